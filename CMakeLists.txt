@@ -1,0 +1,22 @@
+cmake_minimum_required(VERSION 3.25)
+project(meshci VERSION 0.1.0 LANGUAGES CXX)
+
+option(MESHCI_TESTS "Build the tests" ON)
+option(MESHCI_WERROR "Treat compiler warnings as errors" OFF)
+set(MESHCI_SANITIZE "" CACHE STRING "The value of -fsanitize=, or empty for none")
+set(MESHCI_BIN_DIR "${PROJECT_BINARY_DIR}/bin" CACHE PATH "Where the three programs go")
+
+include(cmake/toolchain.cmake)
+include(cmake/dependencies.cmake)
+include(cmake/targets.cmake)
+
+foreach(folder core platform recipes scheduler logs executors agent triage regression store driver report cli probes)
+  if(EXISTS ${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt)
+    add_subdirectory(${folder})
+  endif()
+endforeach()
+
+if(MESHCI_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

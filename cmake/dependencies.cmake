@@ -1,0 +1,17 @@
+# System libraries. scripts/lib/packages.sh names their Debian packages.
+
+find_package(Threads REQUIRED)
+find_package(fmt REQUIRED)
+find_package(CLI11 REQUIRED)
+find_package(nlohmann_json 3.11 REQUIRED)
+find_package(tl-expected REQUIRED)
+find_package(SQLite3 3.37 REQUIRED)
+
+set(ZLIB_USE_STATIC_LIBS ON)  # ci-agent is a static program.
+find_package(ZLIB REQUIRED)
+
+# These have no CMake package, or one whose target differs between distributions.
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(RE2 REQUIRED IMPORTED_TARGET re2)
+pkg_check_modules(YAML REQUIRED IMPORTED_TARGET yaml-cpp)
+pkg_check_modules(ZSTD REQUIRED IMPORTED_TARGET libzstd)

@@ -1,0 +1,28 @@
+# The three kinds of target. Headers are included from the root: #include "core/mesh.h".
+
+# meshci_library(name SOURCES file... [PUBLIC library...] [PRIVATE library...]) defines meshci_<name>.
+function(meshci_library name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;PUBLIC;PRIVATE")
+  add_library(meshci_${name} STATIC ${arg_SOURCES})
+  target_include_directories(meshci_${name} PUBLIC ${PROJECT_SOURCE_DIR})
+  target_link_libraries(meshci_${name} PUBLIC ${arg_PUBLIC} PRIVATE ${arg_PRIVATE})
+endfunction()
+
+# meshci_program(name SOURCES file... LINK library...)
+function(meshci_program name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LINK")
+  add_executable(${name} ${arg_SOURCES})
+  target_link_libraries(${name} PRIVATE ${arg_LINK})
+  target_compile_definitions(${name} PRIVATE MESHCI_VERSION="${PROJECT_VERSION}")
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${MESHCI_BIN_DIR})
+endfunction()
+
+# meshci_test(folder SOURCES file... LINK library...) defines <folder>_test.
+function(meshci_test folder)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LINK")
+  add_executable(${folder}_test ${arg_SOURCES})
+  target_link_libraries(${folder}_test PRIVATE ${arg_LINK} GTest::gmock GTest::gtest_main)
+  # Optimising test bodies takes far longer than running them.
+  target_compile_options(${folder}_test PRIVATE -O0)
+  gtest_discover_tests(${folder}_test DISCOVERY_MODE PRE_TEST TEST_PREFIX ${folder}. PROPERTIES TIMEOUT 120)
+endfunction()
