@@ -5,10 +5,12 @@
 #include <string>
 
 #include <gloo/alltoallv.h>
+#include <gloo/common/error.h>
 #include <gloo/rendezvous/context.h>
 #include <gloo/rendezvous/store.h>
 #include <gloo/transport/tcp/device.h>
 
+#include "probes/deadline.h"
 #include "probes/tcp_store.h"
 
 namespace meshci::probes {
@@ -59,7 +61,14 @@ GlooGroup::GlooGroup(const Launch& launch, std::chrono::milliseconds timeout) {
   // To Gloo, zero means for ever.
   context->setTimeout(std::max(timeout / kGlooConnectFactor, std::chrono::milliseconds(1)));
   GlooStore adapter(store);
-  context->connectFullMesh(adapter, device);
+  try {
+    context->connectFullMesh(adapter, device);
+  } catch (const gloo::IoException& error) {
+    // This is the one timeout that Gloo words differently.
+    const std::string why = error.what();
+    if (why.find("Connect timeout") == std::string::npos) throw;
+    throw Deadline(timeout).timed_out("a peer to connect: " + why);
+  }
   context->setTimeout(timeout);
   context_ = context;
 }
