@@ -1,0 +1,318 @@
+#include "core/json.h"
+
+#include <cmath>
+#include <type_traits>
+#include <utility>
+
+#include <nlohmann/json.hpp>
+
+#include "core/error.h"
+
+namespace meshci {
+namespace {
+
+// Each `fields` names the JSON fields of one type, once for both directions.
+template <class T, class Wanted>
+concept Is = std::is_same_v<std::remove_const_t<T>, Wanted>;
+
+void fields(Is<Problem> auto& it, auto&& field) {
+  field("code", it.code);
+  field("severity", it.severity);
+  field("message", it.message);
+  field("line", it.line);
+  field("fix", it.fix);
+}
+
+void fields(Is<Cluster> auto& it, auto&& field) {
+  field("name", it.name);
+  field("executor", it.executor);
+  field("nodes", it.nodes);
+  field("gpus_per_node", it.gpus_per_node);
+  field("gpu_memory_gib", it.gpu_memory_gib);
+  field("tags", it.tags);
+  field("default", it.is_default);
+  field("work_dir", it.work_dir);
+  field("probe_backend", it.probe_backend);
+  field("pass_env", it.pass_env);
+}
+
+void fields(Is<Work> auto& it, auto&& field) {
+  field("command", it.command);
+  field("launcher", it.launcher);
+  field("variables", it.variables);
+  field("config", it.config);
+  field("templated_keys", it.templated_keys);
+}
+
+void fields(Is<SkippedRecipe> auto& it, auto&& field) {
+  field("recipe", it.recipe);
+  field("reason", it.reason);
+}
+
+void fields(Is<PlannedJob> auto& it, auto&& field) {
+  field("name", it.name);
+  field("recipe", it.recipe);
+  field("variant", it.variant);
+  field("stage", it.stage);
+  field("owner", it.owner);
+  field("cluster", it.cluster);
+  field("nodes", it.nodes);
+  field("gpus_per_node", it.gpus_per_node);
+  field("nodes_source", it.nodes_source);
+  field("time_limit_s", it.time_limit);
+  field("allow_failure", it.allow_failure);
+  field("problems", it.problems);
+}
+
+void fields(Is<Step> auto& it, auto&& field) {
+  field("step", it.number);
+  field("loss", it.loss);
+  field("grad_norm", it.grad_norm);
+  field("lr", it.lr);
+  field("mem", it.mem_gib);
+  field("tps", it.tps);
+}
+
+void fields(Is<Metrics> auto& it, auto&& field) {
+  field("steps", it.steps);
+  field("last_loss", it.last_loss);
+  field("peak_mem_gib", it.peak_mem_gib);
+}
+
+void fields(Is<Finding> auto& it, auto&& field) {
+  field("kind", it.kind);
+  field("severity", it.severity);
+  field("metric", it.metric);
+  field("step", it.step);
+  field("message", it.message);
+}
+
+void fields(Is<Evidence> auto& it, auto&& field) {
+  field("line", it.line);
+  field("text", it.text);
+}
+
+void fields(Is<Diagnosis> auto& it, auto&& field) {
+  field("category", it.category);
+  field("ranks", it.ranks);
+  field("summary", it.summary);
+  field("advice", it.advice);
+  field("evidence", it.evidence);
+  field("signature", it.signature);
+}
+
+void fields(Is<Placement> auto& it, auto&& field) {
+  field("hosts", it.hosts);
+  field("gpus", it.gpus);
+  field("gpu_use", it.gpu_use);
+}
+
+void fields(Is<Launch> auto& it, auto&& field) {
+  field("version", it.version);
+  field("command", it.command);
+  field("launcher", it.launcher);
+  field("nodes", it.nodes);
+  field("ranks_per_node", it.ranks_per_node);
+  field("time_limit_s", it.time_limit);
+  field("checkout", it.checkout);
+  field("variables", it.variables);
+  field("gpus", it.gpus);
+}
+
+void fields(Is<ProcessStarted> auto& it, auto&& field) {
+  field("rank", it.rank);
+  field("pid", it.pid);
+}
+
+void fields(Is<Output> auto& it, auto&& field) {
+  field("rank", it.rank);
+  field("lines", it.lines);
+}
+
+void fields(Is<ProcessExited> auto& it, auto&& field) {
+  field("rank", it.rank);
+  field("code", it.status.code);
+  field("signal", it.status.signal);
+  field("stopped", it.stopped);
+}
+
+void fields(Is<Stopping> auto& it, auto&& field) { field("reason", it.reason); }
+
+void fields(Is<OomKill> auto& /*it*/, auto&& /*field*/) {}
+
+void fields(Is<AgentFailed> auto& it, auto&& field) { field("message", it.message); }
+
+void fields(Is<NodeFinished> auto& it, auto&& field) {
+  field("strays_killed", it.strays_killed);
+  field("bytes_dropped", it.bytes_dropped);
+}
+
+template <class T>
+concept Record = requires(T& value) { fields(value, [](const char*, auto&) {}); };
+template <class T>
+concept Optional = Is<T, std::optional<typename T::value_type>>;
+template <class T>
+concept List = Is<T, std::vector<typename T::value_type>>;
+
+template <class T>
+Json write(const T& value) {
+  if constexpr (Record<T>) {
+    Json json = Json::object();
+    fields(value, [&](const char* name, const auto& member) { json[name] = write(member); });
+    return json;
+  } else if constexpr (List<T>) {
+    Json json = Json::array();
+    for (const auto& item : value) json.push_back(write(item));
+    return json;
+  } else if constexpr (Optional<T>) {
+    return value ? write(*value) : Json();
+  } else if constexpr (NamedEnum<T>) {
+    return name_of(value);
+  } else if constexpr (Is<T, std::chrono::seconds>) {
+    return value.count();
+  } else if constexpr (Is<T, Time>) {
+    return to_iso8601(value);
+  } else if constexpr (Is<T, double>) {
+    // JSON has no such numbers. Python's float() and JavaScript's Number() both read these spellings.
+    if (std::isnan(value)) return "NaN";
+    if (std::isinf(value)) return value > 0 ? "Infinity" : "-Infinity";
+    return value;
+  } else {
+    return value;
+  }
+}
+
+template <class T>
+void read(const Json& json, T& value) {
+  if constexpr (Record<T>) {
+    fields(value, [&](const char* name, auto& member) {
+      if (const auto found = json.find(name); found != json.end()) read(*found, member);
+    });
+  } else if constexpr (List<T>) {
+    for (const Json& item : json) read(item, value.emplace_back());
+  } else if constexpr (Optional<T>) {
+    if (!json.is_null()) read(json, value.emplace());
+  } else if constexpr (NamedEnum<T>) {
+    const auto named = from_name<T>(json.get<std::string>());
+    if (!named) throw EnvironmentError("a record holds " + to_text(json) + ", which this version does not know");
+    value = *named;
+  } else if constexpr (Is<T, std::chrono::seconds>) {
+    value = T(json.get<std::int64_t>());
+  } else {
+    json.get_to(value);
+  }
+}
+
+Json write_attempt(const Attempt& attempt) {
+  Json json = {{"number", attempt.number}, {"status", write(attempt.status)}};
+  json.update(write(attempt.placement));
+  json["slurm_job_id"] = nullptr;
+  json["created_at"] = write(attempt.created_at);
+  json["started_at"] = write(attempt.started_at);
+  json["ended_at"] = write(attempt.ended_at);
+  json["diagnosis"] = attempt.diagnosis ? Json(*attempt.diagnosis) : Json();
+  return json;
+}
+
+Json write_job(const Job& job) {
+  Json json = {{"name", job.plan.name}, {"status", write(job.status)}};
+  json.update(write(job.plan));
+  json["reason"] = job.reason.empty() ? Json() : Json(job.reason);
+  json["attempts"] = Json::array();
+  for (const Attempt& attempt : job.attempts) json["attempts"].push_back(write_attempt(attempt));
+
+  const Attempt last = job.attempts.empty() ? Attempt{} : job.attempts.back();
+  json["diagnosis"] = last.diagnosis ? Json(*last.diagnosis) : Json();
+  json["findings"] = write(last.findings);
+  json["metrics"] = write(last.metrics);
+  return json;
+}
+
+template <std::size_t... Index>
+Fact decode_alternative(std::size_t index, std::string_view text, std::index_sequence<Index...> /*all*/) {
+  Fact fact;
+  ((index == Index ? void(fact = decode<std::variant_alternative_t<Index, Fact>>(text)) : void()), ...);
+  return fact;
+}
+
+}  // namespace
+
+std::string to_text(const Json& json, int indent) {
+  return json.dump(indent, ' ', false, Json::error_handler_t::replace);
+}
+
+template <class T>
+std::string encode(const T& value) {
+  return to_text(write(value));
+}
+
+template <class T>
+T decode(std::string_view text) {
+  try {
+    T value{};
+    read(Json::parse(text), value);
+    return value;
+  } catch (const Json::exception& error) {
+    throw EnvironmentError(std::string("a record is damaged: ") + error.what());
+  }
+}
+
+#define MESHCI_CODEC(Type)                  \
+  template std::string encode(const Type&); \
+  template Type decode<Type>(std::string_view)  // NOLINT(bugprone-macro-parentheses): a type takes none.
+MESHCI_CODEC(Diagnosis);
+MESHCI_CODEC(Launch);
+MESHCI_CODEC(Placement);
+MESHCI_CODEC(PlannedJob);
+MESHCI_CODEC(Variables);
+MESHCI_CODEC(Work);
+MESHCI_CODEC(std::vector<Cluster>);
+MESHCI_CODEC(std::vector<Finding>);
+MESHCI_CODEC(std::vector<SkippedRecipe>);
+#undef MESHCI_CODEC
+
+std::string encode_fact(const Fact& fact) {
+  return std::visit([](const auto& alternative) { return encode(alternative); }, fact);
+}
+
+Fact decode_fact(EventKind kind, std::string_view text) {
+  return decode_alternative(static_cast<std::size_t>(kind), text,
+                            std::make_index_sequence<std::variant_size_v<Fact>>());
+}
+
+void to_json(Json& json, const Diagnosis& value) {
+  json = {{"category", write(value.category)}, {"rank", write(value.rank())}};
+  json.update(write(value));
+  json["retryable"] = is_retryable(value.category);
+}
+
+void to_json(Json& json, const Step& value) { json = write(value); }
+
+void to_json(Json& json, const Plan& value) {
+  json = {{"project", value.project}, {"scope", value.scope}, {"jobs", Json::array()}};
+  for (const PlannedJob& job : value.jobs) {
+    Json entry = {{"name", job.name}, {"status", job.blocked() ? "blocked" : "ready"}};
+    entry.update(write(job));
+    json["jobs"].push_back(std::move(entry));
+  }
+  json["skipped"] = write(value.skipped);
+}
+
+void to_json(Json& json, const Pipeline& value) {
+  json = Json::object();
+  json["id"] = value.id;
+  json["status"] = write(value.status);
+  json["project"] = value.project;
+  json["scope"] = value.scope;
+  json["tree"] = value.source.tree;
+  json["commit"] = value.source.commit;
+  json["branch"] = value.source.branch;
+  json["dirty"] = value.source.dirty;
+  json["created_at"] = write(value.created_at);
+  json["ended_at"] = write(value.ended_at);
+  json["jobs"] = Json::array();
+  for (const Job& job : value.jobs) json["jobs"].push_back(write_job(job));
+  json["skipped"] = write(value.skipped);
+}
+
+}  // namespace meshci

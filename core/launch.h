@@ -1,0 +1,51 @@
+#pragma once
+
+#include <chrono>
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "core/recipe.h"
+
+namespace meshci {
+
+// Every process of an attempt inherits this variable, so that one whose agent has died can still be found.
+constexpr const char* kAttemptKeyVariable = "MESHCI_ATTEMPT_KEY";
+
+// All that the agents of one attempt need to know.
+struct Launch {
+  static constexpr int kVersion = 1;
+
+  int version = kVersion;
+  std::string command;
+  Launcher launcher = Launcher::ranks;
+  int nodes = 1;
+  int ranks_per_node = 1;
+  std::chrono::seconds time_limit{0};
+  std::string checkout;
+  Variables variables;
+  std::vector<std::vector<std::string>> gpus;  // For each node, the device of each rank. Empty without GPUs.
+};
+
+// The files through which the driver and the agents of one attempt talk.
+struct AttemptDir {
+  std::filesystem::path path;
+
+  // Written by the driver before it submits.
+  std::filesystem::path launch() const { return path / "launch.json"; }
+  std::filesystem::path config() const { return path / "config.yaml"; }
+  // Written by anyone: the name of a StopReason.
+  std::filesystem::path stop() const { return path / "stop"; }
+  // Written by the first node's agent: MASTER_PORT.
+  std::filesystem::path port() const { return path / "port"; }
+  // Creating its spool is how an agent claims a node, so no command starts twice.
+  std::filesystem::path spool(int node) const { return of_node(node, ".spool"); }
+  // The agent's own standard error.
+  std::filesystem::path agent_errors(int node) const { return of_node(node, ".err"); }
+
+  std::filesystem::path of_node(int node, const char* ending) const {
+    return path / ("node-" + std::to_string(node) + ending);
+  }
+};
+
+}  // namespace meshci

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+namespace meshci {
+
+// Small enough that the product of four axes fits in 64 bits.
+constexpr std::int64_t kMaxAxisSize = 1 << 15;
+constexpr std::int64_t kMaxBatchSize = 1 << 30;
+
+// The sizes of the parallel axes, and the batch that is split over them. Every size is at least 1.
+struct Mesh {
+  std::optional<std::int64_t> dp;  // If unset, whatever the other axes leave.
+  std::int64_t dp_replicate = 1;
+  std::int64_t tp = 1;
+  std::int64_t cp = 1;
+  std::int64_t pp = 1;
+  std::int64_t ep = 1;
+
+  std::int64_t global_batch = 32;
+  std::int64_t local_batch = 1;
+  std::int64_t microbatch = 1;
+
+  std::string strategy;
+  bool has_pipeline_block = false;
+
+  // The ranks that hold one copy of the model.
+  std::int64_t replica() const;
+  std::int64_t dp_on(std::int64_t world) const;
+};
+
+}  // namespace meshci

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <algorithm>
+#include <string>
+#include <vector>
+
+#include "core/names.h"
+
+namespace meshci {
+
+enum class Severity { error, warning };
+constexpr auto names_of(Severity) { return name_list("error", "warning"); }
+
+enum class ProblemCode {
+  invalid_recipe,
+  unknown_key,
+  world_not_divisible,
+  ep_not_divisible,
+  mesh_exceeds_world,
+  too_few_microbatches,
+  batch_not_divisible,
+  dp_replicate_invalid,
+  pipeline_missing,
+  strategy_conflict,
+  cluster_too_small,
+};
+constexpr auto names_of(ProblemCode) {
+  return name_list("invalid_recipe", "unknown_key", "world_not_divisible", "ep_not_divisible", "mesh_exceeds_world",
+                   "too_few_microbatches", "batch_not_divisible", "dp_replicate_invalid", "pipeline_missing",
+                   "strategy_conflict", "cluster_too_small");
+}
+
+// Something wrong with a recipe, found before any node is allocated. An error blocks the job.
+struct Problem {
+  ProblemCode code = ProblemCode::invalid_recipe;
+  Severity severity = Severity::error;
+  std::string message;
+  int line = 0;  // In the recipe's file, from 1.
+  std::string fix;
+};
+
+inline bool has_error(const std::vector<Problem>& problems) {
+  return std::ranges::any_of(problems, [](const Problem& problem) { return problem.severity == Severity::error; });
+}
+
+}  // namespace meshci

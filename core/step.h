@@ -1,0 +1,28 @@
+#pragma once
+
+#include <cmath>
+#include <cstdint>
+#include <optional>
+
+namespace meshci {
+
+// What a job printed about one training step. A value may be NaN or infinite.
+struct Step {
+  std::optional<std::int64_t> number;  // Hugging Face's Trainer prints none.
+  std::optional<double> loss;
+  std::optional<double> grad_norm;
+  std::optional<double> lr;
+  std::optional<double> mem_gib;
+  std::optional<double> tps;
+
+  bool has_non_finite_loss() const { return loss && !std::isfinite(*loss); }
+};
+
+// The steps of one attempt, in short.
+struct Metrics {
+  std::int64_t steps = 0;
+  std::optional<double> last_loss;
+  std::optional<double> peak_mem_gib;
+};
+
+}  // namespace meshci

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <chrono>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace meshci {
+
+using Time = std::chrono::sys_time<std::chrono::microseconds>;
+
+// "2026-03-01T02:00:00.000Z"
+std::string to_iso8601(Time time);
+
+// "0.4s", "12s", "3m05s", "2h10m"
+std::string to_short_text(std::chrono::microseconds duration);
+
+// Reads a time limit as sbatch does: M, M:S, H:M:S, D-H, D-H:M or D-H:M:S.
+std::optional<std::chrono::seconds> parse_slurm_time(std::string_view text);
+
+}  // namespace meshci

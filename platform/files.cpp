@@ -1,0 +1,119 @@
+#include "platform/files.h"
+
+#include <fcntl.h>
+#include <sys/vfs.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstring>
+
+#include "platform/random.h"
+
+namespace meshci::platform {
+
+namespace fs = std::filesystem;
+
+namespace {
+
+// Returns false, with errno set, if a read failed.
+bool read_into(std::string& bytes, const Descriptor& file, std::int64_t offset, std::size_t limit) {
+  // The size is not asked first: files in /proc report none.
+  for (std::size_t chunk = 4096; bytes.size() < limit;) {
+    const std::size_t have = bytes.size();
+    bytes.resize(have + std::min(chunk, limit - have));
+    const ssize_t got = ::pread(file.get(), &bytes[have], bytes.size() - have, offset + static_cast<off_t>(have));
+    bytes.resize(have + std::max<ssize_t>(got, 0));
+    if (got == 0) break;
+    if (got < 0 && errno != EINTR) return false;
+    chunk = std::max(chunk, bytes.size());
+  }
+  return true;
+}
+
+}  // namespace
+
+void throw_errno(const std::string& action) {
+  throw EnvironmentError("cannot " + action + ": " + std::generic_category().message(errno));
+}
+
+Descriptor open_file(const Path& path, int flags, int mode) {
+  Descriptor file(::open(path.c_str(), flags | O_CLOEXEC, mode));
+  if (!file) throw_errno("open " + path.string());
+  return file;
+}
+
+Result<std::string> read_input(const Path& path, std::size_t limit) {
+  // Without O_NONBLOCK, opening a FIFO would wait for ever.
+  const Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
+  std::string bytes;
+  if (!file || !read_into(bytes, file, 0, limit + 1)) {
+    return fail({.file = path, .message = "cannot read this file: " + std::generic_category().message(errno)});
+  }
+  if (bytes.size() > limit) {
+    return fail({.file = path, .message = "this file is above the limit of " + std::to_string(limit) + " bytes"});
+  }
+  return bytes;
+}
+
+std::optional<std::string> read_range(const Path& path, std::int64_t offset, std::size_t size) {
+  const Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  if (!file && errno == ENOENT) return std::nullopt;
+  std::string bytes;
+  if (!file || !read_into(bytes, file, offset, size)) throw_errno("read " + path.string());
+  return bytes;
+}
+
+bool write_at(const Descriptor& file, std::int64_t offset, std::string_view bytes) {
+  while (!bytes.empty()) {
+    const ssize_t wrote = ::pwrite(file.get(), bytes.data(), bytes.size(), offset);
+    if (wrote < 0 && errno == EINTR) continue;
+    if (wrote < 0) return false;
+    bytes.remove_prefix(wrote);
+    offset += wrote;
+  }
+  return true;
+}
+
+void replace_file(const Path& path, std::string_view contents) {
+  const Path draft = path.string() + "." + random_key();
+  if (!write_at(open_file(draft, O_WRONLY | O_CREAT | O_EXCL, 0600), 0, contents) ||
+      ::rename(draft.c_str(), path.c_str()) != 0) {
+    const int cause = errno;
+    ::unlink(draft.c_str());
+    errno = cause;
+    throw_errno("write " + path.string());
+  }
+}
+
+std::optional<std::string> network_file_system(const Path& path) {
+  struct Kind {
+    std::uint32_t magic;
+    const char* name;
+  };
+  static constexpr Kind kKinds[] = {{0x6969, "NFS"},       {0x0BD00BD0, "Lustre"}, {0x47504653, "GPFS"},
+                                    {0xFF534D42, "CIFS"},  {0xFE534D42, "SMB"},    {0x00C36400, "CephFS"},
+                                    {0x19830326, "BeeGFS"}};
+  struct statfs about{};
+  if (::statfs(path.c_str(), &about) != 0) throw_errno("examine " + path.string());
+  for (const Kind& kind : kKinds) {
+    if (static_cast<std::uint32_t>(about.f_type) == kind.magic) return kind.name;
+  }
+  return std::nullopt;
+}
+
+void remove_tree(const Path& path) {
+  std::error_code error;
+  fs::remove_all(path, error);
+  if (!error) return;
+  for (fs::recursive_directory_iterator entry(path, error), end; !error && entry != end; entry.increment(error)) {
+    std::error_code ignored;
+    if (fs::is_directory(entry->symlink_status(ignored))) {
+      fs::permissions(entry->path(), fs::perms::owner_all, fs::perm_options::add, ignored);
+    }
+  }
+  fs::remove_all(path, error);
+}
+
+Path program_dir() { return fs::read_symlink("/proc/self/exe").parent_path(); }
+
+}  // namespace meshci::platform

@@ -1,0 +1,48 @@
+#pragma once
+
+// Functions here throw EnvironmentError, naming the file, unless they say otherwise.
+
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "core/error.h"
+#include "platform/descriptor.h"
+
+namespace meshci::platform {
+
+using Path = std::filesystem::path;
+
+// Throws "cannot <action>: <errno's text>".
+[[noreturn]] void throw_errno(const std::string& action);
+
+// Adds O_CLOEXEC.
+Descriptor open_file(const Path& path, int flags, int mode = 0666);
+
+// For files that the user names: one that is missing, unreadable or above `limit` bytes is bad input.
+Result<std::string> read_input(const Path& path, std::size_t limit);
+
+// Up to `size` bytes from `offset`; nothing if the file does not exist. It opens the file anew, which is what makes
+// NFS show another machine's writes.
+std::optional<std::string> read_range(const Path& path, std::int64_t offset, std::size_t size);
+
+inline std::optional<std::string> read_file(const Path& path) { return read_range(path, 0, SIZE_MAX); }
+
+// Returns false, with errno set, if not every byte was written.
+bool write_at(const Descriptor& file, std::int64_t offset, std::string_view bytes);
+
+// A reader sees the old contents or the new, never a part. Only the owner may read the file.
+void replace_file(const Path& path, std::string_view contents);
+
+// The name of the network file system that holds `path`, if one does.
+std::optional<std::string> network_file_system(const Path& path);
+
+// Removes what it can, read-only folders included. What is left costs only space, so it never throws.
+void remove_tree(const Path& path);
+
+// The folder of the running program.
+Path program_dir();
+
+}  // namespace meshci::platform

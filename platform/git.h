@@ -1,0 +1,23 @@
+#pragma once
+
+#include <optional>
+#include <set>
+#include <string>
+
+#include "platform/files.h"
+
+namespace meshci::platform {
+
+struct GitState {
+  std::string commit;
+  std::string branch;  // Empty if HEAD is detached.
+  bool dirty = false;  // Something under the tree is changed or untracked.
+};
+
+// Nothing if git is missing, or `tree` is not inside a repository that has a commit.
+std::optional<GitState> git_state(const Path& tree);
+
+// The topmost files and folders under `tree` that git ignores, relative to it. Empty outside a repository.
+std::set<Path> git_ignored(const Path& tree);
+
+}  // namespace meshci::platform

@@ -1,0 +1,18 @@
+#pragma once
+
+// A stop is a file in the attempt directory, so the driver and every agent can order one, and none needs the others.
+
+#include <optional>
+
+#include "core/event.h"
+#include "core/launch.h"
+
+namespace meshci::platform {
+
+std::optional<StopReason> read_stop(const AttemptDir& dir);
+
+// An earlier stop stands, unless it is only `peer_failed`, which leaves ranks a grace that the others do not. Never
+// throws: where the file cannot be written, the time limit or force ends the attempt.
+void order_stop(const AttemptDir& dir, StopReason reason);
+
+}  // namespace meshci::platform

@@ -1,0 +1,116 @@
+#include "platform/tree.h"
+
+#include <fcntl.h>
+#include <fnmatch.h>
+
+#include <set>
+#include <span>
+
+#include "platform/git.h"
+
+namespace meshci::platform {
+
+namespace fs = std::filesystem;
+
+namespace {
+
+constexpr const char* kOwnMarker = ".meshci-own";
+constexpr std::uintmax_t kMaxIgnoredBytes = 64 << 20;
+constexpr int kMaxIgnoredFiles = 2000;
+
+bool is_own(const Path& folder) {
+  std::error_code ignored;
+  return fs::exists(folder / kOwnMarker, ignored);
+}
+
+void collect(const Path& root, const Path& here, std::span<const std::string> rest, std::set<std::string>& found) {
+  std::error_code error;
+  if (rest.empty()) {
+    // A broken link is kept, so that its reader can say what is wrong with it.
+    const Path path = root / here;
+    if (fs::exists(fs::symlink_status(path, error)) && !fs::is_directory(path, error)) {
+      found.insert(here.lexically_normal());
+    }
+    return;
+  }
+  const std::string& part = rest.front();
+  if (part.find_first_of("*?[\\") == std::string::npos) return collect(root, here / part, rest.subspan(1), found);
+
+  const bool recursive = part == "**";
+  if (recursive) collect(root, here, rest.subspan(1), found);
+  if (!fs::is_directory(root / here, error)) return;
+  for (const fs::directory_entry& entry : fs::directory_iterator(root / here)) {
+    const Path name = entry.path().filename();
+    if (::fnmatch(part.c_str(), name.c_str(), FNM_PERIOD) != 0 || is_own(entry.path())) continue;
+    if (!recursive) {
+      collect(root, here / name, rest.subspan(1), found);
+    } else if (fs::is_directory(entry.symlink_status())) {  // Links could form a loop.
+      collect(root, here / name, rest, found);
+    }
+  }
+}
+
+// What cannot be read counts as large, since a link to it is the best that can be done.
+bool is_large(const fs::directory_entry& top) {
+  std::error_code error;
+  if (!top.is_directory()) return top.file_size(error) > kMaxIgnoredBytes || ::access(top.path().c_str(), R_OK) != 0;
+  std::uintmax_t bytes = 0;
+  int files = 0;
+  for (fs::recursive_directory_iterator entry(top, error), end; !error && entry != end; entry.increment(error)) {
+    if (fs::is_regular_file(entry->symlink_status())) bytes += entry->file_size();
+    if (bytes > kMaxIgnoredBytes || ++files > kMaxIgnoredFiles) return true;
+  }
+  return static_cast<bool>(error);
+}
+
+// A link within the tree should lead into the copy. One that leaves the tree should still arrive.
+Path link_target(const Path& tree, const Path& link) {
+  const Path target = fs::read_symlink(tree / link);
+  const bool leaves = target.is_relative() && *(link.parent_path() / target).lexically_normal().begin() == "..";
+  return leaves ? tree / link.parent_path() / target : target;
+}
+
+void copy_folder(const Path& tree, const Path& copy, const Path& here, const std::set<Path>& ignored) {
+  fs::create_directory(copy / here);
+  for (const fs::directory_entry& entry : fs::directory_iterator(tree / here)) {
+    const Path path = here / entry.path().filename();
+    if (path.filename() == ".git" || is_own(entry.path())) continue;
+    if (entry.is_symlink()) {
+      fs::create_symlink(link_target(tree, path), copy / path);
+    } else if (ignored.contains(path) && is_large(entry)) {
+      fs::create_symlink(entry.path(), copy / path);
+    } else if (entry.is_directory()) {
+      copy_folder(tree, copy, path, ignored);
+    } else if (entry.is_regular_file()) {
+      fs::copy_file(entry.path(), copy / path);
+      fs::last_write_time(copy / path, entry.last_write_time());  // Build tools and .pyc files go by it.
+    }
+  }
+}
+
+}  // namespace
+
+void mark_as_own(const Path& folder) {
+  if (is_own(folder) || !fs::is_empty(folder)) return;
+  open_file(folder / kOwnMarker, O_WRONLY | O_CREAT);
+  write_at(open_file(folder / ".gitignore", O_WRONLY | O_CREAT), 0, "*\n");
+}
+
+std::vector<std::string> glob(const Path& root, const std::string& pattern) {
+  std::vector<std::string> parts;
+  for (const Path& part : Path(pattern)) {
+    if (part != "**" || parts.empty() || parts.back() != "**") parts.push_back(part);
+  }
+  if (!parts.empty() && parts.back() == "**") parts.emplace_back("*");
+  std::set<std::string> found;
+  collect(root, {}, parts, found);
+  return {found.begin(), found.end()};
+}
+
+bool matches(const std::string& pattern, const std::string& text) {
+  return ::fnmatch(pattern.c_str(), text.c_str(), 0) == 0;
+}
+
+void snapshot(const Path& tree, const Path& copy) { copy_folder(tree, copy, {}, git_ignored(tree)); }
+
+}  // namespace meshci::platform

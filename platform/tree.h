@@ -1,0 +1,27 @@
+#pragma once
+
+// Walks over a user's tree. None of them enters a folder that meshci has marked as its own, since a state directory
+// may lie inside the tree that it holds copies of.
+
+#include <string>
+#include <vector>
+
+#include "platform/files.h"
+
+namespace meshci::platform {
+
+// Also hides it from git. A folder that already holds something is not meshci's own, and is left as it is.
+void mark_as_own(const Path& folder);
+
+// The files under `root` that match, relative to it and sorted. `*`, `?` and `[...]` stay inside one name, and `**` is
+// any number of folders. As in a shell, no wildcard matches a leading dot.
+std::vector<std::string> glob(const Path& root, const std::string& pattern);
+
+// Whether all of `text` matches a shell pattern.
+bool matches(const std::string& pattern, const std::string& text);
+
+// Copies `tree`, less .git, to the new folder `copy`. What git ignores is copied too unless it is large, as data sets
+// and virtual environments are: then the copy holds a link to the original.
+void snapshot(const Path& tree, const Path& copy);
+
+}  // namespace meshci::platform
