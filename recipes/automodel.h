@@ -1,0 +1,16 @@
+#pragma once
+
+#include "core/error.h"
+#include "core/recipe.h"
+#include "recipes/recipe_file.h"
+
+namespace meshci::recipes {
+
+bool is_automodel_tree(const platform::Path& tree);
+
+Result<ReadContext> automodel_context(const platform::Path& tree, const std::string& phase);
+
+// The jobs that NeMo Automodel's own generator emits for a scope, over all of its test folders.
+Result<ScopeContents> read_automodel_scope(const ReadContext& context);
+
+}  // namespace meshci::recipes

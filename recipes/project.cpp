@@ -1,0 +1,152 @@
+#include "recipes/project.h"
+
+#include <algorithm>
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "recipes/automodel.h"
+#include "recipes/fields.h"
+#include "recipes/yaml.h"
+
+namespace meshci::recipes {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::vector<Cluster> default_clusters(Format format) {
+  if (format == Format::native) return {{.name = "local", .is_default = true}};
+  const auto slurm = [](const char* name, int gpus_per_node, std::vector<std::string> tags) {
+    return Cluster{.name = name,
+                   .executor = ExecutorKind::slurm,
+                   .nodes = kMaxNodes,
+                   .gpus_per_node = gpus_per_node,
+                   .tags = std::move(tags),
+                   .probe_backend = "cuda"};
+  };
+  std::vector clusters = {slurm("h100", 8, {"h100"}), slurm("gb200", 4, {"gb200"}),
+                          slurm("gb10", 1, {"gb10", "digits"})};
+  clusters.front().is_default = true;
+  return clusters;
+}
+
+Cluster read_cluster(const std::string& name, Fields fields, const platform::Path& file_dir) {
+  constexpr auto kBackends = name_list("auto", "cuda", "cpu");
+  Cluster cluster{.name = name};
+  cluster.executor = fields.choice<ExecutorKind>("executor").value_or(ExecutorKind::local);
+  cluster.nodes = static_cast<int>(fields.integer("nodes", 1, kMaxNodes).value_or(1));
+  cluster.gpus_per_node = static_cast<int>(fields.integer("gpus_per_node", 1, kMaxRanksPerNode).value_or(1));
+  cluster.gpu_memory_gib = fields.positive_number("gpu_memory_gib");
+  cluster.tags = fields.texts("tags");
+  cluster.is_default = fields.flag("default").value_or(false);
+  cluster.pass_env = fields.texts("pass_env");
+  const auto backend = fields.choice("probe_backend", kBackends);
+  const bool is_slurm = cluster.executor == ExecutorKind::slurm;
+  cluster.probe_backend = kBackends.at(backend.value_or(is_slurm ? 1 : 0));
+  if (const auto work_dir = fields.text("work_dir")) {
+    if (work_dir->starts_with('~'))
+      fields.error("work_dir", "starts with ~, which only a shell expands", "spell it out");
+    cluster.work_dir = (file_dir / *work_dir).lexically_normal();
+  }
+  if (is_slurm) fields.value("partition");  // No part of planning.
+  fields.warn_of_unread_keys();
+  return cluster;
+}
+
+std::vector<Cluster> read_clusters(Fields fields, const platform::Path& file_dir) {
+  std::vector<Cluster> clusters;
+  bool has_default = false;
+  for (const Value& entry : fields.entries()) {
+    const Cluster& cluster = clusters.emplace_back(read_cluster(entry.key, fields.section(entry.key), file_dir));
+    if (cluster.is_default && std::exchange(has_default, true)) {
+      fields.error(entry.key, "is a second default cluster", "keep `default: true` on one cluster only");
+    }
+  }
+  if (!has_default && !clusters.empty()) clusters.front().is_default = true;
+  return clusters;
+}
+
+Scope read_scope_entry(Fields fields, Format format) {
+  Scope scope{.line = fields.line_of("recipes")};
+  if (format == Format::native) {
+    scope.patterns = fields.texts("recipes");
+    if (scope.patterns.empty()) fields.error("recipes", "is missing", R"(add `recipes: ["recipes/**/*.yaml"]`)");
+  }
+  for (const std::string& pattern : scope.patterns) {
+    const platform::Path path = platform::Path(pattern).lexically_normal();
+    if (path.empty() || path.is_absolute() || *path.begin() == "..") {
+      fields.error("recipes", fmt::format("has '{}', which is not inside the tree", pattern),
+                   "write patterns relative to the tree's root");
+    }
+  }
+  // These say when a service would start the scope, which changes nothing about a plan or a run.
+  fields.text("schedule");
+  fields.text("timezone");
+  fields.warn_of_unread_keys();
+  return scope;
+}
+
+Result<void> read_project_file(Project& project) {
+  const auto root = read_yaml(project.file, project.file);
+  if (!root) return fail(root.error());
+  std::vector<Problem> problems;
+  Fields fields(&*root, "", problems);
+  project.name = fields.text("name").value_or(project.name);
+  project.format = fields.choice<Format>("format").value_or(project.format);
+  project.clusters = read_clusters(fields.section("clusters"), fs::absolute(project.file).parent_path());
+  Fields scopes = fields.section("scopes");
+  for (const Value& entry : scopes.entries()) {
+    project.scopes[entry.key] = read_scope_entry(scopes.section(entry.key), project.format);
+  }
+  if (project.format == Format::native && project.scopes.empty()) {
+    fields.error("scopes", "is missing", R"(add `scopes: {nightly: {recipes: ["recipes/**/*.yaml"]}}`)");
+  }
+  fields.warn_of_unread_keys();
+
+  for (const Problem& problem : problems) {
+    project.warnings.push_back({project.file, problem.line, problem.message, problem.fix});
+  }
+  return first_error(problems, project.file);
+}
+
+}  // namespace
+
+Result<Project> load_project(const platform::Path& tree, const std::optional<platform::Path>& project_file) {
+  std::error_code error;
+  if (!fs::is_directory(tree, error)) {
+    return fail({tree, 0, "this is not a folder", "name the root of the project, where its meshci.yaml is"});
+  }
+  Project project{.tree = fs::canonical(tree)};
+  project.name = project.tree.filename();
+  project.format = is_automodel_tree(project.tree) ? Format::automodel : Format::native;
+
+  if (project_file || fs::exists(tree / "meshci.yaml", error)) {
+    project.file = project_file.value_or((tree / "meshci.yaml").lexically_normal());
+    if (const auto read = read_project_file(project); !read) return fail(read.error());
+  } else if (project.format == Format::native) {
+    return fail({tree, 0, "there is no meshci.yaml here, and this is not an Automodel checkout",
+                 "write one, starting from examples/toy/meshci.yaml, or name one with --config"});
+  }
+  if (project.clusters.empty()) project.clusters = default_clusters(project.format);
+  return project;
+}
+
+Result<void> keep_only_cluster(Project& project, const std::string& name) {
+  std::set<std::string> known;
+  for (const Cluster& cluster : project.clusters) known.insert(cluster.name);
+  if (!known.contains(name)) return fail(no_such(project, "cluster", name, known));
+  std::erase_if(project.clusters, [&](const Cluster& cluster) { return cluster.name != name; });
+  project.clusters.front().is_default = true;
+  return {};
+}
+
+InputError no_such(const Project& project, const std::string& what, const std::string& name,
+                   const std::set<std::string>& known) {
+  const auto likely = nearest(name, known);
+  return {project.file.empty() ? project.tree.string() : project.file, 0,
+          fmt::format("there is no {} '{}'", what, name),
+          fmt::format("{}the {}s are: {}", likely ? fmt::format("did you mean {}? ", *likely) : "", what,
+                      fmt::join(known, ", "))};
+}
+
+}  // namespace meshci::recipes

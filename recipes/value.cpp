@@ -1,0 +1,74 @@
+#include "recipes/value.h"
+
+#include <algorithm>
+#include <cctype>
+#include <charconv>
+#include <utility>
+
+namespace meshci::recipes {
+namespace {
+
+template <class Number>
+std::optional<Number> parse_number(std::string text) {
+  if (text.starts_with('+')) text.erase(0, 1);
+  if (!text.starts_with('_')) std::erase(text, '_');  // YAML allows 1_000.
+  Number number{};
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+  if (error != std::errc{} || end != text.data() + text.size()) return std::nullopt;
+  return number;
+}
+
+}  // namespace
+
+Value Value::scalar(std::string text, bool quoted, int line) {
+  return {.kind = Kind::scalar, .text = std::move(text), .quoted = quoted, .line = line};
+}
+
+const Value* Value::child(std::string_view name) const {
+  if (!is(Kind::map)) return nullptr;
+  const auto found = std::ranges::find(children, name, &Value::key);
+  return found == children.end() ? nullptr : &*found;
+}
+
+Value* Value::child(std::string_view name) { return const_cast<Value*>(std::as_const(*this).child(name)); }
+
+const Value* Value::find(std::string_view dotted) const {
+  const std::size_t dot = dotted.find('.');
+  const Value* next = child(dotted.substr(0, dot));
+  return next == nullptr || dot == std::string_view::npos ? next : next->find(dotted.substr(dot + 1));
+}
+
+void Value::set(std::string_view dotted, Value value) {
+  if (!is(Kind::map)) *this = {.kind = Kind::map, .line = value.line, .key = key, .key_quoted = key_quoted};
+  const std::size_t dot = dotted.find('.');
+  const std::string_view name = dotted.substr(0, dot);
+  Value* next = child(name);
+  if (next == nullptr) next = &children.emplace_back(Value{.key = std::string(name)});
+
+  if (dot != std::string_view::npos) return next->set(dotted.substr(dot + 1), std::move(value));
+  value.key = next->key;
+  value.key_quoted = next->key_quoted;
+  *next = std::move(value);
+}
+
+std::optional<std::int64_t> Value::as_integer() const { return parse_number<std::int64_t>(text); }
+
+std::optional<double> Value::as_number() const { return parse_number<double>(text); }
+
+std::optional<bool> Value::as_flag() const {
+  std::string word = text;
+  for (char& letter : word) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  if (word == "true" || word == "yes" || word == "on" || word == "1") return true;
+  if (word == "false" || word == "no" || word == "off" || word == "0") return false;
+  return std::nullopt;
+}
+
+std::string Value::describe() const {
+  if (is(Kind::null)) return "empty";
+  if (is(Kind::list)) return "a list";
+  if (is(Kind::map)) return "a map";
+  constexpr std::size_t kLongest = 60;
+  return "'" + (text.size() > kLongest ? text.substr(0, kLongest) + "..." : text) + "'";
+}
+
+}  // namespace meshci::recipes

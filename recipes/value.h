@@ -1,0 +1,46 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace meshci::recipes {
+
+// A YAML value that keeps its line and its quoting. A scalar stays text, so that it is written back as it was read:
+// "900" remains a string and 1e-3 is never respelt.
+struct Value {
+  enum class Kind { null, scalar, list, map };
+
+  Kind kind = Kind::null;
+  std::string text;
+  bool quoted = false;
+  std::string tag;  // Empty unless one was written.
+  int line = 0;     // From 1; for a map's child, the line of its key. 0 if it comes from another file.
+
+  std::string key;  // For a map's child.
+  bool key_quoted = false;
+  std::vector<Value> children;
+
+  static Value scalar(std::string text, bool quoted, int line = 0);
+
+  bool is(Kind wanted) const { return kind == wanted; }
+
+  const Value* child(std::string_view name) const;
+  Value* child(std::string_view name);
+  // By a dotted key, such as "distributed.pipeline.pp_microbatch_size".
+  const Value* find(std::string_view dotted) const;
+  // Replaces whatever on the way there is not a map.
+  void set(std::string_view dotted, Value value);
+
+  // Quoted forms count too: `nodes: "2"` is 2.
+  std::optional<std::int64_t> as_integer() const;
+  std::optional<double> as_number() const;
+  std::optional<bool> as_flag() const;
+
+  // For messages: "a list", "'two'".
+  std::string describe() const;
+};
+
+}  // namespace meshci::recipes

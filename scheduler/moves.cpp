@@ -1,0 +1,82 @@
+#include "scheduler/moves.h"
+
+#include <algorithm>
+
+#include "scheduler/placement.h"
+
+namespace meshci::scheduler {
+namespace {
+
+PipelineStatus final_status(const Pipeline& pipeline) {
+  if (std::ranges::count(pipeline.jobs, JobStatus::cancelled, &Job::status) > 0) return PipelineStatus::cancelled;
+  const auto counts = [](const Job& job) { return job.broken() && !job.plan.allow_failure; };
+  return std::ranges::any_of(pipeline.jobs, counts) ? PipelineStatus::failed : PipelineStatus::passed;
+}
+
+std::optional<StopAttempt> stop_for(const Pipeline& pipeline, const Job& job, Time now) {
+  if (const auto requested = pipeline.cancel_requested_at) {
+    return StopAttempt{&pipeline, &job, StopReason::cancelled, now > *requested + kAgentPatience};
+  }
+  // The agents enforce the limit. This is for when they cannot.
+  const auto started_at = job.last_attempt()->started_at;
+  if (started_at && now > *started_at + job.plan.time_limit + kAgentPatience) {
+    return StopAttempt{&pipeline, &job, StopReason::time_limit, true};
+  }
+  return std::nullopt;
+}
+
+template <class Visit>
+void for_each_job(const std::vector<Pipeline>& pipelines, JobStatus status, Visit visit) {
+  for (const Pipeline& pipeline : pipelines) {
+    for (const Job& job : pipeline.jobs) {
+      if (job.status == status) visit(pipeline, job);
+    }
+  }
+}
+
+}  // namespace
+
+std::vector<Move> next_moves(const std::vector<Pipeline>& running, const std::vector<std::string>& gpus, Time now) {
+  std::vector<Move> moves;
+  Occupancy occupancy(gpus);
+  for_each_job(running, JobStatus::running, [&](const Pipeline& pipeline, const Job& job) {
+    occupancy.hold(pipeline.project, pipeline.cluster_of(job), job.last_attempt()->placement);
+    if (const auto stop = stop_for(pipeline, job, now)) moves.emplace_back(*stop);
+  });
+  for_each_job(running, JobStatus::running, [&](const Pipeline& /*pipeline*/, const Job& job) {
+    const Placement& placement = job.last_attempt()->placement;
+    if (placement.gpu_use == GpuUse::own && occupancy.shares_gpus(placement)) {
+      moves.emplace_back(NoteSharedGpus{job.last_attempt()});
+    }
+  });
+  for_each_job(running, JobStatus::queued, [&](const Pipeline& pipeline, const Job& job) {
+    if (pipeline.cancel_requested_at) {
+      moves.emplace_back(CancelJob{&job});
+    } else if (auto placement = occupancy.place(pipeline.project, pipeline.cluster_of(job), job.plan)) {
+      moves.emplace_back(StartAttempt{&pipeline, &job, std::move(*placement)});
+    }
+  });
+  for (const Pipeline& pipeline : running) {
+    if (std::ranges::all_of(pipeline.jobs, &Job::ended))
+      moves.emplace_back(EndPipeline{&pipeline, final_status(pipeline)});
+  }
+  return moves;
+}
+
+Job enqueue(PlannedJob plan) {
+  Job job{.plan = std::move(plan)};
+  if (job.plan.blocked()) {
+    job.status = JobStatus::blocked;
+  } else if (job.plan.variant) {
+    job.status = JobStatus::skipped;
+    job.reason = "variants are planned, but this version of meshci has no command to run them with";
+  }
+  return job;
+}
+
+JobStatus status_after(AttemptStatus attempt) {
+  if (attempt == AttemptStatus::passed) return JobStatus::passed;
+  return attempt == AttemptStatus::cancelled ? JobStatus::cancelled : JobStatus::failed;
+}
+
+}  // namespace meshci::scheduler

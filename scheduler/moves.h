@@ -1,0 +1,53 @@
+#pragma once
+
+// What the driver does next, as a pure function of what is stored and the time. So a driver that has just been
+// restarted decides the same as the one that died.
+
+#include <chrono>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "core/event.h"
+#include "core/pipeline.h"
+
+namespace meshci::scheduler {
+
+// How long agents get to end an attempt themselves, after a cancel or its time limit.
+constexpr std::chrono::seconds kAgentPatience{30};
+
+// A move points into the pipelines that it was decided from.
+struct StartAttempt {
+  const Pipeline* pipeline;
+  const Job* job;
+  Placement placement;
+};
+struct StopAttempt {
+  const Pipeline* pipeline;
+  const Job* job;
+  StopReason reason;
+  bool by_force;  // Its agents have not answered.
+};
+struct NoteSharedGpus {
+  const Attempt* attempt;
+};
+struct CancelJob {
+  const Job* job;
+};
+struct EndPipeline {
+  const Pipeline* pipeline;
+  PipelineStatus status;
+};
+using Move = std::variant<StartAttempt, StopAttempt, NoteSharedGpus, CancelJob, EndPipeline>;
+
+// `running` is oldest first, which is the order in which nodes are given out. A job that does not fit lets later ones
+// that do go ahead.
+std::vector<Move> next_moves(const std::vector<Pipeline>& running, const std::vector<std::string>& gpus, Time now);
+
+// A planned job as a new pipeline holds it: queued, unless it can never start.
+Job enqueue(PlannedJob plan);
+
+// What becomes of a job whose attempt has ended so.
+JobStatus status_after(AttemptStatus attempt);
+
+}  // namespace meshci::scheduler

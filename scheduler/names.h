@@ -1,0 +1,14 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "core/recipe.h"
+
+namespace meshci::scheduler {
+
+// One name for each recipe, all different: its file's stem and its variant, with as many of its folders in front as it
+// takes to tell it from the others.
+std::vector<std::string> job_names(const std::vector<Recipe>& recipes);
+
+}  // namespace meshci::scheduler

@@ -1,0 +1,42 @@
+#include "scheduler/outcome.h"
+
+#include <algorithm>
+#include <numeric>
+
+namespace meshci::scheduler {
+namespace {
+
+bool is_trouble(const Event& event) {
+  if (const auto* exited = std::get_if<ProcessExited>(&event.fact)) return !exited->status.ok();
+  return event.kind() == EventKind::stopping || event.kind() == EventKind::agent_failed;
+}
+
+}  // namespace
+
+std::vector<int> unfinished_nodes(const std::vector<Event>& events, int nodes) {
+  std::vector<int> unfinished(nodes);
+  std::iota(unfinished.begin(), unfinished.end(), 0);
+  for (const Event& event : events) {
+    if (event.kind() == EventKind::node_finished) std::erase(unfinished, event.node);
+  }
+  return unfinished;
+}
+
+AttemptStatus outcome_of(const std::vector<Event>& events, int nodes, const std::vector<Finding>& findings,
+                         std::optional<StopReason> ordered) {
+  const Event* first = nullptr;
+  for (const Event& event : events) {
+    if (is_trouble(event) && (first == nullptr || event.time < first->time)) first = &event;
+  }
+  // Ranks that fail because a cancel took their peers are no failure. One that failed before the cancel is.
+  const auto* stopping = first == nullptr ? nullptr : std::get_if<Stopping>(&first->fact);
+  if (stopping != nullptr && stopping->reason == StopReason::cancelled) return AttemptStatus::cancelled;
+
+  if (!unfinished_nodes(events, nodes).empty()) {
+    return ordered == StopReason::cancelled && first == nullptr ? AttemptStatus::cancelled : AttemptStatus::lost;
+  }
+  const bool wrong_numbers = std::ranges::count(findings, Severity::error, &Finding::severity) > 0;
+  return first != nullptr || wrong_numbers ? AttemptStatus::failed : AttemptStatus::passed;
+}
+
+}  // namespace meshci::scheduler

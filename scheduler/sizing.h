@@ -1,0 +1,22 @@
+#pragma once
+
+#include <vector>
+
+#include "core/cluster.h"
+#include "core/plan.h"
+#include "core/recipe.h"
+
+namespace meshci::scheduler {
+
+struct Size {
+  int nodes = 1;
+  int ranks_per_node = 1;
+  NodesSource source = NodesSource::by_default;
+  std::vector<Problem> problems;
+};
+
+// A declared count is checked, never changed. Without one the job gets the fewest nodes on which it can start,
+// which says nothing of whether the model then fits in memory.
+Size size_job(const Recipe& recipe, const Cluster& cluster);
+
+}  // namespace meshci::scheduler
