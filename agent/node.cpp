@@ -1,0 +1,70 @@
+#include "agent/node.h"
+
+#include <fcntl.h>
+
+#include <cerrno>
+#include <csignal>
+
+#include "agent/launcher.h"
+#include "agent/port.h"
+#include "agent/spool_writer.h"
+#include "agent/supervisor.h"
+#include "core/json.h"
+
+namespace meshci::agent {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr auto kPortPatience = 5min;
+
+Launch read_launch(const AttemptDir& dir, int node) {
+  const auto text = platform::read_file(dir.launch());
+  if (!text) throw EnvironmentError(dir.launch().string() + " does not exist");
+  auto launch = decode<Launch>(*text);
+  if (launch.version > Launch::kVersion)
+    throw EnvironmentError("meshci is newer than this ci-agent; install both anew");
+  if (node >= launch.nodes) throw EnvironmentError("the attempt has no node " + std::to_string(node));
+  return launch;
+}
+
+// Nothing if the attempt is stopped first.
+std::optional<int> await_port(const AttemptDir& dir, Supervisor& supervisor) {
+  const auto deadline = std::chrono::steady_clock::now() + kPortPatience;
+  for (auto pause = 0ms; !supervisor.stopped_before_start(pause); pause = std::min(pause + 1ms, 100ms)) {
+    if (const auto port = platform::read_file(dir.port())) return std::stoi(*port);
+    if (std::chrono::steady_clock::now() > deadline) throw EnvironmentError("node 0 never started");
+  }
+  return std::nullopt;
+}
+
+void start_and_supervise(const AttemptDir& dir, int node, const std::string& master_addr, Supervisor& supervisor) {
+  const Launch launch = read_launch(dir, node);
+  std::optional<PortReservation> reservation;
+  if (node == 0) platform::replace_file(dir.port(), std::to_string(reservation.emplace().port()));
+  const auto port = await_port(dir, supervisor);
+  if (!port) return;
+  supervisor.run(processes_for(launch, node, {master_addr, *port}), launch.time_limit);
+}
+
+}  // namespace
+
+bool run_node(const AttemptDir& dir, int node, const std::string& master_addr) {
+  platform::Descriptor claim(::open(dir.spool(node).c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
+  if (!claim && errno == EEXIST) return true;
+  if (!claim) platform::throw_errno("create " + dir.spool(node).string());
+
+  const platform::SignalQueue signals({SIGCHLD, SIGTERM, SIGINT, SIGHUP});
+  SpoolWriter spool(std::move(claim));
+  Supervisor supervisor(dir, spool, signals);
+  try {
+    start_and_supervise(dir, node, master_addr, supervisor);
+  } catch (const std::exception& error) {
+    supervisor.fail(error.what());
+  }
+  const bool passed = supervisor.finish();
+  spool.flush();
+  return passed;
+}
+
+}  // namespace meshci::agent

@@ -1,0 +1,43 @@
+#include "agent/output_stream.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace meshci::agent {
+
+std::string OutputStream::add(std::string_view bytes) {
+  const std::size_t whole = bytes.rfind('\n') + 1;  // 0 if there is none.
+  std::string lines;
+  if (whole > 0) lines = std::exchange(partial_, {}).append(bytes.substr(0, whole));
+  partial_ += bytes.substr(whole);
+  if (partial_.size() >= limits_.line_bytes) lines += std::exchange(partial_, {}) + '\n';
+
+  if (bytes_passed_ >= limits_.head_bytes || lines_passed_ >= limits_.head_lines) {
+    keep_as_tail(std::move(lines));
+    return {};
+  }
+  bytes_passed_ += std::ssize(lines);
+  lines_passed_ += std::ranges::count(lines, '\n');
+  return lines;
+}
+
+std::vector<std::string> OutputStream::finish() {
+  std::vector<std::string> chunks(std::make_move_iterator(tail_.begin()), std::make_move_iterator(tail_.end()));
+  tail_.clear();
+  tail_size_ = 0;
+  if (!partial_.empty()) chunks.push_back(std::exchange(partial_, {}) + '\n');
+  return chunks;
+}
+
+void OutputStream::keep_as_tail(std::string lines) {
+  if (lines.empty()) return;
+  tail_size_ += lines.size();
+  tail_.push_back(std::move(lines));
+  while (tail_size_ - tail_.front().size() >= limits_.tail_bytes) {
+    tail_size_ -= tail_.front().size();
+    bytes_dropped_ += std::ssize(tail_.front());
+    tail_.pop_front();
+  }
+}
+
+}  // namespace meshci::agent

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace meshci::agent {
+
+struct OutputLimits {
+  std::size_t line_bytes = 1 << 20;  // A longer line is broken.
+  std::int64_t head_bytes = 512 << 20;
+  std::int64_t head_lines = 5'000'000;
+  std::size_t tail_bytes = 1 << 20;
+};
+
+// Cuts what one process prints into chunks of whole lines, so that no line is ever torn by another rank's. Of a
+// process that prints without end, it keeps the head and the tail.
+class OutputStream {
+ public:
+  OutputStream() = default;
+  explicit OutputStream(OutputLimits limits) : limits_(limits) {}
+
+  // The lines that these bytes complete. Past the head there are none until finish().
+  std::string add(std::string_view bytes);
+
+  // The chunks held back: the tail, and a last line that has no newline.
+  std::vector<std::string> finish();
+
+  std::int64_t bytes_dropped() const { return bytes_dropped_; }
+
+ private:
+  void keep_as_tail(std::string lines);
+
+  OutputLimits limits_;
+  std::string partial_;
+  std::int64_t bytes_passed_ = 0;
+  std::int64_t lines_passed_ = 0;
+  std::deque<std::string> tail_;
+  std::size_t tail_size_ = 0;
+  std::int64_t bytes_dropped_ = 0;
+};
+
+}  // namespace meshci::agent

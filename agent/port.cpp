@@ -1,0 +1,51 @@
+#include "agent/port.h"
+
+#include <netinet/in.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+
+#include <random>
+#include <string>
+
+#include "core/error.h"
+
+namespace meshci::agent {
+namespace {
+
+// Below the ports that Linux gives to outgoing connections, and below torchrun's defaults of 29400 and 29500.
+constexpr int kFirstPort = 20000;
+constexpr int kPairs = 4500;
+
+template <class Address>
+platform::Descriptor bound_socket(int family, const Address& address) {
+  platform::Descriptor socket(::socket(family, SOCK_STREAM | SOCK_CLOEXEC, 0));
+  if (::bind(socket.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) != 0) return {};
+  return socket;
+}
+
+// An abstract socket name is a lock with just the reach of a port: every user of one network namespace. It needs no
+// file and dies with its holder. Holding the port itself would keep the job from binding it.
+platform::Descriptor take_token(int port) {
+  sockaddr_un address{.sun_family = AF_UNIX};
+  const std::string name = "meshci-port-" + std::to_string(port);
+  name.copy(&address.sun_path[1], name.size());
+  return bound_socket(AF_UNIX, address);
+}
+
+bool is_free(int port) {
+  return static_cast<bool>(bound_socket(AF_INET, sockaddr_in{.sin_family = AF_INET, .sin_port = htons(port)}));
+}
+
+}  // namespace
+
+PortReservation::PortReservation() {
+  const int start = static_cast<int>(std::random_device("/dev/urandom")() % kPairs);
+  for (int tried = 0; tried < kPairs; ++tried) {
+    port_ = kFirstPort + (2 * ((start + tried) % kPairs));
+    token_ = take_token(port_);
+    if (token_ && is_free(port_) && is_free(port_ + 1)) return;
+  }
+  throw EnvironmentError("no port is free for MASTER_PORT");
+}
+
+}  // namespace meshci::agent

@@ -1,0 +1,183 @@
+#include "agent/supervisor.h"
+
+#include <poll.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <csignal>
+
+#include "platform/process_table.h"
+#include "platform/stop_file.h"
+
+namespace meshci::agent {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr auto kTick = 100ms;
+// When one rank fails, the others get this long to fail too and say why: the first to exit may be only a victim.
+constexpr auto kPeerGrace = 3s;
+constexpr auto kTermGrace = 5s;
+// Such as the `tee` of a process substitution, which ends a moment after its shell.
+constexpr auto kStragglerGrace = 250ms;
+constexpr auto kStrayTermGrace = 1s;
+// A process stuck in a device driver survives SIGKILL.
+constexpr auto kKillPatience = 15s;
+
+}  // namespace
+
+Supervisor::Supervisor(AttemptDir dir, SpoolWriter& spool, const platform::SignalQueue& signals)
+    : dir_(std::move(dir)), spool_(spool), signals_(signals) {}
+
+bool Supervisor::stopped_before_start(std::chrono::milliseconds pause) {
+  wait_and_record(pause);
+  const auto reason = signalled_ ? StopReason::agent_signalled : platform::read_stop(dir_);
+  // After a failure elsewhere the ranks start all the same, so a job does not depend on which agent was quickest.
+  if (!reason || (reason == StopReason::peer_failed && std::filesystem::exists(dir_.port()))) return false;
+  stop(*reason);
+  return true;
+}
+
+void Supervisor::run(const std::vector<ProcessPlan>& plans, std::chrono::seconds time_limit) {
+  if (::prctl(PR_SET_CHILD_SUBREAPER, 1) != 0) platform::throw_errno("become a subreaper");
+  const auto deadline = Clock::now() + time_limit;
+  for (const ProcessPlan& plan : plans) start(plan);
+
+  // The files are looked at once a tick, however often output wakes the loop.
+  for (auto next_look = Clock::now() + kTick; std::ranges::any_of(children_, &Child::running); wait_and_record(kTick)) {
+    if (Clock::now() < next_look) continue;
+    next_look = Clock::now() + kTick;
+    check_oom();
+    if (const auto reason = reason_to_stop(deadline)) return stop(*reason);
+  }
+}
+
+void Supervisor::fail(const std::string& message) {
+  spool_.append(AgentFailed{message});
+  passed_ = false;
+  stopping_ = true;
+  platform::order_stop(dir_, StopReason::peer_failed);
+}
+
+bool Supervisor::finish() {
+  reap();
+  for (const auto until = Clock::now() + kStragglerGrace; has_children_ && Clock::now() < until;) wait_and_record(10ms);
+  NodeFinished finished{.strays_killed = has_children_ ? end_descendants(kStrayTermGrace) : 0};
+  for (Child& child : children_) {
+    drain_output(child);
+    finished.bytes_dropped += child.output.bytes_dropped();
+  }
+  finished.bytes_dropped += spool_.bytes_dropped();
+  spool_.append(finished);
+  return passed_;
+}
+
+void Supervisor::start(const ProcessPlan& plan) {
+  platform::Pipe pipe = platform::make_pipe();
+  platform::Command command = plan.command;
+  command.output = command.errors = pipe.write_end.get();
+  const pid_t pid = platform::spawn(command);
+  children_.push_back({.rank = plan.rank, .pid = pid, .pipe = std::move(pipe.read_end)});
+  has_children_ = true;
+  spool_.append(ProcessStarted{plan.rank, pid});
+}
+
+void Supervisor::wait_and_record(std::chrono::milliseconds limit) {
+  std::vector<pollfd> wanted;
+  wanted.reserve(children_.size() + 1);
+  for (const Child& child : children_) wanted.push_back({.fd = child.pipe.get(), .events = POLLIN});
+  wanted.push_back({.fd = signals_.descriptor(), .events = POLLIN});
+  ::poll(wanted.data(), wanted.size(), static_cast<int>(limit.count()));
+
+  for (std::size_t index = 0; index < children_.size(); ++index) {
+    if (wanted[index].revents != 0) read_output(children_[index]);
+  }
+  if (wanted.back().revents == 0) return;
+  for (const int signal : signals_.take()) signalled_ = signalled_ || signal != SIGCHLD;
+  reap();
+}
+
+// Returns whether there may be more.
+bool Supervisor::read_output(Child& child) {
+  if (!child.pipe) return false;
+  std::array<char, 65536> buffer;
+  const ssize_t got = ::read(child.pipe.get(), buffer.data(), buffer.size());
+  if (got == 0) child.pipe = {};
+  if (got <= 0) return false;
+  std::string lines = child.output.add({buffer.data(), static_cast<std::size_t>(got)});
+  if (!lines.empty()) spool_.append(Output{child.rank, std::move(lines)});
+  return true;
+}
+
+void Supervisor::drain_output(Child& child) {
+  // Enough for the largest pipe, and no more: a stray may go on writing to it.
+  constexpr int kMostReads = 32;
+  for (int reads = 0; reads < kMostReads && read_output(child);) ++reads;
+  for (std::string& lines : child.output.finish()) spool_.append(Output{child.rank, std::move(lines)});
+}
+
+void Supervisor::reap() {
+  int raw = 0;
+  pid_t pid = 0;
+  while ((pid = ::waitpid(-1, &raw, WNOHANG)) > 0) {
+    const auto child = std::ranges::find_if(children_, [&](const Child& one) { return one.running && one.pid == pid; });
+    if (child == children_.end()) continue;
+    const ExitStatus status = platform::from_wait_status(raw);
+    child->running = false;
+    drain_output(*child);
+    if (!status.ok()) check_oom();
+    spool_.append(ProcessExited{child->rank, status, stopping_});
+    if (!status.ok() && std::exchange(passed_, false)) {
+      failure_seen_at_ = failure_seen_at_.value_or(Clock::now());
+      platform::order_stop(dir_, StopReason::peer_failed);
+    }
+  }
+  has_children_ = pid == 0;
+}
+
+void Supervisor::check_oom() {
+  if (oom_counter_.rose()) spool_.append(OomKill{});
+}
+
+std::optional<StopReason> Supervisor::reason_to_stop(Clock::time_point deadline) {
+  const auto now = Clock::now();
+  const auto requested = platform::read_stop(dir_);
+  if (requested == StopReason::peer_failed) failure_seen_at_ = failure_seen_at_.value_or(now);
+  if (requested && requested != StopReason::peer_failed) return requested;
+  if (signalled_) return StopReason::agent_signalled;
+  if (failure_seen_at_ && now >= std::min(*failure_seen_at_ + kPeerGrace, deadline)) return StopReason::peer_failed;
+  if (now >= deadline) return StopReason::time_limit;
+  return std::nullopt;
+}
+
+void Supervisor::stop(StopReason reason) {
+  // What a rank has printed so far must stand before the stop, or triage would take it for teardown.
+  for (Child& child : children_) drain_output(child);
+  spool_.append(Stopping{reason});
+  stopping_ = true;
+  passed_ = false;
+  platform::order_stop(dir_, reason);
+  if (has_children_) end_descendants(kTermGrace);
+}
+
+// Returns how many there were.
+int Supervisor::end_descendants(std::chrono::milliseconds grace) {
+  const auto signal_all = [](int signal) {
+    const std::vector<pid_t> descendants = platform::descendants_of(::getpid());
+    for (const pid_t pid : descendants) ::kill(pid, signal);
+    return static_cast<int>(descendants.size());
+  };
+  const int count = signal_all(SIGTERM);
+  signal_all(SIGCONT);  // A suspended process acts on nothing else.
+  const auto kill_at = Clock::now() + grace;
+  while (has_children_ && Clock::now() < kill_at + kKillPatience) {
+    if (Clock::now() >= kill_at) signal_all(SIGKILL);
+    wait_and_record(20ms);
+  }
+  return count;
+}
+
+}  // namespace meshci::agent

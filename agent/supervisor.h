@@ -1,0 +1,69 @@
+#pragma once
+
+#include <chrono>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "agent/launcher.h"
+#include "agent/oom_counter.h"
+#include "agent/output_stream.h"
+#include "agent/spool_writer.h"
+#include "core/launch.h"
+#include "platform/signals.h"
+
+namespace meshci::agent {
+
+// Runs the processes of one node, records what they do, and leaves none behind. It makes this process their subreaper,
+// so even one that called setsid and lost its parent remains a descendant, to be found and ended.
+class Supervisor {
+ public:
+  Supervisor(AttemptDir dir, SpoolWriter& spool, const platform::SignalQueue& signals);
+
+  // Waits for `pause`, and says whether the attempt has been stopped.
+  bool stopped_before_start(std::chrono::milliseconds pause);
+
+  // Returns when every process has exited, by itself or by force.
+  void run(const std::vector<ProcessPlan>& plans, std::chrono::seconds time_limit);
+
+  // Records that the agent itself could not go on.
+  void fail(const std::string& message);
+
+  // Ends whatever is left, and records the node's last event. Returns whether all went well.
+  bool finish();
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  struct Child {
+    std::optional<int> rank;
+    pid_t pid = 0;
+    bool running = true;
+    platform::Descriptor pipe;  // Standard output and error share it, which keeps their order.
+    OutputStream output;
+  };
+
+  void start(const ProcessPlan& plan);
+  void wait_and_record(std::chrono::milliseconds limit);
+  bool read_output(Child& child);
+  void drain_output(Child& child);
+  void reap();
+  void check_oom();
+
+  std::optional<StopReason> reason_to_stop(Clock::time_point deadline);
+  void stop(StopReason reason);
+  int end_descendants(std::chrono::milliseconds grace);
+
+  AttemptDir dir_;
+  SpoolWriter& spool_;
+  const platform::SignalQueue& signals_;
+  std::vector<Child> children_;
+  OomCounter oom_counter_;
+  std::optional<Clock::time_point> failure_seen_at_;
+  bool signalled_ = false;
+  bool stopping_ = false;
+  bool has_children_ = false;
+  bool passed_ = true;
+};
+
+}  // namespace meshci::agent

@@ -1,0 +1,3 @@
+meshci_library(executors
+  SOURCES local.cpp
+  PUBLIC meshci_platform)

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <vector>
+
+#include "executors/executor.h"
+#include "platform/files.h"
+
+namespace meshci::executors {
+
+// Runs every node on this machine. The agents outlive the driver, and a held lock, never a pid, shows that one lives.
+class LocalExecutor final : public Executor {
+ public:
+  explicit LocalExecutor(platform::Path agent_program);
+
+  void submit(const Allocation& allocation) override;
+  std::vector<int> live_nodes(const Allocation& allocation) override;
+  void kill(const Allocation& allocation) override;
+
+ private:
+  platform::Path agent_program_;
+  std::vector<pid_t> children_;  // Kept only to be reaped.
+};
+
+}  // namespace meshci::executors

@@ -1,0 +1,10 @@
+# The spool stands apart because the static agent needs it, and none of the libraries that the rest does.
+meshci_library(spool
+  SOURCES spool.cpp
+  PUBLIC meshci_platform
+  PRIVATE ZLIB::ZLIB)
+
+meshci_library(logs
+  SOURCES lines.cpp log_file.cpp steps.cpp text.cpp
+  PUBLIC meshci_spool
+  PRIVATE fmt::fmt PkgConfig::RE2 PkgConfig::ZSTD)

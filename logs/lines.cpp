@@ -1,0 +1,98 @@
+#include "logs/lines.h"
+
+#include <cstring>
+
+#include <fmt/core.h>
+#include <re2/re2.h>
+
+namespace meshci::logs {
+namespace {
+
+// Which rank printed a line that reached the agent through a launcher such as torchrun.
+std::optional<int> rank_by_prefix(std::string_view text, int node, int ranks_per_node) {
+  static const RE2 tee(R"(^\[default(\d{1,4})\]:)", RE2::Latin1);
+  static const RE2 torch(R"(\[rank(\d{1,8})\]:)", RE2::Latin1);
+  const int first = node * ranks_per_node;
+  if (ranks_per_node == 1) return first;
+  const re2::StringPiece piece(text.data(), text.size());
+  int number = 0;
+  if (text.starts_with('[') && RE2::PartialMatch(piece, tee, &number) && number < ranks_per_node) return first + number;
+  if (text.find("[rank") != std::string_view::npos && RE2::PartialMatch(piece, torch, &number)) return number;
+  return std::nullopt;
+}
+
+const char* explain(StopReason reason) {
+  switch (reason) {
+    case StopReason::time_limit:
+      return "the time limit was reached";
+    case StopReason::cancelled:
+      return "the pipeline was cancelled";
+    case StopReason::peer_failed:
+      return "another part of the job has failed";
+    case StopReason::agent_signalled:
+      return "an agent was told to end by a signal";
+  }
+  return "";
+}
+
+// Each gives an empty text for what is not worth a line.
+struct Narrator {
+  int node;
+
+  std::string operator()(const ProcessStarted& /*started*/) const { return ""; }
+  std::string operator()(const Output& /*output*/) const { return ""; }
+  std::string operator()(const ProcessExited& exited) const {
+    if (exited.status.ok()) return "";
+    const std::string who = exited.rank ? fmt::format("rank {}", *exited.rank) : fmt::format("node {}'s command", node);
+    return fmt::format("{} {}{}", who, describe(exited.status), exited.stopped ? " after meshci stopped it" : "");
+  }
+  std::string operator()(const Stopping& stopping) const {
+    return fmt::format("stopping node {}: {}", node, explain(stopping.reason));
+  }
+  std::string operator()(const OomKill& /*kill*/) const {
+    return fmt::format("the kernel's out-of-memory killer ended a process on the machine of node {}", node);
+  }
+  std::string operator()(const AgentFailed& failed) const {
+    std::string message = failed.message;
+    std::ranges::replace(message, '\n', ' ');
+    return fmt::format("the agent of node {} failed: {}", node, message);
+  }
+  std::string operator()(const NodeFinished& finished) const {
+    std::string text;
+    if (finished.strays_killed > 0) text += fmt::format("; stray processes ended: {}", finished.strays_killed);
+    if (finished.bytes_dropped > 0) text += fmt::format("; bytes of output left out: {}", finished.bytes_dropped);
+    return text.empty() ? "" : fmt::format("node {} finished{}", node, text);
+  }
+};
+
+}  // namespace
+
+void for_each_line(const Event& event, int ranks_per_node, const LineVisitor& visit) {
+  const auto* output = std::get_if<Output>(&event.fact);
+  if (output == nullptr) {
+    const std::string note = std::visit(Narrator{event.node}, event.fact);
+    const auto* exited = std::get_if<ProcessExited>(&event.fact);
+    if (!note.empty()) visit({0, event.time, event.node, exited != nullptr ? exited->rank : std::nullopt, true, note});
+    return;
+  }
+  for (std::string_view rest = output->lines; !rest.empty();) {
+    const std::string_view text = rest.substr(0, rest.find('\n'));
+    rest.remove_prefix(std::min(text.size() + 1, rest.size()));
+    const auto rank = output->rank ? output->rank : rank_by_prefix(text, event.node, ranks_per_node);
+    visit({0, event.time, event.node, rank, false, text});
+  }
+}
+
+std::string label_of(const Line& line) {
+  if (line.is_note) return "[meshci]";
+  return line.rank ? fmt::format("[rank {}]", *line.rank) : fmt::format("[node {}]", line.node);
+}
+
+std::string describe(ExitStatus status) {
+  if (status.signal == 0) return fmt::format("exited with code {}", status.code);
+  const char* name = sigabbrev_np(status.signal);
+  return name != nullptr ? fmt::format("was killed by SIG{}", name)
+                         : fmt::format("was killed by signal {}", status.signal);
+}
+
+}  // namespace meshci::logs

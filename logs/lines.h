@@ -1,0 +1,34 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "core/event.h"
+
+namespace meshci::logs {
+
+// One line of an attempt's log.
+struct Line {
+  std::int64_t number = 0;  // From 1.
+  Time time;
+  int node = 0;
+  std::optional<int> rank;  // Global. Empty if only the node is known.
+  bool is_note = false;     // meshci wrote it, not the job.
+  std::string_view text;    // As printed, less the newline. It lasts only as long as the call that is given it.
+};
+
+using LineVisitor = std::function<void(const Line&)>;
+
+// The lines that an event adds to the log, not yet numbered: its output, or a note if it tells of trouble.
+void for_each_line(const Event& event, int ranks_per_node, const LineVisitor& visit);
+
+// "[rank 2]", "[node 1]" or "[meshci]"
+std::string label_of(const Line& line);
+
+// "exited with code 1", "was killed by SIGKILL"
+std::string describe(ExitStatus status);
+
+}  // namespace meshci::logs

@@ -1,0 +1,89 @@
+#include "logs/log_file.h"
+
+#include <fcntl.h>
+
+#include <charconv>
+#include <memory>
+
+#include <fmt/compile.h>
+#include <zstd.h>
+
+namespace meshci::logs {
+namespace {
+
+constexpr std::size_t kMaxFrameText = std::size_t{1} << 32;
+
+std::string compress(const std::string& text) {
+  const std::unique_ptr<ZSTD_CCtx, decltype(&ZSTD_freeCCtx)> context(ZSTD_createCCtx(), ZSTD_freeCCtx);
+  ZSTD_CCtx_setParameter(context.get(), ZSTD_c_checksumFlag, 1);
+  std::string bytes(ZSTD_compressBound(text.size()), '\0');
+  const std::size_t size = ZSTD_compress2(context.get(), bytes.data(), bytes.size(), text.data(), text.size());
+  if (ZSTD_isError(size) != 0)
+    throw EnvironmentError(fmt::format("cannot compress a log: {}", ZSTD_getErrorName(size)));
+  bytes.resize(size);
+  return bytes;
+}
+
+std::optional<std::string> decompress(const std::string& bytes) {
+  const auto size = ZSTD_getFrameContentSize(bytes.data(), bytes.size());
+  if (size > kMaxFrameText) return std::nullopt;  // As its codes for errors are.
+  std::string text(size, '\0');
+  if (ZSTD_decompress(text.data(), text.size(), bytes.data(), bytes.size()) != size) return std::nullopt;
+  return text;
+}
+
+std::string_view take_until(std::string_view& rest, char end) {
+  const std::string_view field = rest.substr(0, rest.find(end));
+  rest.remove_prefix(std::min(field.size() + 1, rest.size()));
+  return field;
+}
+
+template <class Number>
+Number take_number(std::string_view& rest) {
+  const std::string_view field = take_until(rest, '\t');
+  Number number = -1;
+  std::from_chars(field.begin(), field.end(), number);
+  return number;
+}
+
+}  // namespace
+
+FrameBuilder::FrameBuilder(const LogFrame& previous)
+    : frame_{.offset = previous.offset + previous.size, .first_line = previous.end_line()} {}
+
+std::int64_t FrameBuilder::add(const Line& line) {
+  fmt::format_to(std::back_inserter(text_), FMT_COMPILE("{}\t{}\t{}\t{}\t"), line.time.time_since_epoch().count(),
+                 line.node, line.rank.value_or(-1), line.is_note ? "note" : "out");
+  text_.append(line.text).push_back('\n');
+  return frame_.first_line + frame_.lines++;
+}
+
+LogFrame FrameBuilder::write_to(const platform::Path& log) {
+  const std::string bytes = compress(text_);
+  frame_.size = std::ssize(bytes);
+  std::filesystem::create_directories(log.parent_path());
+  const platform::Descriptor file = platform::open_file(log, O_WRONLY | O_CREAT);
+  if (!platform::write_at(file, frame_.offset, bytes) || ::ftruncate(file.get(), frame_.offset + frame_.size) != 0 ||
+      ::fdatasync(file.get()) != 0) {
+    platform::throw_errno("write " + log.string());
+  }
+  return frame_;
+}
+
+void read_frame(const platform::Path& log, const LogFrame& frame, const LineVisitor& visit) {
+  const auto text = decompress(platform::read_range(log, frame.offset, frame.size).value_or(""));
+  if (!text)
+    throw EnvironmentError(fmt::format("{} is missing or damaged from line {}", log.string(), frame.first_line));
+  Line line{.number = frame.first_line};
+  for (std::string_view rest = *text; !rest.empty(); ++line.number) {
+    line.time = Time(Time::duration(take_number<std::int64_t>(rest)));
+    line.node = take_number<int>(rest);
+    const int rank = take_number<int>(rest);
+    line.rank = rank < 0 ? std::nullopt : std::optional(rank);
+    line.is_note = take_until(rest, '\t') == "note";
+    line.text = take_until(rest, '\n');
+    visit(line);
+  }
+}
+
+}  // namespace meshci::logs

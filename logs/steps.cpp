@@ -1,0 +1,124 @@
+#include "logs/steps.h"
+
+#include <charconv>
+#include <limits>
+#include <map>
+#include <string>
+
+#include <re2/re2.h>
+
+namespace meshci::logs {
+namespace {
+
+constexpr auto kNowhere = std::string_view::npos;
+
+// Also reads nan and inf, and a number in quotes, as newer versions of the Trainer print it.
+std::optional<double> leading_number(std::string_view text) {
+  text.remove_prefix(std::min(text.find_first_not_of(" '\""), text.size()));
+  double number = 0;
+  if (std::from_chars(text.begin(), text.end(), number).ec != std::errc{}) return std::nullopt;
+  return number;
+}
+
+std::optional<double> number_after(std::string_view text, std::string_view label) {
+  const std::size_t at = text.find(label);
+  return at == kNowhere ? std::nullopt : leading_number(text.substr(at + label.size()));
+}
+
+std::optional<std::int64_t> step_number(std::string_view text, const RE2& pattern) {
+  std::int64_t number = 0;
+  if (!RE2::PartialMatch({text.data(), text.size()}, pattern, &number)) return std::nullopt;
+  return number;
+}
+
+std::optional<Step> automodel_step(std::string_view text) {
+  static const RE2 pattern(R"(\bstep (\d+) \|)", RE2::Latin1);
+  const auto loss = number_after(text, "| loss ");
+  const auto number = loss && text.find("[val]") == kNowhere ? step_number(text, pattern) : std::nullopt;
+  if (!number) return std::nullopt;
+  return Step{number,
+              loss,
+              number_after(text, "| grad_norm "),
+              number_after(text, "| lr "),
+              number_after(text, "| mem "),
+              number_after(text, "| tps ")};
+}
+
+std::optional<Step> torchtitan_step(std::string_view text) {
+  static const RE2 pattern(R"(\bstep: *(\d+) +loss:)", RE2::Latin1);
+  const auto loss = number_after(text, " loss:");
+  const auto number = loss && text.find("validate step") == kNowhere ? step_number(text, pattern) : std::nullopt;
+  if (!number) return std::nullopt;
+  std::string digits(text);
+  std::erase(digits, ',');  // tps: 1,061
+  // Pipeline ranks without the last stage have no loss, and print a negative number in its place.
+  const bool is_placeholder = std::isfinite(*loss) && *loss < 0;
+  return Step{number,       is_placeholder ? std::nullopt : loss, number_after(text, " grad_norm:"),
+              std::nullopt, number_after(text, " memory:"),       number_after(digits, " tps:")};
+}
+
+std::optional<Step> megatron_step(std::string_view text) {
+  static const RE2 pattern(R"(\biteration +(\d+)/ *\d+ \|)", RE2::Latin1);
+  const auto number = text.find("iteration ") != kNowhere ? step_number(text, pattern) : std::nullopt;
+  if (!number) return std::nullopt;
+  Step step{number, number_after(text, " lm loss:"), number_after(text, " grad norm:"),
+            number_after(text, " learning rate:")};
+  // Megatron leaves a NaN out of the loss that it prints, and only counts it.
+  if (number_after(text, "number of nan iterations:") > 0) step.loss = std::numeric_limits<double>::quiet_NaN();
+  return step;
+}
+
+// The numbers at the top level of a JSON object or a Python dict that starts `text`. Neither json.hpp nor any strict
+// parser would do: both kinds of line hold bare NaN.
+std::map<std::string_view, std::optional<double>> top_level_numbers(std::string_view text) {
+  std::map<std::string_view, std::optional<double>> numbers;
+  int depth = 0;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    const char letter = text[at];
+    if (letter == '{' || letter == '[') ++depth;
+    if ((letter == '}' || letter == ']') && --depth == 0) return numbers;
+    if (letter != '"' && letter != '\'') continue;
+
+    const std::size_t start = ++at;
+    while (at < text.size() && text[at] != letter) at += text[at] == '\\' ? 2 : 1;
+    const std::size_t next = text.find_first_not_of(' ', at + 1);
+    if (depth == 1 && next != kNowhere && text[next] == ':') {
+      numbers[text.substr(start, at - start)] = leading_number(text.substr(next + 1));
+    }
+  }
+  return {};  // Cut short, so its last number may be too.
+}
+
+std::optional<Step> dictionary_step(std::string_view text) {
+  const std::size_t python = text.find("{'");
+  const std::size_t start = std::min({python, text.find("{\""), text.find("{ \"")});
+  if (start == kNowhere) return std::nullopt;
+  auto numbers = top_level_numbers(text.substr(start));
+  if (!numbers.contains("loss")) return std::nullopt;
+
+  Step step{std::nullopt,         numbers["loss"],
+            numbers["grad_norm"], numbers["lr"] ? numbers["lr"] : numbers["learning_rate"],
+            numbers["mem"],       numbers["tps"]};
+  constexpr double kLargestStep = 1e15;
+  if (const auto number = numbers["step"]; number >= 0 && number < kLargestStep) {
+    step.number = static_cast<std::int64_t>(*number);
+    return step;
+  }
+  return start == python && step.loss ? std::optional(step) : std::nullopt;
+}
+
+}  // namespace
+
+bool may_hold_step(std::string_view line) {
+  return line.find("loss") != kNowhere || line.find("nan iterations") != kNowhere;
+}
+
+std::optional<Step> parse_step(std::string_view text) {
+  if (!may_hold_step(text)) return std::nullopt;
+  for (const auto parse : {automodel_step, torchtitan_step, megatron_step, dictionary_step}) {
+    if (auto step = parse(text)) return step;
+  }
+  return std::nullopt;
+}
+
+}  // namespace meshci::logs
