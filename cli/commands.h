@@ -1,0 +1,42 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "core/error.h"
+#include "driver/request.h"
+
+namespace meshci::cli {
+
+// Every command's arguments. main.cpp says which command takes which.
+struct Arguments {
+  std::string program;  // As the user called it.
+  std::string state;
+  bool json = false;
+
+  driver::Request request{.tree = ".", .scope = "nightly"};
+  std::string pipeline;  // A number, or "last".
+  std::string job;
+  std::optional<int> rank;
+  bool follow = false;
+  bool line_numbers = false;
+  int limit = 20;
+};
+
+enum class Verdict { all_is_well = 0, something_is_wrong = 1 };
+
+using Command = Result<Verdict> (*)(const Arguments&);
+
+// run.cpp: the commands that drive a pipeline, or watch whoever does.
+Result<Verdict> run(const Arguments& arguments);
+Result<Verdict> resume(const Arguments& arguments);
+Result<Verdict> cancel(const Arguments& arguments);
+
+// inspect.cpp and logs.cpp: those that change nothing.
+Result<Verdict> plan(const Arguments& arguments);
+Result<Verdict> show(const Arguments& arguments);
+Result<Verdict> list(const Arguments& arguments);
+Result<Verdict> steps(const Arguments& arguments);
+Result<Verdict> print_log(const Arguments& arguments);
+
+}  // namespace meshci::cli

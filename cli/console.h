@@ -1,0 +1,28 @@
+#pragma once
+
+#include <string_view>
+
+#include "core/error.h"
+#include "core/problem.h"
+#include "report/text.h"
+
+namespace meshci::cli {
+
+// Opens /dev/null on any of the three that is closed. Else a database could take its number and be printed into.
+void fill_standard_descriptors();
+
+// Whether the cursor can be moved on this descriptor.
+bool is_terminal(int descriptor);
+
+// Colour only on a terminal, and never with NO_COLOR.
+report::Style style_for(int descriptor);
+
+// To standard output. Throws if it cannot be written, so that a full disk does not pass for a finished report.
+void print(std::string_view text);
+
+// To standard error, which a run outlives: failures are ignored.
+void print_aside(std::string_view text);
+
+void print_problem(const InputError& error, Severity severity);
+
+}  // namespace meshci::cli

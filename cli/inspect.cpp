@@ -1,0 +1,73 @@
+#include "cli/inspect.h"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "cli/console.h"
+#include "cli/lookup.h"
+#include "platform/clock.h"
+#include "platform/lock.h"
+#include "report/documents.h"
+#include "report/plan_text.h"
+
+namespace meshci::cli {
+
+Verdict print_report(const Arguments& arguments, const store::Store& store, const Pipeline& pipeline) {
+  print(arguments.json ? report::pipeline_json(pipeline)
+                       : report::pipeline_text(pipeline, store.state(), invocation_of(arguments), platform::now(),
+                                               style_for(STDOUT_FILENO)));
+  const bool is_well = pipeline.status == PipelineStatus::passed || pipeline.status == PipelineStatus::running;
+  return is_well ? Verdict::all_is_well : Verdict::something_is_wrong;
+}
+
+InputError has_no_driver(const Arguments& arguments, const Pipeline& pipeline) {
+  return {.message = fmt::format("pipeline {} is unfinished, and no meshci is driving it", pipeline.id),
+          .fix = invocation_of(arguments).command({"resume", std::to_string(pipeline.id)})};
+}
+
+Result<Verdict> plan(const Arguments& arguments) {
+  const auto planned = find_plan(arguments);
+  if (!planned) return fail(planned.error());
+  const Plan& made = planned->plan;
+  print(arguments.json ? report::plan_json(made) : report::plan_text(made, style_for(STDOUT_FILENO)));
+  return std::ranges::any_of(made.jobs, &PlannedJob::blocked) ? Verdict::something_is_wrong : Verdict::all_is_well;
+}
+
+Result<Verdict> show(const Arguments& arguments) {
+  const auto found = find_pipeline(arguments, store::Access::read);
+  if (!found) return fail(found.error());
+  const Verdict verdict = print_report(arguments, found->store, found->pipeline);
+  if (!found->pipeline.ended() && !platform::is_locked(found->store.state().driver_lock())) {
+    print_problem(has_no_driver(arguments, found->pipeline), Severity::warning);
+  }
+  return verdict;
+}
+
+Result<Verdict> list(const Arguments& arguments) {
+  const auto store = open_store(arguments, store::Access::read);
+  if (!store) return fail(store.error());
+  const std::vector<Pipeline> pipelines = store->latest_pipelines(arguments.limit);
+  if (arguments.json) {
+    print(report::pipelines_json(pipelines));
+  } else if (pipelines.empty()) {
+    print_aside(
+        fmt::format("There is no pipeline in {} yet. `meshci run` starts one.\n", store->state().path.string()));
+  } else {
+    print(report::pipelines_text(pipelines, platform::now(), style_for(STDOUT_FILENO)));
+  }
+  return Verdict::all_is_well;
+}
+
+Result<Verdict> steps(const Arguments& arguments) {
+  const auto found = find_pipeline(arguments, store::Access::read);
+  if (!found) return fail(found.error());
+  const auto job = find_job(found->pipeline, arguments.job);
+  if (!job) return fail(job.error());
+  if (job->attempts.empty()) return fail(never_started(*job));
+  const std::vector<Step> curve = found->store.steps_of(job->last_attempt()->id);
+  print(arguments.json ? report::steps_json(curve) : report::steps_text(curve, style_for(STDOUT_FILENO)));
+  return Verdict::all_is_well;
+}
+
+}  // namespace meshci::cli

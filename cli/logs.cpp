@@ -1,0 +1,95 @@
+#include <thread>
+
+#include <fmt/core.h>
+
+#include "cli/console.h"
+#include "cli/inspect.h"
+#include "cli/lookup.h"
+#include "logs/text.h"
+#include "platform/lock.h"
+#include "report/documents.h"
+#include "report/log_view.h"
+
+namespace meshci::cli {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr auto kPause = 100ms;
+// One driver may be handing over to another.
+constexpr int kPausesWithoutDriver = 30;
+
+class LogPrinter {
+ public:
+  explicit LogPrinter(const Arguments& arguments) : arguments_(arguments) {}
+
+  void add(const logs::Line& line) {
+    if (arguments_.json) {
+      text_ += std::exchange(started_, true) ? ",\n" : "{\"lines\": [\n";
+      text_ += report::line_json(line);
+    } else if (to_terminal_) {
+      // A job's escape sequences could do anything to a terminal. A pipe gets the bytes as they were printed.
+      std::string shown;
+      logs::for_each_segment(line.text,
+                             [&](const std::string& segment) { shown += (shown.empty() ? "" : " ") + segment; });
+      add_labelled(line, shown);
+    } else {
+      add_labelled(line, line.text);
+    }
+    if (text_.size() > 65536) flush();
+  }
+
+  void flush() { print(std::exchange(text_, {})); }
+
+  void finish() {
+    if (arguments_.json) text_ += started_ ? "\n]}\n" : "{\"lines\": []}\n";
+    flush();
+  }
+
+ private:
+  void add_labelled(const logs::Line& line, std::string_view text) {
+    if (arguments_.line_numbers) text_ += fmt::format("{:>6} ", line.number);
+    text_ += style_.paint(report::Tone::faint, logs::label_of(line));
+    text_.append(" ").append(text).append("\n");
+  }
+
+  const Arguments& arguments_;
+  bool to_terminal_ = ::isatty(STDOUT_FILENO) != 0;
+  report::Style style_ = style_for(STDOUT_FILENO);
+  std::string text_;
+  bool started_ = false;
+};
+
+}  // namespace
+
+Result<Verdict> print_log(const Arguments& arguments) {
+  const auto found = find_pipeline(arguments, store::Access::read);
+  if (!found) return fail(found.error());
+  auto job = find_job(found->pipeline, arguments.job);
+  if (!job) return fail(job.error());
+  if (const int world = job->plan.world_size(); arguments.rank && (*arguments.rank < 0 || *arguments.rank >= world)) {
+    return fail({.message = fmt::format("job {} has no rank {}", job->plan.name, *arguments.rank),
+                 .fix = fmt::format("its ranks are 0 to {}", world - 1)});
+  }
+
+  const store::Store& store = found->store;
+  std::optional<report::LogView> view;
+  LogPrinter printer(arguments);
+  int undriven = 0;
+  // The job is read before its log, so a job seen to have ended has all its lines stored.
+  for (; undriven < kPausesWithoutDriver; job = find_job(store.pipeline(found->pipeline.id).value(), arguments.job)) {
+    if (!view && !job->attempts.empty()) view.emplace(store, *job, arguments.rank);
+    if (view) view->read_new([&](const logs::Line& line) { printer.add(line); });
+    if (!arguments.follow || job->ended()) break;
+    printer.flush();
+    std::this_thread::sleep_for(kPause);
+    undriven = platform::is_locked(store.state().driver_lock()) ? 0 : undriven + 1;
+  }
+  if (!view && undriven < kPausesWithoutDriver) return fail(never_started(*job));
+  printer.finish();
+  if (undriven < kPausesWithoutDriver) return Verdict::all_is_well;
+  print_problem(has_no_driver(arguments, found->pipeline), Severity::error);
+  return Verdict::something_is_wrong;
+}
+
+}  // namespace meshci::cli

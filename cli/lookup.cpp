@@ -1,0 +1,66 @@
+#include "cli/lookup.h"
+
+#include <charconv>
+
+#include <fmt/core.h>
+
+#include "cli/console.h"
+#include "recipes/fields.h"
+
+namespace meshci::cli {
+
+Result<store::Store> open_store(const Arguments& arguments, store::Access access) {
+  const auto path = arguments.state.empty() ? store::default_state_path() : platform::Path(arguments.state);
+  if (!path) return fail(path.error());
+  return store::Store::open(*path, access);
+}
+
+Result<Found> find_pipeline(const Arguments& arguments, store::Access access) {
+  const std::string& word = arguments.pipeline;
+  std::int64_t id = 0;
+  const auto [end, error] = std::from_chars(word.data(), word.data() + word.size(), id);
+  if (word != "last" && (error != std::errc{} || end != word.data() + word.size())) {
+    return fail({.message = fmt::format("'{}' is not a pipeline's number", word),
+                 .fix = "give a number from `meshci list`, or `last`"});
+  }
+  auto store = open_store(arguments, access);
+  if (!store) return fail(store.error());
+  if (word == "last") {
+    for (const Pipeline& latest : store->latest_pipelines(1)) id = latest.id;
+  }
+  auto pipeline = store->pipeline(id);
+  if (!pipeline) {
+    return fail({store->state().path, 0, fmt::format("there is no pipeline {}", word == "last" ? "yet" : word),
+                 "`meshci list` shows them; if it was run with --state, give the same here"});
+  }
+  return Found{std::move(*store), std::move(*pipeline)};
+}
+
+Result<Job> find_job(const Pipeline& pipeline, const std::string& name) {
+  std::set<std::string> names;
+  for (const Job& job : pipeline.jobs) {
+    if (job.plan.name == name) return job;
+    names.insert(job.plan.name);
+  }
+  const auto likely = recipes::nearest(name, names);
+  return fail({.message = fmt::format("pipeline {} has no job '{}'", pipeline.id, name),
+               .fix = likely ? fmt::format("did you mean {}?", *likely)
+                             : fmt::format("`meshci show {}` lists its jobs", pipeline.id)});
+}
+
+InputError never_started(const Job& job) {
+  return {.message = fmt::format("job {} has no output: it is {}, and has not run", job.plan.name, name_of(job.status)),
+          .fix = job.ended() ? "`meshci show` says why" : "`meshci logs --follow` waits for it"};
+}
+
+Result<driver::Planned> find_plan(const Arguments& arguments) {
+  auto planned = driver::plan_request(arguments.request);
+  if (planned) {
+    for (const InputError& warning : planned->project.warnings) print_problem(warning, Severity::warning);
+  }
+  return planned;
+}
+
+report::Invocation invocation_of(const Arguments& arguments) { return {arguments.program, arguments.state}; }
+
+}  // namespace meshci::cli

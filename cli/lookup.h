@@ -1,0 +1,30 @@
+#pragma once
+
+// From the words on a command line to the things that they name.
+
+#include "cli/commands.h"
+#include "core/pipeline.h"
+#include "report/pipeline_text.h"
+#include "store/store.h"
+
+namespace meshci::cli {
+
+Result<store::Store> open_store(const Arguments& arguments, store::Access access);
+
+struct Found {
+  store::Store store;
+  Pipeline pipeline;
+};
+Result<Found> find_pipeline(const Arguments& arguments, store::Access access);
+
+Result<Job> find_job(const Pipeline& pipeline, const std::string& name);
+
+// Why a job has no attempt to show.
+InputError never_started(const Job& job);
+
+// Plans, and prints the project file's warnings.
+Result<driver::Planned> find_plan(const Arguments& arguments);
+
+report::Invocation invocation_of(const Arguments& arguments);
+
+}  // namespace meshci::cli

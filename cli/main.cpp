@@ -1,0 +1,128 @@
+#include <algorithm>
+#include <csignal>
+#include <iostream>
+#include <span>
+
+#include <CLI/CLI.hpp>
+
+#include "cli/commands.h"
+#include "cli/console.h"
+#include "report/documents.h"
+
+namespace meshci::cli {
+namespace {
+
+constexpr int kBadInput = 2;
+constexpr int kEnvironmentFailed = 3;
+
+class CommandLine {
+ public:
+  Arguments arguments;
+  Command chosen = nullptr;
+  CLI::App app{"Cluster CI for distributed training frameworks.", "meshci"};
+
+  CommandLine() {
+    app.set_version_flag("--version", "meshci " MESHCI_VERSION);
+    app.footer("Exit status: 0 all is well, 1 something is wrong, 2 bad usage or input, 3 the environment failed.");
+    app.require_subcommand(0, 1);
+    add_common(app);
+
+    add_request(add("plan", plan, "Size and check a scope's jobs, without running them",
+                    "meshci plan examples/toy --scope nightly"));
+    add_request(add("run", run, "Run a scope's jobs and report on them",
+                    "meshci run examples/toy --scope nightly --job 'moe_*'"));
+    add_pipeline(add("show", show, "Print a pipeline's report", "meshci show last"));
+    add("list", list, "List the latest pipelines", "meshci list --limit 5")
+        .add_option("--limit", arguments.limit, "How many (default: 20)")
+        ->check(CLI::Range(1, 1'000'000));
+
+    CLI::App& logs =
+        add_job(add("logs", print_log, "Print a job's output", "meshci logs last moe_ep8 --rank 2 --follow"));
+    logs.add_option("--rank", arguments.rank, "Only this global rank's");
+    logs.add_flag("-f,--follow", arguments.follow, "Go on until the job ends");
+    logs.add_flag("-n,--line-numbers", arguments.line_numbers, "Number the lines, as a diagnosis does");
+
+    add_job(add("steps", steps, "Print a job's loss curve", "meshci steps last regression_dp --json"));
+    add_pipeline(add("cancel", cancel, "Stop a pipeline, and wait until it has stopped", "meshci cancel 12"));
+    add_pipeline(add("resume", resume, "Carry on a pipeline whose `meshci run` was killed", "meshci resume 12"));
+  }
+
+ private:
+  CLI::App& add(const char* name, Command command, const char* description, const std::string& example) {
+    CLI::App& sub = *app.add_subcommand(name, description);
+    sub.footer("Example: " + example);
+    sub.callback([this, command] { chosen = command; });
+    add_common(sub);
+    return sub;
+  }
+
+  void add_common(CLI::App& to) {
+    to.add_option("--state", arguments.state, "Where the database and logs live (default: $XDG_STATE_HOME/meshci)")
+        ->type_name("DIR");
+    to.add_flag("--json", arguments.json, "Print one JSON document on standard output");
+  }
+
+  void add_request(CLI::App& to) {
+    driver::Request& request = arguments.request;
+    to.add_option("TREE", request.tree, "The project's root (default: .)");
+    to.add_option("--scope", request.scope, "The set of recipes (default: nightly)")->type_name("NAME");
+    to.add_option("--config", request.project_file, "The project file (default: TREE/meshci.yaml)")->type_name("FILE");
+    to.add_option("--cluster", request.cluster, "Use only this cluster")->type_name("NAME");
+    to.add_option("--job", request.jobs, "Only the jobs that match; may be repeated")
+        ->type_name("GLOB")
+        ->allow_extra_args(false);
+  }
+
+  CLI::App& add_pipeline(CLI::App& to) {
+    to.add_option("ID", arguments.pipeline, "The pipeline's number, or `last`")->required();
+    return to;
+  }
+
+  CLI::App& add_job(CLI::App& to) {
+    add_pipeline(to).add_option("JOB", arguments.job, "The job's name")->required();
+    return to;
+  }
+};
+
+int complain(const InputError& error, bool json, int status) {
+  print_problem(error, Severity::error);
+  if (json) std::cout << report::error_json(error);
+  return status;
+}
+
+int dispatch(std::span<char*> words, bool json) {
+  CommandLine line;
+  line.arguments.program = words[0];
+  try {
+    line.app.parse(static_cast<int>(words.size()), words.data());
+  } catch (const CLI::ParseError& error) {
+    if (error.get_exit_code() == 0) return line.app.exit(error);
+    const auto given = line.app.get_subcommands();
+    const std::string help = "meshci " + (given.empty() ? "" : given[0]->get_name() + " ") + "--help";
+    return complain({.message = error.what(), .fix = "see `" + help + "`"}, json, kBadInput);
+  }
+  if (line.chosen == nullptr) {
+    std::cerr << line.app.help();
+    return kBadInput;
+  }
+  const auto verdict = line.chosen(line.arguments);
+  return verdict ? static_cast<int>(*verdict) : complain(verdict.error(), json, kBadInput);
+}
+
+}  // namespace
+}  // namespace meshci::cli
+
+// NOLINTNEXTLINE(bugprone-exception-escape): only running out of memory while complaining can escape.
+int main(int argc, char** argv) {
+  using namespace meshci::cli;
+  const std::span words(argv, argc);
+  // Known before parsing, so that even bad usage gets its document.
+  const bool json = std::ranges::count(words, std::string_view("--json")) > 0;
+  std::signal(SIGCHLD, SIG_DFL);  // If it were inherited as ignored, exit statuses would be lost.
+  try {
+    fill_standard_descriptors();
+    return dispatch(words, json);
+  } catch (const std::exception& error) {
+    return complain({.message = error.what()}, json, kEnvironmentFailed);
+  }
+}

@@ -1,0 +1,92 @@
+#include "cli/progress.h"
+
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include <algorithm>
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "cli/console.h"
+#include "logs/text.h"
+#include "report/pipeline_text.h"
+
+namespace meshci::cli {
+namespace {
+
+using namespace std::chrono_literals;
+
+winsize terminal_size() {
+  winsize size{};
+  if (::ioctl(STDERR_FILENO, TIOCGWINSZ, &size) != 0 || size.ws_row == 0 || size.ws_col == 0) return {24, 80};
+  return size;
+}
+
+std::string hosts_text(const Job& job) {
+  const std::vector<std::string>& hosts = job.last_attempt()->placement.hosts;
+  return hosts.size() > 4 ? report::counted(std::ssize(hosts), "node") : fmt::format("{}", fmt::join(hosts, ","));
+}
+
+std::string running_line(const Job& job, Time now) {
+  std::string line =
+      fmt::format("running   {} on {}, {}", job.plan.name, hosts_text(job), report::duration_text(job, now));
+  if (const Metrics& metrics = job.last_attempt()->metrics; metrics.steps > 0) {
+    line +=
+        fmt::format(", {}, loss {}", report::counted(metrics.steps, "step"), report::number_text(metrics.last_loss));
+  }
+  return line;
+}
+
+}  // namespace
+
+Progress::Progress() : live_(is_terminal(STDERR_FILENO)), style_(style_for(STDERR_FILENO)) {}
+
+Progress::~Progress() { draw("", ""); }
+
+void Progress::update(const Pipeline& pipeline, Time now) {
+  std::string lasting;
+  for (const Job& job : pipeline.jobs) {
+    const bool changed = std::exchange(seen_[job.id], job.status) != job.status;
+    if (changed && (job.ended() || !live_)) lasting += change_line(job, now);
+  }
+  if (lasting.empty() && std::chrono::abs(now - drawn_at_) < 200ms) return;
+  drawn_at_ = now;
+  draw(lasting, live_ && !pipeline.ended() ? live_block(pipeline, now) : "");
+}
+
+void Progress::say(const std::string& line) { draw(style_.paint(report::Tone::plain, line) + "\n", block_); }
+
+std::string Progress::change_line(const Job& job, Time now) const {
+  std::string detail = job.plan.name;
+  if (job.status == JobStatus::running) detail += " on " + hosts_text(job);
+  if (job.ended() && !job.attempts.empty()) detail += " after " + report::duration_text(job, now);
+  if (const std::string cause = report::cause_text(job); !cause.empty()) detail += ": " + cause;
+  return fmt::format("{} {}\n", style_.paint(report::tone_of(job), fmt::format("{:9}", name_of(job.status))),
+                     style_.paint(report::Tone::plain, detail));
+}
+
+// No line may wrap and the block must fit the screen, or moving back up over it would go wrong.
+std::string Progress::live_block(const Pipeline& pipeline, Time now) const {
+  const winsize size = terminal_size();
+  const auto fitted = [&](const std::string& line, report::Tone tone) {
+    return style_.paint(tone, logs::shortened(logs::plain_text(line), std::max(size.ws_col - 4, 1))) + "\n";
+  };
+  std::string block;
+  int rows_left = size.ws_row - 3;
+  for (const Job& job : pipeline.jobs) {
+    if (job.status == JobStatus::running && rows_left-- > 0)
+      block += fitted(running_line(job, now), report::Tone::plain);
+  }
+  return block + fitted(fmt::format("{}: {}", to_short_text(now - pipeline.created_at), report::tally(pipeline)),
+                        report::Tone::strong);
+}
+
+void Progress::draw(const std::string& lasting, std::string block) {
+  if (lasting.empty() && block == block_) return;
+  const auto rows = std::ranges::count(block_, '\n');
+  print_aside((rows > 0 ? fmt::format("\r\x1b[{}A\x1b[J", rows) : "") + lasting + block);
+  block_ = std::move(block);
+}
+
+}  // namespace meshci::cli

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <map>
+#include <string>
+
+#include "core/pipeline.h"
+#include "report/text.h"
+
+namespace meshci::cli {
+
+// Shows a pipeline's progress on standard error. A pipe gets one plain line for each change. A terminal gets a line for
+// each job that ends, and below those a block that is redrawn in place.
+class Progress {
+ public:
+  Progress();
+  Progress(const Progress&) = delete;
+  Progress& operator=(const Progress&) = delete;
+  ~Progress();
+
+  void update(const Pipeline& pipeline, Time now);
+  void say(const std::string& line);
+
+ private:
+  std::string change_line(const Job& job, Time now) const;
+  std::string live_block(const Pipeline& pipeline, Time now) const;
+  void draw(const std::string& lasting, std::string block);
+
+  bool live_;
+  report::Style style_;
+  std::map<std::int64_t, JobStatus> seen_;
+  std::string block_;  // As it stands on the screen.
+  Time drawn_at_;
+};
+
+}  // namespace meshci::cli

@@ -1,0 +1,124 @@
+#include <csignal>
+
+#include <fmt/core.h>
+
+#include "cli/console.h"
+#include "cli/inspect.h"
+#include "cli/lookup.h"
+#include "cli/progress.h"
+#include "driver/driver.h"
+#include "platform/clock.h"
+#include "platform/signals.h"
+#include "report/documents.h"
+
+namespace meshci::cli {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr auto kPause = 100ms;
+
+// An agent's exit wakes the loop, so that its nodes are given out at once.
+platform::SignalQueue listen_for_signals() {
+  std::signal(SIGPIPE, SIG_IGN);  // `meshci run | head` must not abandon its jobs.
+  std::signal(SIGXFSZ, SIG_IGN);
+  return platform::SignalQueue({SIGINT, SIGTERM, SIGCHLD});
+}
+
+// Drives the state directory, or watches while another process does, until the pipeline ends or a second interrupt.
+Pipeline see_through(store::Store& store, std::int64_t id, driver::Driver::Setup setup,
+                     const platform::SignalQueue& signals) {
+  driver::Driver driver(store, std::move(setup));
+  Progress progress;
+  int interrupts = 0;
+  for (auto pause = 0ms;;) {
+    for (const int signal : signals.take(pause)) {
+      if (signal == SIGCHLD || ++interrupts > 1) continue;
+      store.request_cancel(id, platform::now());
+      progress.say("Cancelling. Interrupt again to leave without waiting for the jobs to stop.");
+    }
+    pause = driver.tick(platform::now()) ? 0ms : kPause;
+    Pipeline pipeline = store.pipeline(id).value();
+    progress.update(pipeline, platform::now());
+    if (pipeline.ended() || interrupts > 1) return pipeline;
+  }
+}
+
+// A driver that fails leaves its agents running, and says how to go back to them.
+Pipeline drive(const Arguments& arguments, store::Store& store, std::int64_t id, driver::Driver::Setup setup,
+               const platform::SignalQueue& signals) {
+  try {
+    return see_through(store, id, std::move(setup), signals);
+  } catch (const std::runtime_error& error) {
+    throw EnvironmentError(fmt::format("{}. Jobs that had started go on; once this is mended, run `{}`", error.what(),
+                                       invocation_of(arguments).command({"resume", std::to_string(id)})));
+  }
+}
+
+Verdict finish(const Arguments& arguments, const store::Store& store, const Pipeline& pipeline) {
+  if (!arguments.json) print_aside("\n");
+  const Verdict verdict = print_report(arguments, store, pipeline);
+  return pipeline.ended() ? verdict : Verdict::something_is_wrong;
+}
+
+void announce(const Pipeline& pipeline, std::int64_t id, const store::Store& store) {
+  const report::Style style = style_for(STDERR_FILENO);
+  for (const Job& job : pipeline.jobs) {
+    for (const Problem& problem : job.plan.problems) {
+      if (job.status == JobStatus::queued) print_aside(report::problem_text(job.plan, problem, style));
+    }
+  }
+  print_aside(
+      style.paint(report::Tone::strong, fmt::format("Pipeline {}: {} {}, {}", id, pipeline.project, pipeline.scope,
+                                                    report::counted(std::ssize(pipeline.jobs), "job"))) +
+      "\n");
+  for (const Pipeline& other : store.running_pipelines()) {
+    if (other.id < id)
+      print_aside(fmt::format("Pipeline {} is unfinished, and has first call on the nodes.\n", other.id));
+  }
+}
+
+}  // namespace
+
+Result<Verdict> run(const Arguments& arguments) {
+  auto planned = find_plan(arguments);
+  if (!planned) return fail(planned.error());
+  if (const auto runnable = driver::check_runnable(*planned); !runnable) return fail(runnable.error());
+  auto store = open_store(arguments, store::Access::create);
+  if (!store) return fail(store.error());
+  auto setup = driver::Driver::local_setup(true);
+  const auto pipeline =
+      driver::prepare_pipeline(arguments.request, std::move(*planned), store->state(), platform::now());
+  if (!pipeline) return fail(pipeline.error());
+
+  const platform::SignalQueue signals = listen_for_signals();
+  const std::int64_t id = store->add_pipeline(*pipeline);
+  announce(*pipeline, id, *store);
+  return finish(arguments, *store, drive(arguments, *store, id, std::move(setup), signals));
+}
+
+Result<Verdict> resume(const Arguments& arguments) {
+  auto found = find_pipeline(arguments, store::Access::write);
+  if (!found) return fail(found.error());
+  auto& [store, pipeline] = *found;
+  if (pipeline.ended()) return print_report(arguments, store, pipeline);
+  auto setup = driver::Driver::local_setup(true);
+  return finish(arguments, store, drive(arguments, store, pipeline.id, std::move(setup), listen_for_signals()));
+}
+
+Result<Verdict> cancel(const Arguments& arguments) {
+  auto found = find_pipeline(arguments, store::Access::write);
+  if (!found) return fail(found.error());
+  auto& [store, pipeline] = *found;
+  const bool had_ended = pipeline.ended();
+  if (!had_ended) {
+    store.request_cancel(pipeline.id, platform::now());
+    pipeline = drive(arguments, store, pipeline.id, driver::Driver::local_setup(false), listen_for_signals());
+  }
+  print(arguments.json ? report::pipeline_json(pipeline)
+                       : fmt::format("Pipeline {} {}{}: {}\n", pipeline.id, had_ended ? "had already ended, " : "",
+                                     name_of(pipeline.status), report::tally(pipeline)));
+  return pipeline.ended() ? Verdict::all_is_well : Verdict::something_is_wrong;
+}
+
+}  // namespace meshci::cli

@@ -1,0 +1,65 @@
+#include "driver/conclude.h"
+
+#include "logs/log_file.h"
+#include "logs/text.h"
+#include "platform/stop_file.h"
+#include "recipes/value.h"
+#include "regression/finite.h"
+#include "scheduler/moves.h"
+#include "scheduler/outcome.h"
+#include "triage/verdict.h"
+
+namespace meshci::driver {
+namespace {
+
+bool requires_steps(const Work& work) {
+  const auto found = work.variables.find("REQUIRE_FINITE_METRICS");
+  return found != work.variables.end() && recipes::Value::scalar(found->second, false).as_flag().value_or(false);
+}
+
+// Why an agent is gone, as far as anyone knows.
+std::string lost_detail(const AttemptDir& dir, int node, std::optional<StopReason> ordered) {
+  const std::string said = platform::read_input(dir.agent_errors(node), 1 << 20).value_or("");
+  if (!said.empty()) return logs::shortened(logs::plain_text(said.substr(0, said.find('\n'))), 200);
+  return ordered == StopReason::time_limit ? "it did not answer after the time limit" : "";
+}
+
+}  // namespace
+
+store::Conclusion conclusion_of(const store::Store& store, const Job& job, const AttemptDir& dir, Time now) {
+  const Attempt& attempt = *job.last_attempt();
+  triage::Circumstances known{.nodes = job.plan.nodes,
+                              .ranks_per_node = job.plan.gpus_per_node,
+                              .time_limit = job.plan.time_limit,
+                              .events = store.events_of(attempt.id)};
+  known.lost_nodes = scheduler::unfinished_nodes(known.events, known.nodes);
+  known.findings = regression::check_finite(store.steps_of(attempt.id), requires_steps(store.work_of(job.id)));
+  const auto ordered = platform::read_stop(dir);
+
+  store::Conclusion conclusion{.status = scheduler::outcome_of(known.events, known.nodes, known.findings, ordered),
+                               .findings = known.findings};
+  conclusion.job_status = scheduler::status_after(conclusion.status);
+  // A driver that was away for an hour must not add that hour to the job.
+  conclusion.ended_at = known.lost_nodes.empty() ? known.events.back().time : now;
+  if (conclusion.job_status != JobStatus::failed) return conclusion;
+
+  if (!known.lost_nodes.empty()) known.lost_detail = lost_detail(dir, known.lost_nodes.front(), ordered);
+  conclusion.diagnosis = triage::diagnose(known, [&](const logs::LineVisitor& visit) {
+    try {
+      for (const LogFrame& frame : store.frames_of(attempt.id))
+        logs::read_frame(store.state().log(attempt.key), frame, visit);
+    } catch (const EnvironmentError&) {  // NOLINT(bugprone-empty-catch): a damaged log must not stop every pipeline.
+    }
+  });
+  return conclusion;
+}
+
+store::Conclusion failure_to_start(const std::string& why, Time now) {
+  const triage::Circumstances known{.events = {{.time = now, .fact = AgentFailed{why}}}};
+  return {.status = AttemptStatus::failed,
+          .job_status = JobStatus::failed,
+          .ended_at = now,
+          .diagnosis = triage::diagnose(known, [](const logs::LineVisitor& /*visit*/) {})};
+}
+
+}  // namespace meshci::driver

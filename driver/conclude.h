@@ -1,0 +1,17 @@
+#pragma once
+
+#include <string>
+
+#include "core/launch.h"
+#include "core/pipeline.h"
+#include "store/store.h"
+
+namespace meshci::driver {
+
+// Judges a job's last attempt, once its agents have ended and their spools have been read.
+store::Conclusion conclusion_of(const store::Store& store, const Job& job, const AttemptDir& dir, Time now);
+
+// For an attempt that could not even be submitted.
+store::Conclusion failure_to_start(const std::string& why, Time now);
+
+}  // namespace meshci::driver

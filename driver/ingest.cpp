@@ -1,0 +1,59 @@
+#include "driver/ingest.h"
+
+#include <algorithm>
+
+#include "logs/log_file.h"
+#include "logs/spool.h"
+#include "logs/steps.h"
+#include "logs/text.h"
+
+namespace meshci::driver {
+namespace {
+
+void collect_steps(const logs::Line& line, int ranks_per_node, store::Batch& batch) {
+  if (line.is_note || !logs::may_hold_step(line.text)) return;
+  const int rank = line.rank.value_or(line.node * ranks_per_node);
+  logs::for_each_segment(line.text, [&](const std::string& text) {
+    auto step = logs::parse_step(text);
+    if (!step) return;
+    if (!step->number) step->number = ++batch.cursor.unnumbered_steps[rank];
+    batch.steps.push_back({rank, *step});
+  });
+}
+
+}  // namespace
+
+bool ingest(store::Store& store, const Job& job, const AttemptDir& dir) {
+  const Attempt& attempt = *job.last_attempt();
+  store::Batch batch{.cursor = store.cursor_of(attempt.id)};
+  std::vector<Event> events;
+  bool has_new = false;
+  bool has_more = false;
+  for (int node = 0; node < job.plan.nodes; ++node) {
+    std::int64_t& offset = batch.cursor.spool_offsets[node];
+    logs::SpoolBatch read = logs::read_spool(dir.spool(node), node, offset);
+    has_new = has_new || read.next_offset > offset;
+    has_more = has_more || read.has_more;
+    offset = read.next_offset;
+    const auto old_end = static_cast<std::ptrdiff_t>(events.size());
+    std::ranges::move(read.events, std::back_inserter(events));
+    std::ranges::inplace_merge(events, events.begin() + old_end, {}, &Event::time);
+  }
+  if (!has_new) return false;
+
+  logs::FrameBuilder frame(batch.cursor.last_frame);
+  for (Event& event : events) {
+    logs::for_each_line(event, job.plan.gpus_per_node, [&](const logs::Line& line) {
+      event.log_line = frame.add(line);
+      collect_steps(line, job.plan.gpus_per_node, batch);
+    });
+    if (event.kind() != EventKind::output) batch.events.push_back(std::move(event));
+  }
+  // The log first: if the driver dies in between, the next one writes the same lines to the same place.
+  batch.has_new_frame = !frame.empty();
+  if (batch.has_new_frame) batch.cursor.last_frame = frame.write_to(store.state().log(attempt.key));
+  store.add_batch(attempt.id, batch);
+  return has_more;
+}
+
+}  // namespace meshci::driver

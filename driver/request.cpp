@@ -1,0 +1,103 @@
+#include "driver/request.h"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "driver/workspace.h"
+#include "platform/git.h"
+#include "platform/random.h"
+#include "platform/tree.h"
+#include "recipes/fields.h"
+#include "recipes/scope.h"
+#include "scheduler/moves.h"
+#include "scheduler/planner.h"
+
+namespace meshci::driver {
+namespace {
+
+Result<void> keep_only_jobs(Plan& plan, const std::vector<std::string>& patterns) {
+  std::set<std::string> names;
+  for (const PlannedJob& job : plan.jobs) names.insert(job.name);
+  std::set<std::string> kept;
+  for (const std::string& pattern : patterns) {
+    std::vector<std::string> matched;
+    // An exact name is never a pattern, so the command that a report prints works for any name.
+    std::ranges::copy_if(names, std::back_inserter(matched), [&](const std::string& name) {
+      return names.contains(pattern) ? name == pattern : platform::matches(pattern, name);
+    });
+    if (matched.empty()) {
+      const auto likely = recipes::nearest(pattern, names);
+      return fail(
+          {.message = fmt::format("no job of scope {} matches '{}'", plan.scope, pattern),
+           .fix = likely ? fmt::format("did you mean {}?", *likely) : "`meshci plan` without --job lists them"});
+    }
+    kept.insert(matched.begin(), matched.end());
+  }
+  std::erase_if(plan.jobs, [&](const PlannedJob& job) { return !kept.contains(job.name); });
+  plan.skipped.clear();
+  return {};
+}
+
+Source source_of(const Request& request, const recipes::Project& project) {
+  const auto git = platform::git_state(project.tree).value_or(platform::GitState{.dirty = true});
+  return {.tree = project.tree,
+          .project_file = request.project_file.empty() ? "" : std::filesystem::canonical(request.project_file),
+          .cluster = request.cluster,
+          .commit = git.commit,
+          .branch = git.branch,
+          .dirty = git.dirty};
+}
+
+}  // namespace
+
+Result<Planned> plan_request(const Request& request) {
+  auto project = recipes::load_project(
+      request.tree, request.project_file.empty() ? std::nullopt : std::optional<platform::Path>(request.project_file));
+  if (!project) return fail(project.error());
+  if (!request.cluster.empty()) {
+    if (const auto kept = recipes::keep_only_cluster(*project, request.cluster); !kept) return fail(kept.error());
+  }
+  auto contents = recipes::read_scope(*project, request.scope);
+  if (!contents) return fail(contents.error());
+  Plan plan = scheduler::make_plan(project->name, request.scope, std::move(*contents), project->clusters);
+  if (!request.jobs.empty()) {
+    if (const auto kept = keep_only_jobs(plan, request.jobs); !kept) return fail(kept.error());
+  }
+  return Planned{std::move(*project), std::move(plan)};
+}
+
+Result<void> check_runnable(const Planned& planned) {
+  const auto& [project, plan] = planned;
+  if (plan.jobs.empty()) {
+    return fail({project.file, 0, fmt::format("scope {} has no job to run", plan.scope),
+                 "`meshci plan` shows what is skipped"});
+  }
+  for (const Cluster& cluster : project.clusters) {
+    if (cluster.executor == ExecutorKind::local ||
+        std::ranges::count(plan.jobs, cluster.name, &PlannedJob::cluster) == 0)
+      continue;
+    return fail(
+        {project.file, 0,
+         fmt::format("cluster {} uses Slurm, which this version of meshci can plan for but not run on", cluster.name),
+         "give the project file a cluster with `executor: local`, and choose it with --cluster"});
+  }
+  return {};
+}
+
+Result<Pipeline> prepare_pipeline(const Request& request, Planned planned, const store::StateDir& state, Time now) {
+  auto& [project, plan] = planned;
+  Pipeline pipeline{.key = platform::random_key(),
+                    .project = plan.project,
+                    .scope = plan.scope,
+                    .source = source_of(request, project),
+                    .created_at = now,
+                    .skipped = std::move(plan.skipped)};
+  std::ranges::copy_if(project.clusters, std::back_inserter(pipeline.clusters), [&](const Cluster& cluster) {
+    return std::ranges::count(planned.plan.jobs, cluster.name, &PlannedJob::cluster) > 0;
+  });
+  for (PlannedJob& job : plan.jobs) pipeline.jobs.push_back(scheduler::enqueue(std::move(job)));
+  return create_workspaces(state, pipeline).map([&] { return std::move(pipeline); });
+}
+
+}  // namespace meshci::driver

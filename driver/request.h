@@ -1,0 +1,36 @@
+#pragma once
+
+// From what a user asks for, to a plan and then to a pipeline that is ready to be stored.
+
+#include <string>
+#include <vector>
+
+#include "core/error.h"
+#include "core/pipeline.h"
+#include "recipes/project.h"
+#include "store/state_dir.h"
+
+namespace meshci::driver {
+
+struct Request {
+  std::string tree;
+  std::string project_file;  // Empty for the tree's own.
+  std::string scope;
+  std::string cluster;            // Empty to route each job by its tag.
+  std::vector<std::string> jobs;  // Names or patterns; empty for all.
+};
+
+struct Planned {
+  recipes::Project project;
+  Plan plan;
+};
+
+Result<Planned> plan_request(const Request& request);
+
+// Fails if there is nothing to run, or nowhere that this program can run it.
+Result<void> check_runnable(const Planned& planned);
+
+// Takes the snapshot of the tree, and of the caller's environment, that the pipeline's jobs will use.
+Result<Pipeline> prepare_pipeline(const Request& request, Planned planned, const store::StateDir& state, Time now);
+
+}  // namespace meshci::driver

@@ -1,0 +1,127 @@
+#include "driver/workspace.h"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "core/json.h"
+#include "driver/variables.h"
+#include "platform/process.h"
+#include "platform/tree.h"
+#include "recipes/templates.h"
+
+namespace meshci::driver {
+namespace {
+
+namespace fs = std::filesystem;
+
+struct Workspace {
+  platform::Path path;
+
+  platform::Path checkout() const { return path / "checkout"; }
+  platform::Path outputs() const { return path / "output"; }
+  platform::Path attempts() const { return path / "attempts"; }
+  platform::Path variables() const { return path / "variables.json"; }
+};
+
+void create(const Workspace& workspace, const Pipeline& pipeline, const Cluster& cluster) {
+  if (fs::create_directories(workspace.path)) {  // Else another cluster has the same work_dir.
+    fs::permissions(workspace.path, fs::perms::owner_all);
+    platform::mark_as_own(workspace.path);
+    platform::snapshot(pipeline.source.tree, workspace.checkout());
+  }
+  auto variables = decode<Variables>(platform::read_file(workspace.variables()).value_or("{}"));
+  variables.merge(inherited_variables(platform::own_variables(), cluster));
+  platform::replace_file(workspace.variables(), encode(variables));
+}
+
+Variables job_variables(const Workspace& workspace, const Pipeline& pipeline, const Job& job, const Work& work,
+                        const platform::Path& programs) {
+  const auto saved = platform::read_file(workspace.variables());
+  if (!saved) throw EnvironmentError(fmt::format("the pipeline's folder {} is gone", workspace.path.string()));
+  const Cluster& cluster = pipeline.cluster_of(job);
+  Variables variables = inherited_variables(decode<Variables>(*saved), cluster);
+  variables["PYTHONUNBUFFERED"] = "1";  // Or steps would arrive late, and a killed rank's last lines never.
+  variables["MESHCI_PROBE_BACKEND"] = cluster.probe_backend;
+  for (const auto& [name, value] : work.variables) variables[name] = value;
+
+  // A folder that is on the PATH already keeps its place, so that /usr/bin does not hide a virtual environment.
+  std::string& path = variables.try_emplace("PATH", "/usr/local/bin:/usr/bin:/bin").first->second;
+  if ((":" + path + ":").find(":" + programs.string() + ":") == std::string::npos)
+    path = programs.string() + ":" + path;
+
+  const Attempt& attempt = *job.last_attempt();
+  variables["MESHCI_PIPELINE"] = std::to_string(pipeline.id);
+  variables["MESHCI_JOB"] = job.plan.name;
+  variables["MESHCI_ATTEMPT"] = std::to_string(attempt.number);
+  variables["MESHCI_OUTPUT_DIR"] = workspace.outputs() / job.plan.name;
+  variables[kAttemptKeyVariable] = attempt.key;
+  return variables;
+}
+
+}  // namespace
+
+Result<void> create_workspaces(const store::StateDir& state, const Pipeline& pipeline) {
+  const auto undo = [&] {
+    for (const Cluster& cluster : pipeline.clusters) platform::remove_tree(state.workspace(pipeline, cluster));
+  };
+  try {
+    for (const Cluster& cluster : pipeline.clusters) create({state.workspace(pipeline, cluster)}, pipeline, cluster);
+    return {};
+  } catch (const fs::filesystem_error& error) {
+    undo();
+    const auto code = error.code();
+    if (code != std::errc::permission_denied && code != std::errc::read_only_file_system &&
+        code != std::errc::not_a_directory)
+      throw;
+    return fail({error.path1(), 0, "cannot copy the tree to the work directory: " + code.message(),
+                 "make the tree readable (or have git ignore this part of it), and the cluster's work_dir writable"});
+  } catch (...) {
+    undo();
+    throw;
+  }
+}
+
+void tidy_workspaces(const store::StateDir& state, const Pipeline& pipeline) {
+  const bool any_failed = std::ranges::count(pipeline.jobs, JobStatus::failed, &Job::status) > 0;
+  for (const Cluster& cluster : pipeline.clusters) {
+    const Workspace workspace{state.workspace(pipeline, cluster)};
+    platform::remove_tree(workspace.variables());
+    platform::remove_tree(workspace.attempts());
+    // rmdir takes only what is empty.
+    for (const Job& job : pipeline.jobs) ::rmdir((workspace.outputs() / job.plan.name).c_str());
+    const bool has_outputs = ::rmdir(workspace.outputs().c_str()) != 0 && errno != ENOENT;
+    if (!any_failed) platform::remove_tree(has_outputs ? workspace.checkout() : workspace.path);
+  }
+}
+
+AttemptDir attempt_dir(const store::StateDir& state, const Pipeline& pipeline, const Job& job) {
+  return {Workspace{state.workspace(pipeline, pipeline.cluster_of(job))}.attempts() / job.last_attempt()->key};
+}
+
+void write_launch(const store::StateDir& state, const Pipeline& pipeline, const Job& job, const Work& work,
+                  const platform::Path& programs) {
+  const Workspace workspace{state.workspace(pipeline, pipeline.cluster_of(job))};
+  const AttemptDir dir = attempt_dir(state, pipeline, job);
+  Launch launch{.command = work.command,
+                .launcher = work.launcher,
+                .nodes = job.plan.nodes,
+                .ranks_per_node = job.plan.gpus_per_node,
+                .time_limit = job.plan.time_limit,
+                .checkout = workspace.checkout(),
+                .variables = job_variables(workspace, pipeline, job, work, programs),
+                .gpus = job.last_attempt()->placement.gpus};
+  launch.variables["MESHCI_CONFIG"] = dir.config();
+  launch.variables["MESHCI_ATTEMPT_DIR"] = dir.path;
+
+  // Automodel's layers put checkpoints in {PIPELINE_DIR}/{TEST_NAME}, which this makes the job's output folder.
+  Variables for_templates = launch.variables;
+  for_templates.insert({{"PIPELINE_DIR", workspace.outputs()}, {"TEST_NAME", job.plan.name}});
+
+  fs::create_directories(dir.path);
+  fs::create_directories(workspace.outputs() / job.plan.name);
+  platform::replace_file(dir.config(), recipes::fill_config(work, for_templates, pipeline.created_at));
+  platform::replace_file(dir.launch(), encode(launch));
+}
+
+}  // namespace meshci::driver

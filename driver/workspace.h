@@ -1,0 +1,29 @@
+#pragma once
+
+// A pipeline's files in a cluster's work_dir:
+//
+//   <pipeline key>/checkout/        the snapshot of the tree, where every job starts
+//                  output/<job>/    for what a job wants to keep
+//                  attempts/<key>/  see AttemptDir
+//                  variables.json   the caller's environment, which may hold tokens and so is not in the database
+
+#include "core/launch.h"
+#include "core/pipeline.h"
+#include "store/state_dir.h"
+
+namespace meshci::driver {
+
+// Leaves nothing behind if it fails.
+Result<void> create_workspaces(const store::StateDir& state, const Pipeline& pipeline);
+
+// Keeps what jobs put in output/, and the checkout too if one of them failed in it.
+void tidy_workspaces(const store::StateDir& state, const Pipeline& pipeline);
+
+// Of the job's last attempt.
+AttemptDir attempt_dir(const store::StateDir& state, const Pipeline& pipeline, const Job& job);
+
+// Fills that directory with what its agents need. `programs` is the folder that holds meshci-probe.
+void write_launch(const store::StateDir& state, const Pipeline& pipeline, const Job& job, const Work& work,
+                  const platform::Path& programs);
+
+}  // namespace meshci::driver

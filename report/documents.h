@@ -1,0 +1,23 @@
+#pragma once
+
+// What --json prints. docs/commands.md describes each document.
+
+#include <string>
+#include <vector>
+
+#include "core/error.h"
+#include "core/pipeline.h"
+#include "logs/lines.h"
+
+namespace meshci::report {
+
+std::string plan_json(const Plan& plan);
+std::string pipeline_json(const Pipeline& pipeline);
+std::string pipelines_json(const std::vector<Pipeline>& pipelines);
+std::string steps_json(const std::vector<Step>& steps);
+std::string error_json(const InputError& error);
+
+// One element of a log's `lines`, with no newline: a log can be too long to hold as one document.
+std::string line_json(const logs::Line& line);
+
+}  // namespace meshci::report

@@ -1,0 +1,233 @@
+#include "report/pipeline_text.h"
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "logs/text.h"
+#include "report/plan_text.h"
+
+namespace meshci::report {
+namespace {
+
+const Diagnosis* diagnosis_of(const Job& job) {
+  const Attempt* attempt = job.last_attempt();
+  return attempt != nullptr && attempt->diagnosis ? &*attempt->diagnosis : nullptr;
+}
+
+std::string commit_text(const Source& source) {
+  if (source.commit.empty()) return "-";
+  return source.commit.substr(0, 8) + (source.dirty ? "+changes" : "");
+}
+
+std::string ranks_text(const Diagnosis& diagnosis, const Job& job) {
+  const std::vector<int>& ranks = diagnosis.ranks;
+  constexpr std::size_t kMostListed = 8;
+  if (ranks.empty()) return "none in particular";
+  if (ranks.size() == 1) {
+    const std::vector<std::string>& hosts = job.last_attempt()->placement.hosts;
+    const auto node = static_cast<std::size_t>(ranks[0] / job.plan.gpus_per_node);
+    return fmt::format("{} of {}{}", ranks[0], job.plan.world_size(), node < hosts.size() ? ", on " + hosts[node] : "");
+  }
+  if (std::ssize(ranks) == job.plan.world_size()) return fmt::format("all {}", ranks.size());
+  if (ranks.size() > kMostListed) return fmt::format("{} and {} others", ranks[0], ranks.size() - 1);
+  return fmt::format("{} of {}", fmt::join(ranks, ", "), job.plan.world_size());
+}
+
+// One failed or blocked job, as labelled lines.
+class Failure {
+ public:
+  Failure(const Pipeline& pipeline, const Job& job, const Invocation& invocation, Style style)
+      : pipeline_(pipeline), job_(job), invocation_(invocation), style_(style) {}
+
+  std::string text() {
+    text_ = fmt::format("{} {}\n", style_.paint(tone_of(job_), status_text(job_) + ":"),
+                        style_.paint(Tone::strong, job_.plan.name));
+    if (const Diagnosis* diagnosis = diagnosis_of(job_)) {
+      add_diagnosis(*diagnosis);
+    } else {
+      add_problems();
+    }
+    add("rerun", rerun_command());
+    return text_;
+  }
+
+ private:
+  void add(std::string_view label, std::string_view value) {
+    text_ += fmt::format("  {}{}\n", style_.paint(Tone::faint, fmt::format("{:10}", label)),
+                         style_.paint(Tone::plain, value));
+  }
+
+  void add_owner() { add("owner", job_.plan.owner.empty() ? "nobody: set ci.recipe_owner" : job_.plan.owner); }
+
+  void add_problems() {
+    for (const Problem& problem : job_.plan.problems) {
+      add(name_of(problem.severity), fmt::format("{}:{}: {}", job_.plan.recipe, problem.line, problem.message));
+      add("fix", problem.fix);
+    }
+    add_owner();
+  }
+
+  void add_diagnosis(const Diagnosis& diagnosis) {
+    add("cause", fmt::format("{}: {}", name_of(diagnosis.category), diagnosis.summary));
+    add("rank", ranks_text(diagnosis, job_));
+    add_owner();
+    const char* label = "evidence";
+    for (const Evidence& evidence : diagnosis.evidence) {
+      add(std::exchange(label, ""), fmt::format("line {}: {}", evidence.line, logs::shortened(evidence.text, 300)));
+    }
+    for (const Finding& finding : job_.last_attempt()->findings) {
+      if (finding.message != diagnosis.summary) add("finding", finding.message);
+    }
+    add("advice", diagnosis.advice);
+    std::vector<std::string> arguments = {"logs", std::to_string(pipeline_.id), job_.plan.name};
+    if (diagnosis.rank()) arguments.insert(arguments.end(), {"--rank", std::to_string(*diagnosis.rank())});
+    add("log", invocation_.command(arguments));
+  }
+
+  std::string rerun_command() const {
+    const Source& source = pipeline_.source;
+    std::vector<std::string> arguments = {"run",   near_path(source.tree), "--scope", pipeline_.scope,
+                                          "--job", job_.plan.name};
+    if (!source.project_file.empty()) arguments.insert(arguments.end(), {"--config", near_path(source.project_file)});
+    if (!source.cluster.empty()) arguments.insert(arguments.end(), {"--cluster", source.cluster});
+    return invocation_.command(arguments);
+  }
+
+  const Pipeline& pipeline_;
+  const Job& job_;
+  const Invocation& invocation_;
+  Style style_;
+  std::string text_;
+};
+
+std::string jobs_table(const Pipeline& pipeline, Time now, Style style) {
+  std::vector<std::vector<Cell>> rows;
+  rows.reserve(pipeline.jobs.size());
+  for (const Job& job : pipeline.jobs) {
+    const Metrics metrics = job.attempts.empty() ? Metrics{} : job.last_attempt()->metrics;
+    const bool is_inferred = job.plan.nodes_source == NodesSource::inferred;
+    rows.push_back({{status_text(job), tone_of(job)},
+                    {job.plan.name},
+                    {fmt::format("{}{}", job.plan.nodes, is_inferred ? " (inferred)" : "")},
+                    {duration_text(job, now)},
+                    {metrics.steps > 0 ? std::to_string(metrics.steps) : "-"},
+                    {number_text(metrics.last_loss)},
+                    {number_text(metrics.peak_mem_gib)},
+                    {job.reason.empty() ? cause_text(job) : job.reason}});
+  }
+  return table({"STATUS", "JOB", "NODES", "TIME", "STEPS", "LOSS", "PEAK GIB", "CAUSE"}, rows, style);
+}
+
+std::string gpu_note(const Pipeline& pipeline) {
+  std::map<GpuUse, std::vector<std::string>> names;
+  for (const Job& job : pipeline.jobs) {
+    if (const Attempt* attempt = job.last_attempt()) names[attempt->placement.gpu_use].push_back(job.plan.name);
+  }
+  if (names.contains(GpuUse::shared)) {
+    return fmt::format("There were too few GPUs, so ranks shared them, which skews memory and speed, in: {}",
+                       fmt::join(names[GpuUse::shared], ", "));
+  }
+  if (names.contains(GpuUse::own)) return "Each rank had a GPU of its own.";
+  return names.empty() ? "" : "No GPU was found, so ranks shared this machine's CPUs.";
+}
+
+}  // namespace
+
+std::string Invocation::command(const std::vector<std::string>& arguments) const {
+  std::string text = shell_word(program);
+  for (const std::string& argument : arguments) text += " " + shell_word(argument);
+  return state.empty() ? text : text + " --state " + shell_word(state);
+}
+
+std::string pipeline_text(const Pipeline& pipeline, const store::StateDir& state, const Invocation& invocation,
+                          Time now, Style style) {
+  const std::string where = pipeline.source.commit.empty() ? "" : " at " + commit_text(pipeline.source);
+  std::string text = fmt::format(
+      "Pipeline {} {}: {}\n{}\n\n", pipeline.id, style.paint(tone_of(pipeline.status), name_of(pipeline.status)),
+      style.paint(Tone::plain, fmt::format("{} {}{}, {}", pipeline.project, pipeline.scope, where,
+                                           to_short_text(pipeline.ended_at.value_or(now) - pipeline.created_at))),
+      tally(pipeline));
+  for (const bool allowed : {false, true}) {
+    for (const Job& job : pipeline.jobs) {
+      if (job.broken() && job.plan.allow_failure == allowed)
+        text += Failure(pipeline, job, invocation, style).text() + "\n";
+    }
+  }
+  text += jobs_table(pipeline, now, style) + "\n" + skipped_text(pipeline.skipped, style);
+  if (const std::string note = gpu_note(pipeline); !note.empty()) text += style.paint(Tone::plain, note) + "\n";
+  std::set<std::string> kept;
+  for (const Cluster& cluster : pipeline.clusters) {
+    std::error_code ignored;
+    if (const auto path = state.workspace(pipeline, cluster); exists(path, ignored)) kept.insert(near_path(path));
+  }
+  if (!kept.empty())
+    text += style.paint(Tone::plain, fmt::format("The jobs' files are in {}", fmt::join(kept, " and "))) + "\n";
+  return text;
+}
+
+std::string pipelines_text(const std::vector<Pipeline>& pipelines, Time now, Style style) {
+  std::vector<std::vector<Cell>> rows;
+  rows.reserve(pipelines.size());
+  for (const Pipeline& pipeline : pipelines) {
+    rows.push_back({{std::to_string(pipeline.id)},
+                    {std::string(name_of(pipeline.status)), tone_of(pipeline.status)},
+                    {pipeline.project},
+                    {pipeline.scope},
+                    {commit_text(pipeline.source)},
+                    {to_iso8601(pipeline.created_at).substr(0, 16).replace(10, 1, " ")},
+                    {to_short_text(pipeline.ended_at.value_or(now) - pipeline.created_at)},
+                    {tally(pipeline)}});
+  }
+  return table({"ID", "STATUS", "PROJECT", "SCOPE", "COMMIT", "STARTED (UTC)", "TIME", "JOBS"}, rows, style);
+}
+
+std::string steps_text(const std::vector<Step>& steps, Style style) {
+  std::vector<std::vector<Cell>> rows;
+  rows.reserve(steps.size());
+  for (const Step& step : steps) {
+    rows.push_back({{std::to_string(step.number.value_or(0))},
+                    {number_text(step.loss), step.has_non_finite_loss() ? Tone::bad : Tone::plain},
+                    {number_text(step.grad_norm)},
+                    {number_text(step.lr)},
+                    {number_text(step.mem_gib)},
+                    {number_text(step.tps)}});
+  }
+  return table({"STEP", "LOSS", "GRAD NORM", "LR", "MEM GIB", "TPS"}, rows, style);
+}
+
+std::string tally(const Pipeline& pipeline) {
+  std::map<std::string, int> counts;
+  for (const Job& job : pipeline.jobs) ++counts[status_text(job)];
+  std::vector<std::string> parts;
+  for (const char* status : {"failed", "blocked", "passed", "failed (allowed)", "blocked (allowed)", "cancelled",
+                             "skipped", "running", "queued"}) {
+    if (counts.contains(status)) parts.push_back(fmt::format("{} {}", counts[status], status));
+  }
+  return fmt::format("{}", fmt::join(parts, ", "));
+}
+
+std::string status_text(const Job& job) {
+  return fmt::format("{}{}", name_of(job.status), job.broken() && job.plan.allow_failure ? " (allowed)" : "");
+}
+
+std::string cause_text(const Job& job) {
+  if (job.status == JobStatus::blocked) return std::string(name_of(job.plan.problems.front().code));
+  const Diagnosis* diagnosis = diagnosis_of(job);
+  if (diagnosis == nullptr) return "";
+  const std::string_view category = name_of(diagnosis->category);
+  if (diagnosis->ranks.size() == 1) return fmt::format("{} on rank {}", category, diagnosis->ranks[0]);
+  return diagnosis->ranks.empty() ? std::string(category)
+                                  : fmt::format("{} on {} ranks", category, diagnosis->ranks.size());
+}
+
+std::string duration_text(const Job& job, Time now) {
+  const Attempt* attempt = job.last_attempt();
+  if (attempt == nullptr || !attempt->started_at) return "-";
+  return to_short_text(attempt->ended_at.value_or(now) - *attempt->started_at);
+}
+
+}  // namespace meshci::report

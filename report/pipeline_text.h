@@ -1,0 +1,41 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "core/pipeline.h"
+#include "report/text.h"
+#include "store/state_dir.h"
+
+namespace meshci::report {
+
+// How the reader calls meshci, so that the commands in a report can be pasted.
+struct Invocation {
+  std::string program = "meshci";
+  std::string state;  // Empty for the default.
+
+  // `arguments` are quoted here.
+  std::string command(const std::vector<std::string>& arguments) const;
+};
+
+// The verdict, then what failed and why, then every job.
+std::string pipeline_text(const Pipeline& pipeline, const store::StateDir& state, const Invocation& invocation,
+                          Time now, Style style);
+
+std::string pipelines_text(const std::vector<Pipeline>& pipelines, Time now, Style style);
+
+std::string steps_text(const std::vector<Step>& steps, Style style);
+
+// "2 passed, 1 failed (allowed), 3 queued"
+std::string tally(const Pipeline& pipeline);
+
+// "failed (allowed)"
+std::string status_text(const Job& job);
+
+// "cuda_oom on rank 2", or the first problem's code. Empty if nothing is wrong.
+std::string cause_text(const Job& job);
+
+// How long its last attempt ran, or "-".
+std::string duration_text(const Job& job, Time now);
+
+}  // namespace meshci::report

@@ -1,0 +1,161 @@
+#include "core/json.h"
+#include "store/store.h"
+
+namespace meshci::store {
+namespace {
+
+// When several ranks print one step, its memory is the highest of theirs. Its other numbers are those of one rank: any
+// whose loss is not finite, or else the lowest that has a loss. So the result does not depend on who printed first.
+// Text sorts above every number, which puts 'NaN' beside the infinities in these comparisons.
+constexpr const char* kAddStep = R"sql(
+INSERT INTO steps (attempt_id, step, loss_rank, loss, grad_norm, lr, mem_gib, tps) VALUES (?, ?, ?, ?, ?, ?, ?, ?)
+ON CONFLICT DO UPDATE SET
+  loss_rank = excluded.loss_rank, loss = excluded.loss, grad_norm = excluded.grad_norm, lr = excluded.lr,
+  tps = excluded.tps
+WHERE (coalesce(excluded.loss NOT BETWEEN -1e308 AND 1e308, -1), -excluded.loss_rank)
+   >= (coalesce(loss NOT BETWEEN -1e308 AND 1e308, -1), -loss_rank)
+)sql";
+constexpr const char* kRaiseMemory =
+    "UPDATE steps SET mem_gib = ?3 WHERE attempt_id = ?1 AND step = ?2 AND (mem_gib IS NULL OR mem_gib < ?3)";
+
+std::map<int, std::int64_t> read_counts(Statement row) {
+  std::map<int, std::int64_t> counts;
+  for (std::pair<int, std::int64_t> entry; row.step(); counts.insert(entry)) row.read(entry.first, entry.second);
+  return counts;
+}
+
+void write_counts(Statement replace, std::int64_t attempt_id, const std::map<int, std::int64_t>& counts) {
+  for (const auto& [key, count] : counts) replace.bind(attempt_id, key, count).step();
+}
+
+std::vector<LogFrame> read_frames(Statement row) {
+  std::vector<LogFrame> frames;
+  while (row.step()) {
+    LogFrame& frame = frames.emplace_back();
+    row.read(frame.offset, frame.size, frame.first_line, frame.lines);
+  }
+  return frames;
+}
+
+}  // namespace
+
+std::int64_t Store::add_attempt(std::int64_t job_id, const Attempt& attempt) {
+  Transaction transaction(database_);
+  const std::int64_t id = database_.insert(
+      "INSERT INTO attempts (job_id, number, key, status, placement, created_at) VALUES (?, ?, ?, ?, ?, ?)", job_id,
+      attempt.number, attempt.key, attempt.status, encode(attempt.placement), attempt.created_at);
+  database_.run("UPDATE jobs SET status = ? WHERE id = ?", JobStatus::running, job_id);
+  transaction.commit();
+  return id;
+}
+
+void Store::mark_started(std::int64_t attempt_id, Time now) {
+  database_.run("UPDATE attempts SET status = ?, started_at = ? WHERE id = ?", AttemptStatus::running, now, attempt_id);
+}
+
+void Store::set_placement(std::int64_t attempt_id, const Placement& placement) {
+  database_.run("UPDATE attempts SET placement = ? WHERE id = ?", encode(placement), attempt_id);
+}
+
+Cursor Store::cursor_of(std::int64_t attempt_id) const {
+  const Transaction snapshot(database_, Transaction::Kind::read);
+  const std::vector<LogFrame> last =
+      read_frames(database_.query("SELECT file_offset, size, first_line, lines FROM log_frames WHERE attempt_id = ? "
+                                  "ORDER BY first_line DESC LIMIT 1",
+                                  attempt_id));
+  return {read_counts(database_.query("SELECT node, file_offset FROM spool_offsets WHERE attempt_id = ?", attempt_id)),
+          read_counts(database_.query("SELECT rank, count FROM unnumbered_steps WHERE attempt_id = ?", attempt_id)),
+          last.empty() ? LogFrame{} : last.front()};
+}
+
+void Store::add_batch(std::int64_t attempt_id, const Batch& batch) {
+  Transaction transaction(database_);
+  Statement add_event = database_.query(
+      "INSERT INTO events (attempt_id, node, number, time, kind, fact, log_line) VALUES (?, ?, ?, ?, ?, ?, ?)");
+  for (const Event& event : batch.events) {
+    add_event.bind(attempt_id, event.node, event.number, event.time, event.kind(), encode_fact(event.fact),
+                   event.log_line);
+    add_event.step();
+  }
+  if (!batch.steps.empty()) add_steps(attempt_id, batch.steps);
+
+  const auto& [offsets, unnumbered, frame] = batch.cursor;
+  write_counts(database_.query("REPLACE INTO spool_offsets (attempt_id, node, file_offset) VALUES (?, ?, ?)"),
+               attempt_id, offsets);
+  write_counts(database_.query("REPLACE INTO unnumbered_steps (attempt_id, rank, count) VALUES (?, ?, ?)"), attempt_id,
+               unnumbered);
+  if (batch.has_new_frame) {
+    database_.run("INSERT INTO log_frames (attempt_id, file_offset, size, first_line, lines) VALUES (?, ?, ?, ?, ?)",
+                  attempt_id, frame.offset, frame.size, frame.first_line, frame.lines);
+  }
+  transaction.commit();
+}
+
+void Store::add_steps(std::int64_t attempt_id, const std::vector<RankStep>& steps) {
+  Statement is_known = database_.query("SELECT 1 FROM steps WHERE attempt_id = ? AND step = ?");
+  Statement add_step = database_.query(kAddStep);
+  Statement raise_memory = database_.query(kRaiseMemory);
+  // The summary is kept up as steps come, since counting them anew would cost more with each one.
+  std::int64_t new_steps = 0;
+  std::optional<double> peak;
+  for (const auto& [rank, step] : steps) {
+    if (!is_known.bind(attempt_id, step.number).step()) ++new_steps;
+    add_step.bind(attempt_id, step.number, rank, step.loss, step.grad_norm, step.lr, step.mem_gib, step.tps).step();
+    if (step.mem_gib && std::isfinite(*step.mem_gib)) {
+      raise_memory.bind(attempt_id, step.number, step.mem_gib).step();
+      peak = std::max(peak, step.mem_gib);
+    }
+  }
+  database_.run(
+      "UPDATE attempts SET step_count = step_count + ?2, peak_mem_gib = coalesce(max(peak_mem_gib, ?3), peak_mem_gib, "
+      "?3), "
+      "last_loss = (SELECT loss FROM steps WHERE attempt_id = ?1 AND loss IS NOT NULL ORDER BY step DESC LIMIT 1) "
+      "WHERE id = ?1",
+      attempt_id, new_steps, peak);
+}
+
+void Store::conclude(std::int64_t attempt_id, const Conclusion& conclusion) {
+  Transaction transaction(database_);
+  const auto diagnosis = conclusion.diagnosis ? std::optional(encode(*conclusion.diagnosis)) : std::nullopt;
+  database_.run("UPDATE attempts SET status = ?, ended_at = ?, findings = ?, diagnosis = ? WHERE id = ?",
+                conclusion.status, conclusion.ended_at, encode(conclusion.findings), diagnosis, attempt_id);
+  database_.run("UPDATE jobs SET status = ? WHERE id = (SELECT job_id FROM attempts WHERE id = ?)",
+                conclusion.job_status, attempt_id);
+  database_.run("DELETE FROM spool_offsets WHERE attempt_id = ?", attempt_id);
+  database_.run("DELETE FROM unnumbered_steps WHERE attempt_id = ?", attempt_id);
+  transaction.commit();
+}
+
+std::vector<Event> Store::events_of(std::int64_t attempt_id) const {
+  Statement row = database_.query(
+      "SELECT node, number, time, log_line, kind, fact FROM events WHERE attempt_id = ? ORDER BY time, node, number",
+      attempt_id);
+  std::vector<Event> events;
+  EventKind kind{};
+  for (std::string fact; row.step();) {
+    Event& event = events.emplace_back();
+    row.read(event.node, event.number, event.time, event.log_line, kind, fact);
+    event.fact = decode_fact(kind, fact);
+  }
+  return events;
+}
+
+std::vector<Step> Store::steps_of(std::int64_t attempt_id) const {
+  Statement row = database_.query(
+      "SELECT step, loss, grad_norm, lr, mem_gib, tps FROM steps WHERE attempt_id = ? ORDER BY step", attempt_id);
+  std::vector<Step> steps;
+  while (row.step()) {
+    Step& step = steps.emplace_back();
+    row.read(step.number, step.loss, step.grad_norm, step.lr, step.mem_gib, step.tps);
+  }
+  return steps;
+}
+
+std::vector<LogFrame> Store::frames_of(std::int64_t attempt_id, std::int64_t from_line) const {
+  return read_frames(
+      database_.query("SELECT file_offset, size, first_line, lines FROM log_frames WHERE attempt_id = ? AND first_line "
+                      ">= ? ORDER BY first_line",
+                      attempt_id, from_line));
+}
+
+}  // namespace meshci::store

@@ -1,0 +1,150 @@
+#include "store/schema.h"
+
+#include <fmt/core.h>
+
+namespace meshci::store {
+namespace {
+
+constexpr int kApplicationId = 0x6D657368;  // "mesh"
+
+// A released migration is never edited: a change is a new entry. Times are microseconds since 1970, in UTC. Columns
+// marked JSON hold the forms of core/json.h.
+constexpr std::string_view kMigrations[] = {R"sql(
+CREATE TABLE pipelines (
+  id                  INTEGER PRIMARY KEY AUTOINCREMENT,
+  key                 TEXT NOT NULL UNIQUE,
+  project             TEXT NOT NULL,
+  scope               TEXT NOT NULL,
+  tree                TEXT NOT NULL,
+  project_file        TEXT NOT NULL,
+  chosen_cluster      TEXT NOT NULL,
+  commit_sha          TEXT NOT NULL,
+  branch              TEXT NOT NULL,
+  dirty               INTEGER NOT NULL,
+  status              TEXT NOT NULL,
+  created_at          INTEGER NOT NULL,
+  cancel_requested_at INTEGER,
+  ended_at            INTEGER,
+  clusters            TEXT NOT NULL,  -- JSON
+  skipped             TEXT NOT NULL   -- JSON
+);
+CREATE INDEX pipelines_by_status ON pipelines (status);
+
+CREATE TABLE jobs (
+  id          INTEGER PRIMARY KEY,
+  pipeline_id INTEGER NOT NULL REFERENCES pipelines ON DELETE CASCADE,
+  name        TEXT NOT NULL,
+  recipe      TEXT NOT NULL,
+  variant     TEXT,
+  cluster     TEXT NOT NULL,
+  status      TEXT NOT NULL,
+  reason      TEXT NOT NULL,
+  plan        TEXT NOT NULL,  -- JSON
+  work        TEXT NOT NULL,  -- JSON
+  UNIQUE (pipeline_id, name)
+);
+
+CREATE TABLE attempts (
+  id           INTEGER PRIMARY KEY,
+  job_id       INTEGER NOT NULL REFERENCES jobs ON DELETE CASCADE,
+  number       INTEGER NOT NULL,
+  key          TEXT NOT NULL UNIQUE,
+  status       TEXT NOT NULL,
+  placement    TEXT NOT NULL,  -- JSON
+  created_at   INTEGER NOT NULL,
+  started_at   INTEGER,
+  ended_at     INTEGER,
+  step_count   INTEGER NOT NULL DEFAULT 0,
+  last_loss    REAL,
+  peak_mem_gib REAL,
+  findings     TEXT NOT NULL DEFAULT '[]',  -- JSON
+  diagnosis    TEXT,                        -- JSON
+  UNIQUE (job_id, number)
+);
+
+-- Every event but output, which goes to the log.
+CREATE TABLE events (
+  attempt_id INTEGER NOT NULL REFERENCES attempts ON DELETE CASCADE,
+  node       INTEGER NOT NULL,
+  number     INTEGER NOT NULL,
+  time       INTEGER NOT NULL,
+  kind       TEXT NOT NULL,
+  fact       TEXT NOT NULL,  -- JSON
+  log_line   INTEGER NOT NULL,
+  PRIMARY KEY (attempt_id, node, number)
+) WITHOUT ROWID;
+
+-- One row a step, however many ranks printed it. A NaN is the text 'NaN'.
+CREATE TABLE steps (
+  attempt_id INTEGER NOT NULL REFERENCES attempts ON DELETE CASCADE,
+  step       INTEGER NOT NULL,
+  loss_rank  INTEGER NOT NULL,  -- Whose loss this is.
+  loss       REAL,
+  grad_norm  REAL,
+  lr         REAL,
+  mem_gib    REAL,
+  tps        REAL,
+  PRIMARY KEY (attempt_id, step)
+) WITHOUT ROWID;
+
+CREATE TABLE log_frames (
+  attempt_id  INTEGER NOT NULL REFERENCES attempts ON DELETE CASCADE,
+  first_line  INTEGER NOT NULL,
+  lines       INTEGER NOT NULL,
+  file_offset INTEGER NOT NULL,
+  size        INTEGER NOT NULL,
+  PRIMARY KEY (attempt_id, first_line)
+) WITHOUT ROWID;
+
+-- These two say how far a running attempt has been read.
+CREATE TABLE spool_offsets (
+  attempt_id  INTEGER NOT NULL REFERENCES attempts ON DELETE CASCADE,
+  node        INTEGER NOT NULL,
+  file_offset INTEGER NOT NULL,
+  PRIMARY KEY (attempt_id, node)
+) WITHOUT ROWID;
+
+CREATE TABLE unnumbered_steps (
+  attempt_id INTEGER NOT NULL REFERENCES attempts ON DELETE CASCADE,
+  rank       INTEGER NOT NULL,
+  count      INTEGER NOT NULL,
+  PRIMARY KEY (attempt_id, rank)
+) WITHOUT ROWID;
+)sql"};
+
+}  // namespace
+
+Migrations migrations() { return kMigrations; }
+
+Result<int> check_version(const Database& database, Migrations known) {
+  // One statement, so that another process's first migration cannot fall between the three.
+  Statement row = database.query(
+      "SELECT user_version, application_id, (SELECT count(*) FROM sqlite_master) "
+      "FROM pragma_user_version, pragma_application_id");
+  int version = 0;
+  int application = 0;
+  int tables = 0;
+  if (row.step()) row.read(version, application, tables);
+  if (version > std::ssize(known)) {
+    return fail({.message = fmt::format("it was written by a newer meshci: its schema is version {}, and this program "
+                                        "knows up to {}",
+                                        version, known.size()),
+                 .fix = "upgrade meshci, or name another folder with --state"});
+  }
+  if (version < 0 || (tables > 0 && application != kApplicationId)) {
+    return fail({.message = "this is not a meshci database", .fix = "name another folder with --state"});
+  }
+  return version;
+}
+
+Result<void> migrate(const Database& database, Migrations known) {
+  Transaction transaction(database);
+  const auto version = check_version(database, known);
+  if (!version) return fail(version.error());
+  for (const std::string_view migration : known.subspan(*version)) database.execute(std::string(migration));
+  database.execute(fmt::format("PRAGMA application_id = {}; PRAGMA user_version = {}", kApplicationId, known.size()));
+  transaction.commit();
+  return {};
+}
+
+}  // namespace meshci::store

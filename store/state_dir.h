@@ -1,0 +1,40 @@
+#pragma once
+
+#include <string>
+
+#include "core/error.h"
+#include "core/pipeline.h"
+#include "platform/files.h"
+#include "store/database.h"
+
+namespace meshci::store {
+
+// The folder that holds all that meshci remembers.
+struct StateDir {
+  platform::Path path;  // Absolute.
+
+  platform::Path database() const { return path / "meshci.db"; }
+  platform::Path driver_lock() const { return path / "driver.lock"; }
+  platform::Path log(const std::string& attempt_key) const {
+    return path / "logs" / attempt_key.substr(0, 2) / (attempt_key + ".zst");
+  }
+  platform::Path default_work_dir() const { return path / "work"; }
+  // A pipeline's folder on one of its clusters.
+  platform::Path workspace(const Pipeline& pipeline, const Cluster& cluster) const {
+    return (cluster.work_dir.empty() ? default_work_dir() : platform::Path(cluster.work_dir)) / pipeline.key;
+  }
+};
+
+// $XDG_STATE_HOME/meshci, or ~/.local/state/meshci.
+Result<platform::Path> default_state_path();
+
+enum class Access {
+  read,   // Works in a folder that cannot be written. One that does not exist reads as empty, and is not made.
+  write,  // The same for one that does not exist.
+  create,
+};
+
+// Opens the database at the current schema version. Whatever is refused is left exactly as it was.
+Result<Database> open_database(const StateDir& state, Access access);
+
+}  // namespace meshci::store

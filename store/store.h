@@ -1,0 +1,89 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <vector>
+
+#include "core/event.h"
+#include "core/log_frame.h"
+#include "core/pipeline.h"
+#include "store/state_dir.h"
+
+namespace meshci::store {
+
+// How far a running attempt has been read.
+struct Cursor {
+  std::map<int, std::int64_t> spool_offsets;     // By node.
+  std::map<int, std::int64_t> unnumbered_steps;  // By rank: how many it has printed without a number.
+  LogFrame last_frame;
+};
+
+struct RankStep {
+  int rank = 0;
+  Step step;  // Numbered.
+};
+
+// What one look at an attempt's spools found. It is stored whole or not at all, so nothing is read twice or lost.
+struct Batch {
+  Cursor cursor;  // After these.
+  std::vector<Event> events;
+  std::vector<RankStep> steps;
+  bool has_new_frame = false;
+};
+
+struct Conclusion {
+  AttemptStatus status = AttemptStatus::passed;
+  JobStatus job_status = JobStatus::passed;
+  Time ended_at;
+  std::vector<Finding> findings;
+  std::optional<Diagnosis> diagnosis;
+};
+
+// Everything that is queried, in SQLite. Each method is one transaction.
+class Store {
+ public:
+  static Result<Store> open(const platform::Path& path, Access access);
+
+  const StateDir& state() const { return state_; }
+
+  // For the one process that holds the driver's lock: older SQLite can corrupt a database that two checkpoint at once.
+  void take_over_checkpoints();
+
+  // Pipelines and their jobs: pipelines.cpp.
+
+  std::int64_t add_pipeline(const Pipeline& pipeline);
+  std::optional<Pipeline> pipeline(std::int64_t id) const;
+  std::vector<Pipeline> running_pipelines() const;          // Oldest first.
+  std::vector<Pipeline> latest_pipelines(int limit) const;  // Newest first.
+  Work work_of(std::int64_t job_id) const;
+  void request_cancel(std::int64_t pipeline_id, Time now);
+  void cancel_job(std::int64_t job_id);
+  void end_pipeline(std::int64_t id, PipelineStatus status, Time now);
+
+  // Attempts and what they produce: attempts.cpp.
+
+  // The job becomes `running`.
+  std::int64_t add_attempt(std::int64_t job_id, const Attempt& attempt);
+  void mark_started(std::int64_t attempt_id, Time now);
+  void set_placement(std::int64_t attempt_id, const Placement& placement);
+  Cursor cursor_of(std::int64_t attempt_id) const;
+  void add_batch(std::int64_t attempt_id, const Batch& batch);
+  void conclude(std::int64_t attempt_id, const Conclusion& conclusion);
+
+  std::vector<Event> events_of(std::int64_t attempt_id) const;  // In order of time.
+  std::vector<Step> steps_of(std::int64_t attempt_id) const;
+  std::vector<LogFrame> frames_of(std::int64_t attempt_id, std::int64_t from_line = 1) const;
+
+ private:
+  Store(StateDir state, Database database) : state_(std::move(state)), database_(std::move(database)) {}
+
+  std::vector<Pipeline> read_pipelines(const char* condition, std::int64_t value) const;
+  std::vector<Job> read_jobs(std::int64_t pipeline_id) const;
+  void add_steps(std::int64_t attempt_id, const std::vector<RankStep>& steps);
+
+  StateDir state_;
+  Database database_;
+};
+
+}  // namespace meshci::store
