@@ -1,0 +1,63 @@
+# shellcheck shell=bash
+# shellcheck disable=SC2034  # The lists are for the scripts that source this.
+# What the project needs from the system, and how it gets it.
+
+build_packages=(
+  g++ cmake ninja-build pkg-config ccache mold
+  libcli11-dev libeigen3-dev libexpected-dev libfmt-dev libgloo-dev libre2-dev libsqlite3-dev libyaml-cpp-dev
+  libzstd-dev nlohmann-json3-dev zlib1g-dev
+)
+demo_packages=(python3)
+test_packages=(git libgmock-dev libgtest-dev librapidcheck-dev python3-pytest python3-yaml)
+lint_packages=(clang-format-19 clang-tidy-19 git python3 shellcheck)
+
+# One conda-forge environment holds PyTorch and the Python linters. mypy needs PyTorch's types for the example.
+conda_packages=(pytorch-cpu numpy 'ruff=0.16' 'mypy=2.3')
+conda_env=${XDG_CACHE_HOME:-$HOME/.cache}/meshci/python
+
+say() { printf '%s\n' "$*" >&2; }
+
+# Installs those of the named Debian packages that are missing.
+need_packages() {
+  if ! command -v apt-get >/dev/null || ! command -v dpkg-query >/dev/null; then
+    say "This system has no apt, so nothing is installed. It needs its own versions of these Debian packages:" "$*"
+    return
+  fi
+  local package missing=() as_root=()
+  for package in "$@"; do
+    [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed* ]] || missing+=("$package")
+  done
+  ((${#missing[@]} > 0)) || return 0
+
+  if ((EUID != 0)); then
+    say "Missing packages, which need sudo to install: ${missing[*]}"
+    if ! command -v sudo >/dev/null || ! { sudo -n true 2>/dev/null || { [[ -t 0 ]] && sudo -v; }; }; then
+      say "sudo is not available. Have this run as root, and try again:"
+      say "  apt-get update && apt-get install --no-install-recommends ${missing[*]}"
+      exit 3
+    fi
+    as_root=(sudo)
+  fi
+  say "Installing with apt: ${missing[*]}"
+  "${as_root[@]}" apt-get update -qq >&2 || say "apt-get update failed; trying the package lists that are here."
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -qq -y --no-install-recommends "${missing[@]}" >&2
+}
+
+# Makes $conda_env if it can. If it cannot, says why and fails.
+need_conda_env() {
+  [[ $(cat "$conda_env/meshci-packages" 2>/dev/null) != "${conda_packages[*]}" ]] || return 0
+  if ! command -v micromamba >/dev/null; then
+    say "PyTorch, ruff and mypy come from conda-forge, which needs micromamba on PATH."
+    return 1
+  fi
+  say "Installing from conda-forge into $conda_env (about 2 GB): ${conda_packages[*]}"
+  rm -rf "$conda_env"
+  micromamba create --quiet --yes --prefix "$conda_env" --override-channels -c conda-forge "${conda_packages[@]}" >&2 &&
+    echo "${conda_packages[*]}" >"$conda_env/meshci-packages"
+}
+
+# configure PRESET [CMAKE_ARGUMENT...] prints only what goes wrong.
+configure() {
+  local output
+  output=$(cmake --preset "$@" "-DMESHCI_WERROR=${MESHCI_WERROR:-OFF}" 2>&1) || { say "$output" && exit 3; }
+}

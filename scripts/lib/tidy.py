@@ -1,0 +1,78 @@
+"""Runs clang-tidy on every source file that has not already passed as it is. Usage: tidy.py BUILD_DIR CACHE_DIR
+
+A pass is remembered under a hash of all that decides it: the tool, its settings, the flags, the file and each header
+that it includes. So only new and changed files cost time, and a changed header has its users checked again.
+"""
+
+import functools
+import hashlib
+import json
+import os
+import shlex
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+TIDY = ["clang-tidy-19", "--quiet", "--extra-arg=-Wno-unknown-warning-option"]
+
+
+@dataclass(frozen=True)
+class Unit:
+    source: Path
+    inputs: frozenset[Path]
+    key: str
+
+
+@functools.cache
+def digest(path: Path) -> str:
+    return hashlib.sha256(path.read_bytes()).hexdigest()
+
+
+def listed(*patterns: str) -> list[Path]:
+    command = ["git", "ls-files", "--cached", "--others", "--exclude-standard", *patterns]
+    return [ROOT / name for name in subprocess.check_output(command, cwd=ROOT, text=True).splitlines()]
+
+
+def describe(entry: dict[str, str], setup: str) -> Unit:
+    words = shlex.split(entry["command"])
+    flags = [word for word in words[: words.index("-o")] if word != "-Werror"]
+    rule = subprocess.check_output([*flags, "-M", entry["file"]], cwd=entry["directory"], text=True)
+    inputs = [Path(entry["directory"], name).resolve() for name in shlex.split(rule.replace("\\\n", " "))[1:]]
+    # Without the checkout's own path, so that a fresh clone finds the same passes.
+    facts = "\n".join([setup, *flags, *(f"{path} {digest(path)}" for path in inputs)]).replace(str(ROOT), "")
+    return Unit(Path(entry["file"]).resolve(), frozenset(inputs), hashlib.sha256(facts.encode()).hexdigest())
+
+
+def check(unit: Unit, build: Path, cache: Path) -> bool:
+    done = subprocess.run([*TIDY, "-p", build, unit.source], capture_output=True, text=True, check=False)
+    if done.returncode == 0:
+        (cache / unit.key).touch()
+    else:
+        print(done.stdout or done.stderr, end="", flush=True)
+    return done.returncode == 0
+
+
+def main() -> int:
+    build, cache = map(Path, sys.argv[1:])
+    cache.mkdir(parents=True, exist_ok=True)
+    version = subprocess.check_output([TIDY[0], "--version"], text=True).splitlines()[0]
+    setup = " ".join([version, *TIDY, *map(digest, sorted(listed("*.clang-tidy")))])
+    entries = json.loads((build / "compile_commands.json").read_text())
+
+    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+        units = list(pool.map(lambda entry: describe(entry, setup), entries))
+        due = [unit for unit in units if not (cache / unit.key).exists()]
+        print(f"{len(due)} of {len(units)} files are new or changed", flush=True)
+        passes = list(pool.map(lambda unit: check(unit, build, cache), due))
+
+    unreached = set(listed("*.cpp", "*.h")).difference(*(unit.inputs for unit in units))
+    for path in sorted(unreached):
+        print(f"{path}: no target builds or includes this file, so it cannot be checked")
+    return 0 if all(passes) and not unreached else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
