@@ -24,5 +24,6 @@ function(meshci_test folder)
   target_link_libraries(${folder}_test PRIVATE ${arg_LINK} GTest::gmock GTest::gtest_main)
   # Optimising test bodies takes far longer than running them.
   target_compile_options(${folder}_test PRIVATE -O0)
-  gtest_discover_tests(${folder}_test DISCOVERY_MODE PRE_TEST TEST_PREFIX ${folder}. PROPERTIES TIMEOUT 120)
+  gtest_discover_tests(${folder}_test DISCOVERY_MODE PRE_TEST TEST_PREFIX ${folder}.
+    PROPERTIES TIMEOUT 120 ENVIRONMENT RC_PARAMS=seed=1)
 endfunction()

@@ -1,0 +1,74 @@
+#include <fcntl.h>
+
+#include <list>
+#include <set>
+
+#include <gtest/gtest.h>
+
+#include "agent/launcher.h"
+#include "agent/output_stream.h"
+#include "agent/port.h"
+#include "agent/spool_writer.h"
+
+namespace meshci::agent {
+namespace {
+
+using namespace std::chrono_literals;
+using Texts = std::vector<std::string>;
+
+TEST(ExpandConfig, GivesThePathAsOneWordHoweverItIsQuoted) {
+  const std::string path = "/a b/'$(x)\"*";
+  for (const char* word : {"{config}", "\"{config}\"", "'{config}'"}) {
+    const std::string command = expand_config(std::string("# it's\nprintf '%s|' \\' ") + word + " ${config}");
+    EXPECT_EQ(platform::output_of({"env", "MESHCI_CONFIG=" + path, "config=own", "sh", "-c", command}, 30s),
+              "'|" + path + "|own|")
+        << word;
+  }
+}
+
+TEST(Launcher, GivesSharedGpusOnceAndKeepsNcclFromRefusingThem) {
+  Launch launch{.nodes = 2, .ranks_per_node = 2, .gpus = {{"0", "1"}, {"2", "3"}}};
+  Variables variables = processes_for(launch, 1, {}).at(1).command.variables.value();
+  EXPECT_EQ(variables["CUDA_VISIBLE_DEVICES"], "2,3");
+  EXPECT_FALSE(variables.contains("NCCL_HOSTID"));
+
+  launch.gpus = {{"0", "0"}, {"0", "0"}};
+  variables = processes_for(launch, 1, {}).at(1).command.variables.value();
+  EXPECT_EQ(variables["CUDA_VISIBLE_DEVICES"], "0");
+  EXPECT_EQ(variables["NCCL_HOSTID"], "meshci-rank-3");
+}
+
+TEST(OutputStream, PassesOnlyWholeLines) {
+  OutputStream stream({.line_bytes = 8});
+  EXPECT_EQ(stream.add("ab"), "");
+  EXPECT_EQ(stream.add("c\nd\ne"), "abc\nd\n");
+  EXPECT_EQ(stream.add("12345678"), "e12345678\n");
+  EXPECT_EQ(stream.add("end"), "");
+  EXPECT_EQ(stream.finish(), Texts{"end\n"});
+}
+
+TEST(OutputStream, KeepsTheHeadAndTheTailOfAFlood) {
+  OutputStream stream({.head_lines = 2, .tail_bytes = 4});
+  std::string head;
+  for (char digit = '0'; digit <= '9'; ++digit) head += stream.add(std::string{digit, '\n'});
+  EXPECT_EQ(head, "0\n1\n");
+  EXPECT_EQ(stream.finish(), (Texts{"8\n", "9\n"}));
+  EXPECT_EQ(stream.bytes_dropped(), 12);
+}
+
+TEST(PortReservation, NeverGivesAPortTwice) {
+  // So many that random choices alone would collide.
+  const std::list<PortReservation> held(400);
+  std::set<int> ports;
+  for (const PortReservation& one : held) ports.insert({one.port(), one.port() + 1});
+  EXPECT_EQ(ports.size(), 800U);
+}
+
+TEST(SpoolWriter, DropsOutputOnAFullDiskAndDoesNotWait) {
+  SpoolWriter spool(platform::open_file("/dev/full", O_WRONLY));
+  for (int megabytes = 0; megabytes < 200; ++megabytes) spool.append(Output{0, std::string(1 << 20, '\n')});
+  EXPECT_GE(spool.bytes_dropped(), 190 << 20);
+}
+
+}  // namespace
+}  // namespace meshci::agent

@@ -1,0 +1,22 @@
+import os
+import shutil
+
+import pytest
+from harness import Project
+
+
+@pytest.fixture
+def project(tmp_path):
+    made = Project(tmp_path)
+    yield made
+    made.close()
+
+
+@pytest.fixture(scope="session")
+def torch_path():
+    """A PATH on which torchrun is found."""
+    path = os.pathsep.join(filter(None, [os.environ.get("MESHCI_TORCH_BIN"), os.environ["PATH"]]))
+    if not shutil.which("torchrun", path=path):
+        give_up = pytest.fail if os.environ.get("MESHCI_REQUIRE_PYTORCH") else pytest.skip
+        give_up("needs PyTorch: put torchrun on PATH, or micromamba for scripts/test to install it with")
+    return path

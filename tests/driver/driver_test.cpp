@@ -1,0 +1,128 @@
+#include "driver/driver.h"
+
+#include <fcntl.h>
+
+#include <gtest/gtest.h>
+
+#include "driver/request.h"
+#include "logs/spool.h"
+#include "tests/scratch.h"
+
+namespace meshci::driver {
+namespace {
+
+using namespace std::chrono_literals;
+
+// One node whose agent the test plays. The tests of the programs use real ones.
+struct Node {
+  AttemptDir dir;
+  int submissions = 0;
+  bool alive = false;
+  bool dies_while_submitting = false;
+  std::string spool;
+  std::int64_t events = 0;
+
+  void write(Fact fact, std::size_t held_back = 0) {
+    spool += logs::encode_record({.number = ++events, .time = Time(5s), .fact = std::move(fact)});
+    platform::replace_file(dir.spool(0), spool.substr(0, spool.size() - held_back));
+  }
+};
+
+struct Crash {};
+
+class FakeExecutor final : public executors::Executor {
+ public:
+  explicit FakeExecutor(Node& node) : node_(node) {}
+  void submit(const executors::Allocation& allocation) override {
+    node_.dir = allocation.dir;
+    node_.alive = true;
+    ++node_.submissions;
+    if (std::exchange(node_.dies_while_submitting, false)) throw Crash{};
+  }
+  std::vector<int> live_nodes(const executors::Allocation& /*allocation*/) override {
+    return std::vector<int>(node_.alive ? 1 : 0);
+  }
+  void kill(const executors::Allocation& /*allocation*/) override { node_.alive = false; }
+
+ private:
+  Node& node_;
+};
+
+class DriverTest : public testing::Test {
+ protected:
+  DriverTest() {
+    scratch.write("tree/meshci.yaml", "scopes: {s: {recipes: [a.yaml]}}");
+    scratch.write("tree/a.yaml", "ci: {command: x, time: '1'}");
+    const Request request{.tree = scratch / "tree", .scope = "s"};
+    id = store.add_pipeline(prepare_pipeline(request, plan_request(request).value(), store.state(), Time()).value());
+  }
+
+  Driver new_driver() { return {store, {.executor = std::make_unique<FakeExecutor>(node)}}; }
+
+  // Every tick is a new driver's first.
+  void settle(Time now = Time()) {
+    while (new_driver().tick(now)) {
+    }
+  }
+
+  Attempt attempt() const { return store.pipeline(id)->jobs.at(0).attempts.at(0); }
+
+  Scratch scratch;
+  store::Store store = store::Store::open(scratch / "state", store::Access::create).value();
+  std::int64_t id = 0;
+  Node node;
+};
+
+TEST_F(DriverTest, ReadsEachStepOnceAcrossRestartsAndTornRecords) {
+  settle();
+  node.write(Output{0, "{'loss': 3.0}\n"});
+  node.write(Output{0, "{'loss': 2.0}\n"}, 3);
+  settle();
+  EXPECT_EQ(attempt().metrics.steps, 1);
+
+  node.write(ProcessExited{0, {}});
+  node.write(NodeFinished{});
+  node.alive = false;
+  settle(Time(10h));
+  EXPECT_EQ(store.pipeline(id)->status, PipelineStatus::passed);
+  EXPECT_EQ(attempt().metrics.steps, 2);
+  EXPECT_EQ(attempt().metrics.last_loss, 2.0);
+  EXPECT_EQ(attempt().ended_at, Time(5s));
+  EXPECT_EQ(node.submissions, 1);
+}
+
+TEST_F(DriverTest, SubmitsTheSameAttemptAgainAfterDyingInTheMiddle) {
+  node.dies_while_submitting = true;
+  EXPECT_THROW(settle(), Crash);
+  const AttemptDir first = node.dir;
+  settle(Time(10h));
+  EXPECT_EQ(node.dir.path, first.path);
+  EXPECT_EQ(attempt().status, AttemptStatus::running);
+}
+
+TEST_F(DriverTest, KillsAnAgentThatOutstaysItsTimeLimit) {
+  settle();
+  settle(Time(1min + scheduler::kAgentPatience));
+  EXPECT_TRUE(node.alive);
+  settle(Time(2min));
+  settle(Time(2min));
+  EXPECT_EQ(attempt().status, AttemptStatus::lost);
+  EXPECT_EQ(attempt().diagnosis->category, Category::node_failure);
+}
+
+TEST_F(DriverTest, FailsAJobWhoseFilesAreGoneAndMovesOn) {
+  platform::remove_tree(store.state().default_work_dir());
+  settle();
+  EXPECT_EQ(store.pipeline(id)->status, PipelineStatus::failed);
+  EXPECT_EQ(attempt().diagnosis->category, Category::environment);
+}
+
+TEST_F(DriverTest, DoesNothingWhileAnotherHoldsTheLock) {
+  Driver first = new_driver();
+  first.tick(Time());
+  settle();
+  EXPECT_EQ(node.submissions, 0);
+}
+
+}  // namespace
+}  // namespace meshci::driver

@@ -1,0 +1,100 @@
+"""Drives the built programs as a user does."""
+
+import json
+import os
+import subprocess
+import time
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+BIN = Path(os.environ.get("MESHCI_BIN", ROOT / "build/bin")).resolve()
+PATIENCE_S = 120
+
+
+def wait_for(condition):
+    deadline = time.monotonic() + PATIENCE_S
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.02)
+    return value
+
+
+def by_name(document):
+    return {job["name"]: job for job in document["jobs"]}
+
+
+def blame(job):
+    return job["diagnosis"]["category"], job["diagnosis"]["rank"]
+
+
+class Project:
+    """A native project on 4 nodes of 2 ranks. Its jobs find a folder to leave files in at $MARKS."""
+
+    def __init__(self, root):
+        self.tree, self.state, self.marks = root / "the trée", root / "it's state", root / "marks"
+        (self.tree / "recipes").mkdir(parents=True)
+        self.marks.mkdir()
+        self.started = []
+        self.configure()
+
+    def configure(self, **cluster):
+        cluster = {"executor": "local", "nodes": 4, "gpus_per_node": 2, "pass_env": ["*SAN_OPTIONS"], **cluster}
+        settings = {"name": "p", "scopes": {"nightly": {"recipes": ["recipes/*.yaml"]}}, "clusters": {"c": cluster}}
+        self.write("meshci.yaml", json.dumps(settings, indent=1))
+
+    def write(self, name, text):
+        (self.tree / name).write_text(text)
+
+    def recipe(self, name, command, **ci):
+        variables = {"MARKS": str(self.marks), **ci.pop("env_vars", {})}
+        self.write(
+            f"recipes/{name}.yaml", json.dumps({"ci": {"command": command, "env_vars": variables, **ci}}, indent=1)
+        )
+
+    def start(self, *words, env=None, **options):
+        # No test may depend on the GPUs of the machine that it runs on.
+        variables = {**os.environ, "CUDA_VISIBLE_DEVICES": "", **(env or {})}
+        options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "cwd": self.tree, **options}
+        command = [options.pop("program", BIN / "meshci"), *map(str, words), "--state", self.state]
+        variables = {name: value for name, value in variables.items() if value is not None}
+        self.started.append(subprocess.Popen(command, env=variables, text=True, errors="replace", **options))
+        return self.started[-1]
+
+    def call(self, *words, **options):
+        return self.finish(self.start(*words, **options))
+
+    @staticmethod
+    def finish(process):
+        out, err = process.communicate(timeout=PATIENCE_S)
+        return subprocess.CompletedProcess(process.args, process.returncode, out, err)
+
+    def json(self, *words, **options):
+        return json.loads(self.call(*words, "--json", **options).stdout)
+
+    def run(self, **options):
+        return by_name(self.json("run", **options))
+
+    def log(self, job, *words):
+        return [line["text"] for line in self.json("logs", "last", job, *words)["lines"] if not line["note"]]
+
+    def await_marks(self, count):
+        wait_for(lambda: len(list(self.marks.iterdir())) >= count)
+
+    def processes(self):
+        """Those of this project's jobs."""
+        found = []
+        for environ in Path("/proc").glob("[0-9]*/environ"):
+            try:
+                if f"MARKS={self.marks}\0".encode() in environ.read_bytes():
+                    found.append(int(environ.parent.name))
+            except OSError:
+                continue
+        return found
+
+    def close(self):
+        for process in self.started:
+            process.kill()
+            process.communicate()
+        if self.processes():
+            for pipeline in self.json("list")["pipelines"]:
+                self.call("cancel", pipeline["id"])

@@ -1,0 +1,119 @@
+#include "scheduler/sizing.h"
+
+#include <gtest/gtest.h>
+#include <rapidcheck.h>
+
+#include "scheduler/mesh_rules.h"
+#include "scheduler/names.h"
+#include "scheduler/planner.h"
+
+namespace meshci::scheduler {
+namespace {
+
+using Code = ProblemCode;
+using Texts = std::vector<std::string>;
+
+Cluster big_cluster() { return {.name = "big", .nodes = 64, .gpus_per_node = 8, .is_default = true}; }
+
+TEST(MeshRules, NameEachReasonAJobCannotStart) {
+  struct Case {
+    const char* name;
+    Mesh mesh;
+    int world;
+    std::vector<Code> want;
+  };
+  const Case cases[] = {
+      {"an exact fit", {.tp = 2, .pp = 4, .local_batch = 4, .has_pipeline_block = true}, 8, {}},
+      {"too few ranks for one replica", {.tp = 16}, 8, {Code::world_not_divisible}},
+      {"ep fits the job but not a stage",
+       {.pp = 4, .ep = 8, .local_batch = 4, .has_pipeline_block = true},
+       16,
+       {Code::ep_not_divisible}},
+      {"a set dp may leave ranks idle", {.dp = 2}, 8, {}},
+      {"a set dp may not exceed them", {.dp = 16}, 8, {Code::mesh_exceeds_world}},
+      {"microbatches round down",
+       {.pp = 4, .global_batch = 14, .local_batch = 7, .microbatch = 2, .has_pipeline_block = true},
+       8,
+       {Code::too_few_microbatches}},
+      {"more ranks than the batch has samples", {}, 64, {Code::batch_not_divisible}},
+      {"replicas with nothing to shard", {.dp_replicate = 8}, 8, {Code::dp_replicate_invalid}},
+      {"two faults at once",
+       {.pp = 2, .local_batch = 2, .strategy = "ddp"},
+       8,
+       {Code::pipeline_missing, Code::strategy_conflict}},
+  };
+  for (const Case& c : cases) {
+    SCOPED_TRACE(c.name);
+    EXPECT_EQ(broken_rules(c.mesh, c.world), c.want);
+    for (const Code code : c.want) EXPECT_FALSE(explain(code, c.mesh, c.world).fix.empty());
+  }
+}
+
+TEST(Sizing, AnInferredCountStartsAndNoSmallerOneDoes) {
+  EXPECT_TRUE(rc::check([] {
+    const auto axis = [] { return *rc::gen::element<std::int64_t>(1, 1, 2, 3, 4, 8); };
+    const Mesh mesh{.tp = axis(),
+                    .cp = axis(),
+                    .pp = axis(),
+                    .ep = axis() * axis(),
+                    .global_batch = 576 * axis(),
+                    .local_batch = axis(),
+                    .has_pipeline_block = true};
+    const Size size = size_job({.mesh = mesh}, big_cluster());
+    const auto starts = [&](int nodes) { return broken_rules(mesh, nodes * 8L).empty(); };
+    const bool is_ready = size.problems.empty();
+    RC_ASSERT(!is_ready || starts(size.nodes));
+    for (int nodes = 1; nodes < (is_ready ? size.nodes : 65); ++nodes) RC_ASSERT(!starts(nodes));
+  }));
+}
+
+TEST(Sizing, ADeclaredCountIsBlockedAtItsLineWithTheCountThatWorks) {
+  const Size size = size_job(
+      {.nodes = 2, .mesh = Mesh{.ep = 32}, .lines = {{"ci.nodes", 12}, {"distributed.ep_size", 3}}}, big_cluster());
+  EXPECT_EQ(size.nodes, 2);
+  ASSERT_EQ(size.problems.size(), 1U);
+  EXPECT_EQ(size.problems[0].line, 12);
+  EXPECT_EQ(size.problems[0].fix, "set ci.nodes to 4, or set distributed.ep_size to 16");
+}
+
+TEST(Sizing, WhereNoCountWorksTheRealObstacleIsNamed) {
+  const Size size = size_job({.mesh = Mesh{.ep = 64}}, big_cluster());
+  ASSERT_EQ(size.problems.size(), 1U);
+  EXPECT_EQ(size.problems[0].code, Code::batch_not_divisible);
+}
+
+TEST(Sizing, RulesThatMayNotHoldChangeNothing) {
+  const Size size = size_job({.mesh = Mesh{.ep = 16}, .mesh_severity = Severity::warning}, big_cluster());
+  EXPECT_EQ(size.nodes, 1);
+  EXPECT_EQ(size.problems.at(0).severity, Severity::warning);
+}
+
+TEST(Sizing, AJobMustFitItsCluster) {
+  EXPECT_EQ(size_job({.nodes = 65}, big_cluster()).problems.at(0).code, Code::cluster_too_small);
+  EXPECT_EQ(size_job({.ranks_per_node = 9}, big_cluster()).problems.at(0).code, Code::cluster_too_small);
+}
+
+TEST(Planner, RoutesByTag) {
+  const Plan plan = make_plan("p", "s",
+                              {.recipes = {{.path = "a.yaml"},
+                                           {.path = "b.yaml", .cluster_tag = "gb200"},
+                                           {.path = "c.yaml", .cluster_tag = "tpu"}}},
+                              {{.name = "new", .gpus_per_node = 4, .tags = {"gb200"}}, big_cluster()});
+  ASSERT_EQ(plan.jobs.size(), 2U);
+  EXPECT_EQ(plan.jobs[0].cluster, "big");
+  EXPECT_EQ(plan.jobs[1].gpus_per_node, 4);
+  EXPECT_EQ(plan.skipped.at(0).recipe, "c.yaml");
+}
+
+TEST(JobNames, GrowOnlyWhereTheyCollide) {
+  EXPECT_EQ(job_names({{.path = "r/x/a.yaml"},
+                       {.path = "r/y/a.yaml"},
+                       {.path = "r/x/b.yaml"},
+                       {.path = "r/x/b.yaml", .variant = "eval"}}),
+            (Texts{"x-a", "y-a", "b", "b_eval"}));
+  EXPECT_EQ(job_names({{.path = "a.yaml"}, {.path = "x/a.yaml"}}), (Texts{"a", "x-a"}));
+  EXPECT_EQ(job_names({{.path = "r/a.yaml"}, {.path = "r/a.yml"}}), (Texts{"r/a.yaml", "r/a.yml"}));
+}
+
+}  // namespace
+}  // namespace meshci::scheduler

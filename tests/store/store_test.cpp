@@ -1,0 +1,83 @@
+#include "store/store.h"
+
+#include <algorithm>
+#include <limits>
+
+#include <gtest/gtest.h>
+
+#include "store/schema.h"
+#include "tests/scratch.h"
+
+namespace meshci::store {
+namespace {
+
+constexpr double kNan = std::numeric_limits<double>::quiet_NaN();
+constexpr double kInfinity = std::numeric_limits<double>::infinity();
+
+class StoreTest : public testing::Test {
+ protected:
+  std::int64_t new_attempt() {
+    pipeline_id = store.add_pipeline({.key = platform::random_key(), .jobs = {{.plan = {.name = "it's"}}}});
+    return store.add_attempt(store.pipeline(pipeline_id)->jobs.at(0).id, {.key = platform::random_key()});
+  }
+  Metrics metrics() const { return store.pipeline(pipeline_id)->jobs.at(0).last_attempt()->metrics; }
+
+  Scratch scratch;
+  Store store = Store::open(scratch / "a?b#c%20", Access::create).value();
+  std::int64_t pipeline_id = 0;
+};
+
+TEST_F(StoreTest, KeepsNumbersThatAreNotFinite) {
+  const std::int64_t id = new_attempt();
+  store.add_batch(id, {.steps = {{0, {1, -kInfinity, kNan}}, {0, {2, kNan, std::nullopt}}}});
+  const std::vector<Step> steps = store.steps_of(id);
+  EXPECT_EQ(steps.at(0).loss, -kInfinity);
+  EXPECT_TRUE(std::isnan(steps.at(0).grad_norm.value()));
+  EXPECT_EQ(steps.at(1).grad_norm, std::nullopt);
+  EXPECT_TRUE(std::isnan(metrics().last_loss.value()));
+}
+
+TEST_F(StoreTest, MergesTheRanksOfAStepInAnyOrder) {
+  for (const double last : {4.0, kInfinity}) {
+    std::vector<RankStep> prints = {{0, {.number = 5, .mem_gib = 9}},
+                                    {1, {.number = 5, .loss = 2, .mem_gib = 1}},
+                                    {2, {.number = 5, .loss = last}}};
+    do {
+      const std::int64_t id = new_attempt();
+      for (const RankStep& print : prints) store.add_batch(id, {.steps = {print}});
+      EXPECT_EQ(metrics().steps, 1);
+      EXPECT_EQ(metrics().last_loss, last == kInfinity ? last : 2.0);
+      EXPECT_EQ(metrics().peak_mem_gib, 9);
+      EXPECT_EQ(store.steps_of(id).at(0).mem_gib, 9);
+    } while (std::ranges::next_permutation(prints, {}, &RankStep::rank).found);
+  }
+}
+
+TEST_F(StoreTest, StoresABatchWholeOrNotAtAll) {
+  const std::int64_t id = new_attempt();
+  const Event event{.number = 1, .fact = OomKill{}};
+  store.add_batch(id, {.cursor = {.spool_offsets = {{0, 10}}, .last_frame = {.lines = 1}}, .has_new_frame = true});
+  // The frame is written last, and clashes.
+  const Batch clashing{
+      .cursor = {.spool_offsets = {{0, 20}}}, .events = {event}, .steps = {{0, {1, 1.0}}}, .has_new_frame = true};
+  EXPECT_THROW(store.add_batch(id, clashing), DatabaseError);
+  EXPECT_EQ(store.cursor_of(id).spool_offsets.at(0), 10);
+  EXPECT_TRUE(store.events_of(id).empty());
+  EXPECT_EQ(metrics().steps, 0);
+}
+
+TEST(Migrations, ApplyOnlyWhatIsMissingAndKeepTheRows) {
+  const Scratch scratch;
+  const Database database(scratch / "db", Database::Mode::read_write);
+  const std::string_view steps[] = {"CREATE TABLE t (a); INSERT INTO t VALUES (7)", "ALTER TABLE t ADD b DEFAULT 1",
+                                    "UPDATE t SET a = 0; NOT SQL"};
+  ASSERT_TRUE(migrate(database, std::span(steps, 1)));
+  EXPECT_THROW((void)migrate(database, steps), DatabaseError);
+  EXPECT_EQ(check_version(database, steps).value(), 1);
+  ASSERT_TRUE(migrate(database, std::span(steps, 2)));
+  EXPECT_EQ(database.integer("SELECT a + b FROM t"), 8);
+  EXPECT_FALSE(migrate(database, std::span(steps, 1))) << "it is now the newer one";
+}
+
+}  // namespace
+}  // namespace meshci::store

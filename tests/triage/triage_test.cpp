@@ -1,0 +1,264 @@
+#include <csignal>
+
+#include <gtest/gtest.h>
+
+#include "triage/rules.h"
+#include "triage/verdict.h"
+
+namespace meshci::triage {
+namespace {
+
+using namespace std::chrono_literals;
+using Ranks = std::vector<int>;
+
+constexpr const char* kOom = "torch.OutOfMemoryError: CUDA out of memory. Tried to allocate 2.00 GiB";
+constexpr const char* kLostPeer = "RuntimeError: Connection closed by peer [10.0.0.1]:4000";
+constexpr const char* kWatchdog = "[Rank 0] Watchdog caught collective operation timeout: WorkNCCL(SeqNum=1)";
+
+std::string traceback(const std::string& exception) {
+  return "Traceback (most recent call last):\n  File \"/work/train.py\", line 7, in step\n    check(\"CUDA out of "
+         "memory\")\n"
+         "  File \"/env/site-packages/torch/x.py\", line 1, in call\n    raise error\n" +
+         exception;
+}
+
+// What happens on two nodes of two ranks, 10 ms apart.
+class Story {
+ public:
+  Story& says(int rank, const std::string& text) { return add(rank / 2, Output{rank, text + "\n"}); }
+  Story& exits(int rank, ExitStatus status) { return add(rank / 2, ProcessExited{rank, status, stopped_}); }
+  Story& raises(int rank, const std::string& exception) { return says(rank, traceback(exception)).exits(rank, {1}); }
+  Story& launcher_says(int node, const std::string& text) { return add(node, Output{std::nullopt, text + "\n"}); }
+  Story& launcher_fails(int node) { return add(node, ProcessExited{std::nullopt, {1}}); }
+  Story& steps(int rank, int number, const std::string& loss = "1.0") {
+    return says(rank, "step " + std::to_string(number) + " | loss " + loss);
+  }
+  Story& stop(StopReason reason) {
+    stopped_ = true;
+    return add(0, Stopping{reason});
+  }
+  Story& later() {
+    now_ += 5s;
+    return *this;
+  }
+  Story& add(int node, Fact fact) {
+    events_.push_back({.node = node, .time = now_ += 10ms, .fact = std::move(fact)});
+    return *this;
+  }
+
+  Diagnosis diagnosis() const {
+    Circumstances known{.nodes = 2, .ranks_per_node = 2, .time_limit = 60s};
+    std::int64_t lines = 0;
+    for (Event event : events_) {
+      logs::for_each_line(event, 2, [&](const logs::Line& /*line*/) { event.log_line = ++lines; });
+      if (event.kind() != EventKind::output) known.events.push_back(event);
+    }
+    return diagnose(known, [&](const logs::LineVisitor& visit) {
+      std::int64_t number = 0;
+      for (const Event& event : events_) {
+        logs::for_each_line(event, 2, [&](logs::Line line) {
+          line.number = ++number;
+          visit(line);
+        });
+      }
+    });
+  }
+
+ private:
+  std::vector<Event> events_;
+  Time now_;
+  bool stopped_ = false;
+};
+
+struct Case {
+  const char* name;
+  Story story;
+  Category category;
+  Ranks ranks;
+};
+
+void expect_all(std::initializer_list<Case> cases) {
+  for (const Case& c : cases) {
+    SCOPED_TRACE(c.name);
+    const Diagnosis diagnosis = c.story.diagnosis();
+    EXPECT_EQ(name_of(diagnosis.category), name_of(c.category)) << diagnosis.summary;
+    EXPECT_EQ(diagnosis.ranks, c.ranks);
+    EXPECT_FALSE(diagnosis.evidence.empty());
+    EXPECT_FALSE(diagnosis.advice.empty());
+  }
+}
+
+TEST(Rules, EachIsTheFirstToMatchItsExample) {
+  const RuleBook& book = RuleBook::built_in();
+  for (const Rule& rule : book.rules()) EXPECT_EQ(book.match(rule.example), &rule) << rule.example;
+  for (const std::string_view name : names_of(Category{})) EXPECT_NE(book.advice_for(*from_name<Category>(name)), "");
+}
+
+TEST(Triage, BlamesTheRankThatFailedFirst) {
+  expect_all({
+      {"peers lose their connection",
+       Story().raises(2, kOom).raises(0, kLostPeer).raises(1, kLostPeer),
+       Category::cuda_oom,
+       {2}},
+      {"a peer's complaint comes out first",
+       Story().raises(0, kLostPeer).raises(3, "KeyError: 'x'"),
+       Category::code_error,
+       {3}},
+      {"peers fail in words that no rule knows",
+       Story().raises(3, "KeyError: 'x'").raises(0, "MyError: peer gone"),
+       Category::code_error,
+       {3}},
+      {"a peer crashes in teardown",
+       Story().raises(3, "KeyError: 'x'").exits(0, {.signal = SIGSEGV}),
+       Category::code_error,
+       {3}},
+      {"a known cause comes much later",
+       Story().raises(3, "KeyError: 'x'").later().raises(0, kOom),
+       Category::code_error,
+       {3}},
+      {"two ranks at once", Story().raises(3, kOom).raises(1, kOom).raises(0, kLostPeer), Category::cuda_oom, {1, 3}},
+      {"no word at all", Story().exits(2, {3}).raises(0, kLostPeer).exits(1, {3}), Category::unknown, {2}},
+      {"a segmentation fault", Story().raises(0, kLostPeer).exits(1, {.signal = SIGSEGV}), Category::crash, {1}},
+      {"the same through a shell", Story().exits(1, {139}), Category::crash, {1}},
+      {"a rank leaves early",
+       Story().exits(1, {}).raises(0, kLostPeer).raises(2, kLostPeer).raises(3, kLostPeer),
+       Category::unknown,
+       {1}},
+      {"only connections failed", Story().raises(0, kLostPeer).raises(2, kLostPeer), Category::network, {}},
+      {"a missing program",
+       Story().says(1, "/bin/sh: 1: trian: not found").exits(1, {127}),
+       Category::environment,
+       {1}},
+  });
+}
+
+TEST(Triage, CallsAKillAnOomOnlyWithEvidence) {
+  const ExitStatus killed{.signal = SIGKILL};
+  expect_all({
+      {"the kernel counted one",
+       Story().raises(0, "MyError: peer gone").add(1, OomKill{}).exits(2, killed),
+       Category::host_oom,
+       {2}},
+      {"it did not", Story().exits(2, killed).raises(0, kLostPeer), Category::unknown, {2}},
+      {"it killed something else", Story().add(1, OomKill{}).raises(2, "KeyError: 'x'"), Category::code_error, {2}},
+      {"the allocator refused", Story().raises(1, "MemoryError"), Category::host_oom, {1}},
+  });
+}
+
+TEST(Triage, NamesTheRankThatNeverReachedACollective) {
+  Story peers_abort;
+  for (const int rank : {1, 2, 3}) peers_abort.says(rank, kWatchdog).exits(rank, {.signal = SIGABRT});
+  expect_all({
+      {"it is killed in teardown", Story(peers_abort).exits(0, {.signal = SIGKILL}), Category::watchdog_timeout, {0}},
+      {"meshci stops it",
+       Story(peers_abort).stop(StopReason::peer_failed).exits(0, {.signal = SIGTERM}),
+       Category::watchdog_timeout,
+       {0}},
+      {"all ranks report", Story(peers_abort).says(0, kWatchdog).exits(0, {1}), Category::watchdog_timeout, {}},
+      {"too few report to tell", Story().says(1, kWatchdog).exits(1, {1}), Category::watchdog_timeout, {}},
+      {"it had raised, and hung on the way out",
+       Story()
+           .says(0, traceback(kOom))
+           .later()
+           .says(1, kWatchdog)
+           .exits(1, {1})
+           .stop(StopReason::peer_failed)
+           .exits(0, {.signal = SIGTERM}),
+       Category::cuda_oom,
+       {0}},
+  });
+}
+
+TEST(Triage, IgnoresWhatTheJobSurvivedAndWhatStoppingItCaused) {
+  const auto limit = StopReason::time_limit;
+  expect_all({
+      {"an OOM that was handled", Story().says(0, traceback(kOom)).steps(0, 1).stop(limit), Category::time_limit, {}},
+      {"by a rank that prints no steps",
+       Story().says(1, traceback(kOom)).steps(0, 1).steps(0, 2).stop(limit),
+       Category::time_limit,
+       {}},
+      {"by a rank that then passed",
+       Story().says(1, traceback(kOom)).exits(1, {}).raises(2, "KeyError: 1"),
+       Category::code_error,
+       {2}},
+      {"before another error", Story().says(1, traceback(kOom)).raises(1, "KeyError: 1"), Category::code_error, {1}},
+      {"a handler for SIGTERM raises",
+       Story().stop(limit).raises(0, "RuntimeError: told to end"),
+       Category::time_limit,
+       {}},
+      {"an error at exit",
+       Story().says(1, traceback(kOom)).says(1, "Exception ignored in: <f>").raises(1, "TypeError: x"),
+       Category::cuda_oom,
+       {1}},
+      {"a warning", Story().says(1, "a.py:1: UserWarning: CUDA out of memory").exits(1, {1}), Category::unknown, {1}},
+  });
+}
+
+TEST(Triage, ReadsAChainOfExceptionsAsOne) {
+  const auto chain = [](const std::string& first, const std::string& second) {
+    return Story()
+        .says(1, traceback(first) + "\n\nDuring handling of the above exception, another exception occurred:\n")
+        .raises(1, second);
+  };
+  expect_all({
+      {"a wrapper hides the cause", chain(kOom, "RuntimeError: step failed"), Category::cuda_oom, {1}},
+      {"a wrapper hides a symptom",
+       chain(kLostPeer, "RuntimeError: step failed").raises(2, "KeyError: 1"),
+       Category::code_error,
+       {2}},
+      {"cleaning up loses the peers", chain("KeyError: 1", kLostPeer).raises(2, kLostPeer), Category::code_error, {1}},
+  });
+}
+
+TEST(Triage, FindsRanksThroughTorchrun) {
+  const auto reports = [](const char* code) {
+    return std::string("E0101 api.py:1] failed (exitcode: ") + code + ") local_rank: 1 (pid: 9)";
+  };
+  const std::string closing = traceback("torch.distributed.elastic.multiprocessing.errors.ChildFailedError: ");
+  const Story victim = Story()
+                           .launcher_says(0, std::string("[rank1]: ") + kLostPeer)
+                           .launcher_says(0, reports("1"))
+                           .launcher_says(0, closing)
+                           .launcher_fails(0);
+  expect_all({
+      {"a rank crashes",
+       Story(victim).launcher_says(1, reports("-11")).launcher_says(1, closing).launcher_fails(1),
+       Category::crash,
+       {3}},
+      {"an error before it has a prefix",
+       Story()
+           .launcher_says(1, traceback("ImportError: no x"))
+           .launcher_says(1, reports("1"))
+           .launcher_says(1, closing)
+           .launcher_fails(1),
+       Category::import_error,
+       {3}},
+  });
+}
+
+TEST(Triage, BlamesARankForANanOnlyIfAnotherHadNone) {
+  expect_all({
+      {"only rank 0 prints", Story().steps(0, 1, "nan"), Category::numerics, {}},
+      {"one rank is first", Story().steps(0, 1).steps(2, 1, "inf").steps(0, 2, "nan"), Category::numerics, {2}},
+      {"an assertion", Story().raises(2, "AssertionError: loss is nan").raises(0, kLostPeer), Category::numerics, {2}},
+  });
+}
+
+TEST(Triage, QuotesTheUsersOwnFrameAndTheException) {
+  const Diagnosis diagnosis =
+      Story().says(0, "hello").says(2, "\r 40%|## \x1b[0m" + traceback("KeyError: 'x'")).exits(2, {1}).diagnosis();
+  EXPECT_EQ(diagnosis.summary, "KeyError: 'x' (train.py:7 in step)");
+  ASSERT_EQ(diagnosis.evidence.size(), 3U);
+  EXPECT_EQ(diagnosis.evidence[0].line, 3);
+  EXPECT_EQ(diagnosis.evidence[1].line, 7);
+  EXPECT_EQ(diagnosis.evidence[2].text, "rank 2 exited with code 1");
+}
+
+TEST(Signature, IgnoresRanksNumbersAndFolders) {
+  const auto of = [](int rank, const char* exception) { return Story().raises(rank, exception).diagnosis().signature; };
+  EXPECT_EQ(of(0, "OSError: bad /a/b/x.bin at 12"), of(3, "OSError: bad /c/x.bin at 3456"));
+  EXPECT_NE(of(0, "KeyError: 'x'"), of(0, "KeyError: 'y'"));
+}
+
+}  // namespace
+}  // namespace meshci::triage
