@@ -21,6 +21,13 @@ std::string OutputStream::add(std::string_view bytes) {
   return lines;
 }
 
+std::string OutputStream::take_redrawn() {
+  const std::size_t end = partial_.rfind('\r');
+  if (end == std::string::npos || end == 0) return {};
+  const std::string bytes = std::exchange(partial_, {});
+  return add(bytes.substr(0, end) + '\n' + bytes.substr(end + 1));
+}
+
 std::vector<std::string> OutputStream::finish() {
   std::vector<std::string> chunks(std::make_move_iterator(tail_.begin()), std::make_move_iterator(tail_.end()));
   tail_.clear();

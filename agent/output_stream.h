@@ -25,6 +25,10 @@ class OutputStream {
   // The lines that these bytes complete. Past the head there are none until finish().
   std::string add(std::string_view bytes);
 
+  // What has been ended only by carriage returns, as a progress bar is, made into a line. Else it would not be seen
+  // until the bar is done.
+  std::string take_redrawn();
+
   // The chunks held back: the tail, and a last line that has no newline.
   std::vector<std::string> finish();
 

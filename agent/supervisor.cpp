@@ -20,6 +20,9 @@ using namespace std::chrono_literals;
 constexpr auto kTick = 100ms;
 // When one rank fails, the others get this long to fail too and say why: the first to exit may be only a victim.
 constexpr auto kPeerGrace = 3s;
+// torchrun says which rank died, and how, only once it has ended the others, for which it allows 30 s.
+constexpr auto kTorchrunGrace = 35s;
+constexpr auto kRedrawPause = 2s;
 constexpr auto kTermGrace = 5s;
 // Such as the `tee` of a process substitution, which ends a moment after its shell.
 constexpr auto kStragglerGrace = 250ms;
@@ -46,12 +49,16 @@ void Supervisor::run(const std::vector<ProcessPlan>& plans, std::chrono::seconds
   const auto deadline = Clock::now() + time_limit;
   for (const ProcessPlan& plan : plans) start(plan);
 
+  auto next_redraw = Clock::now() + kRedrawPause;
   // The files are looked at once a tick, however often output wakes the loop.
   for (auto next_look = Clock::now() + kTick; std::ranges::any_of(children_, &Child::running); wait_and_record(kTick)) {
     if (Clock::now() < next_look) continue;
     next_look = Clock::now() + kTick;
     check_oom();
     if (const auto reason = reason_to_stop(deadline)) return stop(*reason);
+    if (next_look < next_redraw) continue;
+    next_redraw = next_look + kRedrawPause;
+    for (Child& child : children_) record_output(child, child.output.take_redrawn());
   }
 }
 
@@ -107,16 +114,21 @@ bool Supervisor::read_output(Child& child) {
   const ssize_t got = ::read(child.pipe.get(), buffer.data(), buffer.size());
   if (got == 0) child.pipe = {};
   if (got <= 0) return false;
-  std::string lines = child.output.add({buffer.data(), static_cast<std::size_t>(got)});
-  if (!lines.empty()) spool_.append(Output{child.rank, std::move(lines)});
+  record_output(child, child.output.add({buffer.data(), static_cast<std::size_t>(got)}));
   return true;
+}
+
+void Supervisor::record_output(const Child& child, std::string lines) {
+  if (lines.empty()) return;
+  if (!child.rank && lines.find(" closing signal SIG") != std::string::npos) torchrun_is_closing_ = true;
+  spool_.append(Output{child.rank, std::move(lines)});
 }
 
 void Supervisor::drain_output(Child& child) {
   // Enough for the largest pipe, and no more: a stray may go on writing to it.
   constexpr int kMostReads = 32;
   for (int reads = 0; reads < kMostReads && read_output(child);) ++reads;
-  for (std::string& lines : child.output.finish()) spool_.append(Output{child.rank, std::move(lines)});
+  for (std::string& lines : child.output.finish()) record_output(child, std::move(lines));
 }
 
 void Supervisor::reap() {
@@ -148,7 +160,8 @@ std::optional<StopReason> Supervisor::reason_to_stop(Clock::time_point deadline)
   if (requested == StopReason::peer_failed) failure_seen_at_ = failure_seen_at_.value_or(now);
   if (requested && requested != StopReason::peer_failed) return requested;
   if (signalled_) return StopReason::agent_signalled;
-  if (failure_seen_at_ && now >= std::min(*failure_seen_at_ + kPeerGrace, deadline)) return StopReason::peer_failed;
+  const auto grace = torchrun_is_closing_ ? kTorchrunGrace : kPeerGrace;
+  if (failure_seen_at_ && now >= std::min(*failure_seen_at_ + grace, deadline)) return StopReason::peer_failed;
   if (now >= deadline) return StopReason::time_limit;
   return std::nullopt;
 }

@@ -46,6 +46,7 @@ class Supervisor {
   void start(const ProcessPlan& plan);
   void wait_and_record(std::chrono::milliseconds limit);
   bool read_output(Child& child);
+  void record_output(const Child& child, std::string lines);
   void drain_output(Child& child);
   void reap();
   void check_oom();
@@ -60,6 +61,7 @@ class Supervisor {
   std::vector<Child> children_;
   OomCounter oom_counter_;
   std::optional<Clock::time_point> failure_seen_at_;
+  bool torchrun_is_closing_ = false;
   bool signalled_ = false;
   bool stopping_ = false;
   bool has_children_ = false;

@@ -7,7 +7,6 @@
 #include "cli/console.h"
 #include "cli/lookup.h"
 #include "platform/clock.h"
-#include "platform/lock.h"
 #include "report/documents.h"
 #include "report/plan_text.h"
 
@@ -21,9 +20,11 @@ Verdict print_report(const Arguments& arguments, const store::Store& store, cons
   return is_well ? Verdict::all_is_well : Verdict::something_is_wrong;
 }
 
-InputError has_no_driver(const Arguments& arguments, const Pipeline& pipeline) {
-  return {.message = fmt::format("pipeline {} is unfinished, and no meshci is driving it", pipeline.id),
-          .fix = invocation_of(arguments).command({"resume", std::to_string(pipeline.id)})};
+InputError abandonment(const Arguments& arguments, const Pipeline& pipeline) {
+  const report::Invocation invocation = invocation_of(arguments);
+  const std::string id = std::to_string(pipeline.id);
+  return {.message = fmt::format("pipeline {} is unfinished, and its `meshci run` is gone", id),
+          .fix = fmt::format("`{}`, or `{}`", invocation.command({"resume", id}), invocation.command({"cancel", id}))};
 }
 
 Result<Verdict> plan(const Arguments& arguments) {
@@ -38,9 +39,7 @@ Result<Verdict> show(const Arguments& arguments) {
   const auto found = find_pipeline(arguments, store::Access::read);
   if (!found) return fail(found.error());
   const Verdict verdict = print_report(arguments, found->store, found->pipeline);
-  if (!found->pipeline.ended() && !platform::is_locked(found->store.state().driver_lock())) {
-    print_problem(has_no_driver(arguments, found->pipeline), Severity::warning);
-  }
+  if (found->pipeline.abandoned) print_problem(abandonment(arguments, found->pipeline), Severity::warning);
   return verdict;
 }
 
@@ -66,6 +65,7 @@ Result<Verdict> steps(const Arguments& arguments) {
   if (!job) return fail(job.error());
   if (job->attempts.empty()) return fail(never_started(*job));
   const std::vector<Step> curve = found->store.steps_of(job->last_attempt()->id);
+  if (curve.empty()) print_aside("No step was recognised in this job's output. docs/recipes.md lists the forms.\n");
   print(arguments.json ? report::steps_json(curve) : report::steps_text(curve, style_for(STDOUT_FILENO)));
   return Verdict::all_is_well;
 }

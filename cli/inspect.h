@@ -9,7 +9,6 @@ namespace meshci::cli {
 // The one report that run, resume and show all end with.
 Verdict print_report(const Arguments& arguments, const store::Store& store, const Pipeline& pipeline);
 
-// What to tell someone who waits on a pipeline that no process is driving.
-InputError has_no_driver(const Arguments& arguments, const Pipeline& pipeline);
+InputError abandonment(const Arguments& arguments, const Pipeline& pipeline);
 
 }  // namespace meshci::cli

@@ -6,7 +6,6 @@
 #include "cli/inspect.h"
 #include "cli/lookup.h"
 #include "logs/text.h"
-#include "platform/lock.h"
 #include "report/documents.h"
 #include "report/log_view.h"
 
@@ -16,8 +15,6 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr auto kPause = 100ms;
-// One driver may be handing over to another.
-constexpr int kPausesWithoutDriver = 30;
 
 class LogPrinter {
  public:
@@ -75,21 +72,22 @@ Result<Verdict> print_log(const Arguments& arguments) {
   const store::Store& store = found->store;
   std::optional<report::LogView> view;
   LogPrinter printer(arguments);
-  int undriven = 0;
+  Pipeline pipeline = found->pipeline;
   // The job is read before its log, so a job seen to have ended has all its lines stored.
-  for (; undriven < kPausesWithoutDriver; job = find_job(store.pipeline(found->pipeline.id).value(), arguments.job)) {
+  while (true) {
     if (!view && !job->attempts.empty()) view.emplace(store, *job, arguments.rank);
     if (view) view->read_new([&](const logs::Line& line) { printer.add(line); });
-    if (!arguments.follow || job->ended()) break;
+    if (!arguments.follow || job->ended() || pipeline.abandoned) break;
     printer.flush();
     std::this_thread::sleep_for(kPause);
-    undriven = platform::is_locked(store.state().driver_lock()) ? 0 : undriven + 1;
+    pipeline = store.pipeline(pipeline.id).value();
+    job = find_job(pipeline, arguments.job);
   }
-  if (!view && undriven < kPausesWithoutDriver) return fail(never_started(*job));
+  if (!view) return fail(pipeline.abandoned && !job->ended() ? abandonment(arguments, pipeline) : never_started(*job));
   printer.finish();
-  if (undriven < kPausesWithoutDriver) return Verdict::all_is_well;
-  print_problem(has_no_driver(arguments, found->pipeline), Severity::error);
-  return Verdict::something_is_wrong;
+  if (job->ended() || !pipeline.abandoned) return Verdict::all_is_well;
+  print_problem(abandonment(arguments, pipeline), Severity::warning);
+  return arguments.follow ? Verdict::something_is_wrong : Verdict::all_is_well;
 }
 
 }  // namespace meshci::cli

@@ -29,8 +29,11 @@ class CommandLine {
 
     add_request(add("plan", plan, "Size and check a scope's jobs, without running them",
                     "meshci plan examples/toy --scope nightly"));
-    add_request(add("run", run, "Run a scope's jobs and report on them",
-                    "meshci run examples/toy --scope nightly --job 'moe_*'"));
+    add_request(add(
+        "run", run, "Run a scope's jobs and report on them",
+        "meshci run examples/toy --scope nightly --job 'moe_*'\n\n"
+        "Jobs share one copy of the tree, and keep their own files in $MESHCI_OUTPUT_DIR. They inherit only common\n"
+        "variables such as PATH; name others, such as HF_TOKEN, in the cluster's `pass_env`."));
     add_pipeline(add("show", show, "Print a pipeline's report", "meshci show last"));
     add("list", list, "List the latest pipelines", "meshci list --limit 5")
         .add_option("--limit", arguments.limit, "How many (default: 20)")
@@ -42,7 +45,7 @@ class CommandLine {
     logs.add_flag("-f,--follow", arguments.follow, "Go on until the job ends");
     logs.add_flag("-n,--line-numbers", arguments.line_numbers, "Number the lines, as a diagnosis does");
 
-    add_job(add("steps", steps, "Print a job's loss curve", "meshci steps last regression_dp --json"));
+    add_job(add("steps", steps, "Print a job's loss curve", "meshci steps last fit_line --json"));
     add_pipeline(add("cancel", cancel, "Stop a pipeline, and wait until it has stopped", "meshci cancel 12"));
     add_pipeline(add("resume", resume, "Carry on a pipeline whose `meshci run` was killed", "meshci resume 12"));
   }

@@ -10,6 +10,7 @@
 #include "platform/clock.h"
 #include "platform/signals.h"
 #include "report/documents.h"
+#include "store/attendance.h"
 
 namespace meshci::cli {
 namespace {
@@ -17,6 +18,8 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr auto kPause = 100ms;
+// By then a driver has used force, unless it is suspended.
+constexpr auto kCancelPatience = scheduler::kAgentPatience + 15s;
 
 // An agent's exit wakes the loop, so that its nodes are given out at once.
 platform::SignalQueue listen_for_signals() {
@@ -25,12 +28,15 @@ platform::SignalQueue listen_for_signals() {
   return platform::SignalQueue({SIGINT, SIGTERM, SIGCHLD});
 }
 
-// Drives the state directory, or watches while another process does, until the pipeline ends or a second interrupt.
+// Drives the state directory, or watches while another process does, until the pipeline ends. A second interrupt, or a
+// cancel that gets no answer, ends only the waiting.
 Pipeline see_through(store::Store& store, std::int64_t id, driver::Driver::Setup setup,
                      const platform::SignalQueue& signals) {
+  const platform::Descriptor attendance = store::attend(store.state(), id);
   driver::Driver driver(store, std::move(setup));
   Progress progress;
-  int interrupts = 0;
+  std::optional<Time> give_up_at;
+  int interrupts = store.pipeline(id)->cancel_requested_at ? 1 : 0;
   for (auto pause = 0ms;;) {
     for (const int signal : signals.take(pause)) {
       if (signal == SIGCHLD || ++interrupts > 1) continue;
@@ -41,6 +47,11 @@ Pipeline see_through(store::Store& store, std::int64_t id, driver::Driver::Setup
     Pipeline pipeline = store.pipeline(id).value();
     progress.update(pipeline, platform::now());
     if (pipeline.ended() || interrupts > 1) return pipeline;
+    if (pipeline.cancel_requested_at && !give_up_at) give_up_at = platform::now() + kCancelPatience;
+    if (give_up_at && platform::now() > *give_up_at && pause > 0ms) {
+      progress.say("The jobs were told to stop, but the meshci that drives them does not answer. Is it suspended?");
+      return pipeline;
+    }
   }
 }
 
@@ -50,8 +61,9 @@ Pipeline drive(const Arguments& arguments, store::Store& store, std::int64_t id,
   try {
     return see_through(store, id, std::move(setup), signals);
   } catch (const std::runtime_error& error) {
-    throw EnvironmentError(fmt::format("{}. Jobs that had started go on; once this is mended, run `{}`", error.what(),
-                                       invocation_of(arguments).command({"resume", std::to_string(id)})));
+    throw EnvironmentError(
+        fmt::format("{}. Jobs that had started go on. Mend this and run `{}`, or cancel the pipeline", error.what(),
+                    invocation_of(arguments).command({"resume", std::to_string(id)})));
   }
 }
 
@@ -61,7 +73,7 @@ Verdict finish(const Arguments& arguments, const store::Store& store, const Pipe
   return pipeline.ended() ? verdict : Verdict::something_is_wrong;
 }
 
-void announce(const Pipeline& pipeline, std::int64_t id, const store::Store& store) {
+void announce(const Arguments& arguments, const Pipeline& pipeline, std::int64_t id, const store::Store& store) {
   const report::Style style = style_for(STDERR_FILENO);
   for (const Job& job : pipeline.jobs) {
     for (const Problem& problem : job.plan.problems) {
@@ -73,8 +85,10 @@ void announce(const Pipeline& pipeline, std::int64_t id, const store::Store& sto
                                                     report::counted(std::ssize(pipeline.jobs), "job"))) +
       "\n");
   for (const Pipeline& other : store.running_pipelines()) {
-    if (other.id < id)
-      print_aside(fmt::format("Pipeline {} is unfinished, and has first call on the nodes.\n", other.id));
+    if (other.id >= id || other.project != pipeline.project) continue;
+    if (other.abandoned) print_problem(abandonment(arguments, other), Severity::warning);
+    if (!other.abandoned)
+      print_aside(fmt::format("Pipeline {} is running, and has first call on the nodes.\n", other.id));
   }
 }
 
@@ -86,14 +100,15 @@ Result<Verdict> run(const Arguments& arguments) {
   if (const auto runnable = driver::check_runnable(*planned); !runnable) return fail(runnable.error());
   auto store = open_store(arguments, store::Access::create);
   if (!store) return fail(store.error());
-  auto setup = driver::Driver::local_setup(true);
-  const auto pipeline =
+  auto setup = driver::Driver::local_setup();
+  const auto prepared =
       driver::prepare_pipeline(arguments.request, std::move(*planned), store->state(), platform::now());
-  if (!pipeline) return fail(pipeline.error());
+  if (!prepared) return fail(prepared.error());
+  for (const InputError& warning : prepared->warnings) print_problem(warning, Severity::warning);
 
   const platform::SignalQueue signals = listen_for_signals();
-  const std::int64_t id = store->add_pipeline(*pipeline);
-  announce(*pipeline, id, *store);
+  const std::int64_t id = store->add_pipeline(prepared->pipeline);
+  announce(arguments, prepared->pipeline, id, *store);
   return finish(arguments, *store, drive(arguments, *store, id, std::move(setup), signals));
 }
 
@@ -102,7 +117,7 @@ Result<Verdict> resume(const Arguments& arguments) {
   if (!found) return fail(found.error());
   auto& [store, pipeline] = *found;
   if (pipeline.ended()) return print_report(arguments, store, pipeline);
-  auto setup = driver::Driver::local_setup(true);
+  auto setup = driver::Driver::local_setup();
   return finish(arguments, store, drive(arguments, store, pipeline.id, std::move(setup), listen_for_signals()));
 }
 
@@ -113,7 +128,8 @@ Result<Verdict> cancel(const Arguments& arguments) {
   const bool had_ended = pipeline.ended();
   if (!had_ended) {
     store.request_cancel(pipeline.id, platform::now());
-    pipeline = drive(arguments, store, pipeline.id, driver::Driver::local_setup(false), listen_for_signals());
+    print_aside(fmt::format("Cancelling pipeline {}, and waiting for its jobs to stop.\n", pipeline.id));
+    pipeline = drive(arguments, store, pipeline.id, driver::Driver::local_setup(), listen_for_signals());
   }
   print(arguments.json ? report::pipeline_json(pipeline)
                        : fmt::format("Pipeline {} {}{}: {}\n", pipeline.id, had_ended ? "had already ended, " : "",

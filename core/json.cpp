@@ -302,6 +302,7 @@ void to_json(Json& json, const Pipeline& value) {
   json = Json::object();
   json["id"] = value.id;
   json["status"] = write(value.status);
+  json["abandoned"] = value.abandoned;
   json["project"] = value.project;
   json["scope"] = value.scope;
   json["tree"] = value.source.tree;

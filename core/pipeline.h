@@ -92,6 +92,7 @@ struct Pipeline {
   std::vector<Cluster> clusters;  // As they were when it was planned.
   std::vector<Job> jobs;
   std::vector<SkippedRecipe> skipped;
+  bool abandoned = false;  // Not stored: it is unfinished, and nobody is waiting for it just now.
 
   bool ended() const { return status != PipelineStatus::running; }
 

@@ -13,7 +13,8 @@ constexpr auto names_of(Severity) { return name_list("error", "warning"); }
 
 enum class ProblemCode {
   invalid_recipe,
-  unknown_key,
+  unread_key,
+  doubtful_value,
   world_not_divisible,
   ep_not_divisible,
   mesh_exceeds_world,
@@ -25,9 +26,9 @@ enum class ProblemCode {
   cluster_too_small,
 };
 constexpr auto names_of(ProblemCode) {
-  return name_list("invalid_recipe", "unknown_key", "world_not_divisible", "ep_not_divisible", "mesh_exceeds_world",
-                   "too_few_microbatches", "batch_not_divisible", "dp_replicate_invalid", "pipeline_missing",
-                   "strategy_conflict", "cluster_too_small");
+  return name_list("invalid_recipe", "unread_key", "doubtful_value", "world_not_divisible", "ep_not_divisible",
+                   "mesh_exceeds_world", "too_few_microbatches", "batch_not_divisible", "dp_replicate_invalid",
+                   "pipeline_missing", "strategy_conflict", "cluster_too_small");
 }
 
 // Something wrong with a recipe, found before any node is allocated. An error blocks the job.

@@ -16,14 +16,13 @@
 
 namespace meshci::driver {
 
-Driver::Setup Driver::local_setup(bool starts_jobs) {
+Driver::Setup Driver::local_setup() {
   const platform::Path programs = platform::program_dir();
   const platform::Path agent = programs / "ci-agent";
   if (::access(agent.c_str(), X_OK) != 0) {
     throw EnvironmentError(fmt::format("{} is missing: ci-agent must be in the same folder as meshci", agent.string()));
   }
-  return {std::make_unique<executors::LocalExecutor>(agent), programs,
-          starts_jobs ? platform::visible_gpus() : std::vector<std::string>(), starts_jobs};
+  return {std::make_unique<executors::LocalExecutor>(agent), programs, platform::visible_gpus()};
 }
 
 Driver::Driver(store::Store& store, Setup setup) : store_(store), setup_(std::move(setup)) {}
@@ -31,14 +30,16 @@ Driver::Driver(store::Store& store, Setup setup) : store_(store), setup_(std::mo
 bool Driver::tick(Time now) {
   if (!lock_) {
     lock_ = platform::try_lock(store_.state().driver_lock());
-    if (!lock_) return false;
-    store_.take_over_checkpoints();
+    if (lock_) store_.take_over_checkpoints();
   }
-  bool busy = false;
   std::vector<Pipeline> running = store_.running_pipelines();
+  pass_on_cancels(running);
+  if (!lock_) return false;
+
+  bool busy = false;
   for (const Pipeline& pipeline : running) {
     for (const Job& job : pipeline.jobs) {
-      if (job.status == JobStatus::running) busy = observe(pipeline, job, now) || busy;
+      if (job.status == JobStatus::running) busy = observe_or_give_up(pipeline, job, now) || busy;
     }
   }
   if (busy) running = store_.running_pipelines();
@@ -48,10 +49,33 @@ bool Driver::tick(Time now) {
   return busy;
 }
 
+void Driver::pass_on_cancels(const std::vector<Pipeline>& running) const {
+  for (const Pipeline& pipeline : running) {
+    for (const Job& job : pipeline.jobs) {
+      if (!pipeline.cancel_requested_at || job.status != JobStatus::running) continue;
+      platform::order_stop(allocation_of(pipeline, job).dir, StopReason::cancelled);
+    }
+  }
+}
+
+// A spool or log that cannot be read or written ends the driver, and loses nothing: once that is mended, the pipeline
+// can be resumed. Cancelling it is the other way out, and so has to work whatever is broken.
+bool Driver::observe_or_give_up(const Pipeline& pipeline, const Job& job, Time now) {
+  try {
+    return observe(pipeline, job, now);
+  } catch (const std::runtime_error& error) {
+    if (!pipeline.cancel_requested_at) {
+      throw EnvironmentError(fmt::format("job {} of pipeline {}: {}", job.plan.name, pipeline.id, error.what()));
+    }
+    setup_.executor->kill(allocation_of(pipeline, job));
+    store_.conclude(job.last_attempt()->id, {AttemptStatus::cancelled, JobStatus::cancelled, now});
+    return true;
+  }
+}
+
 bool Driver::observe(const Pipeline& pipeline, const Job& job, Time now) {
   const Attempt& attempt = *job.last_attempt();
   if (attempt.status == AttemptStatus::submitting) {
-    if (!setup_.starts_jobs && !pipeline.cancel_requested_at) return false;
     submit(pipeline, job, now);
     return true;
   }
@@ -101,7 +125,6 @@ executors::Allocation Driver::allocation_of(const Pipeline& pipeline, const Job&
 
 // The attempt is only stored here, and submitted by the next tick, as it would be after a crash in between.
 bool Driver::act(const scheduler::StartAttempt& move, Time now) {
-  if (!setup_.starts_jobs) return false;
   store_.add_attempt(move.job->id, {.number = static_cast<int>(move.job->attempts.size()) + 1,
                                     .key = platform::random_key(),
                                     .placement = move.placement,
@@ -109,10 +132,10 @@ bool Driver::act(const scheduler::StartAttempt& move, Time now) {
   return true;
 }
 
-bool Driver::act(const scheduler::StopAttempt& move, Time /*now*/) {
+bool Driver::act(const scheduler::KillAttempt& move, Time /*now*/) {
   const executors::Allocation allocation = allocation_of(*move.pipeline, *move.job);
-  platform::order_stop(allocation.dir, move.reason);
-  if (move.by_force) setup_.executor->kill(allocation);
+  platform::order_stop(allocation.dir, move.reason);  // Whoever concludes the attempt reads why from there.
+  setup_.executor->kill(allocation);
   return false;
 }
 

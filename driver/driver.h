@@ -19,19 +19,20 @@ class Driver {
     std::unique_ptr<executors::Executor> executor;
     platform::Path programs;  // The folder of ci-agent and meshci-probe.
     std::vector<std::string> gpus;
-    bool starts_jobs = true;  // Not if it is there only to see a cancel through.
   };
 
   // For this machine. Throws if ci-agent is not beside the running program.
-  static Setup local_setup(bool starts_jobs);
+  static Setup local_setup();
 
   Driver(store::Store& store, Setup setup);
 
-  // If another process holds the lock, does nothing. Else observes, stores, decides and acts, once.
-  // Returns whether another tick would have something to do at once.
+  // Observes, stores, decides and acts, once. While another process holds the lock it only passes on cancels, which so
+  // take effect even if that process is suspended. Returns whether another tick would have something to do at once.
   bool tick(Time now);
 
  private:
+  void pass_on_cancels(const std::vector<Pipeline>& running) const;
+  bool observe_or_give_up(const Pipeline& pipeline, const Job& job, Time now);
   bool observe(const Pipeline& pipeline, const Job& job, Time now);
   bool has_lost_a_node(const Job& job, const std::vector<int>& live) const;
   void submit(const Pipeline& pipeline, const Job& job, Time now);
@@ -39,7 +40,7 @@ class Driver {
 
   // Each returns whether it changed the store.
   bool act(const scheduler::StartAttempt& move, Time now);
-  bool act(const scheduler::StopAttempt& move, Time now);
+  bool act(const scheduler::KillAttempt& move, Time now);
   bool act(const scheduler::NoteSharedGpus& move, Time now);
   bool act(const scheduler::CancelJob& move, Time now);
   bool act(const scheduler::EndPipeline& move, Time now);

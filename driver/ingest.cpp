@@ -43,7 +43,7 @@ bool ingest(store::Store& store, const Job& job, const AttemptDir& dir) {
 
   logs::FrameBuilder frame(batch.cursor.last_frame);
   for (Event& event : events) {
-    logs::for_each_line(event, job.plan.gpus_per_node, [&](const logs::Line& line) {
+    logs::for_each_line(event, job.plan.nodes, job.plan.gpus_per_node, [&](const logs::Line& line) {
       event.log_line = frame.add(line);
       collect_steps(line, job.plan.gpus_per_node, batch);
     });

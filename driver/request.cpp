@@ -2,7 +2,8 @@
 
 #include <algorithm>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "driver/workspace.h"
 #include "platform/git.h"
@@ -27,6 +28,10 @@ Result<void> keep_only_jobs(Plan& plan, const std::vector<std::string>& patterns
       return names.contains(pattern) ? name == pattern : platform::matches(pattern, name);
     });
     if (matched.empty()) {
+      for (const SkippedRecipe& skipped : plan.skipped) {
+        if (platform::Path(skipped.recipe).stem() != pattern) continue;
+        return fail({skipped.recipe, 0, "this recipe is skipped: " + skipped.reason});
+      }
       const auto likely = recipes::nearest(pattern, names);
       return fail(
           {.message = fmt::format("no job of scope {} matches '{}'", plan.scope, pattern),
@@ -85,7 +90,7 @@ Result<void> check_runnable(const Planned& planned) {
   return {};
 }
 
-Result<Pipeline> prepare_pipeline(const Request& request, Planned planned, const store::StateDir& state, Time now) {
+Result<Prepared> prepare_pipeline(const Request& request, Planned planned, const store::StateDir& state, Time now) {
   auto& [project, plan] = planned;
   Pipeline pipeline{.key = platform::random_key(),
                     .project = plan.project,
@@ -97,7 +102,16 @@ Result<Pipeline> prepare_pipeline(const Request& request, Planned planned, const
     return std::ranges::count(planned.plan.jobs, cluster.name, &PlannedJob::cluster) > 0;
   });
   for (PlannedJob& job : plan.jobs) pipeline.jobs.push_back(scheduler::enqueue(std::move(job)));
-  return create_workspaces(state, pipeline).map([&] { return std::move(pipeline); });
+  const auto left_out = create_workspaces(state, pipeline, project.linked);
+  if (!left_out) return fail(left_out.error());
+  Prepared prepared{.pipeline = std::move(pipeline)};
+  if (!left_out->empty()) {
+    prepared.warnings.push_back(
+        {project.file, 0,
+         fmt::format("jobs will not see what is large and ignored by git: {}", fmt::join(*left_out, ", ")),
+         "if they need one, list it under `link:`; they can then write to it too"});
+  }
+  return prepared;
 }
 
 }  // namespace meshci::driver

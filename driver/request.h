@@ -30,7 +30,12 @@ Result<Planned> plan_request(const Request& request);
 // Fails if there is nothing to run, or nowhere that this program can run it.
 Result<void> check_runnable(const Planned& planned);
 
+struct Prepared {
+  Pipeline pipeline;
+  std::vector<InputError> warnings;
+};
+
 // Takes the snapshot of the tree, and of the caller's environment, that the pipeline's jobs will use.
-Result<Pipeline> prepare_pipeline(const Request& request, Planned planned, const store::StateDir& state, Time now);
+Result<Prepared> prepare_pipeline(const Request& request, Planned planned, const store::StateDir& state, Time now);
 
 }  // namespace meshci::driver

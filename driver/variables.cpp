@@ -9,10 +9,31 @@ namespace {
 
 // docs/running.md has this list too.
 constexpr const char* kInherited[] = {
-    "PATH",    "HOME",        "USER",         "LOGNAME",        "SHELL",           "LANG",
-    "LC_*",    "TZ",          "TMPDIR",       "XDG_CACHE_HOME", "LD_LIBRARY_PATH", "PYTHONPATH",
-    "PYENV_*", "VIRTUAL_ENV", "CONDA_PREFIX", "CUDA_HOME",      "OMP_NUM_THREADS", "NCCL_*",
-    "GLOO_*",  "TORCH_*",     "HF_HOME",      "HF_HUB_CACHE",   "HF_HUB_OFFLINE",  "HF_DATASETS_CACHE",
+    "PATH",
+    "HOME",
+    "USER",
+    "LOGNAME",
+    "SHELL",
+    "LANG",
+    "LC_*",
+    "TZ",
+    "TMPDIR",
+    "XDG_CACHE_HOME",
+    "LD_LIBRARY_PATH",
+    "PYTHONPATH",
+    "PYENV_*",
+    "VIRTUAL_ENV",
+    "CONDA_PREFIX",
+    "CUDA_HOME",
+    "CUDA_VISIBLE_DEVICES",
+    "OMP_NUM_THREADS",
+    "NCCL_*",
+    "GLOO_*",
+    "TORCH_*",
+    "HF_HOME",
+    "HF_HUB_CACHE",
+    "HF_HUB_OFFLINE",
+    "HF_DATASETS_CACHE",
 };
 
 }  // namespace

@@ -24,12 +24,8 @@ struct Workspace {
   platform::Path variables() const { return path / "variables.json"; }
 };
 
-void create(const Workspace& workspace, const Pipeline& pipeline, const Cluster& cluster) {
-  if (fs::create_directories(workspace.path)) {  // Else another cluster has the same work_dir.
-    fs::permissions(workspace.path, fs::perms::owner_all);
-    platform::mark_as_own(workspace.path);
-    platform::snapshot(pipeline.source.tree, workspace.checkout());
-  }
+void save_variables(const Workspace& workspace, const Cluster& cluster) {
+  // Another cluster may have the same work_dir.
   auto variables = decode<Variables>(platform::read_file(workspace.variables()).value_or("{}"));
   variables.merge(inherited_variables(platform::own_variables(), cluster));
   platform::replace_file(workspace.variables(), encode(variables));
@@ -52,6 +48,7 @@ Variables job_variables(const Workspace& workspace, const Pipeline& pipeline, co
 
   const Attempt& attempt = *job.last_attempt();
   variables["MESHCI_PIPELINE"] = std::to_string(pipeline.id);
+  variables["MESHCI_COMMIT"] = pipeline.source.commit;  // The snapshot has no .git to ask.
   variables["MESHCI_JOB"] = job.plan.name;
   variables["MESHCI_ATTEMPT"] = std::to_string(attempt.number);
   variables["MESHCI_OUTPUT_DIR"] = workspace.outputs() / job.plan.name;
@@ -61,13 +58,23 @@ Variables job_variables(const Workspace& workspace, const Pipeline& pipeline, co
 
 }  // namespace
 
-Result<void> create_workspaces(const store::StateDir& state, const Pipeline& pipeline) {
+Result<std::vector<std::string>> create_workspaces(const store::StateDir& state, const Pipeline& pipeline,
+                                                   const std::vector<std::string>& linked) {
   const auto undo = [&] {
     for (const Cluster& cluster : pipeline.clusters) platform::remove_tree(state.workspace(pipeline, cluster));
   };
   try {
-    for (const Cluster& cluster : pipeline.clusters) create({state.workspace(pipeline, cluster)}, pipeline, cluster);
-    return {};
+    std::vector<std::string> left_out;
+    for (const Cluster& cluster : pipeline.clusters) {
+      const Workspace workspace{state.workspace(pipeline, cluster)};
+      if (fs::create_directories(workspace.path)) {
+        fs::permissions(workspace.path, fs::perms::owner_all);
+        platform::mark_as_own(workspace.path);
+        left_out = platform::snapshot(pipeline.source.tree, workspace.checkout(), linked);
+      }
+      save_variables(workspace, cluster);
+    }
+    return left_out;
   } catch (const fs::filesystem_error& error) {
     undo();
     const auto code = error.code();

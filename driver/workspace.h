@@ -13,8 +13,9 @@
 
 namespace meshci::driver {
 
-// Leaves nothing behind if it fails.
-Result<void> create_workspaces(const store::StateDir& state, const Pipeline& pipeline);
+// Returns the paths that the snapshot left out. Leaves nothing behind if it fails.
+Result<std::vector<std::string>> create_workspaces(const store::StateDir& state, const Pipeline& pipeline,
+                                                   const std::vector<std::string>& linked);
 
 // Keeps what jobs put in output/, and the checkout too if one of them failed in it.
 void tidy_workspaces(const store::StateDir& state, const Pipeline& pipeline);

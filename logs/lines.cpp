@@ -9,16 +9,17 @@ namespace meshci::logs {
 namespace {
 
 // Which rank printed a line that reached the agent through a launcher such as torchrun.
-std::optional<int> rank_by_prefix(std::string_view text, int node, int ranks_per_node) {
-  static const RE2 tee(R"(^\[default(\d{1,4})\]:)", RE2::Latin1);
+std::optional<int> rank_by_prefix(std::string_view text, int node, int nodes, int ranks_per_node) {
   static const RE2 torch(R"(\[rank(\d{1,8})\]:)", RE2::Latin1);
-  const int first = node * ranks_per_node;
-  if (ranks_per_node == 1) return first;
+  static const RE2 tee(R"(^\[default(\d{1,4})\]:)", RE2::Latin1);
   const re2::StringPiece piece(text.data(), text.size());
   int number = 0;
-  if (text.starts_with('[') && RE2::PartialMatch(piece, tee, &number) && number < ranks_per_node) return first + number;
-  if (text.find("[rank") != std::string_view::npos && RE2::PartialMatch(piece, torch, &number)) return number;
-  return std::nullopt;
+  // PyTorch's own prefix first: a rendezvous may have numbered the nodes otherwise than meshci did.
+  const bool has_rank = text.find("[rank") != std::string_view::npos && RE2::PartialMatch(piece, torch, &number);
+  if (has_rank && number < nodes * ranks_per_node) return number;
+  if (text.starts_with('[') && RE2::PartialMatch(piece, tee, &number) && number < ranks_per_node)
+    return (node * ranks_per_node) + number;
+  return ranks_per_node == 1 ? std::optional(node) : std::nullopt;
 }
 
 const char* explain(StopReason reason) {
@@ -67,7 +68,7 @@ struct Narrator {
 
 }  // namespace
 
-void for_each_line(const Event& event, int ranks_per_node, const LineVisitor& visit) {
+void for_each_line(const Event& event, int nodes, int ranks_per_node, const LineVisitor& visit) {
   const auto* output = std::get_if<Output>(&event.fact);
   if (output == nullptr) {
     const std::string note = std::visit(Narrator{event.node}, event.fact);
@@ -78,7 +79,7 @@ void for_each_line(const Event& event, int ranks_per_node, const LineVisitor& vi
   for (std::string_view rest = output->lines; !rest.empty();) {
     const std::string_view text = rest.substr(0, rest.find('\n'));
     rest.remove_prefix(std::min(text.size() + 1, rest.size()));
-    const auto rank = output->rank ? output->rank : rank_by_prefix(text, event.node, ranks_per_node);
+    const auto rank = output->rank ? output->rank : rank_by_prefix(text, event.node, nodes, ranks_per_node);
     visit({0, event.time, event.node, rank, false, text});
   }
 }

@@ -23,7 +23,7 @@ struct Line {
 using LineVisitor = std::function<void(const Line&)>;
 
 // The lines that an event adds to the log, not yet numbered: its output, or a note if it tells of trouble.
-void for_each_line(const Event& event, int ranks_per_node, const LineVisitor& visit);
+void for_each_line(const Event& event, int nodes, int ranks_per_node, const LineVisitor& visit);
 
 // "[rank 2]", "[node 1]" or "[meshci]"
 std::string label_of(const Line& line);

@@ -1,5 +1,6 @@
 #include "logs/steps.h"
 
+#include <cctype>
 #include <charconv>
 #include <limits>
 #include <map>
@@ -16,7 +17,11 @@ constexpr auto kNowhere = std::string_view::npos;
 std::optional<double> leading_number(std::string_view text) {
   text.remove_prefix(std::min(text.find_first_not_of(" '\""), text.size()));
   double number = 0;
-  if (std::from_chars(text.begin(), text.end(), number).ec != std::errc{}) return std::nullopt;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
+  // Words such as "infonce" and "nano" only begin like numbers.
+  const bool is_word = !std::isfinite(number) && end != text.end() &&
+                       (std::isalnum(static_cast<unsigned char>(*end)) != 0 || *end == '_');
+  if (error != std::errc{} || is_word) return std::nullopt;
   return number;
 }
 
@@ -104,7 +109,8 @@ std::optional<Step> dictionary_step(std::string_view text) {
     step.number = static_cast<std::int64_t>(*number);
     return step;
   }
-  return start == python && step.loss ? std::optional(step) : std::nullopt;
+  const bool is_trainers = start == python && (numbers["epoch"] || step.lr || step.grad_norm);
+  return is_trainers && step.loss ? std::optional(step) : std::nullopt;
 }
 
 }  // namespace

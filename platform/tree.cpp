@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <fnmatch.h>
 
+#include <algorithm>
 #include <set>
 #include <span>
 
@@ -50,10 +51,11 @@ void collect(const Path& root, const Path& here, std::span<const std::string> re
   }
 }
 
-// What cannot be read counts as large, since a link to it is the best that can be done.
+// What cannot be read counts as large, so that it is left out and does not end the copy.
 bool is_large(const fs::directory_entry& top) {
   std::error_code error;
-  if (!top.is_directory()) return top.file_size(error) > kMaxIgnoredBytes || ::access(top.path().c_str(), R_OK) != 0;
+  if (!top.is_directory())
+    return (top.is_regular_file() && top.file_size() > kMaxIgnoredBytes) || ::access(top.path().c_str(), R_OK) != 0;
   std::uintmax_t bytes = 0;
   int files = 0;
   for (fs::recursive_directory_iterator entry(top, error), end; !error && entry != end; entry.increment(error)) {
@@ -65,28 +67,49 @@ bool is_large(const fs::directory_entry& top) {
 
 // A link within the tree should lead into the copy. One that leaves the tree should still arrive.
 Path link_target(const Path& tree, const Path& link) {
-  const Path target = fs::read_symlink(tree / link);
-  const bool leaves = target.is_relative() && *(link.parent_path() / target).lexically_normal().begin() == "..";
-  return leaves ? tree / link.parent_path() / target : target;
+  const Path written = fs::read_symlink(tree / link);
+  const Path target = tree / link.parent_path() / written;
+  const Path inside = target.lexically_normal().lexically_relative(tree);
+  if (inside.empty() || *inside.begin() == "..") return target;
+  return written.is_relative() ? written : (tree / inside).lexically_relative(tree / link.parent_path());
 }
 
-void copy_folder(const Path& tree, const Path& copy, const Path& here, const std::set<Path>& ignored) {
-  fs::create_directory(copy / here);
-  for (const fs::directory_entry& entry : fs::directory_iterator(tree / here)) {
-    const Path path = here / entry.path().filename();
-    if (path.filename() == ".git" || is_own(entry.path())) continue;
-    if (entry.is_symlink()) {
-      fs::create_symlink(link_target(tree, path), copy / path);
-    } else if (ignored.contains(path) && is_large(entry)) {
-      fs::create_symlink(entry.path(), copy / path);
-    } else if (entry.is_directory()) {
-      copy_folder(tree, copy, path, ignored);
-    } else if (entry.is_regular_file()) {
-      fs::copy_file(entry.path(), copy / path);
-      fs::last_write_time(copy / path, entry.last_write_time());  // Build tools and .pyc files go by it.
+struct Copier {
+  Path tree;
+  Path copy;
+  std::set<Path> ignored;
+  std::set<Path> linked;
+  std::vector<std::string> left_out;
+
+  bool holds_a_link(const Path& folder) const {
+    return std::ranges::any_of(linked,
+                               [&](const Path& path) { return path.string().starts_with(folder.string() + "/"); });
+  }
+
+  void copy_folder(const Path& here, bool is_ignored) {
+    fs::create_directory(copy / here);
+    for (const fs::directory_entry& entry : fs::directory_iterator(tree / here)) {
+      const Path path = here / entry.path().filename();
+      const bool entry_is_ignored = is_ignored || ignored.contains(path);
+      if (linked.contains(path)) {
+        fs::create_symlink(entry.path(), copy / path);
+      } else if (path.filename() == ".git" || is_own(entry.path())) {
+        continue;
+      } else if (entry.is_symlink()) {
+        fs::create_symlink(link_target(tree, path), copy / path);
+      } else if (entry.is_directory() && holds_a_link(path)) {
+        copy_folder(path, entry_is_ignored);
+      } else if (entry_is_ignored && is_large(entry)) {
+        left_out.push_back(path);
+      } else if (entry.is_directory()) {
+        copy_folder(path, false);
+      } else if (entry.is_regular_file()) {
+        fs::copy_file(entry.path(), copy / path);
+        fs::last_write_time(copy / path, entry.last_write_time());  // Build tools and .pyc files go by it.
+      }
     }
   }
-}
+};
 
 }  // namespace
 
@@ -111,6 +134,12 @@ bool matches(const std::string& pattern, const std::string& text) {
   return ::fnmatch(pattern.c_str(), text.c_str(), 0) == 0;
 }
 
-void snapshot(const Path& tree, const Path& copy) { copy_folder(tree, copy, {}, git_ignored(tree)); }
+std::vector<std::string> snapshot(const Path& tree, const Path& copy, const std::vector<std::string>& linked) {
+  Copier copier{tree, copy, git_ignored(tree)};
+  for (const std::string& path : linked) copier.linked.insert((Path(path) / "").lexically_normal().parent_path());
+  copier.copy_folder({}, false);
+  std::ranges::sort(copier.left_out);
+  return copier.left_out;
+}
 
 }  // namespace meshci::platform

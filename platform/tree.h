@@ -20,8 +20,9 @@ std::vector<std::string> glob(const Path& root, const std::string& pattern);
 // Whether all of `text` matches a shell pattern.
 bool matches(const std::string& pattern, const std::string& text);
 
-// Copies `tree`, less .git, to the new folder `copy`. What git ignores is copied too unless it is large, as data sets
-// and virtual environments are: then the copy holds a link to the original.
-void snapshot(const Path& tree, const Path& copy);
+// Copies `tree`, less .git, to the new folder `copy`. The paths in `linked` become links to the originals instead. What
+// git ignores is copied too unless it is large, as data sets and checkpoints are: those paths are left out, and
+// returned. They are never linked unasked, since a job could then delete or overwrite them.
+std::vector<std::string> snapshot(const Path& tree, const Path& copy, const std::vector<std::string>& linked);
 
 }  // namespace meshci::platform

@@ -2,4 +2,4 @@ meshci_library(recipes
   SOURCES automodel.cpp ci_block.cpp fields.cpp layers.cpp mesh_block.cpp native.cpp project.cpp recipe_file.cpp
           scope.cpp templates.cpp value.cpp yaml.cpp
   PUBLIC meshci_platform
-  PRIVATE fmt::fmt PkgConfig::YAML)
+  PRIVATE fmt::fmt PkgConfig::RE2 PkgConfig::YAML)

@@ -34,8 +34,12 @@ Fields::Fields(const Value* map, std::string path, std::vector<Problem>& problem
     : map_(map), path_(std::move(path)), problems_(&problems) {}
 
 const Value* Fields::value(const std::string& key) {
-  asked_.insert(key);
+  const bool is_first_time = asked_.insert(key).second;
   const Value* found = map_ == nullptr ? nullptr : map_->child(key);
+  if (is_first_time && found != nullptr && found->replaced_line > 0) {
+    warn(ProblemCode::doubtful_value, key, fmt::format("is also set on line {}, which is lost", found->replaced_line),
+         "keep one of them");
+  }
   return found == nullptr || found->is(Kind::null) ? nullptr : found;
 }
 
@@ -73,8 +77,14 @@ std::optional<std::chrono::seconds> Fields::duration(const std::string& key) {
   const Value* found = value(key);
   if (found == nullptr) return std::nullopt;
   const auto time = parse_slurm_time(found->text);
-  if (time && time->count() > 0 && *time <= std::chrono::days(365)) return time;
-  return wrong_type(*found, "a time as HH:MM:SS, from a second to a year", "\"00:30:00\"");
+  if (!time || time->count() == 0 || *time > std::chrono::days(365)) {
+    return wrong_type(*found, "a time as HH:MM:SS, from a second to a year", "\"00:30:00\"");
+  }
+  if (found->as_integer()) {
+    warn(ProblemCode::doubtful_value, key,
+         fmt::format("is a bare number, which means minutes: {}", to_short_text(*time)), "write it as HH:MM:SS");
+  }
+  return time;
 }
 
 std::vector<std::string> Fields::texts(const std::string& key) {
@@ -138,16 +148,17 @@ void Fields::error(const std::string& key, const std::string& complaint, std::st
                         line_of(key), std::move(fix)});
 }
 
-void Fields::warn(const std::string& key, const std::string& complaint, std::string fix) {
-  problems_->push_back({ProblemCode::unknown_key, Severity::warning, fmt::format("{} {}", path_of(key), complaint),
-                        line_of(key), std::move(fix)});
+void Fields::warn(ProblemCode code, const std::string& key, const std::string& complaint, std::string fix) {
+  problems_->push_back(
+      {code, Severity::warning, fmt::format("{} {}", path_of(key), complaint), line_of(key), std::move(fix)});
 }
 
 void Fields::warn_of_unread_keys() {
   for (const Value& entry : entries()) {
     if (asked_.contains(entry.key)) continue;
     const auto likely = nearest(entry.key, asked_);
-    warn(entry.key, "is not a key that meshci reads", likely ? fmt::format("did you mean {}?", *likely) : "remove it");
+    warn(ProblemCode::unread_key, entry.key, "is not a key that meshci reads",
+         likely ? fmt::format("did you mean {}?", *likely) : "remove it");
   }
 }
 
@@ -167,7 +178,7 @@ Result<void> first_error(const std::vector<Problem>& problems, const std::string
 
 std::optional<std::string> nearest(const std::string& word, const std::set<std::string>& candidates) {
   std::optional<std::string> best;
-  std::size_t least = 3 + (word.size() / 8);
+  std::size_t least = std::min(3 + (word.size() / 8), (word.size() + 1) / 2);
   for (const std::string& candidate : candidates) {
     if (const std::size_t distance = edit_distance(word, candidate); distance < least) {
       least = distance;

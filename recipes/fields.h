@@ -45,7 +45,7 @@ class Fields {
   // The key's line, or else the map's.
   int line_of(const std::string& key) const;
   void error(const std::string& key, const std::string& complaint, std::string fix);
-  void warn(const std::string& key, const std::string& complaint, std::string fix);
+  void warn(ProblemCode code, const std::string& key, const std::string& complaint, std::string fix);
   // Warns of each key that nothing has asked for, with the nearest one that something has.
   void warn_of_unread_keys();
 

@@ -12,13 +12,17 @@ class SizeReader {
   SizeReader(Recipe& recipe, Fields section, std::string path)
       : recipe_(recipe), section_(std::move(section)), path_(std::move(path)) {}
 
+  bool has_unknown_size = false;
+
   // Unset, `none` and anything below 1 all give nothing, as in the framework's loader.
   std::optional<std::int64_t> size(const std::string& key, std::int64_t most = kMaxAxisSize) {
     const Value* value = find(key);
     if (value == nullptr || value->text == "none" || value->text == "None") return std::nullopt;
     if (value->as_integer().value_or(1) < 1) return std::nullopt;
     if (value->text.find("${") == std::string::npos) return section_.integer(key, 1, most);
-    section_.warn(key, "is known only when the job starts, so the mesh is not checked", "write the number");
+    has_unknown_size = true;
+    section_.warn(ProblemCode::doubtful_value, key, "is known only when the job starts, so the mesh is not checked",
+                  "write the number");
     return std::nullopt;
   }
 
@@ -57,7 +61,8 @@ void read_mesh(const Value& config, Recipe& recipe) {
   mesh.global_batch = batch.size("global_batch_size", kMaxBatchSize).value_or(mesh.global_batch);
   mesh.local_batch = batch.size("local_batch_size", kMaxBatchSize).value_or(mesh.local_batch);
 
-  if (problems.empty()) recipe.mesh = mesh;
+  const bool is_known = !axes.has_unknown_size && !pipeline.has_unknown_size && !batch.has_unknown_size;
+  if (is_known && !has_error(problems)) recipe.mesh = mesh;
   std::ranges::move(problems, std::back_inserter(recipe.problems));
 }
 

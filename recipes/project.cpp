@@ -66,18 +66,23 @@ std::vector<Cluster> read_clusters(Fields fields, const platform::Path& file_dir
   return clusters;
 }
 
+std::vector<std::string> read_paths(Fields& fields, const std::string& key) {
+  std::vector<std::string> paths = fields.texts(key);
+  for (const std::string& text : paths) {
+    const platform::Path path = platform::Path(text).lexically_normal();
+    if (path.empty() || path.is_absolute() || *path.begin() == "..") {
+      fields.error(key, fmt::format("has '{}', which is not inside the tree", text),
+                   "write paths relative to the tree's root");
+    }
+  }
+  return paths;
+}
+
 Scope read_scope_entry(Fields fields, Format format) {
   Scope scope{.line = fields.line_of("recipes")};
   if (format == Format::native) {
-    scope.patterns = fields.texts("recipes");
+    scope.patterns = read_paths(fields, "recipes");
     if (scope.patterns.empty()) fields.error("recipes", "is missing", R"(add `recipes: ["recipes/**/*.yaml"]`)");
-  }
-  for (const std::string& pattern : scope.patterns) {
-    const platform::Path path = platform::Path(pattern).lexically_normal();
-    if (path.empty() || path.is_absolute() || *path.begin() == "..") {
-      fields.error("recipes", fmt::format("has '{}', which is not inside the tree", pattern),
-                   "write patterns relative to the tree's root");
-    }
   }
   // These say when a service would start the scope, which changes nothing about a plan or a run.
   fields.text("schedule");
@@ -94,6 +99,7 @@ Result<void> read_project_file(Project& project) {
   project.name = fields.text("name").value_or(project.name);
   project.format = fields.choice<Format>("format").value_or(project.format);
   project.clusters = read_clusters(fields.section("clusters"), fs::absolute(project.file).parent_path());
+  project.linked = read_paths(fields, "link");
   Fields scopes = fields.section("scopes");
   for (const Value& entry : scopes.entries()) {
     project.scopes[entry.key] = read_scope_entry(scopes.section(entry.key), project.format);

@@ -27,7 +27,8 @@ struct Project {
   platform::Path tree;  // Absolute.
   std::string file;     // As the user named it; empty for an Automodel checkout that has none.
   std::map<std::string, Scope> scopes;
-  std::vector<Cluster> clusters;  // Exactly one is the default.
+  std::vector<Cluster> clusters;    // Exactly one is the default.
+  std::vector<std::string> linked;  // Paths that a snapshot links to, and does not copy.
   std::vector<InputError> warnings;
 };
 

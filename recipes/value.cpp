@@ -9,11 +9,11 @@ namespace meshci::recipes {
 namespace {
 
 template <class Number>
-std::optional<Number> parse_number(std::string text) {
+std::optional<Number> parse_number(std::string text, auto... base) {
   if (text.starts_with('+')) text.erase(0, 1);
   if (!text.starts_with('_')) std::erase(text, '_');  // YAML allows 1_000.
   Number number{};
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number, base...);
   if (error != std::errc{} || end != text.data() + text.size()) return std::nullopt;
   return number;
 }
@@ -51,7 +51,13 @@ void Value::set(std::string_view dotted, Value value) {
   *next = std::move(value);
 }
 
-std::optional<std::int64_t> Value::as_integer() const { return parse_number<std::int64_t>(text); }
+std::optional<std::int64_t> Value::as_integer() const {
+  // To PyYAML, and so to the job, a bare 010 is 8.
+  const bool is_hex = text.starts_with("0x");
+  if (quoted || !text.starts_with('0')) return parse_number<std::int64_t>(text);
+  const auto number = parse_number<std::int64_t>(text.substr(is_hex ? 2 : 0), is_hex ? 16 : 8);
+  return number ? number : parse_number<std::int64_t>(text);
+}
 
 std::optional<double> Value::as_number() const { return parse_number<double>(text); }
 

@@ -21,6 +21,7 @@ struct Value {
 
   std::string key;  // For a map's child.
   bool key_quoted = false;
+  int replaced_line = 0;  // Of an earlier, equal key in the same map.
   std::vector<Value> children;
 
   static Value scalar(std::string text, bool quoted, int line = 0);

@@ -4,8 +4,10 @@
 #include <map>
 #include <sstream>
 #include <unordered_map>
+#include <utility>
 
 #include <fmt/core.h>
+#include <re2/re2.h>
 #include <yaml-cpp/emitter.h>
 #include <yaml-cpp/eventhandler.h>
 #include <yaml-cpp/exceptions.h>
@@ -25,12 +27,19 @@ bool is_explicit(const std::string& tag) { return !tag.empty() && tag != "?" && 
   throw YAML::ParserException(mark, message);
 }
 
+bool is_utf8(const std::string& text) {
+  static const RE2 characters(R"([^\x00]*)");
+  return RE2::FullMatch(text, characters);
+}
+
 // Replaces each `<<` by the keys that it brings in, and keeps one child for each key.
 void merge_keys(Value& map) {
   std::vector<Value> ordered;  // From weakest to strongest.
   std::vector<Value> own;
+  std::unordered_map<std::string, int> own_lines;
   for (Value& child : map.children) {
     if (child.key != "<<" || child.key_quoted) {
+      child.replaced_line = std::exchange(own_lines[child.key], child.line);
       own.push_back(std::move(child));
       continue;
     }
@@ -65,7 +74,7 @@ class Builder final : public YAML::EventHandler {
 
   void OnScalar(const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor,
                 const std::string& text) override {
-    if (text.find('\0') != std::string::npos) refuse(mark.line + 1, "a value holds a NUL byte");
+    if (!is_utf8(text)) refuse(mark.line + 1, "a value is not UTF-8 text, or holds a NUL byte");
     Value value = Value::scalar(text, tag == "!", mark.line + 1);
     if (is_explicit(tag)) value.tag = tag;
     // Long text weighs more, so that aliases to it are bounded too.
@@ -187,13 +196,11 @@ int first_tab_indent(const std::string& text) {
   return 0;
 }
 
-}  // namespace
-
-Result<Value> parse_yaml(const std::string& text, const std::string& name) {
+tl::expected<Value, YAML::Exception> build(const std::string& text) {
   // yaml-cpp accepts a quote that is never closed if the file ends in a newline, and swallows the rest of the file.
   // It does report one that runs into the end of a document.
-  const bool is_utf8 = text.find('\0') == std::string::npos;
-  std::istringstream stream(is_utf8 && text.ends_with('\n') ? text + "...\n" : text);
+  const bool is_utf16 = text.find('\0') != std::string::npos;
+  std::istringstream stream(!is_utf16 && text.ends_with('\n') ? text + "...\n" : text);
   Builder builder;
   try {
     YAML::Parser parser(stream);
@@ -202,21 +209,45 @@ Result<Value> parse_yaml(const std::string& text, const std::string& name) {
       if (documents > 8) refuse(1, "it is not one document");
     }
   } catch (const YAML::Exception& error) {
-    const int last_line = static_cast<int>(std::ranges::count(text, '\n')) + (text.ends_with('\n') ? 0 : 1);
-    const int line = std::clamp(error.mark.line + 1, 1, last_line);
-    if (const int tab = first_tab_indent(text); tab != 0 && tab <= line) {
-      return fail({name, tab, "not valid YAML: a tab indents this line", "indent with spaces"});
-    }
-    const bool unclosed = error.msg == YAML::ErrorMsg::DOC_IN_SCALAR || error.msg == YAML::ErrorMsg::EOF_IN_SCALAR;
-    return fail({name, line, "not valid YAML: " + (unclosed ? "a quote above is never closed" : error.msg),
-                 "check the indentation, quotes and brackets on this line and those before it"});
+    return tl::make_unexpected(error);
   }
   return std::move(builder.document);
 }
 
+bool is_unclosed(const YAML::Exception& error) {
+  return error.msg == YAML::ErrorMsg::DOC_IN_SCALAR || error.msg == YAML::ErrorMsg::EOF_IN_SCALAR;
+}
+
+int line_at(const std::string& text, std::size_t offset) {
+  return 1 + static_cast<int>(std::ranges::count(std::string_view(text).substr(0, offset), '\n'));
+}
+
+// The parser reports the end of the file. The quote that is still open there is the last of one of the two kinds.
+int line_of_open_quote(const std::string& text) {
+  const auto [earlier, later] = std::minmax({text.rfind('"'), text.rfind('\'')});
+  const auto start = build(text.substr(0, earlier + 1) + "\n");
+  return line_at(text, later == std::string::npos || (!start && is_unclosed(start.error())) ? earlier : later);
+}
+
+}  // namespace
+
+Result<Value> parse_yaml(const std::string& text, const std::string& name) {
+  return build(text).map_error([&](const YAML::Exception& error) -> InputError {
+    if (is_unclosed(error))
+      return {name, line_of_open_quote(text), "not valid YAML: this quote is never closed", "close it"};
+    const int line = std::clamp(error.mark.line + 1, 1, line_at(text, text.size() - 1));
+    if (const int tab = first_tab_indent(text); tab != 0 && tab <= line) {
+      return {name, tab, "not valid YAML: a tab indents this line", "indent with spaces"};
+    }
+    return {name, line, "not valid YAML: " + error.msg,
+            "check the indentation, quotes and brackets up to this line, and quote any text that holds `: `"};
+  });
+}
+
 Result<Value> read_yaml(const platform::Path& path, const std::string& name) {
-  const auto text = platform::read_input(path, kMaxYamlBytes);
+  auto text = platform::read_input(path, kMaxYamlBytes);
   if (!text) return fail({.file = name, .message = text.error().message});
+  if (text->find('\n') == std::string::npos) std::ranges::replace(*text, '\r', '\n');  // YAML allows a lone CR.
   auto value = parse_yaml(*text, name);
   if (value && !value->is(Kind::map) && !value->is(Kind::null)) {
     return fail({name, value->line, fmt::format("the file must hold a map, but holds {}", value->describe()),

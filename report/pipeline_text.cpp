@@ -84,7 +84,11 @@ class Failure {
     }
     add("advice", diagnosis.advice);
     std::vector<std::string> arguments = {"logs", std::to_string(pipeline_.id), job_.plan.name};
-    if (diagnosis.rank()) arguments.insert(arguments.end(), {"--rank", std::to_string(*diagnosis.rank())});
+    // For these two, what there is to read was printed by the ranks that are not blamed.
+    const bool is_in_peers =
+        diagnosis.category == Category::watchdog_timeout || diagnosis.category == Category::unknown;
+    if (diagnosis.rank() && !is_in_peers)
+      arguments.insert(arguments.end(), {"--rank", std::to_string(*diagnosis.rank())});
     add("log", invocation_.command(arguments));
   }
 
@@ -128,11 +132,12 @@ std::string gpu_note(const Pipeline& pipeline) {
     if (const Attempt* attempt = job.last_attempt()) names[attempt->placement.gpu_use].push_back(job.plan.name);
   }
   if (names.contains(GpuUse::shared)) {
-    return fmt::format("There were too few GPUs, so ranks shared them, which skews memory and speed, in: {}",
-                       fmt::join(names[GpuUse::shared], ", "));
+    return fmt::format(
+        "There were too few GPUs for all the running jobs, so ranks shared them. That skews memory and speed in: {}",
+        fmt::join(names[GpuUse::shared], ", "));
   }
   if (names.contains(GpuUse::own)) return "Each rank had a GPU of its own.";
-  return names.empty() ? "" : "No GPU was found, so ranks shared this machine's CPUs.";
+  return names.empty() ? "" : "No usable GPU was found, so ranks shared this machine's CPUs.";
 }
 
 }  // namespace
@@ -173,14 +178,15 @@ std::string pipelines_text(const std::vector<Pipeline>& pipelines, Time now, Sty
   std::vector<std::vector<Cell>> rows;
   rows.reserve(pipelines.size());
   for (const Pipeline& pipeline : pipelines) {
-    rows.push_back({{std::to_string(pipeline.id)},
-                    {std::string(name_of(pipeline.status)), tone_of(pipeline.status)},
-                    {pipeline.project},
-                    {pipeline.scope},
-                    {commit_text(pipeline.source)},
-                    {to_iso8601(pipeline.created_at).substr(0, 16).replace(10, 1, " ")},
-                    {to_short_text(pipeline.ended_at.value_or(now) - pipeline.created_at)},
-                    {tally(pipeline)}});
+    rows.push_back(
+        {{std::to_string(pipeline.id)},
+         {pipeline.abandoned ? "abandoned" : std::string(name_of(pipeline.status)), tone_of(pipeline.status)},
+         {pipeline.project},
+         {pipeline.scope},
+         {commit_text(pipeline.source)},
+         {to_iso8601(pipeline.created_at).substr(0, 16).replace(10, 1, " ")},
+         {to_short_text(pipeline.ended_at.value_or(now) - pipeline.created_at)},
+         {tally(pipeline)}});
   }
   return table({"ID", "STATUS", "PROJECT", "SCOPE", "COMMIT", "STARTED (UTC)", "TIME", "JOBS"}, rows, style);
 }

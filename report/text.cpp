@@ -85,7 +85,8 @@ std::string number_text(std::optional<double> number) {
 
 std::string near_path(const std::filesystem::path& path) {
   std::error_code ignored;
-  const std::string relative = path.lexically_relative(std::filesystem::current_path(ignored));
+  const std::filesystem::path here = std::filesystem::current_path(ignored);
+  const std::string relative = here.has_filename() ? path.lexically_relative(here) : "";
   const bool is_fit = !relative.empty() && !relative.starts_with("..") && !relative.starts_with('-');
   return is_fit ? relative : path.string();
 }

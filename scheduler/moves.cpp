@@ -13,15 +13,11 @@ PipelineStatus final_status(const Pipeline& pipeline) {
   return std::ranges::any_of(pipeline.jobs, counts) ? PipelineStatus::failed : PipelineStatus::passed;
 }
 
-std::optional<StopAttempt> stop_for(const Pipeline& pipeline, const Job& job, Time now) {
-  if (const auto requested = pipeline.cancel_requested_at) {
-    return StopAttempt{&pipeline, &job, StopReason::cancelled, now > *requested + kAgentPatience};
-  }
-  // The agents enforce the limit. This is for when they cannot.
+std::optional<StopReason> overdue(const Pipeline& pipeline, const Job& job, Time now) {
+  const auto cancelled_at = pipeline.cancel_requested_at;
   const auto started_at = job.last_attempt()->started_at;
-  if (started_at && now > *started_at + job.plan.time_limit + kAgentPatience) {
-    return StopAttempt{&pipeline, &job, StopReason::time_limit, true};
-  }
+  if (cancelled_at && now > *cancelled_at + kAgentPatience) return StopReason::cancelled;
+  if (started_at && now > *started_at + job.plan.time_limit + kAgentPatience) return StopReason::time_limit;
   return std::nullopt;
 }
 
@@ -41,7 +37,7 @@ std::vector<Move> next_moves(const std::vector<Pipeline>& running, const std::ve
   Occupancy occupancy(gpus);
   for_each_job(running, JobStatus::running, [&](const Pipeline& pipeline, const Job& job) {
     occupancy.hold(pipeline.project, pipeline.cluster_of(job), job.last_attempt()->placement);
-    if (const auto stop = stop_for(pipeline, job, now)) moves.emplace_back(*stop);
+    if (const auto reason = overdue(pipeline, job, now)) moves.emplace_back(KillAttempt{&pipeline, &job, *reason});
   });
   for_each_job(running, JobStatus::running, [&](const Pipeline& /*pipeline*/, const Job& job) {
     const Placement& placement = job.last_attempt()->placement;
@@ -52,7 +48,10 @@ std::vector<Move> next_moves(const std::vector<Pipeline>& running, const std::ve
   for_each_job(running, JobStatus::queued, [&](const Pipeline& pipeline, const Job& job) {
     if (pipeline.cancel_requested_at) {
       moves.emplace_back(CancelJob{&job});
-    } else if (auto placement = occupancy.place(pipeline.project, pipeline.cluster_of(job), job.plan)) {
+      return;
+    }
+    if (pipeline.abandoned) return;
+    if (auto placement = occupancy.place(pipeline.project, pipeline.cluster_of(job), job.plan)) {
       moves.emplace_back(StartAttempt{&pipeline, &job, std::move(*placement)});
     }
   });

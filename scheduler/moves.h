@@ -22,11 +22,11 @@ struct StartAttempt {
   const Job* job;
   Placement placement;
 };
-struct StopAttempt {
+// Its agents have not ended it when they should have.
+struct KillAttempt {
   const Pipeline* pipeline;
   const Job* job;
   StopReason reason;
-  bool by_force;  // Its agents have not answered.
 };
 struct NoteSharedGpus {
   const Attempt* attempt;
@@ -38,10 +38,10 @@ struct EndPipeline {
   const Pipeline* pipeline;
   PipelineStatus status;
 };
-using Move = std::variant<StartAttempt, StopAttempt, NoteSharedGpus, CancelJob, EndPipeline>;
+using Move = std::variant<StartAttempt, KillAttempt, NoteSharedGpus, CancelJob, EndPipeline>;
 
 // `running` is oldest first, which is the order in which nodes are given out. A job that does not fit lets later ones
-// that do go ahead.
+// that do go ahead. An abandoned pipeline keeps the nodes that it has, and gets no more.
 std::vector<Move> next_moves(const std::vector<Pipeline>& running, const std::vector<std::string>& gpus, Time now);
 
 // A planned job as a new pipeline holds it: queued, unless it can never start.

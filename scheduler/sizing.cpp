@@ -61,6 +61,9 @@ void check_mesh(const Recipe& recipe, const Cluster& cluster, Size& size) {
       }
       if (better && recipe.nodes) problem.line = line_of(recipe, {"ci.nodes"});
     }
+    if (violation.key.starts_with("step_scheduler") && !recipe.lines.contains(violation.key)) {
+      problem.message += fmt::format(" (the recipe does not set {})", violation.key);
+    }
     size.problems.push_back(std::move(problem));
   }
 }

@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include "core/json.h"
+#include "store/attendance.h"
 #include "store/store.h"
 
 namespace meshci::store {
@@ -23,7 +24,9 @@ Attempt read_attempt(const Statement& row, std::int64_t& job_id) {
 }  // namespace
 
 Result<Store> Store::open(const platform::Path& path, Access access) {
-  StateDir state{std::filesystem::absolute(path)};
+  std::error_code unreachable;
+  StateDir state{std::filesystem::weakly_canonical(std::filesystem::absolute(path), unreachable)};
+  if (unreachable) state.path = std::filesystem::absolute(path);  // Opening it says why.
   auto database = open_database(state, access);
   if (!database) return fail(database.error());
   return Store(std::move(state), std::move(*database));
@@ -86,6 +89,7 @@ std::vector<Pipeline> Store::read_pipelines(const char* condition, std::int64_t 
     pipeline.clusters = decode<std::vector<Cluster>>(clusters);
     pipeline.skipped = decode<std::vector<SkippedRecipe>>(skipped);
     pipeline.jobs = read_jobs(pipeline.id);
+    pipeline.abandoned = !pipeline.ended() && !is_attended(state_, pipeline.id);
   }
   return pipelines;
 }

@@ -40,7 +40,8 @@ Result<void> check_folder(const StateDir& state, Access access) {
   if (fs::create_directories(state.path, error); error) {
     return fail({state.path, 0, "cannot make the state directory: " + error.message(), kUseAnother});
   }
-  for (const platform::Path& path : {state.path, state.database(), state.driver_lock(), state.default_work_dir()}) {
+  for (const platform::Path& path :
+       {state.path, state.database(), state.driver_lock(), state.logs(), state.default_work_dir()}) {
     if (is_writable(path)) continue;
     return fail({path, 0, "the state directory is read-only", fmt::format("make it writable, or {}", kUseAnother)});
   }

@@ -15,8 +15,10 @@ struct StateDir {
 
   platform::Path database() const { return path / "meshci.db"; }
   platform::Path driver_lock() const { return path / "driver.lock"; }
+  platform::Path attendance() const { return path / "attendance.lock"; }
+  platform::Path logs() const { return path / "logs"; }
   platform::Path log(const std::string& attempt_key) const {
-    return path / "logs" / attempt_key.substr(0, 2) / (attempt_key + ".zst");
+    return logs() / attempt_key.substr(0, 2) / (attempt_key + ".zst");
   }
   platform::Path default_work_dir() const { return path / "work"; }
   // A pipeline's folder on one of its clusters.

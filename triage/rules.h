@@ -22,6 +22,7 @@ struct Rule {
   std::string example;
   std::string advice;
   bool blames_nobody = false;
+  bool tells_of_sigkill = false;
 };
 
 class RuleBook {

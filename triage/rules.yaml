@@ -7,13 +7,14 @@
 #   example   A line as the library prints it. A test checks that this rule is the one that matches it.
 #   advice    Replaces the category's.
 #   blames    `nobody` if the rank that prints the line only speaks for all of them.
+#   sigkill   `true` if the line tells of a child killed so. It is then a host OOM if the kernel counted one.
 
 advice:
-  unknown: The log does not show why. Read the end of it, and make the command print its reason when it fails.
+  unknown: meshci knows no cause for this. Read the end of the log.
   cuda_oom: Lower the local batch size, turn on activation checkpointing, or give the job more nodes.
   host_oom: Load less into host memory (fewer data-loader workers, less offload), or give the job more of it.
   watchdog_timeout: Start with the ranks that did not report. They may never have reached the collective.
-  time_limit: If steps were still being printed, raise ci.time. If not, the job hung; see where each rank's output ends.
+  time_limit: If the job was only slow, raise ci.time. If it hung, see where each rank's output ends.
   numerics: Compare this run's first steps with a good run's. Look at the learning rate, the precision and the data.
   parity: The numbers differ from the reference although nothing crashed. Look at what last changed in that layer.
   network: No rank failed before the connection did. Run the job again, and check the network if it recurs.
@@ -21,7 +22,7 @@ advice:
   gpu_hardware: Run the job again on another node, and have this GPU checked.
   cuda_error: Run again with CUDA_LAUNCH_BLOCKING=1 to find the kernel; the traceback may point at a later call.
   import_error: Install the missing module, or the version that has this name, where the job runs.
-  environment: Check that the program exists and is on the job's PATH.
+  environment: Check that the program exists, is executable, and is on the job's PATH.
   crash: Native code crashed. Run again with PYTHONFAULTHANDLER=1 to see where.
   code_error: Start at the innermost frame of your own code.
 
@@ -37,7 +38,7 @@ rules:
 
   - category: watchdog_timeout
     role: symptom
-    pattern: 'Watchdog caught collective operation timeout|ProcessGroupNCCL.s watchdog got stuck'
+    pattern: 'Watchdog caught collective operation timeout|ProcessGroupNCCL.s watchdog got stuck|Heartbeat monitor timed out'
     example: '[Rank 3] Watchdog caught collective operation timeout: WorkNCCL(SeqNum=81, OpType=ALLREDUCE)'
   - category: watchdog_timeout
     role: symptom
@@ -76,9 +77,15 @@ rules:
     example: 'slurmstepd: error: Detected 1 oom_kill event in StepId=7.0. Some of the step tasks have been OOM Killed.'
   - category: host_oom
     role: cause
-    pattern: 'insufficient shared memory|workers are out of shared memory'
+    pattern: 'insufficient shared memory|workers are out of shared memory|DataLoader worker .* killed by signal: Bus error'
     example: 'ERROR: Unexpected bus error encountered in worker. This might be caused by insufficient shared memory (shm).'
     advice: Give the job a larger /dev/shm, or use fewer data-loader workers.
+  - category: code_error
+    role: cause
+    sigkill: true
+    pattern: 'DataLoader worker .* killed by signal: Killed'
+    example: 'RuntimeError: DataLoader worker (pid 4123) is killed by signal: Killed. '
+    advice: The kernel counted no out-of-memory kill. Find what else sent the worker SIGKILL.
 
   - category: gpu_hardware
     role: cause
@@ -93,6 +100,10 @@ rules:
     role: cause
     pattern: '(?i)(Error|Exception): .*(\bloss\b.{0,40}\b(nan|inf|non-?finite|not finite)\b|\b(nan|inf|non-?finite)\b.{0,40}\b(loss|grad\w*)\b)'
     example: 'RuntimeError: Rank 3: found NaN in local forward loss calculation'
+  - category: numerics
+    role: cause
+    pattern: 'Current loss scale already at minimum|Minimum loss scale reached|returned nan values in its \d+th output'
+    example: 'Exception: Current loss scale already at minimum - cannot decrease scale anymore. Exiting run.'
   - category: parity
     role: cause
     blames: nobody

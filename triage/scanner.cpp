@@ -1,10 +1,9 @@
 #include "triage/scanner.h"
 
 #include <algorithm>
-#include <csignal>
+#include <utility>
 
 #include <fmt/core.h>
-#include <re2/re2.h>
 
 #include "logs/steps.h"
 #include "logs/text.h"
@@ -21,9 +20,12 @@ Evidence evidence_of(const logs::Line& line, std::string_view text) {
   return {line.number, logs::shortened(without_prefixes(text), kEvidenceBytes)};
 }
 
-void record_cause(Testimony& testimony, Clue clue, bool chained) {
+void record_cause(Testimony& testimony, Clue clue, const Exception* exception) {
+  const bool chained = exception != nullptr && exception->chained;
   const bool wraps_symptom = chained && clue.rule == nullptr && (testimony.lost_peer || testimony.timeout);
-  if (wraps_symptom) return;
+  // Threads fail when the main one has left them.
+  const bool is_aftermath = exception != nullptr && exception->in_thread && !chained && testimony.cause;
+  if (wraps_symptom || is_aftermath) return;
   if (chained && testimony.cause) {
     // A chain is one failure. It is named for the first link that a rule knows, or else for its last.
     Clue& first = *testimony.cause;
@@ -37,23 +39,30 @@ void record_cause(Testimony& testimony, Clue clue, bool chained) {
   testimony.lost_peer.reset();
 }
 
-void record(Testimony& testimony, Clue clue, bool chained) {
-  if (clue.rule == nullptr || clue.rule->role == Role::cause) return record_cause(testimony, std::move(clue), chained);
+void record(const Transcript& transcript, Testimony& testimony, Clue clue, const Exception* exception) {
+  for (auto* symptom : {&testimony.timeout, &testimony.lost_peer}) {
+    if (*symptom && transcript.went_on_after(**symptom)) symptom->reset();
+  }
+  if (clue.rule == nullptr || clue.rule->role == Role::cause)
+    return record_cause(testimony, std::move(clue), exception);
   auto& slot = clue.rule->category == Category::watchdog_timeout ? testimony.timeout : testimony.lost_peer;
   if (!slot) slot = std::move(clue);
 }
 
 }  // namespace
 
-Scanner::Scanner(const RuleBook& rules, int ranks_per_node, std::optional<Time> stopped_at)
-    : rules_(rules), ranks_per_node_(ranks_per_node), stopped_at_(stopped_at) {}
+Scanner::Scanner(const RuleBook& rules, int world_size, std::optional<Time> stopped_at)
+    : rules_(rules), world_size_(world_size), stopped_at_(stopped_at) {}
 
 void Scanner::add(const logs::Line& line) {
   if (line.is_note) {
     if (transcript_.notes.size() < kMostNotes) transcript_.notes[line.number] = line.text;
-  } else if (!stopped_at_ || line.time <= *stopped_at_) {
-    logs::for_each_segment(line.text, [&](const std::string& text) { add_segment(line, text); });
+    return;
   }
+  logs::for_each_segment(line.text, [&](const std::string& text) {
+    add_torchrun_line(line, without_prefixes(text));
+    if (!stopped_at_ || line.time <= *stopped_at_) add_segment(line, text);
+  });
 }
 
 void Scanner::add_segment(const logs::Line& line, const std::string& text) {
@@ -69,10 +78,8 @@ void Scanner::add_segment(const logs::Line& line, const std::string& text) {
   // A traceback quotes source code, which may well hold the words of a rule or the format of a step.
   if (kind == TracebackReader::Kind::inside) return;
   const Exception* exception = kind == TracebackReader::Kind::exception ? &reader.exception() : nullptr;
-  if (exception == nullptr) {
-    if (const auto step = logs::parse_step(text)) return add_step(line, text, *step, testimony);
-    add_torchrun_exit(line, body);
-  }
+  if (const auto step = exception == nullptr ? logs::parse_step(text) : std::nullopt)
+    return add_step(line, text, *step, testimony);
   const Rule* rule = rules_.match(text);
   const bool is_noise = (rule != nullptr && rule->role == Role::noise) || (exception != nullptr && exception->ignored);
   if (is_noise || (rule == nullptr && exception == nullptr)) {
@@ -85,19 +92,22 @@ void Scanner::add_segment(const logs::Line& line, const std::string& text) {
   if (exception != nullptr && exception->frame) {
     clue.summary += fmt::format(" ({})", exception->frame->place);
     clue.evidence.push_back(exception->frame->line);
+    clue.has_traceback = true;
   }
   clue.evidence.push_back(testimony.last_lines.back());
-  record(testimony, std::move(clue), exception != nullptr && exception->chained);
+  record(transcript_, testimony, std::move(clue), exception);
 }
 
 void Scanner::add_step(const logs::Line& line, const std::string& text, const Step& step, Testimony& testimony) {
-  testimony.cause = testimony.timeout = testimony.lost_peer = std::nullopt;
+  testimony.timeout = testimony.lost_peer = std::nullopt;
+  if (testimony.cause && std::exchange(testimony.cause->own_step_followed, true)) testimony.cause.reset();
   testimony.last_step = step.number.value_or(testimony.last_step + 1);
   testimony.printed_loss = testimony.printed_loss || step.loss;
   if (testimony.last_step > highest_step_) {
     highest_step_ = testimony.last_step;
     ++transcript_.steps;
     transcript_.last_step = evidence_of(line, text);
+    transcript_.last_step_at = line.time;
   }
   if (step.has_non_finite_loss() && !testimony.non_finite_loss) {
     testimony.first_non_finite_step = testimony.last_step;
@@ -107,24 +117,11 @@ void Scanner::add_step(const logs::Line& line, const std::string& text, const St
   }
 }
 
-// The agent sees only torchrun's own exit. That of each rank is in what torchrun prints.
-void Scanner::add_torchrun_exit(const logs::Line& line, std::string_view text) {
-  static const RE2 first_failure(R"(failed \(exitcode: (-?\d{1,3})\) local_rank: (\d{1,4}))", RE2::Latin1);
-  static const RE2 table_rank(R"(^ +rank +: \d+ \(local_rank: (\d{1,4})\))", RE2::Latin1);
-  static const RE2 table_code(R"(^ +exitcode +: (-?\d{1,3}))", RE2::Latin1);
-  if (text.find("local_rank: ") == std::string_view::npos && text.find("exitcode") == std::string_view::npos) return;
-  const re2::StringPiece piece(text.data(), text.size());
-  int code = 0;
-  int& local_rank = table_rank_[line.node];
-  if (RE2::PartialMatch(piece, table_rank, &local_rank)) return;
-  const bool is_first = RE2::PartialMatch(piece, first_failure, &code, &local_rank);
-  if ((!is_first && !RE2::PartialMatch(piece, table_code, &code)) || local_rank >= ranks_per_node_) return;
-
-  auto& exit = transcript_.speakers[{line.node, (line.node * ranks_per_node_) + local_rank}].exit;
-  const ExitStatus status = code < 0 ? ExitStatus{.signal = -code} : ExitStatus{.code = code};
-  // After the first failure torchrun sends the other ranks SIGTERM, and then SIGKILL.
-  const bool stopped = !is_first && (status.signal == SIGTERM || status.signal == SIGKILL);
-  if (!exit) exit = {status, stopped, line.time, evidence_of(line, text)};
+void Scanner::add_torchrun_line(const logs::Line& line, std::string_view text) {
+  const auto entry = torchruns_[line.node].add(line.time, text);
+  if (!entry || entry->rank >= world_size_) return;
+  transcript_.speakers[{line.node, entry->rank}].exit = {entry->status, entry->stopped, entry->time,
+                                                         evidence_of(line, text.substr(2))};
 }
 
 }  // namespace meshci::triage

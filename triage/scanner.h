@@ -14,6 +14,7 @@
 #include "core/step.h"
 #include "logs/lines.h"
 #include "triage/rules.h"
+#include "triage/torchrun.h"
 #include "triage/tracebacks.h"
 
 namespace meshci::triage {
@@ -34,6 +35,8 @@ struct Clue {
   std::vector<Evidence> evidence;
   std::int64_t lines_before = 0;  // The speaker's ordinary lines so far.
   std::int64_t steps_before = 0;  // The whole job's steps so far.
+  bool has_traceback = false;
+  bool own_step_followed = false;
 };
 
 struct Exit {
@@ -43,7 +46,7 @@ struct Exit {
   Evidence evidence;
 };
 
-// What one speaker has said. A step wipes its clues: a rank that goes on training has survived them.
+// What one speaker has said. Two steps wipe its clues: a rank that goes on training has survived them.
 struct Testimony {
   std::optional<Clue> cause;      // The latest.
   std::optional<Clue> timeout;    // The first.
@@ -64,12 +67,16 @@ struct Transcript {
   std::map<std::int64_t, std::string> notes;  // meshci's own lines, by number.
   std::int64_t steps = 0;                     // How often the step number has gone up.
   std::optional<Evidence> last_step;
+  Time last_step_at;
+
+  // One more step may have been under way. Two mean that the job went on.
+  bool went_on_after(const Clue& clue) const { return steps - clue.steps_before >= 2; }
 };
 
 class Scanner {
  public:
   // Lines after `stopped_at` are teardown, and say nothing of the cause.
-  Scanner(const RuleBook& rules, int ranks_per_node, std::optional<Time> stopped_at);
+  Scanner(const RuleBook& rules, int world_size, std::optional<Time> stopped_at);
 
   void add(const logs::Line& line);
   const Transcript& transcript() const { return transcript_; }
@@ -77,14 +84,14 @@ class Scanner {
  private:
   void add_segment(const logs::Line& line, const std::string& text);
   void add_step(const logs::Line& line, const std::string& text, const Step& step, Testimony& testimony);
-  void add_torchrun_exit(const logs::Line& line, std::string_view text);
+  void add_torchrun_line(const logs::Line& line, std::string_view text);
 
   const RuleBook& rules_;
-  int ranks_per_node_;
+  int world_size_;
   std::optional<Time> stopped_at_;
   Transcript transcript_;
   std::map<Speaker, TracebackReader> tracebacks_;
-  std::map<int, int> table_rank_;  // By node: the local rank whose entry in torchrun's closing table is being read.
+  std::map<int, TorchrunReader> torchruns_;  // By node.
   std::int64_t highest_step_ = -1;
 };
 

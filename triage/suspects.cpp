@@ -5,6 +5,9 @@
 
 #include <fmt/core.h>
 
+#include "logs/steps.h"
+#include "logs/text.h"
+
 namespace meshci::triage {
 namespace {
 
@@ -14,6 +17,8 @@ using Kind = Suspect::Kind;
 // How many ordinary lines may follow an error that a process then died of, and one that it then hung on.
 constexpr std::int64_t kLinesBeforeDeath = 200;
 constexpr std::int64_t kLinesBeforeHang = 8;
+// A process that exits this soon after an error died of it, whatever other ranks have printed meanwhile.
+constexpr auto kAtOnce = 300ms;
 
 // A shell reports a child's death by a signal as 128 plus its number.
 int fatal_signal(ExitStatus status) {
@@ -78,31 +83,57 @@ class Inquiry {
     suspects_.push_back({kind, clue.time, std::move(diagnosis)});
   }
 
-  void question(const Speaker& speaker, const Testimony& said) {
+  // What the job has outlived says nothing of its end.
+  void forget_what_was_survived(Testimony& said, const std::optional<Exit>& exit) const {
+    const bool died = exit && !exit->stopped;
+    for (std::optional<Clue>* held : {&said.cause, &said.timeout, &said.lost_peer}) {
+      if (!*held || (died && exit->time - (*held)->time < kAtOnce)) continue;
+      const Clue& clue = **held;
+      // Python can take seconds to exit after a traceback, and ranks that do not wait for each other go on meanwhile.
+      const bool was_fatal =
+          died && exit->status.code == 1 && clue.has_traceback && said.lines - clue.lines_before <= kLinesBeforeHang;
+      if (clue.own_step_followed || (transcript_.went_on_after(clue) && !was_fatal)) held->reset();
+    }
+  }
+
+  void question(const Speaker& speaker, Testimony said) {
     const auto exit = exit_of(speaker, said);
     if (exit && exit->status.ok() && !exit->stopped) return;
-    const auto is_within = [&](const std::optional<Clue>& clue, std::int64_t lines) {
-      return clue && said.lines - clue->lines_before <= lines;
-    };
-    // One more step may have been under way. Two mean that the job went on.
-    const auto is_last_word = [&](const std::optional<Clue>& clue) {
-      return is_within(clue, kLinesBeforeHang) && transcript_.steps - clue->steps_before < 2;
-    };
+    forget_what_was_survived(said, exit);
     if (said.timeout) add(Kind::timeout, speaker, *said.timeout, exit);
     if (said.lost_peer) add(Kind::lost_peer, speaker, *said.lost_peer, exit);
 
-    const bool has_symptom = said.timeout || said.lost_peer;
     const bool died = exit && !exit->stopped;
     const int signal = died ? fatal_signal(exit->status) : 0;
-    if (signal == SIGKILL && add_oom_kill(speaker, *exit)) return;
-    // An uncaught C++ exception prints its message and aborts. The other signals give no warning.
-    const bool died_of_cause = died && !has_symptom &&
-                               (signal == 0 || signal == SIGABRT ? is_within(said.cause, kLinesBeforeDeath)
-                                                                 : signal != SIGKILL && is_last_word(said.cause));
-    if (died_of_cause)
-      return add(said.cause->rule != nullptr ? Kind::known : Kind::exception, speaker, *said.cause, exit);
-    if (is_last_word(said.cause)) add(Kind::lingering, speaker, *said.cause, exit);
+    if (signal == SIGKILL && add_oom_kill(speaker, exit->time, exit->evidence)) return;
+    if (said.cause && add_cause(speaker, said, exit, signal)) return;
+    // A rank that has complained of its peers goes on to exit or abort. It does not crash for that reason.
+    const bool has_symptom = said.timeout || (said.lost_peer && (signal == 0 || signal == SIGABRT));
     if (died && said.exit && !has_symptom && !is_explained_by_others(speaker)) add_exit(speaker, said, *exit);
+  }
+
+  // Returns whether the cause accounts for the speaker's end.
+  bool add_cause(const Speaker& speaker, const Testimony& said, const std::optional<Exit>& exit, int signal) {
+    const Clue& cause = *said.cause;
+    // A symptom brings its own stack of lines, which is no sign that the rank got over the cause.
+    std::int64_t lines_until = said.lines;
+    bool symptom_followed = false;
+    for (const auto* symptom : {&said.timeout, &said.lost_peer}) {
+      if (!*symptom || (*symptom)->time < cause.time) continue;
+      lines_until = std::min(lines_until, (*symptom)->lines_before);
+      symptom_followed = true;
+    }
+    const std::int64_t lines_after = lines_until - cause.lines_before;
+    // An uncaught C++ exception prints its message and aborts. The other signals give no warning.
+    const std::int64_t most_lines = signal == 0 || signal == SIGABRT ? kLinesBeforeDeath : kLinesBeforeHang;
+    if (exit && !exit->stopped && !symptom_followed && signal != SIGKILL && lines_after <= most_lines) {
+      const bool tells_of_kill = cause.rule != nullptr && cause.rule->tells_of_sigkill;
+      if (tells_of_kill && add_oom_kill(speaker, cause.time, cause.evidence.back())) return true;
+      add(cause.rule != nullptr ? Kind::known : Kind::exception, speaker, cause, exit);
+      return true;
+    }
+    if (cause.has_traceback && lines_after <= kLinesBeforeHang) add(Kind::lingering, speaker, cause, exit);
+    return false;
   }
 
   // A launcher fails because its ranks did, and a rank's error may have come out as the launcher's.
@@ -116,20 +147,20 @@ class Inquiry {
   }
 
   // SIGKILL alone proves nothing: launchers and people send it too.
-  bool add_oom_kill(const Speaker& speaker, const Exit& exit) {
+  bool add_oom_kill(const Speaker& speaker, Time time, const Evidence& evidence) {
     // A large process takes a while to give its memory back, and a launcher a while to report it.
     const auto kill = std::ranges::find_if(events_, [&](const Event& event) {
-      return event.kind() == EventKind::oom_kill && event.node == speaker.node && event.time > exit.time - 60s &&
-             event.time < exit.time + 1s;
+      return event.kind() == EventKind::oom_kill && event.node == speaker.node && event.time > time - 60s &&
+             event.time < time + 1s;
     });
     if (kill == events_.end()) return false;
     suspects_.push_back({Kind::known,
-                         std::min(kill->time, exit.time),
+                         std::min(kill->time, time),
                          {Category::host_oom,
                           ranks_of(speaker),
                           "killed by the kernel for lack of host memory",
                           rules_.advice_for(Category::host_oom),
-                          {note_of(*kill), exit.evidence}}});
+                          {note_of(*kill), evidence}}});
     return true;
   }
 
@@ -142,7 +173,14 @@ class Inquiry {
                         fmt::format("the process {}", how),
                         rules_.advice_for(category),
                         {said.last_lines.begin(), said.last_lines.end()}};
-    if (signal == SIGKILL) diagnosis.summary += ", with no sign that memory ran out";
+    const std::string& last_words = said.last_lines.back().text;
+    if (signal == SIGKILL) {
+      diagnosis.summary += ", with no sign that memory ran out";
+      diagnosis.advice =
+          "meshci did not send it. Look for a person, a script or a memory watchdog such as systemd-oomd that did.";
+    } else if (signal == 0 && !last_words.empty() && !logs::parse_step(last_words)) {
+      diagnosis.summary += " after printing: " + logs::shortened(last_words, 150);
+    }
     diagnosis.evidence.push_back(exit.evidence);
     suspects_.push_back({signal == SIGKILL ? Kind::known : Kind::exit, exit.time, std::move(diagnosis)});
   }

@@ -32,8 +32,9 @@ bool is_exception_line(std::string_view body, bool in_traceback) {
 }  // namespace
 
 std::string_view without_prefixes(std::string_view text) {
-  static const RE2 prefixes(R"((?:\d+: )?(?:\[default\d+\]:)?(?:\[rank\d+\]: ?)?)", RE2::Latin1);
-  if (text.empty() || (text[0] != '[' && std::isdigit(static_cast<unsigned char>(text[0])) == 0)) return text;
+  static const RE2 prefixes(R"((?:\d+: )?(?:\[default\d+\]:)?(?:\[rank\d+\]: ?)?(?: +\| )?)", RE2::Latin1);
+  if (text.empty() || (text[0] != '[' && text[0] != ' ' && std::isdigit(static_cast<unsigned char>(text[0])) == 0))
+    return text;
   re2::StringPiece rest = piece(text);
   RE2::Consume(&rest, prefixes);
   return {rest.data(), rest.size()};
@@ -51,8 +52,11 @@ TracebackReader::Kind TracebackReader::add(std::int64_t number, std::string_view
   const bool chains =
       has(whole, "During handling of the above exception") || has(whole, "The above exception was the direct cause");
   const bool ignores = whole.starts_with("Exception ignored ") || whole.starts_with("--- Logging error ---");
-  if (chains || ignores) {
-    current_ = {.chained = chains, .ignored = ignores || finished_.ignored};
+  const bool in_thread = whole.starts_with("Exception in thread ");
+  if (chains || ignores || in_thread) {
+    current_ = {.chained = chains,
+                .in_thread = in_thread || (chains && finished_.in_thread),
+                .ignored = ignores || (chains && finished_.ignored)};
     return Kind::inside;
   }
   if (open_ && has(whole, "  File \"")) {

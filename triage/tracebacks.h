@@ -8,7 +8,7 @@
 
 namespace meshci::triage {
 
-// The text without the prefixes that srun, torchrun and PyTorch put before it.
+// The text without the prefixes that srun, torchrun and PyTorch put before it, or the margin of an exception group.
 std::string_view without_prefixes(std::string_view text);
 
 struct Frame {
@@ -20,6 +20,7 @@ struct Exception {
   std::string text;            // "KeyError: 'labels'"
   std::optional<Frame> frame;  // The innermost of the user's own code, or else the innermost.
   bool chained = false;        // It was raised while the one before it was being handled.
+  bool in_thread = false;      // It ended a thread, which need not end the process.
   bool ignored = false;        // Python reported it and went on.
 };
 

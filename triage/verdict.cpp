@@ -17,7 +17,9 @@ using namespace std::chrono_literals;
 using Kind = Suspect::Kind;
 
 // Pipes, launchers and clocks blur the order of failures this close. Among them the kind of evidence decides.
-constexpr auto kSameMoment = 1s;
+constexpr auto kSameMoment = 300ms;
+// The peers of a killed rank can notice before its agent does, but only just.
+constexpr auto kSameInstant = 100ms;
 
 const Event* first_event(const std::vector<Event>& events, EventKind kind) {
   const Event* first = nullptr;
@@ -47,20 +49,28 @@ class Weighing {
       return diagnosis;
     }
     const Suspect* cause = root_cause();
-    if (cause != nullptr && (cause->kind != Kind::exit || circumstances_.lost_nodes.empty())) return with_like(*cause);
+    if (cause != nullptr && (cause->kind != Kind::exit || circumstances_.lost_nodes.empty()))
+      return with_ending(*cause);
     if (!circumstances_.lost_nodes.empty()) return lost_nodes();
-    if (const Suspect* lingering = first({Kind::lingering})) return with_like(*lingering);
+    if (const Suspect* lingering = first({Kind::lingering})) return hung_after(*lingering);
     if (const Suspect* timeout = first({Kind::timeout})) return hang(*timeout);
     if (const Suspect* lost_peer = first({Kind::lost_peer})) return lost_connection(*lost_peer);
     if (stopped_for(StopReason::time_limit)) return out_of_time();
     if (stopped_for(StopReason::agent_signalled)) {
       return about(Category::node_failure, "something outside meshci told an agent to end", stop_);
     }
-    if (!circumstances_.findings.empty()) return about(Category::numerics, circumstances_.findings.front().message);
+    if (!circumstances_.findings.empty()) {
+      Diagnosis diagnosis = about(Category::numerics, circumstances_.findings.front().message);
+      diagnosis.advice =
+          "Check that the job trained, and that it prints its steps in a form that docs/recipes.md lists.";
+      return diagnosis;
+    }
     return about(Category::unknown, "the job failed, and its log does not say why", stop_);
   }
 
  private:
+  int world_size() const { return circumstances_.nodes * circumstances_.ranks_per_node; }
+
   bool stopped_for(StopReason reason) const {
     return stop_ != nullptr && std::get<Stopping>(stop_->fact).reason == reason;
   }
@@ -86,14 +96,14 @@ class Weighing {
   const Suspect* root_cause() const {
     const Suspect* earliest = first({Kind::known, Kind::exception, Kind::exit});
     const Suspect* known = first({Kind::known});
-    return known != nullptr && known->time < earliest->time + kSameMoment ? known : earliest;
+    if (known == nullptr) return earliest;
+    const auto blur = known->diagnosis.category == Category::unknown ? kSameInstant : kSameMoment;
+    return known->time < earliest->time + blur ? known : earliest;
   }
 
-  // Ranks that print the same error at the same moment are at fault together. A bare exit code says too little for
-  // that.
+  // Ranks that fail alike at the same moment are at fault together.
   Diagnosis with_like(const Suspect& suspect) const {
     Diagnosis diagnosis = suspect.diagnosis;
-    if (diagnosis.category == Category::unknown) return diagnosis;
     const std::string signature = signature_of(diagnosis);
     std::set<int> ranks;
     for (const Suspect& other : suspects_) {
@@ -103,6 +113,30 @@ class Weighing {
       if (!ranks.empty() && other.diagnosis.rank() == *ranks.begin()) diagnosis = other.diagnosis;
     }
     diagnosis.ranks.assign(ranks.begin(), ranks.end());
+    // Victims can exit with the same code as their cause, so that is a likeness only if no rank differs.
+    return diagnosis.category == Category::unknown && std::ssize(ranks) < world_size() ? suspect.diagnosis : diagnosis;
+  }
+
+  // A job runs on after its loss goes wrong, and may then end in a way that is worth knowing too.
+  Diagnosis with_ending(const Suspect& cause) const {
+    Diagnosis diagnosis = with_like(cause);
+    if (diagnosis.category != Category::numerics) return diagnosis;
+    const auto is_other = [](const Suspect& one) {
+      return one.kind != Kind::lost_peer && one.diagnosis.category != Category::numerics;
+    };
+    if (const auto other = std::ranges::find_if(suspects_, is_other); other != suspects_.end()) {
+      std::ranges::copy(other->diagnosis.evidence, std::back_inserter(diagnosis.evidence));
+    } else if (stopped_for(StopReason::time_limit)) {
+      std::ranges::copy(out_of_time().evidence, std::back_inserter(diagnosis.evidence));
+    }
+    return diagnosis;
+  }
+
+  Diagnosis hung_after(const Suspect& lingering) const {
+    Diagnosis diagnosis = with_like(lingering);
+    if (!stopped_for(StopReason::time_limit)) return diagnosis;
+    std::ranges::copy(out_of_time().evidence, std::back_inserter(diagnosis.evidence));
+    diagnosis.advice = "After this error the job made no progress until its time limit. " + diagnosis.advice;
     return diagnosis;
   }
 
@@ -115,7 +149,7 @@ class Weighing {
       reported.insert(suspect.diagnosis.ranks.begin(), suspect.diagnosis.ranks.end());
     }
     std::vector<int> silent;
-    for (int rank = 0; rank < circumstances_.nodes * circumstances_.ranks_per_node; ++rank) {
+    for (int rank = 0; rank < world_size(); ++rank) {
       if (!reported.contains(rank)) silent.push_back(rank);
     }
     return silent.size() <= reported.size() ? silent : std::vector<int>();
@@ -132,20 +166,27 @@ class Weighing {
   }
 
   Diagnosis lost_connection(const Suspect& lost_peer) const {
-    Diagnosis diagnosis = lost_peer.diagnosis;
-    diagnosis.ranks.clear();  // Whoever lost the connection is not known to have broken it.
+    std::vector<int> left;
     const std::vector<int> silent = ranks_that_did_not_report();
     for (const Event& event : circumstances_.events) {
       const auto* exited = std::get_if<ProcessExited>(&event.fact);
       if (exited != nullptr && exited->status.ok() && exited->rank && event.time < lost_peer.time + kSameMoment &&
           std::ranges::count(silent, *exited->rank) > 0) {
-        diagnosis.ranks.push_back(*exited->rank);
+        left.push_back(*exited->rank);
       }
     }
-    if (diagnosis.ranks.empty()) return diagnosis;
-    std::ranges::sort(diagnosis.ranks);
-    return {Category::unknown, diagnosis.ranks, "a rank exited with code 0 while its peers still needed it",
-            "Find why it left early. Ranks that are given different numbers of batches do this.", diagnosis.evidence};
+    std::ranges::sort(left);
+    Diagnosis diagnosis = lost_peer.diagnosis;
+    if (!left.empty()) {
+      return {Category::unknown, left, "a rank exited with code 0 while its peers still needed it",
+              "Find why it left early. Ranks that are given different numbers of batches do this.", diagnosis.evidence};
+    }
+    // Where several lose a connection at once, none is known to have broken it.
+    const auto is_as_early = [&](const Suspect& one) {
+      return one.kind == Kind::lost_peer && one.time < lost_peer.time + kSameMoment;
+    };
+    if (std::ranges::count_if(suspects_, is_as_early) > 1) diagnosis.ranks.clear();
+    return diagnosis;
   }
 
   Diagnosis lost_nodes() const {
@@ -160,7 +201,18 @@ class Weighing {
     Diagnosis diagnosis =
         about(Category::time_limit,
               fmt::format("still running at its time limit of {}", to_short_text(circumstances_.time_limit)), stop_);
-    if (transcript_.last_step) diagnosis.evidence.push_back(*transcript_.last_step);
+    if (transcript_.last_step) {
+      diagnosis.evidence.push_back(*transcript_.last_step);
+      diagnosis.advice = fmt::format("The last step came {} before the limit. {}",
+                                     to_short_text(stop_->time - transcript_.last_step_at), diagnosis.advice);
+    }
+    // If some ranks had finished, the others are the ones that it waited for.
+    std::set<int> unfinished;
+    for (const Event& event : circumstances_.events) {
+      const auto* exited = std::get_if<ProcessExited>(&event.fact);
+      if (exited != nullptr && exited->rank && event.time > stop_->time) unfinished.insert(*exited->rank);
+    }
+    if (std::ssize(unfinished) < world_size()) diagnosis.ranks.assign(unfinished.begin(), unfinished.end());
     return diagnosis;
   }
 
@@ -194,7 +246,8 @@ void tidy(std::vector<Evidence>& evidence) {
 Diagnosis diagnose(const Circumstances& circumstances, const LogSource& log) {
   const RuleBook& rules = RuleBook::built_in();
   const Event* stop = first_event(circumstances.events, EventKind::stopping);
-  Scanner scanner(rules, circumstances.ranks_per_node, stop != nullptr ? std::optional(stop->time) : std::nullopt);
+  Scanner scanner(rules, circumstances.nodes * circumstances.ranks_per_node,
+                  stop != nullptr ? std::optional(stop->time) : std::nullopt);
   log([&](const logs::Line& line) { scanner.add(line); });
 
   Diagnosis diagnosis = Weighing(circumstances, scanner.transcript(), rules).verdict();

@@ -16,7 +16,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
-TIDY = ["clang-tidy-19", "--quiet", "--extra-arg=-Wno-unknown-warning-option"]
+# Clang blames std::stable_sort's callers for what libstdc++ 12 uses inside it. GCC still reports real deprecations.
+TIDY = [
+    "clang-tidy-19",
+    "--quiet",
+    "--extra-arg=-Wno-unknown-warning-option",
+    "--extra-arg=-Wno-deprecated-declarations",
+]
 
 
 @dataclass(frozen=True)

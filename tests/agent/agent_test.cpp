@@ -47,6 +47,14 @@ TEST(OutputStream, PassesOnlyWholeLines) {
   EXPECT_EQ(stream.finish(), Texts{"end\n"});
 }
 
+TEST(OutputStream, GivesUpAProgressBarWhenAsked) {
+  OutputStream stream;
+  EXPECT_EQ(stream.add("\r1%\r2%\r3"), "");
+  EXPECT_EQ(stream.take_redrawn(), "\r1%\r2%\n");
+  EXPECT_EQ(stream.take_redrawn(), "");
+  EXPECT_EQ(stream.add("%\n"), "3%\n");
+}
+
 TEST(OutputStream, KeepsTheHeadAndTheTailOfAFlood) {
   OutputStream stream({.head_lines = 2, .tail_bytes = 4});
   std::string head;

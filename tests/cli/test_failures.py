@@ -126,3 +126,23 @@ def test_the_report_leads_with_the_failure_and_its_commands_work(project):
     assert "[rank 1] ValueError: boom" in paste(fields["log"]).stdout
     assert paste(fields["rerun"]).returncode == 1
     assert list(by_name(project.json("show", 2))) == ["b [it's] bad"]
+
+
+def test_a_crash_under_torchrun_is_named_although_its_sibling_is_slow_to_stop(project, torch_path):
+    project.write(
+        "job.py",
+        """import os, signal, sys, time
+rank, marks = int(os.environ["RANK"]), os.environ["MARKS"]
+signal.signal(signal.SIGTERM, lambda *_: (time.sleep(6), sys.exit(1)))
+open(f"{marks}/{rank}", "w").close()
+while len(os.listdir(marks)) < 4:
+    time.sleep(0.05)
+if rank == 3:
+    os.kill(os.getpid(), signal.SIGSEGV)
+if rank < 2:
+    sys.exit("RuntimeError: Connection closed by peer")
+time.sleep(1000)
+""",
+    )
+    project.recipe("a", "job.py", nodes=2, launcher="torchrun")
+    assert blame(project.run(env={"PATH": torch_path})["a"]) == ("crash", 3)

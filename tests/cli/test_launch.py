@@ -27,7 +27,7 @@ def test_jobs_run_side_by_side_on_their_own_nodes_and_ports(project):
     # No job can end before all eight ranks have started.
     meet = 'touch "$MARKS/$MESHCI_JOB$RANK"; until [ $(ls "$MARKS" | wc -l) = 8 ]; do sleep 0.05; done'
     for name in "ab":
-        project.recipe(name, f"{meet}; echo $MASTER_ADDR:$MASTER_PORT", nodes=2, time="1")
+        project.recipe(name, f"{meet}; echo $MASTER_ADDR:$MASTER_PORT", nodes=2, time="00:01:00")
     project.recipe("c", "true", nodes=3)
     jobs = project.run()
     assert [job["status"] for job in jobs.values()] == ["passed"] * 3
@@ -101,7 +101,7 @@ def test_outputs_are_kept_and_a_state_directory_may_be_inside_the_tree(project):
         ("seq 0 3", None, ["0,1", "2,3"], "own", "a GPU of its own"),
         ("seq 0 7", "7,6,5,4", ["5,4", "7,6"], "own", "a GPU of its own"),
         ("echo 0", None, ["0", "0"], "shared", "ranks shared them"),
-        ("echo 'NVIDIA-SMI has failed'; exit 9", None, ["", ""], "none", "No GPU was found"),
+        ("echo 'NVIDIA-SMI has failed'; exit 9", None, ["", ""], "none", "No usable GPU"),
     ],
 )
 def test_ranks_get_their_own_gpus_or_the_report_says_so(project, tmp_path, listing, visible, devices, use, says):
@@ -118,3 +118,22 @@ def test_torchrun_also_takes_a_whole_shell_command(project, torch_path):
     project.recipe("a", 'cd recipes && echo "rank $RANK of $WORLD_SIZE" && test $$ -gt 0', launcher="torchrun")
     assert project.run(env={"PATH": torch_path})["a"]["status"] == "passed"
     assert any(line.endswith("rank 1 of 2") for line in project.log("a", "--rank", 1))
+
+
+def test_gpus_that_the_caller_has_hidden_stay_hidden(project):
+    project.recipe("a", 'echo "${CUDA_VISIBLE_DEVICES-all}"', nproc_per_node=1)
+    project.run(env={"CUDA_VISIBLE_DEVICES": "-1"})
+    assert project.log("a") == ["-1"]
+
+
+def test_large_ignored_files_are_out_of_reach_unless_linked(project):
+    subprocess.run(["git", "init", "-q", project.tree], check=True)
+    project.write(".gitignore", "*.bin")
+    for name in ("data.bin", "weights.bin"):
+        with (project.tree / name).open("wb") as file:
+            file.truncate(100 << 20)
+    project.write("meshci.yaml", "link: [data.bin]\nscopes: {nightly: {recipes: recipes/*}}")
+    project.recipe("a", "ls *.bin; : > weights.bin")
+    assert "large and ignored by git: weights.bin\n" in project.call("run").stderr
+    assert project.log("a") == ["data.bin"]
+    assert (project.tree / "weights.bin").stat().st_size == 100 << 20

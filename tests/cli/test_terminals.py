@@ -35,7 +35,7 @@ def on_a_terminal(project, **env):
 
 @pytest.mark.parametrize(("env", "coloured"), [({}, True), ({"NO_COLOR": ""}, True), ({"NO_COLOR": "1"}, False)])
 def test_a_terminal_shows_live_steps(project, env, coloured):
-    project.recipe("a", f"echo 'step 1 | loss 2.5'; {WAIT}", time="1")
+    project.recipe("a", f"echo 'step 1 | loss 2.5'; {WAIT}", time="00:01:00")
     screen = on_a_terminal(project, **env)
     assert re.search(r"running +a on node01, \S+ 1 step, loss 2.5", screen)
     assert "\x1b[J" in screen
@@ -95,6 +95,31 @@ def test_a_killed_driver_loses_nothing_and_starts_nothing_twice(project):
     jobs = by_name(project.json("resume", 1))
     assert [(job["status"], job["metrics"]["steps"]) for job in jobs.values()] == [("passed", 2)] * 2
     assert len(project.log("a")) == len(list(project.marks.iterdir())) == 16
+
+
+def test_a_new_run_does_not_start_the_rest_of_a_killed_one(project):
+    for name in "ab":
+        project.recipe(name, WAIT, nodes=4)
+    run = project.start("run")
+    project.await_marks(8)
+    run.kill()
+    run.wait()
+    release(project)
+    assert "pipeline 1 is unfinished" in project.call("run", "--job", "a").stderr
+    old = project.json("show", 1)
+    assert (old["abandoned"], [job["status"] for job in old["jobs"]]) == (True, ["passed", "queued"])
+
+
+def test_a_cancel_stops_jobs_while_their_driver_is_suspended(project):
+    project.recipe("a", WAIT)
+    run = project.start("run")
+    project.await_marks(2)
+    wait_for(lambda: project.json("show", 1)["jobs"][0]["attempts"][0]["status"] == "running")
+    run.send_signal(signal.SIGSTOP)
+    cancel = project.start("cancel", 1)
+    wait_for(lambda: not project.processes())
+    run.send_signal(signal.SIGCONT)
+    assert project.finish(cancel).returncode == 0
 
 
 def test_a_second_agent_for_a_node_starts_nothing(project):

@@ -1,11 +1,10 @@
 #include "driver/driver.h"
 
-#include <fcntl.h>
-
 #include <gtest/gtest.h>
 
 #include "driver/request.h"
 #include "logs/spool.h"
+#include "store/attendance.h"
 #include "tests/scratch.h"
 
 namespace meshci::driver {
@@ -54,7 +53,8 @@ class DriverTest : public testing::Test {
     scratch.write("tree/meshci.yaml", "scopes: {s: {recipes: [a.yaml]}}");
     scratch.write("tree/a.yaml", "ci: {command: x, time: '1'}");
     const Request request{.tree = scratch / "tree", .scope = "s"};
-    id = store.add_pipeline(prepare_pipeline(request, plan_request(request).value(), store.state(), Time()).value());
+    id = store.add_pipeline(prepare_pipeline(request, plan_request(request).value(), store.state(), Time())->pipeline);
+    attendance = store::attend(store.state(), id);
   }
 
   Driver new_driver() { return {store, {.executor = std::make_unique<FakeExecutor>(node)}}; }
@@ -70,13 +70,14 @@ class DriverTest : public testing::Test {
   Scratch scratch;
   store::Store store = store::Store::open(scratch / "state", store::Access::create).value();
   std::int64_t id = 0;
+  platform::Descriptor attendance;
   Node node;
 };
 
 TEST_F(DriverTest, ReadsEachStepOnceAcrossRestartsAndTornRecords) {
   settle();
-  node.write(Output{0, "{'loss': 3.0}\n"});
-  node.write(Output{0, "{'loss': 2.0}\n"}, 3);
+  node.write(Output{0, "{'loss': 3.0, 'epoch': 0.1}\n"});
+  node.write(Output{0, "{'loss': 2.0, 'epoch': 0.2}\n"}, 3);
   settle();
   EXPECT_EQ(attempt().metrics.steps, 1);
 
@@ -115,6 +116,26 @@ TEST_F(DriverTest, FailsAJobWhoseFilesAreGoneAndMovesOn) {
   settle();
   EXPECT_EQ(store.pipeline(id)->status, PipelineStatus::failed);
   EXPECT_EQ(attempt().diagnosis->category, Category::environment);
+}
+
+TEST_F(DriverTest, ALogThatCannotBeWrittenLosesNothing) {
+  settle();
+  node.write(Output{0, "step 1 | loss 2\n"});
+  scratch.write("state/logs", "a file in the folder's place");
+  EXPECT_THROW(settle(), EnvironmentError);
+  platform::remove_tree(store.state().logs());
+  settle();
+  EXPECT_EQ(attempt().metrics.steps, 1);
+}
+
+TEST_F(DriverTest, ALogThatCannotBeWrittenDoesNotStopACancel) {
+  settle();
+  node.write(Output{0, "x\n"});
+  scratch.write("state/logs", "a file in the folder's place");
+  store.request_cancel(id, Time());
+  settle();
+  EXPECT_EQ(store.pipeline(id)->status, PipelineStatus::cancelled);
+  EXPECT_FALSE(node.alive);
 }
 
 TEST_F(DriverTest, DoesNothingWhileAnotherHoldsTheLock) {

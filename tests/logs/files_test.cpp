@@ -91,8 +91,8 @@ TEST(LogFile, OverwritesAFrameThatWasNeverCommitted) {
 
 TEST(Lines, FindTheRankBehindALauncher) {
   Texts labels;
-  const Output output{std::nullopt, "[default1]:[rank0]: in a subgroup\n0: [rank2]: x\n[default7]: x\nplain\n"};
-  for_each_line({.node = 1, .fact = output}, 2, [&](const Line& line) { labels.push_back(label_of(line)); });
+  const Output output{std::nullopt, "[default1]: x\n0: [default1]:[rank2]: x\n[default7]:[rank99]: x\nplain\n"};
+  for_each_line({.node = 1, .fact = output}, 2, 2, [&](const Line& line) { labels.push_back(label_of(line)); });
   EXPECT_EQ(labels, (Texts{"[rank 3]", "[rank 2]", "[node 1]", "[node 1]"}));
 }
 

@@ -40,23 +40,29 @@ TEST(Glob, MatchesAsAShellWithGlobstarDoes) {
   EXPECT_EQ(glob(tree.path(), "missing/*.yaml"), Texts{});
 }
 
-TEST(Snapshot, HoldsTheTreeAsItIsAndLinksToLargeIgnoredData) {
+TEST(Snapshot, HoldsTheTreeAsItIsAndLeadsBackToItOnlyWhereAsked) {
   const Scratch scratch;
   scratch.write("outside", "far");
-  scratch.write("tree/.gitignore", "data/\nlocal.cfg\n");
+  scratch.write("tree/.gitignore", "data/\nsaved/\nlocal.cfg\n");
   scratch.write("tree/run.sh", "old");
-  shell(scratch, std::string("cd tree; chmod +x run.sh; ln -s run.sh in; ln -s ../outside out; ") + kCommit +
-                     "; echo new >run.sh; echo x >local.cfg; mkdir data; truncate -s 100M data/big; mkfifo pipe");
+  shell(
+      scratch,
+      std::string("cd tree; chmod +x run.sh; ln -s run.sh in; ln -s \"$PWD/run.sh\" absolute; ln -s ../outside out; ") +
+          kCommit +
+          "; echo new >run.sh; echo x >local.cfg; mkdir data saved; truncate -s 100M data/a data/b saved/c; mkfifo "
+          "pipe");
   const Path copy = scratch / "deep/copy";
   fs::create_directory(copy.parent_path());
-  snapshot(scratch / "tree", copy);
+  EXPECT_EQ(snapshot(scratch / "tree", copy, {"./data/a"}), (Texts{"data/b", "saved"}));
   scratch.write("tree/run.sh", "later");
 
   EXPECT_EQ(read_file(copy / "in"), "new\n");
+  EXPECT_EQ(read_file(copy / "absolute"), "new\n");
   EXPECT_EQ(::access((copy / "run.sh").c_str(), X_OK), 0);
   EXPECT_EQ(read_file(copy / "out"), "far");
   EXPECT_TRUE(fs::is_regular_file(fs::symlink_status(copy / "local.cfg")));
-  EXPECT_EQ(fs::read_symlink(copy / "data"), scratch / "tree/data");
+  EXPECT_EQ(fs::read_symlink(copy / "data/a"), scratch / "tree/data/a");
+  EXPECT_FALSE(fs::exists(copy / "saved"));
   EXPECT_FALSE(fs::exists(copy / ".git"));
 }
 

@@ -88,6 +88,21 @@ TEST(Native, WarnsOfAMisspeltKey) {
   EXPECT_EQ(problems[0].fix, "did you mean nodes?");
 }
 
+TEST(Native, WarnsOfValuesThatMayNotMeanWhatTheySeemTo) {
+  const std::pair<const char*, const char*> cases[] = {
+      {"ci: {nodes: 2}\nci: {command: go}", "ci is also set on line 1"},
+      {"ci: {command: go}\ndistributed:\n  tp_size: 2\n  tp_size: 4", "tp_size is also set on line 3"},
+      {"ci:\r  command: go\r  time: 300\r", "means minutes: 5h00m"},
+      {"ci: {command: go}\ndistributed: {tp_size: '${TP}'}", "the mesh is not checked"},
+  };
+  for (const auto& [text, says] : cases) {
+    const std::vector<Problem> problems = native(text).problems;
+    ASSERT_EQ(problems.size(), 1U) << text;
+    EXPECT_EQ(problems[0].severity, Severity::warning);
+    EXPECT_NE(problems[0].message.find(says), std::string::npos) << problems[0].message;
+  }
+}
+
 class Automodel : public testing::Test {
  protected:
   void configure(const std::string& name, std::string_view text) { tree.write("tests/ci_tests/configs/" + name, text); }

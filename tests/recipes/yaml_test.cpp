@@ -55,6 +55,8 @@ TEST(Yaml, RefusesWithAPlace) {
       {"bad indentation", "a:\n  b: 1\n c: 2\n", 3, "not valid YAML"},
       {"a tab", "a:\n\tb: 1\n", 2, "tab"},
       {"a quote that never closes", "a: 1\nb: \"x\nc: 2\n", 2, "never closed"},
+      {"the same before an apostrophe", "a: '1'\nb: \"x\nc: it's\n", 2, "never closed"},
+      {"a Latin-1 value", "a: 1\nb: caf\xE9\n", 2, "not UTF-8"},
       {"a bracket that never closes", "a: 1\nb: [1, 2\nc: 2\n", 3, "not valid YAML"},
       {"two documents", "a: 1\n---\nb: 2\n", 3, "second document"},
       {"a cycle", "a: &a\n  b: *a\n", 2, "contains it"},
@@ -69,6 +71,13 @@ TEST(Yaml, RefusesWithAPlace) {
     ASSERT_FALSE(value);
     EXPECT_EQ(value.error().line, c.line);
     EXPECT_NE(value.error().message.find(c.says), std::string::npos) << value.error().message;
+  }
+}
+
+TEST(Yaml, ReadsIntegersAsPyYamlDoes) {
+  for (const auto& [text, want] :
+       {std::pair("010", 8), {"0x10", 16}, {"1_000", 1000}, {"'010'", 10}, {"0", 0}, {"+3", 3}}) {
+    EXPECT_EQ(parse_yaml(text, "f")->as_integer(), want) << text;
   }
 }
 

@@ -63,13 +63,22 @@ TEST(Moves, AJobWhoseGpuALaterOneTookIsSharingToo) {
   EXPECT_EQ(std::get<NoteSharedGpus>(moves[0]).attempt, pipelines[0].jobs[0].last_attempt());
 }
 
-TEST(Moves, ACancelAsksFirstAndThenUsesForce) {
+TEST(Moves, AnAbandonedPipelineKeepsItsNodesAndGetsNoMore) {
+  std::vector pipelines = {pipeline_of({running_on({{"node01"}}), job_of(1)}), pipeline_of({job_of(3)})};
+  pipelines[0].abandoned = true;
+  const auto placements = started(pipelines);
+  ASSERT_EQ(placements.size(), 1U);
+  EXPECT_EQ(placements[0].hosts, (Texts{"node02", "node03", "node04"}));
+}
+
+TEST(Moves, ACancelUsesForceOnlyOnceTheAgentsAreOverdue) {
   std::vector pipelines = {pipeline_of({running_on({{"node01"}}), job_of(1)})};
   pipelines[0].cancel_requested_at = Time();
-  const auto moves = next_moves(pipelines, {}, Time(1s));
-  EXPECT_FALSE(std::get<StopAttempt>(moves.at(0)).by_force);
-  EXPECT_TRUE(std::holds_alternative<CancelJob>(moves.at(1)));
-  EXPECT_TRUE(std::get<StopAttempt>(next_moves(pipelines, {}, Time(kAgentPatience + 1s)).at(0)).by_force);
+  const auto moves = next_moves(pipelines, {}, Time(kAgentPatience));
+  ASSERT_EQ(moves.size(), 1U);
+  EXPECT_TRUE(std::holds_alternative<CancelJob>(moves[0]));
+  EXPECT_EQ(std::get<KillAttempt>(next_moves(pipelines, {}, Time(kAgentPatience + 1s)).at(0)).reason,
+            StopReason::cancelled);
 }
 
 TEST(Moves, APipelineFailsOnlyByJobsThatMayNot) {

@@ -50,13 +50,13 @@ class Story {
     Circumstances known{.nodes = 2, .ranks_per_node = 2, .time_limit = 60s};
     std::int64_t lines = 0;
     for (Event event : events_) {
-      logs::for_each_line(event, 2, [&](const logs::Line& /*line*/) { event.log_line = ++lines; });
+      logs::for_each_line(event, 2, 2, [&](const logs::Line& /*line*/) { event.log_line = ++lines; });
       if (event.kind() != EventKind::output) known.events.push_back(event);
     }
     return diagnose(known, [&](const logs::LineVisitor& visit) {
       std::int64_t number = 0;
       for (const Event& event : events_) {
-        logs::for_each_line(event, 2, [&](logs::Line line) {
+        logs::for_each_line(event, 2, 2, [&](logs::Line line) {
           line.number = ++number;
           visit(line);
         });
@@ -118,6 +118,14 @@ TEST(Triage, BlamesTheRankThatFailedFirst) {
        {3}},
       {"two ranks at once", Story().raises(3, kOom).raises(1, kOom).raises(0, kLostPeer), Category::cuda_oom, {1, 3}},
       {"no word at all", Story().exits(2, {3}).raises(0, kLostPeer).exits(1, {3}), Category::unknown, {2}},
+      {"every rank exits alike",
+       Story().exits(2, {3}).exits(0, {3}).exits(1, {3}).exits(3, {3}),
+       Category::unknown,
+       {0, 1, 2, 3}},
+      {"the others had finished",
+       Story().exits(0, {}).stop(StopReason::time_limit).exits(1, {.signal = SIGTERM}),
+       Category::time_limit,
+       {1}},
       {"a segmentation fault", Story().raises(0, kLostPeer).exits(1, {.signal = SIGSEGV}), Category::crash, {1}},
       {"the same through a shell", Story().exits(1, {139}), Category::crash, {1}},
       {"a rank leaves early",
@@ -141,6 +149,10 @@ TEST(Triage, CallsAKillAnOomOnlyWithEvidence) {
        {2}},
       {"it did not", Story().exits(2, killed).raises(0, kLostPeer), Category::unknown, {2}},
       {"it killed something else", Story().add(1, OomKill{}).raises(2, "KeyError: 'x'"), Category::code_error, {2}},
+      {"it killed a data-loader worker",
+       Story().add(0, OomKill{}).raises(1, "RuntimeError: DataLoader worker (pid 7) is killed by signal: Killed."),
+       Category::host_oom,
+       {1}},
       {"the allocator refused", Story().raises(1, "MemoryError"), Category::host_oom, {1}},
   });
 }
@@ -183,7 +195,7 @@ TEST(Triage, IgnoresWhatTheJobSurvivedAndWhatStoppingItCaused) {
        {2}},
       {"before another error", Story().says(1, traceback(kOom)).raises(1, "KeyError: 1"), Category::code_error, {1}},
       {"a handler for SIGTERM raises",
-       Story().stop(limit).raises(0, "RuntimeError: told to end"),
+       Story().stop(limit).says(0, traceback("RuntimeError: told to end")),
        Category::time_limit,
        {}},
       {"an error at exit",
@@ -211,28 +223,78 @@ TEST(Triage, ReadsAChainOfExceptionsAsOne) {
 }
 
 TEST(Triage, FindsRanksThroughTorchrun) {
-  const auto reports = [](const char* code) {
-    return std::string("E0101 api.py:1] failed (exitcode: ") + code + ") local_rank: 1 (pid: 9)";
+  const auto table = [](int rank, int code) {
+    return "Root Cause (first observed failure):\n[0]:\n  rank      : " + std::to_string(rank) +
+           " (local_rank: 1)\n  exitcode  : " + std::to_string(code) + " (pid: 9)";
   };
   const std::string closing = traceback("torch.distributed.elastic.multiprocessing.errors.ChildFailedError: ");
   const Story victim = Story()
                            .launcher_says(0, std::string("[rank1]: ") + kLostPeer)
-                           .launcher_says(0, reports("1"))
                            .launcher_says(0, closing)
+                           .launcher_says(0, table(1, 1))
                            .launcher_fails(0);
   expect_all({
       {"a rank crashes",
-       Story(victim).launcher_says(1, reports("-11")).launcher_says(1, closing).launcher_fails(1),
+       Story(victim).launcher_says(1, closing).launcher_says(1, table(3, -11)).launcher_fails(1),
+       Category::crash,
+       {3}},
+      {"the table comes long after another node was stopped",
+       Story(victim)
+           .launcher_says(1, "Sending process 8 closing signal SIGTERM")
+           .stop(StopReason::peer_failed)
+           .later()
+           .launcher_says(1, table(3, -11)),
        Category::crash,
        {3}},
       {"an error before it has a prefix",
        Story()
            .launcher_says(1, traceback("ImportError: no x"))
-           .launcher_says(1, reports("1"))
            .launcher_says(1, closing)
+           .launcher_says(1, table(3, 1))
            .launcher_fails(1),
        Category::import_error,
        {3}},
+  });
+}
+
+TEST(Triage, ForgetsWhatAQuietRankSaidAtTheStart) {
+  const auto after = [](const char* warning) { return Story().says(1, warning).steps(0, 1).steps(0, 2).later(); };
+  const char* refused = "[c10d] failed to connect (errno: 111 - Connection refused), retrying";
+  expect_all({
+      {"then the limit", after(refused).stop(StopReason::time_limit), Category::time_limit, {}},
+      {"then a crash", after(refused).exits(1, {.signal = SIGSEGV}), Category::crash, {1}},
+      {"then an OOM", after("Timed out waiting 500ms for the mirror").raises(1, kOom), Category::cuda_oom, {1}},
+      {"then a bare exit", after("ImportError: apex is missing").exits(1, {7}), Category::unknown, {1}},
+      {"in a job without steps",
+       Story().says(1, "sh: 1: nvidia-smi: not found").stop(StopReason::time_limit),
+       Category::time_limit,
+       {}},
+  });
+}
+
+TEST(Triage, KeepsACauseThroughWhatFollowsIt) {
+  std::string stack = "[c10d] recvValue failed: Connection reset by peer";
+  for (int frame = 0; frame < 20; ++frame) stack += "\nframe #1: c10::Error";
+  const Story oom = Story().says(1, traceback(kOom));
+  expect_all({
+      {"a symptom with a long stack", Story(oom).says(1, stack).exits(1, {1}), Category::cuda_oom, {1}},
+      {"a thread's failure",
+       Story(oom).says(1, "Exception in thread Thread-1:").raises(1, "EOFError"),
+       Category::cuda_oom,
+       {1}},
+      {"a last step line", Story(oom).steps(1, 9).exits(1, {1}), Category::cuda_oom, {1}},
+      {"other ranks' steps during a slow exit",
+       Story(oom).steps(0, 1).steps(0, 2).later().exits(1, {1}),
+       Category::cuda_oom,
+       {1}},
+      {"a later SIGKILL",
+       Story().raises(1, "KeyError: 1").later().exits(0, {.signal = SIGKILL}),
+       Category::code_error,
+       {1}},
+      {"an exception group's margin",
+       Story().says(1, std::string("  | ExceptionGroup: tasks (1 sub-exception)\n    | ") + kOom).exits(1, {1}),
+       Category::cuda_oom,
+       {1}},
   });
 }
 
@@ -242,6 +304,12 @@ TEST(Triage, BlamesARankForANanOnlyIfAnotherHadNone) {
       {"one rank is first", Story().steps(0, 1).steps(2, 1, "inf").steps(0, 2, "nan"), Category::numerics, {2}},
       {"an assertion", Story().raises(2, "AssertionError: loss is nan").raises(0, kLostPeer), Category::numerics, {2}},
   });
+}
+
+TEST(Triage, AlsoShowsHowAJobEndedAfterANan) {
+  const Diagnosis diagnosis = Story().steps(0, 1, "nan").later().raises(1, kOom).diagnosis();
+  EXPECT_EQ(diagnosis.category, Category::numerics);
+  EXPECT_EQ(diagnosis.evidence.at(2).text, kOom);
 }
 
 TEST(Triage, QuotesTheUsersOwnFrameAndTheException) {
