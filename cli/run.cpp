@@ -107,7 +107,7 @@ Result<Verdict> run(const Arguments& arguments) {
   for (const InputError& warning : prepared->warnings) print_problem(warning, Severity::warning);
 
   const platform::SignalQueue signals = listen_for_signals();
-  const std::int64_t id = store->add_pipeline(prepared->pipeline);
+  const auto [id, attendance] = store->add_pipeline(prepared->pipeline);
   announce(arguments, prepared->pipeline, id, *store);
   return finish(arguments, *store, drive(arguments, *store, id, std::move(setup), signals));
 }

@@ -68,7 +68,7 @@ bool is_large(const fs::directory_entry& top) {
 // A link within the tree should lead into the copy. One that leaves the tree should still arrive.
 Path link_target(const Path& tree, const Path& link) {
   const Path written = fs::read_symlink(tree / link);
-  const Path target = tree / link.parent_path() / written;
+  Path target = tree / link.parent_path() / written;
   const Path inside = target.lexically_normal().lexically_relative(tree);
   if (inside.empty() || *inside.begin() == "..") return target;
   return written.is_relative() ? written : (tree / inside).lexically_relative(tree / link.parent_path());

@@ -34,7 +34,7 @@ Result<Store> Store::open(const platform::Path& path, Access access) {
 
 void Store::take_over_checkpoints() { database_.execute("PRAGMA wal_autocheckpoint = 1000"); }
 
-std::int64_t Store::add_pipeline(const Pipeline& pipeline) {
+Store::Added Store::add_pipeline(const Pipeline& pipeline) {
   Transaction transaction(database_);
   const Source& source = pipeline.source;
   const std::int64_t id = database_.insert(
@@ -52,8 +52,9 @@ std::int64_t Store::add_pipeline(const Pipeline& pipeline) {
                  encode(plan.work));
     add_job.step();
   }
+  Added added{id, attend(state_, id)};
   transaction.commit();
-  return id;
+  return added;
 }
 
 std::optional<Pipeline> Store::pipeline(std::int64_t id) const {
@@ -70,7 +71,7 @@ std::vector<Pipeline> Store::latest_pipelines(int limit) const {
 }
 
 std::vector<Pipeline> Store::read_pipelines(const char* condition, std::int64_t value) const {
-  const Transaction snapshot(database_, Transaction::Kind::read);
+  Transaction snapshot(database_, Transaction::Kind::read);
   Statement row = database_.query(
       fmt::format(
           "SELECT id, key, project, scope, tree, project_file, chosen_cluster, commit_sha, branch, dirty, status, "
@@ -89,9 +90,16 @@ std::vector<Pipeline> Store::read_pipelines(const char* condition, std::int64_t 
     pipeline.clusters = decode<std::vector<Cluster>>(clusters);
     pipeline.skipped = decode<std::vector<SkippedRecipe>>(skipped);
     pipeline.jobs = read_jobs(pipeline.id);
-    pipeline.abandoned = !pipeline.ended() && !is_attended(state_, pipeline.id);
   }
+  snapshot.commit();
+  for (Pipeline& pipeline : pipelines) pipeline.abandoned = !pipeline.ended() && is_abandoned(pipeline.id);
   return pipelines;
+}
+
+// The status is read again, and last: whoever was waiting may have just seen the pipeline end, and left.
+bool Store::is_abandoned(std::int64_t pipeline_id) const {
+  return !is_attended(state_, pipeline_id) &&
+         database_.query("SELECT 1 FROM pipelines WHERE id = ? AND status = 'running'", pipeline_id).step();
 }
 
 std::vector<Job> Store::read_jobs(std::int64_t pipeline_id) const {

@@ -52,7 +52,11 @@ class Store {
 
   // Pipelines and their jobs: pipelines.cpp.
 
-  std::int64_t add_pipeline(const Pipeline& pipeline);
+  struct Added {
+    std::int64_t id = 0;
+    platform::Descriptor attendance;  // Held from before anyone can see the pipeline, so it never looks abandoned.
+  };
+  Added add_pipeline(const Pipeline& pipeline);
   std::optional<Pipeline> pipeline(std::int64_t id) const;
   std::vector<Pipeline> running_pipelines() const;          // Oldest first.
   std::vector<Pipeline> latest_pipelines(int limit) const;  // Newest first.
@@ -79,6 +83,7 @@ class Store {
   Store(StateDir state, Database database) : state_(std::move(state)), database_(std::move(database)) {}
 
   std::vector<Pipeline> read_pipelines(const char* condition, std::int64_t value) const;
+  bool is_abandoned(std::int64_t pipeline_id) const;
   std::vector<Job> read_jobs(std::int64_t pipeline_id) const;
   void add_steps(std::int64_t attempt_id, const std::vector<RankStep>& steps);
 

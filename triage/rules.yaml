@@ -67,6 +67,11 @@ rules:
     role: cause
     pattern: '(CUDA|HIP) out of memory|CUDA error: out of memory|Cuda failure (\d+ )?.out of memory|CUBLAS_STATUS_ALLOC_FAILED'
     example: 'torch.OutOfMemoryError: CUDA out of memory. Tried to allocate 18.60 GiB.'
+  - category: cuda_oom
+    role: cause
+    pattern: 'No available memory for the cache blocks|can be stored in KV cache|less than desired GPU memory utilization'
+    example: 'ValueError: No available memory for the cache blocks. Try increasing `gpu_memory_utilization`.'
+    advice: The inference engine found too little free device memory. Free what holds it, or ask for less.
   - category: host_oom
     role: cause
     pattern: 'DefaultCPUAllocator: (can.t allocate|not enough) memory|\bMemoryError(:|$)|_ArrayMemoryError|std::bad_alloc|Cannot allocate memory'
@@ -77,7 +82,7 @@ rules:
     example: 'slurmstepd: error: Detected 1 oom_kill event in StepId=7.0. Some of the step tasks have been OOM Killed.'
   - category: host_oom
     role: cause
-    pattern: 'insufficient shared memory|workers are out of shared memory|DataLoader worker .* killed by signal: Bus error'
+    pattern: 'insufficient shared memory|workers are out of shared memory|DataLoader worker .* killed by signal: Bus error|Error while creating shared memory segment'
     example: 'ERROR: Unexpected bus error encountered in worker. This might be caused by insufficient shared memory (shm).'
     advice: Give the job a larger /dev/shm, or use fewer data-loader workers.
   - category: code_error
@@ -102,7 +107,7 @@ rules:
     example: 'RuntimeError: Rank 3: found NaN in local forward loss calculation'
   - category: numerics
     role: cause
-    pattern: 'Current loss scale already at minimum|Minimum loss scale reached|returned nan values in its \d+th output'
+    pattern: 'Current loss scale already at minimum|Minimum loss scale reached|Error: .*\bNaN\b|returned nan values in its \d+th output'
     example: 'Exception: Current loss scale already at minimum - cannot decrease scale anymore. Exiting run.'
   - category: parity
     role: cause

@@ -126,7 +126,9 @@ class Inquiry {
     const std::int64_t lines_after = lines_until - cause.lines_before;
     // An uncaught C++ exception prints its message and aborts. The other signals give no warning.
     const std::int64_t most_lines = signal == 0 || signal == SIGABRT ? kLinesBeforeDeath : kLinesBeforeHang;
-    if (exit && !exit->stopped && !symptom_followed && signal != SIGKILL && lines_after <= most_lines) {
+    // No exception ends in SIGKILL, but a report of an OOM kill goes with one.
+    const bool fits_the_end = signal != SIGKILL || cause.rule != nullptr;
+    if (exit && !exit->stopped && !symptom_followed && fits_the_end && lines_after <= most_lines) {
       const bool tells_of_kill = cause.rule != nullptr && cause.rule->tells_of_sigkill;
       if (tells_of_kill && add_oom_kill(speaker, cause.time, cause.evidence.back())) return true;
       add(cause.rule != nullptr ? Kind::known : Kind::exception, speaker, cause, exit);

@@ -4,7 +4,6 @@
 
 #include "driver/request.h"
 #include "logs/spool.h"
-#include "store/attendance.h"
 #include "tests/scratch.h"
 
 namespace meshci::driver {
@@ -53,8 +52,9 @@ class DriverTest : public testing::Test {
     scratch.write("tree/meshci.yaml", "scopes: {s: {recipes: [a.yaml]}}");
     scratch.write("tree/a.yaml", "ci: {command: x, time: '1'}");
     const Request request{.tree = scratch / "tree", .scope = "s"};
-    id = store.add_pipeline(prepare_pipeline(request, plan_request(request).value(), store.state(), Time())->pipeline);
-    attendance = store::attend(store.state(), id);
+    added =
+        store.add_pipeline(prepare_pipeline(request, plan_request(request).value(), store.state(), Time())->pipeline);
+    id = added.id;
   }
 
   Driver new_driver() { return {store, {.executor = std::make_unique<FakeExecutor>(node)}}; }
@@ -70,7 +70,7 @@ class DriverTest : public testing::Test {
   Scratch scratch;
   store::Store store = store::Store::open(scratch / "state", store::Access::create).value();
   std::int64_t id = 0;
-  platform::Descriptor attendance;
+  store::Store::Added added;
   Node node;
 };
 

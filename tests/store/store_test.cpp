@@ -17,7 +17,7 @@ constexpr double kInfinity = std::numeric_limits<double>::infinity();
 class StoreTest : public testing::Test {
  protected:
   std::int64_t new_attempt() {
-    pipeline_id = store.add_pipeline({.key = platform::random_key(), .jobs = {{.plan = {.name = "it's"}}}});
+    pipeline_id = store.add_pipeline({.key = platform::random_key(), .jobs = {{.plan = {.name = "it's"}}}}).id;
     return store.add_attempt(store.pipeline(pipeline_id)->jobs.at(0).id, {.key = platform::random_key()});
   }
   Metrics metrics() const { return store.pipeline(pipeline_id)->jobs.at(0).last_attempt()->metrics; }
