@@ -22,8 +22,9 @@ Launch read_launch(const AttemptDir& dir, int node) {
   const auto text = platform::read_file(dir.launch());
   if (!text) throw EnvironmentError(dir.launch().string() + " does not exist");
   auto launch = decode<Launch>(*text);
-  if (launch.version > Launch::kVersion)
+  if (launch.version > Launch::kVersion) {
     throw EnvironmentError("meshci is newer than this ci-agent; install both anew");
+  }
   if (node >= launch.nodes) throw EnvironmentError("the attempt has no node " + std::to_string(node));
   return launch;
 }

@@ -46,8 +46,9 @@ void SpoolWriter::append(Fact fact) {
 
 void SpoolWriter::flush() {
   std::unique_lock lock(queue_->mutex);
-  if (queue_->changed.wait_for(lock, kFlushPatience, [&] { return queue_->waiting.empty() && !queue_->writing; }))
+  if (queue_->changed.wait_for(lock, kFlushPatience, [&] { return queue_->waiting.empty() && !queue_->writing; })) {
     return;
+  }
   errno = queue_->last_errno != 0 ? queue_->last_errno : ETIMEDOUT;
   platform::throw_errno("write the spool");
 }

@@ -75,8 +75,9 @@ std::string Progress::live_block(const Pipeline& pipeline, Time now) const {
   std::string block;
   int rows_left = size.ws_row - 3;
   for (const Job& job : pipeline.jobs) {
-    if (job.status == JobStatus::running && rows_left-- > 0)
+    if (job.status == JobStatus::running && rows_left-- > 0) {
       block += fitted(running_line(job, now), report::Tone::plain);
+    }
   }
   return block + fitted(fmt::format("{}: {}", to_short_text(now - pipeline.created_at), report::tally(pipeline)),
                         report::Tone::strong);

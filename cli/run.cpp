@@ -87,8 +87,9 @@ void announce(const Arguments& arguments, const Pipeline& pipeline, std::int64_t
   for (const Pipeline& other : store.running_pipelines()) {
     if (other.id >= id || other.project != pipeline.project) continue;
     if (other.abandoned) print_problem(abandonment(arguments, other), Severity::warning);
-    if (!other.abandoned)
+    if (!other.abandoned) {
       print_aside(fmt::format("Pipeline {} is running, and has first call on the nodes.\n", other.id));
+    }
   }
 }
 

@@ -46,8 +46,9 @@ store::Conclusion conclusion_of(const store::Store& store, const Job& job, const
   if (!known.lost_nodes.empty()) known.lost_detail = lost_detail(dir, known.lost_nodes.front(), ordered);
   conclusion.diagnosis = triage::diagnose(known, [&](const logs::LineVisitor& visit) {
     try {
-      for (const LogFrame& frame : store.frames_of(attempt.id))
+      for (const LogFrame& frame : store.frames_of(attempt.id)) {
         logs::read_frame(store.state().log(attempt.key), frame, visit);
+      }
     } catch (const EnvironmentError&) {  // NOLINT(bugprone-empty-catch): a damaged log must not stop every pipeline.
     }
   });

@@ -42,8 +42,9 @@ Variables inherited_variables(const Variables& caller, const Cluster& cluster) {
   Variables inherited;
   for (const auto& variable : caller) {
     const auto names_it = [&](const std::string& pattern) { return platform::matches(pattern, variable.first); };
-    if (std::ranges::any_of(kInherited, names_it) || std::ranges::any_of(cluster.pass_env, names_it))
+    if (std::ranges::any_of(kInherited, names_it) || std::ranges::any_of(cluster.pass_env, names_it)) {
       inherited.insert(variable);
+    }
   }
   return inherited;
 }

@@ -43,8 +43,9 @@ Variables job_variables(const Workspace& workspace, const Pipeline& pipeline, co
 
   // A folder that is on the PATH already keeps its place, so that /usr/bin does not hide a virtual environment.
   std::string& path = variables.try_emplace("PATH", "/usr/local/bin:/usr/bin:/bin").first->second;
-  if ((":" + path + ":").find(":" + programs.string() + ":") == std::string::npos)
+  if ((":" + path + ":").find(":" + programs.string() + ":") == std::string::npos) {
     path = programs.string() + ":" + path;
+  }
 
   const Attempt& attempt = *job.last_attempt();
   variables["MESHCI_PIPELINE"] = std::to_string(pipeline.id);

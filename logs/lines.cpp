@@ -17,8 +17,9 @@ std::optional<int> rank_by_prefix(std::string_view text, int node, int nodes, in
   // PyTorch's own prefix first: a rendezvous may have numbered the nodes otherwise than meshci did.
   const bool has_rank = text.find("[rank") != std::string_view::npos && RE2::PartialMatch(piece, torch, &number);
   if (has_rank && number < nodes * ranks_per_node) return number;
-  if (text.starts_with('[') && RE2::PartialMatch(piece, tee, &number) && number < ranks_per_node)
+  if (text.starts_with('[') && RE2::PartialMatch(piece, tee, &number) && number < ranks_per_node) {
     return (node * ranks_per_node) + number;
+  }
   return ranks_per_node == 1 ? std::optional(node) : std::nullopt;
 }
 

@@ -18,8 +18,9 @@ std::string compress(const std::string& text) {
   ZSTD_CCtx_setParameter(context.get(), ZSTD_c_checksumFlag, 1);
   std::string bytes(ZSTD_compressBound(text.size()), '\0');
   const std::size_t size = ZSTD_compress2(context.get(), bytes.data(), bytes.size(), text.data(), text.size());
-  if (ZSTD_isError(size) != 0)
+  if (ZSTD_isError(size) != 0) {
     throw EnvironmentError(fmt::format("cannot compress a log: {}", ZSTD_getErrorName(size)));
+  }
   bytes.resize(size);
   return bytes;
 }
@@ -72,8 +73,9 @@ LogFrame FrameBuilder::write_to(const platform::Path& log) {
 
 void read_frame(const platform::Path& log, const LogFrame& frame, const LineVisitor& visit) {
   const auto text = decompress(platform::read_range(log, frame.offset, frame.size).value_or(""));
-  if (!text)
+  if (!text) {
     throw EnvironmentError(fmt::format("{} is missing or damaged from line {}", log.string(), frame.first_line));
+  }
   Line line{.number = frame.first_line};
   for (std::string_view rest = *text; !rest.empty(); ++line.number) {
     line.time = Time(Time::duration(take_number<std::int64_t>(rest)));

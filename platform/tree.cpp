@@ -54,8 +54,9 @@ void collect(const Path& root, const Path& here, std::span<const std::string> re
 // What cannot be read counts as large, so that it is left out and does not end the copy.
 bool is_large(const fs::directory_entry& top) {
   std::error_code error;
-  if (!top.is_directory())
+  if (!top.is_directory()) {
     return (top.is_regular_file() && top.file_size() > kMaxIgnoredBytes) || ::access(top.path().c_str(), R_OK) != 0;
+  }
   std::uintmax_t bytes = 0;
   int files = 0;
   for (fs::recursive_directory_iterator entry(top, error), end; !error && entry != end; entry.increment(error)) {

@@ -53,8 +53,9 @@ void check_other_keys(Fields& ci, const std::set<std::string>& phases) {
   for (const char* key : {"vllm_smoke_test", "vllm_enable_expert_parallel", "downstream_eval"}) ci.value(key);
   // Whoever writes one of these expects a protection, and must know that there is none.
   for (const char* key : {"stall_timeout", "golden", "node_multiplier"}) {
-    if (ci.value(key) != nullptr)
+    if (ci.value(key) != nullptr) {
       ci.warn(ProblemCode::unread_key, key, "has no effect in this version of meshci", "do not rely on it");
+    }
   }
   for (const char* phase : {"nightly", "release", "convergence", "performance"}) ci.section(phase);
   for (const std::string& phase : phases) ci.value(phase);

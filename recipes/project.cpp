@@ -44,8 +44,9 @@ Cluster read_cluster(const std::string& name, Fields fields, const platform::Pat
   const bool is_slurm = cluster.executor == ExecutorKind::slurm;
   cluster.probe_backend = kBackends.at(backend.value_or(is_slurm ? 1 : 0));
   if (const auto work_dir = fields.text("work_dir")) {
-    if (work_dir->starts_with('~'))
+    if (work_dir->starts_with('~')) {
       fields.error("work_dir", "starts with ~, which only a shell expands", "spell it out");
+    }
     cluster.work_dir = (file_dir / *work_dir).lexically_normal();
   }
   if (is_slurm) fields.value("partition");  // No part of planning.

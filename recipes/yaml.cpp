@@ -233,8 +233,9 @@ int line_of_open_quote(const std::string& text) {
 
 Result<Value> parse_yaml(const std::string& text, const std::string& name) {
   return build(text).map_error([&](const YAML::Exception& error) -> InputError {
-    if (is_unclosed(error))
+    if (is_unclosed(error)) {
       return {name, line_of_open_quote(text), "not valid YAML: this quote is never closed", "close it"};
+    }
     const int line = std::clamp(error.mark.line + 1, 1, line_at(text, text.size() - 1));
     if (const int tab = first_tab_indent(text); tab != 0 && tab <= line) {
       return {name, tab, "not valid YAML: a tab indents this line", "indent with spaces"};

@@ -87,8 +87,9 @@ class Failure {
     // For these two, what there is to read was printed by the ranks that are not blamed.
     const bool is_in_peers =
         diagnosis.category == Category::watchdog_timeout || diagnosis.category == Category::unknown;
-    if (diagnosis.rank() && !is_in_peers)
+    if (diagnosis.rank() && !is_in_peers) {
       arguments.insert(arguments.end(), {"--rank", std::to_string(*diagnosis.rank())});
+    }
     add("log", invocation_.command(arguments));
   }
 
@@ -158,8 +159,9 @@ std::string pipeline_text(const Pipeline& pipeline, const store::StateDir& state
       tally(pipeline));
   for (const bool allowed : {false, true}) {
     for (const Job& job : pipeline.jobs) {
-      if (job.broken() && job.plan.allow_failure == allowed)
+      if (job.broken() && job.plan.allow_failure == allowed) {
         text += Failure(pipeline, job, invocation, style).text() + "\n";
+      }
     }
   }
   text += jobs_table(pipeline, now, style) + "\n" + skipped_text(pipeline.skipped, style);
@@ -169,8 +171,9 @@ std::string pipeline_text(const Pipeline& pipeline, const store::StateDir& state
     std::error_code ignored;
     if (const auto path = state.workspace(pipeline, cluster); exists(path, ignored)) kept.insert(near_path(path));
   }
-  if (!kept.empty())
+  if (!kept.empty()) {
     text += style.paint(Tone::plain, fmt::format("The jobs' files are in {}", fmt::join(kept, " and "))) + "\n";
+  }
   return text;
 }
 

@@ -56,8 +56,9 @@ std::vector<Move> next_moves(const std::vector<Pipeline>& running, const std::ve
     }
   });
   for (const Pipeline& pipeline : running) {
-    if (std::ranges::all_of(pipeline.jobs, &Job::ended))
+    if (std::ranges::all_of(pipeline.jobs, &Job::ended)) {
       moves.emplace_back(EndPipeline{&pipeline, final_status(pipeline)});
+    }
   }
   return moves;
 }

@@ -43,8 +43,9 @@ void record(const Transcript& transcript, Testimony& testimony, Clue clue, const
   for (auto* symptom : {&testimony.timeout, &testimony.lost_peer}) {
     if (*symptom && transcript.went_on_after(**symptom)) symptom->reset();
   }
-  if (clue.rule == nullptr || clue.rule->role == Role::cause)
+  if (clue.rule == nullptr || clue.rule->role == Role::cause) {
     return record_cause(testimony, std::move(clue), exception);
+  }
   auto& slot = clue.rule->category == Category::watchdog_timeout ? testimony.timeout : testimony.lost_peer;
   if (!slot) slot = std::move(clue);
 }
@@ -78,8 +79,9 @@ void Scanner::add_segment(const logs::Line& line, const std::string& text) {
   // A traceback quotes source code, which may well hold the words of a rule or the format of a step.
   if (kind == TracebackReader::Kind::inside) return;
   const Exception* exception = kind == TracebackReader::Kind::exception ? &reader.exception() : nullptr;
-  if (const auto step = exception == nullptr ? logs::parse_step(text) : std::nullopt)
+  if (const auto step = exception == nullptr ? logs::parse_step(text) : std::nullopt) {
     return add_step(line, text, *step, testimony);
+  }
   const Rule* rule = rules_.match(text);
   const bool is_noise = (rule != nullptr && rule->role == Role::noise) || (exception != nullptr && exception->ignored);
   if (is_noise || (rule == nullptr && exception == nullptr)) {

@@ -33,8 +33,9 @@ bool is_exception_line(std::string_view body, bool in_traceback) {
 
 std::string_view without_prefixes(std::string_view text) {
   static const RE2 prefixes(R"((?:\d+: )?(?:\[default\d+\]:)?(?:\[rank\d+\]: ?)?(?: +\| )?)", RE2::Latin1);
-  if (text.empty() || (text[0] != '[' && text[0] != ' ' && std::isdigit(static_cast<unsigned char>(text[0])) == 0))
+  if (text.empty() || (text[0] != '[' && text[0] != ' ' && std::isdigit(static_cast<unsigned char>(text[0])) == 0)) {
     return text;
+  }
   re2::StringPiece rest = piece(text);
   RE2::Consume(&rest, prefixes);
   return {rest.data(), rest.size()};

@@ -49,8 +49,9 @@ class Weighing {
       return diagnosis;
     }
     const Suspect* cause = root_cause();
-    if (cause != nullptr && (cause->kind != Kind::exit || circumstances_.lost_nodes.empty()))
+    if (cause != nullptr && (cause->kind != Kind::exit || circumstances_.lost_nodes.empty())) {
       return with_ending(*cause);
+    }
     if (!circumstances_.lost_nodes.empty()) return lost_nodes();
     if (const Suspect* lingering = first({Kind::lingering})) return hung_after(*lingering);
     if (const Suspect* timeout = first({Kind::timeout})) return hang(*timeout);
