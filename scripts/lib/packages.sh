@@ -8,7 +8,7 @@ build_packages=(
   libzstd-dev nlohmann-json3-dev zlib1g-dev
 )
 demo_packages=(python3)
-test_packages=(git libgmock-dev libgtest-dev librapidcheck-dev python3-pytest python3-yaml)
+test_packages=(ca-certificates git libgmock-dev libgtest-dev librapidcheck-dev python3-pytest python3-yaml)
 lint_packages=(clang-format-19 clang-tidy-19 git python3 shellcheck)
 
 # One conda-forge environment holds PyTorch and the Python linters. mypy needs PyTorch's types for the example.
@@ -52,8 +52,13 @@ need_conda_env() {
   fi
   say "Installing from conda-forge into $conda_env (about 2 GB): ${conda_packages[*]}"
   rm -rf "$conda_env"
-  micromamba create --quiet --yes --prefix "$conda_env" --override-channels -c conda-forge "${conda_packages[@]}" >&2 &&
-    echo "${conda_packages[*]}" >"$conda_env/meshci-packages"
+  local output
+  if ! output=$(micromamba create -y -p "$conda_env" --override-channels -c conda-forge "${conda_packages[@]}" 2>&1); then
+    say "micromamba failed:"
+    tail -n 20 <<<"$output" >&2
+    return 1
+  fi
+  echo "${conda_packages[*]}" >"$conda_env/meshci-packages"
 }
 
 # configure PRESET [CMAKE_ARGUMENT...] prints only what goes wrong.
