@@ -19,7 +19,7 @@ constexpr int kPairs = 4500;
 template <class Address>
 platform::Descriptor bound_socket(int family, const Address& address) {
   platform::Descriptor socket(::socket(family, SOCK_STREAM | SOCK_CLOEXEC, 0));
-  if (::bind(socket.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) != 0) return {};
+  if (!socket || ::bind(socket.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) != 0) return {};
   return socket;
 }
 
