@@ -44,7 +44,10 @@ std::string counted(std::int64_t count, const char* noun) {
 void check_mesh(const Recipe& recipe, const Cluster& cluster, Size& size) {
   const Mesh& mesh = *recipe.mesh;
   const std::int64_t world = std::int64_t{size.nodes} * size.ranks_per_node;
-  for (const ProblemCode rule : broken_rules(mesh, world)) {
+  const std::vector<ProblemCode> broken = broken_rules(mesh, world);
+  if (broken.empty()) return;
+  const auto better = first_count(mesh, size.ranks_per_node, is_fixed);
+  for (const ProblemCode rule : broken) {
     const Violation violation = explain(rule, mesh, world);
     Problem problem{rule, recipe.mesh_severity, violation.message,
                     line_of(recipe, {violation.key, is_fixed(rule) ? "distributed.pp_size" : "ci.nodes", "ci"}),
@@ -53,7 +56,6 @@ void check_mesh(const Recipe& recipe, const Cluster& cluster, Size& size) {
       problem.message =
           fmt::format("{} {}, which gives {}: {}", recipe.nodes ? "ci.nodes is" : "ci.nodes is unset; at best it is",
                       size.nodes, counted(world, "rank"), violation.message);
-      const auto better = first_count(mesh, size.ranks_per_node, is_fixed);
       if (better && *better <= cluster.nodes) {
         problem.fix = fmt::format("set ci.nodes to {}, or {}", *better, violation.fix);
       } else if (better) {
