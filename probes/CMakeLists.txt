@@ -1,21 +1,51 @@
-find_package(Eigen3 3.4 REQUIRED NO_MODULE)
-find_package(Gloo REQUIRED)
+# The CUDA back end is a module that takes a copy of what it uses of the core.
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+find_package(Threads REQUIRED)
 
 # The core needs only the standard library and POSIX, so that it builds on a bare GPU machine.
 meshci_library(probes
-  SOURCES ep_parity.cpp expert_parallel.cpp launch.cpp moe_case.cpp moe_reference.cpp routing.cpp safetensors.cpp
-          socket.cpp tcp_store.cpp verdict.cpp)
+  SOURCES ranks/launch.cpp ranks/socket.cpp ranks/tcp_store.cpp ranks/watchdog.cpp
+          device/arrays.cpp device/backend.cpp device/cuda_module.cpp device/ledger.cpp device/mirror_group.cpp
+          device/threads.cpp
+          model/attention.cpp model/corpus.cpp model/experts.cpp model/loss.cpp model/mesh.cpp model/ops.cpp
+          model/parameter.cpp model/routing.cpp model/trainer.cpp model/transformer.cpp
+          checks/collectives.cpp checks/ep_parity.cpp checks/expert_parallel.cpp checks/finite_differences.cpp
+          checks/kl.cpp checks/memory.cpp checks/moe_case.cpp checks/moe_reference.cpp checks/process.cpp
+          checks/report.cpp checks/rotary_case.cpp checks/safetensors.cpp checks/slow_ranks.cpp checks/train.cpp
+          checks/verdict.cpp
+  PUBLIC Threads::Threads
+  PRIVATE ${CMAKE_DL_LIBS})
+set_source_files_properties(device/cuda_module.cpp PROPERTIES COMPILE_DEFINITIONS MESHCI_VERSION="${PROJECT_VERSION}")
+
+meshci_library(probes_kl_kernel SOURCES gpu_check/kl_kernel.cpp PUBLIC meshci_probes)
+meshci_program(meshci-gpu-check SOURCES gpu_check/main.cpp LINK meshci_probes_kl_kernel)
+
+if(MESHCI_HAS_CUDA)
+  meshci_library(probes_cuda_host SOURCES cuda/cuda_backend.cpp cuda/nccl_group.cpp PUBLIC meshci_probes)
+  target_include_directories(meshci_probes_cuda_host SYSTEM PUBLIC ${CUDAToolkit_INCLUDE_DIRS} ${NCCL_INCLUDE_DIR})
+  target_compile_definitions(meshci_probes_cuda_host PRIVATE MESHCI_VERSION="${PROJECT_VERSION}")
+
+  meshci_cuda_objects(objects cuda/kl.cu cuda/rows.cu)
+  meshci_cuda_module(meshci_probe_cuda ${MESHCI_BIN_DIR} ${objects})
+  target_link_libraries(meshci_probe_cuda PRIVATE CUDA::cudart_static CUDA::cublas ${NCCL_LIBRARY})
+endif()
+
+if(MESHCI_PROBE_CORE_ONLY)
+  return()
+endif()
+
+find_package(Eigen3 3.4 REQUIRED NO_MODULE)
+find_package(Gloo REQUIRED)
 
 meshci_library(probes_cpu
-  SOURCES cpu/cpu_backend.cpp cpu/gloo_group.cpp
+  SOURCES cpu/cpu_backend.cpp cpu/gloo_group.cpp cpu/host.cpp cpu/kl_row.cpp cpu/product.cpp
   PUBLIC meshci_probes
-  PRIVATE Eigen3::Eigen gloo Threads::Threads)
-
-meshci_library(probes_report
-  SOURCES program/report.cpp
-  PUBLIC meshci_probes
-  PRIVATE fmt::fmt)
+  PRIVATE Eigen3::Eigen gloo)
+# In every preset: unoptimised, the arithmetic is a hundred times slower. The other two flags let loops vectorise, and
+# unlike -ffast-math they keep NaN and infinity.
+target_compile_options(meshci_probes_cpu PRIVATE $<IF:$<BOOL:${MESHCI_SANITIZE}>,-O1,-O3> -fopenmp-simd -fno-trapping-math)
 
 meshci_program(meshci-probe
-  SOURCES program/arguments.cpp program/main.cpp
-  LINK meshci_probes_cpu meshci_probes_report CLI11::CLI11)
+  SOURCES program/arguments.cpp program/document.cpp program/main.cpp program/moe_files.cpp program/recipe.cpp
+          program/tasks.cpp program/tensor_file.cpp
+  LINK meshci_probes_cpu CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json PkgConfig::YAML)

@@ -1,15 +1,12 @@
 #pragma once
 
-#include <chrono>
 #include <memory>
 
-#include "probes/backend.h"
-#include "probes/launch.h"
+#include "probes/device/backend.h"
 
 namespace meshci::probes {
 
-// Kernels by Eigen, collectives by Gloo. Returns once every rank is connected; a lone rank opens no socket.
-// Each wait for a peer, now or later, throws after `timeout`.
-std::unique_ptr<Backend> make_cpu_backend(const Launch& launch, std::chrono::milliseconds timeout);
+// Kernels on threads, products by Eigen, links by Gloo. Every rank must call it.
+std::unique_ptr<Backend> make_cpu_backend(const TcpStore& store);
 
 }  // namespace meshci::probes

@@ -1,30 +1,15 @@
-// The ranks of a job, each joined to every other by Gloo over TCP.
 #pragma once
 
-#include <chrono>
-#include <cstdint>
 #include <memory>
-#include <vector>
 
-#include "probes/launch.h"
-
-namespace gloo {
-class Context;
-}  // namespace gloo
+#include "probes/device/group.h"
+#include "probes/ranks/tcp_store.h"
 
 namespace meshci::probes {
 
+// Joins each of `members` to every other over TCP. Every rank of the store, of which there are at least two, must call
+// it at once, each for its own group. Each wait, now or later, throws after the store's timeout.
 // Gloo writes to sockets with no guard against SIGPIPE, so the program must ignore that signal.
-class GlooGroup {
- public:
-  // There are at least two ranks. Each wait, now or later, throws after `timeout`.
-  GlooGroup(const Launch& launch, std::chrono::milliseconds timeout);
-
-  void all_to_all(void* input, const std::vector<std::int64_t>& send_bytes, void* output,
-                  const std::vector<std::int64_t>& receive_bytes);
-
- private:
-  std::shared_ptr<gloo::Context> context_;
-};
+std::unique_ptr<Group> connect_gloo(const TcpStore& store, const Sizes& members);
 
 }  // namespace meshci::probes

@@ -1,79 +1,66 @@
-#include <sys/resource.h>
-
-#include <csignal>
-#include <cstdio>
-#include <cstdlib>
-#include <exception>
+#include <algorithm>
 #include <stdexcept>
 
+#include "probes/checks/process.h"
+#include "probes/checks/verdict.h"
 #include "probes/cpu/cpu_backend.h"
-#include "probes/ep_parity.h"
-#include "probes/program/arguments.h"
-#include "probes/program/report.h"
+#include "probes/device/cuda_module.h"
+#include "probes/program/tasks.h"
 
 namespace meshci::probes {
 namespace {
 
-constexpr int kPassed = 0;
-constexpr int kFailed = 1;
-constexpr int kBadInput = 2;
-constexpr int kCouldNotRun = 3;
-
-// Flushes, since a launcher may kill this rank as soon as another one exits.
-void print(std::FILE* stream, const std::string& text) {
-  std::fputs(text.c_str(), stream);
-  std::fflush(stream);
+bool wants_cuda(BackendChoice choice, const TcpStore& store) {
+  if (choice != BackendChoice::automatic) return choice == BackendChoice::cuda;
+  // Even this can block, on a GPU that has failed.
+  Watchdog watchdog(store.timeout(), [](const std::string& /*awaited*/) { return std::nullopt; }, give_up);
+  if (!watchdog.watch("the CUDA driver", driver_reports_a_gpu)) return false;
+  if (find_cuda_module()) return true;
+  if (store.rank() == 0) print(stderr, "meshci-probe: this build cannot use the GPU, so it checks the CPU\n");
+  return false;
 }
 
-std::string variable(const std::string& name) {
-  const char* const value = std::getenv(name.c_str());
-  return value ? value : "";
+std::unique_ptr<Backend> open_backend(BackendChoice choice, const TcpStore& store) {
+  const std::vector<std::string> chosen = store.exchange(wants_cuda(choice, store) ? "cuda" : "cpu");
+  const auto on_cpu = std::ranges::find(chosen, "cpu");
+  if (on_cpu == chosen.end()) return open_cuda_backend(store, give_up);
+  if (std::ranges::count(chosen, "cuda") == 0) return make_cpu_backend(store);
+  throw std::runtime_error("no CUDA device is in use on rank " + std::to_string(on_cpu - chosen.begin()) +
+                           ", but other ranks use theirs; --backend cuda says why");
 }
 
-// Gloo can throw on a thread of its own, where nothing catches.
-[[noreturn]] void exit_on_uncaught_exception() {
-  try {
-    if (const std::exception_ptr uncaught = std::current_exception()) std::rethrow_exception(uncaught);
-  } catch (const std::exception& error) {
-    print(stderr, could_not_run_line(error.what()));
-    std::_Exit(kCouldNotRun);
+void print_report(const Arguments& arguments, const Backend& backend, const Report& report) {
+  if (!arguments.json) {
+    for (const Table& table : report.tables) print(stdout, table_text(table) + "\n");
   }
-  std::abort();
-}
-
-void prepare_process() {
-  std::set_terminate(exit_on_uncaught_exception);
-  // A write to a dead peer must be an error that can be reported.
-  std::signal(SIGPIPE, SIG_IGN);
-  // Rank 0 holds two sockets for each peer, and the usual soft limit is 1024.
-  if (rlimit files{}; getrlimit(RLIMIT_NOFILE, &files) == 0) {
-    files.rlim_cur = files.rlim_max;
-    setrlimit(RLIMIT_NOFILE, &files);
+  for (const std::string& warning : report.warnings) {
+    print(stderr, "meshci-probe " + arguments.probe + ": warning: " + warning + "\n");
   }
-}
-
-std::unique_ptr<Backend> open_backend(const Arguments& arguments, const Launch& launch) {
-  if (arguments.backend == BackendChoice::cuda) {
-    throw std::runtime_error("this build has no CUDA back end; --backend cpu runs the check on the CPU");
-  }
-  return make_cpu_backend(launch, arguments.timeout);
-}
-
-int run_probe(const Arguments& arguments, const Launch& launch) {
-  const std::unique_ptr<Backend> backend = open_backend(arguments, launch);
-  const std::optional<Parity> parity = measure_ep_parity(*backend, arguments.ep_parity);
-  const bool passed = parity && judge(*parity) == Verdict::passed;
-  // The other ranks wait for the verdict, so none can exit before this is printed.
-  if (parity) {
-    print(passed && !arguments.json ? stdout : stderr, verdict_line(*backend, *parity));
-    if (arguments.json) print(stdout, verdict_json(*backend, *parity));
-  }
-  return share_verdict(*backend, passed) ? kPassed : kFailed;
+  print(report.passed() && !arguments.json ? stdout : stderr, verdict_line(arguments.probe, backend, report));
+  if (arguments.json) print(stdout, report_json(arguments.probe, backend, report));
 }
 
 int reject(const BadInput& bad) {
   print(stderr, "meshci-probe: " + bad.message + "\n");
   return kBadInput;
+}
+
+int run_probe(const Arguments& arguments, const TcpStore& store) {
+  // Only now, since a file may be one that rank 0 wrote just before it came here.
+  const auto prepared = prepare_task(arguments, store.size());
+  if (const auto* bad = std::get_if<BadInput>(&prepared)) return reject(*bad);
+  const Task& task = std::get<Task>(prepared);
+
+  const auto backend = open_backend(task.host_only ? BackendChoice::cpu : arguments.backend, store);
+  try {
+    const Report report = task.run(*backend);
+    backend->synchronize();
+    // The other ranks wait for the verdict, so none can exit before this is printed.
+    if (store.rank() == 0) print_report(arguments, *backend, report);
+    return share_verdict(store, report.passed()) ? kPassed : kFailed;
+  } catch (const std::exception& error) {
+    give_up(error.what());  // Here, before the back end tries to close its links.
+  }
 }
 
 int run(int argc, const char* const* argv) {
@@ -83,21 +70,20 @@ int run(int argc, const char* const* argv) {
     print(stdout, answer->text);
     return kPassed;
   }
+  const auto& arguments = std::get<Arguments>(parsed);
   const auto launch = read_launch(variable);
   if (const auto* bad = std::get_if<BadInput>(&launch)) return reject(*bad);
-  return run_probe(std::get<Arguments>(parsed), std::get<Launch>(launch));
+  prepare_process(arguments.probe);
+  return run_probe(arguments, TcpStore(std::get<Launch>(launch), arguments.timeout));
 }
 
 }  // namespace
 }  // namespace meshci::probes
 
 int main(int argc, char** argv) {
-  namespace probes = meshci::probes;
-  probes::prepare_process();
   try {
-    return probes::run(argc, argv);
+    return meshci::probes::run(argc, argv);
   } catch (const std::exception& error) {
-    probes::print(stderr, probes::could_not_run_line(error.what()));
-    return probes::kCouldNotRun;
+    meshci::probes::give_up(error.what());
   }
 }

@@ -41,7 +41,7 @@ def faults_in(path: Path, text: str) -> list[str]:
 
 
 def main() -> int:
-    command = ["git", "ls-files", "--cached", "--others", "--exclude-standard", "*.cpp", "*.h"]
+    command = ["git", "ls-files", "--cached", "--others", "--exclude-standard", "*.cpp", "*.cu", "*.h"]
     paths = map(Path, subprocess.check_output(command, text=True).splitlines())
     faults = [fault for path in paths for fault in faults_in(path, path.read_text())]
     sys.stderr.writelines(f"{fault}\n" for fault in faults)

@@ -11,8 +11,8 @@ demo_packages=(python3)
 test_packages=(ca-certificates git libgmock-dev libgtest-dev librapidcheck-dev python3-pytest python3-yaml)
 lint_packages=(clang-format-19 clang-tidy-19 git python3 shellcheck)
 
-# One conda-forge environment holds PyTorch and the Python linters. mypy needs PyTorch's types for the example.
-conda_packages=(pytorch-cpu numpy 'ruff=0.16' 'mypy=2.3')
+# One conda-forge environment holds PyTorch, transformers and the Python linters. mypy needs PyTorch's types for the example.
+conda_packages=(pytorch-cpu numpy 'transformers=5' 'ruff=0.16' 'mypy=2.3')
 conda_env=${XDG_CACHE_HOME:-$HOME/.cache}/meshci/python
 
 say() { printf '%s\n' "$*" >&2; }

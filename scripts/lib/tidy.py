@@ -74,7 +74,10 @@ def main() -> int:
         print(f"{len(due)} of {len(units)} files are new or changed", flush=True)
         passes = list(pool.map(lambda unit: check(unit, build, cache), due))
 
-    unreached = set(listed("*.cpp", "*.h")).difference(*(unit.inputs for unit in units))
+    unreached = set(listed("*.cpp", "*.cu", "*.h")).difference(*(unit.inputs for unit in units))
+    if not any(unit.source.suffix == ".cu" for unit in units):
+        print("This build has no CUDA back end, so its files are not checked")
+        unreached -= set(listed("probes/cuda", "tests/probes/simulated_gpu"))
     for path in sorted(unreached):
         print(f"{path}: no target builds or includes this file, so it cannot be checked")
     return 0 if all(passes) and not unreached else 1

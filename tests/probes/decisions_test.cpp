@@ -9,13 +9,13 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
-#include "probes/cpu/cpu_backend.h"
-#include "probes/launch.h"
-#include "probes/moe_case.h"
-#include "probes/moe_reference.h"
-#include "probes/program/report.h"
-#include "probes/routing.h"
-#include "probes/verdict.h"
+#include "probes/checks/moe_case.h"
+#include "probes/checks/moe_reference.h"
+#include "probes/checks/slow_ranks.h"
+#include "probes/checks/verdict.h"
+#include "probes/model/routing.h"
+#include "probes/ranks/launch.h"
+#include "tests/probes/lone_cpu.h"
 
 namespace meshci::probes {
 namespace {
@@ -40,9 +40,10 @@ TEST(ReadLaunch, FindsTheRankAndTheStore) {
     Launch want;
   };
   const Case cases[] = {
-      {"two ranks", {}, {1, 2, "head", 29500}},
-      {"torchrun has the port", {{"TORCHELASTIC_USE_AGENT_STORE", "True"}}, {1, 2, "head", 29501}},
-      {"torchrun leaves the port", {{"TORCHELASTIC_USE_AGENT_STORE", "False"}}, {1, 2, "head", 29500}},
+      {"two ranks", {}, {1, 2, "head", 29500, 1}},
+      {"torchrun has the port", {{"TORCHELASTIC_USE_AGENT_STORE", "True"}}, {1, 2, "head", 29501, 1}},
+      {"torchrun leaves the port", {{"TORCHELASTIC_USE_AGENT_STORE", "False"}}, {1, 2, "head", 29500, 1}},
+      {"a local rank", {{"LOCAL_RANK", "0"}}, {1, 2, "head", 29500, 0}},
       {"no rank at all", {{"RANK", ""}, {"WORLD_SIZE", ""}}, {}},
       {"one rank needs no store", {{"RANK", "0"}, {"WORLD_SIZE", "1"}, {"MASTER_ADDR", ""}}, {}},
   };
@@ -61,6 +62,7 @@ TEST(ReadLaunch, NamesTheBadVariable) {
       {{{"RANK", ""}}, "RANK is not set"},
       {{{"RANK", "-1"}}, "RANK is '-1'"},
       {{{"RANK", "2"}}, "RANK is '2'; it must be a whole number from 0 to 1"},
+      {{{"LOCAL_RANK", "x"}}, "LOCAL_RANK is 'x'"},
       {{{"MASTER_ADDR", ""}}, "MASTER_ADDR is not set"},
       {{{"MASTER_PORT", "65536"}}, "MASTER_PORT is '65536'"},
       {{{"MASTER_PORT", "65535"}, {"TORCHELASTIC_USE_AGENT_STORE", "True"}}, "MASTER_PORT is '65535'"},
@@ -101,7 +103,7 @@ SendPlan plan_whole_batch(const MoeCase& moe, const Batch& batch) {
 TEST(MoeCase, WorksEveryRankAndThenStarvesTwo) {
   for (const std::size_t world : {2, 3, 4, 5, 8, 9, 33}) {
     SCOPED_TRACE(world);
-    const MoeCase moe = make_moe_case(world);
+    const MoeCase moe = make_moe_case(world, DType::f32);
     ASSERT_EQ(moe.batches.size(), 2U);
     const SendPlan spread = plan_whole_batch(moe, moe.batches[0]);
     EXPECT_EQ(std::ranges::count(spread.rows_per_rank, 0U), 0);
@@ -114,7 +116,7 @@ TEST(MoeCase, WorksEveryRankAndThenStarvesTwo) {
 
 TEST(MoeCase, KeepsItsOutputWithinTheBoundThatTheToleranceAssumes) {
   for (const std::size_t world : {1, 9}) {
-    const auto [lowest, highest] = std::ranges::minmax(reference_output(make_moe_case(world)));
+    const auto [lowest, highest] = std::ranges::minmax(reference_result(make_moe_case(world, DType::f32)).output);
     const double largest = std::max(-lowest, highest);
     EXPECT_LE(largest, kOutputBound);
     EXPECT_GE(largest, kOutputBound / 4);
@@ -122,7 +124,7 @@ TEST(MoeCase, KeepsItsOutputWithinTheBoundThatTheToleranceAssumes) {
 }
 
 TEST(MoeCase, HasTheSameBitsOnEveryPlatform) {
-  const MoeCase moe = make_moe_case(3);
+  const MoeCase moe = make_moe_case(3, DType::f32);
   std::uint64_t digest = 0;
   for (const std::int32_t expert : moe.router_indices) digest = digest * 31 + expert;
   for (const auto* tensor : {&moe.hidden, &moe.router_probs, &moe.gate_up_proj, &moe.gate_up_proj_bias, &moe.down_proj,
@@ -134,36 +136,67 @@ TEST(MoeCase, HasTheSameBitsOnEveryPlatform) {
 
 TEST(MaxError, IsTheLargestDifferenceOrNan) {
   const std::vector<double> want{1, 2, 3};
-  EXPECT_EQ(max_error(std::vector<float>{1.25F, 1.5F, 3}, want), 0.5);
-  EXPECT_TRUE(std::isnan(max_error(std::vector<float>{1, std::nanf(""), 9}, want)));
+  EXPECT_EQ(max_error<float>(std::vector<float>{1.25F, 1.5F, 3}, want), 0.5);
+  EXPECT_TRUE(std::isnan(max_error<float>(std::vector<float>{1, std::nanf(""), 9}, want)));
 }
 
 TEST(Judge, PassesOnlyAnAgreementThatCouldHaveFailed) {
   struct Case {
     const char* name;
     Parity parity;
-    Verdict want;
+    const char* want;
   };
   const Case cases[] = {
-      {"at the tolerance", {1, 1, 5.5}, Verdict::passed},
-      {"past the tolerance", {1.01, 1, 9}, Verdict::mismatch},
-      {"a NaN error", {kNan, 1, 9}, Verdict::mismatch},
-      {"a guard of just five tolerances", {0, 1, 5}, Verdict::vacuous},
-      {"a NaN guard", {0, 1, kNan}, Verdict::vacuous},
-      {"an endless tolerance", {0, kInfinity, 9}, Verdict::vacuous},
+      {"at the tolerance", {1, 1, 5.5}, ""},
+      {"past the tolerance", {1.01, 1, 9}, "mismatch"},
+      {"a NaN error", {kNan, 1, 9}, "mismatch"},
+      {"a guard of just five tolerances", {0, 1, 5}, "the check is vacuous"},
+      {"a NaN guard", {0, 1, kNan}, "the check is vacuous"},
+      {"an endless tolerance", {0, kInfinity, 9}, "the check is vacuous"},
   };
   for (const Case& c : cases) {
     SCOPED_TRACE(c.name);
-    EXPECT_EQ(judge(c.parity), c.want);
+    Report report;
+    judge(c.parity, "mismatch", report);
+    EXPECT_EQ(report.failure.substr(0, report.failure.find(',')), c.want);
   }
 }
 
-TEST(Report, WordsWhatNoFlagCanProvoke) {
-  const auto backend = make_cpu_backend({}, std::chrono::seconds(1));
-  EXPECT_THAT(verdict_line(*backend, {0, 1, 2}), StartsWith("meshci-probe ep-parity: FAILED: the check is vacuous"));
-  EXPECT_THAT(verdict_json(*backend, {kNan, 0.5, kInfinity}),
-              HasSubstr(R"("passed": false, "max_err": "NaN", "tolerance": 0.5, "guard_err": "Infinity"})"));
-  EXPECT_EQ(could_not_run_line("two\nlines"), "meshci-probe ep-parity: could not run: two lines\n");
+TEST(MoeCase, FitsInBf16AndKeepsMostOfItsGradient) {
+  const MoeCase moe = make_moe_case(2, DType::bf16);
+  EXPECT_LT(std::ranges::count(moe.output_grad, 0.F), std::ssize(moe.output_grad) / 2);
+  EXPECT_TRUE(std::ranges::all_of(moe.hidden, [](float value) { return rounded_to(DType::bf16, value) == value; }));
+}
+
+TEST(SlowRanks, AreFarSlowerThanTheMedianAndThanNoise) {
+  EXPECT_EQ(outliers({1, 5}, 0.1).ranks, Sizes{1});
+  EXPECT_EQ(outliers({9, 1, 1.2, 3, 1.1}, 0.1).ranks, (Sizes{0, 3}));
+  EXPECT_EQ(outliers({1, 1.9, 1}, 0.1).ranks, Sizes{});
+  EXPECT_EQ(outliers({0.01, 0.05, 0.01}, 0.1).ranks, Sizes{});
+}
+
+TEST(SlowRanks, MeetEachPartnerInARoundOfItsOwn) {
+  for (std::size_t world = 2; world < 20; ++world) {
+    std::size_t pairs = 0;
+    const auto rounds = pair_rounds(world, std::max<std::size_t>(1, world / 3));
+    for (const auto& round : rounds) {
+      std::set<std::size_t> busy;
+      for (const auto& [one, other] : round) busy.insert({one, other});
+      EXPECT_EQ(busy.size(), 2 * round.size());
+      pairs += round.size();
+    }
+    EXPECT_EQ(pairs, world);
+    EXPECT_LE(rounds.size(), 3U);
+  }
+}
+
+TEST_F(OnLoneCpu, AReportWordsWhatNoFlagCanProvoke) {
+  const Report report{.failure = "a \"b\"", .at_fault = {2, 5}, .headline = {{"x", -kNan}, {"y", -kInfinity}}};
+  EXPECT_EQ(verdict_line("kl", backend, report),
+            "meshci-probe kl: FAILED: a \"b\"; ranks 2, 5 are at fault: x nan, y -inf (1 rank, cpu)\n");
+  EXPECT_THAT(report_json("kl", backend, report), HasSubstr(R"("passed": false, "x": "NaN", "y": "-Infinity", )"));
+  EXPECT_THAT(report_json("kl", backend, report), HasSubstr(R"("failure": "a ?b?", "ranks_at_fault": [2, 5])"));
+  EXPECT_EQ(could_not_run_line("kl", "two\nlines"), "meshci-probe kl: could not run: two lines\n");
 }
 
 }  // namespace

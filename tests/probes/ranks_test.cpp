@@ -7,10 +7,15 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include "probes/checks/ep_parity.h"
+#include "probes/checks/slow_ranks.h"
+#include "probes/checks/verdict.h"
 #include "probes/cpu/cpu_backend.h"
-#include "probes/ep_parity.h"
-#include "probes/socket.h"
-#include "probes/tcp_store.h"
+#include "probes/device/arrays.h"
+#include "probes/ranks/socket.h"
+#include "probes/ranks/tcp_store.h"
+#include "probes/ranks/watchdog.h"
+#include "tests/probes/faulty_backend.h"
 
 namespace meshci::probes {
 namespace {
@@ -92,99 +97,97 @@ TEST(TcpStore, ReportsARankLostAfterItJoined) {
   EXPECT_THAT(errors[0], StartsWith("Connection closed by peer (rank 1)"));
 }
 
+Errors on_backends(std::size_t world, const std::function<void(Backend&)>& body) {
+  return on_ranks(world, [&](const Launch& launch) {
+    const TcpStore store(launch, kPatient);
+    const auto backend = make_cpu_backend(store);
+    body(*backend);
+    share_verdict(store, true);
+  });
+}
+
 TEST(CpuBackend, AllToAllMovesUnequalAndEmptyRuns) {
   const Floats sent[] = {{1, 2, 3}, {}, {4, 5}};
   const Sizes send_rows[] = {{1, 2, 0}, {0, 0, 0}, {1, 1, 0}};
   const Sizes receive_rows[] = {{1, 0, 1}, {2, 0, 1}, {0, 0, 0}};
   const Floats want[] = {{1, 4}, {2, 3, 5}, {}};
-  const auto body = [&](const Launch& launch) {
-    const auto backend = make_cpu_backend(launch, kPatient);
-    const std::size_t rank = launch.rank;
-    const Buffer got = backend->all_to_all(upload<float>(*backend, sent[rank], 1), send_rows[rank], receive_rows[rank]);
-    EXPECT_EQ(download<float>(*backend, got), want[rank]);
+  const auto body = [&](Backend& backend) {
+    const std::size_t rank = backend.rank();
+    const Buffer mine = upload(backend, sent[rank], 1);
+    EXPECT_EQ(download(backend, all_to_all(backend, backend.world(), mine, send_rows[rank], receive_rows[rank])),
+              want[rank]);
   };
-  EXPECT_EQ(on_ranks(3, body), Errors(3));
+  EXPECT_EQ(on_backends(3, body), Errors(3));
 }
 
-TEST(CpuBackend, GivesUpOnAPeerThatStalls) {
-  std::promise<void> gave_up;
-  const Errors errors = on_ranks(2, [&](const Launch& launch) {
-    const auto backend = make_cpu_backend(launch, std::chrono::seconds(2));
-    if (launch.rank == 0) {
-      gave_up.get_future().wait_for(kPatient);
-      return;
-    }
-    gave_up.set_value_at_thread_exit();
-    share_verdict(*backend, true);
-  });
-  EXPECT_THAT(errors[1], HasSubstr("Timed out waiting 2000ms"));
+TEST(CpuBackend, GroupsOfUnequalSizesKeepToThemselves) {
+  const Floats scattered[] = {{2}, {1, 10}, {20}};
+  const Floats gathered[] = {{2, 20}, {1, 10}, {2, 20}};
+  const auto body = [&](Backend& backend) {
+    Group& group = backend.group({7, 3, 7});
+    const auto rank = static_cast<float>(backend.rank());
+    const Buffer part = reduce_scatter(backend, group, upload(backend, Floats{rank, 10 * rank}, 1, DType::bf16));
+    EXPECT_EQ(download(backend, part), scattered[backend.rank()]);
+    EXPECT_EQ(download(backend, all_gather(backend, group, part)), gathered[backend.rank()]);
+    EXPECT_EQ(&backend.group({0, 1, 0}), &group);
+  };
+  EXPECT_EQ(on_backends(3, body), Errors(3));
 }
 
-TEST(CpuBackend, SwigluClampsButKeepsNan) {
-  const auto backend = make_cpu_backend({}, kPatient);
-  const float nan = std::nanf("");
-  const Buffer x = upload<float>(*backend, Floats{9, 9, 9, -9, -9, 0, nan, 0, 1, nan}, 10);
-  // With alpha 0 the sigmoid is one half.
-  const Floats y = download<float>(*backend, backend->swiglu(x, 0, 7));
-  EXPECT_EQ(Floats(y.begin(), y.begin() + 3), (Floats{28, -21, -4.5F}));
-  EXPECT_TRUE(std::isnan(y[3]) && std::isnan(y[4]));
+TEST(Watchdog, GivesUpOnlyDuringACall) {
+  std::promise<std::string> gave_up;
+  auto why = gave_up.get_future();
+  Watchdog watchdog(
+      std::chrono::milliseconds(1), [](const std::string&) { return std::nullopt; },
+      [&](const std::string& text) { gave_up.set_value(text); });
+  EXPECT_EQ(why.wait_for(std::chrono::milliseconds(200)), std::future_status::timeout);
+  EXPECT_EQ(watchdog.watch("a kernel", [&] { return why.get(); }), "Timed out waiting 1ms for a kernel");
 }
 
-// A real back end whose links spoil the rows of activations that they deliver.
-class FaultyLinks final : public Backend {
- public:
-  FaultyLinks(Backend& real, std::function<void(Floats&)> spoil) : real_(real), spoil_(std::move(spoil)) {}
+// Rank 0's report, when rank 1 of 3 has `fault`.
+Report with_faulty_link(const std::function<void(const Transfer&)>& fault,
+                        const std::function<Report(Backend&)>& probe) {
+  Report report;
+  const auto body = [&](Backend& real) {
+    FaultyBackend faulty(real);
+    if (real.rank() == 1) faulty.after_receive = fault;
+    const Report mine = probe(faulty);
+    if (real.rank() == 0) report = mine;
+  };
+  EXPECT_EQ(on_backends(3, body), Errors(3));
+  return report;
+}
 
-  Buffer all_to_all(const Buffer& x, const Sizes& send_rows, const Sizes& receive_rows) override {
-    Buffer arrived = real_.all_to_all(x, send_rows, receive_rows);
-    if (arrived.rows == 0 || arrived.columns == 1) return arrived;
-    Floats values = download<float>(real_, arrived);
-    spoil_(values);
-    return upload<float>(real_, values, arrived.columns);
-  }
-
-  std::string_view name() const override { return real_.name(); }
-  std::size_t rank() const override { return real_.rank(); }
-  std::size_t world_size() const override { return real_.world_size(); }
-  Buffer from_host(std::span<const std::byte> bytes, DType dtype, std::size_t columns) override {
-    return real_.from_host(bytes, dtype, columns);
-  }
-  void to_host(const Buffer& buffer, std::span<std::byte> bytes) override { real_.to_host(buffer, bytes); }
-  Buffer gather_rows(const Buffer& x, const Sizes& indices) override { return real_.gather_rows(x, indices); }
-  Buffer grouped_product(const Buffer& x, const Buffer& weights, const Sizes& group_rows) override {
-    return real_.grouped_product(x, weights, group_rows);
-  }
-  Buffer add(const Buffer& x, const Buffer& y) override { return real_.add(x, y); }
-  Buffer scale_rows(const Buffer& x, const Buffer& factors) override { return real_.scale_rows(x, factors); }
-  Buffer sum_rows(const Buffer& x, std::size_t run) override { return real_.sum_rows(x, run); }
-  Buffer swiglu(const Buffer& x, float alpha, float limit) override { return real_.swiglu(x, alpha, limit); }
-
- private:
-  Backend& real_;
-  std::function<void(Floats&)> spoil_;
-};
-
-TEST(EpParity, FailsOnEveryRankWhenTheLastRankHasAFaultyLink) {
+TEST(EpParity, NamesTheRankWhoseLinkSpoilsWhatItReceives) {
   struct Case {
     const char* name;
-    std::function<void(Floats&)> spoil;
-    bool passes;
+    float (*spoil)(float);
+    Sizes at_fault;
   };
   const Case cases[] = {
-      {"a sound link", [](Floats&) {}, true},
-      {"a small error in one value", [](Floats& values) { values.back() += 1e-4F; }, false},
-      {"a NaN", [](Floats& values) { values.front() = std::nanf(""); }, false},
+      {"a sound link", [](float value) { return value; }, {}},
+      {"the lowest bit", [](float value) { return std::nextafter(value, 9.F); }, {1}},
+      {"a NaN", [](float) { return NAN; }, {1}},
   };
   for (const Case& c : cases) {
-    const auto body = [&](const Launch& launch) {
-      const auto real = make_cpu_backend(launch, kPatient);
-      FaultyLinks faulty(*real, c.spoil);
-      Backend& backend = launch.rank == 2 ? faulty : *real;
-      const std::optional<Parity> parity = measure_ep_parity(backend, {});
-      EXPECT_EQ(share_verdict(backend, parity && judge(*parity) == Verdict::passed), c.passes) << c.name;
+    const auto fault = [&](const Transfer& received) {
+      auto* const values = static_cast<float*>(received.buffer.data());
+      if (received.buffer.columns > 1) values[0] = c.spoil(values[0]);
     };
-    EXPECT_EQ(on_ranks(3, body), Errors(3)) << c.name;
+    const Report report = with_faulty_link(fault, [](Backend& backend) { return probe_ep_parity(backend, {}); });
+    EXPECT_EQ(report.passed(), c.at_fault.empty()) << c.name;
+    EXPECT_EQ(report.at_fault, c.at_fault) << c.name;
   }
+}
+
+TEST(SlowRanks, ASlowLinkNamesItsRankAndNotItsPartners) {
+  const auto dawdle = [](const Transfer&) { std::this_thread::sleep_for(std::chrono::milliseconds(150)); };
+  const Report report = with_faulty_link(dawdle, [](Backend& backend) {
+    const SlowRanks slow = find_slow_ranks(backend, 1024, {});
+    return Report{.failure = slow.task, .at_fault = slow.ranks};
+  });
+  EXPECT_EQ(report.failure, "to exchange with its neighbours");
+  EXPECT_EQ(report.at_fault, Sizes{1});
 }
 
 }  // namespace

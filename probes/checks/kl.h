@@ -1,0 +1,32 @@
+// The kl probe: how far one set of logits is from another, token by token.
+#pragma once
+
+#include <cstddef>
+#include <optional>
+
+#include "probes/checks/report.h"
+#include "probes/checks/safetensors.h"
+
+namespace meshci::probes {
+
+// A row must fit in memory, and its columns in a GPU thread's 32 bits.
+inline constexpr std::size_t kMaxVocabulary = 1 << 26;
+
+struct KlLimits {
+  double threshold = 5e-3;
+  std::size_t min_prefix = 0;
+};
+
+// The two have as many tokens, at least one, and one vocabulary. Each rank streams a share of the tokens.
+Report probe_kl(Backend& backend, const StoredTensor& reference, const StoredTensor& candidate, const KlLimits& limits);
+
+// The probe's own case, which every rank computes in full. The real fault can be planted: a cast of the model to bf16
+// that also rounds the rotary frequencies.
+Report probe_rotary_kl(Backend& backend, bool round_frequencies, const KlLimits& limits);
+
+// Room for Backend::kl_sums to write in.
+Buffer allocate_kl_sums(Backend& backend, std::size_t rows);
+// One for each row.
+std::vector<KlSums> kl_sums_of(Backend& backend, const Buffer& reference, const Buffer& candidate);
+
+}  // namespace meshci::probes

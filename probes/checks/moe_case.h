@@ -1,0 +1,71 @@
+// The seeded inputs of one mixture-of-experts layer (that of gpt-oss), and their places on the ranks.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+#include <vector>
+
+#include "probes/device/dtype.h"
+#include "probes/model/routing.h"
+
+namespace meshci::probes {
+
+// The seeded inputs are scaled so that no output is larger than this.
+inline constexpr double kOutputBound = 4.0;
+
+struct MoeShape {
+  std::size_t tokens = 0;
+  std::size_t width = 0;
+  std::size_t inner = 0;
+  std::size_t experts = 0;
+  std::size_t top_k = 0;
+};
+
+// Tokens that are dispatched together.
+struct Batch {
+  std::vector<Range> tokens_of_rank;
+};
+
+struct MoeCase {
+  MoeShape shape;
+  std::vector<Range> experts_of_rank;
+  std::vector<Batch> batches;
+
+  std::vector<float> hidden;
+  std::vector<std::int32_t> router_indices;
+  std::vector<float> router_probs;
+  std::vector<float> gate_up_proj;
+  std::vector<float> gate_up_proj_bias;
+  std::vector<float> down_proj;
+  std::vector<float> down_proj_bias;
+  // What the backward pass starts from.
+  std::vector<float> output_grad;
+};
+
+// One of the layer's inputs that has a gradient.
+struct MoeInput {
+  std::string_view name;
+  std::vector<float> MoeCase::* values;
+  std::vector<std::size_t> shape;
+};
+
+// The first two go by token, and the rest by expert.
+inline constexpr std::size_t kMoeInputs = 6;
+inline constexpr std::size_t kMoeInputsByToken = 2;
+std::array<MoeInput, kMoeInputs> inputs_of(const MoeShape& shape);
+
+template <typename T>
+struct MoeResult {
+  std::vector<T> output;
+  // In the order of `inputs_of`. One that was not computed is empty.
+  std::array<std::vector<T>, kMoeInputs> grads;
+};
+
+// Gives the same bits on every platform, all of which `dtype` can hold. One expert gets no token at all, and there are
+// two batches. In the first, every rank sends and receives, so that no device goes unchecked.
+// In the second, if there are two ranks or more, rank 0 has no tokens to send and the last rank gets none.
+MoeCase make_moe_case(std::size_t world_size, DType dtype);
+
+}  // namespace meshci::probes

@@ -1,0 +1,137 @@
+#include "probes/checks/slow_ranks.h"
+
+#include <algorithm>
+#include <set>
+#include <thread>
+
+#include "probes/device/arrays.h"
+#include "probes/ranks/wire.h"
+
+namespace meshci::probes {
+namespace {
+
+constexpr double kSlowRatio = 2;
+// A rank is named only if it is slow in every trial, at its best of several tries.
+constexpr std::size_t kTrials = 3;
+constexpr std::size_t kTries = 3;
+// Ranks that share a device take turns on it, and a turn can be this long.
+constexpr double kSharedNoiseSeconds = 0.03;
+constexpr double kGpuNoiseSeconds = 2e-4;
+
+class Stopwatch {
+ public:
+  Stopwatch(Backend& backend, std::size_t bytes, std::chrono::milliseconds delay)
+      : backend_(backend),
+        delay_(delay),
+        square_(filled(backend, DType::bf16, side(), side(), 1)),
+        sent_(filled(backend, DType::f32, bytes / 256, 64, 1)),
+        received_(backend.allocate_like(sent_)) {}
+
+  double computing() {
+    return best_of_tries([&] { product_of(backend_, square_, false, square_, false); });
+  }
+
+  // With the faster of its partners at that distance.
+  double exchanging(std::size_t distance) {
+    Group& world = backend_.world();
+    double best = HUGE_VAL;
+    for (const auto& round : pair_rounds(world.size(), distance)) {
+      for (const auto& [one, other] : round) {
+        if (one != world.rank() && other != world.rank()) continue;
+        const Transfer send{one + other - world.rank(), sent_};
+        const Transfer receive{send.peer, received_};
+        best = std::min(best, best_of_tries([&] { world.transfer({&send, 1}, {&receive, 1}); }));
+      }
+    }
+    return best;
+  }
+
+ private:
+  std::size_t side() const { return backend_.traits().is_gpu ? 64 * backend_.traits().processors : 256; }
+
+  double best_of_tries(const std::function<void()>& work) {
+    double best = HUGE_VAL;
+    for (std::size_t tries = 0; tries < kTries; ++tries) {
+      best = std::min(best, seconds_taken(backend_, [&] {
+                        std::this_thread::sleep_for(delay_);
+                        work();
+                      }));
+    }
+    return best;
+  }
+
+  Backend& backend_;
+  std::chrono::milliseconds delay_;
+  Buffer square_, sent_, received_;
+};
+
+// Every rank gets the same answer, so all stop at the same trial.
+SlowRanks confirmed(Backend& backend, const std::function<double()>& time_task) {
+  const bool has_own_gpu = backend.traits().is_gpu && backend.traits().sharers == 1;
+  const auto of_all = [&](double mine) { return unpack<double>(backend.store().exchange(pack(std::vector{mine}))); };
+  const double noise = std::ranges::max(of_all(has_own_gpu ? kGpuNoiseSeconds : kSharedNoiseSeconds));
+  SlowRanks slow = outliers(of_all(time_task()), noise);
+  for (std::size_t trial = 1; trial < kTrials && !slow.ranks.empty(); ++trial) {
+    const SlowRanks again = outliers(of_all(time_task()), noise);
+    std::erase_if(slow.ranks, [&](std::size_t rank) { return std::ranges::count(again.ranks, rank) == 0; });
+    slow.ratio = std::min(slow.ratio, again.ratio);
+  }
+  return slow;
+}
+
+}  // namespace
+
+SlowRanks find_slow_ranks(Backend& backend, std::size_t bytes, std::chrono::milliseconds delay) {
+  const std::size_t ranks = backend.world_size();
+  if (ranks == 1) return {};
+  Stopwatch stopwatch(backend, bytes, delay);
+  // A third of the way round, so that a rank's two far partners differ.
+  const std::pair<const char*, std::function<double()>> tasks[] = {
+      {"to compute", [&] { return stopwatch.computing(); }},
+      {"to exchange with its neighbours", [&] { return stopwatch.exchanging(1); }},
+      {"to exchange with distant ranks", [&] { return stopwatch.exchanging(std::max<std::size_t>(1, ranks / 3)); }}};
+  for (const auto& [task, time_task] : tasks) {
+    SlowRanks slow = confirmed(backend, time_task);
+    slow.task = task;
+    if (!slow.ranks.empty()) return slow;
+  }
+  return {};
+}
+
+SlowRanks outliers(const std::vector<double>& seconds_of_rank, double noise) {
+  std::vector<double> sorted = seconds_of_rank;
+  std::ranges::sort(sorted);
+  // The lower one, so that of two ranks the faster is the measure.
+  const double median = sorted[(sorted.size() - 1) / 2];
+  SlowRanks slow{.ratio = sorted.back() / median};
+  for (std::size_t rank = 0; rank < seconds_of_rank.size(); ++rank) {
+    if (seconds_of_rank[rank] > std::max(kSlowRatio * median, median + noise)) slow.ranks.push_back(rank);
+  }
+  return slow;
+}
+
+std::vector<std::vector<std::pair<std::size_t, std::size_t>>> pair_rounds(std::size_t world_size,
+                                                                          std::size_t distance) {
+  std::vector<std::vector<std::pair<std::size_t, std::size_t>>> rounds;
+  std::vector<std::set<std::size_t>> busy_in(world_size);
+  for (std::size_t one = 0; one < world_size; ++one) {
+    const std::size_t other = (one + distance) % world_size;
+    std::size_t round = 0;
+    while (busy_in[one].contains(round) || busy_in[other].contains(round)) ++round;
+    if (round == rounds.size()) rounds.emplace_back();
+    rounds[round].emplace_back(one, other);
+    busy_in[one].insert(round);
+    busy_in[other].insert(round);
+  }
+  return rounds;
+}
+
+double seconds_taken(Backend& backend, const std::function<void()>& work) {
+  backend.synchronize();
+  const auto start = std::chrono::steady_clock::now();
+  work();
+  backend.synchronize();
+  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+}
+
+}  // namespace meshci::probes

@@ -1,0 +1,31 @@
+// The train probe: a small mixture-of-experts transformer on a mesh, whose losses must match one rank's.
+#pragma once
+
+#include <functional>
+#include <string>
+
+#include "probes/checks/report.h"
+#include "probes/model/mesh.h"
+
+namespace meshci::probes {
+
+enum class TrainFault { none, stall, oom, crash, nan, unweighted_down_bias };
+
+struct TrainInjection {
+  TrainFault fault = TrainFault::none;
+  std::size_t rank = 0;  // Not a spare one.
+  std::size_t step = 0;
+};
+
+struct TrainOptions {
+  Mesh mesh;
+  std::size_t steps = 30;
+  DType dtype = DType::f32;
+  bool recompute = false;
+  TrainInjection inject;
+};
+
+// Rank 0 calls `print` with one of Automodel's step lines after each step.
+Report probe_train(Backend& backend, const TrainOptions& options, const std::function<void(const std::string&)>& print);
+
+}  // namespace meshci::probes

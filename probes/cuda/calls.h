@@ -1,0 +1,52 @@
+// Every call to CUDA, cuBLAS and NCCL goes through here, so that each has a deadline and its status is checked.
+#pragma once
+
+#include <cublas_v2.h>
+#include <cuda_runtime_api.h>
+#include <nccl.h>
+
+#include <optional>
+#include <stdexcept>
+#include <string>
+
+#include "probes/ranks/watchdog.h"
+
+// For a call that returns one of the three libraries' statuses.
+#define MESHCI_CALL(watchdog, function, ...) \
+  ::meshci::probes::check(#function, (watchdog).watch(#function, [&] { return function(__VA_ARGS__); }))
+
+namespace meshci::probes {
+
+// These begin as PyTorch's messages do, so that one triage rule reads both.
+inline std::optional<std::string> error_of(cudaError_t status) {
+  if (status == cudaSuccess) return std::nullopt;
+  return std::string("CUDA error: ") + cudaGetErrorString(status);
+}
+
+inline std::optional<std::string> error_of(cublasStatus_t status) {
+  if (status == CUBLAS_STATUS_SUCCESS) return std::nullopt;
+  return std::string("cuBLAS error: ") + cublasGetStatusName(status);
+}
+
+inline std::optional<std::string> error_of(ncclResult_t status) {
+  if (status == ncclSuccess) return std::nullopt;
+  const std::string detail = ncclGetLastError(nullptr);
+  return std::string("NCCL error: ") + ncclGetErrorString(status) + (detail.empty() ? "" : ": " + detail);
+}
+
+template <typename Status>
+void check(const char* function, Status status) {
+  if (const auto error = error_of(status)) throw std::runtime_error(*error + " (in " + function + ")");
+}
+
+// For a destructor, which cannot throw.
+template <typename Work>
+void or_give_up(const GiveUp& give_up, Work work) noexcept {
+  try {
+    work();
+  } catch (const std::exception& error) {
+    give_up(error.what());
+  }
+}
+
+}  // namespace meshci::probes

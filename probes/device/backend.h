@@ -1,0 +1,110 @@
+// All that a probe asks of a machine: memory, kernels, products and links. Nothing here knows of experts or verdicts.
+#pragma once
+
+#include <cstddef>
+#include <map>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "probes/device/buffer.h"
+#include "probes/device/group.h"
+#include "probes/device/kernels.h"
+#include "probes/device/kl_sums.h"
+#include "probes/device/ledger.h"
+#include "probes/ranks/tcp_store.h"
+
+namespace meshci::probes {
+
+// out = left * right, summed in fp32. Each buffer is a stack of `batches` matrices, none of them empty. The operands
+// have one dtype, and `out` has that or f32.
+struct Product {
+  Buffer out, left, right;
+  bool transpose_left = false;
+  bool transpose_right = false;
+  std::size_t batches = 1;
+  bool accumulate = false;  // Adds to `out`.
+
+  std::size_t rows() const { return out.rows / batches; }
+  std::size_t depth() const { return transpose_left ? left.rows / batches : left.columns; }
+};
+
+struct DeviceMemory {
+  std::size_t total = 0;
+  std::size_t free = 0;
+  // The most that this process has held for buffers, by the system's count, which includes what the allocator wasted.
+  std::size_t most_reserved = 0;
+};
+
+// What the probes must know about a device, so as to size their work for it.
+struct DeviceTraits {
+  std::string_view backend;
+  std::string model;
+  std::size_t sharers = 1;     // The ranks of this job that use it.
+  std::size_t threads = 1;     // How many may call `borrow`, `kl_sums`, `to_host` and `allocate` at once.
+  std::size_t processors = 1;  // A GPU's multiprocessors.
+  bool is_gpu = false;
+};
+
+// One rank's device and its links. Work may be queued: it runs in order, and its errors may surface in a later call.
+// A back end outlives its buffers, and the store outlives it.
+class Backend {
+ public:
+  explicit Backend(const TcpStore& store) : store_(store) {}
+  virtual ~Backend() = default;
+
+  const TcpStore& store() const { return store_; }
+  std::size_t rank() const { return store_.rank(); }
+  std::size_t world_size() const { return store_.size(); }
+  Ledger& ledger() { return ledger_; }
+
+  // Its contents are undefined. Throws OutOfMemory.
+  Buffer allocate(DType dtype, std::size_t rows, std::size_t columns);
+  Buffer allocate_like(const Buffer& other) { return allocate(other.dtype, other.rows, other.columns); }
+
+  // The ranks whose entry in `colours` is the same as this rank's. Every rank must call it, with the same list.
+  Group& group(const Sizes& colours);
+  Group& world() { return group(Sizes(world_size(), 0)); }
+
+  virtual const DeviceTraits& traits() const = 0;
+  virtual DeviceMemory memory() = 0;
+  // Waits for all queued work.
+  virtual void synchronize() = 0;
+
+  // The three copies move `out`'s or `in`'s bytes, of which there are some.
+  virtual void from_host(const Buffer& out, const void* in) = 0;
+  virtual void to_host(void* out, const Buffer& in) = 0;
+  virtual void copy(const Buffer& out, const Buffer& in) = 0;
+  // A buffer of host memory that stays as it is while the buffer is in use. It is copied only if it must be.
+  virtual Buffer borrow(DType dtype, std::size_t rows, std::size_t columns, void* in);
+
+  // Calls the kernel for each row of `over`, whose width says how much work a row is.
+  virtual void run(const Kernel& kernel, const Buffer& over) = 0;
+  virtual void multiply(const Product& product) = 0;
+  // Writes one KlSums for each row. The logits are whole buffers, never parts, of f32, bf16 or f16.
+  virtual void kl_sums(const Buffer& out, const Buffer& reference, const Buffer& candidate) = 0;
+
+ protected:
+  // Gives null if there is no room.
+  virtual void* acquire(std::size_t bytes) = 0;
+  virtual void release(void* memory, std::size_t bytes) noexcept = 0;
+  // Every rank calls it at once. `members` lists this rank's group, in rising order.
+  virtual std::unique_ptr<Group> connect(const Sizes& members) = 0;
+
+  // For a destructor, since a group may need its back end while it closes. The order is the same on every rank.
+  void close_groups() { groups_.clear(); }
+
+ private:
+  const TcpStore& store_;
+  Ledger ledger_;
+  // By the lowest member of each rank's group.
+  std::map<Sizes, std::unique_ptr<Group>> groups_;
+};
+
+// The ranks whose colour is that of `rank`.
+Sizes members_like(std::size_t rank, const Sizes& colours);
+
+}  // namespace meshci::probes

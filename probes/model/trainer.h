@@ -1,0 +1,44 @@
+// One rank's part in the steps of training: microbatches through the pipeline, then AdamW.
+#pragma once
+
+#include "probes/model/transformer.h"
+
+namespace meshci::probes {
+
+// Level at first, and then falling fast. At a steady rate, two correct runs that differ by a rounding drift apart.
+float learning_rate_at(std::size_t step);
+
+// Summed over the ranks, these are a step's mean loss and the square of its gradient's norm.
+struct StepShare {
+  double loss = 0;
+  double grad_squares = 0;
+};
+
+class Trainer {
+ public:
+  Trainer(Backend& backend, const ModelSizes& sizes, const Method& method, const Mesh& mesh, const Place& place);
+
+  // Steps count from 0, and each has its own sequences.
+  StepShare train(std::size_t step);
+  // The first half of that: it leaves each parameter's gradient.
+  StepShare find_gradients(std::size_t step);
+  // The loss alone. The mesh has one rank.
+  double evaluate(std::size_t step);
+
+  Transformer& model() { return model_; }
+
+ private:
+  double run_round(std::size_t first_sequence);
+  Buffer receive(std::size_t stage, std::size_t rows);
+  void send(std::size_t stage, const Buffer& buffer);
+
+  Backend& backend_;
+  std::size_t width_;
+  DType dtype_;
+  Mesh mesh_;
+  Place place_;
+  double token_weight_;
+  Transformer model_;
+};
+
+}  // namespace meshci::probes

@@ -1,0 +1,57 @@
+// Gives a deadline to calls that have none. CUDA and NCCL can block for ever on a dead peer or a stuck GPU, and no
+// other thread can safely interrupt them. So the only way out is to end the process.
+#pragma once
+
+#include <chrono>
+#include <condition_variable>
+#include <functional>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <thread>
+
+#include "probes/ranks/deadline.h"
+
+namespace meshci::probes {
+
+// Reports why the probe cannot go on, and ends the process.
+using GiveUp = std::function<void(const std::string& why)>;
+
+class Watchdog {
+ public:
+  // Says why a call that is under way cannot end, if that is known before the deadline.
+  using Trouble = std::function<std::optional<std::string>(const std::string& awaited)>;
+
+  // Both functions are called on the watchdog's thread, `give_up` at most once.
+  Watchdog(std::chrono::milliseconds timeout, Trouble trouble, GiveUp give_up);
+  ~Watchdog();
+
+  // Returns call(). Calls do not nest, and come from one thread.
+  template <typename Call>
+  auto watch(const char* awaited, Call call) {
+    const Watch scope(*this, awaited);
+    return call();
+  }
+
+ private:
+  struct Watch {
+    Watch(Watchdog& watchdog, const char* awaited);
+    ~Watch();
+    Watchdog& owner;
+  };
+
+  void patrol();
+
+  std::chrono::milliseconds timeout_;
+  Trouble trouble_;
+  GiveUp give_up_;
+
+  std::mutex mutex_;
+  std::condition_variable wake_;
+  bool stopping_ = false;
+  const char* awaited_ = nullptr;
+  std::optional<Deadline> deadline_;
+  std::thread thread_;
+};
+
+}  // namespace meshci::probes
