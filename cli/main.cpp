@@ -29,11 +29,14 @@ class CommandLine {
 
     add_request(add("plan", plan, "Size and check a scope's jobs, without running them",
                     "meshci plan examples/toy --scope nightly"));
-    add_request(add(
+    CLI::App& running = add(
         "run", run, "Run a scope's jobs and report on them",
         "meshci run examples/toy --scope nightly --job 'moe_*'\n\n"
         "Jobs share one copy of the tree, and keep their own files in $MESHCI_OUTPUT_DIR. They inherit only common\n"
-        "variables such as PATH; name others, such as HF_TOKEN, in the cluster's `pass_env`."));
+        "variables such as PATH; name others, such as HF_TOKEN, in the cluster's `pass_env`.");
+    add_request(running);
+    running.add_flag("--rehearse", arguments.request.rehearse,
+                     "Run a small training probe on each job's nodes and mesh, in place of its command");
     add_pipeline(add("show", show, "Print a pipeline's report", "meshci show last"));
     add("list", list, "List the latest pipelines", "meshci list --limit 5")
         .add_option("--limit", arguments.limit, "How many (default: 20)")

@@ -80,10 +80,10 @@ void announce(const Arguments& arguments, const Pipeline& pipeline, std::int64_t
       if (job.status == JobStatus::queued) print_aside(report::problem_text(job.plan, problem, style));
     }
   }
-  print_aside(
-      style.paint(report::Tone::strong, fmt::format("Pipeline {}: {} {}, {}", id, pipeline.project, pipeline.scope,
-                                                    report::counted(std::ssize(pipeline.jobs), "job"))) +
-      "\n");
+  print_aside(style.paint(report::Tone::strong,
+                          fmt::format("Pipeline {}: {} {}, {}", id, pipeline.project, report::scope_text(pipeline),
+                                      report::counted(std::ssize(pipeline.jobs), "job"))) +
+              "\n");
   for (const Pipeline& other : store.running_pipelines()) {
     if (other.id >= id || other.project != pipeline.project) continue;
     if (other.abandoned) print_problem(abandonment(arguments, other), Severity::warning);

@@ -73,12 +73,6 @@ void fields(Is<Step> auto& it, auto&& field) {
   field("tps", it.tps);
 }
 
-void fields(Is<Metrics> auto& it, auto&& field) {
-  field("steps", it.steps);
-  field("last_loss", it.last_loss);
-  field("peak_mem_gib", it.peak_mem_gib);
-}
-
 void fields(Is<Finding> auto& it, auto&& field) {
   field("kind", it.kind);
   field("severity", it.severity);
@@ -203,6 +197,22 @@ void read(const Json& json, T& value) {
   }
 }
 
+Json write_numbers(const ProbeResult& result) {
+  Json json = Json::object();
+  for (const auto& [name, value] : result.numbers) json[name] = write(value);
+  return json;
+}
+
+Json write_metrics(const Metrics& metrics) {
+  Json json = {{"steps", metrics.steps}, {"last_loss", nullptr}, {"peak_mem_gib", nullptr}};
+  for (const ProbeResult& result : metrics.probes) json.update(write_numbers(result));
+  // What the step lines say keeps its meaning, whatever a probe calls its numbers.
+  json["steps"] = metrics.steps;
+  if (metrics.last_loss) json["last_loss"] = write(metrics.last_loss);
+  if (metrics.peak_mem_gib) json["peak_mem_gib"] = write(metrics.peak_mem_gib);
+  return json;
+}
+
 Json write_attempt(const Attempt& attempt) {
   Json json = {{"number", attempt.number}, {"status", write(attempt.status)}};
   json.update(write(attempt.placement));
@@ -224,7 +234,14 @@ Json write_job(const Job& job) {
   const Attempt last = job.attempts.empty() ? Attempt{} : job.attempts.back();
   json["diagnosis"] = last.diagnosis ? Json(*last.diagnosis) : Json();
   json["findings"] = write(last.findings);
-  json["metrics"] = write(last.metrics);
+  json["metrics"] = write_metrics(last.metrics);
+  json["probes"] = Json::array();
+  for (const ProbeResult& result : last.metrics.probes) {
+    json["probes"].push_back({{"probe", result.probe},
+                              {"backend", result.backend},
+                              {"passed", result.passed},
+                              {"metrics", write_numbers(result)}});
+  }
   return json;
 }
 
@@ -309,6 +326,7 @@ void to_json(Json& json, const Pipeline& value) {
   json["commit"] = value.source.commit;
   json["branch"] = value.source.branch;
   json["dirty"] = value.source.dirty;
+  json["rehearsal"] = value.source.rehearsal;
   json["created_at"] = write(value.created_at);
   json["ended_at"] = write(value.ended_at);
   json["jobs"] = Json::array();

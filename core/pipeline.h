@@ -8,6 +8,7 @@
 #include "core/cluster.h"
 #include "core/diagnosis.h"
 #include "core/finding.h"
+#include "core/metrics.h"
 #include "core/names.h"
 #include "core/plan.h"
 #include "core/step.h"
@@ -75,7 +76,8 @@ struct Source {
   std::string cluster;       // Empty unless given with --cluster.
   std::string commit;        // Empty outside git.
   std::string branch;
-  bool dirty = false;  // The tree was not exactly `commit`.
+  bool dirty = false;      // The tree was not exactly `commit`.
+  bool rehearsal = false;  // The train probe ran in place of each command, so its numbers are not the project's.
 };
 
 // One execution of a plan.

@@ -28,6 +28,7 @@ struct PlannedJob {
   bool allow_failure = false;
   std::vector<Problem> problems;
   Work work;  // Large, so not part of the JSON form, and left empty in a stored pipeline: see Store::work_of.
+  std::optional<Mesh> mesh;  // Not part of the JSON form either.
 
   bool blocked() const { return has_error(problems); }
   int world_size() const { return nodes * gpus_per_node; }

@@ -18,11 +18,4 @@ struct Step {
   bool has_non_finite_loss() const { return loss && !std::isfinite(*loss); }
 };
 
-// The steps of one attempt, in short.
-struct Metrics {
-  std::int64_t steps = 0;
-  std::optional<double> last_loss;
-  std::optional<double> peak_mem_gib;
-};
-
 }  // namespace meshci

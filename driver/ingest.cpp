@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "logs/log_file.h"
+#include "logs/probe_results.h"
 #include "logs/spool.h"
 #include "logs/steps.h"
 #include "logs/text.h"
@@ -46,6 +47,7 @@ bool ingest(store::Store& store, const Job& job, const AttemptDir& dir) {
     logs::for_each_line(event, job.plan.nodes, job.plan.gpus_per_node, [&](const logs::Line& line) {
       event.log_line = frame.add(line);
       collect_steps(line, job.plan.gpus_per_node, batch);
+      if (auto result = logs::parse_probe_result(line.text)) batch.probe_results.push_back(std::move(*result));
     });
     if (event.kind() != EventKind::output) batch.events.push_back(std::move(event));
   }

@@ -13,6 +13,7 @@
 #include "recipes/scope.h"
 #include "scheduler/moves.h"
 #include "scheduler/planner.h"
+#include "scheduler/rehearsal.h"
 
 namespace meshci::driver {
 namespace {
@@ -51,7 +52,8 @@ Source source_of(const Request& request, const recipes::Project& project) {
           .cluster = request.cluster,
           .commit = git.commit,
           .branch = git.branch,
-          .dirty = git.dirty};
+          .dirty = git.dirty,
+          .rehearsal = request.rehearse};
 }
 
 }  // namespace
@@ -101,6 +103,7 @@ Result<Prepared> prepare_pipeline(const Request& request, Planned planned, const
   std::ranges::copy_if(project.clusters, std::back_inserter(pipeline.clusters), [&](const Cluster& cluster) {
     return std::ranges::count(planned.plan.jobs, cluster.name, &PlannedJob::cluster) > 0;
   });
+  if (request.rehearse) std::ranges::for_each(plan.jobs, scheduler::rehearse);
   for (PlannedJob& job : plan.jobs) pipeline.jobs.push_back(scheduler::enqueue(std::move(job)));
   const auto left_out = create_workspaces(state, pipeline, project.linked);
   if (!left_out) return fail(left_out.error());

@@ -18,6 +18,7 @@ struct Request {
   std::string scope;
   std::string cluster;            // Empty to route each job by its tag.
   std::vector<std::string> jobs;  // Names or patterns; empty for all.
+  bool rehearse = false;
 };
 
 struct Planned {

@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <cctype>
+#include <utility>
 
 #include "core/cluster.h"
 #include "recipes/fields.h"
+#include "recipes/probe_block.h"
 
 namespace meshci::recipes {
 namespace {
@@ -36,6 +38,19 @@ LocatedVariables read_variables(Fields& ci) {
     }
   }
   return variables;
+}
+
+void read_command(Fields& ci, Work& work) {
+  work.command = ci.text("command").value_or("");
+  work.launcher = ci.choice<Launcher>("launcher").value_or(Launcher::ranks);
+  if (ci.value("probe") == nullptr) return;
+  if (ci.value("command") != nullptr) {
+    ci.error("probe", "and ci.command are both set", "keep one; a command can itself call `meshci-probe NAME --json`");
+  }
+  if (std::exchange(work.launcher, Launcher::ranks) != Launcher::ranks) {
+    ci.warn(ProblemCode::unread_key, "launcher", "has no effect: a probe runs once a rank", "remove it");
+  }
+  work.command = probe_command(ci);
 }
 
 void read_variants(Fields& ci, CiExtras& extras) {
@@ -72,8 +87,7 @@ CiExtras read_ci_block(const Value& config, const std::set<std::string>& phases,
   recipe.ranks_per_node = count(ci, "nproc_per_node", kMaxRanksPerNode);
   recipe.cluster_tag = ci.text("cluster_tag").value_or("");
   recipe.allow_failure = ci.flag("allow_failure").value_or(false);
-  recipe.work.command = ci.text("command").value_or("");
-  recipe.work.launcher = ci.choice<Launcher>("launcher").value_or(Launcher::ranks);
+  read_command(ci, recipe.work);
   for (const char* key : {"nodes", "nproc_per_node"}) {
     if (ci.value(key) != nullptr) recipe.lines[std::string("ci.") + key] = ci.line_of(key);
   }

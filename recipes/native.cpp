@@ -16,9 +16,10 @@ void require_command(RecipeFile& file) {
   // A wrong type has been reported already.
   if (ci != nullptr && !ci->is(Value::Kind::map) && !ci->is(Value::Kind::null)) return;
   if (command != nullptr && (command->is(Value::Kind::map) || command->is(Value::Kind::list))) return;
-  file.recipe.problems.push_back({ProblemCode::invalid_recipe, Severity::error, "ci.command is missing",
-                                  ci == nullptr ? 1 : ci->line,
-                                  "add one under `ci:`, such as `command: python3 train.py --config {config}`"});
+  if (const Value* probe = file.config.find("ci.probe"); probe != nullptr && probe->is(Value::Kind::list)) return;
+  file.recipe.problems.push_back(
+      {ProblemCode::invalid_recipe, Severity::error, "ci.command is missing", ci == nullptr ? 1 : ci->line,
+       "add one under `ci:`, such as `command: python3 train.py --config {config}`, or a `probe:`"});
 }
 
 Recipe to_recipe(RecipeFile file) {

@@ -7,6 +7,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "core/shell.h"
 #include "logs/text.h"
 #include "report/plan_text.h"
 
@@ -84,9 +85,9 @@ class Failure {
     }
     add("advice", diagnosis.advice);
     std::vector<std::string> arguments = {"logs", std::to_string(pipeline_.id), job_.plan.name};
-    // For these two, what there is to read was printed by the ranks that are not blamed.
-    const bool is_in_peers =
-        diagnosis.category == Category::watchdog_timeout || diagnosis.category == Category::unknown;
+    // For these, what there is to read was printed by the ranks that are not blamed.
+    const bool is_in_peers = diagnosis.category == Category::watchdog_timeout ||
+                             diagnosis.category == Category::unknown || diagnosis.category == Category::parity;
     if (diagnosis.rank() && !is_in_peers) {
       arguments.insert(arguments.end(), {"--rank", std::to_string(*diagnosis.rank())});
     }
@@ -99,6 +100,7 @@ class Failure {
                                           "--job", job_.plan.name};
     if (!source.project_file.empty()) arguments.insert(arguments.end(), {"--config", near_path(source.project_file)});
     if (!source.cluster.empty()) arguments.insert(arguments.end(), {"--cluster", source.cluster});
+    if (source.rehearsal) arguments.emplace_back("--rehearse");
     return invocation_.command(arguments);
   }
 
@@ -125,6 +127,23 @@ std::string jobs_table(const Pipeline& pipeline, Time now, Style style) {
                     {job.reason.empty() ? cause_text(job) : job.reason}});
   }
   return table({"STATUS", "JOB", "NODES", "TIME", "STEPS", "LOSS", "PEAK GIB", "CAUSE"}, rows, style);
+}
+
+std::string probes_table(const Pipeline& pipeline, Style style) {
+  std::vector<std::vector<Cell>> rows;
+  for (const Job& job : pipeline.jobs) {
+    if (job.attempts.empty()) continue;
+    for (const ProbeResult& result : job.last_attempt()->metrics.probes) {
+      std::string numbers;
+      for (const auto& [name, value] : result.numbers) numbers += fmt::format("{}={} ", name, number_text(value));
+      rows.push_back({result.passed ? Cell{"passed", Tone::good} : Cell{"failed", Tone::bad},
+                      {job.plan.name},
+                      {result.probe},
+                      {result.backend},
+                      {numbers}});
+    }
+  }
+  return rows.empty() ? "" : table({"VERDICT", "JOB", "PROBE", "BACKEND", "METRICS"}, rows, style) + "\n";
 }
 
 std::string gpu_note(const Pipeline& pipeline) {
@@ -154,7 +173,7 @@ std::string pipeline_text(const Pipeline& pipeline, const store::StateDir& state
   const std::string where = pipeline.source.commit.empty() ? "" : " at " + commit_text(pipeline.source);
   std::string text = fmt::format(
       "Pipeline {} {}: {}\n{}\n\n", pipeline.id, style.paint(tone_of(pipeline.status), name_of(pipeline.status)),
-      style.paint(Tone::plain, fmt::format("{} {}{}, {}", pipeline.project, pipeline.scope, where,
+      style.paint(Tone::plain, fmt::format("{} {}{}, {}", pipeline.project, scope_text(pipeline), where,
                                            to_short_text(pipeline.ended_at.value_or(now) - pipeline.created_at))),
       tally(pipeline));
   for (const bool allowed : {false, true}) {
@@ -164,7 +183,8 @@ std::string pipeline_text(const Pipeline& pipeline, const store::StateDir& state
       }
     }
   }
-  text += jobs_table(pipeline, now, style) + "\n" + skipped_text(pipeline.skipped, style);
+  text +=
+      jobs_table(pipeline, now, style) + "\n" + probes_table(pipeline, style) + skipped_text(pipeline.skipped, style);
   if (const std::string note = gpu_note(pipeline); !note.empty()) text += style.paint(Tone::plain, note) + "\n";
   std::set<std::string> kept;
   for (const Cluster& cluster : pipeline.clusters) {
@@ -185,7 +205,7 @@ std::string pipelines_text(const std::vector<Pipeline>& pipelines, Time now, Sty
         {{std::to_string(pipeline.id)},
          {pipeline.abandoned ? "abandoned" : std::string(name_of(pipeline.status)), tone_of(pipeline.status)},
          {pipeline.project},
-         {pipeline.scope},
+         {scope_text(pipeline)},
          {commit_text(pipeline.source)},
          {to_iso8601(pipeline.created_at).substr(0, 16).replace(10, 1, " ")},
          {to_short_text(pipeline.ended_at.value_or(now) - pipeline.created_at)},
@@ -206,6 +226,10 @@ std::string steps_text(const std::vector<Step>& steps, Style style) {
                     {number_text(step.tps)}});
   }
   return table({"STEP", "LOSS", "GRAD NORM", "LR", "MEM GIB", "TPS"}, rows, style);
+}
+
+std::string scope_text(const Pipeline& pipeline) {
+  return pipeline.scope + (pipeline.source.rehearsal ? " (rehearsal)" : "");
 }
 
 std::string tally(const Pipeline& pipeline) {

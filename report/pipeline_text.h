@@ -26,6 +26,9 @@ std::string pipelines_text(const std::vector<Pipeline>& pipelines, Time now, Sty
 
 std::string steps_text(const std::vector<Step>& steps, Style style);
 
+// "nightly", or "nightly (rehearsal)"
+std::string scope_text(const Pipeline& pipeline);
+
 // "2 passed, 1 failed (allowed), 3 queued"
 std::string tally(const Pipeline& pipeline);
 

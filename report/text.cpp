@@ -1,7 +1,6 @@
 #include "report/text.h"
 
 #include <algorithm>
-#include <cctype>
 
 #include <fmt/core.h>
 
@@ -89,17 +88,6 @@ std::string near_path(const std::filesystem::path& path) {
   const std::string relative = here.has_filename() ? path.lexically_relative(here) : "";
   const bool is_fit = !relative.empty() && !relative.starts_with("..") && !relative.starts_with('-');
   return is_fit ? relative : path.string();
-}
-
-std::string shell_word(const std::string& text) {
-  const auto is_safe = [](unsigned char letter) {
-    return std::isalnum(letter) != 0 ||
-           std::string_view("_-./:,+=@").find(static_cast<char>(letter)) != std::string_view::npos;
-  };
-  if (!text.empty() && std::ranges::all_of(text, is_safe)) return text;
-  std::string word = "'";
-  for (const char letter : text) word += letter == '\'' ? std::string(R"('\'')") : std::string(1, letter);
-  return word + "'";
 }
 
 }  // namespace meshci::report

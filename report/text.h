@@ -46,7 +46,4 @@ std::string number_text(std::optional<double> number);
 // Relative to the current folder if it is inside it, which is shorter to read and to paste.
 std::string near_path(const std::filesystem::path& path);
 
-// As one word of a shell command.
-std::string shell_word(const std::string& text);
-
 }  // namespace meshci::report

@@ -67,7 +67,7 @@ Job enqueue(PlannedJob plan) {
   Job job{.plan = std::move(plan)};
   if (job.plan.blocked()) {
     job.status = JobStatus::blocked;
-  } else if (job.plan.variant) {
+  } else if (job.plan.variant && job.plan.work.command.empty()) {
     job.status = JobStatus::skipped;
     job.reason = "variants are planned, but this version of meshci has no command to run them with";
   }

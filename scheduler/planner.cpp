@@ -39,7 +39,8 @@ PlannedJob plan_job(std::string name, Recipe recipe, const Cluster& cluster) {
           .time_limit = recipe.time_limit,
           .allow_failure = recipe.allow_failure,
           .problems = std::move(recipe.problems),
-          .work = std::move(recipe.work)};
+          .work = std::move(recipe.work),
+          .mesh = recipe.mesh};
 }
 
 }  // namespace

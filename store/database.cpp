@@ -92,6 +92,16 @@ Database::Database(const platform::Path& path, Mode mode) : handle_(nullptr, sql
   sqlite3_busy_timeout(opened, kBusyTimeoutMs);
 }
 
+Database Database::temporary_copy() const {
+  Database copy("", Mode::read_write);
+  sqlite3_backup* backup = sqlite3_backup_init(copy.handle_.get(), "main", handle_.get(), "main");
+  if (backup == nullptr) throw_from(copy.handle_.get(), sqlite3_errcode(copy.handle_.get()));
+  const int code = sqlite3_backup_step(backup, -1);
+  sqlite3_backup_finish(backup);
+  if (code != SQLITE_DONE) throw DatabaseError(fmt::format("cannot copy the database: {}", sqlite3_errstr(code)), code);
+  return copy;
+}
+
 void Database::execute(const std::string& sql) const {
   const int code = sqlite3_exec(handle_.get(), sql.c_str(), nullptr, nullptr, nullptr);
   if (code != SQLITE_OK) throw_from(handle_.get(), code);

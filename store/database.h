@@ -102,6 +102,9 @@ class Database {
   };
   Database(const platform::Path& path, Mode mode);
 
+  // A private, writable copy, in a temporary file that goes when the copy does.
+  Database temporary_copy() const;
+
   // Any number of statements, with no values.
   void execute(const std::string& sql) const;
 

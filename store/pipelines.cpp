@@ -39,10 +39,10 @@ Store::Added Store::add_pipeline(const Pipeline& pipeline) {
   const Source& source = pipeline.source;
   const std::int64_t id = database_.insert(
       "INSERT INTO pipelines (key, project, scope, tree, project_file, chosen_cluster, commit_sha, branch, dirty, "
-      "status, created_at, clusters, skipped) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+      "rehearsal, status, created_at, clusters, skipped) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
       pipeline.key, pipeline.project, pipeline.scope, source.tree, source.project_file, source.cluster, source.commit,
-      source.branch, static_cast<int>(source.dirty), pipeline.status, pipeline.created_at, encode(pipeline.clusters),
-      encode(pipeline.skipped));
+      source.branch, static_cast<int>(source.dirty), static_cast<int>(source.rehearsal), pipeline.status,
+      pipeline.created_at, encode(pipeline.clusters), encode(pipeline.skipped));
   Statement add_job = database_.query(
       "INSERT INTO jobs (pipeline_id, name, recipe, variant, cluster, status, reason, plan, work) "
       "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)");
@@ -74,8 +74,8 @@ std::vector<Pipeline> Store::read_pipelines(const char* condition, std::int64_t 
   Transaction snapshot(database_, Transaction::Kind::read);
   Statement row = database_.query(
       fmt::format(
-          "SELECT id, key, project, scope, tree, project_file, chosen_cluster, commit_sha, branch, dirty, status, "
-          "created_at, cancel_requested_at, ended_at, clusters, skipped FROM pipelines {}",
+          "SELECT id, key, project, scope, tree, project_file, chosen_cluster, commit_sha, branch, dirty, rehearsal, "
+          "status, created_at, cancel_requested_at, ended_at, clusters, skipped FROM pipelines {}",
           condition),
       value);
   std::vector<Pipeline> pipelines;
@@ -85,8 +85,8 @@ std::vector<Pipeline> Store::read_pipelines(const char* condition, std::int64_t 
     std::string clusters;
     std::string skipped;
     row.read(pipeline.id, pipeline.key, pipeline.project, pipeline.scope, source.tree, source.project_file,
-             source.cluster, source.commit, source.branch, source.dirty, pipeline.status, pipeline.created_at,
-             pipeline.cancel_requested_at, pipeline.ended_at, clusters, skipped);
+             source.cluster, source.commit, source.branch, source.dirty, source.rehearsal, pipeline.status,
+             pipeline.created_at, pipeline.cancel_requested_at, pipeline.ended_at, clusters, skipped);
     pipeline.clusters = decode<std::vector<Cluster>>(clusters);
     pipeline.skipped = decode<std::vector<SkippedRecipe>>(skipped);
     pipeline.jobs = read_jobs(pipeline.id);
@@ -104,6 +104,7 @@ bool Store::is_abandoned(std::int64_t pipeline_id) const {
 
 std::vector<Job> Store::read_jobs(std::int64_t pipeline_id) const {
   std::map<std::int64_t, std::vector<Attempt>> attempts;
+  auto probe_results = probe_results_by_attempt(pipeline_id);
   Statement attempt_row = database_.query(
       "SELECT job_id, a.id, number, key, a.status, placement, created_at, started_at, ended_at, step_count, last_loss, "
       "peak_mem_gib, findings, diagnosis FROM jobs JOIN attempts a ON job_id = jobs.id WHERE pipeline_id = ? ORDER BY "
@@ -111,6 +112,7 @@ std::vector<Job> Store::read_jobs(std::int64_t pipeline_id) const {
       pipeline_id);
   for (std::int64_t job_id = 0; attempt_row.step();) {
     Attempt attempt = read_attempt(attempt_row, job_id);
+    attempt.metrics.probes = std::move(probe_results[attempt.id]);
     attempts[job_id].push_back(std::move(attempt));
   }
   std::vector<Job> jobs;

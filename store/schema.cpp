@@ -110,6 +110,27 @@ CREATE TABLE unnumbered_steps (
   count      INTEGER NOT NULL,
   PRIMARY KEY (attempt_id, rank)
 ) WITHOUT ROWID;
+)sql",
+                                            R"sql(
+ALTER TABLE pipelines ADD rehearsal INTEGER NOT NULL DEFAULT 0;
+
+CREATE TABLE probe_results (
+  id         INTEGER PRIMARY KEY,  -- Rises in the order in which an attempt ran its probes.
+  attempt_id INTEGER NOT NULL REFERENCES attempts ON DELETE CASCADE,
+  probe      TEXT NOT NULL,
+  backend    TEXT NOT NULL,
+  passed     INTEGER NOT NULL
+);
+CREATE INDEX probe_results_by_attempt ON probe_results (attempt_id);
+
+-- A NaN is the text 'NaN'.
+CREATE TABLE probe_metrics (
+  result_id INTEGER NOT NULL REFERENCES probe_results ON DELETE CASCADE,
+  position  INTEGER NOT NULL,
+  name      TEXT NOT NULL,
+  value     REAL NOT NULL,
+  PRIMARY KEY (result_id, position)
+) WITHOUT ROWID;
 )sql"};
 
 }  // namespace

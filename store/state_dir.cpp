@@ -75,10 +75,11 @@ Result<Database> open_checked(const StateDir& state, Access access) {
   if (!version) return fail(version.error());
 
   if (*version < std::ssize(migrations())) {
-    if (mode != Database::Mode::read_write) {
-      return fail({.message = "it needs an upgrade, but is read-only", .fix = "make it writable, or copy it"});
+    if (mode == Database::Mode::read_write) {
+      use_write_ahead_log(database);
+    } else {
+      database = database.temporary_copy();  // Only a reader gets this far.
     }
-    use_write_ahead_log(database);
     if (const auto migrated = migrate(database, migrations()); !migrated) return fail(migrated.error());
   }
   // FULL, since an attempt must be on the disk before it is submitted. Only the driver checkpoints.

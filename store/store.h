@@ -29,6 +29,7 @@ struct Batch {
   Cursor cursor;  // After these.
   std::vector<Event> events;
   std::vector<RankStep> steps;
+  std::vector<ProbeResult> probe_results;
   bool has_new_frame = false;
 };
 
@@ -86,6 +87,10 @@ class Store {
   bool is_abandoned(std::int64_t pipeline_id) const;
   std::vector<Job> read_jobs(std::int64_t pipeline_id) const;
   void add_steps(std::int64_t attempt_id, const std::vector<RankStep>& steps);
+
+  // probe_results.cpp
+  void add_probe_results(std::int64_t attempt_id, const std::vector<ProbeResult>& results);
+  std::map<std::int64_t, std::vector<ProbeResult>> probe_results_by_attempt(std::int64_t pipeline_id) const;
 
   StateDir state_;
   Database database_;

@@ -1,8 +1,11 @@
 """Drives the built programs as a user does."""
 
+import contextlib
 import json
 import os
+import shutil
 import subprocess
+import tempfile
 import time
 from pathlib import Path
 
@@ -27,6 +30,29 @@ def blame(job):
     return job["diagnosis"]["category"], job["diagnosis"]["rank"]
 
 
+def contents(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+def refusal(done):
+    assert (done.returncode, done.stdout) == (2, "")
+    assert done.stderr.count("error:") == 1
+    return done.stderr
+
+
+@contextlib.contextmanager
+def read_only_project(fill):
+    """Gives a project whose state directory `fill` has made, and the options with which a call cannot write there."""
+    # Root may write anywhere, so as root this acts as nobody, from a folder that nobody can reach.
+    with tempfile.TemporaryDirectory() as scratch:
+        Path(scratch).chmod(0o755)
+        project = Project(Path(scratch))
+        fill(project)
+        for path in [*project.state.rglob("*"), project.state]:
+            path.chmod(0o555)
+        yield project, {"program": shutil.copy(BIN / "meshci", scratch), "user": 65534} if os.geteuid() == 0 else {}
+
+
 class Project:
     """A native project on 4 nodes of 2 ranks. Its jobs find a folder to leave files in at $MARKS."""
 
@@ -43,7 +69,17 @@ class Project:
         self.write("meshci.yaml", json.dumps(settings, indent=1))
 
     def write(self, name, text):
+        (self.tree / name).parent.mkdir(parents=True, exist_ok=True)
         (self.tree / name).write_text(text)
+
+    def stand_in(self, name, script):
+        """Puts a shell script beside a copy of meshci, and so first on jobs' PATH. Returns that copy."""
+        folder = self.marks.parent / "programs"
+        folder.mkdir(exist_ok=True)
+        (folder / name).write_text(f"#!/bin/sh\n{script}\n")
+        (folder / name).chmod(0o755)
+        shutil.copy(BIN / "ci-agent", folder)
+        return shutil.copy(BIN / "meshci", folder)
 
     def recipe(self, name, command, **ci):
         variables = {"MARKS": str(self.marks), **ci.pop("env_vars", {})}

@@ -36,7 +36,7 @@ RuleBook::RuleBook(const std::string& yaml) : matcher_(std::make_unique<Matcher>
               .category = from_name<Category>(entry["category"].as<std::string>("unknown")).value(),
               .pattern = entry["pattern"].Scalar(),
               .example = entry["example"].Scalar(),
-              .blames_nobody = entry["blames"].as<std::string>("") == "nobody",
+              .blames_named = entry["blames"].as<std::string>("") == "named",
               .tells_of_sigkill = entry["sigkill"].as<bool>(false)};
     rule.advice = entry["advice"].as<std::string>(advice_for(rule.category));
     if (std::string error; matcher_->patterns.Add(rule.pattern, &error) < 0) throw std::logic_error(error);

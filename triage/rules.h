@@ -21,7 +21,7 @@ struct Rule {
   std::string pattern;
   std::string example;
   std::string advice;
-  bool blames_nobody = false;
+  bool blames_named = false;
   bool tells_of_sigkill = false;
 };
 

@@ -6,7 +6,7 @@
 #   pattern   RE2, found anywhere in the line.
 #   example   A line as the library prints it. A test checks that this rule is the one that matches it.
 #   advice    Replaces the category's.
-#   blames    `nobody` if the rank that prints the line only speaks for all of them.
+#   blames    `named` if the rank that prints the line speaks for all. Only those in a "; rank 3 is at fault" are blamed.
 #   sigkill   `true` if the line tells of a child killed so. It is then a host OOM if the kernel counted one.
 
 advice:
@@ -35,6 +35,25 @@ rules:
   - role: noise
     pattern: '\b(User|Future|Deprecation|Runtime|Import)Warning: |CUDACachingAllocator\.cpp:\d+\] '
     example: "fused.py:12: UserWarning: falling back: ModuleNotFoundError: No module named 'apex'"
+
+  # A probe's verdict comes first, since it may quote the words of any other rule.
+  - category: parity
+    role: cause
+    blames: named
+    pattern: 'meshci-probe memory: FAILED: '
+    example: 'meshci-probe memory: FAILED: the peak of 9.1 GiB is above the budget of 8 GiB'
+    advice: The step does not fit. Lower the local batch size or the sequence length, chunk the loss, or recompute activations.
+  - category: parity
+    role: cause
+    blames: named
+    pattern: 'meshci-probe collectives: FAILED: '
+    example: 'meshci-probe collectives: FAILED: all-reduce gave wrong values; rank 2 is at fault'
+    advice: The fabric gave wrong values or was slow, with no model involved. Check the named rank's GPU, links and NCCL settings.
+  - category: parity
+    role: cause
+    blames: named
+    pattern: 'meshci-probe [\w-]+: FAILED: '
+    example: 'meshci-probe ep-parity: FAILED: max_err 1.7 is above the tolerance 0.0001'
 
   - category: watchdog_timeout
     role: symptom
@@ -100,6 +119,21 @@ rules:
     role: cause
     pattern: 'CUDA error: (an illegal|device-side assert triggered|unspecified launch failure|misaligned address)'
     example: 'RuntimeError: CUDA error: an illegal memory access was encountered'
+  - category: environment
+    role: cause
+    pattern: 'could not run: .*(no CUDA-capable device|driver version is insufficient|no kernel image is available|unsupported toolchain|busy or unavailable)'
+    example: 'meshci-probe kl: could not run: CUDA error: CUDA driver version is insufficient for CUDA runtime version'
+    advice: This node's driver or GPU cannot run the probe's CUDA code. Check both with nvidia-smi.
+  - category: cuda_error
+    role: cause
+    pattern: 'could not run: .*(CUDA error: |cuBLAS error: |NCCL error: unhandled cuda error)'
+    example: 'meshci-probe train: could not run: cuBLAS error: CUBLAS_STATUS_EXECUTION_FAILED'
+    advice: A probe's own GPU call failed, with no model involved. Run it on another node, and have this GPU checked.
+  - category: network
+    role: cause
+    pattern: 'could not run: .*NCCL error: unhandled system error'
+    example: 'meshci-probe collectives: could not run: NCCL error: unhandled system error (run with NCCL_DEBUG=INFO for details)'
+    advice: Run again with NCCL_DEBUG=INFO, and check the node's interfaces and /dev/shm.
 
   - category: numerics
     role: cause
@@ -109,11 +143,6 @@ rules:
     role: cause
     pattern: 'Current loss scale already at minimum|Minimum loss scale reached|Error: .*\bNaN\b|returned nan values in its \d+th output'
     example: 'Exception: Current loss scale already at minimum - cannot decrease scale anymore. Exiting run.'
-  - category: parity
-    role: cause
-    blames: nobody
-    pattern: 'meshci-probe [\w-]+: FAILED: '
-    example: 'meshci-probe ep-parity: FAILED: max_err 1.7 is above the tolerance 0.0001'
 
   - category: import_error
     role: cause

@@ -1,9 +1,11 @@
 #include "triage/scanner.h"
 
 #include <algorithm>
+#include <set>
 #include <utility>
 
 #include <fmt/core.h>
+#include <re2/re2.h>
 
 #include "logs/steps.h"
 #include "logs/text.h"
@@ -18,6 +20,18 @@ constexpr std::size_t kMostNotes = 100'000;
 
 Evidence evidence_of(const logs::Line& line, std::string_view text) {
   return {line.number, logs::shortened(without_prefixes(text), kEvidenceBytes)};
+}
+
+std::vector<int> ranks_named_in(const std::string& text, int world_size) {
+  static const RE2 accusation(R"(; ranks? ([\d, ]+) (?:is|are) at fault)", RE2::Latin1);
+  static const RE2 number(R"((\d+))");
+  re2::StringPiece list;
+  if (!RE2::PartialMatch(text, accusation, &list)) return {};
+  std::set<int> ranks;
+  for (int rank = 0; RE2::FindAndConsume(&list, number, &rank);) {
+    if (rank < world_size) ranks.insert(rank);
+  }
+  return {ranks.begin(), ranks.end()};
 }
 
 void record_cause(Testimony& testimony, Clue clue, const Exception* exception) {
@@ -96,6 +110,7 @@ void Scanner::add_segment(const logs::Line& line, const std::string& text) {
     clue.evidence.push_back(exception->frame->line);
     clue.has_traceback = true;
   }
+  if (rule != nullptr && rule->blames_named) clue.named_ranks = ranks_named_in(text, world_size_);
   clue.evidence.push_back(testimony.last_lines.back());
   record(transcript_, testimony, std::move(clue), exception);
 }

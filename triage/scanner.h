@@ -37,6 +37,7 @@ struct Clue {
   std::int64_t steps_before = 0;  // The whole job's steps so far.
   bool has_traceback = false;
   bool own_step_followed = false;
+  std::vector<int> named_ranks;  // Those that the line itself blames, ascending.
 };
 
 struct Exit {

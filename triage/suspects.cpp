@@ -78,7 +78,7 @@ class Inquiry {
     const Category category = clue.rule != nullptr ? clue.rule->category : Category::code_error;
     Diagnosis diagnosis{category, ranks_of(speaker), clue.summary,
                         clue.rule != nullptr ? clue.rule->advice : rules_.advice_for(category), clue.evidence};
-    if (clue.rule != nullptr && clue.rule->blames_nobody) diagnosis.ranks.clear();
+    if (clue.rule != nullptr && clue.rule->blames_named) diagnosis.ranks = clue.named_ranks;
     if (exit && !exit->stopped) diagnosis.evidence.push_back(exit->evidence);
     suspects_.push_back({kind, clue.time, std::move(diagnosis)});
   }

@@ -2,24 +2,11 @@
 
 import contextlib
 import json
-import os
 import shutil
 import sqlite3
-import tempfile
-from pathlib import Path
 
 import pytest
-from harness import BIN, Project, by_name
-
-
-def refusal(done):
-    assert (done.returncode, done.stdout) == (2, "")
-    assert done.stderr.count("error:") == 1
-    return done.stderr
-
-
-def contents(folder):
-    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+from harness import BIN, by_name, contents, read_only_project, refusal
 
 
 def test_a_broken_recipe_blocks_only_its_own_job(project):
@@ -105,15 +92,11 @@ def test_another_file_is_not_taken_for_the_database(project, foreign):
 
 
 def test_a_read_only_state_directory_can_be_read_but_not_run_in():
-    # Root may write anywhere, so as root this acts as nobody, from a folder that nobody can reach.
-    with tempfile.TemporaryDirectory() as scratch:
-        Path(scratch).chmod(0o755)
-        project = Project(Path(scratch))
+    def fill(project):
         project.recipe("a", "echo kept", nproc_per_node=1)
         project.run()
-        options = {"program": shutil.copy(BIN / "meshci", scratch), "user": 65534} if os.geteuid() == 0 else {}
-        for path in [*project.state.rglob("*"), project.state]:
-            path.chmod(0o555)
+
+    with read_only_project(fill) as (project, options):
         before = contents(project.state)
 
         assert f"{project.state}: error: the state directory is read-only" in refusal(project.call("run", **options))

@@ -310,6 +310,49 @@ TEST(Triage, BlamesARankForANanOnlyIfAnotherHadNone) {
   });
 }
 
+Story probe_fails(const std::string& line) {
+  return Story().says(0, line).exits(1, {1}).exits(0, {1}).exits(3, {1}).exits(2, {1});
+}
+
+Story probe_cannot_run(const std::string& why) {
+  return Story()
+      .says(2, "meshci-probe train: could not run: " + why)
+      .exits(2, {3})
+      .says(0, "meshci-probe train: could not run: Connection closed by peer")
+      .exits(0, {3});
+}
+
+TEST(Triage, BlamesOnlyTheRanksThatAFailedProbeNames) {
+  expect_all({
+      {"none", probe_fails("meshci-probe kl: FAILED: max_kl 0.1"), Category::parity, {}},
+      {"one, after a long verdict",
+       probe_fails("meshci-probe ep-parity: FAILED: " + std::string(900, 'x') + "; rank 3 is at fault"),
+       Category::parity,
+       {3}},
+      {"several",
+       probe_fails("meshci-probe collectives: FAILED: slow; ranks 3, 1 are at fault"),
+       Category::parity,
+       {1, 3}},
+      {"a verdict that quotes an OOM",
+       probe_fails("meshci-probe memory: FAILED: CUDA out of memory"),
+       Category::parity,
+       {}},
+  });
+}
+
+TEST(Triage, KnowsWhyAProbeCouldNotRun) {
+  expect_all({
+      {"device memory", probe_cannot_run("CUDA out of memory. Tried to allocate 2 GiB"), Category::cuda_oom, {2}},
+      {"host memory", probe_cannot_run("Cannot allocate memory"), Category::host_oom, {2}},
+      {"a CUDA call", probe_cannot_run("CUDA error: invalid argument"), Category::cuda_error, {2}},
+      {"a bad GPU", probe_cannot_run("CUDA error: uncorrectable ECC error encountered"), Category::gpu_hardware, {2}},
+      {"cuBLAS's memory", probe_cannot_run("cuBLAS error: CUBLAS_STATUS_ALLOC_FAILED"), Category::cuda_oom, {2}},
+      {"NCCL's sockets", probe_cannot_run("NCCL error: unhandled system error"), Category::network, {2}},
+      {"no device", probe_cannot_run("no CUDA device"), Category::environment, {2}},
+      {"no module", probe_cannot_run("no CUDA back end"), Category::environment, {2}},
+  });
+}
+
 TEST(Triage, AlsoShowsHowAJobEndedAfterANan) {
   const Diagnosis diagnosis = Story().steps(0, 1, "nan").later().raises(1, kOom).diagnosis();
   EXPECT_EQ(diagnosis.category, Category::numerics);

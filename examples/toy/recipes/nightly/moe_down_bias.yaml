@@ -7,4 +7,4 @@ ci:
   recipe_owner: moe-team
   time: "00:01:00"
   allow_failure: true
-  command: meshci-probe ep-parity --inject unweighted-down-bias
+  probe: {name: ep-parity, inject: unweighted-down-bias}

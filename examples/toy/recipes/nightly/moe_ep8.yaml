@@ -6,4 +6,4 @@ ci:
   recipe_owner: moe-team
   time: "00:01:00"
   # Sends tokens to their experts across the ranks, and compares the result with one rank's.
-  command: meshci-probe ep-parity
+  probe: ep-parity

@@ -6,4 +6,4 @@ ci:
   recipe_owner: moe-team
   nodes: 1
   allow_failure: true
-  command: meshci-probe ep-parity
+  probe: ep-parity

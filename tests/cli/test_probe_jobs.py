@@ -1,0 +1,101 @@
+"""ci.probe, the numbers that probes print, and rehearsals."""
+
+import json
+import signal
+
+import pytest
+from harness import blame, by_name
+
+ECHO_ARGUMENTS = 'test "$RANK" != 0 || printf "%s\\n" "$@"'
+
+
+def test_a_probes_numbers_become_metrics(project):
+    project.recipe("twice", None, nodes=2, probe=["ep-parity", {"name": "ep-parity", "inject": "unweighted-down-bias"}])
+    job = project.run()["twice"]
+    good, bad = job["probes"]
+    assert (good["probe"], good["backend"], good["passed"], bad["passed"]) == ("ep-parity", "cpu", True, False)
+    assert good["metrics"]["max_err"] < good["metrics"]["tolerance"] < bad["metrics"]["max_err"]
+    assert job["metrics"]["max_err"] == bad["metrics"]["max_err"]
+    assert blame(job) == ("parity", None)
+    assert project.call("show", 1).stdout.count("world_size=4") == 2
+
+
+def test_any_jobs_line_counts(project):
+    result = {"probe": "kl", "backend": "cuda", "passed": True, "a": "NaN", "b": "-Infinity", "last_loss": 9}
+    line = json.dumps({**result, "dtype": "bf16", "flag": True, "nested": {"c": 1}, "list": [{"d": 2}]})
+    project.write("out", f'step 1 | loss 2.5\n[default0]:[rank0]: {line}\x1b[0m\n{line[:-9]}\n{{"probe": "other"}}\n')
+    project.recipe("a", "cat out", nproc_per_node=1)
+    numbers = {"a": "NaN", "b": "-Infinity", "last_loss": 9}
+    job = project.run()["a"]
+    assert job["metrics"] == {**numbers, "steps": 1, "last_loss": 2.5, "peak_mem_gib": None}
+    assert job["probes"] == [{"probe": "kl", "backend": "cuda", "passed": True, "metrics": numbers}]
+
+
+def test_keys_become_flags_and_values_stay_data(project):
+    odd = 'it\'s $(touch $MARKS/ran) `a`; "b"'
+    flags = {"budget_gib": 1, "quick": True, "slow": False, "word": "true", "odd": odd}
+    project.recipe("a", None, probe=[{"name": "memory", "config": "my file", **flags}, "train"])
+    project.run(program=project.stand_in("meshci-probe", ECHO_ARGUMENTS))
+    *words, config = project.log("a")
+    assert words == [
+        *["memory", "--json", "--config=my file", "--budget-gib=1", "--quick", "--word=true", f"--odd={odd}"],
+        *["train", "--json", "--config"],
+    ]
+    assert config.endswith("/config.yaml")
+    assert not list(project.marks.iterdir())
+
+
+@pytest.mark.parametrize(
+    ("command", "probe", "says"),
+    [
+        (None, "ep_parity", "did you mean ep-parity?"),
+        (None, "ep-parity --inject x", "probe: {name: ep-parity, "),
+        (None, {"threshold": 1}, "has no name"),
+        (None, {"name": "kl", "a b": 1}, "cannot be a flag"),
+        (None, {"name": "kl", "threshold": [1]}, "takes one value"),
+        (None, [], "is an empty list"),
+        ("true", "kl", "ci.probe and ci.command are both set"),
+    ],
+)
+def test_a_bad_probe_blocks_its_job(project, command, probe, says):
+    project.recipe("a", command, probe=probe)
+    done = project.call("plan")
+    assert (done.returncode, done.stdout.count("error:")) == (1, 1)
+    assert says in done.stdout
+
+
+def test_a_rehearsal_passes_the_planned_mesh(project):
+    project.write("meshci.yaml", "clusters: {c: {nodes: 4, gpus_per_node: 2}}")
+    project.write("tests/ci_tests/configs/llm_finetune/override_recipes.yml", "")
+    for name, text in {
+        "moe": "recipe: FinetuneRecipeForVLM\ndistributed: {tp_size: 2, ep_size: 4}\nci: {vllm_deploy: true}",
+        "ddp": "recipe: FinetuneRecipeForVLM\ndistributed: {strategy: ddp, dp_size: 2}",
+        "stuck": "recipe: FinetuneRecipeForVLM\ndistributed: {ep_size: 4}\nci: {nodes: 1}",
+        "doubtful": "recipe: Other\ndistributed: {ep_size: 4}",
+    }.items():
+        project.write(f"examples/llm_finetune/m/{name}.yaml", text)
+    program = project.stand_in("meshci-probe", 'test "$RANK" != 0 || echo "$WORLD_SIZE: $*"')
+    pipeline = project.json("run", "--scope", "release", "--rehearse", program=program)
+    assert (pipeline["rehearsal"], by_name(pipeline)["stuck"]["status"]) == (True, "blocked")
+    batch = "--global-batch 32 --local-batch 1 --microbatch 1"
+    assert project.log("moe") == [f"4: train --json --dp-replicate 1 --tp 2 --cp 1 --pp 1 --ep 4 {batch}"]
+    assert project.log("ddp") == [
+        f"2: train --json --dp 2 --dp-replicate 1 --tp 1 --cp 1 --pp 1 --ep 1 {batch} --strategy ddp"
+    ]
+    assert project.log("doubtful") == ["2: train --json"]
+    assert project.log("moe_vllm_deploy")[0].endswith(": train --json")
+    assert "--job stuck --rehearse" in project.call("show", 1).stdout
+    assert "release (rehearsal)" in project.call("list").stdout
+
+
+def test_a_resumed_rehearsal_stays_one(project):
+    for name in "ab":
+        project.recipe(name, "false", nodes=4)
+    program = project.stand_in("meshci-probe", 'touch "$MARKS/$RANK"; until test -e "$MARKS/go"; do sleep 0.05; done')
+    run = project.start("run", "--rehearse", program=program)
+    project.await_marks(8)
+    run.send_signal(signal.SIGKILL)
+    run.wait()
+    (project.marks / "go").touch()
+    pipeline = project.json("resume", 1, program=program)
+    assert (pipeline["status"], pipeline["rehearsal"]) == ("passed", True)

@@ -1,0 +1,52 @@
+"""What a released meshci stored opens whole. Each folder of released/ holds a state directory and what it printed."""
+
+import contextlib
+import json
+import shutil
+import sqlite3
+from pathlib import Path
+
+import pytest
+from harness import by_name, contents, read_only_project
+
+RELEASES = sorted((Path(__file__).parent / "released").iterdir())
+pytestmark = pytest.mark.parametrize("release", RELEASES, ids=lambda path: path.name)
+
+
+def restore(release, state):
+    shutil.copytree(release / "logs", state / "logs")
+    with contextlib.closing(sqlite3.connect(state / "meshci.db")) as database:
+        database.executescript((release / "meshci.sql").read_text())
+
+
+def less_new_fields(now, then):
+    if isinstance(then, dict):
+        return {key: less_new_fields(now[key], value) for key, value in then.items()}
+    if isinstance(then, list):
+        return [less_new_fields(*pair) for pair in zip(now, then, strict=True)]
+    return now
+
+
+def assert_prints_as_it_did(project, release, **options):
+    for words, then in json.loads((release / "documents.json").read_text()).items():
+        assert less_new_fields(project.json(*words.split(), **options), then) == then, words
+
+
+def test_it_is_upgraded_and_run_in(project, release):
+    restore(release, project.state)
+    assert_prints_as_it_did(project, release)
+    before = project.json("show", 1)
+    assert before["rehearsal"] is False
+
+    project.recipe("new", None, probe="ep-parity")
+    pipeline = project.json("run")
+    assert (pipeline["id"], pipeline["status"]) == (2, "passed")
+    assert by_name(pipeline)["new"]["probes"]
+    assert project.json("show", 1) == before
+
+
+def test_it_is_read_where_it_cannot_be_upgraded(release):
+    with read_only_project(lambda project: restore(release, project.state)) as (project, options):
+        before = contents(project.state)
+        assert_prints_as_it_did(project, release, **options)
+        assert contents(project.state) == before
