@@ -42,8 +42,8 @@ def median_ms(label: str, work: Callable[[], object]) -> float:
     return statistics.median(times)
 
 
-def output_of(*command: str | Path) -> Any:
-    return json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
+def output_of(*command: str | Path, errors: int | None = None) -> Any:
+    return json.loads(subprocess.run(command, stdout=subprocess.PIPE, stderr=errors, check=True).stdout)
 
 
 def meets(label: str, value: float, target: float) -> bool:
@@ -70,7 +70,7 @@ def on_cpu(programs: Path) -> bool:
 
         def probe() -> Any:
             flags = f"--reference={files[0]}", f"--candidate={files[1]}", "--threshold=1", "--backend=cpu", "--json"
-            return output_of(programs / "meshci-probe", "kl", *flags)
+            return output_of(programs / "meshci-probe", "kl", *flags, errors=subprocess.DEVNULL)
 
         report, want = probe(), pytorch_kl(*logits)
         print(f"{report['device']}, {torch.get_num_threads()} threads, PyTorch {torch.__version__}")

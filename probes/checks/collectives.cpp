@@ -67,8 +67,9 @@ Measured measure(Backend& backend, const Collective& collective, std::size_t row
   for (std::size_t call = 0; call < kWarmUps; ++call) collective.run(out, in);
   // So that what the warm-up left cannot pass for a result.
   backend.run(kernels::Fill{out, NAN}, out);
-  backend.synchronize();
-  backend.store().exchange("");
+  // Over the links, since the store lets the ranks go one by one, and the first would time their wait for the last.
+  const Buffer barrier = filled(backend, DType::f32, 1, 1, 0);
+  backend.world().all_reduce(barrier, barrier);
 
   Measured measured;
   measured.seconds = seconds_taken(backend,
@@ -124,9 +125,6 @@ Report probe_collectives(Backend& backend, const CollectivesOptions& options) {
   report.fail_if(!slow.ranks.empty(),
                  "a rank takes " + short_number(slow.ratio) + " times the usual time " + slow.task);
   report.fail_if(!too_slow.empty(), too_slow + " is below " + short_number(options.min_busbw_gbps) + " GB/s");
-  if (backend.traits().is_gpu && backend.traits().sharers > 1) {
-    report.warnings.emplace_back("ranks share a GPU, so NCCL uses sockets and these speeds say nothing of the fabric");
-  }
   return report;
 }
 

@@ -77,8 +77,8 @@ Report compare(const MoeCase& moe, const MoeResult<float>& got, const MoeResult<
 
 // The first place where values went wrong: on an expert's rank if one says so, else on the ranks whose tokens they are.
 Sizes ranks_at_fault(const MoeCase& moe, const EpRun& run, const std::vector<double>& want, double tolerance) {
-  std::vector<bool> marked;
-  for (const double error : run.expert_err_of_rank) marked.push_back(!(error <= tolerance));
+  std::vector<bool> marked(run.expert_err_of_rank.size());
+  for (std::size_t rank = 0; rank < marked.size(); ++rank) marked[rank] = !(run.expert_err_of_rank[rank] <= tolerance);
   if (std::ranges::count(marked, true) > 0) return singled_out(marked);
   for (const Batch& batch : moe.batches) {
     for (std::size_t rank = 0; rank < marked.size(); ++rank) {

@@ -53,24 +53,27 @@ void warm_products(Backend& backend, DType dtype) {
   product_of(backend, square, false, square, false);
 }
 
-// NCCL makes its buffers when a link is first used, so this uses them all.
-void warm_links(Backend& backend, const Mesh& mesh) {
-  std::vector<Group*> groups{&backend.world()};
-  Group* all_to_all_group = groups.front();
-  if (mesh.size() <= backend.world_size()) {
-    const Place place = connect_mesh(backend, mesh);
-    groups.insert(groups.end(), {place.tp, place.cp, place.ep, place.pipeline});
-    for (const Holders& h : {place.whole, place.cut_by_tp, place.cut_by_ep})
-      groups.insert(groups.end(), {h.shards, h.replicas});
-    all_to_all_group = place.ep;
-  }
+// Each kind of call may take another of NCCL's algorithms, and so other buffers.
+void warm_group(Backend& backend, Group& group, bool with_every_peer) {
   constexpr std::size_t kRows = 1024;
-  const Buffer x = filled(backend, DType::f32, kRows, kRows, 0);
-  for (Group* group : groups) group->all_reduce(x, x);
-  const Sizes shares(all_to_all_group->size(), std::max<std::size_t>(1, kRows / all_to_all_group->size()));
-  all_to_all(backend, *all_to_all_group, filled(backend, DType::f32, shares.size() * shares[0], kRows, 0), shares,
-             shares);
-  backend.synchronize();
+  const Sizes shares(group.size(), parts_needed(kRows, group.size()));
+  const Buffer x = filled(backend, DType::f32, group.size() * shares[0], kRows, 0);
+  group.all_reduce(x, x);
+  all_gather(backend, group, reduce_scatter(backend, group, x));
+  if (with_every_peer) all_to_all(backend, group, x, shares, shares);
+}
+
+// NCCL makes its buffers when a link is first used.
+void warm_links(Backend& backend, const Mesh& mesh) {
+  const bool has_mesh = mesh.size() <= backend.world_size();
+  warm_group(backend, backend.world(), !has_mesh);
+  if (!has_mesh) return;
+  const Place place = connect_mesh(backend, mesh);
+  for (Group* group : {place.ep, place.pipeline}) warm_group(backend, *group, true);
+  for (Group* group : {place.tp, place.cp, place.whole.shards, place.whole.replicas, place.cut_by_tp.replicas,
+                       place.cut_by_ep.shards}) {
+    warm_group(backend, *group, false);
+  }
 }
 
 Outcome measure_steps(Backend& backend, const MemoryOptions& options, const Method& method, std::size_t budget,
@@ -109,7 +112,9 @@ Measured measure(Backend& backend, const MemoryOptions& options) {
   // No rank may start to allocate while one that shares its device has yet to look.
   backend.store().exchange("");
 
-  const std::size_t limit = measured.with_links.free / backend.traits().sharers;
+  // A kernel is loaded at its first launch, and must not be what finds a GPU full.
+  const std::size_t reserve = backend.traits().is_gpu ? measured.with_links.free / 256 : 0;
+  const std::size_t limit = (measured.with_links.free - reserve) / backend.traits().sharers;
   measured.budget = options.budget_gib ? static_cast<std::size_t>(*options.budget_gib * kGib) : limit;
   const auto variants = variants_of(options.method);
   for (std::size_t i = 0; i < kVariants; ++i) {
@@ -235,8 +240,8 @@ Report probe_memory(Backend& backend, const MemoryOptions& options) {
   const auto tightest = std::ranges::min_element(
       all, {}, [](const Measured& rank) { return std::pair(rank.outcomes[0].fits(), rank.headroom_gib()); });
   Report report = report_of(options, *tightest, backend.traits().is_gpu);
-  std::vector<bool> short_of_memory;
-  for (const Measured& rank : all) short_of_memory.push_back(!rank.outcomes[0].fits());
+  std::vector<bool> short_of_memory(all.size());
+  for (std::size_t rank = 0; rank < all.size(); ++rank) short_of_memory[rank] = !all[rank].outcomes[0].fits();
   report.at_fault = singled_out(short_of_memory);
   return report;
 }

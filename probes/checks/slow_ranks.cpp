@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 #include <thread>
+#include <tuple>
 
 #include "probes/device/arrays.h"
 #include "probes/ranks/wire.h"
@@ -66,13 +67,13 @@ class Stopwatch {
 };
 
 // Every rank gets the same answer, so all stop at the same trial.
-SlowRanks confirmed(Backend& backend, const std::function<double()>& time_task) {
+SlowRanks confirmed(Backend& backend, const std::function<double()>& time_task, std::size_t one_in) {
   const bool has_own_gpu = backend.traits().is_gpu && backend.traits().sharers == 1;
   const auto of_all = [&](double mine) { return unpack<double>(backend.store().exchange(pack(std::vector{mine}))); };
   const double noise = std::ranges::max(of_all(has_own_gpu ? kGpuNoiseSeconds : kSharedNoiseSeconds));
-  SlowRanks slow = outliers(of_all(time_task()), noise);
+  SlowRanks slow = outliers(of_all(time_task()), noise, one_in);
   for (std::size_t trial = 1; trial < kTrials && !slow.ranks.empty(); ++trial) {
-    const SlowRanks again = outliers(of_all(time_task()), noise);
+    const SlowRanks again = outliers(of_all(time_task()), noise, one_in);
     std::erase_if(slow.ranks, [&](std::size_t rank) { return std::ranges::count(again.ranks, rank) == 0; });
     slow.ratio = std::min(slow.ratio, again.ratio);
   }
@@ -85,27 +86,27 @@ SlowRanks find_slow_ranks(Backend& backend, std::size_t bytes, std::chrono::mill
   const std::size_t ranks = backend.world_size();
   if (ranks == 1) return {};
   Stopwatch stopwatch(backend, bytes, delay);
-  // A third of the way round, so that a rank's two far partners differ.
-  const std::pair<const char*, std::function<double()>> tasks[] = {
-      {"to compute", [&] { return stopwatch.computing(); }},
-      {"to exchange with its neighbours", [&] { return stopwatch.exchanging(1); }},
-      {"to exchange with distant ranks", [&] { return stopwatch.exchanging(std::max<std::size_t>(1, ranks / 3)); }}};
-  for (const auto& [task, time_task] : tasks) {
-    SlowRanks slow = confirmed(backend, time_task);
+  // A third of the way round, so that a rank's two far partners differ. With few nodes a third of the ranks may then
+  // have only partners on another node, and are slower with nothing wrong. So at that task only a few can stand out.
+  const std::tuple<const char*, std::function<double()>, std::size_t> tasks[] = {
+      {"to compute", [&] { return stopwatch.computing(); }, 2},
+      {"to exchange with its neighbours", [&] { return stopwatch.exchanging(1); }, 2},
+      {"to exchange with distant ranks", [&] { return stopwatch.exchanging(std::max<std::size_t>(1, ranks / 3)); }, 8}};
+  for (const auto& [task, time_task, one_in] : tasks) {
+    SlowRanks slow = confirmed(backend, time_task, one_in);
     slow.task = task;
     if (!slow.ranks.empty()) return slow;
   }
   return {};
 }
 
-SlowRanks outliers(const std::vector<double>& seconds_of_rank, double noise) {
+SlowRanks outliers(const std::vector<double>& seconds_of_rank, double noise, std::size_t one_in) {
   std::vector<double> sorted = seconds_of_rank;
   std::ranges::sort(sorted);
-  // The lower one, so that of two ranks the faster is the measure.
-  const double median = sorted[(sorted.size() - 1) / 2];
-  SlowRanks slow{.ratio = sorted.back() / median};
+  const double usual = sorted[sorted.size() - 1 - std::max<std::size_t>(1, sorted.size() / one_in)];
+  SlowRanks slow{.ratio = sorted.back() / usual};
   for (std::size_t rank = 0; rank < seconds_of_rank.size(); ++rank) {
-    if (seconds_of_rank[rank] > std::max(kSlowRatio * median, median + noise)) slow.ranks.push_back(rank);
+    if (seconds_of_rank[rank] > std::max(kSlowRatio * usual, usual + noise)) slow.ranks.push_back(rank);
   }
   return slow;
 }

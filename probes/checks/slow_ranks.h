@@ -15,14 +15,15 @@ namespace meshci::probes {
 struct SlowRanks {
   Sizes ranks;
   std::string task;  // Such as "to compute".
-  double ratio = 0;  // Of the slowest one's time to the median.
+  double ratio = 0;  // Of the slowest one's time to the usual.
 };
 
 // Every rank must call it, and all get the answer. `delay` is added to each of this rank's times, to plant a fault.
 SlowRanks find_slow_ranks(Backend& backend, std::size_t bytes, std::chrono::milliseconds delay);
 
-// The ranks that take several times the median, and at least `noise` seconds more.
-SlowRanks outliers(const std::vector<double>& seconds_of_rank, double noise);
+// The ranks that take several times the usual, and at least `noise` seconds more. The usual time is that of the slowest
+// rank once one in `one_in` is set aside, so with 2 it is the median.
+SlowRanks outliers(const std::vector<double>& seconds_of_rank, double noise, std::size_t one_in = 2);
 
 // The pairs (r, r + distance) around the world, in rounds in which no rank appears twice.
 std::vector<std::vector<std::pair<std::size_t, std::size_t>>> pair_rounds(std::size_t world_size, std::size_t distance);

@@ -29,7 +29,7 @@ struct Tolerances {
   double grad_norm;
 };
 
-Tolerances tolerances_of(DType dtype) { return dtype == DType::f32 ? Tolerances{1e-4, 1e-4} : Tolerances{5e-2, 2e-2}; }
+Tolerances tolerances_of(DType dtype) { return dtype == DType::f32 ? Tolerances{1e-4, 1e-4} : Tolerances{3e-2, 2e-2}; }
 
 // The smallest model that the mesh can cut.
 ModelSizes sizes_for(const Mesh& mesh) {
@@ -58,6 +58,7 @@ Mesh with_small_batch(Mesh mesh) {
 // The whole model on this rank.
 struct Alone {
   Alone(Backend& backend, const ModelSizes& sizes, DType dtype, std::size_t batch)
+      // NOLINTNEXTLINE(clang-analyzer-optin.cplusplus.UninitializedObject): it cannot see into Trainer's constructor.
       : mesh{.microbatch = batch}, lone(backend, mesh, 0), trainer(backend, sizes, {dtype}, mesh, lone.place()) {}
 
   Mesh mesh;

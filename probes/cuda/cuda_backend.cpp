@@ -1,6 +1,6 @@
 // One GPU, with all of its work on one stream. Memory is taken and freed in that stream's order, so a buffer may be
 // dropped while work that uses it is still queued.
-#include <algorithm>
+
 #include <cstdlib>
 #include <set>
 
@@ -120,12 +120,16 @@ class CudaBackend final : public Backend {
     // Counting local ranks would not do: a launcher may show each rank only its own GPU.
     const std::string uuid(properties.uuid.bytes, sizeof properties.uuid.bytes);
     const std::vector<std::string> uuids = store().exchange(uuid);
-    if (std::set(uuids.begin(), uuids.end()).size() < uuids.size()) let_ranks_share_a_gpu(store());
+    const std::multiset<std::string> users(uuids.begin(), uuids.end());
     traits_ = {.backend = "cuda",
                .model = properties.name,
-               .sharers = static_cast<std::size_t>(std::ranges::count(uuids, uuid)),
+               .sharers = users.count(uuid),
                .processors = static_cast<std::size_t>(properties.multiProcessorCount),
                .is_gpu = true};
+    for (std::size_t rank = 0; rank < uuids.size(); ++rank) {
+      if (users.count(uuids[rank]) > 1) traits_.ranks_sharing_a_gpu.push_back(rank);
+    }
+    if (!traits_.ranks_sharing_a_gpu.empty()) let_ranks_share_a_gpu(store());
 
     MESHCI_CALL(watchdog_, cudaSetDevice, device);
     MESHCI_CALL(watchdog_, cudaDeviceGetDefaultMemPool, &pool_, device);

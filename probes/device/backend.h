@@ -47,6 +47,8 @@ struct DeviceTraits {
   std::size_t threads = 1;     // How many may call `borrow`, `kl_sums`, `to_host` and `allocate` at once.
   std::size_t processors = 1;  // A GPU's multiprocessors.
   bool is_gpu = false;
+  // Of the whole job, those whose GPU is not theirs alone.
+  Sizes ranks_sharing_a_gpu;
 };
 
 // One rank's device and its links. Work may be queued: it runs in order, and its errors may surface in a later call.

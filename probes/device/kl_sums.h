@@ -53,7 +53,7 @@ struct KlSums {
 
   // Takes any two logits.
   MESHCI_ANY_DEVICE void add(std::int64_t column, double a, double b) {
-    if (!(a < HUGE_VAL && b < HUGE_VAL)) {
+    if (!(a < HUGE_VAL) || !(b < HUGE_VAL)) {
       gap = NAN;  // A softmax of NaN or +inf is NaN.
       return;
     }

@@ -89,7 +89,8 @@ void check_case(Backend& backend, DType left, DType right, std::size_t columns, 
     KlSums want;
     for (std::size_t c = 0; c < columns; ++c)
       want.add(static_cast<std::int64_t>(c), a[row * columns + c], b[row * columns + c]);
-    const double error = error_of(got[row], want);
+    const bool must_be_zero = static_cast<Trait>(row) == Trait::same && left == right;
+    const double error = must_be_zero && got[row].kl() != 0 ? HUGE_VAL : error_of(got[row], want);
     auto& largest = std::get<double>(report.headline.front().value);
     largest = worse(largest, error);
     report.fail_if(!(error <= 1), "row " + std::to_string(row) + " of " + std::string(name_of(left)) + " against " +

@@ -97,7 +97,7 @@ Buffer Trainer::receive(std::size_t stage, std::size_t rows) {
   return transfer.buffer;
 }
 
-void Trainer::send(std::size_t stage, const Buffer& buffer) {
+void Trainer::send(std::size_t stage, const Buffer& buffer) const {
   const Transfer transfer{stage, buffer};
   place_.pipeline->transfer({&transfer, 1}, {});
 }

@@ -30,7 +30,7 @@ class Trainer {
  private:
   double run_round(std::size_t first_sequence);
   Buffer receive(std::size_t stage, std::size_t rows);
-  void send(std::size_t stage, const Buffer& buffer);
+  void send(std::size_t stage, const Buffer& buffer) const;
 
   Backend& backend_;
   std::size_t width_;

@@ -185,7 +185,8 @@ void add_train(CLI::App& app, Typed& typed) {
   options.count("--steps", a.steps, 1, kMaxSteps, "Default: 30");
   add_dtype(options, a, "fp32");
   CLI::Option* const inject = add_injection(options, a, "stall, oom, crash, nan, unweighted-down-bias");
-  options.count("--inject-step", a.inject_step, 0, kMaxSteps, "When to plant it, from 0 (default: halfway)")
+  options
+      .count("--inject-step", a.inject_step, 0, kMaxSteps, "When to plant it, from 0 (default: halfway; the bias at 0)")
       ->needs(inject);
   add_recipe(options, a);
 }

@@ -55,6 +55,13 @@ std::optional<YAML::Node> child_of(const YAML::Node& map, const std::string& nam
   return std::nullopt;
 }
 
+// The parser's own words never name what cannot be seen.
+const char* likely_cause(const std::string& text) {
+  if (text.find("\u00a0") != std::string::npos) return "the file has no-break spaces: make them plain ones";
+  if (text.find("\n\t") != std::string::npos) return "if tabs indent it, use spaces";
+  return "check the indentation, quotes and brackets up to this line";
+}
+
 bool is_unset(const YAML::Node& node) { return node.IsNull() || node.Scalar() == "none" || node.Scalar() == "None"; }
 
 }  // namespace
@@ -65,8 +72,9 @@ Document::Document(std::string path) : path_(std::move(path)) {
     root_ = std::make_shared<YAML::Node>(YAML::Load(text));
   } catch (const YAML::Exception& error) {
     const auto lines = std::max<std::ptrdiff_t>(1, std::ranges::count(text, '\n') - 2);
-    throw Refusal(fmt::format("{}:{}: not valid YAML: {}; check the quotes, the brackets, and that spaces indent it",
-                              path_, std::clamp<std::ptrdiff_t>(error.mark.line + 1, 1, lines), error.msg));
+    throw Refusal(fmt::format("{}:{}: not valid {}: {}; {}", path_,
+                              std::clamp<std::ptrdiff_t>(error.mark.line + 1, 1, lines),
+                              path_.ends_with(".json") ? "JSON" : "YAML", error.msg, likely_cause(text)));
   }
   if (!root_->IsMap() && !root_->IsNull()) throw Refusal(path_ + ": must hold `key: value` lines");
 }

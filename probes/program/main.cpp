@@ -1,6 +1,9 @@
 #include <algorithm>
 #include <stdexcept>
 
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
 #include "probes/checks/process.h"
 #include "probes/checks/verdict.h"
 #include "probes/cpu/cpu_backend.h"
@@ -29,6 +32,14 @@ std::unique_ptr<Backend> open_backend(BackendChoice choice, const TcpStore& stor
                            ", but other ranks use theirs; --backend cuda says why");
 }
 
+// On a cluster this means that a node has lost a GPU.
+void warn_of_shared_gpus(const Sizes& ranks, Report& report) {
+  if (ranks.empty()) return;
+  report.warnings.push_back(
+      fmt::format("ranks {} share a GPU, so NCCL uses sockets, and neither NVLink nor InfiniBand is tested",
+                  fmt::join(ranks, ", ")));
+}
+
 void print_report(const Arguments& arguments, const Backend& backend, const Report& report) {
   if (!arguments.json) {
     for (const Table& table : report.tables) print(stdout, table_text(table) + "\n");
@@ -53,7 +64,8 @@ int run_probe(const Arguments& arguments, const TcpStore& store) {
 
   const auto backend = open_backend(task.host_only ? BackendChoice::cpu : arguments.backend, store);
   try {
-    const Report report = task.run(*backend);
+    Report report = task.run(*backend);
+    warn_of_shared_gpus(backend->traits().ranks_sharing_a_gpu, report);
     backend->synchronize();
     // The other ranks wait for the verdict, so none can exit before this is printed.
     if (store.rank() == 0) print_report(arguments, *backend, report);

@@ -94,13 +94,25 @@ ModelSizes sizes_of(const ModelRequest& asked, const Mesh& mesh) {
                    .width = asked.width.value_or(64),
                    .layers = asked.layers.value_or(std::max<std::size_t>(8, mesh.pp))};
   sizes.head_size = asked.head_size.value_or(asked.heads ? sizes.width / *asked.heads : asked.width ? 64 : 16);
-  sizes.heads = asked.heads.value_or(rounded_up(std::max<std::size_t>(1, sizes.width / sizes.head_size), mesh.tp));
+  sizes.heads = asked.heads ? *asked.heads : rounded_up(parts_needed(sizes.width, sizes.head_size), mesh.tp);
   sizes.kv_heads = asked.kv_heads.value_or(sizes.heads);
   sizes.inner = asked.inner.value_or(rounded_up(4 * sizes.width, mesh.tp));
   sizes.experts = asked.experts.value_or(mesh.ep > 1 && !asked.width ? mesh.ep : 0);
   sizes.top_k = sizes.experts == 0 ? 0 : asked.top_k.value_or(std::min<std::size_t>(2, sizes.experts));
   sizes.sequence = asked.sequence.value_or(128);
   return sizes;
+}
+
+// Whoever gives a width means a real model, and must hear of what was made up for it.
+std::vector<std::string> guessed_sizes(const ModelRequest& asked) {
+  std::vector<std::string> flags;
+  for (const auto& [flag, size] : {std::pair("--vocabulary", asked.vocabulary),
+                                   {"--layers", asked.layers},
+                                   {"--inner", asked.inner},
+                                   {"--sequence", asked.sequence}}) {
+    if (asked.width && !size) flags.emplace_back(flag);
+  }
+  return flags;
 }
 
 Task memory(const Arguments& a, std::size_t world_size) {
@@ -124,10 +136,11 @@ Task memory(const Arguments& a, std::size_t world_size) {
                                          .reshard = recipe.reshard.value_or(true)},
                               .mesh = mesh,
                               .budget_gib = a.budget_gib};
-  const bool guessed_length = recipe.model.width && !recipe.model.sequence;
+  const std::vector<std::string> guessed = guessed_sizes(recipe.model);
   return {[=](Backend& backend) {
     Report report = probe_memory(backend, options);
-    if (guessed_length) report.warnings.emplace_back("nothing gives the length of a sequence; set it with --sequence");
+    if (!guessed.empty())
+      report.warnings.push_back(fmt::format("nothing gives {}, so defaults stand in", fmt::join(guessed, ", ")));
     return report;
   }};
 }
@@ -141,7 +154,8 @@ Task train(const Arguments& a, std::size_t world_size) {
                                               {"crash", TrainFault::crash},
                                               {"nan", TrainFault::nan},
                                               {"unweighted-down-bias", TrainFault::unweighted_down_bias}});
-  const std::size_t step = a.inject_step.value_or(a.steps / 2);
+  // The real bias was wrong from the start, and a model that has learnt feels it too little for bf16's tolerance.
+  const std::size_t step = a.inject_step.value_or(fault == TrainFault::unweighted_down_bias ? 0 : a.steps / 2);
   if (step >= a.steps) throw Refusal(fmt::format("--inject-step is {}, but the last step is {}", step, a.steps - 1));
   const TrainOptions options{.mesh = mesh,
                              .steps = a.steps,
@@ -158,8 +172,9 @@ Task collectives(const Arguments& a, std::size_t world_size) {
   options.inject = fault_of<CollectiveFault>(
       a, {{"bit-flip", CollectiveFault::bit_flip}, {"slow-rank", CollectiveFault::slow_rank}});
   options.inject_rank = inject_rank_of(a, world_size);
-  if (options.inject == CollectiveFault::slow_rank && world_size == 1) {
-    throw Refusal("--inject slow-rank needs a second rank to be slower than");
+  if (world_size == 1 && (options.inject == CollectiveFault::slow_rank || options.min_busbw_gbps > 0)) {
+    throw Refusal(
+        fmt::format("{} needs a second rank", options.min_busbw_gbps > 0 ? "--min-busbw-gbps" : "--inject slow-rank"));
   }
   return {[options](Backend& backend) { return probe_collectives(backend, options); }};
 }

@@ -24,6 +24,8 @@ ALLOWED = {
 }
 UNRESTRICTED = {"tests", "bench"}
 INCLUDE = re.compile(r'\s*#\s*include\s*(["<])([^/">]+)/')
+# The rest of probes/ is its core, which must build on a machine that has only CUDA's libraries.
+BEYOND_PROBE_CORE = re.compile(r'\s*#\s*include\s*("probes/(cpu|program)/|<(?!sys/|netinet/)[\w-]+/)')
 
 
 def faults_in(path: Path, text: str) -> list[str]:
@@ -37,6 +39,8 @@ def faults_in(path: Path, text: str) -> list[str]:
         found = INCLUDE.match(line)
         if found and (found[1] == '"' or found[2] in ALLOWED) and found[2] not in {folder, *ALLOWED[folder]}:
             faults.append(f"{path}:{number}: {folder}/ may not include from {found[2]}/")
+        if folder == "probes" and path.parts[1] not in ("cpu", "program") and BEYOND_PROBE_CORE.match(line):
+            faults.append(f"{path}:{number}: the core of probes/ may use only the standard library, POSIX and CUDA")
     return faults
 
 

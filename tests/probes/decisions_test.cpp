@@ -175,6 +175,14 @@ TEST(SlowRanks, AreFarSlowerThanTheMedianAndThanNoise) {
   EXPECT_EQ(outliers({0.01, 0.05, 0.01}, 0.1).ranks, Sizes{});
 }
 
+TEST(SlowRanks, AreNotThoseThatTwoNodesLeaveWithOnlyRemotePartners) {
+  std::vector<double> seconds(16, 0.45);
+  for (const std::size_t rank : {3, 4, 11, 12}) seconds[rank] = 2.7;
+  EXPECT_EQ(outliers(seconds, 0.2, 8).ranks, Sizes{});
+  seconds[4] = 9;
+  EXPECT_EQ(outliers(seconds, 0.2, 8).ranks, Sizes{4});
+}
+
 TEST(SlowRanks, MeetEachPartnerInARoundOfItsOwn) {
   for (std::size_t world = 2; world < 20; ++world) {
     std::size_t pairs = 0;

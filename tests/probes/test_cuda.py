@@ -86,7 +86,7 @@ def test_a_rank_that_lost_its_gpu_is_named(simulated):
 
 def test_only_ranks_that_share_a_gpu_leave_the_fabric(simulated):
     small = ("collectives", "--mib", 0.1)
-    assert "share a GPU" in simulated.report(2, *small)["warnings"][0]
+    assert "ranks 0, 2 share a GPU" in simulated.report(3, *small, SIMULATED_GPUS="2")["warnings"][0]
     assert simulated.report(2, *small, SIMULATED_GPUS="2")["warnings"] == []
     # What the user set stands, even if NCCL then refuses.
     assert_could_not_run(simulated.run(2, *small, NCCL_HOSTID="one")[0], f"Duplicate GPU|{PEER_LOST}")
@@ -95,7 +95,7 @@ def test_only_ranks_that_share_a_gpu_leave_the_fabric(simulated):
 def test_memory_reports_what_is_free(simulated):
     doc = simulated.report(1, "memory", "--vocabulary=64", "--sequence=8", "--layers=1")
     assert [doc[f"{name}_gib"] * 1024 for name in ("total", "context", "free", "budget")] == pytest.approx(
-        [256, 16, 240, 240], abs=0.1
+        [256, 16, 240, 239.1], abs=0.1
     )
 
 

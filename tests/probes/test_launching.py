@@ -128,7 +128,9 @@ def test_dump_that_cannot_be_written_fails_every_rank(launcher, tmp_path):
         ("train --steps 0", {}, "--steps is '0'; it must be a whole number from 1 to"),
         ("train --steps 5 --inject nan --inject-step 5", {}, "--inject-step is 5, but the last step is 4"),
         ("train --tp 2", {}, "tp*cp*pp = 2 does not divide 1 rank"),
+        ("memory --heads 128", {}, "a head has 0 columns"),
         ("collectives --inject slow-rank", {}, "needs a second rank"),
+        ("collectives --min-busbw-gbps 1", {}, "needs a second rank"),
     ],
 )
 def test_bad_input_exits_2(launcher, arguments, variables, message):

@@ -123,3 +123,9 @@ def test_prints_a_table_for_people(launcher):
         ["fp32-logits", "no"],
         ["chunked", "no"],
     ]
+
+
+def test_sizes_that_a_model_lacks_are_not_made_up_silently(launcher, tmp_path):
+    (tmp_path / "config.json").write_text(json.dumps(CONFIG | {"vocab_size": None, "num_hidden_layers": 1}))
+    doc = launcher.report(1, "memory", "--model", tmp_path, "--local-batch", 1)
+    assert doc["warnings"] == ["nothing gives --vocabulary, --sequence, so defaults stand in"]

@@ -65,6 +65,7 @@ def test_takes_its_mesh_from_a_recipe(launcher, tmp_path, text):
         ("distributed:\n  tp_size: two\n", ":2: distributed.tp_size is 'two'; it must be a whole number"),
         ("distributed: [1]\n", ":1: distributed is a list; it must be a map"),
         ('name: "open\ndistributed: {tp_size: 2}\n', "not valid YAML"),
+        ("distributed:\n\ttp_size: 2\n\tcp_size: [\n", "if tabs indent it"),
         ("- a list\n", "must hold `key: value` lines"),
         ("distributed: {ep_size: 2}\n", ": ep 2 does not divide dp*cp*tp = 1"),
         (None, "No such file"),
@@ -82,6 +83,12 @@ def test_a_bad_recipe_is_named_with_its_fault(launcher, tmp_path, text, message)
 def test_an_unweighted_bias_on_one_rank_fails_from_its_step(launcher):
     doc = launcher.report(2, *SHORT, "--ep", 2, "--inject", "unweighted-down-bias", "--inject-step", 2)
     assert doc["failure"] == "the loss differs from one rank's from step 2"
+
+
+def test_an_unweighted_bias_is_past_the_tolerance_of_bf16_too(launcher):
+    doc = launcher.report(1, "train", "--steps", 6, "--dtype", "bf16", "--inject", "unweighted-down-bias")
+    assert not doc["passed"]
+    assert doc["max_loss_err"] > 2 * doc["tolerance"]
 
 
 def test_nan_on_any_stage_reaches_the_step_lines(launcher):

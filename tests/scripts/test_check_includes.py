@@ -14,6 +14,8 @@ from harness import ROOT
         ("scheduler/a.h", "#include <platform/files.h>", False),
         ("scheduler/a.h", '#include "../store/store.h"', False),
         ("probes/a.cpp", '#include "core/time.h"', False),
+        ("probes/model/a.cpp", "#include <fmt/core.h>", False),
+        ("probes/program/a.cpp", "#include <fmt/core.h>", True),
         ("util/a.cpp", "", False),
     ],
 )
