@@ -37,10 +37,10 @@ inline const float* as_floats(const Buffer& row, std::size_t first, std::size_t 
   if (row.dtype == DType::bf16) {
 #pragma omp simd
     for (std::size_t i = 0; i < count; ++i) room[i] = from_bf16(bits[i]);
-  } else {
-#pragma omp simd
-    for (std::size_t i = 0; i < count; ++i) room[i] = from_f16(bits[i]);
+    return room;
   }
+#pragma omp simd
+  for (std::size_t i = 0; i < count; ++i) room[i] = from_f16(bits[i]);
   return room;
 }
 

@@ -9,7 +9,8 @@ namespace meshci::probes {
 namespace {
 
 constexpr unsigned kThreads = 256;
-constexpr unsigned kBlocksAProcessor = 4;
+// Enough threads for their loads to fill the memory's queues, at 64 registers each.
+[[maybe_unused]] constexpr unsigned kBlocksAProcessor = 4;
 constexpr unsigned kPack = 8;
 
 struct F32 {

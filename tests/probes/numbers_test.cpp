@@ -160,7 +160,7 @@ TEST(RunTasks, DoesEachOnceAndPassesOnAFailure) {
   std::vector<int> done(1000);
   run_tasks(done.size(), 4, [&](std::size_t task, std::size_t) { ++done[task]; });
   EXPECT_THAT(done, testing::Each(1));
-  EXPECT_THROW(run_tasks(100, 4, [](std::size_t task, std::size_t) { static_cast<void>(Sizes(99).at(task)); }),
+  EXPECT_THROW(run_tasks(done.size() + 1, 4, [&](std::size_t task, std::size_t) { ++done.at(task); }),
                std::out_of_range);
 }
 

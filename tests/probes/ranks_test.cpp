@@ -20,7 +20,6 @@
 namespace meshci::probes {
 namespace {
 
-using testing::HasSubstr;
 using testing::StartsWith;
 using Errors = std::vector<std::string>;
 using Floats = std::vector<float>;

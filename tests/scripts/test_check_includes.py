@@ -21,7 +21,7 @@ from harness import ROOT
 )
 def test_a_folder_includes_only_what_its_row_names(tmp_path, name, line, allowed):
     subprocess.run(["git", "init", "-q", tmp_path], check=True)
-    (tmp_path / name).parent.mkdir()
+    (tmp_path / name).parent.mkdir(parents=True)
     (tmp_path / name).write_text(line)
     command = [sys.executable, ROOT / "scripts/lib/check_includes.py"]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=False)

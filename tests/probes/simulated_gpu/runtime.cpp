@@ -47,8 +47,8 @@ bool is_told_to_fail(const char* function) {
 
 bool is_on_device(const void* start, std::size_t bytes) {
   const auto* const first = static_cast<const char*>(start);
-  auto found = allocations.upper_bound(first);
-  return found != allocations.begin() && (--found, first + bytes <= found->first + found->second);
+  const auto after = allocations.upper_bound(first);
+  return after != allocations.begin() && first + bytes <= std::prev(after)->first + std::prev(after)->second;
 }
 
 int current_device() { return device; }
