@@ -15,6 +15,12 @@ struct Arguments {
   bool json = false;
 
   driver::Request request{.tree = ".", .scope = "nightly"};
+  bool fix = false;
+  std::string format = "text";
+  std::string recipe;
+  std::optional<std::string> variant;
+  bool explain = false;
+
   std::string pipeline;  // A number, or "last".
   std::string job;
   std::optional<int> rank;
@@ -32,8 +38,12 @@ Result<Verdict> run(const Arguments& arguments);
 Result<Verdict> resume(const Arguments& arguments);
 Result<Verdict> cancel(const Arguments& arguments);
 
-// inspect.cpp and logs.cpp: those that change nothing.
+// project.cpp: those that look only at a tree.
 Result<Verdict> plan(const Arguments& arguments);
+Result<Verdict> resolve(const Arguments& arguments);
+Result<Verdict> init(const Arguments& arguments);
+
+// inspect.cpp and logs.cpp: those that change nothing.
 Result<Verdict> show(const Arguments& arguments);
 Result<Verdict> list(const Arguments& arguments);
 Result<Verdict> steps(const Arguments& arguments);

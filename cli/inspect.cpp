@@ -1,14 +1,11 @@
 #include "cli/inspect.h"
 
-#include <algorithm>
-
 #include <fmt/core.h>
 
 #include "cli/console.h"
 #include "cli/lookup.h"
 #include "platform/clock.h"
 #include "report/documents.h"
-#include "report/plan_text.h"
 
 namespace meshci::cli {
 
@@ -25,14 +22,6 @@ InputError abandonment(const Arguments& arguments, const Pipeline& pipeline) {
   const std::string id = std::to_string(pipeline.id);
   return {.message = fmt::format("pipeline {} is unfinished, and its `meshci run` is gone", id),
           .fix = fmt::format("`{}`, or `{}`", invocation.command({"resume", id}), invocation.command({"cancel", id}))};
-}
-
-Result<Verdict> plan(const Arguments& arguments) {
-  const auto planned = find_plan(arguments);
-  if (!planned) return fail(planned.error());
-  const Plan& made = planned->plan;
-  print(arguments.json ? report::plan_json(made) : report::plan_text(made, style_for(STDOUT_FILENO)));
-  return std::ranges::any_of(made.jobs, &PlannedJob::blocked) ? Verdict::something_is_wrong : Verdict::all_is_well;
 }
 
 Result<Verdict> show(const Arguments& arguments) {

@@ -27,8 +27,9 @@ class CommandLine {
     app.require_subcommand(0, 1);
     add_common(app);
 
-    add_request(add("plan", plan, "Size and check a scope's jobs, without running them",
-                    "meshci plan examples/toy --scope nightly"));
+    add_tree(add("init", init, "Write a first meshci.yaml", "meshci init"));
+    add_plan();
+    add_resolve();
     CLI::App& running = add(
         "run", run, "Run a scope's jobs and report on them",
         "meshci run examples/toy --scope nightly --job 'moe_*'\n\n"
@@ -37,6 +38,8 @@ class CommandLine {
     add_request(running);
     running.add_flag("--rehearse", arguments.request.rehearse,
                      "Run a small training probe on each job's nodes and mesh, in place of its command");
+    running.add_flag("--with-quarantined", arguments.request.with_quarantined,
+                     "Also try the jobs that their authors have turned off");
     add_pipeline(add("show", show, "Print a pipeline's report", "meshci show last"));
     add("list", list, "List the latest pipelines", "meshci list --limit 5")
         .add_option("--limit", arguments.limit, "How many (default: 20)")
@@ -68,15 +71,46 @@ class CommandLine {
     to.add_flag("--json", arguments.json, "Print one JSON document on standard output");
   }
 
+  void add_plan() {
+    CLI::App& to = add("plan", plan, "Size and check a scope's jobs, without running them",
+                       "meshci plan --scope release --changed-since origin/main");
+    add_request(to);
+    to.add_flag("--fix", arguments.fix, "Write each inferred count into its recipe as ci.nodes");
+    to.add_option("--format", arguments.format, "text, or github for annotations (default: text)")
+        ->check(CLI::IsMember({"text", "github"}));
+  }
+
+  void add_resolve() {
+    CLI::App& to = add("resolve", resolve, "Print the configuration that a job is given",
+                       "meshci resolve examples/toy recipes/nightly/fit_line_2nodes.yaml --explain");
+    add_tree(to)->required();
+    to.add_option("RECIPE", arguments.recipe, "Its path in the tree")->required();
+    add_project_file(to);
+    to.add_option("--phase", arguments.request.scope, "A scope, or checkpoint_robustness (default: nightly)")
+        ->type_name("NAME");
+    to.add_option("--variant", arguments.variant, "Which job, of a file that has several")->type_name("NAME");
+    to.add_flag("--explain", arguments.explain, "Say which layer set each value");
+  }
+
+  CLI::Option* add_tree(CLI::App& to) { return to.add_option("TREE", arguments.request.tree, "The project's root"); }
+
+  void add_project_file(CLI::App& to) {
+    to.add_option("--config", arguments.request.project_file, "The project file (default: TREE/meshci.yaml)")
+        ->type_name("FILE");
+  }
+
   void add_request(CLI::App& to) {
     driver::Request& request = arguments.request;
-    to.add_option("TREE", request.tree, "The project's root (default: .)");
+    add_tree(to)->description("The project's root (default: .)");
     to.add_option("--scope", request.scope, "The set of recipes (default: nightly)")->type_name("NAME");
-    to.add_option("--config", request.project_file, "The project file (default: TREE/meshci.yaml)")->type_name("FILE");
+    add_project_file(to);
     to.add_option("--cluster", request.cluster, "Use only this cluster")->type_name("NAME");
     to.add_option("--job", request.jobs, "Only the jobs that match; may be repeated")
         ->type_name("GLOB")
         ->allow_extra_args(false);
+    to.add_option("--changed-since", request.changed_since, "Only the jobs whose files this branch has changed")
+        ->type_name("REV");
+    to.add_flag("--strict", request.strict, "Block each job whose node count would be inferred");
   }
 
   CLI::App& add_pipeline(CLI::App& to) {

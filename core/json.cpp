@@ -36,29 +36,47 @@ void fields(Is<Cluster> auto& it, auto&& field) {
   field("pass_env", it.pass_env);
 }
 
+void fields(Is<PhaseConfig> auto& it, auto&& field) {
+  field("variable", it.variable);
+  field("config", it.config);
+  field("templated_keys", it.templated_keys);
+}
+
+void fields(Is<MatrixValue> auto& it, auto&& field) {
+  field("axis", it.axis);
+  field("value", it.value);
+}
+
 void fields(Is<Work> auto& it, auto&& field) {
   field("command", it.command);
   field("launcher", it.launcher);
   field("variables", it.variables);
   field("config", it.config);
   field("templated_keys", it.templated_keys);
+  field("templated_variables", it.templated_variables);
+  field("later_configs", it.later_configs);
 }
 
 void fields(Is<SkippedRecipe> auto& it, auto&& field) {
   field("recipe", it.recipe);
   field("reason", it.reason);
+  field("variant", it.variant);
 }
 
 void fields(Is<PlannedJob> auto& it, auto&& field) {
   field("name", it.name);
   field("recipe", it.recipe);
   field("variant", it.variant);
+  field("matrix", it.matrix);
+  field("needs", it.needs);
+  field("quarantine", it.quarantine);
   field("stage", it.stage);
   field("owner", it.owner);
   field("cluster", it.cluster);
   field("nodes", it.nodes);
   field("gpus_per_node", it.gpus_per_node);
   field("nodes_source", it.nodes_source);
+  field("next_nodes", it.next_nodes);
   field("time_limit_s", it.time_limit);
   field("allow_failure", it.allow_failure);
   field("problems", it.problems);
@@ -308,10 +326,14 @@ void to_json(Json& json, const Step& value) { json = write(value); }
 void to_json(Json& json, const Plan& value) {
   json = {{"project", value.project}, {"scope", value.scope}, {"jobs", Json::array()}};
   for (const PlannedJob& job : value.jobs) {
-    Json entry = {{"name", job.name}, {"status", job.blocked() ? "blocked" : "ready"}};
+    Json entry = {{"name", job.name}, {"status", write(job.status())}};
     entry.update(write(job));
+    entry["gpu_hours"] = job.gpu_hours();
     json["jobs"].push_back(std::move(entry));
   }
+  json["gpu_hours"] = value.gpu_hours(PlanStatus::ready);
+  json["gpu_hours_saved"] = value.gpu_hours(PlanStatus::blocked);
+  json["notes"] = value.has_inferred_nodes() ? Json::array({kInferredCaveat}) : Json::array();
   json["skipped"] = write(value.skipped);
 }
 

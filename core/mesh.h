@@ -10,6 +10,9 @@ namespace meshci {
 constexpr std::int64_t kMaxAxisSize = 1 << 15;
 constexpr std::int64_t kMaxBatchSize = 1 << 30;
 
+// Whose start-up rules a mesh is held to.
+enum class Framework { automodel, torchtitan };
+
 // The sizes of the parallel axes, and the batch that is split over them. Every size is at least 1.
 struct Mesh {
   std::optional<std::int64_t> dp;  // If unset, whatever the other axes leave.
@@ -25,6 +28,12 @@ struct Mesh {
 
   std::string strategy;
   bool has_pipeline_block = false;
+  std::optional<std::int64_t> experts;  // The model's, where that is known.
+
+  Framework framework = Framework::automodel;
+  // Only torchtitan has these two.
+  std::int64_t etp = 1;
+  bool has_global_batch = true;
 
   // The ranks that hold one copy of the model.
   std::int64_t replica() const;

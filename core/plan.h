@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -14,24 +15,41 @@ namespace meshci {
 enum class NodesSource { declared, inferred, by_default };
 constexpr auto names_of(NodesSource) { return name_list("declared", "inferred", "default"); }
 
+enum class PlanStatus { ready, blocked, quarantined };
+constexpr auto names_of(PlanStatus) { return name_list("ready", "blocked", "quarantined"); }
+
+constexpr const char* kInferredCaveat =
+    "An inferred count is the fewest nodes on which the mesh starts. The model may need more to fit in memory.";
+
 struct PlannedJob {
   std::string name;
   std::string recipe;
   std::optional<std::string> variant;
+  MatrixCell matrix;
+  std::optional<std::string> needs;  // The job that must pass first.
+  std::optional<std::string> quarantine;
   std::string stage;
   std::string owner;
   std::string cluster;
   int nodes = 1;
   int gpus_per_node = 1;
   NodesSource nodes_source = NodesSource::by_default;
+  std::optional<int> next_nodes;  // Where ci.nodes is unset: the next value of it that starts, and uses its ranks.
   std::chrono::seconds time_limit{0};
   bool allow_failure = false;
   std::vector<Problem> problems;
-  Work work;  // Large, so not part of the JSON form, and left empty in a stored pipeline: see Store::work_of.
-  std::optional<Mesh> mesh;  // Not part of the JSON form either.
+
+  // The rest is no part of the JSON form, and so is empty in a stored pipeline. See Store::work_of.
+  Work work;
+  std::optional<Mesh> mesh;
+  int nodes_to_declare = 1;  // The ci.nodes that would give `nodes`, which ci.node_multiplier can make differ.
+  int ci_line = 1;
+  std::set<std::string> inputs;
 
   bool blocked() const { return has_error(problems); }
   int world_size() const { return nodes * gpus_per_node; }
+  PlanStatus status() const;
+  double gpu_hours() const;  // At its time limit.
 };
 
 struct Plan {
@@ -39,6 +57,9 @@ struct Plan {
   std::string scope;
   std::vector<PlannedJob> jobs;
   std::vector<SkippedRecipe> skipped;
+
+  double gpu_hours(PlanStatus status) const;
+  bool has_inferred_nodes() const;
 };
 
 }  // namespace meshci

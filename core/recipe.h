@@ -3,6 +3,7 @@
 #include <chrono>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -17,6 +18,13 @@ using Variables = std::map<std::string, std::string>;
 enum class Launcher { ranks, node, torchrun };
 constexpr auto names_of(Launcher) { return name_list("ranks", "node", "torchrun"); }
 
+// The resolved recipe of a phase that follows the first in the same allocation.
+struct PhaseConfig {
+  std::string variable;  // Holds its path in the job.
+  std::string config;
+  std::vector<std::string> templated_keys;
+};
+
 // What a job runs.
 struct Work {
   std::string command;
@@ -24,32 +32,68 @@ struct Work {
   Variables variables;
   std::string config;                       // The resolved recipe, as YAML.
   std::vector<std::string> templated_keys;  // Dotted keys of `config` whose {VARIABLE}s are filled in at the start.
+  Variables templated_variables;            // So are these. One of `variables` with the same name wins.
+  std::vector<PhaseConfig> later_configs;
+};
+
+struct MatrixValue {
+  std::string axis;
+  std::string value;
+};
+using MatrixCell = std::vector<MatrixValue>;
+
+// "optimizer=adamw,ep_size=2", which is how a cell's variant ends.
+std::string to_text(const MatrixCell& cell);
+
+// Where a recipe's settings were written, for problems to point at. Both are by dotted key.
+struct Places {
+  std::map<std::string, int> lines;
+  std::map<std::string, std::string> spellings;  // What to edit, where editing the key itself would change nothing.
+};
+
+// A run that follows the first on the same ranks.
+struct LaterPhase {
+  std::string name;
+  Mesh mesh;
+  Places places;
 };
 
 // One recipe, or one variant of it, in the same terms whichever format it was written in.
 struct Recipe {
   std::string path;  // Relative to the tree.
   std::optional<std::string> variant;
+  std::string name;  // In place of the file's stem and the variant. What is before a slash is used only on a collision.
+  MatrixCell matrix;
+  bool needs_base = false;  // It waits for the last recipe before it that does not.
+  std::string quarantine;   // Why its authors have turned it off, if they have.
   std::string stage;
   std::string owner;
+
   std::optional<int> nodes;
   std::optional<int> ranks_per_node;
+  std::optional<int> world;  // In place of `nodes`.
+  // What `nodes` was written for. Smaller nodes are multiplied to give the same number of ranks.
+  std::optional<int> nominal_ranks_per_node;
   std::string cluster_tag;
   std::chrono::seconds time_limit = std::chrono::minutes(10);
   bool allow_failure = false;
   Work work;
+  std::string command_across_nodes;  // If work.command can use only one.
 
   std::optional<Mesh> mesh;
   // A warning where the start-up rules are not known to hold for this kind of recipe.
   Severity mesh_severity = Severity::error;
+  std::vector<LaterPhase> later_phases;
 
-  std::map<std::string, int> lines;  // By dotted key, for the keys that a problem may point at.
-  std::vector<Problem> problems;     // Those found while reading.
+  Places places;
+  std::vector<Problem> problems;  // Those found while reading.
+  std::set<std::string> inputs;   // The files besides `path` that were read or looked for, relative to the tree.
 };
 
 struct SkippedRecipe {
   std::string recipe;
   std::string reason;
+  std::optional<std::string> variant;
 };
 
 // What a scope holds.

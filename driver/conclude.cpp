@@ -1,5 +1,7 @@
 #include "driver/conclude.h"
 
+#include <fmt/core.h>
+
 #include "logs/log_file.h"
 #include "logs/text.h"
 #include "platform/stop_file.h"
@@ -22,6 +24,15 @@ std::string lost_detail(const AttemptDir& dir, int node, std::optional<StopReaso
   const std::string said = platform::read_input(dir.agent_errors(node), 1 << 20).value_or("");
   if (!said.empty()) return logs::shortened(logs::plain_text(said.substr(0, said.find('\n'))), 200);
   return ordered == StopReason::time_limit ? "it did not answer after the time limit" : "";
+}
+
+void advise_more_nodes(const PlannedJob& job, Diagnosis& diagnosis) {
+  const bool is_oom = diagnosis.category == Category::cuda_oom || diagnosis.category == Category::host_oom;
+  if (!is_oom || (job.nodes_source != NodesSource::inferred && !job.next_nodes)) return;
+  const std::string next =
+      job.next_nodes ? fmt::format("Set ci.nodes to {}, the next count that works.", *job.next_nodes)
+                     : fmt::format("No larger count on cluster {} works with this mesh and batch.", job.cluster);
+  diagnosis.advice = fmt::format("The job had the fewest nodes on which it starts. {} {}", next, diagnosis.advice);
 }
 
 }  // namespace
@@ -52,6 +63,7 @@ store::Conclusion conclusion_of(const store::Store& store, const Job& job, const
     } catch (const EnvironmentError&) {  // NOLINT(bugprone-empty-catch): a damaged log must not stop every pipeline.
     }
   });
+  advise_more_nodes(job.plan, *conclusion.diagnosis);
   return conclusion;
 }
 

@@ -151,6 +151,11 @@ bool Driver::act(const scheduler::CancelJob& move, Time /*now*/) {
   return true;
 }
 
+bool Driver::act(const scheduler::SkipJob& move, Time /*now*/) {
+  store_.skip_job(move.job->id, move.reason);
+  return true;
+}
+
 bool Driver::act(const scheduler::EndPipeline& move, Time now) {
   tidy_workspaces(store_.state(), *move.pipeline);
   store_.end_pipeline(move.pipeline->id, move.status, now);

@@ -43,6 +43,7 @@ class Driver {
   bool act(const scheduler::KillAttempt& move, Time now);
   bool act(const scheduler::NoteSharedGpus& move, Time now);
   bool act(const scheduler::CancelJob& move, Time now);
+  bool act(const scheduler::SkipJob& move, Time now);
   bool act(const scheduler::EndPipeline& move, Time now);
 
   store::Store& store_;

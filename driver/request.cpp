@@ -5,11 +5,10 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "driver/selection.h"
 #include "driver/workspace.h"
 #include "platform/git.h"
 #include "platform/random.h"
-#include "platform/tree.h"
-#include "recipes/fields.h"
 #include "recipes/scope.h"
 #include "scheduler/moves.h"
 #include "scheduler/planner.h"
@@ -17,33 +16,6 @@
 
 namespace meshci::driver {
 namespace {
-
-Result<void> keep_only_jobs(Plan& plan, const std::vector<std::string>& patterns) {
-  std::set<std::string> names;
-  for (const PlannedJob& job : plan.jobs) names.insert(job.name);
-  std::set<std::string> kept;
-  for (const std::string& pattern : patterns) {
-    std::vector<std::string> matched;
-    // An exact name is never a pattern, so the command that a report prints works for any name.
-    std::ranges::copy_if(names, std::back_inserter(matched), [&](const std::string& name) {
-      return names.contains(pattern) ? name == pattern : platform::matches(pattern, name);
-    });
-    if (matched.empty()) {
-      for (const SkippedRecipe& skipped : plan.skipped) {
-        if (platform::Path(skipped.recipe).stem() != pattern) continue;
-        return fail({skipped.recipe, 0, "this recipe is skipped: " + skipped.reason});
-      }
-      const auto likely = recipes::nearest(pattern, names);
-      return fail(
-          {.message = fmt::format("no job of scope {} matches '{}'", plan.scope, pattern),
-           .fix = likely ? fmt::format("did you mean {}?", *likely) : "`meshci plan` without --job lists them"});
-    }
-    kept.insert(matched.begin(), matched.end());
-  }
-  std::erase_if(plan.jobs, [&](const PlannedJob& job) { return !kept.contains(job.name); });
-  plan.skipped.clear();
-  return {};
-}
 
 Source source_of(const Request& request, const recipes::Project& project) {
   const auto git = platform::git_state(project.tree).value_or(platform::GitState{.dirty = true});
@@ -58,18 +30,27 @@ Source source_of(const Request& request, const recipes::Project& project) {
 
 }  // namespace
 
-Result<Planned> plan_request(const Request& request) {
+Result<recipes::Project> load_project(const Request& request) {
   auto project = recipes::load_project(
       request.tree, request.project_file.empty() ? std::nullopt : std::optional<platform::Path>(request.project_file));
-  if (!project) return fail(project.error());
-  if (!request.cluster.empty()) {
+  if (project && !request.cluster.empty()) {
     if (const auto kept = recipes::keep_only_cluster(*project, request.cluster); !kept) return fail(kept.error());
   }
+  return project;
+}
+
+Result<Planned> plan_request(const Request& request) {
+  auto project = load_project(request);
+  if (!project) return fail(project.error());
   auto contents = recipes::read_scope(*project, request.scope);
   if (!contents) return fail(contents.error());
-  Plan plan = scheduler::make_plan(project->name, request.scope, std::move(*contents), project->clusters);
+  Plan plan = scheduler::make_plan(project->name, request.scope, std::move(*contents), project->clusters,
+                                   {project->max_inferred_nodes, request.strict});
   if (!request.jobs.empty()) {
     if (const auto kept = keep_only_jobs(plan, request.jobs); !kept) return fail(kept.error());
+  }
+  if (request.changed_since) {
+    if (const auto kept = keep_only_changed(plan, *project, *request.changed_since); !kept) return fail(kept.error());
   }
   return Planned{std::move(*project), std::move(plan)};
 }
@@ -104,7 +85,8 @@ Result<Prepared> prepare_pipeline(const Request& request, Planned planned, const
     return std::ranges::count(planned.plan.jobs, cluster.name, &PlannedJob::cluster) > 0;
   });
   if (request.rehearse) std::ranges::for_each(plan.jobs, scheduler::rehearse);
-  for (PlannedJob& job : plan.jobs) pipeline.jobs.push_back(scheduler::enqueue(std::move(job)));
+  for (PlannedJob& job : plan.jobs)
+    pipeline.jobs.push_back(scheduler::enqueue(std::move(job), request.with_quarantined));
   const auto left_out = create_workspaces(state, pipeline, project.linked);
   if (!left_out) return fail(left_out.error());
   Prepared prepared{.pipeline = std::move(pipeline)};

@@ -2,6 +2,7 @@
 
 // From what a user asks for, to a plan and then to a pipeline that is ready to be stored.
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -16,15 +17,20 @@ struct Request {
   std::string tree;
   std::string project_file;  // Empty for the tree's own.
   std::string scope;
-  std::string cluster;            // Empty to route each job by its tag.
-  std::vector<std::string> jobs;  // Names or patterns; empty for all.
+  std::string cluster;                       // Empty to route each job by its tag.
+  std::vector<std::string> jobs;             // Names or patterns; empty for all.
+  std::optional<std::string> changed_since;  // A revision.
+  bool strict = false;
   bool rehearse = false;
+  bool with_quarantined = false;
 };
 
 struct Planned {
   recipes::Project project;
   Plan plan;
 };
+
+Result<recipes::Project> load_project(const Request& request);
 
 Result<Planned> plan_request(const Request& request);
 

@@ -53,6 +53,10 @@ Variables job_variables(const Workspace& workspace, const Pipeline& pipeline, co
   variables["MESHCI_JOB"] = job.plan.name;
   variables["MESHCI_ATTEMPT"] = std::to_string(attempt.number);
   variables["MESHCI_OUTPUT_DIR"] = workspace.outputs() / job.plan.name;
+  if (job.plan.needs) {
+    variables["MESHCI_BASE_JOB"] = *job.plan.needs;
+    variables["MESHCI_BASE_OUTPUT_DIR"] = workspace.outputs() / *job.plan.needs;
+  }
   variables[kAttemptKeyVariable] = attempt.key;
   return variables;
 }
@@ -124,11 +128,24 @@ void write_launch(const store::StateDir& state, const Pipeline& pipeline, const 
 
   // Automodel's layers put checkpoints in {PIPELINE_DIR}/{TEST_NAME}, which this makes the job's output folder.
   Variables for_templates = launch.variables;
-  for_templates.insert({{"PIPELINE_DIR", workspace.outputs()}, {"TEST_NAME", job.plan.name}});
+  for_templates.insert({{"PIPELINE_DIR", workspace.outputs()},
+                        {"TEST_NAME", job.plan.name},
+                        {"NNODES", std::to_string(launch.nodes)},
+                        {"NPROC_PER_NODE", std::to_string(launch.ranks_per_node)}});
+  for (const auto& [name, text] : work.templated_variables) {
+    launch.variables.try_emplace(name, recipes::fill_template(text, for_templates, pipeline.created_at));
+  }
 
   fs::create_directories(dir.path);
   fs::create_directories(workspace.outputs() / job.plan.name);
-  platform::replace_file(dir.config(), recipes::fill_config(work, for_templates, pipeline.created_at));
+  platform::replace_file(dir.config(),
+                         recipes::fill_config(work.config, work.templated_keys, for_templates, pipeline.created_at));
+  for (const PhaseConfig& phase : work.later_configs) {
+    const platform::Path path = dir.path / (phase.variable + ".yaml");
+    launch.variables[phase.variable] = path;
+    platform::replace_file(
+        path, recipes::fill_config(phase.config, phase.templated_keys, for_templates, pipeline.created_at));
+  }
   platform::replace_file(dir.launch(), encode(launch));
 }
 

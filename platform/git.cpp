@@ -40,4 +40,24 @@ std::set<Path> git_ignored(const Path& tree) {
   return ignored;
 }
 
+Result<std::set<std::string>> git_changed_since(const Path& tree, const std::string& revision) {
+  const std::string wanted = revision + "^{commit}";
+  const auto commit = git(tree, {"rev-parse", "--verify", "--quiet", "--end-of-options", wanted.c_str()});
+  if (!commit) {
+    return fail({tree, 0, "git knows no commit '" + revision + "' here",
+                 "name a branch or commit of this repository; a shallow clone may have to fetch it first"});
+  }
+  // What the other branch has gained since is not this one's doing. A shallow clone may not know where they parted.
+  const std::string base = git(tree, {"merge-base", commit->c_str(), "HEAD"}).value_or(*commit);
+  const auto changed = git(tree, {"diff", "-z", "--name-only", "--no-renames", "--relative", base.c_str(), "--"});
+  const auto untracked = git(tree, {"ls-files", "-z", "--others", "--exclude-standard"});
+  if (!changed || !untracked) throw EnvironmentError("git could not compare " + tree.string() + " with " + revision);
+  std::istringstream listing(*changed + *untracked);
+  std::set<std::string> paths;
+  for (std::string path; std::getline(listing, path, '\0');) paths.insert(path);
+  return paths;
+}
+
+std::string git_prefix(const Path& tree) { return git(tree, {"rev-parse", "--show-prefix"}).value_or(""); }
+
 }  // namespace meshci::platform

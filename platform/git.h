@@ -20,4 +20,11 @@ std::optional<GitState> git_state(const Path& tree);
 // The topmost files and folders under `tree` that git ignores, relative to it. Empty outside a repository.
 std::set<Path> git_ignored(const Path& tree);
 
+// The files under `tree`, relative to it, that differ on disk from where HEAD left `revision`: changed, added, deleted
+// or untracked.
+Result<std::set<std::string>> git_changed_since(const Path& tree, const std::string& revision);
+
+// The path from the repository's root to `tree`, ending in a slash. Empty at the root, and outside a repository.
+std::string git_prefix(const Path& tree);
+
 }  // namespace meshci::platform

@@ -1,5 +1,18 @@
+pkg_check_modules(LIBYAML REQUIRED IMPORTED_TARGET yaml-0.1)
+pkg_check_modules(TOML REQUIRED IMPORTED_TARGET tomlplusplus)
+
+# These are built into the program.
+foreach(file automodel_rules.yaml torchtitan_export.py)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${file})
+  file(READ ${file} TEXT)
+  file(CONFIGURE OUTPUT ${file}.inc CONTENT "R\"text(@TEXT@)text\"\n" @ONLY)
+endforeach()
+
 meshci_library(recipes
-  SOURCES automodel.cpp ci_block.cpp fields.cpp layers.cpp mesh_block.cpp native.cpp probe_block.cpp project.cpp
-          recipe_file.cpp scope.cpp templates.cpp value.cpp yaml.cpp
+  SOURCES autodeploy.cpp automodel.cpp automodel_jobs.cpp ci_block.cpp config_checks.cpp declare_nodes.cpp experts.cpp
+          fields.cpp first_project.cpp incompatibilities.cpp layers.cpp matrix.cpp mesh_block.cpp native.cpp
+          probe_block.cpp project.cpp python_tree.cpp recipe_file.cpp resolution.cpp scalar_type.cpp scope.cpp
+          templates.cpp toml.cpp torchrun.cpp torchtitan.cpp value.cpp yaml.cpp yaml_writer.cpp
   PUBLIC meshci_platform
-  PRIVATE fmt::fmt PkgConfig::RE2 PkgConfig::YAML)
+  PRIVATE fmt::fmt PkgConfig::LIBYAML PkgConfig::RE2 PkgConfig::TOML)
+target_include_directories(meshci_recipes PRIVATE ${CMAKE_CURRENT_BINARY_DIR})

@@ -8,9 +8,9 @@ namespace meshci::recipes {
 
 bool is_automodel_tree(const platform::Path& tree);
 
-Result<ReadContext> automodel_context(const platform::Path& tree, const std::string& phase);
+Result<ReadContext> automodel_context(const Project& project, const std::string& phase);
 
 // The jobs that NeMo Automodel's own generator emits for a scope, over all of its test folders.
-Result<ScopeContents> read_automodel_scope(const ReadContext& context);
+Result<ScopeContents> read_automodel_scope(ReadContext& context);
 
 }  // namespace meshci::recipes

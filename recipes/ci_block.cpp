@@ -5,16 +5,10 @@
 #include <utility>
 
 #include "core/cluster.h"
-#include "recipes/fields.h"
 #include "recipes/probe_block.h"
 
 namespace meshci::recipes {
 namespace {
-
-std::optional<int> count(Fields& ci, const std::string& key, int most) {
-  const auto number = ci.integer(key, 1, most);
-  return number ? std::optional(static_cast<int>(*number)) : std::nullopt;
-}
 
 bool is_variable_name(const std::string& name) {
   const auto allowed = [](unsigned char letter) { return std::isalnum(letter) != 0 || letter == '_'; };
@@ -22,22 +16,42 @@ bool is_variable_name(const std::string& name) {
 }
 
 LocatedVariables read_variables(Fields& ci) {
-  LocatedVariables variables;
+  LocatedVariables variables = read_env_vars(ci);
   for (const auto& [key, name] : {std::pair("max_steps", "MAX_STEPS"),
                                   std::pair("local_batch_size", "LOCAL_BATCH_SIZE"), std::pair("ep_size", "EP_SIZE")}) {
     if (const auto number = ci.integer(key, 0, kMaxBatchSize)) {
-      variables[name] = Value::scalar(std::to_string(*number), false, ci.line_of(key));
-    }
-  }
-  Fields given = ci.section("env_vars");
-  for (const Value& entry : given.entries()) {
-    if (is_variable_name(entry.key)) {
-      variables[entry.key] = Value::scalar(given.text(entry.key).value_or(""), false, entry.line);
-    } else {
-      given.error(entry.key, "cannot be a variable's name", "use letters, digits and _");
+      Value value = Value::scalar(std::to_string(*number), false, ci.line_of(key));
+      value.key = std::string("ci.") + key;
+      variables.try_emplace(name, std::move(value));
     }
   }
   return variables;
+}
+
+void read_size(Fields& ci, Recipe& recipe) {
+  recipe.nodes = ci.count("nodes", kMaxNodes);
+  recipe.ranks_per_node = ci.count("nproc_per_node", kMaxRanksPerNode);
+  recipe.world = ci.count("world_size", kMaxNodes * kMaxRanksPerNode);
+  if (recipe.nodes && recipe.world) ci.error("world_size", "and ci.nodes are both set", "keep one");
+  for (const char* key : {"nodes", "nproc_per_node", "world_size"}) {
+    if (ci.value(key) != nullptr) recipe.places.lines[std::string("ci.") + key] = ci.line_of(key);
+  }
+}
+
+std::optional<Robustness> read_robustness(Fields block) {
+  if (block.entries().empty()) return std::nullopt;
+  // The test reads these as Python does, so a value of another type is no error.
+  const auto is_on = [&](const char* key) {
+    const Value* value = block.value(key);
+    return value != nullptr && value->as_flag().value_or(true);
+  };
+  Robustness robustness{.isolated = is_on("process_isolation")};
+  std::vector<std::string>& steps = robustness.steps;
+  if (is_on("check_source_load_parity")) steps = {"source_load_reference", "source_load_parity"};
+  steps.insert(steps.end(), {"train_and_save", "automodel_reload"});
+  if (!is_on("skip_hf_reload")) steps.emplace_back("hf_reload");
+  if (!is_on("no_check_resume")) steps.emplace_back("resume");
+  return robustness;
 }
 
 void read_command(Fields& ci, Work& work) {
@@ -60,14 +74,15 @@ void read_variants(Fields& ci, CiExtras& extras) {
     if (ci.flag(variant).value_or(false)) extras.variants.emplace_back(variant);
   }
   extras.vllm_deploy_time = ci.duration("vllm_deploy_time");
-  extras.vllm_deploy_gpus = count(ci, "vllm_deploy_gpus", kMaxRanksPerNode);
+  extras.vllm_deploy_gpus = ci.count("vllm_deploy_gpus", kMaxRanksPerNode);
 }
 
 void check_other_keys(Fields& ci, const std::set<std::string>& phases) {
   // The job itself reads these.
   for (const char* key : {"vllm_smoke_test", "vllm_enable_expert_parallel", "downstream_eval"}) ci.value(key);
+  ci.value("matrix");  // It has been expanded by now.
   // Whoever writes one of these expects a protection, and must know that there is none.
-  for (const char* key : {"stall_timeout", "golden", "node_multiplier"}) {
+  for (const char* key : {"stall_timeout", "golden"}) {
     if (ci.value(key) != nullptr) {
       ci.warn(ProblemCode::unread_key, key, "has no effect in this version of meshci", "do not rely on it");
     }
@@ -79,24 +94,35 @@ void check_other_keys(Fields& ci, const std::set<std::string>& phases) {
 
 }  // namespace
 
+LocatedVariables read_env_vars(Fields& fields) {
+  LocatedVariables variables;
+  Fields given = fields.section("env_vars");
+  for (const Value& entry : given.entries()) {
+    if (is_variable_name(entry.key)) {
+      variables[entry.key] = Value::scalar(given.text(entry.key).value_or(""), false, entry.line);
+      variables[entry.key].key = "ci.env_vars." + entry.key;
+    } else {
+      given.error(entry.key, "cannot be a variable's name", "use letters, digits and _");
+    }
+  }
+  return variables;
+}
+
 CiExtras read_ci_block(const Value& config, const std::set<std::string>& phases, Recipe& recipe) {
   Fields ci = Fields(&config, "", recipe.problems).section("ci");
   recipe.owner = ci.text("recipe_owner").value_or("");
   recipe.time_limit = ci.duration("time").value_or(recipe.time_limit);
-  recipe.nodes = count(ci, "nodes", kMaxNodes);
-  recipe.ranks_per_node = count(ci, "nproc_per_node", kMaxRanksPerNode);
+  read_size(ci, recipe);
   recipe.cluster_tag = ci.text("cluster_tag").value_or("");
   recipe.allow_failure = ci.flag("allow_failure").value_or(false);
   read_command(ci, recipe.work);
-  for (const char* key : {"nodes", "nproc_per_node"}) {
-    if (ci.value(key) != nullptr) recipe.lines[std::string("ci.") + key] = ci.line_of(key);
-  }
-  if (const Value* block = config.child("ci")) recipe.lines["ci"] = block->line;
+  if (const Value* block = config.child("ci")) recipe.places.lines["ci"] = block->line;
 
   CiExtras extras{.variables = read_variables(ci)};
   for (const auto& [name, value] : extras.variables) recipe.work.variables[name] = value.text;
   extras.known_issue_id = ci.text("known_issue_id").value_or("");
-  extras.has_robustness = !ci.section("checkpoint_robustness").entries().empty();
+  extras.node_multiplier = ci.flag("node_multiplier").value_or(false);
+  extras.robustness = read_robustness(ci.section("checkpoint_robustness"));
   read_variants(ci, extras);
   check_other_keys(ci, phases);
   return extras;

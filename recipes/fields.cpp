@@ -50,12 +50,22 @@ std::optional<std::string> Fields::text(const std::string& key) {
   return found->text;
 }
 
+std::string Fields::required_text(const std::string& key) {
+  if (value(key) == nullptr) error(key, "is missing", "add it");
+  return text(key).value_or("");
+}
+
 std::optional<std::int64_t> Fields::integer(const std::string& key, std::int64_t least, std::int64_t most) {
   const Value* found = value(key);
   if (found == nullptr) return std::nullopt;
   const auto number = found->as_integer();
   if (number && *number >= least && *number <= most) return number;
   return wrong_type(*found, number ? fmt::format("from {} to {}", least, most) : "a whole number", "2");
+}
+
+std::optional<int> Fields::count(const std::string& key, int most) {
+  const auto number = integer(key, 1, most);
+  return number ? std::optional(static_cast<int>(*number)) : std::nullopt;
 }
 
 std::optional<double> Fields::positive_number(const std::string& key) {
@@ -176,10 +186,16 @@ Result<void> first_error(const std::vector<Problem>& problems, const std::string
   return fail({file, found->line, found->message, found->fix});
 }
 
+Problem to_problem(const InputError& error) {
+  return {ProblemCode::invalid_recipe, Severity::error, error.message, std::max(error.line, 1),
+          error.fix.empty() ? "repair or remove it" : error.fix};
+}
+
 std::optional<std::string> nearest(const std::string& word, const std::set<std::string>& candidates) {
   std::optional<std::string> best;
   std::size_t least = std::min(3 + (word.size() / 8), (word.size() + 1) / 2);
   for (const std::string& candidate : candidates) {
+    if (std::max(word.size(), candidate.size()) - std::min(word.size(), candidate.size()) >= least) continue;
     if (const std::size_t distance = edit_distance(word, candidate); distance < least) {
       least = distance;
       best = candidate;

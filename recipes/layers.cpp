@@ -8,22 +8,10 @@
 namespace meshci::recipes {
 namespace {
 
-// These lines belong to another file, and a problem points into the recipe.
-Value without_lines(Value value) {
-  value.line = 0;
-  for (Value& child : value.children) child = without_lines(std::move(child));
-  return value;
-}
-
 std::vector<Value> overrides_of(const Fields& map) {
   std::vector<Value> overrides;
-  std::ranges::transform(map.entries(), std::back_inserter(overrides), without_lines);
+  std::ranges::transform(map.entries(), std::back_inserter(overrides), &Value::without_lines);
   return overrides;
-}
-
-std::string required_text(Fields& fields, const std::string& key) {
-  if (fields.value(key) == nullptr) fields.error(key, "is missing", "add it");
-  return fields.text(key).value_or("");
 }
 
 bool covers(const std::vector<std::string>& phases, const std::string& phase) {
@@ -73,11 +61,11 @@ Result<Layers> read_layers(const platform::Path& path, const std::string& name) 
   Fields env = file.section("env");
   for (const Value& variable : env.entries()) {
     Fields entry = env.section(variable.key);
-    layers.env.push_back({variable.key, required_text(entry, "target"), entry.texts("phases")});
+    layers.env.push_back({variable.key, entry.required_text("target"), entry.texts("phases")});
   }
   for (Fields& entry : file.sections("computed")) {
-    Value format = Value::scalar(required_text(entry, "format"), true);
-    format.key = required_text(entry, "target");
+    Value format = Value::scalar(entry.required_text("format"), true);
+    format.key = entry.required_text("target");
     layers.computed.push_back({.phases = entry.texts("phases"), .overrides = {format}});
   }
   Fields fixtures = file.section("fixture_keys");
@@ -86,34 +74,46 @@ Result<Layers> read_layers(const platform::Path& path, const std::string& name) 
   return first_error(problems, name).map([&] { return std::move(layers); });
 }
 
-std::vector<std::string> apply_layers(const Layers& layers, const std::string& phase, const std::string& stem,
-                                      const LocatedVariables& variables, Value& config) {
-  std::set<std::string> templated;
-  const auto set = [&](const std::string& key, const Value& value, bool is_template) {
-    config.set(key, value);
-    templated.erase(key);
-    if (is_template && value.text.find('{') != std::string::npos) templated.insert(key);
+void Resolved::set(Override source, Value value, bool is_template) {
+  std::erase(templated_keys, source.key);
+  if (is_template && value.text.find('{') != std::string::npos) templated_keys.push_back(source.key);
+  config.set(source.key, std::move(value));
+  overrides.push_back(std::move(source));
+}
+
+const Override* Resolved::source_of(const std::string& key) const {
+  const auto found = std::find_if(overrides.rbegin(), overrides.rend(), [&](const Override& one) {
+    return key.starts_with(one.key) && (key.size() == one.key.size() || key[one.key.size()] == '.');
+  });
+  return found == overrides.rend() ? nullptr : &*found;
+}
+
+Resolved apply_layers(const Layers& layers, const std::string& phase, const std::string& stem,
+                      const LocatedVariables& variables, Value config) {
+  const std::vector<Value> own = own_overrides(layers, phase, config);
+  Resolved resolved{std::move(config)};
+  const auto set_all = [&](const std::vector<Value>& values, const std::string& layer, bool are_templates) {
+    for (const Value& value : values)
+      resolved.set({value.key, layer, value.key + " under ci." + phase}, value, are_templates);
   };
-  const auto apply = [&](const std::vector<Layers::Rule>& rules, bool are_templates) {
+  const auto apply = [&](const std::vector<Layers::Rule>& rules, const std::string& layer, bool are_templates) {
     for (const Layers::Rule& rule : rules) {
-      if (!applies(rule, phase, stem)) continue;
-      for (const Value& value : rule.overrides) set(value.key, value, are_templates);
+      if (applies(rule, phase, stem)) set_all(rule.overrides, layer, are_templates);
     }
   };
 
-  const std::vector<Value> own = own_overrides(layers, phase, config);
-  apply(layers.phases, false);
-  apply(layers.conditional, true);
-  for (const Value& value : own) set(value.key, value, false);
+  apply(layers.phases, "phases." + phase, false);
+  apply(layers.conditional, "conditional", true);
+  set_all(own, "ci." + phase, false);
   for (const Layers::FromVariable& entry : layers.env) {
     const auto variable = variables.find(entry.variable);
     if (variable == variables.end() || !covers(entry.phases, phase)) continue;
     Value value = variable->second;
     value.quoted = !value.as_number();
-    set(entry.target, value, false);
+    resolved.set({entry.target, "env." + entry.variable, variable->second.key}, std::move(value));
   }
-  apply(layers.computed, true);
-  return {templated.begin(), templated.end()};
+  apply(layers.computed, "computed", true);
+  return resolved;
 }
 
 }  // namespace meshci::recipes

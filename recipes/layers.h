@@ -41,8 +41,25 @@ Layers native_layers();
 // Reads Automodel's ci_config.yaml.
 Result<Layers> read_layers(const platform::Path& path, const std::string& name);
 
-// Returns the dotted keys whose values may hold a {VARIABLE}.
-std::vector<std::string> apply_layers(const Layers& layers, const std::string& phase, const std::string& stem,
-                                      const LocatedVariables& variables, Value& config);
+// One value that a layer has set.
+struct Override {
+  std::string key;  // Dotted.
+  std::string layer;
+  std::string spelling;  // What a recipe must edit to change it. Empty if that is the key itself.
+};
+
+// A recipe as one phase sees it.
+struct Resolved {
+  Value config;
+  std::vector<Override> overrides;          // In order.
+  std::vector<std::string> templated_keys;  // Those whose values may hold a {VARIABLE}.
+
+  void set(Override source, Value value, bool is_template = false);
+  // The last that set this key or a map around it, or null.
+  const Override* source_of(const std::string& key) const;
+};
+
+Resolved apply_layers(const Layers& layers, const std::string& phase, const std::string& stem,
+                      const LocatedVariables& variables, Value config);
 
 }  // namespace meshci::recipes

@@ -1,69 +1,115 @@
 #include "recipes/mesh_block.h"
 
 #include <algorithm>
+#include <cctype>
+
+#include <fmt/core.h>
 
 #include "recipes/fields.h"
 
 namespace meshci::recipes {
 namespace {
 
+// Reads sizes by their dotted keys, and notes where each was written.
 class SizeReader {
  public:
-  SizeReader(Recipe& recipe, Fields section, std::string path)
-      : recipe_(recipe), section_(std::move(section)), path_(std::move(path)) {}
+  SizeReader(const Resolved& resolved, Places& places) : resolved_(resolved), places_(places) {}
 
-  bool has_unknown_size = false;
-
-  // Unset, `none` and anything below 1 all give nothing, as in the framework's loader.
-  std::optional<std::int64_t> size(const std::string& key, std::int64_t most = kMaxAxisSize) {
-    const Value* value = find(key);
-    if (value == nullptr || value->text == "none" || value->text == "None") return std::nullopt;
-    if (value->as_integer().value_or(1) < 1) return std::nullopt;
-    if (value->text.find("${") == std::string::npos) return section_.integer(key, 1, most);
-    has_unknown_size = true;
-    section_.warn(ProblemCode::doubtful_value, key, "is known only when the job starts, so the mesh is not checked",
-                  "write the number");
+  // Unset, `none` and anything below 1 all give nothing, as in the frameworks' loaders.
+  std::optional<std::int64_t> size(const std::string& path, const std::string& key, std::int64_t most = kMaxAxisSize) {
+    const Value* value = find(path, key);
+    if (value == nullptr || value->is_none() || value->as_integer().value_or(1) < 1) return std::nullopt;
+    if (value->text.find('$') == std::string::npos) return section(path).integer(key, 1, most);
+    has_unknown_size_ = true;
+    section(path).warn(ProblemCode::doubtful_value, key,
+                       "is known only when the job starts, so the mesh is not checked", "write the number");
     return std::nullopt;
   }
 
-  const Value* find(const std::string& key) {
-    const Value* value = section_.value(key);
-    if (value != nullptr && value->line > 0) recipe_.lines[path_ + "." + key] = value->line;
+  const Value* find(const std::string& path, const std::string& key) {
+    const std::string dotted = path + "." + key;
+    const Value* value = section(path).value(key);
+    if (value != nullptr && value->line > 0) places_.lines[dotted] = value->line;
+    const Override* source = resolved_.source_of(dotted);
+    if (source != nullptr && !source->spelling.empty()) places_.spellings[dotted] = source->spelling;
     return value;
   }
 
+  Fields& section(const std::string& path) {
+    if (const auto found = sections_.find(path); found != sections_.end()) return found->second;
+    const std::size_t dot = path.rfind('.');
+    Fields& parent = dot == std::string::npos ? root_ : section(path.substr(0, dot));
+    const std::string key = path.substr(dot + 1);
+    const Value* value = parent.value(key);
+    return sections_
+        .emplace(path, value != nullptr && value->is_none() ? Fields(nullptr, path, problems_) : parent.section(key))
+        .first->second;
+  }
+
+  std::optional<Mesh> finish(Mesh mesh, std::vector<Problem>& problems) {
+    const bool is_known = !has_unknown_size_ && !has_error(problems_);
+    std::ranges::move(problems_, std::back_inserter(problems));
+    return is_known ? std::optional(std::move(mesh)) : std::nullopt;
+  }
+
  private:
-  Recipe& recipe_;
-  Fields section_;
-  std::string path_;
+  const Resolved& resolved_;
+  Places& places_;
+  std::vector<Problem> problems_;
+  Fields root_{&resolved_.config, "", problems_};
+  std::map<std::string, Fields> sections_;
+  bool has_unknown_size_ = false;
 };
 
 }  // namespace
 
-void read_mesh(const Value& config, Recipe& recipe) {
-  std::vector<Problem> problems;
-  Fields root(&config, "", problems);
-  Fields distributed = root.section("distributed");
-  SizeReader axes(recipe, distributed, "distributed");
-  SizeReader pipeline(recipe, distributed.section("pipeline"), "distributed.pipeline");
-  SizeReader batch(recipe, root.section("step_scheduler"), "step_scheduler");
-
+std::optional<Mesh> read_mesh(const Resolved& resolved, Places& places, std::vector<Problem>& problems) {
+  SizeReader read(resolved, places);
   Mesh mesh;
-  mesh.dp = axes.size("dp_size");
-  mesh.dp_replicate = axes.size("dp_replicate_size").value_or(1);
-  mesh.tp = axes.size("tp_size").value_or(1);
-  mesh.cp = axes.size("cp_size").value_or(1);
-  mesh.pp = axes.size("pp_size").value_or(1);
-  mesh.ep = axes.size("ep_size").value_or(1);
-  if (const Value* strategy = axes.find("strategy")) mesh.strategy = strategy->text;
-  mesh.has_pipeline_block = config.find("distributed.pipeline") != nullptr;
-  mesh.microbatch = pipeline.size("pp_microbatch_size", kMaxBatchSize).value_or(mesh.microbatch);
-  mesh.global_batch = batch.size("global_batch_size", kMaxBatchSize).value_or(mesh.global_batch);
-  mesh.local_batch = batch.size("local_batch_size", kMaxBatchSize).value_or(mesh.local_batch);
+  mesh.dp = read.size("distributed", "dp_size");
+  mesh.dp_replicate = read.size("distributed", "dp_replicate_size").value_or(1);
+  mesh.tp = read.size("distributed", "tp_size").value_or(1);
+  mesh.cp = read.size("distributed", "cp_size").value_or(1);
+  mesh.pp = read.size("distributed", "pp_size").value_or(1);
+  mesh.ep = read.size("distributed", "ep_size").value_or(1);
+  if (const Value* strategy = read.find("distributed", "strategy")) {
+    for (const unsigned char letter : strategy->text) mesh.strategy += static_cast<char>(std::tolower(letter));
+  }
+  mesh.has_pipeline_block = resolved.config.find("distributed.pipeline") != nullptr;
+  mesh.microbatch = read.size("distributed.pipeline", "pp_microbatch_size", kMaxBatchSize).value_or(mesh.microbatch);
+  mesh.global_batch = read.size("step_scheduler", "global_batch_size", kMaxBatchSize).value_or(mesh.global_batch);
+  mesh.local_batch = read.size("step_scheduler", "local_batch_size", kMaxBatchSize).value_or(mesh.local_batch);
+  return read.finish(std::move(mesh), problems);
+}
 
-  const bool is_known = !axes.has_unknown_size && !pipeline.has_unknown_size && !batch.has_unknown_size;
-  if (is_known && !has_error(problems)) recipe.mesh = mesh;
-  std::ranges::move(problems, std::back_inserter(recipe.problems));
+std::optional<Mesh> read_torchtitan_mesh(const Resolved& resolved, Places& places, std::vector<Problem>& problems) {
+  SizeReader read(resolved, places);
+  Mesh mesh{.framework = Framework::torchtitan};
+  mesh.dp_replicate = read.size("parallelism", "data_parallel_replicate_degree").value_or(1);
+  if (const auto shard = read.size("parallelism", "data_parallel_shard_degree", kMaxAxisSize / mesh.dp_replicate))
+    mesh.dp = *shard * mesh.dp_replicate;
+  mesh.tp = read.size("parallelism", "tensor_parallel_degree").value_or(1);
+  mesh.cp = read.size("parallelism", "context_parallel_degree").value_or(1);
+  mesh.pp = read.size("parallelism", "pipeline_parallel_degree").value_or(1);
+  mesh.ep = read.size("parallelism", "expert_parallel_degree").value_or(1);
+  mesh.etp = read.size("parallelism", "expert_tensor_parallel_degree").value_or(1);
+  mesh.microbatch = read.size("parallelism", "pipeline_parallel_microbatch_size", kMaxBatchSize).value_or(1);
+  mesh.local_batch = read.size("training", "local_batch_size", kMaxBatchSize).value_or(8);
+  const auto global_batch = read.size("training", "global_batch_size", kMaxBatchSize);
+  mesh.has_global_batch = global_batch.has_value();
+  mesh.global_batch = global_batch.value_or(mesh.global_batch);
+
+  // An interleaved schedule has two stages on each rank.
+  const Value* schedule = read.find("parallelism", "pipeline_parallel_schedule");
+  const std::int64_t stages = mesh.pp * (schedule != nullptr && schedule->text.starts_with("Interleaved") ? 2 : 1);
+  if (mesh.pp > 1 && mesh.local_batch / mesh.microbatch < stages) {
+    read.section("training")
+        .warn(ProblemCode::too_few_microbatches, "local_batch_size",
+              fmt::format("gives {} microbatches for {} pipeline stages, which has hung runs",
+                          mesh.local_batch / mesh.microbatch, stages),
+              fmt::format("set training.local_batch_size to {}", stages * mesh.microbatch));
+  }
+  return read.finish(std::move(mesh), problems);
 }
 
 }  // namespace meshci::recipes

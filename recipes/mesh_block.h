@@ -1,12 +1,17 @@
 #pragma once
 
+#include <optional>
+
 #include "core/recipe.h"
-#include "recipes/value.h"
+#include "recipes/layers.h"
 
 namespace meshci::recipes {
 
-// Sets `recipe.mesh` from the `distributed` and `step_scheduler` sections of a resolved configuration. It stays unset,
-// and a problem says why, if a size cannot be read.
-void read_mesh(const Value& config, Recipe& recipe);
+// The mesh in the `distributed` and `step_scheduler` sections. Nothing, and a problem that says why, if a size cannot
+// be read.
+std::optional<Mesh> read_mesh(const Resolved& resolved, Places& places, std::vector<Problem>& problems);
+
+// The same for torchtitan's `parallelism` and `training`.
+std::optional<Mesh> read_torchtitan_mesh(const Resolved& resolved, Places& places, std::vector<Problem>& problems);
 
 }  // namespace meshci::recipes

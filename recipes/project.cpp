@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "recipes/autodeploy.h"
 #include "recipes/automodel.h"
 #include "recipes/fields.h"
 #include "recipes/yaml.h"
@@ -13,6 +14,8 @@ namespace meshci::recipes {
 namespace {
 
 namespace fs = std::filesystem;
+
+constexpr int kUsualGpusPerNode = 8;
 
 std::vector<Cluster> default_clusters(Format format) {
   if (format == Format::native) return {{.name = "local", .is_default = true}};
@@ -24,7 +27,7 @@ std::vector<Cluster> default_clusters(Format format) {
                    .tags = std::move(tags),
                    .probe_backend = "cuda"};
   };
-  std::vector clusters = {slurm("h100", 8, {"h100"}), slurm("gb200", 4, {"gb200"}),
+  std::vector clusters = {slurm("h100", kUsualGpusPerNode, {"h100"}), slurm("gb200", 4, {"gb200"}),
                           slurm("gb10", 1, {"gb10", "digits"})};
   clusters.front().is_default = true;
   return clusters;
@@ -34,8 +37,8 @@ Cluster read_cluster(const std::string& name, Fields fields, const platform::Pat
   constexpr auto kBackends = name_list("auto", "cuda", "cpu");
   Cluster cluster{.name = name};
   cluster.executor = fields.choice<ExecutorKind>("executor").value_or(ExecutorKind::local);
-  cluster.nodes = static_cast<int>(fields.integer("nodes", 1, kMaxNodes).value_or(1));
-  cluster.gpus_per_node = static_cast<int>(fields.integer("gpus_per_node", 1, kMaxRanksPerNode).value_or(1));
+  cluster.nodes = fields.count("nodes", kMaxNodes).value_or(1);
+  cluster.gpus_per_node = fields.count("gpus_per_node", kMaxRanksPerNode).value_or(1);
   cluster.gpu_memory_gib = fields.positive_number("gpu_memory_gib");
   cluster.tags = fields.texts("tags");
   cluster.is_default = fields.flag("default").value_or(false);
@@ -79,12 +82,45 @@ std::vector<std::string> read_paths(Fields& fields, const std::string& key) {
   return paths;
 }
 
-Scope read_scope_entry(Fields fields, Format format) {
-  Scope scope{.line = fields.line_of("recipes")};
-  if (format == Format::native) {
+// Its faults are reported here, where they were written, and not once for each recipe.
+Value read_ci_defaults(Fields& scope, const std::set<std::string>& phases, std::vector<Problem>& problems) {
+  const Value* ci = scope.value("ci");
+  if (ci == nullptr) return {};
+  const Value document{.kind = Value::Kind::map, .children = {*ci}};
+  Recipe scratch;
+  read_ci_block(document, phases, scratch);
+  cells_of(document, scratch.problems);
+  std::ranges::move(scratch.problems, std::back_inserter(problems));
+  return ci->without_lines();
+}
+
+std::vector<std::string> usual_patterns(Format format) {
+  if (format == Format::autodeploy) return {kAutodeployRegistry};
+  if (format == Format::torchtitan) return {"**/*.toml"};
+  return {};
+}
+
+std::vector<CommandRule> read_commands(Fields& file) {
+  std::vector<CommandRule> rules;
+  for (Fields& entry : file.sections("commands")) {
+    CommandRule& rule = rules.emplace_back(CommandRule{entry.text("folder").value_or("*"), entry.text("stage"),
+                                                       entry.required_text("command"),
+                                                       entry.choice<Launcher>("launcher").value_or(Launcher::node)});
+    for (const auto& [name, value] : read_env_vars(entry)) rule.variables[name] = value.text;
+    entry.warn_of_unread_keys();
+  }
+  return rules;
+}
+
+Scope read_scope_entry(Fields fields, Format format, const std::set<std::string>& phases,
+                       std::vector<Problem>& problems) {
+  Scope scope{.line = fields.line_of("recipes"), .ci = read_ci_defaults(fields, phases, problems)};
+  if (format != Format::automodel) {
     scope.patterns = read_paths(fields, "recipes");
+    if (scope.patterns.empty()) scope.patterns = usual_patterns(format);
     if (scope.patterns.empty()) fields.error("recipes", "is missing", R"(add `recipes: ["recipes/**/*.yaml"]`)");
   }
+  if (format == Format::torchtitan) scope.base_config = fields.text("base_config");
   // These say when a service would start the scope, which changes nothing about a plan or a run.
   fields.text("schedule");
   fields.text("timezone");
@@ -102,9 +138,18 @@ Result<void> read_project_file(Project& project) {
   project.clusters = read_clusters(fields.section("clusters"), fs::absolute(project.file).parent_path());
   project.linked = read_paths(fields, "link");
   Fields scopes = fields.section("scopes");
+  std::set<std::string> phases;
+  for (const Value& entry : scopes.entries()) phases.insert(entry.key);
   for (const Value& entry : scopes.entries()) {
-    project.scopes[entry.key] = read_scope_entry(scopes.section(entry.key), project.format);
+    project.scopes[entry.key] = read_scope_entry(scopes.section(entry.key), project.format, phases, problems);
   }
+  if (project.scopes.empty() && !usual_patterns(project.format).empty())
+    project.scopes["nightly"].patterns = usual_patterns(project.format);
+  project.max_inferred_nodes = fields.count("max_inferred_nodes", kMaxNodes);
+  project.rules = read_incompatibilities(fields);
+  if (project.format == Format::automodel) project.commands = read_commands(fields);
+  if (project.format == Format::torchtitan) project.python = fields.text("python").value_or(project.python);
+  if (project.python.find('/') != std::string::npos) project.python = project.tree / project.python;
   if (project.format == Format::native && project.scopes.empty()) {
     fields.error("scopes", "is missing", R"(add `scopes: {nightly: {recipes: ["recipes/**/*.yaml"]}}`)");
   }
@@ -132,9 +177,12 @@ Result<Project> load_project(const platform::Path& tree, const std::optional<pla
     if (const auto read = read_project_file(project); !read) return fail(read.error());
   } else if (project.format == Format::native) {
     return fail({tree, 0, "there is no meshci.yaml here, and this is not an Automodel checkout",
-                 "write one, starting from examples/toy/meshci.yaml, or name one with --config"});
+                 "`meshci init` writes one, or name one with --config"});
   }
   if (project.clusters.empty()) project.clusters = default_clusters(project.format);
+  project.nominal_gpus_per_node = project.format == Format::automodel
+                                      ? kUsualGpusPerNode
+                                      : std::ranges::find(project.clusters, true, &Cluster::is_default)->gpus_per_node;
   return project;
 }
 

@@ -9,16 +9,29 @@
 #include "core/cluster.h"
 #include "core/error.h"
 #include "core/names.h"
+#include "core/recipe.h"
 #include "platform/files.h"
+#include "recipes/incompatibilities.h"
 
 namespace meshci::recipes {
 
-enum class Format { native, automodel };
-constexpr auto names_of(Format) { return name_list("native", "automodel"); }
+enum class Format { native, automodel, torchtitan, autodeploy };
+constexpr auto names_of(Format) { return name_list("native", "automodel", "torchtitan", "autodeploy"); }
 
 struct Scope {
   std::vector<std::string> patterns;
   int line = 0;
+  Value ci;                                // Defaults for the `ci:` block of each recipe.
+  std::optional<std::string> base_config;  // The TOML file that torchtitan's tests override.
+};
+
+// The command of the Automodel jobs that match.
+struct CommandRule {
+  std::string folder;                // A pattern.
+  std::optional<std::string> stage;  // Likewise. If unset, any but a variant's.
+  std::string command;
+  Launcher launcher = Launcher::node;
+  Variables variables;
 };
 
 struct Project {
@@ -29,6 +42,11 @@ struct Project {
   std::map<std::string, Scope> scopes;
   std::vector<Cluster> clusters;    // Exactly one is the default.
   std::vector<std::string> linked;  // Paths that a snapshot links to, and does not copy.
+  int nominal_gpus_per_node = 1;    // What a recipe's ci.nodes was written for.
+  std::optional<int> max_inferred_nodes;
+  std::vector<CommandRule> commands;
+  std::vector<Incompatibility> rules;
+  std::string python = "python3";
   std::vector<InputError> warnings;
 };
 

@@ -5,28 +5,73 @@
 #include "recipes/yaml.h"
 
 namespace meshci::recipes {
+namespace {
 
-RecipeFile read_recipe_file(const ReadContext& context, const std::string& path) {
-  RecipeFile file{.recipe = {.path = path}};
-  auto config = read_yaml(context.tree / path, path);
-  if (!config) {
-    const InputError& error = config.error();
-    file.recipe.problems.push_back({ProblemCode::invalid_recipe, Severity::error, error.message,
-                                    std::max(error.line, 1), error.fix.empty() ? "repair or remove it" : error.fix});
-    return file;
+bool is_ci_key(const Value& value) { return value.key.starts_with("ci."); }
+
+void name_cell(Recipe& recipe, const MatrixCell& values) {
+  std::string text = to_text(values);
+  recipe.matrix = values;
+  recipe.variant = recipe.variant ? *recipe.variant + "," + text : text;
+  std::ranges::replace(text, '/', '-');
+  if (recipe.name.empty()) recipe.name = platform::Path(recipe.path).replace_extension();
+  recipe.name += "_" + text;
+  for (const MatrixValue& value : values) recipe.work.variables[variable_of(value)] = value.value;
+}
+
+RecipeFile read_cell(const ReadContext& context, Recipe seed, Value document, Cell cell) {
+  RecipeFile file{.recipe = std::move(seed), .cell = std::move(cell), .written = std::move(document), .readable = true};
+  Recipe& recipe = file.recipe;
+  if (!file.cell.values.empty()) name_cell(recipe, file.cell.values);
+  for (const Value& value : file.cell.overrides) {
+    if (is_ci_key(value)) file.written.set(value.key, value);
   }
-  file.readable = true;
-  file.config = std::move(*config);
-  file.extras = read_ci_block(file.config, context.known_phases, file.recipe);
-  file.recipe.work.templated_keys =
-      apply_layers(context.layers, context.phase, stem_of(path), file.extras.variables, file.config);
-  file.recipe.work.config = emit_yaml(file.config);
+  file.extras = read_ci_block(file.written, context.known_phases, recipe);
+  if (file.extras.node_multiplier) recipe.nominal_ranks_per_node = context.project->nominal_gpus_per_node;
+  if (!file.extras.known_issue_id.empty() && !recipe.allow_failure)
+    file.skip = "known issue " + file.extras.known_issue_id;
+  file.resolved = resolve_phase(context, file, context.phase);
   return file;
 }
 
-std::optional<SkippedRecipe> known_issue_skip(const RecipeFile& file) {
-  if (file.extras.known_issue_id.empty() || file.recipe.allow_failure) return std::nullopt;
-  return SkippedRecipe{file.recipe.path, "known issue " + file.extras.known_issue_id};
+}  // namespace
+
+std::vector<RecipeFile> expand_document(const ReadContext& context, Recipe seed, Result<Value> document) {
+  if (!document) {
+    seed.problems.push_back(to_problem(document.error()));
+    return {{.recipe = std::move(seed)}};
+  }
+  if (const Value* own = document->child("ci");
+      !context.scope.ci.children.empty() &&
+      (own == nullptr || own->is(Value::Kind::map) || own->is(Value::Kind::null))) {
+    Value ci = context.scope.ci;
+    if (own != nullptr) {
+      // The two say the same thing, so a recipe's one replaces the scope's other.
+      if (own->child("nodes") != nullptr || own->child("world_size") != nullptr) {
+        std::erase_if(ci.children,
+                      [](const Value& entry) { return entry.key == "nodes" || entry.key == "world_size"; });
+      }
+      ci.line = own->line;
+      ci.merge(*own);
+    }
+    document->set("ci", std::move(ci));
+  }
+  std::vector<RecipeFile> files;
+  for (Cell& cell : cells_of(*document, seed.problems))
+    files.push_back(read_cell(context, seed, *document, std::move(cell)));
+  return files;
+}
+
+std::vector<RecipeFile> read_recipe_file(const ReadContext& context, const std::string& path) {
+  return expand_document(context, {.path = path}, read_yaml(context.project->tree / path, path));
+}
+
+Resolved resolve_phase(const ReadContext& context, const RecipeFile& file, const std::string& phase) {
+  Resolved resolved =
+      apply_layers(context.layers, phase, stem_of(file.recipe.path), file.extras.variables, file.written);
+  for (const Value& value : file.cell.overrides)
+    resolved.set({value.key, "ci.matrix", value.key + " under ci.matrix"}, value);
+  return resolved;
 }
 
 std::string stem_of(const std::string& path) { return platform::Path(path).stem(); }

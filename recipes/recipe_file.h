@@ -2,34 +2,48 @@
 
 #include <set>
 #include <string>
+#include <vector>
 
 #include "core/recipe.h"
-#include "platform/files.h"
 #include "recipes/ci_block.h"
+#include "recipes/experts.h"
 #include "recipes/layers.h"
+#include "recipes/matrix.h"
+#include "recipes/project.h"
+#include "recipes/python_tree.h"
 
 namespace meshci::recipes {
 
 // What all the recipes of one scope are read with.
 struct ReadContext {
-  platform::Path tree;
+  const Project* project = nullptr;
   std::string phase;
   std::set<std::string> known_phases;
   Layers layers;
+  Scope scope;  // Empty if the project file does not list this phase.
+  PythonTree python{project->tree};
+  ExpertCounts experts{project->tree};
 };
 
+// One job of a file, with all that was read on the way to it.
 struct RecipeFile {
   Recipe recipe;
   CiExtras extras;
-  Value config;           // Resolved.
+  Cell cell;
+  Value written;  // Before the layers.
+  Resolved resolved;
   bool readable = false;  // If not, the recipe has a problem that says why, and little else.
+  std::string skip;       // Why it is left out, if it is.
 };
 
-// The steps that the YAML formats share. A fault never ends the reading of other recipes: it becomes a problem.
-RecipeFile read_recipe_file(const ReadContext& context, const std::string& path);
+// The steps that all formats share: the scope's defaults, the matrix, the `ci:` block and the layers. It gives one job
+// for each cell, starting from `seed`. A fault never ends the reading of other recipes: it becomes a problem.
+std::vector<RecipeFile> expand_document(const ReadContext& context, Recipe seed, Result<Value> document);
 
-// Why ci.known_issue_id leaves this recipe out, if it does.
-std::optional<SkippedRecipe> known_issue_skip(const RecipeFile& file);
+// The same for a YAML file of the tree.
+std::vector<RecipeFile> read_recipe_file(const ReadContext& context, const std::string& path);
+
+Resolved resolve_phase(const ReadContext& context, const RecipeFile& file, const std::string& phase);
 
 std::string stem_of(const std::string& path);
 

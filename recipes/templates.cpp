@@ -40,16 +40,21 @@ std::string fill_template(const std::string& text, const Variables& variables, T
   return filled;
 }
 
-std::string fill_config(const Work& work, const Variables& variables, Time now) {
-  if (work.templated_keys.empty()) return work.config;
-  auto config = parse_yaml(work.config, "");
-  if (!config) throw EnvironmentError("a stored configuration is damaged: " + config.error().message);
-  for (const std::string& key : work.templated_keys) {
-    const Value* value = config->find(key);
+Value with_templates_filled(Value config, const std::vector<std::string>& keys, const Variables& variables, Time now) {
+  for (const std::string& key : keys) {
+    const Value* value = config.find(key);
     if (value == nullptr || !value->is(Value::Kind::scalar)) continue;  // A later layer replaced its parent.
-    config->set(key, Value::scalar(fill_template(value->text, variables, now), true));
+    config.set(key, Value::scalar(fill_template(value->text, variables, now), true));
   }
-  return emit_yaml(*config);
+  return config;
+}
+
+std::string fill_config(const std::string& yaml, const std::vector<std::string>& keys, const Variables& variables,
+                        Time now) {
+  if (keys.empty()) return yaml;
+  auto config = parse_yaml(yaml, "");
+  if (!config) throw EnvironmentError("a stored configuration is damaged: " + config.error().message);
+  return emit_yaml(with_templates_filled(std::move(*config), keys, variables, now));
 }
 
 }  // namespace meshci::recipes

@@ -18,6 +18,11 @@ std::optional<Number> parse_number(std::string text, auto... base) {
   return number;
 }
 
+void forget_lines(Value& value) {
+  value.line = value.replaced_line = 0;
+  for (Value& child : value.children) forget_lines(child);
+}
+
 }  // namespace
 
 Value Value::scalar(std::string text, bool quoted, int line) {
@@ -49,6 +54,47 @@ void Value::set(std::string_view dotted, Value value) {
   value.key = next->key;
   value.key_quoted = next->key_quoted;
   *next = std::move(value);
+}
+
+void Value::merge(Value other) {
+  for (Value& entry : other.children) {
+    Value* own = child(entry.key);
+    if (own == nullptr) {
+      if (!is(Kind::map)) *this = {.kind = Kind::map, .line = other.line, .key = key, .key_quoted = key_quoted};
+      children.push_back(std::move(entry));
+    } else if (own->is(Kind::map) && entry.is(Kind::map)) {
+      own->line = std::max(own->line, entry.line);
+      own->merge(std::move(entry));
+    } else {
+      *own = std::move(entry);
+    }
+  }
+}
+
+void Value::for_each_leaf(const std::function<void(const std::string&, const Value&)>& visit,
+                          const std::string& prefix) const {
+  for (const Value& entry : children) {
+    if (entry.is(Kind::map) && !entry.children.empty()) {
+      entry.for_each_leaf(visit, prefix + entry.key + ".");
+    } else {
+      visit(prefix + entry.key, entry);
+    }
+  }
+}
+
+Value Value::without_lines() const {
+  Value copy = *this;
+  forget_lines(copy);
+  return copy;
+}
+
+bool Value::is_none() const { return is(Kind::null) || text == "none" || text == "None"; }
+
+bool Value::means(const Value& other) const {
+  if (is_none() || other.is_none()) return is_none() && other.is_none();
+  if (!is(Kind::scalar) || !other.is(Kind::scalar)) return false;
+  if (as_number() || other.as_number()) return as_number() == other.as_number();
+  return text == other.text || (as_flag() && as_flag() == other.as_flag());
 }
 
 std::optional<std::int64_t> Value::as_integer() const {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -21,6 +22,7 @@ struct Value {
 
   std::string key;  // For a map's child.
   bool key_quoted = false;
+  std::string key_tag;
   int replaced_line = 0;  // Of an earlier, equal key in the same map.
   std::vector<Value> children;
 
@@ -34,6 +36,19 @@ struct Value {
   const Value* find(std::string_view dotted) const;
   // Replaces whatever on the way there is not a map.
   void set(std::string_view dotted, Value value);
+
+  // Maps are merged key by key, and anything else is replaced.
+  void merge(Value other);
+  // Visits all that is not a map with keys, by dotted key.
+  void for_each_leaf(const std::function<void(const std::string&, const Value&)>& visit,
+                     const std::string& prefix = "") const;
+  // For a value from one file that goes into another's, since a problem points into only one.
+  Value without_lines() const;
+
+  // Null, or the `none` that Automodel's loader takes for it.
+  bool is_none() const;
+  // Whether two scalars say the same, as 1 and 1.0 do, or true and yes.
+  bool means(const Value& other) const;
 
   // Quoted forms count too: `nodes: "2"` is 2.
   std::optional<std::int64_t> as_integer() const;

@@ -12,13 +12,14 @@ constexpr std::size_t kMaxYamlBytes = 4 << 20;
 constexpr std::size_t kMaxYamlDepth = 64;
 constexpr std::size_t kMaxYamlValues = 100'000;  // With aliases expanded.
 
-// Reads one document as PyYAML does, since that is what the job will use: `<<` merges, and the last of two equal keys
-// wins. `name` is the file's name in errors.
+// Reads one document as PyYAML does, and with its parser, since the job will: `<<` merges, and the last of two equal
+// keys wins. `name` is the file's name in errors.
 Result<Value> parse_yaml(const std::string& text, const std::string& name);
 
 // The same for a file, whose top level must be a map or nothing.
 Result<Value> read_yaml(const platform::Path& path, const std::string& name);
 
+// PyYAML reads it as it reads the original.
 std::string emit_yaml(const Value& value);
 
 }  // namespace meshci::recipes

@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "core/json.h"
+#include "report/matrix.h"
 
 namespace meshci::report {
 namespace {
@@ -13,7 +14,18 @@ std::string document(const Json& json) { return to_text(json, 2) + "\n"; }
 
 std::string plan_json(const Plan& plan) { return document(plan); }
 
-std::string pipeline_json(const Pipeline& pipeline) { return document(pipeline); }
+std::string pipeline_json(const Pipeline& pipeline) {
+  Json json = pipeline;
+  Json& matrices = json["matrices"] = Json::array();
+  for (const MatrixSummary& matrix : matrix_summaries(pipeline)) {
+    matrices.push_back({{"recipe", matrix.recipe},
+                        {"variant", matrix.variant ? Json(*matrix.variant) : Json()},
+                        {"failed", matrix.failed},
+                        {"passed", matrix.passed},
+                        {"summary", matrix.summary}});
+  }
+  return document(json);
+}
 
 std::string pipelines_json(const std::vector<Pipeline>& pipelines) {
   Json list = Json::array();

@@ -9,6 +9,7 @@
 
 #include "core/shell.h"
 #include "logs/text.h"
+#include "report/matrix.h"
 #include "report/plan_text.h"
 
 namespace meshci::report {
@@ -101,6 +102,7 @@ class Failure {
     if (!source.project_file.empty()) arguments.insert(arguments.end(), {"--config", near_path(source.project_file)});
     if (!source.cluster.empty()) arguments.insert(arguments.end(), {"--cluster", source.cluster});
     if (source.rehearsal) arguments.emplace_back("--rehearse");
+    if (job_.plan.quarantine) arguments.emplace_back("--with-quarantined");
     return invocation_.command(arguments);
   }
 
@@ -127,6 +129,17 @@ std::string jobs_table(const Pipeline& pipeline, Time now, Style style) {
                     {job.reason.empty() ? cause_text(job) : job.reason}});
   }
   return table({"STATUS", "JOB", "NODES", "TIME", "STEPS", "LOSS", "PEAK GIB", "CAUSE"}, rows, style);
+}
+
+std::string matrices_text(const Pipeline& pipeline, Style style) {
+  std::string text;
+  for (const MatrixSummary& matrix : matrix_summaries(pipeline)) {
+    text += style.paint(Tone::strong, fmt::format("{}{} {}: {} failed, {} passed", matrix.recipe,
+                                                  matrix.variant ? " (" + *matrix.variant + ")" : "", matrix.summary,
+                                                  matrix.failed, matrix.passed)) +
+            "\n";
+  }
+  return text.empty() ? "" : text + "\n";
 }
 
 std::string probes_table(const Pipeline& pipeline, Style style) {
@@ -176,6 +189,7 @@ std::string pipeline_text(const Pipeline& pipeline, const store::StateDir& state
       style.paint(Tone::plain, fmt::format("{} {}{}, {}", pipeline.project, scope_text(pipeline), where,
                                            to_short_text(pipeline.ended_at.value_or(now) - pipeline.created_at))),
       tally(pipeline));
+  text += matrices_text(pipeline, style);
   for (const bool allowed : {false, true}) {
     for (const Job& job : pipeline.jobs) {
       if (job.broken() && job.plan.allow_failure == allowed) {
@@ -250,6 +264,7 @@ std::string status_text(const Job& job) {
 std::string cause_text(const Job& job) {
   if (job.status == JobStatus::blocked) return std::string(name_of(job.plan.problems.front().code));
   const Diagnosis* diagnosis = diagnosis_of(job);
+  if (job.plan.quarantine && job.status == JobStatus::passed) return "it can leave quarantine";
   if (diagnosis == nullptr) return "";
   const std::string_view category = name_of(diagnosis->category);
   if (diagnosis->ranks.size() == 1) return fmt::format("{} on rank {}", category, diagnosis->ranks[0]);

@@ -68,7 +68,9 @@ std::string problem_text(const InputError& error, Severity severity, Style style
 }
 
 std::string problem_text(const PlannedJob& job, const Problem& problem, Style style) {
-  return problem_text({job.recipe, problem.line, problem.message, problem.fix}, problem.severity, style);
+  // The file and the line do not say which of its jobs is meant.
+  const std::string message = job.variant ? fmt::format("{}: {}", *job.variant, problem.message) : problem.message;
+  return problem_text({job.recipe, problem.line, message, problem.fix}, problem.severity, style);
 }
 
 std::string counted(std::int64_t count, std::string_view noun) {

@@ -1,6 +1,6 @@
 #pragma once
 
-// What makes a training job die at start-up, by the rules of NeMo Automodel.
+// What makes a training job die at start-up, by the rules of its framework.
 
 #include <string>
 #include <vector>

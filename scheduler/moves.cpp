@@ -1,6 +1,9 @@
 #include "scheduler/moves.h"
 
 #include <algorithm>
+#include <cassert>
+
+#include <fmt/core.h>
 
 #include "scheduler/placement.h"
 
@@ -19,6 +22,14 @@ std::optional<StopReason> overdue(const Pipeline& pipeline, const Job& job, Time
   if (cancelled_at && now > *cancelled_at + kAgentPatience) return StopReason::cancelled;
   if (started_at && now > *started_at + job.plan.time_limit + kAgentPatience) return StopReason::time_limit;
   return std::nullopt;
+}
+
+const Job* base_of(const Pipeline& pipeline, const Job& job) {
+  if (!job.plan.needs) return nullptr;
+  const auto found =
+      std::ranges::find_if(pipeline.jobs, [&](const Job& other) { return other.plan.name == job.plan.needs; });
+  assert(found != pipeline.jobs.end());
+  return &*found;
 }
 
 template <class Visit>
@@ -50,6 +61,11 @@ std::vector<Move> next_moves(const std::vector<Pipeline>& running, const std::ve
       moves.emplace_back(CancelJob{&job});
       return;
     }
+    if (const Job* base = base_of(pipeline, job); base != nullptr && base->status != JobStatus::passed) {
+      if (base->ended())
+        moves.emplace_back(SkipJob{&job, fmt::format("it needs {}, which did not pass", base->plan.name)});
+      return;
+    }
     if (pipeline.abandoned) return;
     if (auto placement = occupancy.place(pipeline.project, pipeline.cluster_of(job), job.plan)) {
       moves.emplace_back(StartAttempt{&pipeline, &job, std::move(*placement)});
@@ -63,13 +79,17 @@ std::vector<Move> next_moves(const std::vector<Pipeline>& running, const std::ve
   return moves;
 }
 
-Job enqueue(PlannedJob plan) {
+Job enqueue(PlannedJob plan, bool despite_quarantine) {
   Job job{.plan = std::move(plan)};
-  if (job.plan.blocked()) {
-    job.status = JobStatus::blocked;
-  } else if (job.plan.variant && job.plan.work.command.empty()) {
+  if (job.plan.quarantine && !despite_quarantine) {
     job.status = JobStatus::skipped;
-    job.reason = "variants are planned, but this version of meshci has no command to run them with";
+    job.reason = "quarantined: " + *job.plan.quarantine;
+  } else if (job.plan.blocked()) {
+    job.status = JobStatus::blocked;
+  } else if (job.plan.needs && job.plan.work.command.empty()) {
+    job.status = JobStatus::skipped;
+    job.reason =
+        fmt::format("stage {} has no command: give it one under `commands` in the project file", job.plan.stage);
   }
   return job;
 }

@@ -34,18 +34,23 @@ struct NoteSharedGpus {
 struct CancelJob {
   const Job* job;
 };
+// The job that it needs has ended without passing.
+struct SkipJob {
+  const Job* job;
+  std::string reason;
+};
 struct EndPipeline {
   const Pipeline* pipeline;
   PipelineStatus status;
 };
-using Move = std::variant<StartAttempt, KillAttempt, NoteSharedGpus, CancelJob, EndPipeline>;
+using Move = std::variant<StartAttempt, KillAttempt, NoteSharedGpus, CancelJob, SkipJob, EndPipeline>;
 
 // `running` is oldest first, which is the order in which nodes are given out. A job that does not fit lets later ones
 // that do go ahead. An abandoned pipeline keeps the nodes that it has, and gets no more.
 std::vector<Move> next_moves(const std::vector<Pipeline>& running, const std::vector<std::string>& gpus, Time now);
 
-// A planned job as a new pipeline holds it: queued, unless it can never start.
-Job enqueue(PlannedJob plan);
+// A planned job as a new pipeline holds it: queued, unless it can never start or is in quarantine.
+Job enqueue(PlannedJob plan, bool despite_quarantine);
 
 // What becomes of a job whose attempt has ended so.
 JobStatus status_after(AttemptStatus attempt);

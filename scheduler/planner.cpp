@@ -5,55 +5,80 @@
 #include <fmt/core.h>
 
 #include "scheduler/names.h"
-#include "scheduler/sizing.h"
+#include "scheduler/routing.h"
 
 namespace meshci::scheduler {
 namespace {
 
-// The default cluster if it will do, else the first that has the tag.
-const Cluster* route(const Recipe& recipe, const std::vector<Cluster>& clusters) {
-  const Cluster* chosen = nullptr;
-  for (const Cluster& cluster : clusters) {
-    const bool fits = recipe.cluster_tag.empty() || recipe.cluster_tag == cluster.name ||
-                      std::ranges::count(cluster.tags, recipe.cluster_tag) > 0;
-    if (fits && (chosen == nullptr || cluster.is_default)) chosen = &cluster;
-  }
-  return chosen;
+void check_inference(PlannedJob& job, const Inference& inference) {
+  if (job.nodes_source != NodesSource::inferred || job.blocked()) return;
+  const bool is_above = inference.most_nodes && job.nodes > *inference.most_nodes;
+  if (!is_above && !inference.forbidden) return;
+  const std::string why =
+      is_above ? fmt::format("max_inferred_nodes is {}", *inference.most_nodes) : "--strict wants it declared";
+  job.problems.push_back(
+      {ProblemCode::nodes_inferred, Severity::error,
+       fmt::format("ci.nodes is unset, the mesh needs {} nodes to start, and {}", job.nodes, why), job.ci_line,
+       fmt::format("set ci.nodes to {}, or to more if the model needs them to fit in memory", job.nodes_to_declare)});
 }
 
-PlannedJob plan_job(std::string name, Recipe recipe, const Cluster& cluster) {
-  // Judging a size that was misread would only add false problems to the true one.
-  if (has_error(recipe.problems)) recipe.mesh.reset();
-  Size size = size_job(recipe, cluster);
+PlannedJob plan_job(std::string name, Recipe recipe, Route route, const Inference& inference) {
+  Size& size = route.size;
   std::ranges::move(size.problems, std::back_inserter(recipe.problems));
-  std::ranges::stable_sort(recipe.problems, {}, &Problem::severity);
-  return {.name = std::move(name),
-          .recipe = std::move(recipe.path),
-          .variant = std::move(recipe.variant),
-          .stage = std::move(recipe.stage),
-          .owner = std::move(recipe.owner),
-          .cluster = cluster.name,
-          .nodes = size.nodes,
-          .gpus_per_node = size.ranks_per_node,
-          .nodes_source = size.source,
-          .time_limit = recipe.time_limit,
-          .allow_failure = recipe.allow_failure,
-          .problems = std::move(recipe.problems),
-          .work = std::move(recipe.work),
-          .mesh = recipe.mesh};
+  if (size.nodes > 1 && !recipe.command_across_nodes.empty()) recipe.work.command = recipe.command_across_nodes;
+  PlannedJob job{.name = std::move(name),
+                 .recipe = std::move(recipe.path),
+                 .variant = std::move(recipe.variant),
+                 .matrix = std::move(recipe.matrix),
+                 .stage = std::move(recipe.stage),
+                 .owner = std::move(recipe.owner),
+                 .cluster = route.cluster->name,
+                 .nodes = size.nodes,
+                 .gpus_per_node = size.ranks_per_node,
+                 .nodes_source = size.source,
+                 .next_nodes = size.next_nodes,
+                 .time_limit = recipe.time_limit,
+                 .allow_failure = recipe.allow_failure || !recipe.quarantine.empty(),
+                 .problems = std::move(recipe.problems),
+                 .work = std::move(recipe.work),
+                 .mesh = recipe.mesh,
+                 .nodes_to_declare = size.nodes_to_declare,
+                 .ci_line = std::max(recipe.places.lines["ci"], 1),
+                 .inputs = std::move(recipe.inputs)};
+  if (!recipe.quarantine.empty()) job.quarantine = std::move(recipe.quarantine);
+  check_inference(job, inference);
+  std::ranges::stable_sort(job.problems, {}, &Problem::severity);
+  return job;
 }
 
 }  // namespace
 
-Plan make_plan(std::string project, std::string scope, ScopeContents contents, const std::vector<Cluster>& clusters) {
+Plan make_plan(std::string project, std::string scope, ScopeContents contents, const std::vector<Cluster>& clusters,
+               const Inference& inference) {
   Plan plan{.project = std::move(project), .scope = std::move(scope), .skipped = std::move(contents.skipped)};
   std::vector<std::string> names = job_names(contents.recipes);
+  std::optional<std::string> base;       // Empty if it was skipped, which then goes for its variants too.
+  std::vector<Cluster> base_cluster(1);  // They read its checkpoint, so they go nowhere else.
   for (std::size_t index = 0; index < names.size(); ++index) {
     Recipe& recipe = contents.recipes[index];
-    if (const Cluster* cluster = route(recipe, clusters)) {
-      plan.jobs.push_back(plan_job(std::move(names[index]), std::move(recipe), *cluster));
-    } else if (!recipe.variant) {
-      plan.skipped.push_back({recipe.path, fmt::format("no cluster has the tag {}", recipe.cluster_tag)});
+    const bool needs_base = recipe.needs_base;
+    if (needs_base && !base) continue;
+    if (!needs_base) base.reset();
+    // Judging a size that was misread would only add false problems to the true one.
+    if (std::ranges::count(recipe.problems, ProblemCode::invalid_recipe, &Problem::code) > 0) recipe.mesh.reset();
+
+    auto routed = route(recipe, needs_base ? base_cluster : clusters);
+    if (const auto* none = std::get_if<NoCluster>(&routed)) {
+      plan.skipped.push_back({recipe.path, none->reason, recipe.variant});
+      continue;
+    }
+    if (!needs_base) base_cluster[0] = *std::get<Route>(routed).cluster;
+    PlannedJob& job = plan.jobs.emplace_back(
+        plan_job(std::move(names[index]), std::move(recipe), std::get<Route>(std::move(routed)), inference));
+    if (needs_base) {
+      job.needs = base;
+    } else {
+      base = job.name;
     }
   }
   return plan;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -9,7 +10,14 @@
 
 namespace meshci::scheduler {
 
+// How far a plan may go in choosing node counts itself.
+struct Inference {
+  std::optional<int> most_nodes;
+  bool forbidden = false;
+};
+
 // Names, routes, sizes and checks every recipe. One of `clusters` is the default.
-Plan make_plan(std::string project, std::string scope, ScopeContents contents, const std::vector<Cluster>& clusters);
+Plan make_plan(std::string project, std::string scope, ScopeContents contents, const std::vector<Cluster>& clusters,
+               const Inference& inference = {});
 
 }  // namespace meshci::scheduler

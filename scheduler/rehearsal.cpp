@@ -1,5 +1,7 @@
 #include "scheduler/rehearsal.h"
 
+#include <algorithm>
+
 #include <fmt/core.h>
 
 #include "scheduler/mesh_rules.h"
@@ -14,13 +16,26 @@ std::string flags_of(const Mesh& mesh) {
       mesh.global_batch, mesh.local_batch, mesh.microbatch, mesh.strategy == "ddp" ? " --strategy ddp" : "");
 }
 
+// The probe follows Automodel's rules, which want a batch size and a pipeline block, and shards to replicate.
+Mesh for_the_probe(Mesh mesh, std::int64_t world) {
+  if (mesh.framework == Framework::automodel) return mesh;
+  mesh.framework = Framework::automodel;
+  mesh.has_pipeline_block = true;
+  const std::int64_t dp = std::max<std::int64_t>(mesh.dp_on(world), 1);
+  if (!mesh.has_global_batch) mesh.global_batch = mesh.local_batch * dp;
+  if (mesh.dp_replicate == dp) mesh.dp_replicate = 1;
+  return mesh;
+}
+
 }  // namespace
 
 void rehearse(PlannedJob& job) {
   job.work.command = "meshci-probe train --json";
   job.work.launcher = Launcher::ranks;
+  if (!job.mesh) return;
+  const Mesh mesh = for_the_probe(*job.mesh, job.world_size());
   // The probe refuses a mesh that breaks the rules, as one may where they were only warnings.
-  if (job.mesh && broken_rules(*job.mesh, job.world_size()).empty()) job.work.command += flags_of(*job.mesh);
+  if (broken_rules(mesh, job.world_size()).empty()) job.work.command += flags_of(mesh);
 }
 
 }  // namespace meshci::scheduler

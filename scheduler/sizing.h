@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "core/cluster.h"
@@ -13,6 +14,9 @@ struct Size {
   int ranks_per_node = 1;
   NodesSource source = NodesSource::by_default;
   std::vector<Problem> problems;
+  // These two are values of ci.nodes: see PlannedJob.
+  int nodes_to_declare = 1;
+  std::optional<int> next_nodes;
 };
 
 // A declared count is checked, never changed. Without one the job gets the fewest nodes on which it can start,

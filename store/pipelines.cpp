@@ -144,6 +144,10 @@ void Store::cancel_job(std::int64_t job_id) {
   database_.run("UPDATE jobs SET status = ? WHERE id = ?", JobStatus::cancelled, job_id);
 }
 
+void Store::skip_job(std::int64_t job_id, const std::string& reason) {
+  database_.run("UPDATE jobs SET status = ?, reason = ? WHERE id = ?", JobStatus::skipped, reason, job_id);
+}
+
 void Store::end_pipeline(std::int64_t id, PipelineStatus status, Time now) {
   database_.run("UPDATE pipelines SET status = ?, ended_at = ? WHERE id = ?", status, now, id);
 }

@@ -64,6 +64,7 @@ class Store {
   Work work_of(std::int64_t job_id) const;
   void request_cancel(std::int64_t pipeline_id, Time now);
   void cancel_job(std::int64_t job_id);
+  void skip_job(std::int64_t job_id, const std::string& reason);
   void end_pipeline(std::int64_t id, PipelineStatus status, Time now);
 
   // Attempts and what they produce: attempts.cpp.

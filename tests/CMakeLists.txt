@@ -5,11 +5,22 @@ include(GoogleTest)
 # The tests of whole programs are the test_*.py files beside these; pytest runs them.
 meshci_test(core SOURCES core/core_test.cpp LINK meshci_core)
 meshci_test(platform SOURCES platform/platform_test.cpp LINK meshci_platform)
-meshci_test(recipes SOURCES recipes/scope_test.cpp recipes/yaml_test.cpp LINK meshci_recipes)
+meshci_test(recipes
+  SOURCES recipes/declare_nodes_test.cpp recipes/fuzz_target.cpp recipes/fuzz_test.cpp recipes/scope_test.cpp
+          recipes/yaml_test.cpp
+  LINK meshci_recipes meshci_scheduler)
+target_compile_definitions(recipes_test PRIVATE MESHCI_SEEDS="${CMAKE_CURRENT_SOURCE_DIR}/recipes/seeds")
 meshci_test(scheduler SOURCES scheduler/moves_test.cpp scheduler/sizing_test.cpp LINK meshci_scheduler rapidcheck)
 meshci_test(logs SOURCES logs/files_test.cpp logs/steps_test.cpp LINK meshci_logs)
 meshci_test(agent SOURCES agent/agent_test.cpp LINK meshci_agent)
 meshci_test(triage SOURCES triage/triage_test.cpp LINK meshci_triage)
 meshci_test(store SOURCES store/store_test.cpp LINK meshci_store)
 meshci_test(driver SOURCES driver/driver_test.cpp LINK meshci_driver meshci_logs)
+meshci_test(report SOURCES report/matrix_test.cpp LINK meshci_report)
 add_subdirectory(probes)
+
+if(MESHCI_SANITIZE MATCHES fuzzer-no-link)
+  add_executable(fuzz_recipes recipes/fuzz_target.cpp)
+  target_link_libraries(fuzz_recipes PRIVATE meshci_recipes meshci_scheduler)
+  target_link_options(fuzz_recipes PRIVATE -fsanitize=fuzzer)
+endif()

@@ -30,6 +30,10 @@ def blame(job):
     return job["diagnosis"]["category"], job["diagnosis"]["rank"]
 
 
+def problems(job):
+    return [(problem["severity"], problem["code"]) for problem in job["problems"]]
+
+
 def contents(folder):
     return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
@@ -107,8 +111,19 @@ class Project:
     def json(self, *words, **options):
         return json.loads(self.call(*words, "--json", **options).stdout)
 
-    def run(self, **options):
-        return by_name(self.json("run", **options))
+    def plan(self, *words, **options):
+        return by_name(self.json("plan", *words, **options))
+
+    def git(self, *words):
+        identity = ["-c", "user.name=test", "-c", "user.email=test@example.com", "-c", "commit.gpgsign=false"]
+        subprocess.run(["git", *identity, *words], cwd=self.tree, check=True, capture_output=True)
+
+    def commit(self):
+        for words in (["init", "--initial-branch=main"], ["add", "--all"], ["commit", "--message=Change"]):
+            self.git(*words)
+
+    def run(self, *words, **options):
+        return by_name(self.json("run", *words, **options))
 
     def log(self, job, *words):
         return [line["text"] for line in self.json("logs", "last", job, *words)["lines"] if not line["note"]]

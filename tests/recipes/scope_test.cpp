@@ -47,7 +47,7 @@ TEST(Native, ReadsTheMeshAfterTheOverrides) {
   EXPECT_EQ(recipe.mesh->dp, std::nullopt);
   EXPECT_EQ(recipe.mesh->replica(), 1);
   EXPECT_EQ(recipe.mesh->ep, 4);
-  EXPECT_EQ(recipe.lines.at("distributed.ep_size"), 4);
+  EXPECT_EQ(recipe.places.lines.at("distributed.ep_size"), 4);
 }
 
 TEST(Native, GivesEachFaultOneProblemWithItsLine) {

@@ -90,8 +90,8 @@ TEST(Yaml, ChangingAnAliasLeavesItsAnchor) {
 TEST(Templates, FillWhatIsSetAndLeaveTheRest) {
   const Time midyear(std::chrono::seconds(1'782'900'000));
   EXPECT_EQ(fill_template("{A}/{B}/{{A}}/{date:%Y}/{", {{"A", "{B}"}}, midyear), "{B}/{B}/{A}/2026/{");
-  const Work work{.config = "a: \"{A}\"\nb: \"{A}\"\n", .templated_keys = {"a"}};
-  EXPECT_EQ(fill_config(work, {{"A", "x\": 1"}}, midyear), "a: \"x\\\": 1\"\nb: \"{A}\"\n");
+  EXPECT_EQ(fill_config("a: \"{A}\"\nb: \"{A}\"\n", {"a"}, {{"A", "x\": 1"}}, midyear),
+            "a: \"x\\\": 1\"\nb: \"{A}\"\n");
 }
 
 }  // namespace

@@ -1,0 +1,77 @@
+#include "driver/fix.h"
+
+#include <map>
+
+#include <fmt/core.h>
+
+#include "recipes/declare_nodes.h"
+#include "recipes/scope.h"
+#include "recipes/yaml.h"
+#include "scheduler/planner.h"
+
+namespace meshci::driver {
+namespace {
+
+namespace fs = std::filesystem;
+
+// By recipe, the counts of its jobs that could start, over every scope and matrix cell.
+Result<std::map<std::string, std::set<int>>> counts_in_use(const recipes::Project& project) {
+  const auto scopes = recipes::scope_names(project);
+  if (!scopes) return fail(scopes.error());
+  std::map<std::string, std::set<int>> counts;
+  for (const std::string& scope : *scopes) {
+    auto contents = recipes::read_scope(project, scope);
+    if (!contents) continue;  // It has no jobs to change.
+    for (const PlannedJob& job :
+         scheduler::make_plan(project.name, scope, std::move(*contents), project.clusters).jobs) {
+      if (!job.needs && !job.blocked()) counts[job.recipe].insert(job.nodes_to_declare);
+    }
+  }
+  return counts;
+}
+
+// Returns why it could not.
+std::optional<std::string> write_nodes(const platform::Path& recipe, int nodes) {
+  if (recipe.extension() == ".toml") return "TOML has no place for it: override the file from a YAML recipe";
+  if (::access(recipe.c_str(), W_OK) != 0) return "the file is read-only";
+  const auto text = platform::read_input(recipe, recipes::kMaxYamlBytes);
+  const auto edited = text ? recipes::with_nodes(*text, nodes) : std::nullopt;
+  if (!edited) return "adding it would change more than that, as in an alias or in UTF-16";
+  const platform::Path file = fs::canonical(recipe);  // A link stays a link.
+  const fs::perms mode = fs::status(file).permissions();
+  platform::replace_file(file, *edited);
+  fs::permissions(file, mode);
+  return std::nullopt;
+}
+
+}  // namespace
+
+Result<Fixes> declare_inferred_nodes(Request request) {
+  request.strict = false;
+  const auto planned = plan_request(request);
+  if (!planned) return fail(planned.error());
+  Fixes fixes;
+  if (!planned->plan.has_inferred_nodes()) return fixes;
+  // A count must also hold where the job goes when no cluster is chosen.
+  request.cluster.clear();
+  auto counts = load_project(request).and_then(counts_in_use);
+  if (!counts) return fail(counts.error());
+
+  std::set<std::string> seen;
+  for (const PlannedJob& job : planned->plan.jobs) {
+    if (job.nodes_source != NodesSource::inferred || job.blocked() || !seen.insert(job.recipe).second) continue;
+    std::set<int>& in_use = (*counts)[job.recipe];
+    in_use.insert(job.nodes_to_declare);
+    const auto obstacle = in_use.size() > 1 ? "its scopes, clusters or matrix cells need different counts"
+                                            : write_nodes(planned->project.tree / job.recipe, job.nodes_to_declare);
+    if (obstacle) {
+      fixes.left_alone.push_back({job.recipe, job.ci_line, "ci.nodes was not written: " + *obstacle,
+                                  fmt::format("job {} starts on {}", job.name, job.nodes_to_declare)});
+    } else {
+      fixes.written.push_back({job.recipe, job.nodes_to_declare});
+    }
+  }
+  return fixes;
+}
+
+}  // namespace meshci::driver

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "driver/request.h"
+
+namespace meshci::driver {
+
+struct Fixes {
+  struct Written {
+    std::string recipe;
+    int nodes = 0;
+  };
+  std::vector<Written> written;
+  std::vector<InputError> left_alone;
+};
+
+// Writes each inferred count into its recipe as ci.nodes, unless that would change any job of any scope.
+Result<Fixes> declare_inferred_nodes(Request request);
+
+}  // namespace meshci::driver

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "recipes/recipe_file.h"
+
+namespace meshci::recipes {
+
+constexpr const char* kRobustnessPhase = "checkpoint_robustness";
+
+// The job of one recipe that the test folder `folder` lists, and then its variants.
+std::vector<Recipe> automodel_jobs(ReadContext& context, RecipeFile file, const std::string& folder,
+                                   bool is_known_issue);
+
+}  // namespace meshci::recipes

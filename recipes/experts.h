@@ -1,0 +1,28 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+
+#include "core/recipe.h"
+#include "platform/files.h"
+#include "recipes/value.h"
+
+namespace meshci::recipes {
+
+// How many routed experts a recipe's model has: by the recipe, or else by the model's config.json, in a folder or in
+// the local Hugging Face cache. Nothing is ever downloaded.
+class ExpertCounts {
+ public:
+  explicit ExpertCounts(platform::Path tree) : tree_(std::move(tree)) {}
+
+  // `variables` are the job's own, which may name its cache.
+  std::optional<std::int64_t> of(const Value& config, const Variables& variables);
+
+ private:
+  platform::Path tree_;
+  std::map<platform::Path, std::optional<std::int64_t>> by_folder_;
+};
+
+}  // namespace meshci::recipes

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "core/error.h"
+#include "platform/files.h"
+
+namespace meshci::recipes {
+
+// Writes a meshci.yaml that suits what the tree holds, and a first recipe if it holds none. It never overwrites a file.
+// Returns those that it wrote, relative to the tree.
+Result<std::vector<std::string>> write_first_project(const platform::Path& tree);
+
+}  // namespace meshci::recipes

@@ -1,0 +1,12 @@
+#pragma once
+
+#include <string>
+
+namespace meshci::recipes {
+
+enum class ScalarType { null, flag, integer, real, date, text };
+
+// What PyYAML makes of a scalar that is written so.
+ScalarType type_of(const std::string& text, bool quoted, const std::string& tag);
+
+}  // namespace meshci::recipes

@@ -1,0 +1,79 @@
+#include "scheduler/torchtitan_rules.h"
+
+#include <cassert>
+#include <numeric>
+
+#include <fmt/core.h>
+
+namespace meshci::scheduler::torchtitan {
+namespace {
+
+// Experts are spread inside one pipeline stage of one replica.
+std::int64_t expert_ranks(const Mesh& mesh, std::int64_t world) {
+  return mesh.dp_on(world) / mesh.dp_replicate * mesh.cp * mesh.tp;
+}
+
+bool has_valid_etp(const Mesh& mesh) { return mesh.etp == 1 || mesh.etp == mesh.tp; }
+
+// A wrong etp has a rule of its own.
+std::int64_t etp_of(const Mesh& mesh) { return has_valid_etp(mesh) ? mesh.etp : 1; }
+
+Violation to_set(std::string message, const char* key, std::int64_t value) {
+  return {std::move(message), key, fmt::format("set {} to {}", key, value)};
+}
+
+}  // namespace
+
+std::vector<ProblemCode> broken_rules(const Mesh& mesh, std::int64_t world) {
+  std::vector<ProblemCode> broken;
+  if (mesh.dp && *mesh.dp * mesh.replica() != world) {
+    broken.push_back(*mesh.dp * mesh.replica() > world ? ProblemCode::mesh_exceeds_world
+                                                       : ProblemCode::mesh_below_world);
+  } else if (world % (mesh.replica() * mesh.dp_replicate) != 0) {
+    broken.push_back(ProblemCode::world_not_divisible);
+  } else {
+    if (mesh.ep > 1 && expert_ranks(mesh, world) % (mesh.ep * etp_of(mesh)) != 0)
+      broken.push_back(ProblemCode::ep_not_divisible);
+    if (mesh.has_global_batch && mesh.global_batch % (mesh.local_batch * mesh.dp_on(world)) != 0) {
+      broken.push_back(ProblemCode::batch_not_divisible);
+    }
+  }
+  if (mesh.ep > 1 && !has_valid_etp(mesh)) broken.push_back(ProblemCode::etp_invalid);
+  if (mesh.pp > 1 && mesh.local_batch % mesh.microbatch != 0) broken.push_back(ProblemCode::microbatch_not_divisible);
+  return broken;
+}
+
+Violation explain(ProblemCode rule, const Mesh& mesh, std::int64_t world) {
+  const std::int64_t dp = mesh.dp_on(world);
+  switch (rule) {
+    case ProblemCode::mesh_exceeds_world:
+    case ProblemCode::mesh_below_world:
+      return to_set(fmt::format("replicate*shard*cp*tp*pp = {} must equal the {} ranks", dp * mesh.replica(), world),
+                    "parallelism.data_parallel_shard_degree", -1);
+    case ProblemCode::world_not_divisible:
+      return {fmt::format("replicate*cp*tp*pp = {}*{}*{}*{} does not divide {} ranks", mesh.dp_replicate, mesh.cp,
+                          mesh.tp, mesh.pp, world),
+              "parallelism.tensor_parallel_degree", fmt::format("choose degrees whose product divides {}", world)};
+    case ProblemCode::ep_not_divisible:
+      return to_set(fmt::format("ep*etp = {}*{} does not divide shard*cp*tp = {}", mesh.ep, etp_of(mesh),
+                                expert_ranks(mesh, world)),
+                    "parallelism.expert_parallel_degree", std::gcd(mesh.ep, expert_ranks(mesh, world) / etp_of(mesh)));
+    case ProblemCode::batch_not_divisible: {
+      const std::int64_t step = mesh.local_batch * dp;
+      return to_set(
+          fmt::format("global_batch_size {} is not a multiple of local_batch_size {} times replicate*shard = {}",
+                      mesh.global_batch, mesh.local_batch, dp),
+          "training.global_batch_size", (mesh.global_batch + step - 1) / step * step);
+    }
+    case ProblemCode::etp_invalid:
+      return to_set(fmt::format("with ep above 1, etp {} must be 1 or tp = {}", mesh.etp, mesh.tp),
+                    "parallelism.expert_tensor_parallel_degree", 1);
+    default:
+      assert(rule == ProblemCode::microbatch_not_divisible);
+      return to_set(
+          fmt::format("the microbatch size {} does not divide local_batch_size {}", mesh.microbatch, mesh.local_batch),
+          "parallelism.pipeline_parallel_microbatch_size", std::gcd(mesh.microbatch, mesh.local_batch));
+  }
+}
+
+}  // namespace meshci::scheduler::torchtitan

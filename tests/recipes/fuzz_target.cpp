@@ -1,0 +1,61 @@
+#include "tests/recipes/fuzz_target.h"
+
+#include <cassert>
+#include <set>
+
+#include "recipes/declare_nodes.h"
+#include "recipes/resolution.h"
+#include "recipes/scope.h"
+#include "recipes/yaml.h"
+#include "scheduler/planner.h"
+#include "tests/scratch.h"
+
+namespace meshci::recipes {
+namespace {
+
+void check_round_trip(const std::string& text) {
+  const auto value = parse_yaml(text, "f");
+  if (!value || !value->is(Value::Kind::map)) return;
+  // The first writing may add quotes.
+  const std::string written = emit_yaml(parse_yaml(emit_yaml(*value), "f").value());
+  assert(emit_yaml(parse_yaml(written, "f").value()) == written);
+  if (const auto edited = with_nodes(text, 3)) assert(parse_yaml(*edited, "f")->find("ci.nodes")->text == "3");
+}
+
+void check_plan(const Project& project, const std::string& path) {
+  auto contents = read_scope(project, "nightly");
+  if (!contents) return;
+  std::set<std::string> names;
+  for (const PlannedJob& job : scheduler::make_plan("p", "nightly", std::move(*contents), project.clusters).jobs) {
+    assert(names.insert(job.name).second && job.nodes >= 1 && job.gpus_per_node >= 1);
+    for (const Problem& problem : job.problems) assert(problem.line >= 1 && !problem.fix.empty());
+  }
+  (void)resolve(project, path, "nightly", std::nullopt, Time());
+}
+
+void check(const std::string& text) {
+  static const Scratch tree;
+  tree.write("tests/ci_tests/configs/f/nightly_recipes.yml", "examples_dir: .\nconfigs: [a.yaml]");
+  tree.write("pkg/__init__.py", "from .a import b\nclass C: ...\n");
+  tree.write("examples/a.yaml", text);
+  tree.write("examples/a.toml", text);
+  check_round_trip(text);
+  (void)load_project(tree.path(), tree / "examples/a.yaml");
+  for (const Format format : {Format::native, Format::automodel, Format::torchtitan, Format::autodeploy}) {
+    check_plan(
+        {.format = format,
+         .tree = tree.path(),
+         .scopes = {{"nightly", {.patterns = {format == Format::torchtitan ? "examples/a.*" : "examples/a.yaml"}}}},
+         .clusters = {{.name = "a", .nodes = 64, .gpus_per_node = 8, .is_default = true},
+                      {.name = "b", .gpus_per_node = 3}}},
+        "examples/a.yaml");
+  }
+}
+
+}  // namespace
+}  // namespace meshci::recipes
+
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
+  meshci::recipes::check({reinterpret_cast<const char*>(data), size});
+  return 0;
+}

@@ -1,0 +1,7 @@
+models:
+- name: a/b
+  yaml_extra: [../a.yaml]
+# DISABLED: why
+# - name: a/b
+#   yaml_extra: ['x.yaml']
+world_size: 2

@@ -1,0 +1,149 @@
+"""torchtitan's TOML files and lists of tests, run against a stand-in for its launcher."""
+
+import json
+
+import pytest
+from harness import problems
+
+BASE = "[job]\ndescription = 'x'\n[training]\nlocal_batch_size = 8\n[parallelism]\ntensor_parallel_degree = 1\n"
+LAUNCHER = '#!/bin/sh\necho "$CONFIG_FILE$MODULE $CONFIG|$NGPU|$LOG_RANK|$*" | sed "s|$MESHCI_OUTPUT_DIR|OUT|g"\n'
+TESTS = """
+from types import SimpleNamespace as Bag
+print("noise")
+
+def big():
+    return Bag(parallelism=Bag(tensor_parallel_degree=4, odd=object()))
+
+def build_features_test_list():
+    return [
+        Bag(test_name="resume", ngpu=2, override_args=[
+            ["--checkpoint.enable", "--activation_checkpoint.mode 'none'"],
+            ["--load /tmp/artifacts-to-be-uploaded/resume/step-10", "--parallelism.tensor-parallel-degree=4"],
+        ]),
+        Bag(test_name="stuck", override_args=[["--parallelism.expert_parallel_degree 8"]]),
+        Bag(test_name="off", ngpu=1, disabled=True, override_args=[["--parallelism.tensor_parallel_degree 2"]]),
+        Bag(test_name="python", ngpu=4, configs=[big], override_args=[()]),
+        Bag(test_name="python_stuck", ngpu=2, configs=[big], override_args=[()]),
+    ]
+"""
+
+
+def configure(project, pattern, gpus=4, **scope):
+    settings = {
+        "format": "torchtitan",
+        "scopes": {"nightly": {"recipes": [pattern], **scope}},
+        "clusters": {"c": {"nodes": 4, "gpus_per_node": gpus}},
+    }
+    project.write("meshci.yaml", json.dumps(settings))
+    project.write("base.toml", BASE)
+    project.write("run_train.sh", LAUNCHER)
+    (project.tree / "run_train.sh").chmod(0o755)
+
+
+def test_a_toml_file_runs_on_the_ranks_that_its_mesh_needs(project):
+    configure(project, "*.toml")
+    project.write("pyproject.toml", "[tool]\n")
+    project.write("two.toml", "\ufeff[parallelism]\r\ndata_parallel_shard_degree = 2\r\n")
+    project.write("wide.toml", "[parallelism]\ntensor_parallel_degree = 8\n")
+    project.write("typo.toml", "[job]\na = \n")
+    project.write("deep.toml", "[job]\n" + "a." * 16000 + "a = 1\n")
+    jobs = project.run(program=project.stand_in("torchrun", 'test $NODE_RANK != 0 || echo "$*"'))
+    assert project.log("base") == ["base.toml |4|0,1,2,3|--job.dump_folder OUT"]
+    assert project.log("two") == ["two.toml |2|0,1|--job.dump_folder OUT"]
+    assert (jobs["wide"]["nodes"], jobs["wide"]["nodes_source"]) == (2, "inferred")
+    assert project.log("wide")[0].startswith("--nnodes=2 --node-rank=0 --nproc-per-node=4 ")
+    assert " -m torchtitan.train --job.config_file wide.toml --job.dump_folder " in project.log("wide")[0]
+    assert (jobs["typo"]["status"], jobs["typo"]["problems"][0]["line"]) == ("blocked", 2)
+    assert "nest over 64 deep" in jobs["deep"]["problems"][0]["message"]
+    assert "pyproject" not in jobs
+    assert "TOML has no place for it" in project.call("plan", "--fix").stderr
+
+
+def test_a_recipe_overrides_a_toml_file(project):
+    configure(project, "recipes/*.yaml")
+    project.write(
+        "recipes/a.yaml",
+        "job: {config_file: base.toml}\nmodel: {converters: [a, b], flavor: $(x) y}\n"
+        "ci: {world_size: 2, max_steps: 3, matrix: {compile.enable: [true, false]}}",
+    )
+    project.write("recipes/lost.yaml", "job: {config_file: gone.toml}")
+    project.write("recipes/none.yaml", "ci: {nodes: 1}")
+    jobs = project.run()
+    start = "base.toml |2|0,1|--job.dump_folder OUT --model.converters=a,b --model.flavor=$(x) y --training.steps=3"
+    assert project.log("a_compile.enable=true") == [f"{start} --compile.enable"]
+    assert project.log("a_compile.enable=false") == [f"{start} --compile.no-enable"]
+    assert "gone.toml: cannot read" in jobs["lost"]["problems"][0]["message"]
+    assert jobs["none"]["problems"][0]["message"] == "job.config_file is missing"
+    settings = project.json("resolve", ".", "recipes/a.yaml", "--variant", "compile.enable=true", "--explain")[
+        "settings"
+    ]
+    layers = {one["key"]: one["layer"] for one in settings}
+    assert [layers[key] for key in ("training.local_batch_size", "model.flavor", "compile.enable")] == [
+        "base.toml",
+        "recipe",
+        "ci.matrix",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("parallelism", "training", "wanted"),
+    [
+        ({"data_parallel_replicate_degree": 4}, {}, None),
+        ({"data_parallel_shard_degree": 2}, {}, ("error", "mesh_below_world")),
+        ({"data_parallel_shard_degree": 8}, {}, ("error", "mesh_exceeds_world")),
+        ({"data_parallel_replicate_degree": 3}, {}, ("error", "world_not_divisible")),
+        ({"data_parallel_replicate_degree": 2, "expert_parallel_degree": 4}, {}, ("error", "ep_not_divisible")),
+        ({"expert_parallel_degree": 2, "expert_tensor_parallel_degree": 2}, {}, ("error", "etp_invalid")),
+        ({"expert_tensor_parallel_degree": 8, "pipeline_parallel_microbatch_size": 3}, {}, None),
+        (
+            {"pipeline_parallel_degree": 2, "pipeline_parallel_microbatch_size": 3},
+            {},
+            ("error", "microbatch_not_divisible"),
+        ),
+        ({}, {"global_batch_size": 48}, ("error", "batch_not_divisible")),
+        ({}, {"global_batch_size": -1}, None),
+        (
+            {"pipeline_parallel_degree": 2, "pipeline_parallel_schedule": "Interleaved1F1B"},
+            {"local_batch_size": 2},
+            ("warning", "too_few_microbatches"),
+        ),
+    ],
+)
+def test_its_rules(project, parallelism, training, wanted):
+    configure(project, "recipes/*.yaml")
+    recipe = {"job": {"config_file": "base.toml"}, "parallelism": parallelism, "training": training, "ci": {"nodes": 1}}
+    project.write("recipes/a.yaml", json.dumps(recipe))
+    assert problems(project.plan()["a"]) == ([wanted] if wanted else [])
+
+
+def test_a_list_of_tests_is_exported(project):
+    configure(project, "suites/*.py", base_config="base.toml")
+    project.write("suites/features.py", TESTS)
+    project.write("suites/broken.py", "\nimport missing_module\n")
+    jobs = project.run()
+    assert {name: (job["status"], problems(job)) for name, job in jobs.items()} == {
+        "broken": ("blocked", [("error", "invalid_recipe")]),
+        "resume": ("passed", [("warning", "world_not_divisible")]),
+        "stuck": ("blocked", [("error", "ep_not_divisible")]),
+        "off": ("skipped", [("warning", "world_not_divisible")]),
+        "python": ("passed", []),
+        "python_stuck": ("blocked", [("error", "world_not_divisible")]),
+    }
+    assert project.log("resume") == [
+        "base.toml |2|0,1|--job.dump_folder OUT --checkpoint.enable --activation_checkpoint.mode none",
+        "base.toml |2|0,1|--job.dump_folder OUT --load OUT/step-10 --parallelism.tensor-parallel-degree=4",
+    ]
+    assert project.log("python") == ["suites.features big|4|0,1,2,3|--dump_folder OUT"]
+    assert jobs["stuck"]["problems"][0]["fix"].startswith(
+        "set ngpu to 8 or 16, or set parallelism.expert_parallel_degree to 4"
+    )
+    assert (jobs["broken"]["problems"][0]["line"], jobs["off"]["quarantine"]) == (2, "it is disabled in its list")
+    assert not list(project.tree.rglob("__pycache__"))
+
+
+def test_a_rehearsal_takes_its_mesh(project):
+    configure(project, "a.toml")
+    project.write("a.toml", "[parallelism]\ndata_parallel_replicate_degree = 2\npipeline_parallel_degree = 2\n")
+    project.run("--rehearse", program=project.stand_in("meshci-probe", 'test $RANK != 0 || echo "$*"'))
+    mesh = "--dp-replicate 1 --tp 1 --cp 1 --pp 2 --ep 1 --global-batch 16 --local-batch 8 --microbatch 1"
+    assert project.log("a") == [f"train --json {mesh}"]
