@@ -25,7 +25,8 @@ struct Entry {
 // Finds the entries that have been turned into comments, each with the comment above it as its reason.
 class CommentReader {
  public:
-  std::vector<Entry> read(const std::string& text, int after_line) {
+  std::vector<Entry> read(std::string text, int after_line) {
+    if (text.find('\n') == std::string::npos) std::ranges::replace(text, '\r', '\n');
     std::istringstream lines(text);
     int number = 0;
     for (std::string line; std::getline(lines, line);) {
@@ -37,7 +38,7 @@ class CommentReader {
 
  private:
   void take(const std::string& line, int number) {
-    static const RE2 comment(R"(\s*#+\s*(.*?)\s*)");
+    static const RE2 comment(R"(\s*#+\s*(.*?)\s*)", RE2::Latin1);
     static const RE2 start(R"(- +(name:.*))");
     static const RE2 field(R"([a-z_]+:(\s*\[.*| +\S+)?(\s+#.*)?)");
     static const RE2 more(R"((- +)?["']?[\w./-]+\.ya?ml\b.*|\])");
@@ -176,8 +177,10 @@ Result<std::vector<Entry>> read_entries(const platform::Path& tree, const std::s
     return fail({path, models == nullptr ? 1 : models->line, "models must be a list of maps",
                  "write each like `- {name: org/model, yaml_extra: [a.yaml]}`"});
   }
-  std::vector<Entry> entries =
-      CommentReader().read(platform::read_input(tree / path, kMaxYamlBytes).value_or(""), models->line);
+  std::string text = platform::read_input(tree / path, kMaxYamlBytes).value_or("");
+  if (text.find('\0') != std::string::npos)
+    return fail({path, 1, "the comments of a UTF-16 registry cannot be read", "save it as UTF-8"});
+  std::vector<Entry> entries = CommentReader().read(std::move(text), models->line);
   for (const Value& model : models->children) entries.push_back({model});
   return entries;
 }

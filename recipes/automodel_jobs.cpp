@@ -133,17 +133,21 @@ void check_fixture_keys(const ReadContext& context, const RecipeFile& file, Reci
 }
 
 void add_robustness_phase(ReadContext& context, const RecipeFile& file, Recipe& recipe) {
+  const Value& block = *file.written.find("ci.checkpoint_robustness");
   const Resolved resolved = resolve_phase(context, file, kRobustnessPhase);
-  Recipe phase{.stage = recipe.stage, .work = {.variables = recipe.work.variables}};
+  Recipe phase{
+      .stage = recipe.stage, .work = {.variables = recipe.work.variables}, .mesh_severity = recipe.mesh_severity};
   const auto mesh = check_config(context, resolved, true, phase);
+  check_fixture_keys(context, file, recipe);
   for (Problem& problem : phase.problems) {
+    const auto sets_the_test = [&](const Value& entry) { return entry.line == problem.line && !has(entry.key, "."); };
+    if (problem.code == ProblemCode::unread_key && std::ranges::any_of(block.children, sets_the_test)) continue;
     if (std::ranges::count(recipe.problems, problem.message, &Problem::message) > 0) continue;
     problem.severity = Severity::warning;
     problem.message = fmt::format("in {}, {}", kRobustnessPhase, problem.message);
     recipe.problems.push_back(std::move(problem));
   }
-  check_fixture_keys(context, file, recipe);
-  phase.places.lines["ci"] = file.written.find("ci.checkpoint_robustness")->line;
+  phase.places.lines["ci"] = block.line;
   if (mesh) recipe.later_phases.push_back({kRobustnessPhase, *mesh, std::move(phase.places)});
   recipe.inputs.merge(phase.inputs);
   recipe.work.later_configs.push_back({kRobustnessConfig, emit_yaml(resolved.config), resolved.templated_keys});

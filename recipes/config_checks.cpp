@@ -31,28 +31,39 @@ void check_targets(PythonTree& python, const Value& value, Recipe& recipe) {
   for (const Value& child : value.children) check_targets(python, child, recipe);
 }
 
-// The framework's own keys differ between its commits. So only a near miss of one that decides the mesh is reported.
-void check_spelling(const Value* section, const std::string& path, const std::set<std::string>& keys, Recipe& recipe) {
+// The framework's keys differ between its commits, so there is no list of them. A key is reported if it nearly spells
+// one of `deciding` that is absent, or if the framework's source never mentions it.
+void check_section(const Value& config, const std::string& path, const std::set<std::string>& deciding,
+                   Vocabulary* vocabulary, Recipe& recipe) {
+  const Value* section = path.empty() ? &config : config.find(path);
   if (section == nullptr || !section->is(Kind::map)) return;
-  std::set<std::string> absent = keys;
+  std::set<std::string> absent = deciding;
   for (const Value& entry : section->children) absent.erase(entry.key);
   for (const Value& entry : section->children) {
-    const auto likely = keys.contains(entry.key) ? std::nullopt : nearest(entry.key, absent);
-    if (!likely) continue;
+    // A leading underscore is how recipes put a section aside, or hold an anchor.
+    if (deciding.contains(entry.key) || entry.key.starts_with('_') || entry.key == "ci") continue;
+    if (entry.line == 0) continue;  // It is not the recipe's own.
+    if (vocabulary != nullptr && vocabulary->has(entry.key)) continue;
+    const auto likely = nearest(entry.key, absent);
+    const bool is_pasted = entry.key.starts_with("\u00A0");
+    if (!likely && !is_pasted && vocabulary == nullptr) continue;
+    std::string fix = likely ? fmt::format("did you mean {}?", *likely) : "check its spelling, or remove it";
     recipe.problems.push_back({ProblemCode::unread_key, Severity::warning,
-                               fmt::format("nothing is known to read {}{}", path, entry.key), std::max(entry.line, 1),
-                               fmt::format("did you mean {}?", *likely)});
+                               fmt::format("nothing is known to read {}{}{}", path, path.empty() ? "" : ".", entry.key),
+                               entry.line,
+                               is_pasted ? "it is indented with no-break spaces: use ordinary ones" : std::move(fix)});
   }
 }
 
-void check_keys(const Value& config, Recipe& recipe) {
-  check_spelling(&config, "", {"distributed", "step_scheduler"}, recipe);
-  check_spelling(config.child("distributed"), "distributed.",
-                 {"strategy", "pipeline", "dp_size", "dp_replicate_size", "tp_size", "cp_size", "pp_size", "ep_size"},
-                 recipe);
-  check_spelling(config.find("distributed.pipeline"), "distributed.pipeline.", {"pp_microbatch_size"}, recipe);
-  check_spelling(config.child("step_scheduler"), "step_scheduler.",
-                 {"global_batch_size", "local_batch_size", "max_steps"}, recipe);
+void check_keys(ReadContext& context, const Value& config, Recipe& recipe) {
+  // A recipe of another class may be read by a script outside the package.
+  Vocabulary* words = context.vocabulary && recipe.mesh_severity == Severity::error ? &*context.vocabulary : nullptr;
+  check_section(config, "", {"distributed", "step_scheduler"}, words, recipe);
+  check_section(config, "distributed",
+                {"strategy", "pipeline", "dp_size", "dp_replicate_size", "tp_size", "cp_size", "pp_size", "ep_size"},
+                words, recipe);
+  check_section(config, "distributed.pipeline", {"pp_microbatch_size"}, words, recipe);
+  check_section(config, "step_scheduler", {"global_batch_size", "local_batch_size", "max_steps"}, words, recipe);
 }
 
 void apply(const std::vector<Incompatibility>& rules, const Value& config, Recipe& recipe) {
@@ -63,7 +74,7 @@ void apply(const std::vector<Incompatibility>& rules, const Value& config, Recip
 
 std::optional<Mesh> check_config(ReadContext& context, const Resolved& resolved, bool has_mesh, Recipe& recipe) {
   const Value& config = resolved.config;
-  check_keys(config, recipe);
+  check_keys(context, config, recipe);
   check_targets(context.python, config, recipe);
   apply(automodel_incompatibilities(), config, recipe);
   check_project_rules(context, config, recipe);

@@ -57,8 +57,10 @@ std::vector<RecipeFile> expand_document(const ReadContext& context, Recipe seed,
     document->set("ci", std::move(ci));
   }
   std::vector<RecipeFile> files;
-  for (Cell& cell : cells_of(*document, seed.problems))
-    files.push_back(read_cell(context, seed, *document, std::move(cell)));
+  std::vector<Cell> cells = cells_of(*document, seed.problems);
+  for (Cell& cell : cells)
+    files.push_back(
+        read_cell(context, seed, &cell == &cells.back() ? std::move(*document) : *document, std::move(cell)));
   return files;
 }
 

@@ -11,6 +11,7 @@
 #include "recipes/matrix.h"
 #include "recipes/project.h"
 #include "recipes/python_tree.h"
+#include "recipes/vocabulary.h"
 
 namespace meshci::recipes {
 
@@ -23,6 +24,7 @@ struct ReadContext {
   Scope scope;  // Empty if the project file does not list this phase.
   PythonTree python{project->tree};
   ExpertCounts experts{project->tree};
+  std::optional<Vocabulary> vocabulary;  // The framework's, if its source is in the tree.
 };
 
 // One job of a file, with all that was read on the way to it.

@@ -120,7 +120,8 @@ std::string Value::describe() const {
   if (is(Kind::list)) return "a list";
   if (is(Kind::map)) return "a map";
   constexpr std::size_t kLongest = 60;
-  return "'" + (text.size() > kLongest ? text.substr(0, kLongest) + "..." : text) + "'";
+  const char* unseen = text.find("\u00A0") == std::string::npos ? "" : ", which holds a no-break space";
+  return "'" + (text.size() > kLongest ? text.substr(0, kLongest) + "..." : text) + "'" + unseen;
 }
 
 }  // namespace meshci::recipes

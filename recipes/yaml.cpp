@@ -206,11 +206,11 @@ int line_at(std::string_view text, std::size_t offset) {
   return 1 + static_cast<int>(std::ranges::count(text.substr(0, offset), '\n'));
 }
 
-bool is_indented_by_a_tab(const std::string& text, int number) {
+std::string text_of_line(const std::string& text, int number) {
   std::istringstream lines(text);
   std::string line;
   while (number-- > 0) std::getline(lines, line);
-  return line.find('\t') < line.find_first_not_of(" \t");
+  return line;
 }
 
 Refusal refusal_of(const yaml_parser_t& parser, const std::string& text) {
@@ -224,7 +224,12 @@ Refusal refusal_of(const yaml_parser_t& parser, const std::string& text) {
   if (context.ends_with("a quoted scalar") && problem.starts_with("found unexpected"))
     return {began, "this quote is never closed", "close it"};
   const int found = static_cast<int>(parser.problem_mark.line) + 1;
-  if (is_indented_by_a_tab(text, found)) return {found, "a tab indents this line", "indent with spaces"};
+  const std::string line = text_of_line(text, found);
+  if (line.find('\t') < line.find_first_not_of(" \t")) return {found, "a tab indents this line", "indent with spaces"};
+  if (line.starts_with("```")) return {found, "this line is a Markdown fence", "remove it"};
+  if (const std::size_t at = text.find(":\u00A0"); at != std::string::npos && line_at(text, at) <= found) {
+    return {line_at(text, at), "a no-break space follows the colon", "type an ordinary space in its place"};
+  }
   if (context.ends_with("a simple key")) return {began, problem};
   return {text.ends_with('\n') ? std::min(found, line_at(text, text.size() - 1)) : found, problem};
 }

@@ -46,7 +46,7 @@ def registry(project):
     return project
 
 
-@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+@pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
 def test_models_that_are_commented_out_stay_in_the_plan(registry, newline):
     registry.write(f"{FOLDER}/models.yaml", REGISTRY.replace("\n", newline))
     plan = registry.json("plan")

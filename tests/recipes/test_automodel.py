@@ -92,6 +92,20 @@ def test_a_later_phase_only_warns(checkout):
     assert (job["status"], job["problems"][1]["line"]) == ("ready", 5)
 
 
+def test_a_key_that_the_frameworks_source_never_mentions_is_a_warning(checkout):
+    add(checkout, "a", "optimizer: {}\noptimize: {}\n_aside: {}\ndistributed: {deep_key: 1, fancy: 1}")
+    checkout.write("examples/llm_finetune/fam/other.yaml", "recipe: Other\noptimize: {}")
+    assert not any(job["problems"] for job in checkout.plan(*RELEASE).values())
+    checkout.write("nemo_automodel/recipes/train.py", "recipe = cfg.optimizer, cfg.get('global_batch_size')")
+    checkout.write("nemo_automodel/components/far/away.py", "deep_key")
+    jobs = checkout.plan(*RELEASE)
+    assert [(one["line"], one["message"]) for one in jobs["a"]["problems"]] == [
+        (3, "nothing is known to read optimize"),
+        (5, "nothing is known to read distributed.fancy"),
+    ]
+    assert (jobs["a"]["status"], jobs["other"]["problems"]) == ("ready", [])
+
+
 def test_sections_that_exclude_each_other_block_only_where_that_is_certain(checkout):
     checkout.write("examples/diffusion/finetune/flux.yaml", "fsdp: {a: 1}\nddp: {}")
     checkout.write("examples/diffusion/finetune/one.yaml", "fsdp: {a: 1}\nddp: null")

@@ -89,6 +89,7 @@ def test_ep_must_divide_the_experts(project, tmp_path):
     [
         ("moe_config: {a: 1}", "unread_key", "distributed.moe"),
         ("distributed: {tp_sise: 2}", "unread_key", "did you mean tp_size?"),
+        ("model:\n\u00a0\u00a0name: x", "unread_key", "no-break spaces"),
         ("distributd: {tp_size: 2}", "unread_key", "did you mean distributed?"),
         ("step_scheduler: {global_batchsize: 2}", "unread_key", "did you mean global_batch_size?"),
         ("model: {backend: {attn: flex}}\npacked_sequence: {packed_sequence_size: 64}", "incompatible", "packing off"),

@@ -58,6 +58,8 @@ TEST(Yaml, RefusesWithAPlace) {
       {"the same before an apostrophe", "a: '1'\nb: \"x\nc: it's\n", 2, "never closed"},
       {"a Latin-1 value", "a: 1\nb: caf\xE9\n", 2, "not UTF-8"},
       {"a bracket that never closes", "a: 1\nb: [1, 2\nc: 2\n", 3, "not valid YAML"},
+      {"a no-break space", "a:\u00A01\nb: 2\n", 1, "no-break space"},
+      {"a Markdown fence", "```yaml\na: 1\n```\n", 1, "fence"},
       {"two documents", "a: 1\n---\nb: 2\n", 3, "second document"},
       {"a cycle", "a: &a\n  b: *a\n", 2, "contains it"},
       {"an unknown alias", "a: 1\nb: *c\n", 2, "anchor"},
