@@ -42,10 +42,12 @@ void collect(const Path& root, const Path& here, std::span<const std::string> re
   if (!fs::is_directory(root / here, error)) return;
   for (const fs::directory_entry& entry : fs::directory_iterator(root / here)) {
     const Path name = entry.path().filename();
-    if (::fnmatch(part.c_str(), name.c_str(), FNM_PERIOD) != 0 || is_own(entry.path())) continue;
+    if (::fnmatch(part.c_str(), name.c_str(), FNM_PERIOD) != 0) continue;
+    const bool is_folder = entry.is_directory(error);
+    if (is_folder && is_own(entry.path())) continue;
     if (!recursive) {
       collect(root, here / name, rest.subspan(1), found);
-    } else if (fs::is_directory(entry.symlink_status())) {  // Links could form a loop.
+    } else if (is_folder && !entry.is_symlink()) {  // Links could form a loop.
       collect(root, here / name, rest, found);
     }
   }

@@ -156,10 +156,10 @@ Result<ReadContext> automodel_context(const Project& project, const std::string&
   if (!layers) return fail(layers.error());
 
   ReadContext context{&project, phase, {"nightly", "release", "convergence", "performance"}, std::move(*layers)};
-  // Nearly every key is in the first few, so the whole package is seldom read.
-  Vocabulary vocabulary(
-      tree, {"nemo_automodel/components/training/*.py", "nemo_automodel/components/distributed/**/config.py",
-             "nemo_automodel/recipes/**/*.py", "nemo_automodel/**/*.py"});
+  // The code that reads the top level, `distributed` and `step_scheduler`.
+  Vocabulary vocabulary(tree, {"nemo_automodel/components/training/**/*.py",
+                               "nemo_automodel/components/distributed/**/*.py", "nemo_automodel/recipes/**/*.py",
+                               "nemo_automodel/components/launcher/**/*.py", "nemo_automodel/cli/*.py"});
   if (vocabulary.has("global_batch_size")) context.vocabulary = std::move(vocabulary);
 
   constexpr std::string_view kEnding = "_recipes.yml";

@@ -42,7 +42,8 @@ std::string flag_of(Fields& ci, const Value& entry) {
   }
   std::string flag = " --" + entry.key;
   std::ranges::replace(flag, '_', '-');
-  if (const auto state = entry.as_flag(); state && !entry.quoted && !entry.as_integer()) return *state ? flag : "";
+  if (const auto state = entry.as_flag(); state && !entry.quoted && !entry.as_integer())
+    return *state ? flag : flag + "=false";
   return flag + "=" + shell_word(entry.text);
 }
 

@@ -6,6 +6,7 @@ import signal
 import pytest
 from harness import blame, by_name
 
+SMALL_MODEL = {"vocabulary": 256, "layers": 1, "sequence": 64}
 ECHO_ARGUMENTS = 'test "$RANK" != 0 || printf "%s\\n" "$@"'
 
 
@@ -38,7 +39,16 @@ def test_keys_become_flags_and_values_stay_data(project):
     project.run(program=project.stand_in("meshci-probe", ECHO_ARGUMENTS))
     *words, config = project.log("a")
     assert words == [
-        *["memory", "--json", "--config=my file", "--budget-gib=1", "--quick", "--word=true", f"--odd={odd}"],
+        *[
+            "memory",
+            "--json",
+            "--config=my file",
+            "--budget-gib=1",
+            "--quick",
+            "--slow=false",
+            "--word=true",
+            f"--odd={odd}",
+        ],
         *["train", "--json", "--config"],
     ]
     assert config.endswith("/config.yaml")
@@ -99,3 +109,55 @@ def test_a_resumed_rehearsal_stays_one(project):
     (project.marks / "go").touch()
     pipeline = project.json("resume", 1, program=program)
     assert (pipeline["status"], pipeline["rehearsal"]) == ("passed", True)
+
+
+def test_every_probe_runs_from_a_recipe(project):
+    probes = [
+        "ep-parity",
+        {"name": "kl", "threshold": 1e-3},
+        {"name": "memory", "budget_gib": 8, "reshard": False, **SMALL_MODEL},
+        {"name": "train", "steps": 5},
+        {"name": "collectives", "mib": 0.25, "iterations": 2},
+    ]
+    project.write("recipes/all.yaml", json.dumps({"distributed": {"ep_size": 2}, "ci": {"probe": probes}}))
+    job = project.run()["all"]
+    assert job["status"] == "passed", job["diagnosis"]
+    assert [result["probe"] for result in job["probes"]] == ["ep-parity", "kl", "memory", "train", "collectives"]
+    assert {"max_err", "max_kl", "peak_gib", "max_loss_err"} <= job["metrics"].keys()
+    assert job["metrics"]["steps"] == 5
+
+
+TRAIN = {"name": "train", "steps": 6, "inject_rank": 2, "inject_step": 3}
+
+
+@pytest.mark.parametrize(
+    ("probe", "wanted"),
+    [
+        ({**TRAIN, "inject": "stall", "timeout": 5}, ("watchdog_timeout", 2)),
+        ({**TRAIN, "inject": "oom"}, ("host_oom", 2)),
+        ({**TRAIN, "inject": "crash"}, ("crash", 2)),
+        ({**TRAIN, "inject": "nan"}, ("numerics", None)),  # Only rank 0 prints the loss.
+        ({"name": "ep-parity", "inject": "bit-flip", "inject_rank": 2}, ("parity", 2)),
+        ({"name": "collectives", "mib": 0.25, "inject": "bit-flip", "inject_rank": 1}, ("parity", 1)),
+        ({"name": "memory", "budget_gib": 1e-6, **SMALL_MODEL}, ("parity", None)),
+    ],
+    ids=lambda value: value.get("inject", "budget") if isinstance(value, dict) else "",
+)
+def test_a_planted_fault_is_diagnosed(project, probe, wanted):
+    project.recipe("a", None, nodes=2, probe=probe)
+    job = project.run()["a"]
+    assert blame(job) == wanted, job["diagnosis"]
+
+
+def test_a_checkout_is_rehearsed_without_its_framework(project):
+    project.write("meshci.yaml", "clusters: {c: {nodes: 2, gpus_per_node: 2}}")
+    project.write("tests/ci_tests/configs/llm_finetune/nightly_recipes.yml", "configs: [moe.yaml]")
+    project.write(
+        "examples/llm_finetune/moe.yaml",
+        "recipe: FinetuneRecipeForVLM\nstep_scheduler: {global_batch_size: 4}\ndistributed: {cp_size: 2, ep_size: 4}\n"
+        "ci: {vllm_deploy: true, vllm_deploy_gpus: 1, checkpoint_robustness: {a: 1}}",
+    )
+    jobs = project.run("--rehearse")
+    assert [(job["status"], job["metrics"]["world_size"]) for job in jobs.values()] == [("passed", 4), ("passed", 1)]
+    curve = project.json("steps", 1, "moe")["steps"]
+    assert curve[-1]["loss"] < curve[0]["loss"]

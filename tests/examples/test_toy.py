@@ -18,11 +18,13 @@ def test_the_nightly(project):
         "fit_line": ("passed", 1),
         "fit_line_2nodes": ("passed", 2),
         "moe_ep8": ("passed", 4),
+        "moe_train": ("passed", 2),
         "moe_down_bias": ("failed", 1),
         "moe_one_node": ("blocked", 1),
     }
     assert jobs["moe_ep8"]["nodes_source"] == "inferred"
     assert blame(jobs["moe_down_bias"]) == ("parity", None)
+    assert jobs["moe_train"]["metrics"]["steps"] == 10
     curve = project.json("steps", 1, "fit_line_2nodes")["steps"]
     assert len(curve) == 40
     assert curve[-1]["loss"] < curve[0]["loss"] / 100

@@ -97,7 +97,7 @@ def test_a_key_that_the_frameworks_source_never_mentions_is_a_warning(checkout):
     checkout.write("examples/llm_finetune/fam/other.yaml", "recipe: Other\noptimize: {}")
     assert not any(job["problems"] for job in checkout.plan(*RELEASE).values())
     checkout.write("nemo_automodel/recipes/train.py", "recipe = cfg.optimizer, cfg.get('global_batch_size')")
-    checkout.write("nemo_automodel/components/far/away.py", "deep_key")
+    checkout.write("nemo_automodel/components/distributed/far/away.py", "deep_key")
     jobs = checkout.plan(*RELEASE)
     assert [(one["line"], one["message"]) for one in jobs["a"]["problems"]] == [
         (3, "nothing is known to read optimize"),
@@ -170,12 +170,16 @@ def test_a_variant_waits_for_its_base_and_is_skipped_if_that_did_not_pass(checko
     assert list(checkout.plan(*RELEASE, "--job", "good_vllm_deploy")) == ["good", "good_vllm_deploy"]
 
 
-TRAINER = "import sys\nprint('train', open(sys.argv[1]).read().count('/checkpoint'))\n"
+# Each line is one write, since torchrun puts its prefix before every piece of a line that it finds.
+TRAINER = """
+import sys
+sys.stdout.write(f"train {open(sys.argv[1]).read().count('/checkpoint')}\\n")
+"""
 ROBUSTNESS = """
 import os, re, sys
 saved = re.search(r'dir: "(.*)"', open(sys.argv[2]).read())[1]
 os.makedirs(saved + "/epoch_0_step_4", exist_ok=True)
-print("robustness", *sys.argv[3:])
+sys.stdout.write(f"robustness {' '.join(sys.argv[3:])}\\n")
 """
 
 
