@@ -36,12 +36,12 @@ std::set<std::string> top_level_names(std::string_view text) {
   if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
   std::set<std::string> names;
   while (!text.empty()) {
-    const std::size_t length = std::min(text.find('\n'), text.size() - 1) + 1;
-    re2::StringPiece line(text.data(), length);
+    const std::string_view first = text.substr(0, std::min(text.find('\n'), text.size() - 1) + 1);
+    re2::StringPiece line(first.data(), first.size());
     std::string defined;
     std::string assigned;
     if (text[0] > '#' && RE2::Consume(&line, definition, &defined, &assigned)) names.insert(defined + assigned);
-    text.remove_prefix(length);
+    text.remove_prefix(first.size());
   }
   return names;
 }
@@ -109,7 +109,7 @@ const PythonTree::Module* PythonTree::module_at(const std::string& path, Answer&
 
 // The folder, with its slash, that holds a top-level package or module.
 std::optional<std::string> PythonTree::root_of(const std::string& package, Answer& answer) {
-  for (const std::string root : {"", "src/"}) {
+  for (std::string root : {"", "src/"}) {
     if (is_folder(tree_ / root / package) ? module_at(root + package + "/__init__.py", answer) != nullptr ||
                                                 !platform::glob(tree_, root + package + "/*.py").empty()
                                           : module_at(root + package + ".py", answer) != nullptr) {
