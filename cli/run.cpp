@@ -98,7 +98,8 @@ void announce(const Arguments& arguments, const Pipeline& pipeline, std::int64_t
 Result<Verdict> run(const Arguments& arguments) {
   auto planned = find_plan(arguments);
   if (!planned) return fail(planned.error());
-  if (const auto runnable = driver::check_runnable(*planned); !runnable) return fail(runnable.error());
+  if (const auto runnable = driver::check_runnable(arguments.request, *planned); !runnable)
+    return fail(runnable.error());
   auto store = open_store(arguments, store::Access::create);
   if (!store) return fail(store.error());
   auto setup = driver::Driver::local_setup();

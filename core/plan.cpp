@@ -15,7 +15,12 @@ double PlannedJob::gpu_hours() const {
 
 double Plan::gpu_hours(PlanStatus status) const {
   double hours = 0;
-  for (const PlannedJob& job : jobs) hours += job.status() == status ? job.gpu_hours() : 0;
+  bool base_is_blocked = false;
+  for (const PlannedJob& job : jobs) {
+    // Variants follow their base job, and cannot run without it.
+    if (!job.needs) base_is_blocked = job.status() == PlanStatus::blocked;
+    if ((base_is_blocked ? PlanStatus::blocked : job.status()) == status) hours += job.gpu_hours();
+  }
   return hours;
 }
 

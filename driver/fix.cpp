@@ -1,6 +1,9 @@
 #include "driver/fix.h"
 
+#include <sys/stat.h>
+
 #include <map>
+#include <tuple>
 
 #include <fmt/core.h>
 
@@ -14,7 +17,12 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// By recipe, the counts of its jobs that could start, over every scope and matrix cell.
+// Several recipes may be links to one file.
+std::string file_of(const recipes::Project& project, const PlannedJob& job) {
+  return fs::weakly_canonical(project.tree / job.recipe);
+}
+
+// By file, the counts of its jobs that could start, over every scope and matrix cell.
 Result<std::map<std::string, std::set<int>>> counts_in_use(const recipes::Project& project) {
   const auto scopes = recipes::scope_names(project);
   if (!scopes) return fail(scopes.error());
@@ -24,7 +32,7 @@ Result<std::map<std::string, std::set<int>>> counts_in_use(const recipes::Projec
     if (!contents) continue;  // It has no jobs to change.
     for (const PlannedJob& job :
          scheduler::make_plan(project.name, scope, std::move(*contents), project.clusters).jobs) {
-      if (!job.needs && !job.blocked()) counts[job.recipe].insert(job.nodes_to_declare);
+      if (!job.needs && !job.blocked()) counts[file_of(project, job)].insert(job.nodes_to_declare);
     }
   }
   return counts;
@@ -36,11 +44,15 @@ std::optional<std::string> write_nodes(const platform::Path& recipe, int nodes) 
   if (::access(recipe.c_str(), W_OK) != 0) return "the file is read-only";
   const auto text = platform::read_input(recipe, recipes::kMaxYamlBytes);
   const auto edited = text ? recipes::with_nodes(*text, nodes) : std::nullopt;
-  if (!edited) return "adding it would change more than that, as in an alias or in UTF-16";
+  if (!edited)
+    return "no edit was found that changes nothing else; a shared alias, UTF-16 or an unusual layout can cause that";
   const platform::Path file = fs::canonical(recipe);  // A link stays a link.
-  const fs::perms mode = fs::status(file).permissions();
+  struct stat before{};
+  if (::stat(file.c_str(), &before) != 0) return "the file is gone";
   platform::replace_file(file, *edited);
-  fs::permissions(file, mode);
+  // Only root may give a file away, and a hook in a container often is root.
+  std::ignore = ::chown(file.c_str(), before.st_uid, before.st_gid);
+  fs::permissions(file, static_cast<fs::perms>(before.st_mode) & fs::perms::mask);
   return std::nullopt;
 }
 
@@ -59,8 +71,9 @@ Result<Fixes> declare_inferred_nodes(Request request) {
 
   std::set<std::string> seen;
   for (const PlannedJob& job : planned->plan.jobs) {
-    if (job.nodes_source != NodesSource::inferred || job.blocked() || !seen.insert(job.recipe).second) continue;
-    std::set<int>& in_use = (*counts)[job.recipe];
+    const std::string file = file_of(planned->project, job);
+    if (job.nodes_source != NodesSource::inferred || job.blocked() || !seen.insert(file).second) continue;
+    std::set<int>& in_use = (*counts)[file];
     in_use.insert(job.nodes_to_declare);
     const auto obstacle = in_use.size() > 1 ? "its scopes, clusters or matrix cells need different counts"
                                             : write_nodes(planned->project.tree / job.recipe, job.nodes_to_declare);

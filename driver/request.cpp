@@ -55,9 +55,10 @@ Result<Planned> plan_request(const Request& request) {
   return Planned{std::move(*project), std::move(plan)};
 }
 
-Result<void> check_runnable(const Planned& planned) {
+Result<void> check_runnable(const Request& request, const Planned& planned) {
   const auto& [project, plan] = planned;
-  if (plan.jobs.empty()) {
+  // A change that touches no job has broken none.
+  if (plan.jobs.empty() && !request.changed_since) {
     return fail({project.file, 0, fmt::format("scope {} has no job to run", plan.scope),
                  "`meshci plan` shows what is skipped"});
   }

@@ -35,7 +35,7 @@ Result<recipes::Project> load_project(const Request& request);
 Result<Planned> plan_request(const Request& request);
 
 // Fails if there is nothing to run, or nowhere that this program can run it.
-Result<void> check_runnable(const Planned& planned);
+Result<void> check_runnable(const Request& request, const Planned& planned);
 
 struct Prepared {
   Pipeline pipeline;

@@ -1,6 +1,7 @@
 #include "driver/selection.h"
 
 #include <algorithm>
+#include <map>
 
 #include <fmt/core.h>
 
@@ -50,7 +51,17 @@ Result<void> keep_only_jobs(Plan& plan, const std::vector<std::string>& patterns
 Result<void> keep_only_changed(Plan& plan, const recipes::Project& project, const std::string& revision) {
   const auto changed = platform::git_changed_since(project.tree, revision);
   if (!changed) return fail(changed.error());
-  const auto is_changed = [&](const std::string& path) { return changed->contains(path); };
+  // git names the file behind a link. Many jobs share most of their inputs, so each is looked at once.
+  std::map<std::string, bool> known;
+  const auto is_changed = [&](const std::string& path) {
+    const auto [entry, is_new] = known.try_emplace(path);
+    std::error_code ignored;
+    if (is_new) {
+      entry->second = changed->contains(path) ||
+                      changed->contains(std::filesystem::relative(project.tree / path, project.tree, ignored));
+    }
+    return entry->second;
+  };
   if (!project.file.empty() && is_changed(std::filesystem::relative(project.file, project.tree))) return {};
 
   std::set<std::string> names;

@@ -47,7 +47,8 @@ class CommentReader {
     std::string first;
     if (!RE2::FullMatch(line, comment, &said) || RE2::FullMatch(said, banner)) {
       end_entry();
-      reason_.clear();
+      const bool is_gap = line.find_first_not_of("# \t\r") == std::string::npos;
+      if (!is_gap || reason_.find("DISABLED") == std::string::npos) reason_.clear();
     } else if (RE2::FullMatch(said, start, &first)) {
       end_entry();
       yaml_ = first + "\n";
@@ -190,17 +191,23 @@ Result<std::vector<Entry>> read_entries(const platform::Path& tree, const std::s
 std::vector<RecipeFile> read_autodeploy(ReadContext& context, const std::string& path) {
   auto entries = read_entries(context.project->tree, path);
   if (!entries) return expand_document(context, {.path = path, .stage = "deploy"}, fail(entries.error()));
-  std::ranges::sort(*entries, {}, [](const Entry& entry) { return entry.fields.line; });
-
-  std::vector<RecipeFile> files;
+  // A model may be listed again with other files, and each needs a history of its own. Live ones are numbered first, so
+  // that deleting a comment renames no job.
+  std::ranges::sort(*entries, {},
+                    [](const Entry& entry) { return std::pair(!entry.quarantine.empty(), entry.fields.line); });
+  std::vector<Model> models;
   std::map<std::string, int> uses;
   for (const Entry& entry : *entries) {
-    Model model = read_model(context, path, entry);
-    // A model may be listed again with other files, and each needs a history of its own.
-    if (const int use = ++uses[*model.seed.variant]; use > 1) {
-      *model.seed.variant += fmt::format(",{}", use);
-      model.seed.name += fmt::format("_{}", use);
+    Recipe& seed = models.emplace_back(read_model(context, path, entry)).seed;
+    if (const int use = ++uses[*seed.variant]; use > 1) {
+      *seed.variant += fmt::format(",{}", use);
+      seed.name += fmt::format("_{}", use);
     }
+  }
+  std::ranges::stable_sort(models, {}, &Model::line);
+
+  std::vector<RecipeFile> files;
+  for (const Model& model : models) {
     for (RecipeFile& file : expand_document(context, model.seed, Value{})) {
       finish(context, model, file);
       files.push_back(std::move(file));

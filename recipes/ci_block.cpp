@@ -77,6 +77,26 @@ void read_variants(Fields& ci, CiExtras& extras) {
   extras.vllm_deploy_gpus = ci.count("vllm_deploy_gpus", kMaxRanksPerNode);
 }
 
+// Upstream documents no type for it, so another one is no reason to block a job.
+bool read_multiplier(Fields& ci) {
+  const Value* value = ci.value("node_multiplier");
+  if (value != nullptr && !value->as_flag()) {
+    ci.warn(ProblemCode::doubtful_value, "node_multiplier", "is neither true nor false, so it has no effect",
+            "write true or false");
+  }
+  return value != nullptr && value->as_flag().value_or(false);
+}
+
+// The block is read before any phase's overrides are applied.
+void check_phase(Fields& ci, const std::string& phase) {
+  const Value* overrides = ci.value(phase);
+  const auto is_ci_key = [](const Value& entry) { return entry.key.starts_with("ci."); };
+  if (overrides != nullptr && std::ranges::any_of(overrides->children, is_ci_key)) {
+    ci.warn(ProblemCode::unread_key, phase, "overrides a key of `ci:`, which has no effect",
+            "use the scope's `ci:` in the project file, or a recipe for each scope");
+  }
+}
+
 void check_other_keys(Fields& ci, const std::set<std::string>& phases) {
   // The job itself reads these.
   for (const char* key : {"vllm_smoke_test", "vllm_enable_expert_parallel", "downstream_eval"}) ci.value(key);
@@ -88,7 +108,7 @@ void check_other_keys(Fields& ci, const std::set<std::string>& phases) {
     }
   }
   for (const char* phase : {"nightly", "release", "convergence", "performance"}) ci.section(phase);
-  for (const std::string& phase : phases) ci.value(phase);
+  for (const std::string& phase : phases) check_phase(ci, phase);
   ci.warn_of_unread_keys();
 }
 
@@ -121,7 +141,7 @@ CiExtras read_ci_block(const Value& config, const std::set<std::string>& phases,
   CiExtras extras{.variables = read_variables(ci)};
   for (const auto& [name, value] : extras.variables) recipe.work.variables[name] = value.text;
   extras.known_issue_id = ci.text("known_issue_id").value_or("");
-  extras.node_multiplier = ci.flag("node_multiplier").value_or(false);
+  extras.node_multiplier = read_multiplier(ci);
   extras.robustness = read_robustness(ci.section("checkpoint_robustness"));
   read_variants(ci, extras);
   check_other_keys(ci, phases);

@@ -11,24 +11,33 @@ namespace {
 
 using Kind = Value::Kind;
 
-void check_target(PythonTree& python, const Value& target, Recipe& recipe) {
+void check_target(PythonTree& python, const Value& target, Severity severity, Recipe& recipe) {
   const PythonTree::Answer& answer = python.look_up(target.text);
   recipe.inputs.insert(answer.consulted.begin(), answer.consulted.end());
   if (answer.verdict == PythonTree::Verdict::found) return;
   const bool is_missing = answer.verdict == PythonTree::Verdict::missing;
   recipe.problems.push_back(
-      {ProblemCode::target_not_found, is_missing ? recipe.mesh_severity : Severity::warning,
+      {ProblemCode::target_not_found, is_missing ? severity : Severity::warning,
        fmt::format("{} is {}, but {} {} {}", target.key, target.text, answer.place,
                    is_missing ? "does not define" : "may not define", answer.name),
        std::max(target.line, 1),
        answer.nearest ? fmt::format("did you mean {}?", *answer.nearest) : "name the module that defines it"});
 }
 
-// The loader imports both kinds of key as it reads the file, whether or not their section is used.
-void check_targets(PythonTree& python, const Value& value, Recipe& recipe) {
-  if (value.is(Kind::scalar) && (value.key == "_target_" || value.key.ends_with("_fn")))
-    check_target(python, value, recipe);
-  for (const Value& child : value.children) check_targets(python, child, recipe);
+// Automodel's loader imports both kinds of key as it reads the file, whether or not their section is used. A native
+// recipe's command may have a loader of its own, to which `output_fn` is a file's name.
+void check_targets(ReadContext& context, const Value& section, Severity severity, Recipe& recipe) {
+  const bool is_native = context.project->format == Format::native;
+  for (const Value& value : section.children) {
+    // What it holds is for other scopes and cells. This job's overrides have been applied.
+    if (value.key == "ci") continue;
+    const bool is_target = value.key == "_target_";
+    const bool may_be_unused = is_native && !is_target && (value.key.starts_with('_') || value.key.ends_with("_fn"));
+    const Severity own = may_be_unused ? Severity::warning : severity;
+    if (value.is(Kind::scalar) && (is_target || value.key.ends_with("_fn")))
+      check_target(context.python, value, own, recipe);
+    check_targets(context, value, own, recipe);
+  }
 }
 
 // The framework's keys differ between its commits, so there is no list of them. A key is reported if it nearly spells
@@ -75,12 +84,22 @@ void apply(const std::vector<Incompatibility>& rules, const Value& config, Recip
 std::optional<Mesh> check_config(ReadContext& context, const Resolved& resolved, bool has_mesh, Recipe& recipe) {
   const Value& config = resolved.config;
   check_keys(context, config, recipe);
-  check_targets(context.python, config, recipe);
+  check_targets(context, config, recipe.mesh_severity, recipe);
   apply(automodel_incompatibilities(), config, recipe);
   check_project_rules(context, config, recipe);
   auto mesh = has_mesh ? read_mesh(resolved, recipe.places, recipe.problems) : std::nullopt;
-  if (mesh && mesh->ep > 1) mesh->experts = context.experts.of(config, recipe.work.variables);
+  if (mesh && mesh->ep > 1) mesh->experts = context.experts.of(config, recipe.work.variables, recipe.inputs);
   return mesh;
+}
+
+void check_torchtitan_keys(const Value& config, Recipe& recipe) {
+  check_section(config, "", {"parallelism", "training"}, nullptr, recipe);
+  check_section(config, "parallelism",
+                {"data_parallel_replicate_degree", "data_parallel_shard_degree", "tensor_parallel_degree",
+                 "context_parallel_degree", "pipeline_parallel_degree", "expert_parallel_degree",
+                 "expert_tensor_parallel_degree", "pipeline_parallel_microbatch_size", "pipeline_parallel_schedule"},
+                nullptr, recipe);
+  check_section(config, "training", {"local_batch_size", "global_batch_size"}, nullptr, recipe);
 }
 
 void check_project_rules(const ReadContext& context, const Value& config, Recipe& recipe) {

@@ -56,7 +56,8 @@ platform::Path snapshot_of(std::string model, const std::string& revision, const
 
 }  // namespace
 
-std::optional<std::int64_t> ExpertCounts::of(const Value& config, const Variables& variables) {
+std::optional<std::int64_t> ExpertCounts::of(const Value& config, const Variables& variables,
+                                             std::set<std::string>& inputs) {
   if (const auto count = from_recipe(config)) return count;
   const Value* section = config.find("model.config");
   if (section == nullptr || section->child("pretrained_model_name_or_path") == nullptr) section = config.child("model");
@@ -64,6 +65,7 @@ std::optional<std::int64_t> ExpertCounts::of(const Value& config, const Variable
   if (model == nullptr || model->text.empty()) return std::nullopt;
 
   const Value* revision = section->child("revision");
+  inputs.insert((platform::Path(model->text) / "config.json").lexically_normal());
   platform::Path folder = tree_ / model->text;
   if (std::error_code ignored; !is_directory(folder, ignored)) {
     folder = snapshot_of(model->text, revision == nullptr || revision->is_none() ? "main" : revision->text,

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 
 #include "core/recipe.h"
@@ -17,8 +18,8 @@ class ExpertCounts {
  public:
   explicit ExpertCounts(platform::Path tree) : tree_(std::move(tree)) {}
 
-  // `variables` are the job's own, which may name its cache.
-  std::optional<std::int64_t> of(const Value& config, const Variables& variables);
+  // `variables` are the job's own, which may name its cache. A file of the tree that decides it is added to `inputs`.
+  std::optional<std::int64_t> of(const Value& config, const Variables& variables, std::set<std::string>& inputs);
 
  private:
   platform::Path tree_;

@@ -59,6 +59,11 @@ std::vector<Choice> read_choices(Fields& matrix, const Value& entry, const Value
     matrix.error(entry.key, "would replace a whole section with one value",
                  fmt::format("name a key in it, like `{}.KEY: [...]`", entry.key));
   }
+  const auto likely = nearest(entry.key, {kCiKeys.begin(), kCiKeys.end()});
+  if (entry.is(Kind::list) && replaced == nullptr && likely && *likely != entry.key) {
+    matrix.warn(ProblemCode::unread_key, entry.key, "is not a key of the recipe",
+                fmt::format("did you mean {}?", *likely));
+  }
   std::set<std::string> seen;
   for (const Choice& choice : choices) {
     if (!seen.insert(name_of(choice)).second)

@@ -67,12 +67,8 @@ std::string probe_command(Fields& ci) {
   if (!block.is(Kind::list)) return command_of(ci, block);
   if (block.children.empty()) ci.error("probe", "is an empty list", "name a probe, or remove it");
   std::vector<std::string> commands;
-  for (const Value& probe : block.children) {
-    // A rank can start the next probe while rank 0 still listens for the last, so they take the job's two ports in
-    // turn.
-    const char* port = commands.size() % 2 == 1 ? "MASTER_PORT=$((MASTER_PORT + 1)) " : "";
-    commands.push_back(port + command_of(ci, probe));
-  }
+  commands.reserve(block.children.size());
+  for (const Value& probe : block.children) commands.push_back(command_of(ci, probe));
   return fmt::format("{}", fmt::join(commands, " && "));
 }
 

@@ -49,7 +49,8 @@ std::set<std::string> top_level_names(std::string_view text) {
 // Whether a module can have names that its text does not show.
 bool is_dynamic(std::string_view text) {
   static const RE2 signs(
-      R"((?m)^\s*def __getattr__\(\s*(\w+)\s*[:)]|^__getattr__\b|import \*|globals\(\)|sys\.modules|__path__|\bexec\()",
+      R"((?m)^\s*def __getattr__\(\s*(\w+)\s*[:)]|^__getattr__\b|^\s*__getattr__\s*=|import.*\b__getattr__\b|)"
+      R"(import \*|globals\(\)|sys\.modules|__path__|\bexec\()",
       RE2::Latin1);
   return RE2::PartialMatch({text.data(), text.size()}, signs);
 }
@@ -141,7 +142,9 @@ void PythonTree::look_in_tree(const std::string& dotted, int hops_left, Answer& 
     if (!is_module && !platform::glob(tree_, folder + *part + ".*").empty()) break;  // An extension, or its source.
     is_module ? look_in_module(folder + *part + ".py", *(part + 1), hops_left, answer)
               : look_in_module(folder + "__init__.py", *part, hops_left, answer);
-    if ((may_be_elsewhere || has(hooks, answer.name)) && answer.verdict == Verdict::missing)
+    // As in torch._C, that is how extensions are named, and one may be built where the job runs.
+    const bool may_be_built = !is_module && part->starts_with('_');
+    if ((may_be_elsewhere || may_be_built || has(hooks, answer.name)) && answer.verdict == Verdict::missing)
       answer.verdict = Verdict::doubtful;
     return;
   }

@@ -73,6 +73,10 @@ Resolved resolve_phase(const ReadContext& context, const RecipeFile& file, const
       apply_layers(context.layers, phase, stem_of(file.recipe.path), file.extras.variables, file.written);
   for (const Value& value : file.cell.overrides)
     resolved.set({value.key, "ci.matrix", value.key + " under ci.matrix"}, value);
+  // Automodel's loader would import every cell's targets.
+  if (Value* ci = resolved.config.child("ci"); ci != nullptr && !file.cell.values.empty()) {
+    std::erase_if(ci->children, [](const Value& entry) { return entry.key == "matrix"; });
+  }
   return resolved;
 }
 

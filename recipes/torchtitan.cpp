@@ -149,6 +149,8 @@ void finish(const ReadContext& context, std::vector<Run> runs, RecipeFile& file)
       // Flags alone are laid over a configuration that only the trainer can read.
       if (runs[0].config_file.empty() && runs[0].module.empty()) recipe.mesh_severity = Severity::warning;
       recipe.mesh = read_torchtitan_mesh(*resolved, recipe.places, recipe.problems);
+      // A YAML recipe's own keys, since those of its TOML file have no lines there.
+      check_torchtitan_keys(runs[0].config_file == recipe.path ? resolved->config : file.resolved.config, recipe);
       check_project_rules(context, resolved->config, recipe);
       first = std::move(*resolved);
     } else if (Recipe later; const auto mesh = read_torchtitan_mesh(*resolved, later.places, later.problems)) {

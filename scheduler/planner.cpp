@@ -16,10 +16,12 @@ void check_inference(PlannedJob& job, const Inference& inference) {
   if (!is_above && !inference.forbidden) return;
   const std::string why =
       is_above ? fmt::format("max_inferred_nodes is {}", *inference.most_nodes) : "--strict wants it declared";
-  job.problems.push_back(
-      {ProblemCode::nodes_inferred, Severity::error,
-       fmt::format("ci.nodes is unset, the mesh needs {} nodes to start, and {}", job.nodes, why), job.ci_line,
-       fmt::format("set ci.nodes to {}, or to more if the model needs them to fit in memory", job.nodes_to_declare)});
+  const char* const where = job.recipe.ends_with(".toml") ? "in a YAML recipe that overrides this file, " : "";
+  job.problems.push_back({ProblemCode::nodes_inferred, Severity::error,
+                          fmt::format("ci.nodes is unset, the mesh needs {} nodes to start, and {}", job.nodes, why),
+                          job.ci_line,
+                          fmt::format("{}set ci.nodes to {}, or to more if the model needs them to fit in memory",
+                                      where, job.nodes_to_declare)});
 }
 
 PlannedJob plan_job(std::string name, Recipe recipe, Route route, const Inference& inference) {

@@ -103,8 +103,10 @@ void add_counts(Problem& problem, const Recipe& recipe, const Count& count, cons
   const Mesh& mesh = *recipe.mesh;
   const bool is_declared = count.source == NodesSource::declared;
   const std::string gives = count.ranks_each == 1 ? "" : fmt::format(", which gives {} ranks", count.world());
-  problem.message = fmt::format("{} is {}{}{}: {}", respelt(count.key, recipe.places),
-                                is_declared ? "" : "unset; at best it is ", count.value, gives, problem.message);
+  // No count is searched for where the rules may not hold.
+  const char* const unset = recipe.mesh_severity == Severity::error ? "unset; at best it is " : "unset, so it is ";
+  problem.message = fmt::format("{} is {}{}{}: {}", respelt(count.key, recipe.places), is_declared ? "" : unset,
+                                count.value, gives, problem.message);
   std::vector<int> counts = working_counts(mesh, count.ranks_each, 1, mesh.dp ? 1 : kMostCountsOffered);
   if (counts.empty()) return;
   if (recipe.places.lines.contains(count.key)) problem.line = line_of(recipe.places, {count.key});
@@ -124,7 +126,8 @@ Problem problem_of(ProblemCode rule, const Mesh& mesh, const Places& places, con
                   .line = line_of(places, {violation.key, is_fixed(rule) ? "distributed.pp_size" : count.key, "ci"}),
                   .fix = violation.fix};
   if (violation.key.starts_with("step_scheduler") && !places.lines.contains(violation.key)) {
-    problem.message += fmt::format(" (the recipe does not set {})", violation.key);
+    problem.message +=
+        fmt::format(" ({} is a default, or comes from another layer: see `meshci resolve --explain`)", violation.key);
   }
   return problem;
 }

@@ -162,3 +162,9 @@ rules:
     pattern: 'meshci-probe [\w-]+: could not run: '
     example: 'meshci-probe ep-parity: could not run: this build has no CUDA back end'
     advice: Check the cluster's probe_backend, and what the probe needs on this node.
+  - category: code_error
+    role: cause
+    blames: named
+    pattern: '(^|: ?)meshci-probe: (--|The following|\S+: \w)'
+    example: 'meshci-probe: The following argument was not expected: --treshold=1; see meshci-probe kl --help'
+    advice: The probe refused its flags or a file. Correct the recipe's ci.probe or command.

@@ -19,7 +19,7 @@ bool wants_cuda(BackendChoice choice, const TcpStore& store) {
   Watchdog watchdog(store.timeout(), [](const std::string& /*awaited*/) { return std::nullopt; }, give_up);
   if (!watchdog.watch("the CUDA driver", driver_reports_a_gpu)) return false;
   if (find_cuda_module()) return true;
-  if (store.rank() == 0) print(stderr, "meshci-probe: this build cannot use the GPU, so it checks the CPU\n");
+  if (store.rank() == 0) print(stderr, "meshci-probe warning: this build cannot use the GPU, so it checks the CPU\n");
   return false;
 }
 

@@ -4,11 +4,13 @@
 
 build_packages=(
   g++ cmake ninja-build pkg-config ccache mold
-  libcli11-dev libeigen3-dev libexpected-dev libfmt-dev libgloo-dev libre2-dev libsqlite3-dev libyaml-cpp-dev
-  libzstd-dev nlohmann-json3-dev zlib1g-dev
+  libcli11-dev libeigen3-dev libexpected-dev libfmt-dev libgloo-dev libre2-dev libsqlite3-dev
+  libtomlplusplus-dev libyaml-cpp-dev libzstd-dev nlohmann-json3-dev zlib1g-dev
 )
 demo_packages=(python3)
-test_packages=(ca-certificates git libgmock-dev libgtest-dev librapidcheck-dev python3-pytest python3-yaml)
+test_packages=(
+  ca-certificates git libgmock-dev libgtest-dev librapidcheck-dev python3-jsonschema python3-pytest python3-yaml
+)
 lint_packages=(clang-format-19 clang-tidy-19 git python3 shellcheck)
 
 # One conda-forge environment holds PyTorch, transformers and the Python linters. mypy needs PyTorch's types for the example.

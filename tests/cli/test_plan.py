@@ -103,6 +103,39 @@ def test_changed_since_keeps_what_this_branch_touched(project):
     assert "git knows no commit '--all'" in refusal(project.call("plan", "--changed-since=--all"))
 
 
+def test_changed_since_follows_links_and_a_models_configuration(project):
+    project.write("kept/a.yaml", NEEDS_TWO)
+    (project.tree / "recipes/linked.yaml").symlink_to("../kept/a.yaml")
+    project.write("recipes/moe.yaml", NEEDS_TWO + "model: {pretrained_model_name_or_path: ./weights}")
+    project.write("weights/config.json", '{"num_experts": 4}')
+    project.commit()
+    untouched = project.call("run", "--changed-since", "HEAD", "--json")
+    assert (untouched.returncode, json.loads(untouched.stdout)["status"]) == (0, "passed")
+
+    project.write("kept/a.yaml", NEEDS_TWO + "# More.")
+    project.write("weights/config.json", '{"num_experts": 3}')
+    jobs = project.plan("--changed-since", "HEAD")
+    assert {name: job["status"] for name, job in jobs.items()} == {"linked": "ready", "moe": "blocked"}
+
+
+def test_fix_writes_once_to_a_file_that_two_recipes_link_to(project):
+    project.write("recipes/a.yaml", NEEDS_TWO)
+    (project.tree / "recipes/b.yaml").symlink_to("a.yaml")
+    assert "warning" not in project.call("plan", "--fix").stderr
+    assert (project.tree / "recipes/a.yaml").read_text().count("nodes: 2") == 1
+
+
+def test_a_job_that_no_cluster_takes_is_annotated(project):
+    project.recipe("tag", "true", cluster_tag="GB200")
+    project.recipe("large", "true", nodes=99)
+    project.recipe("known", "true", known_issue_id="12")
+    lines = project.call("plan", "--format", "github").stdout.splitlines()
+    assert [line.split(",")[0] for line in lines if line.startswith("::")] == [
+        "::warning file=recipes/large.yaml",
+        "::warning file=recipes/tag.yaml",
+    ]
+
+
 def test_the_hook_fails_only_a_commit_that_breaks_a_job(project):
     (hook,) = yaml.safe_load((ROOT / ".pre-commit-hooks.yaml").read_text())
     project.write("recipes/old.yaml", NEEDS_TWO + "  nodes: 1")

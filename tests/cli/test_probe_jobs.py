@@ -161,3 +161,10 @@ def test_a_checkout_is_rehearsed_without_its_framework(project):
     assert [(job["status"], job["metrics"]["world_size"]) for job in jobs.values()] == [("passed", 4), ("passed", 1)]
     curve = project.json("steps", 1, "moe")["steps"]
     assert curve[-1]["loss"] < curve[0]["loss"]
+
+
+def test_a_flag_that_the_probe_refuses_is_quoted(project):
+    project.write("recipes/a.yaml", "ci: {probe: {name: kl, treshold: 1}}")
+    diagnosis = project.run()["a"]["diagnosis"]
+    assert (diagnosis["category"], diagnosis["rank"]) == ("code_error", None)
+    assert "--treshold" in diagnosis["summary"]

@@ -63,6 +63,11 @@ def test_models_that_are_commented_out_stay_in_the_plan(registry, newline):
     assert [one["variant"] for one in plan["skipped"]] == ["acme/huge"]
 
 
+def test_a_comment_takes_no_live_models_name_and_keeps_its_reason_across_a_gap(registry):
+    registry.write(f"{FOLDER}/models.yaml", "models:\n# DISABLED: too slow\n\n# - name: acme/a\n- name: acme/a\n")
+    assert [(name, job["quarantine"]) for name, job in registry.plan().items()] == [("a_2", "too slow"), ("a", None)]
+
+
 def test_files_are_merged_in_order(registry):
     document = registry.json("resolve", ".", f"{FOLDER}/models.yaml", "--variant", "acme/small-1.5b", "--explain")
     assert document["config"] == {"cache": {"dtype": "fp8", "free": 0.9}, "layers": [3], "world_size": 2}

@@ -202,3 +202,10 @@ def test_the_default_commands_train_test_the_checkpoint_and_deploy_it(checkout, 
     (deployed,) = checkout.log("a_vllm_deploy")
     assert deployed.startswith("--deploy_mode sft --deploy_model_path /")
     assert deployed.endswith("/a/robustness_checkpoint/epoch_0_step_4/model/consolidated/")
+
+
+def test_the_variant_of_a_blocked_job_counts_as_saved(checkout):
+    add(checkout, "a", "distributed: {ep_size: 64}\nci: {nodes: 1, vllm_deploy: true}")
+    plan = checkout.json("plan", *RELEASE)
+    assert plan["gpu_hours"] == 0
+    assert plan["gpu_hours_saved"] > 8 / 6

@@ -14,6 +14,8 @@ SOURCES = {
     "pkg/models.py": "open('ran', 'w')\nclass Shown: ...\nclass Lazy: ...\nasync def build(): ...\nALIAS: int = 1\n",
     "pkg/sub/__init__.py": "from pkg.models import (\n    ALIAS,\n)\n",
     "pkg/proxy.py": "class Proxy:\n    def __getattr__(self, name): ...\n",
+    "pkg/lent/__init__.py": "from ._lazy import __getattr__\n",
+    "pkg/made/__init__.py": "if True:\n    __getattr__ = make()\n",
     "pkg/star.py": "from torch import *\n",
     "pkg/loop.py": "from pkg.loop import Self\n",
     "pkg/sub/fast.cpython-311-x86_64-linux-gnu.so": "",
@@ -32,6 +34,9 @@ TARGETS = {
     "torch.optim.Anything": None,
     "pkg.Borrowed": "warning",
     "pkg.Unlisted": "warning",
+    "pkg.lent.Thing": "warning",
+    "pkg.made.Thing": "warning",
+    "pkg.sub._C.Op": "warning",
     "pkg.star.Anything": "warning",
     "pkg.loop.Self": "warning",
     "datasets.load_dataset": "warning",
@@ -56,6 +61,46 @@ def test_targets_are_read_and_never_run(project):
         assert all(problem["line"] == 3 for problem in jobs[str(number)]["problems"])
     assert jobs["fn"]["problems"][0]["fix"] == "did you mean build?"
     assert not (project.tree / "ran").exists()
+
+
+def test_a_target_that_this_job_may_never_load_does_not_block_it(project):
+    project.write("train.py", "def good(): ...")
+    project.write("recipes/file.yaml", "output_fn: train.log" + CI)
+    project.write("recipes/aside.yaml", "_old: {_target_: train.gone}" + CI)
+    project.write("recipes/scope.yaml", "ci: {command: x, release: {_target_: train.gone}}")
+    cells = "{c: {ok: {_target_: train.good}, bad: {_target_: train.gone}}}"
+    project.write("recipes/m.yaml", f"ci: {{command: x, matrix: {cells}}}")
+    assert {name: problems(job) for name, job in project.plan().items()} == {
+        "file": [("warning", "target_not_found")],
+        "aside": [("warning", "target_not_found")],
+        "scope": [],
+        "m_c=ok": [],
+        "m_c=bad": [("error", "target_not_found")],
+    }
+    assert "gone" not in project.call("resolve", ".", "recipes/m.yaml", "--variant", "c=ok").stdout
+
+
+@pytest.mark.parametrize(
+    ("ci", "code"),
+    [
+        ("node_multiplier: 2", "doubtful_value"),
+        ("nightly: {ci.nodes: 2}", "unread_key"),
+        ("matrix: {wordl_size: [2]}", "unread_key"),
+    ],
+)
+def test_a_ci_key_that_would_do_nothing_is_a_warning(project, ci, code):
+    project.write("recipes/a.yaml", f"ci: {{command: x, {ci}}}")
+    assert [problems(job) for job in project.plan().values()] == [[("warning", code)]]
+
+
+def test_a_misspelt_degree_of_torchtitan_is_a_warning(project):
+    project.write("meshci.yaml", "format: torchtitan\n" + SCOPES)
+    project.write("recipes/a.toml", "[parallelism]\ntensor_paralel_degree = 2\nenable_async_tensor_parallel = true")
+    project.write("recipes/b.yaml", "job: {config_file: recipes/a.toml}\ntraining: {local_batchsize: 2}")
+    assert [[problem["fix"] for problem in job["problems"]] for job in project.plan().values()] == [
+        ["did you mean tensor_parallel_degree?"],
+        ["did you mean local_batch_size?"],
+    ]
 
 
 def test_ep_must_divide_the_experts(project, tmp_path):
