@@ -58,9 +58,11 @@ std::vector<RecipeFile> expand_document(const ReadContext& context, Recipe seed,
   }
   std::vector<RecipeFile> files;
   std::vector<Cell> cells = cells_of(*document, seed.problems);
-  for (Cell& cell : cells)
+  files.reserve(cells.size());
+  for (Cell& cell : cells) {
     files.push_back(
         read_cell(context, seed, &cell == &cells.back() ? std::move(*document) : *document, std::move(cell)));
+  }
   return files;
 }
 
