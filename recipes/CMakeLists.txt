@@ -1,6 +1,3 @@
-pkg_check_modules(LIBYAML REQUIRED IMPORTED_TARGET yaml-0.1)
-pkg_check_modules(TOML REQUIRED IMPORTED_TARGET tomlplusplus)
-
 # These are built into the program.
 foreach(file automodel_rules.yaml torchtitan_export.py)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${file})
