@@ -43,7 +43,11 @@ meshci_library(probes_cpu
   PRIVATE Eigen3::Eigen gloo)
 # In every preset: unoptimised, the arithmetic is a hundred times slower. The other two flags let loops vectorise, and
 # unlike -ffast-math they keep NaN and infinity.
-target_compile_options(meshci_probes_cpu PRIVATE $<IF:$<BOOL:${MESHCI_SANITIZE}>,-O1,-O3> -fopenmp-simd -fno-trapping-math)
+set(level -O3)
+if(MESHCI_SANITIZE)
+  set(level -O1)
+endif()
+target_compile_options(meshci_probes_cpu PRIVATE ${level} -fopenmp-simd -fno-trapping-math)
 
 meshci_program(meshci-probe
   SOURCES program/arguments.cpp program/document.cpp program/main.cpp program/moe_files.cpp program/recipe.cpp
