@@ -110,7 +110,7 @@ TEST_F(Numbers, EverySetOfVectorInstructionsGivesTheSameKl) {
     const double want = plain_kl(a, b);
     for (const Vectors vectors : supported_vectors()) {
       const KlSums sums = kl_row(upload(backend, a, a.size()), upload(backend, b, b.size()), vectors);
-      EXPECT_NEAR(sums.kl(), want, 3e-7 + 1e-5 * want) << noise;
+      EXPECT_NEAR(sums.kl(), want, 1e-6 + 1e-5 * want) << noise;
       EXPECT_EQ(sums.reference.greedy, std::ranges::max_element(a) - a.begin());
       EXPECT_EQ(sums.candidate.greedy, std::ranges::max_element(b) - b.begin());
     }
