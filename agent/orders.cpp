@@ -11,7 +11,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr auto kPause = 100ms;
+constexpr auto kOrderPause = 100ms;
 constexpr int kPassesAnInquiry = 5;
 // Other nodes wait for the last order.
 constexpr auto kWritePatience = 20s;
@@ -56,7 +56,7 @@ struct Orders::Shared {
     do {
       write(dir);
       read(dir, pass++ % kPassesAnInquiry == 0);
-    } while (pause_for(kPause, ended));
+    } while (pause_for(kOrderPause, ended));
     write(dir);
   }
 };

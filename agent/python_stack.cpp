@@ -12,7 +12,7 @@ namespace {
 
 constexpr std::size_t kMostFrames = 40;
 constexpr std::size_t kLongestFrame = 200;
-constexpr std::chrono::seconds kPatience{10};
+constexpr std::chrono::seconds kStackPatience{10};
 
 std::string py_spy_in(const std::string& search_path) {
   for (const std::string_view folder : split(search_path, ':')) {
@@ -49,7 +49,7 @@ std::vector<std::string> parse_py_spy(std::string_view output, pid_t pid) {
 void add_python_stack(RankState& state, const std::string& search_path, const std::stop_token& stop) {
   // Without --nonblocking it would suspend the rank, which may yet turn out to be healthy.
   const ToolResult result = Tool().run(
-      {py_spy_in(search_path), "dump", "--nonblocking", "--pid", std::to_string(state.pid)}, kPatience, stop);
+      {py_spy_in(search_path), "dump", "--nonblocking", "--pid", std::to_string(state.pid)}, kStackPatience, stop);
   if (result.kind == ToolResult::Kind::missing) {
     state.no_stack = "py-spy is not on the job's PATH";
   } else if (result.kind == ToolResult::Kind::hung) {

@@ -9,10 +9,10 @@
 namespace meshci::agent {
 namespace {
 
-constexpr int kDeepest = 16;
+constexpr int kDeepestNesting = 16;
 constexpr std::size_t kLongestWord = 32 << 10;
 constexpr std::size_t kMostCommands = 2000;
-constexpr std::size_t kMostWords = 10'000;
+constexpr std::size_t kMostScriptWords = 10'000;
 
 bool is_one_of(char letter, std::string_view letters) { return letters.find(letter) != std::string_view::npos; }
 
@@ -22,7 +22,7 @@ std::size_t unit_length(std::string_view text, bool quoted = false, int depth = 
   if (text[0] == '`' || (text[0] == '\'' && !quoted)) return std::min(text.find(text[0], 1), text.size() - 1) + 1;
   const char closer = text[0] == '"' ? '"' : text.starts_with("$(") ? ')' : text.starts_with("${") ? '}' : '\0';
   if (closer == '\0') return 1;
-  if (depth > kDeepest) return text.size();
+  if (depth > kDeepestNesting) return text.size();
   int brackets = 0;
   for (std::size_t at = closer == '"' ? 1 : 2; at < text.size();) {
     if (text[at] == closer && brackets-- == 0) return at + 1;
@@ -84,7 +84,7 @@ std::string take_expansion(std::string_view& rest, const Expansions& expansions)
     const std::string name(take(rest, name_length(rest)));
     return name.empty() ? "$" : expansions.variable(name);
   }
-  if (unit.size() < 3 || std::ranges::count(unit, '$') > kDeepest) return {kUnknown};
+  if (unit.size() < 3 || std::ranges::count(unit, '$') > kDeepestNesting) return {kUnknown};
   if (unit[0] == '`') return expansions.output(unit.substr(1, unit.size() - 2));
   const std::string_view inside = unit.substr(2, unit.size() - 3);
   return unit[1] == '(' ? expansions.output(inside) : parameter(inside, expansions);
@@ -121,7 +121,7 @@ std::string expand_marked(std::string_view rest, const Expansions& expansions, b
 std::vector<Words> commands_in(std::string_view text) {
   std::vector<Words> commands(1);
   std::string document_end;
-  for (std::size_t words = 0; !text.empty() && commands.size() < kMostCommands && words < kMostWords;) {
+  for (std::size_t words = 0; !text.empty() && commands.size() < kMostCommands && words < kMostScriptWords;) {
     if (is_one_of(text[0], " \t")) {
       text.remove_prefix(1);
     } else if (text[0] == '#') {

@@ -13,7 +13,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr auto kPause = 100ms;
+constexpr auto kFollowPause = 100ms;
 
 // The job as it stood when that attempt was its last.
 Result<Job> job_at(const Pipeline& pipeline, const Arguments& arguments) {
@@ -57,7 +57,7 @@ Result<Verdict> print_log(const Arguments& arguments) {
     }
     if (!arguments.follow || job->ended() || pipeline.abandoned) break;
     printer.flush();
-    std::this_thread::sleep_for(kPause);
+    std::this_thread::sleep_for(kFollowPause);
     pipeline = store.pipeline_with(pipeline.id, job->plan.name).value();
     job = job_at(pipeline, arguments);
     if (!job) return fail(job.error());

@@ -13,7 +13,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr auto kPause = 500ms;
+constexpr auto kServerPause = 500ms;
 constexpr int kPage = 1000;
 
 using Remote = Result<Verdict> (*)(const Arguments&, Client&);
@@ -66,7 +66,7 @@ Result<Json> await(Client& client, const std::string& path, const char* view) {
       line += item.value() == 0 ? ""
                                 : fmt::format("{}{} {}", line.empty() ? "" : ", ", item.value().get<int>(), item.key());
     if (std::exchange(said, line) != line) print_aside(line + "\n");
-    const int before = std::exchange(interrupts, client.interrupts_after(kPause));
+    const int before = std::exchange(interrupts, client.interrupts_after(kServerPause));
     if (before > 0 || interrupts == 0) continue;
     print_aside("Cancelling. Interrupt again to leave without waiting.\n");
     if (const auto cancelled = client.call("POST", path + "/cancel", {}); !cancelled) return fail(cancelled.error());

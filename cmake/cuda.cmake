@@ -16,7 +16,11 @@ endfunction()
 
 # Sets `lack` to why the back end cannot be built, or else MESHCI_NVCC to the command that compiles it.
 macro(meshci_find_cuda)
+  # For a project that requires 3.25, CMake 3.25.1 deprecates nvToolsExt, and stops where the toolkit no longer has it.
+  set(required ${CMAKE_MINIMUM_REQUIRED_VERSION})
+  set(CMAKE_MINIMUM_REQUIRED_VERSION 3.24)
   find_package(CUDAToolkit 12 QUIET)
+  set(CMAKE_MINIMUM_REQUIRED_VERSION ${required})
   if(NOT CUDAToolkit_FOUND OR NOT CUDAToolkit_NVCC_EXECUTABLE)
     set(lack "there is no nvcc 12 or later")
   elseif(NOT TARGET CUDA::cublas)

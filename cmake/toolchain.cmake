@@ -6,6 +6,11 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
+# Most of a file's time goes to the same headers and templates as its neighbours'. A target that is compiled as one unit
+# pays for them once. Its files then share one unnamed namespace, so their private names must differ.
+option(CMAKE_UNITY_BUILD "Compile each target as one unit" ON)
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
+
 # No NDEBUG: a broken invariant should stop a release build too.
 set(CMAKE_CXX_FLAGS_RELEASE "-O2")
 add_compile_definitions(_GLIBCXX_ASSERTIONS)

@@ -11,7 +11,7 @@
 namespace meshci::driver {
 namespace {
 
-constexpr std::size_t kMostBytes = 64 << 20;
+constexpr std::size_t kMostGoldenBytes = 64 << 20;
 constexpr const char* kMakeOne = "run the job, and `meshci golden accept` writes it";
 
 std::string filled(std::string path, std::string_view name, const std::string& value) {
@@ -48,7 +48,7 @@ std::optional<std::string> find_golden(PlannedJob& job, const platform::Path& tr
 void read_golden(PlannedJob& job, const platform::Path& tree, const std::string& path) {
   job.golden = path;
   job.inputs.insert(path);
-  auto text = platform::read_input(tree / path, kMostBytes);
+  auto text = platform::read_input(tree / path, kMostGoldenBytes);
   if (text && logs::is_named_compressed(path)) text = logs::read_curve_bytes(tree / path);
   if (!text) return warn(job, fmt::format("golden file {}: {}", path, text.error().message), kMakeOne);
   job.work.expectation.golden_text = text->empty() ? "\n" : *text;  // Empty stands for no file.

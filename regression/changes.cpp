@@ -15,7 +15,7 @@ namespace meshci::regression {
 namespace {
 
 std::vector<Change> changes_in(std::span<const double> values) {
-  Series series = measure_noise(values);
+  Nights series = measure_noise(values);
   const std::vector<Stair> stairs = find_stairs(series.nights);
   const double lingering = correct_noise(series.nights, stairs);
   std::vector<std::size_t> cuts = weigh_nights(series.nights, stairs);

@@ -61,7 +61,7 @@ std::string what_is_sought(const BisectionGoal& goal) {
   return goal.finds_fix ? "the fix" : goal.values.empty() ? "the first bad commit" : "the first bad value";
 }
 
-Tone tone_of(BisectionStatus status) { return status == BisectionStatus::found ? Tone::good : Tone::warning; }
+Tone status_tone(BisectionStatus status) { return status == BisectionStatus::found ? Tone::good : Tone::warning; }
 
 }  // namespace
 
@@ -87,7 +87,7 @@ std::string tested_text(const Bisection& bisection, const Tested& tested) {
 std::string bisection_text(const Bisection& bisection, const Invocation& invocation, Style style) {
   const BisectionGoal& goal = bisection.goal;
   std::string text = fmt::format("Bisection {} {}: {}\n", bisection.id,
-                                 style.paint(tone_of(bisection.status), name_of(bisection.status)),
+                                 style.paint(status_tone(bisection.status), name_of(bisection.status)),
                                  style.paint(Tone::strong, conclusion_text(bisection)));
   Labelled lines(style);
   lines.add("job", goal.job + (goal.metric ? ", by " + *goal.metric : ""));
@@ -130,7 +130,7 @@ std::string bisections_text(const std::vector<Bisection>& bisections, Style styl
   rows.reserve(bisections.size());
   for (const Bisection& one : bisections) {
     rows.push_back({{std::to_string(one.id)},
-                    {std::string(name_of(one.status)), tone_of(one.status)},
+                    {std::string(name_of(one.status)), status_tone(one.status)},
                     {one.goal.project},
                     {one.goal.job},
                     {std::to_string(one.runs)},

@@ -12,7 +12,7 @@
 namespace meshci::report {
 namespace {
 
-constexpr std::size_t kMostListed = 8;
+constexpr std::size_t kMostNames = 8;
 constexpr std::size_t kQuotedBytes = 300;
 
 std::string quoted(std::int64_t line, const std::string& text, std::size_t limit) {
@@ -72,9 +72,9 @@ void Labelled::add_contrast(const Contrast& contrast) {
 }
 
 std::string some_of(const std::vector<std::string>& names) {
-  if (names.size() <= kMostListed + 1) return fmt::format("{}", fmt::join(names, ", "));
-  return fmt::format("{} and {} others", fmt::join(names.begin(), names.begin() + kMostListed, ", "),
-                     names.size() - kMostListed);
+  if (names.size() <= kMostNames + 1) return fmt::format("{}", fmt::join(names, ", "));
+  return fmt::format("{} and {} others", fmt::join(names.begin(), names.begin() + kMostNames, ", "),
+                     names.size() - kMostNames);
 }
 
 std::string triaged_text(const std::string& file, const Diagnosis& diagnosis, Style style) {

@@ -24,7 +24,7 @@ std::string quarantine_text(const Plan& plan, Style style) {
   return text.empty() ? "" : text + "\n";
 }
 
-std::vector<Cell> row_of(const PlannedJob& job) {
+std::vector<Cell> plan_row(const PlannedJob& job) {
   const bool is_inferred = job.nodes_source == NodesSource::inferred;
   return {status_of(job),
           {job.name},
@@ -60,7 +60,7 @@ std::string skipped_text(const std::vector<SkippedRecipe>& skipped, Style style)
 std::string plan_text(const Plan& plan, Style style) {
   std::string text = skipped_text(plan.skipped, style) + quarantine_text(plan, style);
   std::vector<std::vector<Cell>> rows;
-  std::ranges::transform(plan.jobs, std::back_inserter(rows), row_of);
+  std::ranges::transform(plan.jobs, std::back_inserter(rows), plan_row);
   if (!rows.empty())
     text += table({"STATUS", "JOB", "CLUSTER", "NODES x RANKS", "LIMIT", "GPU-HOURS", "OWNER"}, rows, style) + "\n";
   text += problems_of(plan, Severity::warning, style) + problems_of(plan, Severity::error, style);

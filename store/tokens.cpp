@@ -3,7 +3,7 @@
 namespace meshci::store {
 namespace {
 
-const std::string kSelect = "SELECT id, name, role, created_at, expires_at, revoked_at FROM tokens ";
+const std::string kSelectTokens = "SELECT id, name, role, created_at, expires_at, revoked_at FROM tokens ";
 
 std::optional<Token> next_token(Statement& row) {
   if (!row.step()) return std::nullopt;
@@ -20,20 +20,20 @@ std::int64_t Tokens::add(const Token& token, const std::string& hash) const {
 }
 
 std::optional<Token> Tokens::with_hash(const std::string& hash) const {
-  Statement row = database_.query(kSelect + "WHERE hash = ?", hash);
+  Statement row = database_.query(kSelectTokens + "WHERE hash = ?", hash);
   return next_token(row);
 }
 
 std::vector<Token> Tokens::all() const {
   std::vector<Token> tokens;
-  for (Statement row = database_.query(kSelect + "ORDER BY id"); auto token = next_token(row);)
+  for (Statement row = database_.query(kSelectTokens + "ORDER BY id"); auto token = next_token(row);)
     tokens.push_back(*token);
   return tokens;
 }
 
 std::optional<Token> Tokens::revoke(std::int64_t id, Time now) const {
   database_.run("UPDATE tokens SET revoked_at = ? WHERE id = ? AND revoked_at IS NULL", now, id);
-  Statement row = database_.query(kSelect + "WHERE id = ?", id);
+  Statement row = database_.query(kSelectTokens + "WHERE id = ?", id);
   return next_token(row);
 }
 

@@ -12,9 +12,9 @@ namespace {
 
 using Ranks = std::set<int>;
 
-class Inquiry {
+class Blamer {
  public:
-  Inquiry(const Episode& episode, const Roster& roster) : clues_(episode.clues), roster_(roster) {
+  Blamer(const Episode& episode, const Roster& roster) : clues_(episode.clues), roster_(roster) {
     for (const Clue& clue : clues_) {
       const bool speaks =
           clue.role == Role::cause || clue.role == Role::symptom || (clue.role == Role::vague && !clue.is_mute());
@@ -178,7 +178,7 @@ class Inquiry {
 }  // namespace
 
 Blame blame_for(const Clue& root, const Episode& episode, const Roster& roster) {
-  const Inquiry inquiry(episode, roster);
+  const Blamer inquiry(episode, roster);
   if (root.is_timeout()) {
     for (const Clue& clue : episode.clues) {
       if (clue.is_timeout() && !clue.blamed.empty()) return {inquiry.within_world(clue.blamed), &clue};
@@ -194,7 +194,7 @@ Blame blame_for(const Clue& root, const Episode& episode, const Roster& roster) 
 }
 
 std::vector<int> ranks_that_left(const Clue& lost_peer, const Episode& episode, const Roster& roster) {
-  const std::vector<int> silent = Inquiry(episode, roster).ranks_that_did_not_report();
+  const std::vector<int> silent = Blamer(episode, roster).ranks_that_did_not_report();
   std::vector<int> left;
   for (const Clue& exit : episode.clues) {
     const bool is_clean = exit.role == Role::exit && exit.exit.ok() && !exit.stopped && exit.origin.rank;

@@ -13,7 +13,7 @@
 namespace meshci::triage {
 namespace {
 
-constexpr std::size_t kMostRanks = 1 << 17;
+constexpr std::size_t kMostRanksFollowed = 1 << 17;
 
 // Any line with "loss" and a number after it, such as "Epoch 3 [120/500] train_loss=0.41".
 std::optional<Step> loose_step(std::string_view body) {
@@ -56,7 +56,7 @@ bool Progress::add(const Mark& mark, const Origin& origin, std::string_view body
     first_non_finite_.reset();
     ranks_.clear();
   }
-  if (origin.rank && ranks_.size() < kMostRanks) {
+  if (origin.rank && ranks_.size() < kMostRanksFollowed) {
     RankLoss& own = ranks_[*origin.rank];
     own.last_step = step->number.value_or(own.last_step + 1);
     if (!is_finite && !own.first_non_finite) own.first_non_finite = own.last_step;

@@ -32,9 +32,9 @@ bool is_chatter(std::string_view body) {
 // A message can stand far into a long line. `part` is empty, or lies within `body`.
 std::string_view around(std::string_view body, std::string_view part) {
   constexpr std::size_t kLead = 60;
-  constexpr std::size_t kNear = 250;
+  constexpr std::size_t kNearBytes = 250;
   const std::size_t at = part.empty() ? 0 : part.data() - body.data();
-  body.remove_prefix(at > kNear ? at - kLead : 0);
+  body.remove_prefix(at > kNearBytes ? at - kLead : 0);
   return body.substr(std::min(body.find_first_not_of(" \t"), body.size()));
 }
 

@@ -26,27 +26,27 @@ struct Seen {
   int node = 0;
   std::int64_t log_line = 0;
 };
-using Ranks = std::vector<Seen>;
+using SeenRanks = std::vector<Seen>;
 
 // Ranks that stand out, and what is true of the first of them.
 struct Odd {
-  Ranks ranks;
+  SeenRanks ranks;
   std::string how;
 };
 
 template <class Test>
-Ranks those(const Ranks& ranks, Test test) {
-  Ranks found;
+SeenRanks those(const SeenRanks& ranks, Test test) {
+  SeenRanks found;
   std::ranges::copy_if(ranks, std::back_inserter(found), [&](const Seen& one) { return test(one.state); });
   return found;
 }
 
 // Whatever half of the ranks or more have in common may be just how they wait.
-bool are_few(const Ranks& some, const Ranks& all) { return !some.empty() && 2 * some.size() <= all.size(); }
+bool are_few(const SeenRanks& some, const SeenRanks& all) { return !some.empty() && 2 * some.size() <= all.size(); }
 
 // Those that differ from a majority which is all alike.
 template <class Key>
-Ranks unlike_most(const Ranks& ranks, Key key_of) {
+SeenRanks unlike_most(const SeenRanks& ranks, Key key_of) {
   std::map<decltype(key_of(RankState{})), std::size_t> counts;
   for (const Seen& one : ranks) ++counts[key_of(one.state)];
   for (const auto& entry : counts) {
@@ -56,7 +56,7 @@ Ranks unlike_most(const Ranks& ranks, Key key_of) {
   return {};
 }
 
-Odd as_they_are(Ranks ranks) {
+Odd as_they_are(SeenRanks ranks) {
   if (ranks.empty()) return {};
   const RankState& state = ranks.front().state;
   std::string how = logs::describe(state.doing);
@@ -69,8 +69,8 @@ bool may_wait_for_peers(const RankState& state) {
 }
 
 // Waiting for a peer never stops a process, or puts it beyond signals.
-Odd frozen(const Ranks& live) {
-  Ranks found = those(live, [](const RankState& state) {
+Odd frozen(const SeenRanks& live) {
+  SeenRanks found = those(live, [](const RankState& state) {
     return state.doing == Doing::suspended || state.doing == Doing::uninterruptible;
   });
   return found.size() < live.size() ? as_they_are(std::move(found)) : Odd{};
@@ -83,11 +83,11 @@ bool is_in_collective(const RankState& state) {
   return !state.stack.empty() && RE2::PartialMatch(state.stack.front(), frame);
 }
 
-Odd by_stack(const Ranks& live) {
+Odd by_stack(const SeenRanks& live) {
   if (!those(live, [](const RankState& state) { return state.stack.empty(); }).empty()) return {};
-  Ranks outside = those(live, [](const RankState& state) { return !is_in_collective(state); });
+  SeenRanks outside = those(live, [](const RankState& state) { return !is_in_collective(state); });
   if (are_few(outside, live)) return as_they_are(std::move(outside));
-  Ranks unlike = unlike_most(live, [](const RankState& state) { return state.stack; });
+  SeenRanks unlike = unlike_most(live, [](const RankState& state) { return state.stack; });
   // One rank alone in a collective that the rest never entered is waiting for them.
   if (!outside.empty() && !those(unlike, is_in_collective).empty()) return {};
   return as_they_are(std::move(unlike));
@@ -98,11 +98,11 @@ std::optional<std::int64_t> last_step(const RankState& state) {
   return step ? step->number : std::nullopt;
 }
 
-Odd by_step(const Ranks& live) {
+Odd by_step(const SeenRanks& live) {
   std::set<std::optional<std::int64_t>> steps;
   for (const Seen& one : live) steps.insert(last_step(one.state));
   if (steps.size() < 2 || steps.contains(std::nullopt)) return {};
-  Ranks behind = those(live, [&](const RankState& state) { return last_step(state) == *steps.begin(); });
+  SeenRanks behind = those(live, [&](const RankState& state) { return last_step(state) == *steps.begin(); });
   if (!are_few(behind, live)) return {};
   Odd odd = as_they_are(std::move(behind));
   odd.how += fmt::format(", at step {} where others have reached {}", **steps.begin(), **steps.rbegin());
@@ -110,19 +110,19 @@ Odd by_step(const Ranks& live) {
 }
 
 // NCCL's kernels spin while they wait, so it is the idle GPU that is missing.
-Odd by_gpu(const Ranks& live) {
+Odd by_gpu(const SeenRanks& live) {
   const auto use = [](const RankState& state) { return state.gpu ? state.gpu->utilization : std::nullopt; };
-  Ranks idle = those(live, [&](const RankState& state) { return use(state) && use(state) <= kIdleGpu; });
-  const Ranks busy = those(live, [&](const RankState& state) { return use(state) >= kBusyGpu; });
+  SeenRanks idle = those(live, [&](const RankState& state) { return use(state) && use(state) <= kIdleGpu; });
+  const SeenRanks busy = those(live, [&](const RankState& state) { return use(state) >= kBusyGpu; });
   if (!are_few(idle, live) || idle.size() + busy.size() < live.size()) return {};
   Odd odd = as_they_are(std::move(idle));
   odd.how += ", with an idle GPU where the others are busy";
   return odd;
 }
 
-Odd by_process_state(const Ranks& live) {
+Odd by_process_state(const SeenRanks& live) {
   if (!those(live, [](const RankState& state) { return state.doing == Doing::unknown; }).empty()) return {};
-  Ranks elsewhere = those(live, [](const RankState& state) { return !may_wait_for_peers(state); });
+  SeenRanks elsewhere = those(live, [](const RankState& state) { return !may_wait_for_peers(state); });
   if (are_few(elsewhere, live)) return as_they_are(std::move(elsewhere));
   if (!elsewhere.empty()) return {};
   // The rank that serves the others polls several sockets where they read one.
@@ -130,7 +130,7 @@ Odd by_process_state(const Ranks& live) {
       live, [](const RankState& state) { return state.doing == Doing::polling ? Doing::socket : state.doing; }));
 }
 
-Odd by_silence(const Ranks& live) {
+Odd by_silence(const SeenRanks& live) {
   std::vector<double> quiet;
   for (const Seen& one : live) {
     if (!one.state.quiet_s) return {};
@@ -146,13 +146,13 @@ Odd by_silence(const Ranks& live) {
 }
 
 // From the surest sign to the least.
-Odd odd_ones(const Ranks& all) {
-  const Ranks live = those(all, [](const RankState& state) { return state.doing != Doing::exited; });
+Odd odd_ones(const SeenRanks& all) {
+  const SeenRanks live = those(all, [](const RankState& state) { return state.doing != Doing::exited; });
   if (live.empty() || !those(all, [](const RankState& state) { return !state.rank; }).empty()) return {};
   if (all.size() == 1) return as_they_are(all);
   if (Odd odd = frozen(live); !odd.ranks.empty()) return odd;
 
-  const Ranks exited = those(all, [](const RankState& state) { return state.doing == Doing::exited; });
+  const SeenRanks exited = those(all, [](const RankState& state) { return state.doing == Doing::exited; });
   if (are_few(exited, all) && those(live, may_wait_for_peers).size() == live.size()) {
     return {exited, "has exited while others still wait"};
   }
@@ -169,7 +169,7 @@ Odd odd_ones(const Ranks& all) {
 
 struct Answers {
   std::string why = "no progress";
-  Ranks ranks;
+  SeenRanks ranks;
   std::set<int> silent_nodes;
 };
 
@@ -182,12 +182,12 @@ Answers answers_in(const std::vector<Event>& events, int nodes, int ranks_per_no
   Answers answers;
   if (!last.why.empty()) answers.why = last.why;
   for (int node = 0; node < nodes; ++node) answers.silent_nodes.insert(node);
-  std::map<int, Ranks> pending;
+  std::map<int, SeenRanks> pending;
   for (const Event& event : events) {
     if (const auto* state = std::get_if<RankState>(&event.fact)) {
       pending[event.node].push_back({*state, event.node, event.log_line});
     } else if (const auto* answered = std::get_if<Answered>(&event.fact)) {
-      const Ranks ranks = std::exchange(pending[event.node], {});
+      const SeenRanks ranks = std::exchange(pending[event.node], {});
       if (answered->inquiry.id != last.id || answers.silent_nodes.erase(event.node) == 0) continue;
       answers.ranks.insert(answers.ranks.end(), ranks.begin(), ranks.end());
     } else if (event.kind() == EventKind::node_finished && event.time < stopped_at &&
@@ -202,7 +202,7 @@ Answers answers_in(const std::vector<Event>& events, int nodes, int ranks_per_no
 }
 
 // A few of the ranks at fault, and one of the others to compare them with.
-std::vector<Evidence> evidence_of(const Ranks& all, const std::vector<int>& at_fault) {
+std::vector<Evidence> evidence_of(const SeenRanks& all, const std::vector<int>& at_fault) {
   std::vector<Evidence> evidence;
   std::size_t culprits = kMostNamed;
   std::size_t others = at_fault.empty() ? kMostNamed : 1;

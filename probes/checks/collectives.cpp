@@ -16,7 +16,7 @@ constexpr double kCpuMib = 4;
 constexpr std::size_t kWarmUps = 2;
 constexpr std::chrono::milliseconds kPlantedDelay{100};
 
-struct Measured {
+struct Timing {
   double seconds = 0;  // For one call.
   std::size_t wrong = 0;
 };
@@ -59,7 +59,7 @@ Collective all_to_all_of(Group& world, std::size_t rows_each) {
           }};
 }
 
-Measured measure(Backend& backend, const Collective& collective, std::size_t rows, const CollectivesOptions& options) {
+Timing measure(Backend& backend, const Collective& collective, std::size_t rows, const CollectivesOptions& options) {
   std::vector<float> values(rows * kColumns);
   for (std::size_t index = 0; index < values.size(); ++index) values[index] = collective.input(index);
   const Buffer in = upload(backend, values, kColumns);
@@ -71,7 +71,7 @@ Measured measure(Backend& backend, const Collective& collective, std::size_t row
   const Buffer barrier = filled(backend, DType::f32, 1, 1, 0);
   backend.world().all_reduce(barrier, barrier);
 
-  Measured measured;
+  Timing measured;
   measured.seconds = seconds_taken(backend,
                                    [&] {
                                      for (std::size_t call = 0; call < options.iterations; ++call)
@@ -102,7 +102,7 @@ Report probe_collectives(Backend& backend, const CollectivesOptions& options) {
   std::string too_slow;
   for (const Collective& collective : {all_reduce_of(world), all_to_all_of(world, rows_each)}) {
     const auto all =
-        unpack<Measured>(backend.store().gather(pack(std::vector{measure(backend, collective, rows, options)})));
+        unpack<Timing>(backend.store().gather(pack(std::vector{measure(backend, collective, rows, options)})));
     // The mean over the ranks, as nccl-tests takes by default.
     double seconds = 0;
     for (std::size_t rank = 0; rank < all.size(); ++rank) {

@@ -21,7 +21,7 @@ std::span<const T> slice(const std::vector<T>& tensor, std::size_t length, Range
   return std::span(tensor).subspan(range.begin * stride, range.size() * stride);
 }
 
-std::vector<float> row_of(const std::vector<float>& matrix, std::size_t row, std::size_t columns) {
+std::vector<float> copy_of_row(const std::vector<float>& matrix, std::size_t row, std::size_t columns) {
   const auto values = std::span(matrix).subspan(row * columns, columns);
   return {values.begin(), values.end()};
 }
@@ -40,7 +40,7 @@ class Shard {
                  by_expert(moe.gate_up_proj_bias, 2 * moe.shape.inner), by_expert(moe.down_proj, moe.shape.width),
                  by_expert(moe.down_proj_bias, moe.shape.width)} {
     for (std::size_t token = 0; token < moe.shape.tokens; ++token) {
-      known_rows_.insert(row_of(moe.hidden, token, moe.shape.width));
+      known_rows_.insert(copy_of_row(moe.hidden, token, moe.shape.width));
     }
   }
 
@@ -97,12 +97,12 @@ class Shard {
     const std::vector<float> factors = download(backend_, probs);
     const std::vector<float> outputs = download(backend_, y);
     for (std::size_t row = 0; row < x.rows; ++row) {
-      const std::vector<float> input = row_of(inputs, row, x.columns);
+      const std::vector<float> input = copy_of_row(inputs, row, x.columns);
       const auto known = known_rows_.find(input);
       std::vector<double> want = expert_output(moe_, input, experts_.begin + plan.expert_of_row[row]);
       for (double& value : want) value *= factors[row];
       const bool intact = known != known_rows_.end() && *known == input;
-      expert_err_ = worse(expert_err_, intact ? max_error<float>(row_of(outputs, row, y.columns), want) : HUGE_VAL);
+      expert_err_ = worse(expert_err_, intact ? max_error<float>(copy_of_row(outputs, row, y.columns), want) : HUGE_VAL);
     }
   }
 

@@ -7,7 +7,7 @@
 namespace meshci::probes {
 namespace {
 
-ncclDataType_t type_of(const Buffer& buffer) {
+ncclDataType_t nccl_type_of(const Buffer& buffer) {
   assert(buffer.dtype == DType::f32 || buffer.dtype == DType::bf16);
   return buffer.dtype == DType::f32 ? ncclFloat32 : ncclBfloat16;
 }
@@ -32,15 +32,15 @@ NcclGroup::~NcclGroup() {
 }
 
 void NcclGroup::all_reduce(const Buffer& out, const Buffer& in) {
-  MESHCI_CALL(watchdog_, ncclAllReduce, in.data(), out.data(), in.count(), type_of(in), ncclSum, comm_, stream_);
+  MESHCI_CALL(watchdog_, ncclAllReduce, in.data(), out.data(), in.count(), nccl_type_of(in), ncclSum, comm_, stream_);
 }
 
 void NcclGroup::all_gather(const Buffer& out, const Buffer& in) {
-  MESHCI_CALL(watchdog_, ncclAllGather, in.data(), out.data(), in.count(), type_of(in), comm_, stream_);
+  MESHCI_CALL(watchdog_, ncclAllGather, in.data(), out.data(), in.count(), nccl_type_of(in), comm_, stream_);
 }
 
 void NcclGroup::reduce_scatter(const Buffer& out, const Buffer& in) {
-  MESHCI_CALL(watchdog_, ncclReduceScatter, in.data(), out.data(), out.count(), type_of(in), ncclSum, comm_, stream_);
+  MESHCI_CALL(watchdog_, ncclReduceScatter, in.data(), out.data(), out.count(), nccl_type_of(in), ncclSum, comm_, stream_);
 }
 
 void NcclGroup::transfer(std::span<const Transfer> sends, std::span<const Transfer> receives) {

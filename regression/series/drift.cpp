@@ -11,7 +11,7 @@ constexpr double kLeastDrift = 2.5;  // In units of the noise.
 constexpr std::size_t kLongestPause = 45;
 
 // Each slope, and each step between flat pieces. A slow ramp that is rounded is all steps, each too small to confirm.
-std::vector<Change> moves_in(const Series& series, std::span<const Piece> pieces) {
+std::vector<Change> moves_in(const Nights& series, std::span<const Piece> pieces) {
   std::vector<Change> moves;
   for (std::size_t index = 0; index < pieces.size(); ++index) {
     const Piece& piece = pieces[index];
@@ -31,7 +31,7 @@ bool carries_on(const Change& drift, const Change& move) {
 
 }  // namespace
 
-std::vector<Change> find_drifts(const Series& series, std::span<const Piece> pieces) {
+std::vector<Change> find_drifts(const Nights& series, std::span<const Piece> pieces) {
   std::vector<Change> drifts;
   for (const Change& move : moves_in(series, pieces)) {
     if (drifts.empty() || !carries_on(drifts.back(), move)) {

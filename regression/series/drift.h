@@ -9,6 +9,6 @@
 namespace meshci::regression {
 
 // The drifts in neighbouring pieces that have no confirmed change between them.
-std::vector<Change> find_drifts(const Series& series, std::span<const Piece> pieces);
+std::vector<Change> find_drifts(const Nights& series, std::span<const Piece> pieces);
 
 }  // namespace meshci::regression

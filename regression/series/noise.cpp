@@ -81,14 +81,14 @@ std::vector<double> noise_by_part(std::span<const double> moves, double quantum)
 
 }  // namespace
 
-Series measure_noise(std::span<const double> values) {
+Nights measure_noise(std::span<const double> values) {
   std::vector<double> sizes(values.size());
   std::ranges::transform(values, sizes.begin(), [](double value) { return std::abs(value); });
   const double level = median_of(std::move(sizes));
   std::vector<double> moves(values.size() - 1);
   for (std::size_t index = 0; index < moves.size(); ++index) moves[index] = std::abs(values[index + 1] - values[index]);
 
-  Series series{.quantum = quantum_of(values, moves, level)};
+  Nights series{.quantum = quantum_of(values, moves, level)};
   const std::vector<double> noise = noise_by_part(moves, series.quantum);
   series.nights.reserve(values.size());
   for (std::size_t index = 0; index < values.size(); ++index) {

@@ -8,6 +8,6 @@ namespace meshci::regression {
 
 // Gives each of two or more values its noise. That comes from the moves from night to night, of which a step or a bad
 // night spoils only one or two. No weight is set.
-Series measure_noise(std::span<const double> values);
+Nights measure_noise(std::span<const double> values);
 
 }  // namespace meshci::regression

@@ -15,7 +15,7 @@ struct Night {
   double weight = 0;  // In a fit: the inverse of its variance, or 0 for a bad night.
 };
 
-struct Series {
+struct Nights {
   std::vector<Night> nights;
   double quantum = 0;  // The gap between neighbouring printed values, or 0 if no rounding shows.
 

@@ -20,7 +20,7 @@ constexpr double kSureOfSmallStep = 7;
 
 }  // namespace
 
-double level_of(const Series& series, const Piece& piece, std::size_t index) {
+double level_of(const Nights& series, const Piece& piece, std::size_t index) {
   if (piece.is_sloped) return piece.at(index);
   std::vector<double> good;
   for (const Night& night : std::span(series.nights).subspan(piece.begin, piece.end - piece.begin)) {
@@ -29,7 +29,7 @@ double level_of(const Series& series, const Piece& piece, std::size_t index) {
   return good.empty() ? piece.fit.value : median_of(std::move(good));
 }
 
-std::optional<Change> step_between(const Series& series, const Piece& left, const Piece& right, double lingering) {
+std::optional<Change> step_between(const Nights& series, const Piece& left, const Piece& right, double lingering) {
   const std::size_t index = right.begin;
   // Lines that merely bend can part on one side of the cut, but not on both.
   const double early = right.at(index - 1) - left.at(index - 1);
@@ -50,7 +50,7 @@ std::optional<Change> step_between(const Series& series, const Piece& left, cons
   return step;
 }
 
-std::optional<Change> suspect_after(const Series& series, const Piece& piece) {
+std::optional<Change> suspect_after(const Nights& series, const Piece& piece) {
   const std::vector<Night>& nights = series.nights;
   const auto distance = [&](std::size_t index) {
     return (nights[index].value - piece.at(index)) / std::sqrt(square(nights[index].noise) + piece.variance_at(index));

@@ -22,7 +22,7 @@ namespace {
 using namespace std::chrono_literals;
 using End = Start::End;
 
-struct Crash {};
+struct SimulatedCrash {};
 
 // Once it has blown, nothing that the driver does takes effect.
 struct Fuse {
@@ -98,9 +98,9 @@ class Schedule {
   }
 
   platform::Captured call(const std::vector<std::string>& argv) {
-    if (fuse().blows()) throw Crash{};
+    if (fuse().blows()) throw SimulatedCrash{};
     platform::Captured answer = slurm_.run(argv);
-    if (fuse().blows()) throw Crash{};
+    if (fuse().blows()) throw SimulatedCrash{};
     return answer;
   }
 
@@ -114,7 +114,7 @@ class Schedule {
     try {
       driver_->tick(now_);
       return;
-    } catch (const Crash&) {  // NOLINT(bugprone-empty-catch): handled below.
+    } catch (const SimulatedCrash&) {  // NOLINT(bugprone-empty-catch): handled below.
     } catch (const store::DatabaseError&) {
       if (!fuse().has_blown) throw;
     }

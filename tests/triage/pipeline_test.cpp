@@ -10,8 +10,8 @@ namespace {
 using namespace std::chrono_literals;
 using Ranks = std::vector<int>;
 
-constexpr const char* kOom = "torch.OutOfMemoryError: CUDA out of memory. Tried to allocate 2.00 GiB";
-constexpr const char* kLostPeer = "RuntimeError: Connection closed by peer [10.0.0.1]:4000";
+constexpr const char* kOomError = "torch.OutOfMemoryError: CUDA out of memory. Tried to allocate 2.00 GiB";
+constexpr const char* kLostPeerError = "RuntimeError: Connection closed by peer [10.0.0.1]:4000";
 constexpr const char* kWatchdog = "[Rank 0] Watchdog caught collective operation timeout: WorkNCCL(SeqNum=1)";
 
 std::string traceback(const std::string& exception) {
@@ -89,15 +89,15 @@ class Story {
   bool stopped_ = false;
 };
 
-struct Case {
+struct StoryCase {
   const char* name;
   Story story;
   Category category;
   Ranks ranks;
 };
 
-void expect_all(std::initializer_list<Case> cases) {
-  for (const Case& c : cases) {
+void expect_stories(std::initializer_list<StoryCase> cases) {
+  for (const StoryCase& c : cases) {
     SCOPED_TRACE(c.name);
     const Diagnosis diagnosis = c.story.diagnosis();
     EXPECT_EQ(name_of(diagnosis.category), name_of(c.category)) << diagnosis.summary;
@@ -108,17 +108,17 @@ void expect_all(std::initializer_list<Case> cases) {
 }
 
 TEST(Triage, BlamesTheRankThatFailedFirst) {
-  expect_all({
+  expect_stories({
       {"a slow clock puts the stop before its cause",
-       Story().later().raises(2, kOom).on_a_slow_clock().stop(StopReason::peer_failed).exits(0, {0, SIGTERM}),
+       Story().later().raises(2, kOomError).on_a_slow_clock().stop(StopReason::peer_failed).exits(0, {0, SIGTERM}),
        Category::cuda_oom,
        {2}},
       {"peers lose their connection",
-       Story().raises(2, kOom).raises(0, kLostPeer).raises(1, kLostPeer),
+       Story().raises(2, kOomError).raises(0, kLostPeerError).raises(1, kLostPeerError),
        Category::cuda_oom,
        {2}},
       {"a peer's complaint comes out first",
-       Story().raises(0, kLostPeer).raises(3, "KeyError: 'x'"),
+       Story().raises(0, kLostPeerError).raises(3, "KeyError: 'x'"),
        Category::code_error,
        {3}},
       {"peers fail in words that no rule knows",
@@ -130,11 +130,11 @@ TEST(Triage, BlamesTheRankThatFailedFirst) {
        Category::code_error,
        {3}},
       {"a known cause comes much later",
-       Story().raises(3, "KeyError: 'x'").later().raises(0, kOom),
+       Story().raises(3, "KeyError: 'x'").later().raises(0, kOomError),
        Category::code_error,
        {3}},
-      {"two ranks at once", Story().raises(3, kOom).raises(1, kOom).raises(0, kLostPeer), Category::cuda_oom, {1, 3}},
-      {"no word at all", Story().exits(2, {3}).raises(0, kLostPeer).exits(1, {3}), Category::unknown, {2}},
+      {"two ranks at once", Story().raises(3, kOomError).raises(1, kOomError).raises(0, kLostPeerError), Category::cuda_oom, {1, 3}},
+      {"no word at all", Story().exits(2, {3}).raises(0, kLostPeerError).exits(1, {3}), Category::unknown, {2}},
       {"every rank exits alike",
        Story().exits(2, {3}).exits(0, {3}).exits(1, {3}).exits(3, {3}),
        Category::unknown,
@@ -143,13 +143,13 @@ TEST(Triage, BlamesTheRankThatFailedFirst) {
        Story().exits(0, {}).stop(StopReason::time_limit).exits(1, {.signal = SIGTERM}),
        Category::time_limit,
        {1}},
-      {"a segmentation fault", Story().raises(0, kLostPeer).exits(1, {.signal = SIGSEGV}), Category::crash, {1}},
+      {"a segmentation fault", Story().raises(0, kLostPeerError).exits(1, {.signal = SIGSEGV}), Category::crash, {1}},
       {"the same through a shell", Story().exits(1, {139}), Category::crash, {1}},
       {"a rank leaves early",
-       Story().exits(1, {}).raises(0, kLostPeer).raises(2, kLostPeer).raises(3, kLostPeer),
+       Story().exits(1, {}).raises(0, kLostPeerError).raises(2, kLostPeerError).raises(3, kLostPeerError),
        Category::unknown,
        {1}},
-      {"only connections failed", Story().raises(0, kLostPeer).raises(2, kLostPeer), Category::network, {}},
+      {"only connections failed", Story().raises(0, kLostPeerError).raises(2, kLostPeerError), Category::network, {}},
       {"a missing program",
        Story().says(1, "/bin/sh: 1: trian: not found").exits(1, {127}),
        Category::environment,
@@ -159,7 +159,7 @@ TEST(Triage, BlamesTheRankThatFailedFirst) {
 
 TEST(Triage, CallsAKillAnOomOnlyWithEvidence) {
   const ExitStatus killed{.signal = SIGKILL};
-  expect_all({
+  expect_stories({
       {"the kernel counted one",
        Story().raises(0, "MyError: peer gone").add(1, OomKill{}).exits(2, killed),
        Category::host_oom,
@@ -168,7 +168,7 @@ TEST(Triage, CallsAKillAnOomOnlyWithEvidence) {
        Story().says(2, "slurmstepd: error: Detected 1 oom-kill event(s)").exits(2, killed),
        Category::host_oom,
        {2}},
-      {"nothing does", Story().exits(2, killed).raises(0, kLostPeer), Category::unknown, {2}},
+      {"nothing does", Story().exits(2, killed).raises(0, kLostPeerError), Category::unknown, {2}},
       {"it killed something else", Story().add(1, OomKill{}).raises(2, "KeyError: 'x'"), Category::code_error, {2}},
       {"it killed a data-loader worker",
        Story().add(0, OomKill{}).raises(1, "RuntimeError: DataLoader worker (pid 7) is killed by signal: Killed."),
@@ -181,7 +181,7 @@ TEST(Triage, CallsAKillAnOomOnlyWithEvidence) {
 TEST(Triage, NamesTheRankThatNeverReachedACollective) {
   Story peers_abort;
   for (const int rank : {1, 2, 3}) peers_abort.says(rank, kWatchdog).exits(rank, {.signal = SIGABRT});
-  expect_all({
+  expect_stories({
       {"it is killed in teardown", Story(peers_abort).exits(0, {.signal = SIGKILL}), Category::watchdog_timeout, {0}},
       {"meshci stops it",
        Story(peers_abort).stop(StopReason::peer_failed).exits(0, {.signal = SIGTERM}),
@@ -191,7 +191,7 @@ TEST(Triage, NamesTheRankThatNeverReachedACollective) {
       {"too few report to tell", Story().says(1, kWatchdog).exits(1, {1}), Category::watchdog_timeout, {}},
       {"it had raised, and hung on the way out",
        Story()
-           .says(0, traceback(kOom))
+           .says(0, traceback(kOomError))
            .later()
            .says(1, kWatchdog)
            .exits(1, {1})
@@ -204,23 +204,23 @@ TEST(Triage, NamesTheRankThatNeverReachedACollective) {
 
 TEST(Triage, IgnoresWhatTheJobSurvivedAndWhatStoppingItCaused) {
   const auto limit = StopReason::time_limit;
-  expect_all({
-      {"an OOM that was handled", Story().says(0, traceback(kOom)).steps(0, 1).stop(limit), Category::time_limit, {}},
+  expect_stories({
+      {"an OOM that was handled", Story().says(0, traceback(kOomError)).steps(0, 1).stop(limit), Category::time_limit, {}},
       {"by a rank that prints no steps",
-       Story().says(1, traceback(kOom)).steps(0, 1).steps(0, 2).stop(limit),
+       Story().says(1, traceback(kOomError)).steps(0, 1).steps(0, 2).stop(limit),
        Category::time_limit,
        {}},
       {"by a rank that then passed",
-       Story().says(1, traceback(kOom)).exits(1, {}).raises(2, "KeyError: 1"),
+       Story().says(1, traceback(kOomError)).exits(1, {}).raises(2, "KeyError: 1"),
        Category::code_error,
        {2}},
-      {"before another error", Story().says(1, traceback(kOom)).raises(1, "KeyError: 1"), Category::code_error, {1}},
+      {"before another error", Story().says(1, traceback(kOomError)).raises(1, "KeyError: 1"), Category::code_error, {1}},
       {"a handler for SIGTERM raises",
        Story().stop(limit).says(0, traceback("RuntimeError: told to end")),
        Category::time_limit,
        {}},
       {"an error at exit",
-       Story().says(1, traceback(kOom)).says(1, "Exception ignored in: <f>").raises(1, "TypeError: x"),
+       Story().says(1, traceback(kOomError)).says(1, "Exception ignored in: <f>").raises(1, "TypeError: x"),
        Category::cuda_oom,
        {1}},
       {"a warning", Story().says(1, "a.py:1: UserWarning: CUDA out of memory").exits(1, {1}), Category::unknown, {1}},
@@ -233,13 +233,13 @@ TEST(Triage, ReadsAChainOfExceptionsAsOne) {
         .says(1, traceback(first) + "\n\nDuring handling of the above exception, another exception occurred:\n")
         .raises(1, second);
   };
-  expect_all({
-      {"a wrapper hides the cause", chain(kOom, "RuntimeError: step failed"), Category::cuda_oom, {1}},
+  expect_stories({
+      {"a wrapper hides the cause", chain(kOomError, "RuntimeError: step failed"), Category::cuda_oom, {1}},
       {"a wrapper hides a symptom",
-       chain(kLostPeer, "RuntimeError: step failed").raises(2, "KeyError: 1"),
+       chain(kLostPeerError, "RuntimeError: step failed").raises(2, "KeyError: 1"),
        Category::code_error,
        {2}},
-      {"cleaning up loses the peers", chain("KeyError: 1", kLostPeer).raises(2, kLostPeer), Category::code_error, {1}},
+      {"cleaning up loses the peers", chain("KeyError: 1", kLostPeerError).raises(2, kLostPeerError), Category::code_error, {1}},
   });
 }
 
@@ -250,11 +250,11 @@ TEST(Triage, FindsRanksThroughTorchrun) {
   };
   const std::string closing = traceback("torch.distributed.elastic.multiprocessing.errors.ChildFailedError: ");
   const Story victim = Story()
-                           .launcher_says(0, std::string("[rank1]: ") + kLostPeer)
+                           .launcher_says(0, std::string("[rank1]: ") + kLostPeerError)
                            .launcher_says(0, closing)
                            .launcher_says(0, table(1, 1))
                            .launcher_fails(0);
-  expect_all({
+  expect_stories({
       {"a rank crashes",
        Story(victim).launcher_says(1, closing).launcher_says(1, table(3, -11)).launcher_fails(1),
        Category::crash,
@@ -281,10 +281,10 @@ TEST(Triage, FindsRanksThroughTorchrun) {
 TEST(Triage, ForgetsWhatAQuietRankSaidAtTheStart) {
   const auto after = [](const char* warning) { return Story().says(1, warning).steps(0, 1).steps(0, 2).later(); };
   const char* refused = "[c10d] failed to connect (errno: 111 - Connection refused), retrying";
-  expect_all({
+  expect_stories({
       {"then the limit", after(refused).stop(StopReason::time_limit), Category::time_limit, {}},
       {"then a crash", after(refused).exits(1, {.signal = SIGSEGV}), Category::crash, {1}},
-      {"then an OOM", after("Timed out waiting 500ms for the mirror").raises(1, kOom), Category::cuda_oom, {1}},
+      {"then an OOM", after("Timed out waiting 500ms for the mirror").raises(1, kOomError), Category::cuda_oom, {1}},
       {"then a bare exit", after("ImportError: apex is missing").exits(1, {7}), Category::unknown, {1}},
       {"in a job without steps",
        Story().says(1, "sh: 1: nvidia-smi: not found").stop(StopReason::time_limit),
@@ -296,8 +296,8 @@ TEST(Triage, ForgetsWhatAQuietRankSaidAtTheStart) {
 TEST(Triage, KeepsACauseThroughWhatFollowsIt) {
   std::string stack = "[c10d] recvValue failed: Connection reset by peer";
   for (int frame = 0; frame < 20; ++frame) stack += "\nframe #1: c10::Error";
-  const Story oom = Story().says(1, traceback(kOom));
-  expect_all({
+  const Story oom = Story().says(1, traceback(kOomError));
+  expect_stories({
       {"a symptom with a long stack", Story(oom).says(1, stack).exits(1, {1}), Category::cuda_oom, {1}},
       {"a thread's failure",
        Story(oom).says(1, "Exception in thread Thread-1:").raises(1, "EOFError"),
@@ -313,17 +313,17 @@ TEST(Triage, KeepsACauseThroughWhatFollowsIt) {
        Category::code_error,
        {1}},
       {"an exception group's margin",
-       Story().says(1, std::string("  | ExceptionGroup: tasks (1 sub-exception)\n    | ") + kOom).exits(1, {1}),
+       Story().says(1, std::string("  | ExceptionGroup: tasks (1 sub-exception)\n    | ") + kOomError).exits(1, {1}),
        Category::cuda_oom,
        {1}},
   });
 }
 
 TEST(Triage, BlamesARankForANanOnlyIfAnotherHadNone) {
-  expect_all({
+  expect_stories({
       {"only rank 0 prints", Story().steps(0, 1, "nan"), Category::numerics, {}},
       {"one rank is first", Story().steps(0, 1).steps(2, 1, "inf").steps(0, 2, "nan"), Category::numerics, {2}},
-      {"an assertion", Story().raises(2, "AssertionError: loss is nan").raises(0, kLostPeer), Category::numerics, {2}},
+      {"an assertion", Story().raises(2, "AssertionError: loss is nan").raises(0, kLostPeerError), Category::numerics, {2}},
   });
 }
 
@@ -340,7 +340,7 @@ Story probe_cannot_run(const std::string& why) {
 }
 
 TEST(Triage, BlamesOnlyTheRanksThatAFailedProbeNames) {
-  expect_all({
+  expect_stories({
       {"none", probe_fails("meshci-probe kl: FAILED: max_kl 0.1"), Category::parity, {}},
       {"one, after a long verdict",
        probe_fails("meshci-probe ep-parity: FAILED: " + std::string(900, 'x') + "; rank 3 is at fault"),
@@ -358,7 +358,7 @@ TEST(Triage, BlamesOnlyTheRanksThatAFailedProbeNames) {
 }
 
 TEST(Triage, KnowsWhyAProbeCouldNotRun) {
-  expect_all({
+  expect_stories({
       {"device memory", probe_cannot_run("CUDA out of memory. Tried to allocate 2 GiB"), Category::cuda_oom, {2}},
       {"host memory", probe_cannot_run("Cannot allocate memory"), Category::host_oom, {2}},
       {"a CUDA call", probe_cannot_run("CUDA error: invalid argument"), Category::cuda_error, {2}},
@@ -371,9 +371,9 @@ TEST(Triage, KnowsWhyAProbeCouldNotRun) {
 }
 
 TEST(Triage, AlsoShowsHowAJobEndedAfterANan) {
-  const Diagnosis diagnosis = Story().steps(0, 1, "nan").later().raises(1, kOom).diagnosis();
+  const Diagnosis diagnosis = Story().steps(0, 1, "nan").later().raises(1, kOomError).diagnosis();
   EXPECT_EQ(diagnosis.category, Category::numerics);
-  EXPECT_EQ(diagnosis.evidence.at(2).text, kOom);
+  EXPECT_EQ(diagnosis.evidence.at(2).text, kOomError);
 }
 
 TEST(Triage, QuotesTheUsersOwnFrameAndTheException) {
@@ -387,15 +387,15 @@ TEST(Triage, QuotesTheUsersOwnFrameAndTheException) {
 }
 
 TEST(Triage, HearsSlurmAndTheKernel) {
-  const Story peers = Story().raises(0, kLostPeer).raises(1, kLostPeer);
+  const Story peers = Story().raises(0, kLostPeerError).raises(1, kLostPeerError);
   const std::string xid = "NVRM: Xid (PCI:0000:3b:00): 79, pid=7, GPU has fallen off the bus.";
-  expect_all({
+  expect_stories({
       {"preempted", Story(peers).slurm("PREEMPTED"), Category::preempted, {}},
       {"a node is lost", Story(peers).slurm("NODE_FAIL"), Category::node_failure, {}},
       {"cancelled from outside", Story().stop(StopReason::agent_signalled).slurm("CANCELLED"), Category::cancelled, {}},
       {"cancelled by meshci", Story().stop(StopReason::time_limit).slurm("CANCELLED"), Category::time_limit, {}},
       {"Slurm's cgroup", Story(peers).exits(3, {.signal = SIGKILL}).slurm("OUT_OF_MEMORY"), Category::host_oom, {3}},
-      {"an error before the limit", Story().raises(2, kOom).later().slurm("TIMEOUT"), Category::cuda_oom, {2}},
+      {"an error before the limit", Story().raises(2, kOomError).later().slurm("TIMEOUT"), Category::cuda_oom, {2}},
       {"an Xid behind a failed launch",
        Story().kernel(1, xid).raises(2, "RuntimeError: CUDA error: unspecified launch failure"),
        Category::gpu_hardware,
@@ -422,7 +422,7 @@ TEST(Triage, HearsSlurmAndTheKernel) {
   const Diagnosis lost = diagnose(stalled, [](const logs::LineVisitor& /*visit*/) {});
   EXPECT_EQ(std::pair(lost.category, lost.hosts),
             std::pair(Category::node_failure, std::vector<std::string>{"second"}));
-  EXPECT_EQ(Story().kernel(1, xid).raises(0, kLostPeer).diagnosis().hosts, std::vector<std::string>{"second"});
+  EXPECT_EQ(Story().kernel(1, xid).raises(0, kLostPeerError).diagnosis().hosts, std::vector<std::string>{"second"});
 }
 
 TEST(Triage, TellsGenericFailuresApartByTheirJobs) {

@@ -32,7 +32,7 @@ RankState after(const std::string& line, double quiet_s = 5) {
 RankState with_gpu(double use) { return {.doing = Doing::running, .gpu = GpuSample{.utilization = use}}; }
 
 TEST(StallIn, NamesTheRanksThatTheOthersWaitFor) {
-  struct Case {
+  struct StallCase {
     const char* name;
     std::vector<RankState> states;
     std::vector<int> ranks;
@@ -46,7 +46,7 @@ TEST(StallIn, NamesTheRanksThatTheOthersWaitFor) {
   const RankState reducing = in("all_reduce (torch/distributed/distributed_c10d.py:3252)");
   const RankState loading = in("load (data.py:4)");
   const char* const untold = "cannot be told";
-  const Case cases[] = {
+  const StallCase cases[] = {
       {"a lone rank", {socket}, {0}, "rank 0 waits on a socket"},
       {"one of two sleeps", {socket, asleep}, {1}, "no progress for 5s: rank 1 is asleep"},
       {"two sleep", {asleep, socket, asleep, socket}, {0, 2}, "one of 2"},
@@ -71,7 +71,7 @@ TEST(StallIn, NamesTheRanksThatTheOthersWaitFor) {
       {"all idle", {with_gpu(0), with_gpu(0)}, {}, untold},
       {"silent first", {after("b"), after("a", 9), after("b")}, {1}, "fell silent before"},
   };
-  for (const Case& c : cases) {
+  for (const StallCase& c : cases) {
     SCOPED_TRACE(c.name);
     const Stall stall = stall_after(answers(c.states), static_cast<int>(c.states.size()));
     EXPECT_EQ(stall.ranks, c.ranks);

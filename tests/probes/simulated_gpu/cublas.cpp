@@ -10,7 +10,7 @@ namespace {
 
 cudaStream_t blas_stream = nullptr;
 
-cublasStatus_t status(const char* function, bool is_valid = true) {
+cublasStatus_t blas_status(const char* function, bool is_valid = true) {
   if (is_told_to_fail(function)) return CUBLAS_STATUS_EXECUTION_FAILED;
   return is_valid ? CUBLAS_STATUS_SUCCESS : CUBLAS_STATUS_INVALID_VALUE;
 }
@@ -45,12 +45,12 @@ extern "C" {
 const char* cublasGetStatusName(cublasStatus_t code) {
   return code == CUBLAS_STATUS_EXECUTION_FAILED ? "CUBLAS_STATUS_EXECUTION_FAILED" : "CUBLAS_STATUS_INVALID_VALUE";
 }
-cublasStatus_t cublasCreate(cublasHandle_t* /*handle*/) { return status("cublasCreate"); }
-cublasStatus_t cublasDestroy(cublasHandle_t /*handle*/) { return status("cublasDestroy"); }
-cublasStatus_t cublasSetMathMode(cublasHandle_t /*handle*/, cublasMath_t /*mode*/) { return status(__func__); }
+cublasStatus_t cublasCreate(cublasHandle_t* /*handle*/) { return blas_status("cublasCreate"); }
+cublasStatus_t cublasDestroy(cublasHandle_t /*handle*/) { return blas_status("cublasDestroy"); }
+cublasStatus_t cublasSetMathMode(cublasHandle_t /*handle*/, cublasMath_t /*mode*/) { return blas_status(__func__); }
 cublasStatus_t cublasSetStream(cublasHandle_t /*handle*/, cudaStream_t stream) {
   blas_stream = stream;
-  return status("cublasSetStream");
+  return blas_status("cublasSetStream");
 }
 
 cublasStatus_t cublasGemmStridedBatchedEx(cublasHandle_t /*handle*/, cublasOperation_t transa, cublasOperation_t transb,
@@ -66,7 +66,7 @@ cublasStatus_t cublasGemmStridedBatchedEx(cublasHandle_t /*handle*/, cublasOpera
       compute == CUBLAS_COMPUTE_32F && Atype == Btype && (Ctype == Atype || Ctype == CUDA_R_32F);
   const bool is_valid =
       blas_stream != nullptr && types_go_together && a.is_valid(batches) && b.is_valid(batches) && c.is_valid(batches);
-  if (const cublasStatus_t error = status(__func__, is_valid)) return error;
+  if (const cublasStatus_t error = blas_status(__func__, is_valid)) return error;
 
   const float keep = *static_cast<const float*>(beta);
   for (int batch = 0; batch < batches; ++batch) {
