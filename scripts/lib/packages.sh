@@ -13,23 +13,14 @@ command -v npm >/dev/null || build_packages+=(nodejs npm)
 demo_packages=(python3)
 test_packages=(
   ca-certificates git libgmock-dev libgtest-dev librapidcheck-dev python3-jsonschema python3-markdown-it
-  python3-aiosmtpd python3-prometheus-client python3-pytest python3-yaml strace zstd
-  dpkg-dev fish mandoc openssl systemd zsh
+  python3-aiosmtpd python3-prometheus-client python3-pytest python3-pytest-xdist python3-yaml
+  strace zstd dpkg-dev fish mandoc openssl systemd zsh
 )
 browser_packages=(chromium fonts-liberation)
 packaging_packages=(dpkg-dev python3)
 # The tests start a cluster of their own with these, and skip where it cannot start.
 slurm_packages=(iproute2 munge procps slurm-client slurmctld slurmd util-linux)
 lint_packages=(clang-format-19 git python3 shellcheck)
-
-# One conda-forge environment holds PyTorch, transformers, py-spy and the Python linters. mypy needs PyTorch's types for the example.
-conda_packages=(pytorch-cpu numpy py-spy 'transformers=5' 'ruff=0.16' 'mypy=2.3')
-conda_env=${XDG_CACHE_HOME:-$HOME/.cache}/meshci/python
-
-# Debian's clang-tidy 19 runs every check over the system headers again for each file, and takes three times as long.
-# clang-22 has the compiler's own headers. Without libclang13's version, a second LLVM comes too.
-tidy_packages=('clang-tools=22.1' clang-22 'libclang13=22.1')
-tidy_env=${conda_env%/*}/clang
 
 say() { printf '%s\n' "$*" >&2; }
 
@@ -60,30 +51,10 @@ need_packages() {
   "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -qq -y --no-install-recommends "${missing[@]}" >&2
 }
 
-# need_from_conda FOLDER SIZE PACKAGE... makes that environment if it can. If it cannot, says why and fails.
-need_from_conda() {
-  local folder=$1 size=$2 output
-  shift 2
-  [[ $(cat "$folder/meshci-packages" 2>/dev/null) != "$*" ]] || return 0
-  if ! command -v micromamba >/dev/null; then
-    say "These come from conda-forge, which needs micromamba on PATH: $*"
-    return 1
-  fi
-  say "Installing from conda-forge into $folder (about $size): $*"
-  rm -rf "$folder"
-  if ! output=$(micromamba create -y -p "$folder" --override-channels -c conda-forge "$@" 2>&1); then
-    say "micromamba failed:"
-    tail -n 20 <<<"$output" >&2
-    return 1
-  fi
-  echo "$*" >"$folder/meshci-packages"
-}
-
-need_conda_env() { need_from_conda "$conda_env" "2 GB" "${conda_packages[@]}"; }
-need_tidy_env() { need_from_conda "$tidy_env" "700 MB" "${tidy_packages[@]}"; }
-
 # configure PRESET [CMAKE_ARGUMENT...] prints only what goes wrong.
 configure() {
-  local output
-  output=$(cmake --preset "$@" "-DMESHCI_WERROR=${MESHCI_WERROR:-OFF}" 2>&1) || { say "$output" && exit 3; }
+  local output cuda=AUTO
+  [[ $1 != release ]] || cuda=${MESHCI_CUDA:-AUTO}
+  output=$(cmake --preset "$@" "-DMESHCI_WERROR=${MESHCI_WERROR:-OFF}" "-DMESHCI_CUDA=$cuda" 2>&1) ||
+    { say "$output" && exit 3; }
 }
