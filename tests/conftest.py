@@ -3,8 +3,33 @@ import shutil
 import subprocess
 
 import pytest
-from harness import BIN, Project
-from slurm.lab import running_lab
+from harness import BIN, ROOT, Project
+from slurm.lab import Lab, running_cluster, running_lab
+
+
+def pytest_collection_modifyitems(config, items):
+    if (ROOT / "build/bin").resolve() != BIN:
+        left_out = [item for item in items if item.get_closest_marker("release_only")]
+        config.hook.pytest_deselected(items=left_out)
+        items[:] = [item for item in items if item not in left_out]
+
+
+def forbid_skip(report):
+    if report.skipped and os.environ.get("MESHCI_NO_SKIPS") and not hasattr(report, "wasxfail"):
+        report.outcome = "failed"
+        report.longrepr = f"{report.longrepr[2]}\nWith MESHCI_NO_SKIPS set, only a test that needs a GPU may skip."
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_runtest_makereport(item):
+    report = (yield).get_result()
+    if not item.get_closest_marker("needs_gpu"):
+        forbid_skip(report)
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_make_collect_report():
+    forbid_skip((yield).get_result())
 
 
 @pytest.fixture
@@ -14,10 +39,21 @@ def project(tmp_path):
     made.close()
 
 
+@pytest.fixture(scope="module")
+def module_slurm():
+    with running_cluster() as folder:
+        yield folder
+
+
 @pytest.fixture
-def lab(project):
-    with running_lab(project) as started:
-        yield started
+def lab(request, project):
+    if request.node.get_closest_marker("own_slurm"):
+        with running_lab(project) as own:
+            yield own
+    else:
+        shared = Lab(request.getfixturevalue("module_slurm"), project)
+        yield shared
+        shared.clear()
 
 
 @pytest.fixture
@@ -37,6 +73,5 @@ def torch_path():
     """A PATH on which torchrun is found."""
     path = os.pathsep.join(filter(None, [os.environ.get("MESHCI_TORCH_BIN"), os.environ["PATH"]]))
     if not shutil.which("torchrun", path=path):
-        give_up = pytest.fail if os.environ.get("MESHCI_REQUIRE_PYTORCH") else pytest.skip
-        give_up("needs PyTorch: put torchrun on PATH, or micromamba for scripts/test to install it with")
+        pytest.skip("needs PyTorch: put torchrun on PATH, or micromamba for scripts/test to install it with")
     return path

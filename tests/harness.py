@@ -9,13 +9,9 @@ import tempfile
 import time
 from pathlib import Path
 
-import pytest
-
 ROOT = Path(__file__).resolve().parent.parent
 BIN = Path(os.environ.get("MESHCI_BIN", ROOT / "build/bin")).resolve()
 PATIENCE_S = 120
-
-release_only = pytest.mark.skipif((ROOT / "build/bin").resolve() != BIN, reason="it is of the release build alone")
 
 
 def wait_for(condition):
@@ -69,6 +65,7 @@ class Project:
         (self.tree / "recipes").mkdir(parents=True)
         self.marks.mkdir()
         self.started = []
+        self.patience_s = PATIENCE_S
         self.configure()
 
     def configure(self, **cluster):
@@ -112,9 +109,8 @@ class Project:
     def call(self, *words, **options):
         return self.finish(self.start(*words, **options))
 
-    @staticmethod
-    def finish(process):
-        out, err = process.communicate(timeout=PATIENCE_S)
+    def finish(self, process):
+        out, err = process.communicate(timeout=self.patience_s)
         return subprocess.CompletedProcess(process.args, process.returncode, out, err)
 
     def json(self, *words, **options):

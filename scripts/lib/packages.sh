@@ -51,10 +51,15 @@ need_packages() {
   "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -qq -y --no-install-recommends "${missing[@]}" >&2
 }
 
-# configure PRESET [CMAKE_ARGUMENT...] prints only what goes wrong.
+# quietly COMMAND... prints the command's output only if it fails.
+quietly() {
+  local output
+  output=$("$@" 2>&1) || { say "$output" && return 1; }
+}
+
+# configure PRESET [CMAKE_ARGUMENT...]
 configure() {
-  local output cuda=AUTO
+  local cuda=AUTO
   [[ $1 != release ]] || cuda=${MESHCI_CUDA:-AUTO}
-  output=$(cmake --preset "$@" "-DMESHCI_WERROR=${MESHCI_WERROR:-OFF}" "-DMESHCI_CUDA=$cuda" 2>&1) ||
-    { say "$output" && exit 3; }
+  quietly cmake --preset "$@" "-DMESHCI_WERROR=${MESHCI_WERROR:-OFF}" "-DMESHCI_CUDA=$cuda" || exit 3
 }

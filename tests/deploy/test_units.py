@@ -8,7 +8,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from harness import BIN, PATIENCE_S, ROOT, release_only, wait_for
+from harness import BIN, PATIENCE_S, ROOT, wait_for
 
 UNITS = ["meshci.service", "ci-agent.service"]
 STATE = ["--state", "/var/lib/meshci"]
@@ -96,7 +96,7 @@ def test_systemd_analyze_accepts_the_unit_and_finds_it_hardened(unit, tmp_path):
     subprocess.run(["systemd-analyze", "security", "--offline=yes", "--threshold=30", tmp_path / unit], check=True)
 
 
-@release_only
+@pytest.mark.release_only
 def test_a_restart_leaves_a_running_job_alive_and_the_sandbox_lets_it_work(project, tmp_path):
     wait = "mktemp /tmp/started.XXXXXX; until [ -e /tmp/go ]; do sleep 0.1; done"
     project.configure(work_dir="/shared/ci")

@@ -8,12 +8,12 @@ import subprocess
 
 import pytest
 from command_tree import read_tree
-from harness import BIN, PATIENCE_S, ROOT, by_name, release_only
+from harness import BIN, PATIENCE_S, ROOT, by_name
 
 BUILD = ROOT / "build/release"
 PROGRAMS = ["meshci", "ci-agent", "meshci-probe"]
 
-pytestmark = release_only
+pytestmark = pytest.mark.release_only
 
 
 def output(*words, **options):

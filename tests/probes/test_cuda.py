@@ -38,6 +38,7 @@ def assert_checks_hold(results):
     assert results[0].out.count("as expected") >= 19
 
 
+@pytest.mark.needs_gpu
 @pytest.mark.parametrize("world", [1, 2])
 def test_every_check_holds_on_a_real_gpu(built, launcher, world):
     if not shutil.which("nvidia-smi") or subprocess.run(["nvidia-smi", "-L"], capture_output=True).returncode != 0:

@@ -1,4 +1,4 @@
-"""A real Slurm cluster for one test, and a project that runs on it."""
+"""A real Slurm cluster, and a project that runs on it."""
 
 import contextlib
 import os
@@ -26,6 +26,7 @@ class Lab:
         self.tools.mkdir()
         self.work = project.marks.parent / "shared 100%j"
         self.path = f"{self.tools}:{folder}/bin:{os.environ['PATH']}"
+        self.earlier_jobs = set(self.job_states())
         self.configure()
 
     def configure(self, **cluster):
@@ -46,8 +47,18 @@ class Lab:
         )
         return done.stdout.strip()
 
+    def job_states(self):
+        rows = self.slurm("squeue", "--noheader", "--states=all", "--sort=i", "--format=%i %T").splitlines()
+        return dict(row.split() for row in rows)
+
     def states(self):
-        return self.slurm("squeue", "--noheader", "--states=all", "--sort=i", "--format=%T").split()
+        """Of this test's jobs, oldest first."""
+        return [state for job, state in self.job_states().items() if job not in self.earlier_jobs]
+
+    def clear(self):
+        """Leaves every node idle for the next test."""
+        self.slurm("scancel", f"--user={os.getuid()}")
+        wait_for(lambda: set(self.slurm("sinfo", "--noheader", "--format=%T").split()) == {"idle"})
 
     def occupy(self, nodes, *options):
         """Someone else's job. Returns its id."""
@@ -92,7 +103,7 @@ def causes(job):
 
 
 @contextlib.contextmanager
-def running_lab(project, *settings, cgroup=False):
+def running_cluster(*settings, cgroup=False):
     if not shutil.which("slurmctld", path=os.environ["PATH"] + ":/usr/sbin"):
         pytest.skip("needs Slurm: apt-get install slurmctld slurmd slurm-client munge")
     # Not under tmp_path, which is too long for the names of Unix sockets.
@@ -106,6 +117,12 @@ def running_lab(project, *settings, cgroup=False):
         if up.returncode != 0:
             pytest.skip(f"Slurm cannot start here{' with a memory cgroup' if cgroup else ''}: {up.stderr.strip()}")
         try:
-            yield Lab(Path(folder), project)
+            yield Path(folder)
         finally:
             subprocess.run([SCRIPT, "down", folder], check=True, timeout=PATIENCE_S)
+
+
+@contextlib.contextmanager
+def running_lab(project, *settings, cgroup=False):
+    with running_cluster(*settings, cgroup=cgroup) as folder:
+        yield Lab(folder, project)

@@ -80,6 +80,7 @@ def test_the_controller_is_down_while_one_job_runs_and_one_is_to_be_submitted(pr
         assert_ran_once(lab, lab.finish(run))
 
 
+@pytest.mark.own_slurm
 def test_the_controller_loses_a_job_and_gives_its_id_to_another(lab, project):
     lab.configure(grace="00:00:01")
     lab.wrap("sbatch", f'[ -e "{lab.tools}/lost" ] || set -- --hold "$@"; real "$@"')
@@ -100,6 +101,7 @@ def test_the_controller_loses_a_job_and_gives_its_id_to_another(lab, project):
 
 
 @pytest.mark.parametrize("node", [0, 1], ids=["the batch host", "another node"])
+@pytest.mark.own_slurm
 def test_a_node_is_lost(lab, project, node):
     project.recipe("a", GATED, nodes=2)
     run = lab.start("run")
@@ -128,6 +130,7 @@ def test_a_killed_agent_does_not_leave_its_peers_waiting(lab, project):
     assert project.processes() == []
 
 
+@pytest.mark.own_slurm
 def test_a_controller_that_is_away_as_a_job_begins_costs_it_only_a_retry(lab, project):
     away = "echo 'srun: error: Unable to confirm allocation for job 1: Unable to contact slurm controller'; exit 1"
     lab.configure(setup=[f'[ "$SLURM_JOB_ID" != 1 ] || srun() {{ {away}; }}'])
@@ -135,6 +138,7 @@ def test_a_controller_that_is_away_as_a_job_begins_costs_it_only_a_retry(lab, pr
     assert causes(lab.run()["a"]) == [("failed", "network"), PASSED]
 
 
+@pytest.mark.own_slurm
 def test_a_spool_that_is_emptied_is_a_lost_node(lab, project):
     project.recipe("a", "true", launcher="node")
     emptied = f'for spool in "{lab.work}"/*/attempts/*/*.spool; do : >"$spool"; done'
@@ -180,6 +184,7 @@ def test_preemption_is_retried_even_if_the_job_exits_0(lab, project):
         assert (causes(job), lab.starts(name)) == ([("failed", "preempted"), PASSED], [1, 2])
 
 
+@pytest.mark.own_slurm
 def test_a_job_that_ends_within_its_grace_time_was_preempted(lab, project):
     lab.slurm("scontrol", "update", "PartitionName=ci", "GraceTime=100")
     # Longer than the agent waits for a rank that it has stopped itself.

@@ -2,10 +2,10 @@ import subprocess
 import sys
 
 import pytest
-from harness import ROOT, release_only
+from harness import ROOT
 
 
-@release_only
+@pytest.mark.release_only
 @pytest.mark.usefixtures("lab", "small_disk")  # They skip it where it could not make its own.
 def test_a_short_bad_week_loses_nothing(tmp_path):
     command = [sys.executable, "-B", ROOT / "bench/soak.py", "--short", "--keep", tmp_path / "kept"]
