@@ -40,10 +40,19 @@ std::optional<int> await_port(const AttemptDir& dir, Supervisor& supervisor) {
   return std::nullopt;
 }
 
+// One that is missing must not leave the job to whichever Python comes next.
+void put_python_first(Variables& variables) {
+  const auto python = variables.find(kPythonVariable);
+  if (python == variables.end()) return;
+  if (::access(python->second.c_str(), X_OK) != 0) platform::throw_errno("run ci.python, " + python->second);
+  variables["PATH"].insert(0, platform::Path(python->second).parent_path().string() + ":");
+}
+
 void start_and_supervise(const AttemptDir& dir, int node, const std::string& master_addr, Supervisor& supervisor) {
   Launch launch = read_launch(dir, node);
   const bool is_under_slurm = !launch.cluster_programs.empty();
   if (is_under_slurm) join_allocation(launch, dir, node, master_addr);
+  put_python_first(launch.variables);
   std::optional<PortReservation> reservation;
   if (node == 0) platform::replace_file(dir.port(), std::to_string(reservation.emplace().port()));
   const auto port = await_port(dir, supervisor);

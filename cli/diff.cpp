@@ -64,16 +64,11 @@ Result<Pair> stored_pair(const Arguments& arguments, const store::Store& store) 
   return Pair(*before, *after);
 }
 
-Result<std::vector<Pipeline>> prepare_both(const Arguments& arguments, const store::StateDir& state) {
-  const auto planned = driver::plan_named_jobs(arguments.request, {arguments.after, arguments.before}, state);
-  if (!planned) return fail(planned.error());
-  driver::Revision revision{.request = arguments.request};
-  const Source today = driver::source_of(arguments.request, planned->project);
-  revision.request.branch = today.branch;
-  for (const PlannedJob& job : planned->plan.jobs) revision.keys.insert(job.key());
+Result<std::vector<Pipeline>> prepare_ends(const Arguments& arguments, driver::Revision revision,
+                                           const store::StateDir& state) {
   std::vector<Pipeline> both;
   for (const std::string& word : {arguments.before, arguments.after}) {
-    auto pipeline = platform::git_commit_of(planned->project.tree, word).and_then([&](const std::string& commit) {
+    auto pipeline = platform::git_commit_of(arguments.request.tree, word).and_then([&](const std::string& commit) {
       revision.commit = commit;
       return driver::prepare_revision(revision, state, platform::now());
     });
@@ -83,11 +78,34 @@ Result<std::vector<Pipeline>> prepare_both(const Arguments& arguments, const sto
     }
     both.push_back(std::move(*pipeline));
   }
-  if (both[0].jobs.empty() && both[1].jobs.empty()) {
-    return fail({.message = fmt::format("neither {} nor {} has such a job", arguments.before, arguments.after),
-                 .fix = "commit its recipe"});
+  return both;
+}
+
+Result<std::vector<Pipeline>> prepare_both(const Arguments& arguments, const store::StateDir& state) {
+  const auto planned = driver::plan_named_jobs(arguments.request, {arguments.after, arguments.before}, state);
+  if (!planned) return fail(planned.error());
+  driver::Revision revision{.request = arguments.request};
+  const Source today = driver::source_of(arguments.request, planned->project);
+  revision.request.branch = today.branch;
+  for (const PlannedJob& job : planned->plan.jobs) revision.keys.insert(job.key());
+  const auto has_jobs = [&](const std::string& word) {
+    const auto commit = platform::git_commit_of(arguments.request.tree, word);
+    return !commit || driver::has_jobs({revision.request, *commit, revision.keys}, state);
+  };
+  const bool is_new = !arguments.bisect.todays_recipe && !has_jobs(arguments.before);
+  if (arguments.bisect.todays_recipe || (is_new && !has_jobs(arguments.after))) {
+    const auto kept = driver::keep_todays_recipe(arguments.request, arguments.after, state);
+    if (!kept) return fail(kept.error());
+    revision.todays_recipe = *kept;
+    print_aside("Both revisions run today's recipe.\n");
+  } else if (is_new) {
+    print_problem(
+        {.message = fmt::format("{} has no such job", arguments.before), .fix = "--todays-recipe runs it there too"},
+        Severity::warning);
   }
-  if (today.dirty && (both[0].source.commit == today.commit || both[1].source.commit == today.commit)) {
+  auto both = prepare_ends(arguments, revision, state);
+  if (!both || !revision.todays_recipe.empty()) return both;
+  if (today.dirty && (both->front().source.commit == today.commit || both->back().source.commit == today.commit)) {
     print_problem(
         {.message = "your uncommitted changes are in neither run", .fix = "commit them to have them compared"},
         Severity::warning);

@@ -11,58 +11,68 @@
 #include "platform/clock.h"
 #include "regression/curves.h"
 #include "regression/headroom.h"
+#include "regression/phases.h"
 #include "report/documents.h"
 #include "report/history_text.h"
 
 namespace meshci::cli {
 namespace {
 
-Result<Curve> read_curve(const std::string& path, logs::CurveOf whose) {
+Result<Curves> read_curves(const std::string& path, logs::CurveOf whose, bool has_phases) {
   return logs::read_curve_bytes(path).and_then(
-      [&](std::string bytes) { return logs::parse_curve(std::move(bytes), path, whose); });
+      [&](std::string bytes) { return logs::parse_curves(std::move(bytes), path, whose, has_phases); });
 }
 
-Result<Curve> read_reference(const std::string& path) {
-  auto curve = read_curve(path, logs::CurveOf::golden);
-  if (!curve || !curve->empty()) return curve;
+Result<Curves> read_reference(const std::string& path, bool has_phases) {
+  auto curves = read_curves(path, logs::CurveOf::golden, has_phases);
+  if (!curves || !curves->back().empty()) return curves;
   return fail({path, 0, "this holds no step", R"(give a log, or one line a step: {"step": 0, "loss": 2.5})"});
 }
 
-Result<regression::Limits> limits_from(const CompareArguments& arguments) {
+// One for each phase.
+Result<std::vector<regression::Limits>> limits_from(const CompareArguments& arguments, std::size_t phases) {
   Tolerance tolerance = arguments.tolerance;
   if (!arguments.noise.empty()) tolerance.profile = Profile::noise;
   if (tolerance.profile == Profile::noise && arguments.noise.size() < regression::kFewestForNoise) {
     return fail({.message = fmt::format("noise is taken from {} runs or more", regression::kFewestForNoise),
                  .fix = "name them after --noise"});
   }
-  std::vector<Curve> runs;
+  std::vector<std::vector<Curve>> runs(phases);
   for (const std::string& path : arguments.noise) {
-    auto curve = read_reference(path);
-    if (!curve) return fail(curve.error());
-    runs.push_back(std::move(*curve));
+    const auto curves = read_reference(path, phases > 1);
+    if (!curves) return fail(curves.error());
+    for (std::size_t phase = 0; phase < phases; ++phase) runs[phase].push_back(curve_in(*curves, phase));
   }
-  return regression::limits_of(tolerance, runs);
+  std::vector<regression::Limits> limits;
+  limits.reserve(phases);
+  for (const std::vector<Curve>& of_phase : runs) limits.push_back(regression::limits_of(tolerance, of_phase));
+  return limits;
 }
 
 }  // namespace
 
 Result<Verdict> compare(const Arguments& arguments) {
   const CompareArguments& asked = arguments.compare;
-  const auto run = read_curve(asked.run, logs::CurveOf::run);
-  if (!run) return fail(run.error());
-  const auto golden = read_reference(asked.golden);
+  const auto golden = read_reference(asked.golden, false);
   if (!golden) return fail(golden.error());
-  const auto limits = limits_from(asked);
+  const auto run = read_curves(asked.run, logs::CurveOf::run, golden->size() > 1);
+  if (!run) return fail(run.error());
+  const auto limits = limits_from(asked, golden->size());
   if (!limits) return fail(limits.error());
 
-  std::vector<Finding> findings = regression::compare_with_golden(*run, *golden, *limits, asked.steps);
-  if (const auto peaks = regression::peaks_of(regression::pair_up(*run, *run)); peaks && asked.gpu_memory_gib) {
+  std::size_t steps = 0;
+  std::vector<Finding> findings = regression::in_each_phase(golden->size(), [&](std::size_t phase) {
+    const auto count = phase == 0 ? asked.steps : std::nullopt;
+    const Curve& curve = curve_in(*run, phase);
+    steps += regression::pair_up(curve, regression::first_steps((*golden)[phase], count.value_or(INT64_MAX))).size();
+    return regression::compare_with_golden(curve, (*golden)[phase], (*limits)[phase], count);
+  });
+  if (const auto peaks = regression::peaks_of(regression::pair_up(run->front(), run->front()));
+      peaks && asked.gpu_memory_gib) {
     const regression::Peak peak[] = {{.gib = peaks->first}};
     if (auto low = regression::check_headroom(peak, *asked.gpu_memory_gib, asked.tolerance.headroom))
       findings.push_back(std::move(*low));
   }
-  const std::size_t steps =
-      regression::pair_up(*run, regression::first_steps(*golden, asked.steps.value_or(INT64_MAX))).size();
   print(arguments.json ? report::comparison_json(findings)
                        : report::comparison_text(findings, steps, style_for(STDOUT_FILENO)));
   return std::ranges::count(findings, Severity::error, &Finding::severity) > 0 ? Verdict::something_is_wrong
@@ -82,6 +92,9 @@ Result<Verdict> accept_golden(const Arguments& arguments) {
   if (!accepted) return fail(accepted.error());
   print(arguments.json ? report::acceptances_json(*accepted)
                        : report::acceptances_text(*accepted, style_for(STDOUT_FILENO)));
+  for (const Acceptance& one : *accepted) {
+    if (!one.golden) print_aside(report::baseline_text(one.job));
+  }
   if (std::ranges::any_of(*accepted, [](const Acceptance& one) { return one.golden.has_value(); })) {
     print_aside(fmt::format("Now commit what was written in {}{}.\n", found->pipeline.source.tree,
                             arguments.accept.file.empty() ? "" : ", and name it in the recipe's ci.golden"));

@@ -81,9 +81,10 @@ Result<Verdict> list(const Arguments& arguments) {
 Result<Verdict> steps(const Arguments& arguments) {
   const auto found = find_attempt(arguments);
   if (!found) return fail(found.error());
-  const std::vector<Step> curve = found->store.steps_of(found->attempt.id);
-  if (curve.empty()) print_aside("No step was recognised in this job's output. docs/recipes.md lists the forms.\n");
-  print(arguments.json ? report::steps_json(curve) : report::steps_text(curve, style_for(STDOUT_FILENO)));
+  const Curves curves = found->store.curves_of(found->attempt.id);
+  if (curves.back().empty())
+    print_aside("No step was recognised in this job's output. docs/recipes.md lists the forms.\n");
+  print(arguments.json ? report::steps_json(curves) : report::steps_text(curves, style_for(STDOUT_FILENO)));
   return Verdict::all_is_well;
 }
 

@@ -7,8 +7,10 @@
 #include "cli/lookup.h"
 #include "core/json.h"
 #include "driver/fix.h"
+#include "executors/partitions.h"
 #include "platform/clock.h"
 #include "platform/git.h"
+#include "platform/gpus.h"
 #include "recipes/first_project.h"
 #include "recipes/resolution.h"
 #include "report/annotations.h"
@@ -111,7 +113,8 @@ Result<Verdict> resolve(const Arguments& arguments) {
 }
 
 Result<Verdict> init(const Arguments& arguments) {
-  const auto written = recipes::write_first_project(arguments.request.tree);
+  const auto written = recipes::write_first_project(
+      arguments.request.tree, {executors::slurm_partitions(), static_cast<int>(platform::visible_gpus().size())});
   if (!written) return fail(written.error());
   if (arguments.json) {
     print(to_text(Json{{"written", *written}}, 2) + "\n");

@@ -136,6 +136,8 @@ void CommandLine::add_bisect() {
                     ->type_name("NAME")
                     ->needs(values));
   to.add_option("--at", asked.at, "The commit at which to try them (default: HEAD)")->type_name("REV")->needs(values);
+  to.add_flag("--todays-recipe", asked.todays_recipe,
+              "Run the recipe as it is now at every commit (default: only if the older end lacks the job)");
   to.add_option("--parallel", arguments.parallel, "How many to run at once (default: 1)")
       ->check(CLI::Range(1, kMostParallel));
   to.add_option("--repeat", asked.limits.repeats,
@@ -146,7 +148,7 @@ void CommandLine::add_bisect() {
   to.add_flag("--fresh", asked.limits.fresh, "Use no stored result");
   to.add_option("--resume", arguments.bisection, "Carry on this bisection")
       ->type_name("ID")
-      ->excludes("--job", "--good", "--bad", "--metric", "--values");
+      ->excludes("--job", "--good", "--bad", "--metric", "--values", "--todays-recipe");
   add("bisections", bisections, "List bisections, or show one", "meshci bisections 3")
       .add_option("ID", arguments.bisection, "A bisection's number");
 }
@@ -161,6 +163,9 @@ void CommandLine::add_diff() {
   to.add_option("AFTER", arguments.after, "Likewise")->required();
   to.add_option("--tree", arguments.request.tree, "The project's root (default: .)")->type_name("DIR");
   add_job_choice(to, "The jobs to run, or of two numbered pipelines to compare; a glob, and may be repeated");
+  to.add_flag("--todays-recipe", arguments.bisect.todays_recipe,
+              "Run the recipe as it is now at both revisions (default: only if neither has the job)")
+      ->needs("--job");
   to.add_option("--format", arguments.format, "(default: text)")->check(CLI::IsMember({"text", "markdown"}));
 }
 

@@ -7,6 +7,7 @@
 #include "cli/console.h"
 #include "cli/log_printer.h"
 #include "platform/git.h"
+#include "report/history_text.h"
 
 namespace meshci::cli {
 namespace {
@@ -173,6 +174,7 @@ Result<Verdict> bisect_there(const Arguments& it, Client& client) {
                                                  {"parallel", given(it.parallel)},
                                                  {"repeat", given(asked.limits.repeats)},
                                                  {"gpu_hours", given(asked.limits.gpu_hours)},
+                                                 {"todays_recipe", asked.todays_recipe},
                                                  {"fresh", asked.limits.fresh},
                                                  {"resume", given(it.bisection)}}));
   if (!started) return fail(started.error());
@@ -186,6 +188,9 @@ Result<Verdict> bisect_there(const Arguments& it, Client& client) {
 }
 
 Result<Verdict> diff_there(const Arguments& it, Client& client) {
+  if (it.bisect.todays_recipe)
+    return fail(
+        {.message = "the service runs each revision's own recipe", .fix = "leave out --server or --todays-recipe"});
   Json parameters = {{"before", it.before},
                      {"after", it.after},
                      {"project", given(it.project)},
@@ -238,6 +243,9 @@ Result<Verdict> accept_there(const Arguments& it, Client& client) {
   }
   print(it.json ? to_text(*done, 2) + "\n"
                 : fmt::format("Accepted {}.\n", report::counted(std::ssize(done->at("acceptances")), "job")));
+  for (const Json& one : done->at("acceptances")) {
+    if (one.at("golden").is_null()) print_aside(report::baseline_text(one.at("job")));
+  }
   return Verdict::all_is_well;
 }
 

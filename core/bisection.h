@@ -28,7 +28,8 @@ struct BisectionGoal {
   std::optional<double> threshold;
   std::string variable;
   std::vector<std::string> values;
-  std::string commit;  // At which the values are tried.
+  std::string commit;         // At which the values are tried.
+  std::string todays_recipe;  // The name of the copy that every commit is given. Empty for each commit's own.
 };
 
 struct BisectionLimits {

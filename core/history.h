@@ -57,6 +57,7 @@ struct Difference {
 struct Contrast {
   Milestone since;
   bool same_commit = false;
+  bool new_commit = false;  // With neither, the commit is the same and one of the trees had changes of its own.
   bool recipe_changed = false;
   bool packages_known = false;  // Both recorded theirs.
   std::vector<Difference> differences;

@@ -173,6 +173,9 @@ void fields(Is<Work> auto& it, auto&& field) {
   field("templated_keys", it.templated_keys);
   field("templated_variables", it.templated_variables);
   field("later_configs", it.later_configs);
+  field("python", it.python);
+  field("modules", it.modules);
+  field("dump_folders", it.dump_folders);
   field("triage_rules", it.triage_rules);
   field("expectation", it.expectation);
 }
@@ -205,6 +208,7 @@ void fields(Is<PlannedJob> auto& it, auto&& field) {
   field("problems", it.problems);
   field("touched", it.touched);
   field("golden", it.golden);
+  field("has_phases", it.has_phases);
 }
 
 void fields(Is<Step> auto& it, auto&& field) {

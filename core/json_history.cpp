@@ -22,6 +22,7 @@ void fields(Is<BisectionGoal> auto& it, auto&& field) {
   field("variable", it.variable);
   field("values", it.values);
   field("commit", it.commit);
+  field("todays_recipe", it.todays_recipe);
 }
 
 void fields(Is<BisectionLimits> auto& it, auto&& field) {
@@ -91,6 +92,7 @@ void fields(Is<Difference> auto& it, auto&& field) {
 void fields(Is<Contrast> auto& it, auto&& field) {
   field("since", it.since);
   field("same_commit", it.same_commit);
+  field("new_commit", it.new_commit);
   field("recipe_changed", it.recipe_changed);
   field("packages_known", it.packages_known);
   field("differences", it.differences);

@@ -11,6 +11,8 @@ namespace meshci {
 
 // Every process of an attempt inherits this variable, so that one whose agent has died can still be found.
 constexpr const char* kAttemptKeyVariable = "MESHCI_ATTEMPT_KEY";
+// Set where a recipe names its Python, whose folder the agent then puts first on PATH.
+constexpr const char* kPythonVariable = "MESHCI_PYTHON";
 
 // All that the agents of one attempt need to know.
 struct Launch {

@@ -31,9 +31,12 @@ struct Mesh {
   std::optional<std::int64_t> experts;  // The model's, where that is known.
 
   Framework framework = Framework::automodel;
-  // Only torchtitan has these two.
+  // Only torchtitan has the rest.
   std::int64_t etp = 1;
   bool has_global_batch = true;
+  // Since August 2026 it counts tokens. The global batch is then in tokens too, and the local one in microbatches.
+  std::optional<std::int64_t> microbatch_tokens;
+  std::int64_t sequence_shards = 1;  // Among which a microbatch's tokens are shared out.
 
   // The ranks that hold one copy of the model.
   std::int64_t replica() const;

@@ -42,6 +42,7 @@ struct PlannedJob {
   StallTimeouts timeouts;
   bool touched = false;               // One of its files has changed since the scope last ran.
   std::optional<std::string> golden;  // Relative to the tree. It need not exist yet.
+  bool has_phases = false;            // It trains more than once, and each time has a curve of its own.
 
   // The rest is no part of the JSON form, and so is empty in a stored pipeline. See Store::work_of.
   Work work;

@@ -34,13 +34,16 @@ enum class ProblemCode {
   nodes_inferred,
   time_limit_unfit,
   golden_unfit,
+  tokens_not_divisible,
+  ep_below_tp,
 };
 constexpr auto names_of(ProblemCode) {
   return name_list("invalid_recipe", "unread_key", "doubtful_value", "world_not_divisible", "ep_not_divisible",
                    "mesh_exceeds_world", "too_few_microbatches", "batch_not_divisible", "dp_replicate_invalid",
                    "pipeline_missing", "strategy_conflict", "cluster_too_small", "experts_not_divisible",
                    "mesh_below_world", "etp_invalid", "microbatch_not_divisible", "sections_conflict", "incompatible",
-                   "target_not_found", "nodes_inferred", "time_limit_unfit", "golden_unfit");
+                   "target_not_found", "nodes_inferred", "time_limit_unfit", "golden_unfit", "tokens_not_divisible",
+                   "ep_below_tp");
 }
 
 // Something wrong with a recipe, found before any node is allocated. An error blocks the job.

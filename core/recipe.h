@@ -35,7 +35,10 @@ struct Work {
   std::vector<std::string> templated_keys;  // Dotted keys of `config` whose {VARIABLE}s are filled in at the start.
   Variables templated_variables;            // So are these. One of `variables` with the same name wins.
   std::vector<PhaseConfig> later_configs;
-  std::string triage_rules;  // The text of the project's own.
+  std::string python;                          // Its folder comes first on PATH. Absolute, or relative to the tree.
+  std::map<std::string, std::string> modules;  // Python files by name, for $MESHCI_ATTEMPT_DIR/python.
+  std::vector<std::string> dump_folders;       // In its output folder, where it sends the flight recorder's dumps.
+  std::string triage_rules;                    // The text of the project's own.
   Expectation expectation;
 };
 
@@ -93,7 +96,8 @@ struct Recipe {
   std::optional<Mesh> mesh;
   // A warning where the start-up rules are not known to hold for this kind of recipe.
   Severity mesh_severity = Severity::error;
-  std::vector<LaterPhase> later_phases;
+  bool has_phases = false;
+  std::vector<LaterPhase> later_phases;  // Those whose mesh is known.
 
   Places places;
   std::vector<Problem> problems;  // Those found while reading.

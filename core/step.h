@@ -22,4 +22,25 @@ struct Step {
 // Numbered steps, in order, each once.
 using Curve = std::vector<Step>;
 
+// One for each phase of a job. Most jobs have one. A test that saves and then trains again has a phase for each start.
+using Curves = std::vector<Curve>;
+
+// Empty for a phase that there is not.
+inline const Curve& curve_in(const Curves& curves, std::size_t phase) {
+  static const Curve none;
+  return phase < curves.size() ? curves[phase] : none;
+}
+
+// How far one rank has come in printing steps.
+struct StepCount {
+  int phase = 0;
+  std::optional<std::int64_t> last;  // Of those that had a line of their own.
+  std::int64_t unnumbered = 0;
+  // Where its progress bar last stood.
+  std::int64_t epoch = 0;
+  std::int64_t batch = 0;
+
+  bool operator==(const StepCount&) const = default;
+};
+
 }  // namespace meshci

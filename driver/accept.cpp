@@ -4,7 +4,6 @@
 
 #include <fmt/core.h>
 
-#include "driver/comparison.h"
 #include "logs/curve.h"
 #include "platform/git.h"
 #include "platform/process.h"
@@ -35,23 +34,27 @@ Result<void> check_pipeline(const Pipeline& pipeline) {
   return refuse(source.rehearsal ? "was a rehearsal" : "belongs to a bisection or a diff");
 }
 
-Result<Curve> curve_to_accept(const store::Store& store, const Job& job, const Work& work, bool force) {
+Result<Curves> curves_to_accept(const store::Store& store, const Job& job, const Work& work, bool force) {
   const Diagnosis* diagnosis = job.diagnosis();
   if (job.status != JobStatus::passed && (diagnosis == nullptr || diagnosis->category != Category::regression)) {
     return fail({.message = fmt::format("job {} is {}, and did not run to its end with finite numbers", job.plan.name,
                                         name_of(job.status)),
                  .fix = "only a run that passed, or that failed only by a comparison, can be accepted"});
   }
-  Curve curve = training_curve(store, *job.last_attempt(), work);
-  for (Step& step : curve) {
-    if (force && !regression::is_finite(step.grad_norm)) step.grad_norm.reset();
+  Curves curves = store.curves_of(job.last_attempt()->id);
+  // Automodel's own tools read its golden files, as one curve.
+  if (!work.later_configs.empty()) curves.resize(1);
+  for (Curve& curve : curves) {
+    for (Step& step : curve) {
+      if (force && !regression::is_finite(step.grad_norm)) step.grad_norm.reset();
+    }
+    if (const auto fault = regression::check_golden(curve)) {
+      return fail({.message = fmt::format("job {} printed no loss, or a number that is not finite", job.plan.name),
+                   .fix = fault->metric == "grad_norm" ? "if its gradient norm may overflow, --force leaves that out"
+                                                       : "`meshci steps` shows what was read"});
+    }
   }
-  if (const auto fault = regression::check_golden(curve)) {
-    return fail({.message = fmt::format("job {} printed no loss, or a number that is not finite", job.plan.name),
-                 .fix = fault->metric == "grad_norm" ? "if its gradient norm may overflow, --force leaves that out"
-                                                     : "`meshci steps` shows what was read"});
-  }
-  return curve;
+  return curves;
 }
 
 // What the old curve checks and the new one would not.
@@ -66,31 +69,39 @@ std::optional<std::string> loss_of_cover(const Curve& was, const Curve& curve) {
   return std::nullopt;
 }
 
+std::optional<std::string> loss_of_cover(const Curves& was, const Curves& curves) {
+  for (std::size_t phase = 0; phase < was.size(); ++phase) {
+    if (auto why = loss_of_cover(was[phase], curve_in(curves, phase))) return why;
+  }
+  return std::nullopt;
+}
+
 // Why it takes --force to write this curve over the file.
 std::optional<std::string> objection(const Pipeline& pipeline, const platform::Path& path, const Work& work,
-                                     const Curve& curve) {
+                                     const Curves& curves) {
   const std::string branch = platform::git_state(pipeline.source.tree).value_or(platform::GitState{}).branch;
   if (!branch.empty() && !pipeline.source.branch.empty() && branch != pipeline.source.branch)
     return fmt::format("the run is of {}, and {} is checked out", pipeline.source.branch, branch);
   const std::string old = platform::read_file(path).value_or("");
-  if (old.empty() || old == logs::curve_text(curve)) return std::nullopt;
+  if (old.empty() || old == logs::curves_text(curves, old)) return std::nullopt;
   if (old != work.expectation.golden_text) return "this is not the file that the run was compared with";
-  const auto was = logs::parse_curve(old, path, logs::CurveOf::golden);
-  return was ? loss_of_cover(*was, curve) : fmt::format("line {} of this cannot be read", was.error().line);
+  const auto was = logs::parse_curves(old, path, logs::CurveOf::golden);
+  return was ? loss_of_cover(*was, curves) : fmt::format("line {} of this cannot be read", was.error().line);
 }
 
-Result<NewGolden> new_golden(const Pipeline& pipeline, const std::string& file, const Work& work, const Curve& curve,
+Result<NewGolden> new_golden(const Pipeline& pipeline, const std::string& file, const Work& work, const Curves& curves,
                              bool force) {
   const platform::Path tree = pipeline.source.tree;
   std::error_code error;
   if (!fs::is_directory(tree, error))
     return fail({tree, 0, "the pipeline's tree is gone", "run the job again where the tree now is"});
-  NewGolden golden{fs::weakly_canonical(tree / file), logs::curve_text(curve)};
+  NewGolden golden{fs::weakly_canonical(tree / file)};
   if (const platform::Path top = *golden.path.lexically_relative(tree).begin(); top == ".." || top == ".git") {
     return fail({file, 0, "this leads out of the tree", "name a path inside it with --file"});
   }
   if (fs::is_directory(golden.path, error)) return fail({golden.path, 0, "this is a folder", "name a file"});
-  const auto why = force ? std::nullopt : objection(pipeline, golden.path, work, curve);
+  golden.text = logs::curves_text(curves, platform::read_file(golden.path).value_or(""));
+  const auto why = force ? std::nullopt : objection(pipeline, golden.path, work, curves);
   if (why) return fail({golden.path, 0, *why, "--force writes it all the same"});
   return golden;
 }
@@ -111,8 +122,8 @@ Result<std::vector<Acceptance>> accept(store::Store& store, const Pipeline& pipe
   std::map<platform::Path, std::string> files;
   for (const Job& job : jobs) {
     const Work work = store.work_of(job.id);
-    const auto curve = curve_to_accept(store, job, work, request.force);
-    if (!curve) return fail(curve.error());
+    const auto curves = curves_to_accept(store, job, work, request.force);
+    if (!curves) return fail(curves.error());
     const auto file = request.file.empty() ? job.plan.golden : request.file;
     accepted.push_back(
         {pipeline.project, job.plan.name, job.id, store.milestone(pipeline.id), file, who, request.why, now});
@@ -121,14 +132,14 @@ Result<std::vector<Acceptance>> accept(store::Store& store, const Pipeline& pipe
       return fail({*file, 0, "meshci writes no compressed file", "name another with --file, and compress that"});
     const InputError is_shared{*file, 0, "several of these jobs have this golden file", "accept one of them"};
     if (request.files != nullptr) {
-      const auto was = logs::parse_curve(work.expectation.golden_text, *file, logs::CurveOf::golden);
-      if (const auto why = request.force ? std::nullopt : loss_of_cover(was.value_or(Curve()), *curve))
+      const auto was = logs::parse_curves(work.expectation.golden_text, *file, logs::CurveOf::golden);
+      if (const auto why = request.force ? std::nullopt : loss_of_cover(was.value_or(Curves()), *curves))
         return fail({*file, 0, *why, "--force takes it all the same"});
-      const std::string text = logs::curve_text(*curve);
+      const std::string text = logs::curves_text(*curves, work.expectation.golden_text);
       if (request.files->try_emplace(*file, text).first->second != text) return fail(is_shared);
       continue;
     }
-    const auto golden = new_golden(pipeline, *file, work, *curve, request.force);
+    const auto golden = new_golden(pipeline, *file, work, *curves, request.force);
     if (!golden) return fail(golden.error());
     if (files.try_emplace(golden->path, golden->text).first->second != golden->text) return fail(is_shared);
   }

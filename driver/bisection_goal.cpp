@@ -55,6 +55,20 @@ Result<void> set_commits(const std::string& good, const std::string& bad, Bisect
                                  base.substr(0, 12))});
 }
 
+// An end that lacks the job could only ever be inconclusive.
+Result<void> choose_recipe(const Request& request, const BisectRequest& asked, const store::StateDir& state,
+                           BisectionGoal& goal) {
+  const bool of_values = !goal.values.empty();
+  const auto& [older, newer] = of_values        ? std::tie(goal.commit, goal.commit)
+                               : goal.finds_fix ? std::tie(goal.bad, goal.good)
+                                                : std::tie(goal.good, goal.bad);
+  if (!asked.todays_recipe && has_jobs({request, older, {goal.key}}, state)) return {};
+  const auto kept = keep_todays_recipe(request, newer, state);
+  if (!kept && asked.todays_recipe) return fail(kept.error());
+  goal.todays_recipe = kept.value_or("");
+  return {};
+}
+
 }  // namespace
 
 Result<Bisection> bisection_for(const Request& request, const BisectRequest& asked, const store::Store& store,
@@ -99,7 +113,9 @@ Result<Bisection> bisection_for(const Request& request, const BisectRequest& ask
   }
   const auto set =
       asked.values.empty() ? set_commits(good, asked.bad, bisection.goal) : set_values(asked, bisection.goal);
-  return set ? Result<Bisection>(std::move(bisection)) : fail(set.error());
+  return set.and_then([&] { return choose_recipe(request, asked, store.state(), bisection.goal); }).map([&] {
+    return std::move(bisection);
+  });
 }
 
 std::optional<Bisection> find_bisection(const store::Store& store, const BisectionGoal& goal) {

@@ -21,6 +21,7 @@ struct BisectRequest {
   std::string variable;
   std::vector<std::string> values;
   std::string at = "HEAD";
+  bool todays_recipe = false;  // It is taken in any case if the older end lacks the job.
   BisectionLimits limits;
 };
 

@@ -91,7 +91,7 @@ Bisector::Evidence Bisector::gather() {
   bisection_.runs = bisection_.reused = 0;
   bisection_.gpu_hours = 0;
   for (const Pipeline& pipeline : store_->pipelines_of(bisection_)) add_own(pipeline, evidence);
-  if (!bisection_.limits.fresh && goal.values.empty()) add_stored(evidence);
+  if (!bisection_.limits.fresh && goal.values.empty() && goal.todays_recipe.empty()) add_stored(evidence);
   return evidence;
 }
 
@@ -169,8 +169,8 @@ void Bisector::observe(std::size_t candidate, std::int64_t pipeline, const Job& 
   const auto& metric = bisection_.goal.metric;
   if (!metric || !is_the_job || (diagnosis != nullptr && diagnosis->category != Category::regression)) return;
   const Attempt& attempt = *job.last_attempt();
-  const Measurements measured =
-      regression::measure(attempt, store_->steps_of(attempt.id), store_->work_of(job.id).expectation.tolerance);
+  const Measurements measured = regression::measure(attempt, store_->curves_of(attempt.id).front(),
+                                                    store_->work_of(job.id).expectation.tolerance);
   if (const auto found = measured.find(*metric); found != measured.end()) {
     seen.value = found->second;
   } else {
@@ -225,7 +225,8 @@ Bisector::Start Bisector::start(std::size_t candidate, double& promised_gpu_hour
                                     is_value ? goal.commit : name,
                                     {goal.key},
                                     Purpose::bisection,
-                                    is_value ? goal.variable + "=" + name : ""},
+                                    is_value ? goal.variable + "=" + name : "",
+                                    goal.todays_recipe},
                                    store_->state(), now);
   if (!pipeline || pipeline->jobs.empty()) {
     bisection_.unplannable[name] = pipeline ? "it has no job " + goal.job : pipeline.error().message;

@@ -2,16 +2,13 @@
 
 #include <algorithm>
 
-#include <climits>
 #include <fmt/core.h>
 
 #include "logs/curve.h"
-#include "logs/log_file.h"
-#include "logs/steps.h"
-#include "logs/text.h"
 #include "regression/curves.h"
 #include "regression/golden.h"
 #include "regression/headroom.h"
+#include "regression/phases.h"
 
 namespace meshci::driver {
 namespace {
@@ -22,6 +19,13 @@ constexpr int kPeaks = 90;
 
 bool is_golden_error(const Finding& finding) {
   return finding.kind == FindingKind::golden_invalid && finding.severity == Severity::error;
+}
+
+std::vector<Curve> phase_of_each(const std::vector<Curves>& runs, std::size_t phase) {
+  std::vector<Curve> curves;
+  curves.reserve(runs.size());
+  for (const Curves& run : runs) curves.push_back(curve_in(run, phase));
+  return curves;
 }
 
 class Comparer {
@@ -40,7 +44,7 @@ class Comparer {
 
   std::vector<Finding> findings() const {
     const bool has_golden = !work_.expectation.golden_text.empty();
-    std::vector<Finding> found = has_golden ? against_golden() : against_good_runs();
+    std::vector<Finding> found = against_standards();
     if (job_.plan.golden && !has_golden) {
       found.push_back(
           {FindingKind::golden_invalid, has_lost_its_golden() ? Severity::error : Severity::warning, "loss",
@@ -55,27 +59,33 @@ class Comparer {
     return found;
   }
 
-  Reference reference() const {
-    Standard standard;
-    if (!work_.expectation.golden_text.empty()) {
-      standard = golden().value_or(Standard{});
-      standard.curve = asked_steps_of(std::move(standard.curve));
-    } else if (tolerance_.without_golden != WithoutGolden::ignore) {
-      standard = good_runs();
+  std::vector<Reference> references() const {
+    std::vector<Reference> all;
+    for (Standard& standard : standards().value_or(std::vector<Standard>())) {
+      const char* name = standard.curve.empty() ? "" : standard.name;
+      Curve curve = asked_steps_of(std::move(standard.curve), all.size());
+      all.push_back({name, std::move(curve), standard.limits.first_loss, standard.limits.loss, capacity()});
     }
-    const char* name = standard.curve.empty() ? "" : standard.name;
-    return {name, std::move(standard.curve), standard.limits.first_loss, standard.limits.loss, capacity()};
+    all.resize(std::max<std::size_t>(all.size(), 1), {.capacity_gib = capacity()});
+    return all;
   }
 
  private:
+  // What one phase is held to.
   struct Standard {
     const char* name = "";
     Curve curve;
     regression::Limits limits;
+    bool is_golden = false;
   };
 
-  Curve asked_steps_of(Curve curve) const {
-    const auto steps = work_.expectation.steps;
+  // A recipe's count of steps is that of its first phase.
+  std::optional<std::int64_t> steps_asked(std::size_t phase) const {
+    return phase == 0 ? work_.expectation.steps : std::nullopt;
+  }
+
+  Curve asked_steps_of(Curve curve, std::size_t phase) const {
+    const auto steps = steps_asked(phase);
     return steps ? regression::first_steps(std::move(curve), *steps) : curve;
   }
 
@@ -93,6 +103,11 @@ class Comparer {
     return store_.runs(query);
   }
 
+  // The one curve of a run whose phases were not told apart is like none of them.
+  void add_curves(const Job& job, std::int64_t attempt_id, std::vector<Curves>& runs) const {
+    if (job.plan.has_phases == job_.plan.has_phases) runs.push_back(store_.curves_of(attempt_id));
+  }
+
   // Deleting the file must not be a way to turn a job green. A new job has none yet.
   bool has_lost_its_golden() const {
     if (pipeline_.source.purpose == Purpose::bisection || pipeline_.source.purpose == Purpose::comparison) return false;
@@ -106,61 +121,76 @@ class Comparer {
 
   // Other runs count only until there are enough good ones. A job that is too noisy for the default must be able to
   // show it, and one that has turned to garbage must not.
-  std::vector<Curve> noise_curves() const {
+  std::vector<Curves> noise_runs() const {
     std::vector<Run> runs = earlier_runs(kNoiseRuns, true);
     if (runs.size() < regression::kFewestForNoise) runs = earlier_runs(kNoiseRuns, true, true);
     if (runs.size() < regression::kFewestForNoise) runs = earlier_runs(kNoiseRuns, false);
-    std::vector<Curve> curves;
+    std::vector<Curves> curves;
     for (const Run& run : runs) {
-      if (run.completed()) curves.push_back(store_.steps_of(run.attempt_id));
+      if (run.completed()) add_curves(store_.job(run.job_id).value(), run.attempt_id, curves);
     }
     return curves;
   }
 
-  Result<Standard> golden() const {
-    auto curve = logs::parse_curve(work_.expectation.golden_text, job_.plan.golden.value_or(""), logs::CurveOf::golden);
-    if (!curve) return fail(curve.error());
-    const auto runs = tolerance_.profile == Profile::noise ? noise_curves() : std::vector<Curve>();
-    return Standard{"the golden curve", std::move(*curve), regression::limits_of(tolerance_, runs)};
-  }
-
-  std::vector<Finding> against_golden() const {
-    const auto standard = golden();
-    if (!standard) {
-      return {
-          {FindingKind::golden_invalid, Severity::error, "loss", std::nullopt,
-           fmt::format("{}:{}: {}", job_.plan.golden.value_or(""), standard.error().line, standard.error().message)}};
-    }
-    return regression::compare_with_golden(training_curve(store_, attempt_, work_), standard->curve, standard->limits,
-                                           work_.expectation.steps);
-  }
-
-  std::vector<Curve> good_curves() const {
+  std::vector<Curves> good_runs() const {
     const auto accepted = store_.latest_acceptance(pipeline_, job_.plan.key());
-    std::vector<Curve> curves;
+    std::vector<Curves> curves;
     for (const Run& run : earlier_runs(kGoodRuns, true)) {
-      if (!accepted || run.where.time > accepted->time) curves.push_back(store_.steps_of(run.attempt_id));
+      if (!accepted || run.where.time > accepted->time)
+        add_curves(store_.job(run.job_id).value(), run.attempt_id, curves);
     }
     const auto first = accepted && curves.size() < kGoodRuns ? store_.job(accepted->job_id) : std::nullopt;
-    if (first && first->plan.nodes == job_.plan.nodes) curves.push_back(store_.steps_of(first->last_attempt()->id));
+    if (first && first->plan.nodes == job_.plan.nodes) add_curves(*first, first->last_attempt()->id, curves);
     return curves;
   }
 
-  Standard good_runs() const {
-    const std::vector<Curve> curves = good_curves();
-    return {curves.size() == 1 ? "its last good run" : "its last good runs",
-            asked_steps_of(regression::typical_curve(curves)), regression::limits_among(tolerance_, noise_curves())};
+  // The phases that the golden file has are held to it, and the others to the last good runs.
+  Result<std::vector<Standard>> standards() const {
+    Curves golden;
+    if (const std::string& text = work_.expectation.golden_text; !text.empty()) {
+      auto read = logs::parse_curves(text, job_.plan.golden.value_or(""), logs::CurveOf::golden);
+      if (!read) return fail(read.error());
+      golden = std::move(*read);
+    }
+    const bool needs_runs =
+        tolerance_.without_golden != WithoutGolden::ignore && (golden.empty() || job_.plan.has_phases);
+    const auto noise = needs_runs || tolerance_.profile == Profile::noise ? noise_runs() : std::vector<Curves>();
+    std::vector<Standard> all;
+    for (Curve& curve : golden) {
+      const regression::Limits limits = regression::limits_of(tolerance_, phase_of_each(noise, all.size()));
+      all.push_back({"the golden curve", std::move(curve), limits, true});
+    }
+    const std::vector<Curves> good = needs_runs ? good_runs() : std::vector<Curves>();
+    while (needs_runs) {
+      Curve typical = regression::typical_curve(phase_of_each(good, all.size()));
+      if (typical.empty() && !all.empty()) break;
+      all.push_back({good.size() == 1 ? "its last good run" : "its last good runs", std::move(typical),
+                     regression::limits_among(tolerance_, phase_of_each(noise, all.size()))});
+    }
+    return all;
   }
 
-  std::vector<Finding> against_good_runs() const {
-    if (tolerance_.without_golden == WithoutGolden::ignore) return {};
-    const Standard standard = good_runs();
-    auto found = regression::compare(store_.steps_of(attempt_.id), standard.curve, standard.limits, standard.name);
+  std::vector<Finding> against(const Standard& standard, const Curve& run, std::size_t phase) const {
+    if (standard.is_golden)
+      return regression::compare_with_golden(run, standard.curve, standard.limits, steps_asked(phase));
+    auto found = regression::compare(run, asked_steps_of(standard.curve, phase), standard.limits, standard.name);
     for (Finding& finding : found) {
       const bool is_nan_loss = finding.kind == FindingKind::non_finite && finding.metric == "loss";
       if (tolerance_.without_golden == WithoutGolden::warn && !is_nan_loss) finding.severity = Severity::warning;
     }
     return found;
+  }
+
+  std::vector<Finding> against_standards() const {
+    const auto all = standards();
+    if (!all) {
+      return {{FindingKind::golden_invalid, Severity::error, "loss", std::nullopt,
+               fmt::format("{}:{}: {}", job_.plan.golden.value_or(""), all.error().line, all.error().message)}};
+    }
+    const Curves run = store_.curves_of(attempt_.id);
+    return regression::in_each_phase(std::max(all->size(), run.size()), [&](std::size_t phase) {
+      return phase < all->size() ? against((*all)[phase], curve_in(run, phase), phase) : std::vector<Finding>();
+    });
   }
 
   // What nvidia-smi sees includes the allocator's cache, so the job's own figure comes first.
@@ -191,31 +221,10 @@ class Comparer {
 
 }  // namespace
 
-// A later phase trains again from step 0, and the store keeps the last of each number.
-Curve training_curve(const store::Store& store, const Attempt& attempt, const Work& work) try {
-  if (work.later_configs.empty()) return store.steps_of(attempt.id);
-  logs::CurveBuilder builder;
-  bool is_over = false;
-  for (const LogFrame& frame : store.frames_of(attempt.id)) {
-    logs::read_frame(store.state().log(attempt.key), frame, [&](const logs::Line& line) {
-      if (is_over || line.is_note || !logs::may_hold_step(line.text)) return;
-      logs::for_each_segment(line.text, [&](const std::string& text) {
-        const auto step = logs::parse_step(text);
-        const int rank = line.rank.value_or(INT_MAX - line.node);
-        is_over = is_over || (step && builder.goes_back(*step, rank));
-        if (step && !is_over) builder.add(*step, rank);
-      });
-    });
-    if (is_over) break;
-  }
-  return builder.curve();
-} catch (const EnvironmentError&) {  // A log that is gone must not stop every pipeline.
-  return store.steps_of(attempt.id);
-}
-
-Reference reference_of(const store::Store& store, const Pipeline& pipeline, const Job& job, const Attempt& attempt,
-                       const Work& work) {
-  return pipeline.source.rehearsal ? Reference() : Comparer(store, pipeline, job, attempt, work).reference();
+std::vector<Reference> references_of(const store::Store& store, const Pipeline& pipeline, const Job& job,
+                                     const Attempt& attempt, const Work& work) {
+  return pipeline.source.rehearsal ? std::vector<Reference>(1)
+                                   : Comparer(store, pipeline, job, attempt, work).references();
 }
 
 std::vector<Finding> compare_attempt(const store::Store& store, const Pipeline& pipeline, const Job& job,
@@ -233,8 +242,8 @@ std::optional<Finding> beyond_quarantine(const store::Store& store, const Pipeli
   std::vector<Finding> now = compare_attempt(store, pipeline, job, work);
   // Where the golden file is what is wrong, the run that was put up with is the only measure.
   if (std::ranges::any_of(now, is_golden_error)) {
-    std::ranges::move(regression::compare(store.steps_of(job.last_attempt()->id), store.steps_of(covered->id),
-                                          regression::limits_among(work.expectation.tolerance, {}), "that run"),
+    std::ranges::move(regression::compare_phases(store.curves_of(job.last_attempt()->id), store.curves_of(covered->id),
+                                                 regression::limits_among(work.expectation.tolerance, {}), "that run"),
                       std::back_inserter(now));
   }
   // A crash that comes at another step is still that crash.

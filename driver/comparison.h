@@ -10,12 +10,9 @@
 
 namespace meshci::driver {
 
-// The steps that a golden file is about: of a job with several phases, the first one's.
-Curve training_curve(const store::Store& store, const Attempt& attempt, const Work& work);
-
-// What any attempt of the job is compared with, or would be if it ran to its end.
-Reference reference_of(const store::Store& store, const Pipeline& pipeline, const Job& job, const Attempt& attempt,
-                       const Work& work);
+// What each phase of any attempt of the job is compared with, or would be if it ran to its end.
+std::vector<Reference> references_of(const store::Store& store, const Pipeline& pipeline, const Job& job,
+                                     const Attempt& attempt, const Work& work);
 
 // For a job whose last attempt ran to its end.
 std::vector<Finding> compare_attempt(const store::Store& store, const Pipeline& pipeline, const Job& job,

@@ -10,6 +10,7 @@
 #include "recipes/value.h"
 #include "regression/finite.h"
 #include "regression/metrics.h"
+#include "regression/phases.h"
 #include "scheduler/moves.h"
 #include "scheduler/outcome.h"
 #include "triage/findings.h"
@@ -106,7 +107,8 @@ void judge_numbers(const store::Store& store, const Pipeline& pipeline, std::int
   attempt.ended_at = conclusion.ended_at;
   conclusion.findings = compare_attempt(store, pipeline, job, work);
   if (pipeline.source.makes_history()) {
-    conclusion.measurements = regression::measure(attempt, store.steps_of(attempt.id), work.expectation.tolerance);
+    conclusion.measurements =
+        regression::measure(attempt, store.curves_of(attempt.id).front(), work.expectation.tolerance);
   }
   if (std::ranges::count(conclusion.findings, Severity::error, &Finding::severity) == 0) return;
   conclusion.status = AttemptStatus::failed;
@@ -130,7 +132,9 @@ store::Conclusion conclusion_of(const store::Store& store, const Pipeline& pipel
   const Attempt& attempt = *job.last_attempt();
   const Work work = store.work_of(job.id);
   triage::Circumstances known = circumstances_of(store, job, attempt);
-  known.findings = regression::check_finite(store.steps_of(attempt.id), requires_steps(work));
+  const Curves curves = store.curves_of(attempt.id);
+  known.findings = regression::in_each_phase(
+      curves.size(), [&](std::size_t phase) { return regression::check_finite(curves[phase], requires_steps(work)); });
   const auto ordered = platform::read_stop(dir);
 
   store::Conclusion conclusion{.status = scheduler::outcome_of(known.events, known.nodes, known.findings, ordered),

@@ -18,11 +18,11 @@ namespace {
 
 bool is_broken(const JobSide& side) { return side.status == JobStatus::failed || side.status == JobStatus::blocked; }
 
-Curve curve_of(const store::Store& store, const Job& job) {
-  return job.attempts.empty() ? Curve() : store.steps_of(job.last_attempt()->id);
+Curves curves_of(const store::Store& store, const Job& job) {
+  return job.attempts.empty() ? Curves(1) : store.curves_of(job.last_attempt()->id);
 }
 
-JobSide side_of(const Job& job, const Curve& curve, const Tolerance& tolerance) {
+JobSide side_of(const Job& job, const Curves& curves, const Tolerance& tolerance) {
   JobSide side{.status = job.status, .summary = job.reason};
   if (const Diagnosis* diagnosis = job.diagnosis()) {
     side = {job.status, std::string(name_of(diagnosis->category)), diagnosis->summary, diagnosis->signature};
@@ -30,8 +30,8 @@ JobSide side_of(const Job& job, const Curve& curve, const Tolerance& tolerance) 
     const Problem& problem = job.plan.problems.front();
     side = {job.status, std::string(name_of(problem.code)), problem.message};
   }
-  if (!curve.empty()) side.last_step = curve.back().number;
-  if (!job.attempts.empty()) side.measurements = regression::measure(*job.last_attempt(), curve, tolerance);
+  if (!curves.back().empty()) side.last_step = curves.back().back().number;
+  if (!job.attempts.empty()) side.measurements = regression::measure(*job.last_attempt(), curves.front(), tolerance);
   return side;
 }
 
@@ -47,12 +47,12 @@ Outcome outcome_of(const JobSide& before, const JobSide& after, const std::vecto
 
 JobDiff compare_jobs(const store::Store& store, const JobAt& before, const JobAt& after) {
   const Expectation expected = store.work_of(after.job.id).expectation;
-  const Curve was = curve_of(store, before.job);
-  const Curve is = curve_of(store, after.job);
+  Curves was = curves_of(store, before.job);
+  const Curves is = curves_of(store, after.job);
   JobDiff diff{.name = after.job.plan.name,
                .before = side_of(before.job, was, expected.tolerance),
                .after = side_of(after.job, is, expected.tolerance),
-               .largest_loss_gap = regression::largest_loss_gap(was, is)};
+               .largest_loss_gap = regression::largest_loss_gap(was.front(), is.front())};
   bool is_gain = false;
   if (before.job.status == JobStatus::passed && after.job.status == JobStatus::passed) {
     // Speed is judged step by step, and shown as medians. On a few noisy steps those can disagree, and then it is
@@ -64,11 +64,11 @@ JobDiff compare_jobs(const store::Store& store, const JobAt& before, const JobAt
         allowed.throughput = parse_band("off", "");
       return regression::limits_among(allowed, {});
     };
-    diff.findings = regression::compare(is, expected.steps ? regression::first_steps(was, *expected.steps) : was,
-                                        limits(*diff.after, *diff.before), "the run before");
+    if (expected.steps) was.front() = regression::first_steps(std::move(was.front()), *expected.steps);
+    diff.findings = regression::compare_phases(is, was, limits(*diff.after, *diff.before), "the run before");
     // The earlier run would be a regression from the later.
     is_gain = std::ranges::any_of(
-        regression::compare(was, is, limits(*diff.before, *diff.after), ""), [](const Finding& one) {
+        regression::compare_phases(was, is, limits(*diff.before, *diff.after), ""), [](const Finding& one) {
           return one.kind == FindingKind::memory_grew || one.kind == FindingKind::throughput_dropped;
         });
   }
@@ -172,12 +172,12 @@ Result<Diff> diff_of(const store::Store& store, const Pipeline& before, const Pi
     } else {
       diff.jobs.push_back({.name = job.plan.name,
                            .outcome = job.broken() ? Outcome::broken : Outcome::not_compared,
-                           .after = side_of(job, curve_of(store, job), {})});
+                           .after = side_of(job, curves_of(store, job), {})});
     }
   }
   for (const Job& job : before.jobs) {
     if (is_wanted(job) && counterpart(job, after) == nullptr)
-      diff.jobs.push_back({.name = job.plan.name, .before = side_of(job, curve_of(store, job), {})});
+      diff.jobs.push_back({.name = job.plan.name, .before = side_of(job, curves_of(store, job), {})});
   }
   if (diff.jobs.empty() && !patterns.empty()) {
     return fail(

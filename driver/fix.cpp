@@ -41,6 +41,7 @@ Result<std::map<std::string, std::set<int>>> counts_in_use(const recipes::Projec
 // Returns why it could not.
 std::optional<std::string> write_nodes(const platform::Path& recipe, int nodes) {
   if (recipe.extension() == ".toml") return "TOML has no place for it: override the file from a YAML recipe";
+  if (recipe.extension() == ".py") return "a function has no place for it: name the function in a YAML recipe";
   if (::access(recipe.c_str(), W_OK) != 0) return "the file is read-only";
   const auto text = platform::read_input(recipe, recipes::kMaxYamlBytes);
   const auto edited = text ? recipes::with_nodes(*text, nodes) : std::nullopt;

@@ -38,7 +38,12 @@ std::optional<std::string> find_golden(PlannedJob& job, const platform::Path& tr
   }
   if (job.work.expectation.golden_line > 0) return filled(pattern, "{gpu}", cluster.name);
   if (!cluster.tags.empty()) return std::nullopt;
-  if (const auto others = platform::glob(tree, filled(pattern, "{gpu}", "[a-z]*[0-9]0")); !others.empty()) {
+  // No GPU's name has an underscore. A file that would need one is of a recipe whose name begins with this one's.
+  std::vector<std::string> others = platform::glob(tree, filled(pattern, "{gpu}", "[a-z]*[0-9]0"));
+  std::erase_if(others, [&](const std::string& path) {
+    return std::ranges::count(path, '_') > std::ranges::count(pattern, '_');
+  });
+  if (!others.empty()) {
     warn(job, fmt::format("{} is not used, since nothing says which GPU cluster {} has", others.front(), cluster.name),
          "give the cluster its GPU's name as a tag, such as `tags: [h100]`");
   }
@@ -52,11 +57,15 @@ void read_golden(PlannedJob& job, const platform::Path& tree, const std::string&
   if (text && logs::is_named_compressed(path)) text = logs::read_curve_bytes(tree / path);
   if (!text) return warn(job, fmt::format("golden file {}: {}", path, text.error().message), kMakeOne);
   job.work.expectation.golden_text = text->empty() ? "\n" : *text;  // Empty stands for no file.
-  const auto curve = logs::parse_curve(*text, path, logs::CurveOf::golden);
-  if (!curve)
-    return warn(job, fmt::format("{}:{}: {}", path, curve.error().line, curve.error().message), curve.error().fix);
-  if (const auto fault = regression::check_golden(*curve))
-    warn(job, fmt::format("{}: {}", path, fault->message), kMakeOne);
+  const auto curves = logs::parse_curves(*text, path, logs::CurveOf::golden);
+  if (!curves) {
+    const InputError& error = curves.error();
+    return warn(job, fmt::format("{}:{}: {}", path, error.line, error.message), error.fix);
+  }
+  for (const Curve& curve : *curves) {
+    if (const auto fault = regression::check_golden(curve))
+      return warn(job, fmt::format("{}: {}", path, fault->message), kMakeOne);
+  }
 }
 
 }  // namespace

@@ -14,14 +14,15 @@
 namespace meshci::driver {
 namespace {
 
-void collect_steps(const logs::Line& line, int ranks_per_node, store::Batch& batch) {
+void collect_steps(const logs::Line& line, const PlannedJob& job, store::Batch& batch) {
   if (line.is_note || !logs::may_hold_step(line.text)) return;
-  const int rank = line.rank.value_or(line.node * ranks_per_node);
+  const int rank = line.rank.value_or(line.node * job.gpus_per_node);
   logs::for_each_segment(line.text, [&](const std::string& text) {
-    auto step = logs::parse_step(text);
-    if (!step) return;
-    if (!step->number) step->number = ++batch.cursor.unnumbered_steps[rank];
-    batch.steps.push_back({rank, *step});
+    const auto printed = logs::parse_step(text);
+    if (!printed) return;
+    StepCount& count = batch.cursor.step_counts[rank];
+    if (const auto step = logs::count_step(*printed, job.has_phases, count))
+      batch.steps.push_back({rank, *step, count.phase});
   });
 }
 
@@ -75,7 +76,7 @@ Intake ingest(const store::Store& store, const Pipeline& pipeline, const Job& jo
     logs::for_each_line(event, job.plan.nodes, job.plan.gpus_per_node, [&](const logs::Line& line) {
       const std::int64_t number = frame.add(line);
       if (event.log_line == 0) event.log_line = number;
-      collect_steps(line, job.plan.gpus_per_node, batch);
+      collect_steps(line, job.plan, batch);
       if (line.is_note) return;
       if (auto result = logs::parse_probe_result(line.text)) batch.probe_results.push_back(std::move(*result));
     });

@@ -1,11 +1,13 @@
 #include "driver/revision.h"
 
 #include <algorithm>
+#include <functional>
 
 #include <fmt/core.h>
 
 #include "driver/history.h"
 #include "driver/selection.h"
+#include "driver/todays_recipe.h"
 #include "driver/trials.h"
 #include "platform/git.h"
 #include "platform/git_history.h"
@@ -55,12 +57,14 @@ recipes::Project project_at(const platform::Path& tree, const recipes::Project& 
 }
 
 // Its tree lasts as long as `scratch` does.
-Result<Planned> plan_at(const Request& request, const std::string& commit, const ScratchFolder& scratch) {
+Result<Planned> plan_at(const Request& request, const std::string& commit, const ScratchFolder& scratch,
+                        const std::function<void(const platform::Path&)>& amend = {}) {
   const auto today = load_project(request);
   // That is no fault of the commit's, and would be the same at every other.
   if (!today) throw EnvironmentError(fmt::format("{}: {}", today.error().file, today.error().message));
   const auto tree = platform::git_export(today->tree, commit, scratch.path());
   if (!tree) return fail(tree.error());
+  if (amend) amend(*tree);
   platform::furnish(*tree, today->tree, today->linked);
   return plan_project(request, project_at(*tree, *today, request));
 }
@@ -113,6 +117,23 @@ Result<Planned> plan_named_jobs(Request request, const std::vector<std::string>&
   return planned;
 }
 
+Result<std::string> keep_todays_recipe(Request request, const std::string& newest, const store::StateDir& state) {
+  request.with_quarantined = true;
+  const ScratchFolder scratch(state.exports());
+  const auto planned = !request.settled
+                           ? plan_request(request)
+                           : platform::git_commit_of(request.tree, newest).and_then([&](const auto& commit) {
+                               return plan_at(request, commit, scratch);
+                             });
+  if (!planned) return fail(planned.error());
+  return keep_recipes(planned->plan.jobs, planned->project.tree, state);
+}
+
+bool has_jobs(const Revision& revision, const store::StateDir& state) {
+  auto planned = plan_at(for_every_job(revision.request), revision.commit, ScratchFolder(state.exports()));
+  return planned && keep_wanted(planned->plan, revision) && !planned->plan.jobs.empty();
+}
+
 Result<Planned> plan_commit(Request request, const std::string& revision, const store::StateDir& state) {
   const auto commit = platform::git_commit_of(request.tree, revision);
   if (!commit) return fail(commit.error());
@@ -139,7 +160,9 @@ Result<Pipeline> prepare_revision(const Revision& revision, const store::StateDi
   Request request = revision.request;
   request.with_quarantined = true;
   const ScratchFolder scratch(state.exports());
-  auto planned = plan_at(for_every_job(request), revision.commit, scratch);
+  auto planned = plan_at(for_every_job(request), revision.commit, scratch, [&](const platform::Path& exported) {
+    if (!revision.todays_recipe.empty()) lay_recipes_over(exported, revision.todays_recipe, state);
+  });
   if (!planned) return fail(planned.error());
   if (const auto kept = keep_wanted(planned->plan, revision); !kept) return fail(kept.error());
   if (const std::size_t sign = revision.variable.find('='); sign != std::string::npos) {
@@ -154,6 +177,8 @@ Result<Pipeline> prepare_revision(const Revision& revision, const store::StateDi
                      .cluster = request.cluster,
                      .commit = revision.commit,
                      .branch = request.branch.value_or(""),
+                     // So its result is never taken for that of the commit's own recipe.
+                     .dirty = !revision.todays_recipe.empty(),
                      .purpose = revision.purpose,
                      .variable = revision.variable};
   pipeline.policy = {.retries = pipeline.policy.retries};

@@ -15,13 +15,21 @@ struct Revision {
   std::string commit;
   std::set<JobKey> keys;  // Of the jobs that the request names. If the commit lacks any, the names count too.
   Purpose purpose = Purpose::comparison;
-  std::string variable;  // "NAME=value", for its jobs.
+  std::string variable;       // "NAME=value", for its jobs.
+  std::string todays_recipe;  // See keep_todays_recipe. Empty for the commit's own.
 };
 
 // The jobs that the request names, turned off or not, less those that they only need. They are today's, or if there are
 // none then those of the first of these revisions that has some.
 Result<Planned> plan_named_jobs(Request request, const std::vector<std::string>& revisions,
                                 const store::StateDir& state);
+
+// Keeps a copy of the recipes of the jobs that the request names, and returns its name. The service takes them from
+// `newest`, since its tree may be a mirror.
+Result<std::string> keep_todays_recipe(Request request, const std::string& newest, const store::StateDir& state);
+
+// Whether the commit's own recipes give any of the jobs.
+bool has_jobs(const Revision& revision, const store::StateDir& state);
 
 Result<Planned> plan_commit(Request request, const std::string& revision, const store::StateDir& state);
 

@@ -6,6 +6,7 @@
 
 #include "core/json.h"
 #include "driver/variables.h"
+#include "platform/folder.h"
 #include "platform/process.h"
 #include "platform/tree.h"
 #include "recipes/templates.h"
@@ -77,8 +78,28 @@ Variables job_variables(const Workspace& workspace, const Pipeline& pipeline, co
     variables["MESHCI_BASE_JOB"] = *job.plan.needs;
     variables["MESHCI_BASE_OUTPUT_DIR"] = workspace.outputs() / *job.plan.needs;
   }
+  if (!work.python.empty()) variables[kPythonVariable] = workspace.checkout() / work.python;
   variables[kAttemptKeyVariable] = attempt.key;
   return variables;
+}
+
+// Each attempt's dumps then go where the agents wait for them, and no attempt finds an earlier one's.
+void link_dump_folders(const Work& work, const platform::Path& output, const AttemptDir& dir) {
+  for (const std::string& folder : work.dump_folders) {
+    const platform::Path link = output / folder;
+    std::error_code ignored;  // The job runs as well without.
+    fs::create_directories(dir.flight_recorder(), ignored);
+    fs::create_directories(link.parent_path(), ignored);
+    fs::remove(link, ignored);
+    fs::create_directory_symlink(dir.flight_recorder(), link, ignored);
+  }
+}
+
+void unlink_dump_folders(const platform::Path& output, const platform::Path& attempts) {
+  std::error_code ignored;
+  for (const platform::Path& entry : platform::entries_of(output)) {
+    if (fs::read_symlink(entry, ignored).parent_path().parent_path() == attempts) fs::remove(entry, ignored);
+  }
 }
 
 }  // namespace
@@ -135,7 +156,10 @@ void tidy_workspaces(const store::StateDir& state, const Pipeline& pipeline) {
     platform::remove_tree(workspace.attempts());
     platform::remove_tree(workspace.path / "bin");
     // rmdir takes only what is empty.
-    for (const Job& job : pipeline.jobs) ::rmdir((workspace.outputs() / job.plan.name).c_str());
+    for (const Job& job : pipeline.jobs) {
+      unlink_dump_folders(workspace.outputs() / job.plan.name, workspace.attempts());
+      ::rmdir((workspace.outputs() / job.plan.name).c_str());
+    }
     const bool has_outputs = ::rmdir(workspace.outputs().c_str()) != 0 && errno != ENOENT;
     if (!any_failed) platform::remove_tree(has_outputs ? workspace.checkout() : workspace.path);
   }
@@ -216,6 +240,11 @@ void write_launch(const store::StateDir& state, const Pipeline& pipeline, const 
     platform::replace_file(
         path, recipes::fill_config(phase.config, phase.templated_keys, for_templates, pipeline.created_at));
   }
+  for (const auto& [name, text] : work.modules) {
+    fs::create_directories(dir.path / "python");
+    platform::replace_file(dir.path / "python" / (name + ".py"), text);
+  }
+  link_dump_folders(work, workspace.outputs() / job.plan.name, dir);
   platform::replace_file(dir.launch(), encode(launch));
 }
 

@@ -1,5 +1,6 @@
 #include "logs/steps.h"
 
+#include <algorithm>
 #include <cctype>
 #include <charconv>
 #include <limits>
@@ -36,20 +37,16 @@ std::optional<std::int64_t> step_number(std::string_view text, const RE2& patter
   return number;
 }
 
-std::optional<Step> automodel_step(std::string_view text) {
+std::optional<PrintedStep> automodel_step(std::string_view text) {
   static const RE2 pattern(R"(\bstep (\d+) \|)", RE2::Latin1);
   const auto loss = number_after(text, "| loss ");
   const auto number = loss && text.find("[val]") == kNowhere ? step_number(text, pattern) : std::nullopt;
   if (!number) return std::nullopt;
-  return Step{number,
-              loss,
-              number_after(text, "| grad_norm "),
-              number_after(text, "| lr "),
-              number_after(text, "| mem "),
-              number_after(text, "| tps ")};
+  return PrintedStep{{number, loss, number_after(text, "| grad_norm "), number_after(text, "| lr "),
+                      number_after(text, "| mem "), number_after(text, "| tps ")}};
 }
 
-std::optional<Step> torchtitan_step(std::string_view text) {
+std::optional<PrintedStep> torchtitan_step(std::string_view text) {
   static const RE2 pattern(R"(\bstep: *(\d+) +loss:)", RE2::Latin1);
   const auto loss = number_after(text, " loss:");
   const auto number = loss && text.find("validate step") == kNowhere ? step_number(text, pattern) : std::nullopt;
@@ -58,16 +55,16 @@ std::optional<Step> torchtitan_step(std::string_view text) {
   std::erase(digits, ',');  // tps: 1,061
   // Pipeline ranks without the last stage have no loss, and print a negative number in its place.
   const bool is_placeholder = std::isfinite(*loss) && *loss < 0;
-  return Step{number,       is_placeholder ? std::nullopt : loss, number_after(text, " grad_norm:"),
-              std::nullopt, number_after(text, " memory:"),       number_after(digits, " tps:")};
+  return PrintedStep{{number, is_placeholder ? std::nullopt : loss, number_after(text, " grad_norm:"), std::nullopt,
+                      number_after(text, " memory:"), number_after(digits, " tps:")}};
 }
 
-std::optional<Step> megatron_step(std::string_view text) {
+std::optional<PrintedStep> megatron_step(std::string_view text) {
   static const RE2 pattern(R"(\biteration +(\d+)/ *\d+ \|)", RE2::Latin1);
   const auto number = text.find("iteration ") != kNowhere ? step_number(text, pattern) : std::nullopt;
   if (!number) return std::nullopt;
-  Step step{number, number_after(text, " lm loss:"), number_after(text, " grad norm:"),
-            number_after(text, " learning rate:")};
+  PrintedStep step{{number, number_after(text, " lm loss:"), number_after(text, " grad norm:"),
+                    number_after(text, " learning rate:")}};
   // Megatron leaves a NaN out of the loss that it prints, and only counts it.
   if (number_after(text, "number of nan iterations:") > 0) step.loss = std::numeric_limits<double>::quiet_NaN();
   return step;
@@ -94,23 +91,40 @@ std::map<std::string_view, std::optional<double>> top_level_numbers(std::string_
   return {};  // Cut short, so its last number may be too.
 }
 
-std::optional<Step> dictionary_step(std::string_view text) {
+std::optional<PrintedStep> dictionary_step(std::string_view text) {
   const std::size_t python = text.find("{'");
   const std::size_t start = std::min({python, text.find("{\""), text.find("{ \"")});
   if (start == kNowhere) return std::nullopt;
   auto numbers = top_level_numbers(text.substr(start));
   if (!numbers.contains("loss")) return std::nullopt;
 
-  Step step{std::nullopt,         numbers["loss"],
-            numbers["grad_norm"], numbers["lr"] ? numbers["lr"] : numbers["learning_rate"],
-            numbers["mem"],       numbers["tps"]};
+  PrintedStep step{{std::nullopt, numbers["loss"], numbers["grad_norm"],
+                    numbers["lr"] ? numbers["lr"] : numbers["learning_rate"], numbers["mem"], numbers["tps"]}};
   constexpr double kLargestStep = 1e15;
   if (const auto number = numbers["step"]; number >= 0 && number < kLargestStep) {
     step.number = static_cast<std::int64_t>(*number);
+    if (const auto phase = numbers[kPhaseKey]; phase >= 1 && phase <= kMostPhases)
+      step.phase = static_cast<int>(*phase) - 1;
     return step;
   }
   const bool is_trainers = start == python && (numbers["epoch"] || step.lr || step.grad_norm);
   return is_trainers && step.loss ? std::optional(step) : std::nullopt;
+}
+
+// "Epoch 1:  25%|##   | 1/4 [00:00<00:00, 36.59it/s, v_num=0, train_loss=2.960]". Its length may be unknown.
+std::optional<PrintedStep> lightning_step(std::string_view text) {
+  static const RE2 place(R"(\bEpoch (\d{1,9}):.*?[ |](\d{1,9})(?:/\d+|/\?|it) \[(\d+:.*))", RE2::Latin1);
+  static const RE2 label(R"(, (?:(?:reduced_)?train(?:ing)?[_/])?loss(?:_step)?=(.*))", RE2::Latin1);
+  PrintedStep::Bar bar;
+  re2::StringPiece rest;
+  if (text.find("Epoch ") == kNowhere ||
+      !RE2::PartialMatch({text.data(), text.size()}, place, &bar.epoch, &bar.batch, &rest) ||
+      !RE2::PartialMatch(rest, label, &rest))
+    return std::nullopt;
+  const auto loss = leading_number({rest.data(), rest.size()});
+  // A new epoch's empty bar still shows the last one's loss.
+  if (!loss || bar.batch == 0) return std::nullopt;
+  return PrintedStep{{.loss = loss}, bar};
 }
 
 }  // namespace
@@ -119,12 +133,29 @@ bool may_hold_step(std::string_view line) {
   return line.find("loss") != kNowhere || line.find("nan iterations") != kNowhere;
 }
 
-std::optional<Step> parse_step(std::string_view text) {
+std::optional<PrintedStep> parse_step(std::string_view text) {
   if (!may_hold_step(text)) return std::nullopt;
-  for (const auto parse : {automodel_step, torchtitan_step, megatron_step, dictionary_step}) {
+  for (const auto parse : {automodel_step, torchtitan_step, megatron_step, dictionary_step, lightning_step}) {
     if (auto step = parse(text)) return step;
   }
   return std::nullopt;
+}
+
+std::optional<Step> count_step(const PrintedStep& printed, bool has_phases, StepCount& count) {
+  Step step = printed;
+  if (const auto& bar = printed.bar) {
+    if (count.last) return std::nullopt;
+    // It is drawn twice a step, first with the loss of the step before, and may be set to pass over steps.
+    const bool goes_on = bar->epoch == count.epoch && bar->batch >= count.batch;
+    step.number = count.unnumbered += bar->batch - (goes_on ? count.batch : 0);
+    count.epoch = bar->epoch;
+    count.batch = bar->batch;
+    return step;
+  }
+  if (!step.number) step.number = ++count.unnumbered;
+  if (has_phases && step.number < count.last) count.phase = std::min(count.phase + 1, kMostPhases - 1);
+  count.last = step.number;
+  return step;
 }
 
 }  // namespace meshci::logs

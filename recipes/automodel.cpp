@@ -4,6 +4,7 @@
 
 #include <fmt/core.h>
 
+#include "core/text.h"
 #include "platform/tree.h"
 #include "recipes/automodel_jobs.h"
 #include "recipes/fields.h"
@@ -139,6 +140,14 @@ Result<void> read_folder(ReadContext& context, const std::string& folder, std::s
   return {};
 }
 
+// The code that parses `distributed` has asked for one since June 2026. Without that code, today's rule holds.
+bool needs_pipeline_block(const platform::Path& tree) {
+  const std::vector<std::string> parsers = platform::glob(tree, "nemo_automodel/recipes/_dist_*.py");
+  return parsers.empty() || std::ranges::any_of(parsers, [&](const std::string& path) {
+           return has(platform::read_input(tree / path, kMaxSourceBytes).value_or(""), "`distributed.pipeline`");
+         });
+}
+
 }  // namespace
 
 bool is_automodel_tree(const platform::Path& tree) {
@@ -161,6 +170,7 @@ Result<ReadContext> automodel_context(const Project& project, const std::string&
                                "nemo_automodel/components/distributed/**/*.py", "nemo_automodel/recipes/**/*.py",
                                "nemo_automodel/components/launcher/**/*.py", "nemo_automodel/cli/*.py"});
   if (vocabulary.has("global_batch_size")) context.vocabulary = std::move(vocabulary);
+  context.needs_pipeline_block = needs_pipeline_block(tree);
 
   constexpr std::string_view kEnding = "_recipes.yml";
   for (const std::string& list : platform::glob(tree, fmt::format("{}/*/*{}", kConfigs, kEnding))) {

@@ -18,7 +18,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr const char* kTrain = "-m nemo_automodel.cli.app {config}";
 constexpr const char* kRobustnessConfig = "MESHCI_ROBUSTNESS_CONFIG";
 
 std::string stage_of(std::string_view folder, std::string_view stem, bool has_robustness) {
@@ -85,7 +84,7 @@ std::string robustness_command(const Recipe& recipe, bool isolated) {
   const std::string test =
       fmt::format(R"(-m tests.functional_tests.checkpoint_robustness.test_checkpoint_robustness_{} --config "${}")",
                   has(recipe.path, "retrieval/bi_encoder/") ? "biencoder" : kind, kRobustnessConfig);
-  std::vector<std::string> commands = {torchrun_command(0) + " " + kTrain};
+  std::vector<std::string> commands = {torchrun_command(0) + " " + kAutomodelCommand};
   if (!isolated) return fmt::format("{} && {} {}", commands[0], torchrun_command(1), test);
   std::istringstream steps(recipe.work.variables.at("CHECKPOINT_ROBUSTNESS_PHASES"));
   for (std::string step; steps >> step;) {
@@ -149,6 +148,7 @@ void add_robustness_phase(ReadContext& context, const RecipeFile& file, Recipe& 
   phase.places.lines["ci"] = block.line;
   if (mesh) recipe.later_phases.push_back({kRobustnessPhase, *mesh, std::move(phase.places)});
   recipe.inputs.merge(phase.inputs);
+  recipe.has_phases = true;
   recipe.work.later_configs.push_back({kRobustnessConfig, emit_yaml(resolved.config), resolved.templated_keys});
 }
 
@@ -167,7 +167,7 @@ Recipe base_of(ReadContext& context, const RecipeFile& file, const std::string& 
   add_launcher_variables(context, file.extras, recipe);
   add_robustness_variables(robustness, recipe.work.variables);
   if (!has_command) {
-    recipe.work.command = robustness ? robustness_command(recipe, robustness->isolated) : kTrain;
+    recipe.work.command = robustness ? robustness_command(recipe, robustness->isolated) : kAutomodelCommand;
     recipe.work.launcher = robustness ? Launcher::node : Launcher::torchrun;
   }
   if (!rules_are_known(file.resolved.config)) recipe.mesh_severity = Severity::warning;

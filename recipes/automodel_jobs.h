@@ -7,6 +7,9 @@
 
 namespace meshci::recipes {
 
+// For torchrun.
+constexpr const char* kAutomodelCommand = "-m nemo_automodel.cli.app {config}";
+
 constexpr const char* kRobustnessPhase = "checkpoint_robustness";
 
 // The job of one recipe that the test folder `folder` lists, and then its variants.

@@ -57,6 +57,10 @@ std::optional<Robustness> read_robustness(Fields block) {
 void read_command(Fields& ci, Work& work) {
   work.command = ci.text("command").value_or("");
   work.launcher = ci.choice<Launcher>("launcher").value_or(Launcher::ranks);
+  work.python = ci.text("python").value_or("");
+  if (!work.python.empty() && (work.python.find('/') == std::string::npos || work.python.starts_with('~')))
+    ci.error("python", "is not a path", "give it in full, or from the tree's root, as in .venv/bin/python");
+  ci.choice("format", kRecipeFormats);
   if (ci.value("probe") == nullptr) return;
   if (ci.value("command") != nullptr) {
     ci.error("probe", "and ci.command are both set", "keep one; a command can itself call `meshci-probe NAME --json`");

@@ -88,6 +88,7 @@ std::optional<Mesh> check_config(ReadContext& context, const Resolved& resolved,
   apply(automodel_incompatibilities(), config, recipe);
   check_project_rules(context, config, recipe);
   auto mesh = has_mesh ? read_mesh(resolved, recipe.places, recipe.problems) : std::nullopt;
+  if (mesh && !context.needs_pipeline_block) mesh->has_pipeline_block = true;
   if (mesh && mesh->ep > 1) mesh->experts = context.experts.of(config, recipe.work.variables, recipe.inputs);
   return mesh;
 }

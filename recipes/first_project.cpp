@@ -2,7 +2,9 @@
 
 #include <fcntl.h>
 
+#include <algorithm>
 #include <cerrno>
+#include <map>
 #include <set>
 
 #include <fmt/format.h>
@@ -11,6 +13,7 @@
 #include "platform/tree.h"
 #include "recipes/autodeploy.h"
 #include "recipes/automodel.h"
+#include "recipes/torchtitan.h"
 #include "recipes/yaml.h"
 
 namespace meshci::recipes {
@@ -21,27 +24,15 @@ namespace fs = std::filesystem;
 constexpr const char* kProjectFile = "meshci.yaml";
 constexpr const char* kFirstRecipePath = "recipes/smoke.yaml";
 constexpr const char* kFirstRecipe =
-    R"(# Checks that two nodes can route tokens between experts. For a job of your own, put in place of `probe`:
-#   command: python3 train.py --config {config}
+    R"(# Checks that ranks can route tokens between experts. For a job of your own, put in place of `probe`:
+#   command: python3 train.py --config {{config}}
 ci:
-  nodes: 2
+  nodes: {}
   time: "00:05:00"
   probe: ep-parity
 )";
 
-constexpr const char* kLocalCluster = R"(clusters:
-  # Virtual nodes on this machine. Each takes this many ranks, with or without GPUs.
-  here: {executor: local, nodes: 4, gpus_per_node: 2, default: true}
-)";
-
-constexpr const char* kGpuClusters = R"(clusters:
-  # Give these your own sizes. A recipe's ci.cluster_tag names a cluster, or one of its tags.
-  h100: {executor: slurm, nodes: 256, gpus_per_node: 8, default: true}
-  gb200: {executor: slurm, nodes: 256, gpus_per_node: 4}
-  gb10: {executor: slurm, nodes: 4, gpus_per_node: 1, tags: [digits]}
-  # meshci run --cluster here
-  here: {executor: local, nodes: 1, gpus_per_node: 8}
-)";
+using Scopes = std::map<std::string, std::set<std::string>>;  // Patterns, by name.
 
 std::string in_quotes(const std::string& text) {
   std::string yaml = emit_yaml(Value::scalar(text, true));
@@ -64,12 +55,59 @@ std::set<std::string> native_patterns(const platform::Path& tree) {
   return patterns;
 }
 
-std::string project_text(const platform::Path& tree, Format format, const std::set<std::string>& patterns) {
+// A tree without Python's lists is old enough to have TOML files.
+Scopes torchtitan_scopes(const platform::Path& tree) {
+  Scopes scopes;
+  for (const auto& [scope, pattern] : {std::pair("nightly", kTorchtitanLists),
+                                       std::pair("experiments", "torchtitan/**/tests/integration_tests*.py")}) {
+    for (const std::string& path : torchtitan_lists(tree, pattern)) scopes[scope].insert(path);
+  }
+  scopes.try_emplace("nightly", std::set<std::string>{"torchtitan/**/*.toml"});
+  return scopes;
+}
+
+std::string partition_text(const Cluster& cluster) {
+  std::string text =
+      fmt::format("  {}:\n    executor: slurm\n    partition: {}\n    nodes: {}\n    gpus_per_node: {}\n",
+                  in_quotes(cluster.name), in_quotes(cluster.slurm.partition), cluster.nodes, cluster.gpus_per_node);
+  for (const std::string& tag : cluster.tags) text += fmt::format("    tags: [{}]\n", in_quotes(tag));
+  if (!cluster.slurm.gpu_type.empty()) text += fmt::format("    gpu_type: {}\n", in_quotes(cluster.slurm.gpu_type));
+  if (cluster.slurm.gpu_request == GpuRequest::none) text += "    gpu_request: none\n    probe_backend: cpu\n";
+  return text + (cluster.is_default ? "    default: true\n" : "");
+}
+
+std::string clusters_text(const Machine& machine, Format format) {
+  if (machine.partitions.empty()) {
+    // The frameworks' own recipes are written for nodes of 8.
+    const bool is_native = format == Format::native;
+    return fmt::format(
+        "clusters:\n"
+        "  # No Slurm answered, so these are virtual nodes on this machine. Each takes this many ranks, with or "
+        "without\n"
+        "  # GPUs. For a Slurm cluster, give `executor: slurm`, its size and its `partition`.\n"
+        "  here: {{executor: local, nodes: {}, gpus_per_node: {}, default: true}}\n",
+        is_native ? 4 : 1,
+        is_native          ? 2
+        : machine.gpus > 0 ? machine.gpus
+                           : 8);
+  }
+  std::string text =
+      "clusters:\n"
+      "  # The partitions that sinfo listed. Give each a work_dir that all its nodes share, and any account or qos.\n"
+      "  # A recipe's ci.cluster_tag names a cluster, or one of its tags.\n";
+  for (const Cluster& cluster : machine.partitions) text += partition_text(cluster);
+  return text;
+}
+
+std::string project_text(const platform::Path& tree, Format format, const Scopes& scopes, const Machine& machine) {
   std::string text = fmt::format("# Try:  meshci plan\nname: {}\nformat: {}\n\n",
                                  in_quotes(fs::canonical(tree).filename()), name_of(format));
-  if (!patterns.empty()) text += "scopes:\n  nightly:\n    recipes:\n";
-  for (const std::string& pattern : patterns) text += fmt::format("      - {}\n", in_quotes(pattern));
-  return text + (patterns.empty() ? "" : "\n") + (format == Format::native ? kLocalCluster : kGpuClusters);
+  if (!scopes.empty()) text += "scopes:\n";
+  for (const auto& [name, patterns] : scopes) {
+    text += fmt::format("  {}:\n    recipes:\n", name);
+    for (const std::string& pattern : patterns) text += fmt::format("      - {}\n", in_quotes(pattern));
+  }
+  return text + (scopes.empty() ? "" : "\n") + clusters_text(machine, format);
 }
 
 Result<void> write_new(const platform::Path& path, std::string_view text) {
@@ -83,33 +121,35 @@ Result<void> write_new(const platform::Path& path, std::string_view text) {
 
 }  // namespace
 
-Result<std::vector<std::string>> write_first_project(const platform::Path& tree) {
+Result<std::vector<std::string>> write_first_project(const platform::Path& tree, const Machine& machine) {
   if (std::error_code ignored; !fs::is_directory(tree, ignored) && !fs::create_directory(tree, ignored))
     return fail({tree, 0, "this is not a folder, and cannot be made one", "name the root of the project"});
   if (exists_in(tree, kProjectFile))
     return fail({tree / kProjectFile, 0, "this file exists already", "edit it, or move it away first"});
 
   Format format = Format::native;
-  std::set<std::string> patterns;
+  Scopes scopes;
   if (is_automodel_tree(tree)) {
     format = Format::automodel;
   } else if (exists_in(tree, kAutodeployRegistry)) {
     format = Format::autodeploy;
-    patterns = {kAutodeployRegistry};
+    scopes["nightly"] = {kAutodeployRegistry};
   } else if (exists_in(tree, "run_train.sh") && exists_in(tree, "torchtitan")) {
     format = Format::torchtitan;
-    patterns = {exists_in(tree, "tests/integration_tests/features.py") ? "tests/integration_tests/features.py"
-                                                                       : "torchtitan/**/*.toml"};
+    scopes = torchtitan_scopes(tree);
   } else {
-    patterns = native_patterns(tree);
+    scopes["nightly"] = native_patterns(tree);
   }
   std::vector<std::string> written = {kProjectFile};
-  if (format == Format::native && patterns.empty()) {
-    if (const auto made = write_new(tree / kFirstRecipePath, kFirstRecipe); !made) return fail(made.error());
-    patterns = {"recipes/**/*.yaml"};
+  if (format == Format::native && scopes["nightly"].empty()) {
+    const auto usual = std::ranges::find(machine.partitions, true, &Cluster::is_default);
+    const int nodes = usual == machine.partitions.end() ? 2 : std::min(usual->nodes, 2);
+    if (const auto made = write_new(tree / kFirstRecipePath, fmt::format(kFirstRecipe, nodes)); !made)
+      return fail(made.error());
+    scopes["nightly"] = {"recipes/**/*.yaml"};
     written.emplace_back(kFirstRecipePath);
   }
-  return write_new(tree / kProjectFile, project_text(tree, format, patterns)).map([&] { return written; });
+  return write_new(tree / kProjectFile, project_text(tree, format, scopes, machine)).map([&] { return written; });
 }
 
 }  // namespace meshci::recipes

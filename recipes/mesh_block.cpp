@@ -61,6 +61,30 @@ class SizeReader {
   bool has_unknown_size_ = false;
 };
 
+void read_global_batch(SizeReader& read, const char* key, Mesh& mesh) {
+  const auto size = read.size("training", key, kMaxBatchSize);
+  mesh.has_global_batch = size.has_value();
+  mesh.global_batch = size.value_or(mesh.global_batch);
+}
+
+void read_samples(SizeReader& read, Mesh& mesh) {
+  mesh.microbatch = read.size("parallelism", "pipeline_parallel_microbatch_size", kMaxBatchSize).value_or(1);
+  mesh.local_batch = read.size("training", "local_batch_size", kMaxBatchSize).value_or(8);
+  read_global_batch(read, "global_batch_size", mesh);
+}
+
+void read_tokens(SizeReader& read, bool takes_flags, Mesh& mesh) {
+  if (mesh.pp > 1) {
+    const std::int64_t most = kMaxBatchSize / *mesh.microbatch_tokens;
+    mesh.local_batch = read.size("parallelism", "num_pp_microbatches", most).value_or(1);
+  }
+  read_global_batch(read, "num_tokens_per_train_step", mesh);
+  const Value* splits = read.find("parallelism", "enable_sequence_parallel");
+  // Until release 0.4 each of context parallelism's ranks had two pieces, from the head and from the tail.
+  mesh.sequence_shards = (splits == nullptr || splits->as_flag().value_or(true) ? mesh.tp : 1) * mesh.cp *
+                         (takes_flags && mesh.cp > 1 ? 2 : 1);
+}
+
 }  // namespace
 
 std::optional<Mesh> read_mesh(const Resolved& resolved, Places& places, std::vector<Problem>& problems) {
@@ -82,7 +106,8 @@ std::optional<Mesh> read_mesh(const Resolved& resolved, Places& places, std::vec
   return read.finish(std::move(mesh), problems);
 }
 
-std::optional<Mesh> read_torchtitan_mesh(const Resolved& resolved, Places& places, std::vector<Problem>& problems) {
+std::optional<Mesh> read_torchtitan_mesh(const Resolved& resolved, bool takes_flags, Places& places,
+                                         std::vector<Problem>& problems) {
   SizeReader read(resolved, places);
   Mesh mesh{.framework = Framework::torchtitan};
   mesh.dp_replicate = read.size("parallelism", "data_parallel_replicate_degree").value_or(1);
@@ -93,21 +118,19 @@ std::optional<Mesh> read_torchtitan_mesh(const Resolved& resolved, Places& place
   mesh.pp = read.size("parallelism", "pipeline_parallel_degree").value_or(1);
   mesh.ep = read.size("parallelism", "expert_parallel_degree").value_or(1);
   mesh.etp = read.size("parallelism", "expert_tensor_parallel_degree").value_or(1);
-  mesh.microbatch = read.size("parallelism", "pipeline_parallel_microbatch_size", kMaxBatchSize).value_or(1);
-  mesh.local_batch = read.size("training", "local_batch_size", kMaxBatchSize).value_or(8);
-  const auto global_batch = read.size("training", "global_batch_size", kMaxBatchSize);
-  mesh.has_global_batch = global_batch.has_value();
-  mesh.global_batch = global_batch.value_or(mesh.global_batch);
+  mesh.microbatch_tokens = read.size("training", "num_tokens_per_microbatch_per_dp_rank", kMaxBatchSize);
+  mesh.microbatch_tokens ? read_tokens(read, takes_flags, mesh) : read_samples(read, mesh);
 
   // An interleaved schedule has two stages on each rank.
   const Value* schedule = read.find("parallelism", "pipeline_parallel_schedule");
   const std::int64_t stages = mesh.pp * (schedule != nullptr && schedule->text.starts_with("Interleaved") ? 2 : 1);
   if (mesh.pp > 1 && mesh.local_batch / mesh.microbatch < stages) {
-    read.section("training")
-        .warn(ProblemCode::too_few_microbatches, "local_batch_size",
-              fmt::format("gives {} microbatches for {} pipeline stages, which has hung runs",
-                          mesh.local_batch / mesh.microbatch, stages),
-              fmt::format("set training.local_batch_size to {}", stages * mesh.microbatch));
+    const auto [section, key] = mesh.microbatch_tokens ? std::pair("parallelism", "num_pp_microbatches")
+                                                       : std::pair("training", "local_batch_size");
+    read.section(section).warn(ProblemCode::too_few_microbatches, key,
+                               fmt::format("gives {} microbatches for {} pipeline stages, which has hung runs",
+                                           mesh.local_batch / mesh.microbatch, stages),
+                               fmt::format("set {}.{} to {}", section, key, stages * mesh.microbatch));
   }
   return read.finish(std::move(mesh), problems);
 }

@@ -11,7 +11,8 @@ namespace meshci::recipes {
 // be read.
 std::optional<Mesh> read_mesh(const Resolved& resolved, Places& places, std::vector<Problem>& problems);
 
-// The same for torchtitan's `parallelism` and `training`.
-std::optional<Mesh> read_torchtitan_mesh(const Resolved& resolved, Places& places, std::vector<Problem>& problems);
+// The same for torchtitan's `parallelism` and `training`. A trainer that takes flags is of release 0.3 or before.
+std::optional<Mesh> read_torchtitan_mesh(const Resolved& resolved, bool takes_flags, Places& places,
+                                         std::vector<Problem>& problems);
 
 }  // namespace meshci::recipes

@@ -1,5 +1,6 @@
 #include "recipes/native.h"
 
+#include "recipes/automodel_jobs.h"
 #include "recipes/config_checks.h"
 
 namespace meshci::recipes {
@@ -20,11 +21,16 @@ void require_command(RecipeFile& file) {
 
 }  // namespace
 
-std::vector<RecipeFile> read_native(ReadContext& context, const std::string& path) {
-  std::vector<RecipeFile> files = read_recipe_file(context, path);
+std::vector<RecipeFile> read_native(ReadContext& context, const std::string& path, Result<Value> document) {
+  const bool is_automodels = document && format_of(context, &*document) == Format::automodel;
+  std::vector<RecipeFile> files = expand_document(context, {.path = path}, std::move(document));
   for (RecipeFile& file : files) {
     file.recipe.stage = "test";
     if (!file.readable) continue;
+    if (Work& work = file.recipe.work; is_automodels && work.command.empty()) {
+      work.command = kAutomodelCommand;
+      work.launcher = Launcher::torchrun;
+    }
     require_command(file);
     // A recipe with neither section claims no mesh, and must not be held to a default batch size that it does not have.
     const Value& config = file.resolved.config;

@@ -4,6 +4,7 @@
 
 namespace meshci::recipes {
 
-std::vector<RecipeFile> read_native(ReadContext& context, const std::string& path);
+// With `ci.format: automodel` it needs no command.
+std::vector<RecipeFile> read_native(ReadContext& context, const std::string& path, Result<Value> document);
 
 }  // namespace meshci::recipes

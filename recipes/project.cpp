@@ -5,11 +5,13 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "platform/tree.h"
 #include "recipes/autodeploy.h"
 #include "recipes/automodel.h"
 #include "recipes/cron.h"
 #include "recipes/fields.h"
 #include "recipes/slurm_block.h"
+#include "recipes/torchtitan.h"
 #include "recipes/yaml.h"
 
 namespace meshci::recipes {
@@ -101,10 +103,12 @@ Value read_ci_defaults(Fields& scope, const std::set<std::string>& phases, std::
   return ci->without_lines();
 }
 
-std::vector<std::string> usual_patterns(Format format) {
-  if (format == Format::autodeploy) return {kAutodeployRegistry};
-  if (format == Format::torchtitan) return {"**/*.toml"};
-  return {};
+std::vector<std::string> usual_patterns(const Project& project) {
+  if (project.format == Format::autodeploy) return {kAutodeployRegistry};
+  if (project.format != Format::torchtitan) return {};
+  const bool has_toml = !platform::glob(project.tree, "torchtitan/**/train_configs/*.toml").empty();
+  auto lists = has_toml ? std::vector<std::string>() : torchtitan_lists(project.tree, kTorchtitanLists);
+  return lists.empty() ? std::vector<std::string>{"**/*.toml"} : lists;
 }
 
 std::vector<CommandRule> read_commands(Fields& file) {
@@ -156,15 +160,15 @@ void check_schedule(Fields& fields, const Scope& scope) {
   }
 }
 
-Scope read_scope_entry(Fields fields, Format format, const std::set<std::string>& phases,
+Scope read_scope_entry(Fields fields, const Project& project, const std::set<std::string>& phases,
                        std::vector<Problem>& problems) {
   Scope scope{.line = fields.line_of("recipes"), .ci = read_ci_defaults(fields, phases, problems)};
-  if (format != Format::automodel) {
+  if (project.format != Format::automodel) {
     scope.patterns = read_paths(fields, "recipes");
-    if (scope.patterns.empty()) scope.patterns = usual_patterns(format);
+    if (scope.patterns.empty()) scope.patterns = usual_patterns(project);
     if (scope.patterns.empty()) fields.error("recipes", "is missing", R"(add `recipes: ["recipes/**/*.yaml"]`)");
   }
-  if (format == Format::torchtitan) scope.base_config = fields.text("base_config");
+  if (project.format == Format::torchtitan) scope.base_config = fields.text("base_config");
   scope.policy = read_policy(fields);
   scope.schedule = fields.text("schedule").value_or("");
   scope.timezone = fields.text("timezone").value_or("UTC");
@@ -190,15 +194,15 @@ Result<void> read_project_file(Project& project) {
   std::set<std::string> phases;
   for (const Value& entry : scopes.entries()) phases.insert(entry.key);
   for (const Value& entry : scopes.entries()) {
-    project.scopes[entry.key] = read_scope_entry(scopes.section(entry.key), project.format, phases, problems);
+    project.scopes[entry.key] = read_scope_entry(scopes.section(entry.key), project, phases, problems);
   }
-  if (project.scopes.empty() && !usual_patterns(project.format).empty())
-    project.scopes["nightly"].patterns = usual_patterns(project.format);
+  if (project.scopes.empty() && !usual_patterns(project).empty())
+    project.scopes["nightly"].patterns = usual_patterns(project);
   project.max_inferred_nodes = fields.count("max_inferred_nodes", kMaxNodes);
   project.rules = read_incompatibilities(fields);
   if (project.format == Format::automodel) project.commands = read_commands(fields);
-  if (project.format == Format::torchtitan) project.python = fields.text("python").value_or(project.python);
-  if (project.python.find('/') != std::string::npos) project.python = project.tree / project.python;
+  if (project.format == Format::torchtitan || project.format == Format::native) project.python = fields.text("python");
+  if (project.python && project.python->find('/') != std::string::npos) project.python = project.tree / *project.python;
   if (project.format == Format::native && project.scopes.empty()) {
     fields.error("scopes", "is missing", R"(add `scopes: {nightly: {recipes: ["recipes/**/*.yaml"]}}`)");
   }

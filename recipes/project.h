@@ -51,8 +51,8 @@ struct Project {
   std::optional<int> max_inferred_nodes;
   std::vector<CommandRule> commands;
   std::vector<Incompatibility> rules;
-  std::string python = "python3";
-  std::string triage_rules;  // The path of a file of them, or empty.
+  std::optional<std::string> python;  // It reads torchtitan's configurations.
+  std::string triage_rules;           // The path of a file of them, or empty.
   std::vector<InputError> warnings;
   bool with_known_issues = false;  // Recipes with a known_issue_id are read as turned off, and not left out.
 };

@@ -89,6 +89,16 @@ std::vector<RecipeFile> read_recipe_file(const ReadContext& context, const std::
   return expand_document(context, {.path = path}, read_yaml(context.project->tree / path, path));
 }
 
+Format format_of(const ReadContext& context, const Value* document) {
+  std::vector<Problem> unused;  // read_ci_block reports them.
+  for (const Value* ci : {document == nullptr ? nullptr : document->child("ci"), &context.scope.ci}) {
+    if (ci == nullptr || !ci->is(Value::Kind::map)) continue;
+    if (const auto chosen = Fields(ci, "ci", unused).choice("format", kRecipeFormats))
+      return static_cast<Format>(*chosen);
+  }
+  return context.project->format;
+}
+
 Resolved resolve_phase(const ReadContext& context, const RecipeFile& file, const std::string& phase) {
   Resolved resolved =
       apply_layers(context.layers, phase, stem_of(file.recipe.path), file.extras.variables, file.written);

@@ -11,6 +11,7 @@
 #include "recipes/matrix.h"
 #include "recipes/project.h"
 #include "recipes/python_tree.h"
+#include "recipes/torchtitan_exports.h"
 #include "recipes/vocabulary.h"
 
 namespace meshci::recipes {
@@ -21,10 +22,13 @@ struct ReadContext {
   std::string phase;
   std::set<std::string> known_phases;
   Layers layers;
-  Scope scope;  // Empty if the project file does not list this phase.
+  Scope scope;                  // Empty if the project file does not list this phase.
+  std::set<std::string> paths;  // Those that its patterns match.
   PythonTree python{project->tree};
   ExpertCounts experts{project->tree};
   std::optional<Vocabulary> vocabulary;  // The framework's, if its source is in the tree.
+  bool needs_pipeline_block = true;      // Automodel has, since June 2026.
+  TorchtitanExports exports{project->tree};
 };
 
 // One job of a file, with all that was read on the way to it.
@@ -44,6 +48,9 @@ std::vector<RecipeFile> expand_document(const ReadContext& context, Recipe seed,
 
 // The same for a YAML file of the tree.
 std::vector<RecipeFile> read_recipe_file(const ReadContext& context, const std::string& path);
+
+// By the document's ci.format, or the scope's, or the project's. `document` may be null.
+Format format_of(const ReadContext& context, const Value* document);
 
 Resolved resolve_phase(const ReadContext& context, const RecipeFile& file, const std::string& phase);
 

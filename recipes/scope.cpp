@@ -1,5 +1,7 @@
 #include "recipes/scope.h"
 
+#include <algorithm>
+
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
@@ -9,6 +11,7 @@
 #include "recipes/automodel_jobs.h"
 #include "recipes/native.h"
 #include "recipes/torchtitan.h"
+#include "recipes/torchtitan_settings.h"
 #include "recipes/yaml.h"
 
 namespace meshci::recipes {
@@ -17,8 +20,6 @@ namespace {
 Result<ReadContext> context_of(const Project& project, const std::string& phase) {
   auto context = project.format == Format::automodel ? automodel_context(project, phase) : ReadContext{&project, phase};
   if (!context) return context;
-  if (project.format == Format::native) context->layers = native_layers();
-  if (project.format == Format::torchtitan) context->layers = torchtitan_layers();
   for (const auto& [name, scope] : project.scopes) {
     if (project.format != Format::automodel) context->known_phases.insert(name);
     if (name == phase) context->scope = scope;
@@ -26,18 +27,49 @@ Result<ReadContext> context_of(const Project& project, const std::string& phase)
   return context;
 }
 
+// The recipes of such a project may each be for another framework.
+std::vector<RecipeFile> read_in_own_format(ReadContext& context, const std::string& path) {
+  context.layers = torchtitan_layers();
+  if (format_of(context, nullptr) == Format::torchtitan && is_torchtitans_own(path))
+    return read_torchtitan(context, path);
+  auto document = read_yaml(context.project->tree / path, path);
+  if (format_of(context, document ? &*document : nullptr) == Format::torchtitan)
+    return read_torchtitan_recipe(context, path, std::move(document));
+  context.layers = native_layers();
+  return read_native(context, path, std::move(document));
+}
+
 std::vector<RecipeFile> read_file(ReadContext& context, const std::string& path) {
-  switch (context.project->format) {
-    case Format::native:
-      return read_native(context, path);
-    case Format::torchtitan:
-      return read_torchtitan(context, path);
-    case Format::autodeploy:
-      return read_autodeploy(context, path);
-    case Format::automodel:
-      break;
-  }
-  return read_recipe_file(context, path);
+  const Format format = context.project->format;
+  if (format == Format::automodel) return read_recipe_file(context, path);
+  return format == Format::autodeploy ? read_autodeploy(context, path) : read_in_own_format(context, path);
+}
+
+// "registry.py:llama3_*" is some of a Python file's jobs. Any other pattern takes all of a file's.
+std::pair<std::string, std::string> files_and_jobs_of(const std::string& pattern) {
+  const std::size_t end = pattern.rfind(".py:");
+  if (end == std::string::npos) return {pattern, ""};
+  return {pattern.substr(0, end + 3), pattern.substr(end + 4)};
+}
+
+// Leaves the jobs that the patterns name, and returns those of the patterns that name none.
+std::set<std::string> keep_named(std::vector<RecipeFile>& files, const std::set<std::string>& patterns) {
+  std::set<std::string> unused = patterns;
+  unused.erase("");
+  std::erase_if(files, [&](const RecipeFile& file) {
+    // Without a variant it stands for the whole file, which could not be read.
+    if (!file.recipe.variant) {
+      unused.clear();
+      return false;
+    }
+    const std::string name = file.recipe.variant->substr(0, file.recipe.variant->find(','));
+    const auto names_it = [&](const std::string& pattern) {
+      return pattern.empty() || platform::matches(pattern, name);
+    };
+    std::erase_if(unused, names_it);
+    return std::ranges::none_of(patterns, names_it);
+  });
+  return unused;
 }
 
 Recipe to_recipe(RecipeFile file) {
@@ -56,9 +88,12 @@ Result<ScopeContents> read_matches(ReadContext& context) {
   const Project& project = *context.project;
   const Scope& scope = context.scope;
   ScopeContents contents;
-  std::set<std::string> paths;
+  std::set<std::string>& paths = context.paths;
+  std::map<std::string, std::set<std::string>> wanted;  // By path.
   for (const std::string& pattern : scope.patterns) {
-    const std::vector<std::string> matched = platform::glob(project.tree, pattern);
+    const auto [files, jobs] = files_and_jobs_of(pattern);
+    const std::vector<std::string> matched = platform::glob(project.tree, files);
+    for (const std::string& path : matched) wanted[path].insert(jobs);
     if (matched.empty()) contents.skipped.push_back({pattern, "no file matches this pattern"});
     paths.insert(matched.begin(), matched.end());
   }
@@ -71,7 +106,10 @@ Result<ScopeContents> read_matches(ReadContext& context) {
          fmt::format("patterns are relative to {}", project.tree.string())});
   }
   for (const std::string& path : paths) {
-    for (RecipeFile& file : read_file(context, path)) {
+    std::vector<RecipeFile> files = read_file(context, path);
+    for (const std::string& jobs : keep_named(files, wanted[path]))
+      contents.skipped.push_back({path, "it has no function or test " + jobs});
+    for (RecipeFile& file : files) {
       if (file.skip.empty()) {
         contents.recipes.push_back(to_recipe(std::move(file)));
       } else {

@@ -2,168 +2,119 @@
 
 #include <algorithm>
 
-#include <fmt/format.h>
-#include <fmt/ranges.h>
+#include <fmt/core.h>
+#include <re2/re2.h>
 
-#include "core/shell.h"
-#include "platform/process.h"
+#include "platform/tree.h"
 #include "recipes/config_checks.h"
 #include "recipes/expectation_block.h"
 #include "recipes/mesh_block.h"
 #include "recipes/toml.h"
-#include "recipes/torchrun.h"
+#include "recipes/torchtitan_settings.h"
 #include "recipes/yaml.h"
 
 namespace meshci::recipes {
 namespace {
 
-using Kind = Value::Kind;
-using Words = std::vector<std::string>;
-
-constexpr const char* kExporter =
-#include "torchtitan_export.py.inc"
-    ;
-constexpr const char* kConfigKey = "job.config_file";
 constexpr const char* kUsualBase = "tests/integration_tests/base_config.toml";
-constexpr std::string_view kOutputMark = "{output}";  // The exporter's word for the job's own folder.
 
-// One start of the trainer. A test may have several, such as one that saves and one that resumes.
-struct Run {
-  std::string config_file;
-  std::string module;  // With `function`, a Python configuration in place of the file.
-  std::string function;
-  Value settings;  // What that function returns.
-  Words words;
-};
+// The project's comes first, since the job's may exist only in its container.
+std::string python_for(const Project& project, const std::string& of_job) {
+  if (project.python) return *project.python;
+  return of_job.empty() ? "python3" : (project.tree / of_job).string();
+}
 
-// As the trainer's parser reads them: `--a.b 2`, `--a.b=2`, `--a.b` and `--a.no-b`.
-std::vector<Value> settings_in(const Words& words) {
-  std::vector<Value> settings;
-  for (auto word = words.begin(); word != words.end(); ++word) {
-    if (!word->starts_with("--")) continue;
-    const std::size_t equals = word->find('=');
-    std::string key = word->substr(0, equals).substr(2);
-    std::ranges::replace(key, '-', '_');
-    std::string text = "true";
-    if (equals != std::string::npos) {
-      text = word->substr(equals + 1);
-    } else if (word + 1 != words.end() && !word[1].starts_with("--")) {
-      text = word[1];
-    } else if (const std::size_t last = key.rfind('.') + 1; key.compare(last, 3, "no_") == 0) {
-      key.erase(last, 3);
-      text = "false";
+std::string python_of_scope(const ReadContext& context) {
+  const Value* python = context.scope.ci.child("python");
+  return python_for(*context.project, python == nullptr ? "" : python->text);
+}
+
+std::string text_at(const Value& config, const char* key) {
+  const Value* value = config.find(key);
+  return value == nullptr || value->is(Value::Kind::null) ? "" : value->text;
+}
+
+// Empty unless the recipe names a function.
+std::string request_of(const RecipeFile& file) {
+  const std::string module = text_at(file.resolved.config, kModuleKey);
+  const std::string function = text_at(file.resolved.config, kFunctionKey);
+  return module.empty() || function.empty() ? "" : module + ":" + function;
+}
+
+void expect_whole_scope(ReadContext& context) {
+  for (const std::string& path : context.paths) {
+    if (is_torchtitans_own(path)) {
+      if (path.ends_with(".py") && format_of(context, nullptr) == Format::torchtitan)
+        context.exports.expect(python_of_scope(context), path);
+      continue;
     }
-    settings.emplace_back(Value::scalar(text, false)).key = key;
-  }
-  return settings;
-}
-
-std::string flag_of(std::string key, const Value& value) {
-  if (const auto state = value.as_flag(); state && !value.quoted && !value.as_integer()) {
-    return "--" + (*state ? key : key.insert(key.rfind('.') + 1, "no-"));
-  }
-  Words items;
-  std::ranges::transform(value.children, std::back_inserter(items), &Value::text);
-  if (value.is(Kind::list)) return fmt::format("--{}={}", key, fmt::join(items, ","));
-  return fmt::format("--{}={}", key, value.is(Kind::null) ? "None" : value.text);
-}
-
-std::string arguments_of(const Run& run) {
-  std::string text =
-      run.config_file.empty() ? R"( --dump_folder "$MESHCI_OUTPUT_DIR")" : R"( --job.dump_folder "$MESHCI_OUTPUT_DIR")";
-  for (const std::string& word : run.words) {
-    text += word.starts_with(kOutputMark) ? R"( "$MESHCI_OUTPUT_DIR")" + shell_word(word.substr(kOutputMark.size()))
-                                          : " " + shell_word(word);
-  }
-  return text;
-}
-
-std::string on_one_node(const Run& run) {
-  std::string choice = run.config_file.empty() ? "" : fmt::format("CONFIG_FILE={} ", shell_word(run.config_file));
-  if (!run.module.empty())
-    choice = fmt::format("MODULE={} CONFIG={} ", shell_word(run.module), shell_word(run.function));
-  return choice + "NGPU=$NPROC_PER_NODE LOG_RANK=$(seq -s, 0 $((NPROC_PER_NODE - 1))) ./run_train.sh" +
-         arguments_of(run);
-}
-
-// run_train.sh meets its ranks on localhost, so it cannot span nodes.
-std::string across_nodes(const Run& run, std::size_t turn) {
-  std::string choice = run.config_file.empty() ? "" : " --job.config_file " + shell_word(run.config_file);
-  if (!run.module.empty())
-    choice = fmt::format(" --module {} --config {}", shell_word(run.module), shell_word(run.function));
-  return torchrun_command(turn) + " -m torchtitan.train" + choice + arguments_of(run);
-}
-
-void set_command(const std::vector<Run>& runs, Recipe& recipe) {
-  if (!recipe.work.command.empty()) return;
-  recipe.work.launcher = Launcher::node;
-  for (std::size_t turn = 0; turn < runs.size(); ++turn) {
-    recipe.work.command += (turn == 0 ? "" : " && ") + on_one_node(runs[turn]);
-    recipe.command_across_nodes += (turn == 0 ? "" : " && ") + across_nodes(runs[turn], turn);
+    auto document = read_yaml(context.project->tree / path, path);
+    if (!document || format_of(context, &*document) != Format::torchtitan) continue;
+    for (const RecipeFile& file : expand_document(context, {.path = path}, std::move(document))) {
+      if (const std::string request = request_of(file); !request.empty() && file.skip.empty())
+        context.exports.expect(python_for(*context.project, file.recipe.work.python), request);
+    }
   }
 }
 
-Result<Value> base_of(const ReadContext& context, const Run& run, Recipe& recipe) {
-  if (run.config_file.empty()) return run.settings.without_lines();
-  const std::string path = platform::Path(run.config_file).lexically_normal();
-  recipe.inputs.insert(path);
-  auto base = read_toml(context.project->tree / path, path);
-  if (path == recipe.path) return base;
-  if (base) return base->without_lines();
-  const InputError& error = base.error();
-  return fail({recipe.path, 1,
-               fmt::format("{}{}: {}", path, error.line > 0 ? fmt::format(":{}", error.line) : "", error.message),
-               error.fix.empty() ? "name a TOML file, relative to the tree's root" : error.fix});
+Result<Value> export_of(ReadContext& context, const std::string& python, const std::string& request) {
+  if (context.exports.is_unused()) expect_whole_scope(context);
+  if (const auto& answer = context.exports.answer(python, request)) return *answer;
+  return fail({request, 1, fmt::format("{} could not be run to read {}, or did not finish", python, request),
+               "set ci.python, or `python` in the project file, to one that has torchtitan"});
 }
 
-// Gives the run the recipe's settings as flags, and returns the whole configuration that it then has.
-Result<Resolved> resolve_run(const ReadContext& context, RecipeFile& file, Run& run) {
-  const std::vector<Value> flags = settings_in(run.words);
-  for (const Value& flag : flags) run.config_file = flag.key == kConfigKey ? flag.text : run.config_file;
-  if (const Value* named = file.resolved.config.find(kConfigKey)) run.config_file = named->text;
-  auto base = base_of(context, run, file.recipe);
-  if (!base) return fail(base.error());
+bool takes_flags(const Value& answer) { return text_at(answer, "takes_flags") != "false"; }
 
-  Resolved resolved{std::move(*base)};
-  const std::string base_name = run.module.empty() ? run.config_file : run.module + "." + run.function;
-  for (const Value& section : resolved.config.children) resolved.overrides.push_back({section.key, base_name});
-  for (const Value& flag : flags) resolved.set({flag.key, "override_args"}, flag);
-  file.resolved.config.for_each_leaf([&](const std::string& key, const Value& value) {
-    if (key == "ci" || key.starts_with("ci.") || key == kConfigKey || value.is(Kind::map)) return;
-    const Override* source = file.resolved.source_of(key);
-    resolved.set(source != nullptr ? Override{key, source->layer, source->spelling} : Override{key, "recipe"}, value);
-    run.words.push_back(flag_of(key, value));
-  });
-  return resolved;
+std::optional<Mesh> mesh_of(const Resolved& resolved, const TorchtitanRun& run, Recipe& recipe) {
+  if (run.exported.child("error") != nullptr) return std::nullopt;
+  auto mesh = read_torchtitan_mesh(resolved, run.takes_flags, recipe.places, recipe.problems);
+  const Value* experts = run.exported.child("experts");
+  // Earlier releases do not insist on what this is checked for.
+  if (mesh && !run.takes_flags && experts != nullptr) mesh->experts = experts->as_integer();
+  return mesh;
 }
 
-void finish(const ReadContext& context, std::vector<Run> runs, RecipeFile& file) {
+// torchtitan points the flight recorder at a folder of its own choosing, whatever the environment says.
+void note_dump_folder(const Value& config, Work& work) {
+  const Value* named = config.find("comm.save_traces_folder");
+  const platform::Path folder = platform::Path(named == nullptr ? "comm_traces" : named->text).lexically_normal();
+  const bool is_inside = folder.is_relative() && folder.has_filename() && *folder.begin() != ".." && folder != ".";
+  if (is_inside && std::ranges::count(work.dump_folders, folder.string()) == 0) work.dump_folders.push_back(folder);
+}
+
+void finish(const ReadContext& context, std::vector<TorchtitanRun> runs, RecipeFile& file) {
   Recipe& recipe = file.recipe;
   recipe.stage = "test";
   std::optional<Resolved> first;
   for (std::size_t turn = 0; turn < runs.size() && file.readable; ++turn) {
-    auto resolved = resolve_run(context, file, runs[turn]);
+    TorchtitanRun& run = runs[turn];
+    auto resolved = resolve_torchtitan_run(context.project->tree, file, run);
     if (!resolved) {
       recipe.problems.push_back(to_problem(resolved.error()));
       file.readable = false;
-    } else if (turn == 0) {
+      break;
+    }
+    note_dump_folder(resolved->config, recipe.work);
+    if (turn == 0) {
       // Flags alone are laid over a configuration that only the trainer can read.
-      if (runs[0].config_file.empty() && runs[0].module.empty()) recipe.mesh_severity = Severity::warning;
-      recipe.mesh = read_torchtitan_mesh(*resolved, recipe.places, recipe.problems);
+      if (run.config_file.empty() && run.module.empty()) recipe.mesh_severity = Severity::warning;
+      recipe.mesh = mesh_of(*resolved, run, recipe);
       // A YAML recipe's own keys, since those of its TOML file have no lines there.
-      check_torchtitan_keys(runs[0].config_file == recipe.path ? resolved->config : file.resolved.config, recipe);
+      if (run.module.empty())
+        check_torchtitan_keys(run.config_file == recipe.path ? resolved->config : file.resolved.config, recipe);
       check_project_rules(context, resolved->config, recipe);
       first = std::move(*resolved);
-    } else if (Recipe later; const auto mesh = read_torchtitan_mesh(*resolved, later.places, later.problems)) {
+    } else if (Recipe later; const auto mesh = mesh_of(*resolved, run, later)) {
       recipe.later_phases.push_back({fmt::format("run {}", turn + 1), *mesh, later.places});
     }
   }
   if (first) file.resolved = std::move(*first);
   if (runs.size() == 1) recipe.work.expectation.steps = steps_asked_by(file.resolved.config);
-  set_command(runs, recipe);
+  if (recipe.work.command.empty()) set_torchtitan_command(runs, context.project->tree, recipe);
 }
 
-std::vector<RecipeFile> finish_all(const ReadContext& context, const std::vector<Run>& runs,
+std::vector<RecipeFile> finish_all(const ReadContext& context, const std::vector<TorchtitanRun>& runs,
                                    std::vector<RecipeFile> files) {
   for (RecipeFile& file : files) finish(context, runs, file);
   return files;
@@ -178,81 +129,103 @@ std::vector<RecipeFile> read_configuration(const ReadContext& context, const std
   return finish_all(context, {{.config_file = path}}, expand_document(context, {.path = path}, Value{}));
 }
 
-std::vector<RecipeFile> read_overrides(const ReadContext& context, const std::string& path) {
-  std::vector<RecipeFile> files = read_recipe_file(context, path);
-  for (RecipeFile& file : files) {
-    if (!file.readable || file.resolved.config.find(kConfigKey) != nullptr) continue;
-    file.recipe.problems.push_back(
-        to_problem({path, 1, "job.config_file is missing", "name the TOML file that this recipe overrides"}));
-    file.readable = false;
+Result<TorchtitanRun> run_named_by(ReadContext& context, const RecipeFile& file) {
+  const Value& config = file.resolved.config;
+  const std::string request = request_of(file);
+  TorchtitanRun run{text_at(config, kConfigFileKey), text_at(config, kModuleKey), text_at(config, kFunctionKey)};
+  if (run.config_file.empty() == request.empty()) {
+    return fail(
+        {file.recipe.path, 1,
+         request.empty() ? "it names no configuration" : "it names both a function and a TOML file",
+         "give `module` and `config`, as in `module: llama3` and `config: llama3_8b`, or else job.config_file"});
   }
-  return finish_all(context, {{}}, std::move(files));
+  if (request.empty()) return TorchtitanRun{.config_file = run.config_file};
+  return export_of(context, python_for(*context.project, file.recipe.work.python), request).map([&](Value answer) {
+    run.takes_flags = takes_flags(answer);
+    run.exported = std::move(answer);
+    return run;
+  });
 }
 
-Result<Value> export_tests(const Project& project, const std::string& path) {
-  const auto output =
-      platform::output_of({project.python, "-B", "-c", kExporter, project.tree, path}, std::chrono::minutes(5));
-  if (!output) {
-    return fail({path, 1, fmt::format("{} could not be run to read this list, or did not finish", project.python),
-                 "set `python` in the project file to one that has torchtitan"});
-  }
-  auto exported = parse_yaml(*output, path);
-  if (const Value* error = exported ? exported->child("error") : nullptr) {
-    return fail({path, static_cast<int>(exported->child("line")->as_integer().value_or(1)),
-                 "reading this list raised " + error->text,
-                 "repair it, or set `python` in the project file to one that has torchtitan"});
-  }
-  return exported;
-}
-
-std::vector<RecipeFile> read_test(const ReadContext& context, const std::string& path, Fields& test,
-                                  const std::string& name, const std::string& base) {
-  Recipe seed{.path = path, .variant = name, .name = stem_of(path) + "/" + name};
-  if (test.flag("disabled").value_or(false)) seed.quarantine = "it is disabled in its list";
-  seed.places.spellings["ci.world_size"] = "ngpu";
-  std::vector<Run> runs;
-  for (Fields& run : test.sections("runs")) {
-    const Value* settings = run.value("settings");
-    runs.push_back({settings == nullptr ? base : "", run.text("module").value_or(""), run.text("config").value_or(""),
-                    settings == nullptr ? Value{} : *settings, run.texts("words")});
+// A registry's function is a test of one run, which says nothing of its size.
+std::vector<RecipeFile> read_test(const ReadContext& context, Recipe seed, const Value& test,
+                                  const TorchtitanRun& usual) {
+  std::vector<Problem> unused;  // The exporter is meshci's own.
+  if (text_at(test, "disabled") == "true") seed.quarantine = "it is disabled in its list";
+  std::vector<TorchtitanRun> runs;
+  for (const Value& exported : test.child("runs")->children) {
+    const std::string module = text_at(exported, "module");
+    runs.push_back({module.empty() ? usual.config_file : "", module, text_at(exported, "config"),
+                    text_at(exported, "entrypoint"), usual.takes_flags, exported,
+                    Fields(&exported, "", unused).texts("words")});
   }
   if (runs.empty()) return {{.recipe = std::move(seed), .skip = "it has no runs"}};
   Value document;
-  document.set("ci.world_size", Value::scalar(test.text("ngpu").value_or(""), false));
+  if (const Value* ranks = test.child("ngpu")) {
+    seed.places.spellings["ci.world_size"] = "ngpu";
+    document.set("ci.world_size", *ranks);
+  }
   return finish_all(context, runs, expand_document(context, std::move(seed), std::move(document)));
 }
 
-std::vector<RecipeFile> read_tests(const ReadContext& context, const std::string& path) {
-  const auto exported = export_tests(*context.project, path);
-  if (!exported) return finish_all(context, {}, expand_document(context, {.path = path}, exported));
+std::vector<RecipeFile> read_tests(ReadContext& context, const std::string& path) {
+  auto answer = export_of(context, python_of_scope(context), path);
+  if (answer && answer->child("tests") == nullptr) {
+    answer = fail({path, static_cast<int>(answer->child("line")->as_integer().value_or(1)),
+                   "reading this file raised " + text_at(*answer, "error"),
+                   "repair it, or set ci.python, or `python` in the project file, to one that has torchtitan"});
+  }
+  if (!answer) return finish_all(context, {}, expand_document(context, {.path = path}, answer));
   std::error_code ignored;
-  const std::string base =
-      context.scope.base_config.value_or(exists(context.project->tree / kUsualBase, ignored) ? kUsualBase : "");
-  std::vector<Problem> unused;  // The exporter is meshci's own.
+  const TorchtitanRun usual{.config_file = context.scope.base_config.value_or(
+                                exists(context.project->tree / kUsualBase, ignored) ? kUsualBase : ""),
+                            .takes_flags = takes_flags(*answer)};
+  // Every model's registry has the same name.
+  const platform::Path file = path;
+  const std::string family = file.stem() == "config_registry" ? file.parent_path().filename() : file.stem();
   std::vector<RecipeFile> files;
   std::map<std::string, int> uses;
-  for (Fields& test : Fields(&*exported, "", unused).sections("tests")) {
+  for (const Value& test : answer->child("tests")->children) {
     // The name is the key of its history.
-    std::string name = test.text("name").value_or("");
+    std::string name = text_at(test, "name");
     if (const int use = ++uses[name]; use > 1) name += fmt::format("_{}", use);
-    std::ranges::move(read_test(context, path, test, name, base), std::back_inserter(files));
+    Recipe seed{.path = path, .variant = name, .name = fmt::format("{}/{}", family, name)};
+    std::ranges::move(read_test(context, std::move(seed), test, usual), std::back_inserter(files));
   }
-  if (files.empty())
-    return {{.recipe = {.path = path}, .skip = "it has no build_*_test_list function that returns tests"}};
-  return files;
+  if (!files.empty()) return files;
+  return {
+      {.recipe = {.path = path}, .skip = "it has neither a list of tests nor a function that gives a configuration"}};
 }
 
 }  // namespace
 
-Layers torchtitan_layers() {
-  return {.env = {{"MAX_STEPS", "training.steps"},
-                  {"LOCAL_BATCH_SIZE", "training.local_batch_size"},
-                  {"EP_SIZE", "parallelism.expert_parallel_degree"}}};
-}
+bool is_torchtitans_own(const std::string& path) { return path.ends_with(".toml") || path.ends_with(".py"); }
 
 std::vector<RecipeFile> read_torchtitan(ReadContext& context, const std::string& path) {
-  if (path.ends_with(".toml")) return read_configuration(context, path);
-  return path.ends_with(".py") ? read_tests(context, path) : read_overrides(context, path);
+  return path.ends_with(".toml") ? read_configuration(context, path) : read_tests(context, path);
+}
+
+std::vector<RecipeFile> read_torchtitan_recipe(ReadContext& context, const std::string& path, Result<Value> document) {
+  std::vector<RecipeFile> files = expand_document(context, {.path = path}, std::move(document));
+  for (RecipeFile& file : files) {
+    std::vector<TorchtitanRun> runs;
+    if (file.readable && file.skip.empty()) {
+      auto run = run_named_by(context, file);
+      file.readable = run.has_value();
+      run ? runs.push_back(std::move(*run)) : file.recipe.problems.push_back(to_problem(run.error()));
+    }
+    finish(context, std::move(runs), file);
+  }
+  return files;
+}
+
+std::vector<std::string> torchtitan_lists(const platform::Path& tree, const std::string& pattern) {
+  static const RE2 builder(R"((?m)^def build_\w*tests?_list\()", RE2::Latin1);
+  std::vector<std::string> paths = platform::glob(tree, pattern);
+  std::erase_if(paths, [&](const std::string& path) {
+    return !RE2::PartialMatch(platform::read_input(tree / path, kMaxSourceBytes).value_or(""), builder);
+  });
+  return paths;
 }
 
 }  // namespace meshci::recipes

@@ -36,6 +36,7 @@ Table hosts_of(const Surroundings& surroundings) {
 Contrast contrast_of(const Surroundings& before, const Surroundings& after) {
   Contrast contrast{.since = before.where,
                     .same_commit = !before.dirty && !after.dirty && before.where.commit == after.where.commit,
+                    .new_commit = before.where.commit != after.where.commit,
                     .recipe_changed = before.settings != after.settings};
   std::vector<Difference>& found = contrast.differences;
   if (before.environment && after.environment) {

@@ -6,6 +6,7 @@
 
 #include "regression/curves.h"
 #include "regression/finite.h"
+#include "regression/phases.h"
 
 namespace meshci::regression {
 namespace {
@@ -160,6 +161,13 @@ std::optional<Finding> check_golden(const Curve& golden) {
 
 std::vector<Finding> compare(const Curve& run, const Curve& reference, const Limits& limits, std::string_view name) {
   return Comparison(run, reference, limits, name).findings();
+}
+
+std::vector<Finding> compare_phases(const Curves& run, const Curves& reference, const Limits& limits,
+                                    std::string_view name) {
+  return in_each_phase(reference.size(), [&](std::size_t phase) {
+    return compare(curve_in(run, phase), reference[phase], limits, name);
+  });
 }
 
 std::vector<Finding> compare_with_golden(const Curve& run, const Curve& golden, const Limits& limits,

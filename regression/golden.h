@@ -15,6 +15,10 @@ std::optional<Finding> check_golden(const Curve& golden);
 // call the reference: "the golden curve".
 std::vector<Finding> compare(const Curve& run, const Curve& reference, const Limits& limits, std::string_view name);
 
+// The same for each phase of the reference.
+std::vector<Finding> compare_phases(const Curves& run, const Curves& reference, const Limits& limits,
+                                    std::string_view name);
+
 // The same against a golden curve, or its first `steps`.
 std::vector<Finding> compare_with_golden(const Curve& run, const Curve& golden, const Limits& limits,
                                          std::optional<std::int64_t> steps);

@@ -91,6 +91,7 @@ std::string bisection_text(const Bisection& bisection, const Invocation& invocat
                                  style.paint(Tone::strong, conclusion_text(bisection)));
   Labelled lines(style);
   lines.add("job", goal.job + (goal.metric ? ", by " + *goal.metric : ""));
+  if (!goal.todays_recipe.empty()) lines.add("recipe", "today's, at every commit");
   if (bisection.culprit && goal.values.empty()) lines.add("commit", bisection.culprit->candidate);
   lines.add("cost", fmt::format("{} and {:.2f} GPU-hours, with {} reused", counted(bisection.runs, "run"),
                                 bisection.gpu_hours, counted(bisection.reused, "stored result")));

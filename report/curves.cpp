@@ -43,6 +43,23 @@ std::vector<CurvePoint> thinned(const std::vector<CurvePoint>& all, std::size_t 
   return points;
 }
 
+Json phase_json(const Curve& run, const Reference& reference, std::size_t limit) {
+  const auto number = [](std::optional<double> value) { return value ? Json(*value) : Json(); };
+  Json json = {{"reference", reference.name.empty() ? Json() : Json(reference.name)},
+               {"capacity_gib", number(reference.capacity_gib)},
+               {"points", Json::array()}};
+  for (const CurvePoint& point : curve_points(run, reference, limit)) {
+    json["points"]
+        .emplace_back(point.step)
+        .update({{"expected_loss", number(point.expected.loss)},
+                 {"expected_mem", number(point.expected.mem_gib)},
+                 {"expected_tps", number(point.expected.tps)},
+                 {"low", number(point.low)},
+                 {"high", number(point.high)}});
+  }
+  return json;
+}
+
 }  // namespace
 
 std::vector<CurvePoint> curve_points(const Curve& run, const Reference& reference, std::size_t limit) {
@@ -61,20 +78,12 @@ std::vector<CurvePoint> curve_points(const Curve& run, const Reference& referenc
   return points.size() > limit ? thinned(points, limit) : points;
 }
 
-std::string curves_json(const Curve& run, const Reference& reference, std::size_t limit) {
-  const auto number = [](std::optional<double> value) { return value ? Json(*value) : Json(); };
-  Json json = {{"reference", reference.name.empty() ? Json() : Json(reference.name)},
-               {"capacity_gib", number(reference.capacity_gib)},
-               {"points", Json::array()}};
-  for (const CurvePoint& point : curve_points(run, reference, limit)) {
-    json["points"]
-        .emplace_back(point.step)
-        .update({{"expected_loss", number(point.expected.loss)},
-                 {"expected_mem", number(point.expected.mem_gib)},
-                 {"expected_tps", number(point.expected.tps)},
-                 {"low", number(point.low)},
-                 {"high", number(point.high)}});
-  }
+std::string curves_json(const Curves& run, std::vector<Reference> references, std::size_t limit) {
+  references.resize(std::max(references.size(), run.size()), {.capacity_gib = references.at(0).capacity_gib});
+  Json json = phase_json(curve_in(run, 0), references[0], limit);
+  json["later_phases"] = Json::array();
+  for (std::size_t phase = 1; phase < references.size(); ++phase)
+    json["later_phases"].push_back(phase_json(curve_in(run, phase), references[phase], limit));
   return to_text(json) + "\n";
 }
 

@@ -19,6 +19,7 @@ struct CurvePoint {
 // At most `limit` points. Of the steps that one point stands for, the worst loss and the highest memory are kept.
 std::vector<CurvePoint> curve_points(const Curve& run, const Reference& reference, std::size_t limit);
 
-std::string curves_json(const Curve& run, const Reference& reference, std::size_t limit);
+// There is a reference for the first phase at least. The others go under `later_phases`.
+std::string curves_json(const Curves& run, std::vector<Reference> references, std::size_t limit);
 
 }  // namespace meshci::report

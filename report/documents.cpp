@@ -63,7 +63,16 @@ std::string pipelines_json(const store::Store& store, const std::vector<std::int
   return document({{"pipelines", list}});
 }
 
-std::string steps_json(const std::vector<Step>& steps) { return document({{"steps", steps}}); }
+std::string steps_json(const Curves& curves) {
+  Json steps = Json::array();
+  for (std::size_t phase = 0; phase < curves.size(); ++phase) {
+    for (const Step& step : curves[phase]) {
+      Json& entry = steps.emplace_back(step);
+      if (curves.size() > 1) entry["phase"] = phase + 1;
+    }
+  }
+  return document({{"steps", std::move(steps)}});
+}
 
 std::string incidents_json(const std::vector<Incident>& incidents) {
   return document({{"incidents", json_of(incidents)}});

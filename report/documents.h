@@ -20,7 +20,7 @@ std::string document(const Json& json);
 std::string plan_json(const Plan& plan);
 std::string pipeline_json(const Pipeline& pipeline, const Review& review);
 std::string pipelines_json(const store::Store& store, const std::vector<std::int64_t>& ids);
-std::string steps_json(const std::vector<Step>& steps);
+std::string steps_json(const Curves& curves);
 std::string incidents_json(const std::vector<Incident>& incidents);
 std::string retriaged_json(const std::vector<Retriaged>& attempts);
 // Each result with the name of its file.

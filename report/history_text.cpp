@@ -42,11 +42,18 @@ std::string acceptances_text(const std::vector<Acceptance>& acceptances, Style s
                     {one.project},
                     {one.job},
                     {milestone_text(one.run)},
-                    {one.golden.value_or("-")},
+                    {one.golden.value_or("none: a baseline")},
                     {one.who},
                     {one.why}});
   }
   return table({"DAY", "PROJECT", "JOB", "RUN", "GOLDEN FILE", "WHO", "WHY"}, rows, style);
+}
+
+std::string baseline_text(const std::string& job) {
+  return fmt::format(
+      "No file was written for {}, which has no golden file. This run is now its baseline on its branch. To keep the "
+      "numbers in the tree, give the recipe a ci.golden.\n",
+      job);
 }
 
 std::string shifts_text(const std::vector<Shift>& shifts, Style style) {

@@ -16,6 +16,8 @@ std::string warnings_text(const Pipeline& pipeline, const Review& review, Style 
 std::string comparison_text(const std::vector<Finding>& findings, std::size_t steps, Style style);
 
 std::string acceptances_text(const std::vector<Acceptance>& acceptances, Style style);
+// What accepting has done for a job that has no golden file.
+std::string baseline_text(const std::string& job);
 
 // The confirmed ones, and apart from them the suspects and the drifts.
 std::string shifts_text(const std::vector<Shift>& shifts, Style style);

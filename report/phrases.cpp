@@ -44,7 +44,7 @@ std::string contrast_text(const Contrast& contrast) {
   std::map<Area, std::vector<std::string>> by_area;
   for (const Difference& one : contrast.differences) by_area[one.area].push_back(difference_text(one));
   if (by_area.size() > 1 || !contrast.same_commit) by_area.erase(Area::hosts);
-  std::string text;
+  std::string text = contrast.same_commit ? "" : contrast.new_commit ? "new commits, " : "uncommitted changes, ";
   for (const auto& [area, parts] : by_area) text += some_of(parts) + ", ";
   if (!contrast.recipe_changed) text += "no change to this recipe, ";
   if (by_area.empty()) text += contrast.packages_known ? "the same environment, " : "its packages were not recorded, ";

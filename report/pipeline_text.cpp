@@ -279,18 +279,23 @@ std::string pipelines_text(const store::Store& store, const std::vector<std::int
   return table({"ID", "STATUS", "PROJECT", "SCOPE", "COMMIT", "STARTED (UTC)", "TIME", "JOBS"}, rows, style);
 }
 
-std::string steps_text(const std::vector<Step>& steps, Style style) {
-  std::vector<std::vector<Cell>> rows;
-  rows.reserve(steps.size());
-  for (const Step& step : steps) {
-    rows.push_back({{std::to_string(step.number.value_or(0))},
-                    {number_text(step.loss), step.has_non_finite_loss() ? Tone::bad : Tone::plain},
-                    {number_text(step.grad_norm)},
-                    {number_text(step.lr)},
-                    {number_text(step.mem_gib)},
-                    {number_text(step.tps)}});
+std::string steps_text(const Curves& curves, Style style) {
+  std::string text;
+  for (std::size_t phase = 0; phase < curves.size(); ++phase) {
+    std::vector<std::vector<Cell>> rows;
+    rows.reserve(curves[phase].size());
+    for (const Step& step : curves[phase]) {
+      rows.push_back({{std::to_string(step.number.value_or(0))},
+                      {number_text(step.loss), step.has_non_finite_loss() ? Tone::bad : Tone::plain},
+                      {number_text(step.grad_norm)},
+                      {number_text(step.lr)},
+                      {number_text(step.mem_gib)},
+                      {number_text(step.tps)}});
+    }
+    if (curves.size() > 1) text += fmt::format("{}Phase {}\n", phase == 0 ? "" : "\n", phase + 1);
+    text += table({"STEP", "LOSS", "GRAD NORM", "LR", "MEM GIB", "TPS"}, rows, style);
   }
-  return table({"STEP", "LOSS", "GRAD NORM", "LR", "MEM GIB", "TPS"}, rows, style);
+  return text;
 }
 
 std::string scope_text(const Pipeline& pipeline) {

@@ -30,7 +30,7 @@ std::string pipeline_text(const Pipeline& pipeline, const Review& review, const 
 // They are read one at a time, since each may have thousands of jobs.
 std::string pipelines_text(const store::Store& store, const std::vector<std::int64_t>& ids, Time now, Style style);
 
-std::string steps_text(const std::vector<Step>& steps, Style style);
+std::string steps_text(const Curves& curves, Style style);
 
 // "nightly", or "nightly (rehearsal)"
 std::string scope_text(const Pipeline& pipeline);

@@ -16,7 +16,8 @@ void check_inference(PlannedJob& job, const Inference& inference) {
   if (!is_above && !inference.forbidden) return;
   const std::string why =
       is_above ? fmt::format("max_inferred_nodes is {}", *inference.most_nodes) : "--strict wants it declared";
-  const char* const where = job.recipe.ends_with(".toml") ? "in a YAML recipe that overrides this file, " : "";
+  const bool has_no_block = job.recipe.ends_with(".toml") || job.recipe.ends_with(".py");
+  const char* const where = has_no_block ? "in a YAML recipe that overrides this file, " : "";
   job.problems.push_back({ProblemCode::nodes_inferred, Severity::error,
                           fmt::format("ci.nodes is unset, the mesh needs {} nodes to start, and {}", job.nodes, why),
                           job.ci_line,
@@ -51,6 +52,7 @@ PlannedJob plan_job(std::string name, Recipe recipe, Route route, const Inferenc
                  .allow_failure = recipe.allow_failure || !recipe.quarantine.empty(),
                  .problems = std::move(recipe.problems),
                  .timeouts = recipe.timeouts,
+                 .has_phases = recipe.has_phases,
                  .work = std::move(recipe.work),
                  .mesh = recipe.mesh,
                  .nodes_to_declare = size.nodes_to_declare,

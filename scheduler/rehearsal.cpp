@@ -22,6 +22,8 @@ Mesh for_the_probe(Mesh mesh, std::int64_t world) {
   mesh.framework = Framework::automodel;
   mesh.has_pipeline_block = true;
   const std::int64_t dp = std::max<std::int64_t>(mesh.dp_on(world), 1);
+  if (mesh.microbatch_tokens)
+    mesh.global_batch = std::max<std::int64_t>(mesh.global_batch / *mesh.microbatch_tokens, 1);
   if (!mesh.has_global_batch) mesh.global_batch = mesh.local_batch * dp;
   if (mesh.dp_replicate == dp) mesh.dp_replicate = 1;
   return mesh;

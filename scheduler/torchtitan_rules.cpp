@@ -18,8 +18,30 @@ bool has_valid_etp(const Mesh& mesh) { return mesh.etp == 1 || mesh.etp == mesh.
 // A wrong etp has a rule of its own.
 std::int64_t etp_of(const Mesh& mesh) { return has_valid_etp(mesh) ? mesh.etp : 1; }
 
+// What all ranks take before they accumulate, in the global batch's unit.
+std::int64_t batch_of_all(const Mesh& mesh, std::int64_t world) {
+  return mesh.local_batch * mesh.microbatch_tokens.value_or(1) * mesh.dp_on(world);
+}
+
+std::int64_t rounded_up(std::int64_t value, std::int64_t step) { return (value + step - 1) / step * step; }
+
 Violation to_set(std::string message, const char* key, std::int64_t value) {
   return {std::move(message), key, fmt::format("set {} to {}", key, value)};
+}
+
+Violation explain_batch_size(const Mesh& mesh, std::int64_t world) {
+  const std::int64_t dp = mesh.dp_on(world);
+  const std::int64_t fitting = rounded_up(mesh.global_batch, batch_of_all(mesh, world));
+  if (!mesh.microbatch_tokens) {
+    return to_set(
+        fmt::format("global_batch_size {} is not a multiple of local_batch_size {} times replicate*shard = {}",
+                    mesh.global_batch, mesh.local_batch, dp),
+        "training.global_batch_size", fitting);
+  }
+  return to_set(fmt::format("num_tokens_per_train_step {} is not a multiple of {} tokens a rank times "
+                            "replicate*shard = {}",
+                            mesh.global_batch, mesh.local_batch * *mesh.microbatch_tokens, dp),
+                "training.num_tokens_per_train_step", fitting);
 }
 
 }  // namespace
@@ -34,12 +56,16 @@ std::vector<ProblemCode> broken_rules(const Mesh& mesh, std::int64_t world) {
   } else {
     if (mesh.ep > 1 && expert_ranks(mesh, world) % (mesh.ep * etp_of(mesh)) != 0)
       broken.push_back(ProblemCode::ep_not_divisible);
-    if (mesh.has_global_batch && mesh.global_batch % (mesh.local_batch * mesh.dp_on(world)) != 0) {
+    if (mesh.has_global_batch && mesh.global_batch % batch_of_all(mesh, world) != 0) {
       broken.push_back(ProblemCode::batch_not_divisible);
     }
   }
   if (mesh.ep > 1 && !has_valid_etp(mesh)) broken.push_back(ProblemCode::etp_invalid);
   if (mesh.pp > 1 && mesh.local_batch % mesh.microbatch != 0) broken.push_back(ProblemCode::microbatch_not_divisible);
+  if (mesh.microbatch_tokens && *mesh.microbatch_tokens % mesh.sequence_shards != 0)
+    broken.push_back(ProblemCode::tokens_not_divisible);
+  if (mesh.experts && *mesh.experts % mesh.ep != 0) broken.push_back(ProblemCode::experts_not_divisible);
+  if (mesh.experts && mesh.ep < mesh.tp) broken.push_back(ProblemCode::ep_below_tp);
   return broken;
 }
 
@@ -58,13 +84,19 @@ Violation explain(ProblemCode rule, const Mesh& mesh, std::int64_t world) {
       return to_set(fmt::format("ep*etp = {}*{} does not divide shard*cp*tp = {}", mesh.ep, etp_of(mesh),
                                 expert_ranks(mesh, world)),
                     "parallelism.expert_parallel_degree", std::gcd(mesh.ep, expert_ranks(mesh, world) / etp_of(mesh)));
-    case ProblemCode::batch_not_divisible: {
-      const std::int64_t step = mesh.local_batch * dp;
-      return to_set(
-          fmt::format("global_batch_size {} is not a multiple of local_batch_size {} times replicate*shard = {}",
-                      mesh.global_batch, mesh.local_batch, dp),
-          "training.global_batch_size", (mesh.global_batch + step - 1) / step * step);
-    }
+    case ProblemCode::batch_not_divisible:
+      return explain_batch_size(mesh, world);
+    case ProblemCode::tokens_not_divisible:
+      return to_set(fmt::format("sequence and context parallelism cannot cut a microbatch of {} tokens into {} pieces",
+                                *mesh.microbatch_tokens, mesh.sequence_shards),
+                    "training.num_tokens_per_microbatch_per_dp_rank",
+                    rounded_up(*mesh.microbatch_tokens, mesh.sequence_shards));
+    case ProblemCode::experts_not_divisible:
+      return to_set(fmt::format("ep {} does not divide the model's {} experts", mesh.ep, *mesh.experts),
+                    "parallelism.expert_parallel_degree", std::gcd(mesh.ep, *mesh.experts));
+    case ProblemCode::ep_below_tp:
+      return to_set(fmt::format("in a model with experts, ep {} must be at least tp = {}", mesh.ep, mesh.tp),
+                    "parallelism.expert_parallel_degree", mesh.tp);
     case ProblemCode::etp_invalid:
       return to_set(fmt::format("with ep above 1, etp {} must be 1 or tp = {}", mesh.etp, mesh.tp),
                     "parallelism.expert_tensor_parallel_degree", 1);

@@ -19,11 +19,8 @@ std::string job_json(const Pipeline& pipeline, const Job& job, const Review& rev
 
 std::string curves_json(const store::Store& store, const Pipeline& pipeline, const Job& job, const Attempt& attempt,
                         int most_points) {
-  const Work work = store.work_of(job.id);
-  const Reference reference = driver::reference_of(store, pipeline, job, attempt, work);
-  const bool has_golden = !work.expectation.golden_text.empty();
-  return report::curves_json(has_golden ? driver::training_curve(store, attempt, work) : store.steps_of(attempt.id),
-                             reference, most_points);
+  return report::curves_json(store.curves_of(attempt.id),
+                             driver::references_of(store, pipeline, job, attempt, store.work_of(job.id)), most_points);
 }
 
 }  // namespace meshci::server

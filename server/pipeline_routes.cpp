@@ -90,9 +90,8 @@ Result<Response> of_attempt(Call& call) {
 }
 
 Response steps(const Call& call, const Attempt& attempt) {
-  const std::vector<Step> curve = call.store.steps_of(attempt.id);
-  return call.answer([&] { return report::steps_json(curve); },
-                     [&] { return report::steps_text(curve, call.style()); });
+  const Curves all = call.store.curves_of(attempt.id);
+  return call.answer([&] { return report::steps_json(all); }, [&] { return report::steps_text(all, call.style()); });
 }
 
 Response curves(const Call& call, const Attempt& attempt) {

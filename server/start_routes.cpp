@@ -158,11 +158,12 @@ Result<Bisection> bisection_asked(const Call& call, const driver::GivenLimits& g
   request.jobs = {*call.text("job")};
   request.branch = head->branch;
   const std::string newest = head->hash.value_or("HEAD");
-  auto asked = driver::bisection_for(
-      request,
-      {call.text("good").value_or(""), call.text("bad").value_or(newest), call.text("metric"), call.number("threshold"),
-       call.text("variable").value_or(""), call.texts("values"), call.text("at").value_or(newest)},
-      call.store, platform::now());
+  auto asked =
+      driver::bisection_for(request,
+                            {call.text("good").value_or(""), call.text("bad").value_or(newest), call.text("metric"),
+                             call.number("threshold"), call.text("variable").value_or(""), call.texts("values"),
+                             call.text("at").value_or(newest), call.flag("todays_recipe")},
+                            call.store, platform::now());
   if (!asked) return asked;
   return driver::bisection_to_run(call.store, std::move(*asked), given);
 }
@@ -279,6 +280,7 @@ std::vector<Route> start_routes() {
              {"at", Type::text, "The commit at which to try them"},
              {"parallel", Type::integer, "Runs at once", false, {}, 1, kMostParallel},
              {"repeat", Type::integer, "Runs that it takes to be sure of one", false, {}, 1, 100},
+             {"todays_recipe", Type::flag, "Run the newer end's recipe at every commit"},
              {"fresh", Type::flag, "Use no stored result"},
              {"resume", Type::integer, "The bisection to carry on"}},
             false,

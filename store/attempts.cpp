@@ -8,7 +8,8 @@ namespace {
 // whose loss is not finite, or else the lowest that has a loss. So the result does not depend on who printed first.
 // Text sorts above every number, which puts 'NaN' beside the infinities in these comparisons.
 constexpr const char* kAddStep = R"sql(
-INSERT INTO steps (attempt_id, step, loss_rank, loss, grad_norm, lr, mem_gib, tps) VALUES (?, ?, ?, ?, ?, ?, ?, ?)
+INSERT INTO steps (attempt_id, step, phase, loss_rank, loss, grad_norm, lr, mem_gib, tps)
+VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)
 ON CONFLICT DO UPDATE SET
   loss_rank = excluded.loss_rank, loss = excluded.loss, grad_norm = excluded.grad_norm, lr = excluded.lr,
   tps = excluded.tps
@@ -16,16 +17,23 @@ WHERE (coalesce(excluded.loss NOT BETWEEN -1e308 AND 1e308, -1), -excluded.loss_
    >= (coalesce(loss NOT BETWEEN -1e308 AND 1e308, -1), -loss_rank)
 )sql";
 constexpr const char* kRaiseMemory =
-    "UPDATE steps SET mem_gib = ?3 WHERE attempt_id = ?1 AND step = ?2 AND (mem_gib IS NULL OR mem_gib < ?3)";
+    "UPDATE steps SET mem_gib = ?4 WHERE attempt_id = ?1 AND step = ?2 AND phase = ?3 "
+    "AND (mem_gib IS NULL OR mem_gib < ?4)";
 
-std::map<int, std::int64_t> read_counts(Statement row) {
-  std::map<int, std::int64_t> counts;
-  for (std::pair<int, std::int64_t> entry; row.step(); counts.insert(entry)) row.read(entry.first, entry.second);
-  return counts;
+std::map<int, std::int64_t> read_offsets(Statement row) {
+  std::map<int, std::int64_t> offsets;
+  for (std::pair<int, std::int64_t> entry; row.step(); offsets.insert(entry)) row.read(entry.first, entry.second);
+  return offsets;
 }
 
-void write_counts(Statement replace, std::int64_t attempt_id, const std::map<int, std::int64_t>& counts) {
-  for (const auto& [key, count] : counts) replace.bind(attempt_id, key, count).step();
+std::map<int, StepCount> read_step_counts(Statement row) {
+  std::map<int, StepCount> counts;
+  for (int rank = 0; row.step();) {
+    StepCount count;
+    row.read(rank, count.phase, count.last, count.unnumbered, count.epoch, count.batch);
+    counts.emplace(rank, count);
+  }
+  return counts;
 }
 
 std::vector<LogFrame> read_frames(Statement row) {
@@ -75,8 +83,9 @@ Cursor Store::cursor_of(std::int64_t attempt_id) const {
       read_frames(database_.query("SELECT file_offset, size, first_line, lines FROM log_frames WHERE attempt_id = ? "
                                   "ORDER BY first_line DESC LIMIT 1",
                                   attempt_id));
-  return {read_counts(database_.query("SELECT node, file_offset FROM spool_offsets WHERE attempt_id = ?", attempt_id)),
-          read_counts(database_.query("SELECT rank, count FROM unnumbered_steps WHERE attempt_id = ?", attempt_id)),
+  return {read_offsets(database_.query("SELECT node, file_offset FROM spool_offsets WHERE attempt_id = ?", attempt_id)),
+          read_step_counts(database_.query(
+              "SELECT rank, phase, last, unnumbered, epoch, batch FROM step_counts WHERE attempt_id = ?", attempt_id)),
           last.empty() ? LogFrame{} : last.front()};
 }
 
@@ -93,11 +102,16 @@ void Store::add_batch(std::int64_t attempt_id, const Batch& batch) {
   if (!batch.probe_results.empty()) add_probe_results(attempt_id, batch.probe_results);
   add_observations(attempt_id, batch);
 
-  const auto& [offsets, unnumbered, frame] = batch.cursor;
-  write_counts(database_.query("REPLACE INTO spool_offsets (attempt_id, node, file_offset) VALUES (?, ?, ?)"),
-               attempt_id, offsets);
-  write_counts(database_.query("REPLACE INTO unnumbered_steps (attempt_id, rank, count) VALUES (?, ?, ?)"), attempt_id,
-               unnumbered);
+  const auto& [offsets, step_counts, frame] = batch.cursor;
+  Statement set_offset = database_.query("REPLACE INTO spool_offsets (attempt_id, node, file_offset) VALUES (?, ?, ?)");
+  for (const auto& [node, offset] : offsets) set_offset.bind(attempt_id, node, offset).step();
+  if (!batch.steps.empty()) {
+    Statement set_count = database_.query(
+        "REPLACE INTO step_counts (attempt_id, rank, phase, last, unnumbered, epoch, batch) "
+        "VALUES (?, ?, ?, ?, ?, ?, ?)");
+    for (const auto& [rank, count] : step_counts)
+      set_count.bind(attempt_id, rank, count.phase, count.last, count.unnumbered, count.epoch, count.batch).step();
+  }
   if (batch.has_new_frame) {
     database_.run("INSERT INTO log_frames (attempt_id, file_offset, size, first_line, lines) VALUES (?, ?, ?, ?, ?)",
                   attempt_id, frame.offset, frame.size, frame.first_line, frame.lines);
@@ -106,24 +120,26 @@ void Store::add_batch(std::int64_t attempt_id, const Batch& batch) {
 }
 
 void Store::add_steps(std::int64_t attempt_id, const std::vector<RankStep>& steps) {
-  Statement is_known = database_.query("SELECT 1 FROM steps WHERE attempt_id = ? AND step = ?");
+  Statement is_known = database_.query("SELECT 1 FROM steps WHERE attempt_id = ? AND step = ? AND phase = ?");
   Statement add_step = database_.query(kAddStep);
   Statement raise_memory = database_.query(kRaiseMemory);
   // The summary is kept up as steps come, since counting them anew would cost more with each one.
   std::int64_t new_steps = 0;
   std::optional<double> peak;
-  for (const auto& [rank, step] : steps) {
-    if (!is_known.bind(attempt_id, step.number).step()) ++new_steps;
-    add_step.bind(attempt_id, step.number, rank, step.loss, step.grad_norm, step.lr, step.mem_gib, step.tps).step();
+  for (const auto& [rank, step, phase] : steps) {
+    if (!is_known.bind(attempt_id, step.number, phase).step()) ++new_steps;
+    add_step.bind(attempt_id, step.number, phase, rank, step.loss, step.grad_norm, step.lr, step.mem_gib, step.tps)
+        .step();
     if (step.mem_gib && std::isfinite(*step.mem_gib)) {
-      raise_memory.bind(attempt_id, step.number, step.mem_gib).step();
+      raise_memory.bind(attempt_id, step.number, phase, step.mem_gib).step();
       peak = std::max(peak, step.mem_gib);
     }
   }
   database_.run(
       "UPDATE attempts SET step_count = step_count + ?2, peak_mem_gib = coalesce(max(peak_mem_gib, ?3), peak_mem_gib, "
       "?3), "
-      "last_loss = (SELECT loss FROM steps WHERE attempt_id = ?1 AND loss IS NOT NULL ORDER BY step DESC LIMIT 1) "
+      "last_loss = (SELECT loss FROM steps WHERE attempt_id = ?1 AND loss IS NOT NULL "
+      "ORDER BY step DESC, phase DESC LIMIT 1) "
       "WHERE id = ?1",
       attempt_id, new_steps, peak);
 }
@@ -137,7 +153,7 @@ void Store::conclude(std::int64_t attempt_id, const Conclusion& conclusion) {
                 conclusion.job_status, attempt_id);
   add_points(attempt_id, conclusion.measurements);
   database_.run("DELETE FROM spool_offsets WHERE attempt_id = ?", attempt_id);
-  database_.run("DELETE FROM unnumbered_steps WHERE attempt_id = ?", attempt_id);
+  database_.run("DELETE FROM step_counts WHERE attempt_id = ?", attempt_id);
   transaction.commit();
 }
 
@@ -155,15 +171,18 @@ std::vector<Event> Store::events_of(std::int64_t attempt_id) const {
   return events;
 }
 
-std::vector<Step> Store::steps_of(std::int64_t attempt_id) const {
+Curves Store::curves_of(std::int64_t attempt_id) const {
   Statement row = database_.query(
-      "SELECT step, loss, grad_norm, lr, mem_gib, tps FROM steps WHERE attempt_id = ? ORDER BY step", attempt_id);
-  std::vector<Step> steps;
-  while (row.step()) {
-    Step& step = steps.emplace_back();
-    row.read(step.number, step.loss, step.grad_norm, step.lr, step.mem_gib, step.tps);
+      "SELECT phase, step, loss, grad_norm, lr, mem_gib, tps FROM steps WHERE attempt_id = ? ORDER BY step",
+      attempt_id);
+  Curves curves(1);
+  for (int phase = 0; row.step();) {
+    Step step;
+    row.read(phase, step.number, step.loss, step.grad_norm, step.lr, step.mem_gib, step.tps);
+    if (phase >= std::ssize(curves)) curves.resize(phase + 1);
+    curves[phase].push_back(step);
   }
-  return steps;
+  return curves;
 }
 
 std::vector<LogFrame> Store::frames_of(std::int64_t attempt_id, std::int64_t from_line, int limit) const {

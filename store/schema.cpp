@@ -374,6 +374,39 @@ END;
 CREATE TRIGGER feed_job AFTER UPDATE OF status ON jobs WHEN NEW.status != OLD.status BEGIN
   INSERT INTO feed (pipeline_id, job, status) VALUES (NEW.pipeline_id, NEW.name, NEW.status);
 END;
+)sql",
+                                            R"sql(
+-- A job that trains more than once has a curve for each time, from phase 0.
+CREATE TABLE phased_steps (
+  attempt_id INTEGER NOT NULL REFERENCES attempts ON DELETE CASCADE,
+  step       INTEGER NOT NULL,
+  phase      INTEGER NOT NULL,
+  loss_rank  INTEGER NOT NULL,  -- Whose loss this is.
+  loss       REAL,              -- A NaN is the text 'NaN'.
+  grad_norm  REAL,
+  lr         REAL,
+  mem_gib    REAL,
+  tps        REAL,
+  PRIMARY KEY (attempt_id, step, phase)
+) WITHOUT ROWID;
+INSERT INTO phased_steps SELECT attempt_id, step, 0, loss_rank, loss, grad_norm, lr, mem_gib, tps FROM steps;
+DROP TABLE steps;
+ALTER TABLE phased_steps RENAME TO steps;
+UPDATE jobs SET plan = json_set(plan, '$.has_phases', json('true'))
+WHERE status IN ('queued', 'running') AND json_array_length(work, '$.later_configs') > 0;
+
+-- See StepCount. Only running attempts have rows.
+ALTER TABLE unnumbered_steps RENAME TO step_counts;
+ALTER TABLE step_counts RENAME count TO unnumbered;
+ALTER TABLE step_counts ADD phase INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE step_counts ADD last INTEGER;
+ALTER TABLE step_counts ADD epoch INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE step_counts ADD batch INTEGER NOT NULL DEFAULT 0;
+-- So that a first phase which is under way is known to end where the numbers go back.
+INSERT INTO step_counts (attempt_id, rank, unnumbered, last)
+SELECT attempt_id, loss_rank, 0, max(step) FROM steps
+WHERE attempt_id IN (SELECT id FROM attempts WHERE ended_at IS NULL) GROUP BY attempt_id, loss_rank
+ON CONFLICT DO UPDATE SET last = excluded.last;
 )sql"};
 
 }  // namespace

@@ -21,6 +21,8 @@ struct StateDir {
   platform::Path attendance() const { return path / "attendance.lock"; }
   // Held by whoever carries a bisection on.
   platform::Path bisection_lock(std::int64_t id) const { return path / "bisections" / (std::to_string(id) + ".lock"); }
+  // A copy of recipes that are run at commits other than their own.
+  platform::Path kept_recipes(const std::string& name) const { return path / "recipes" / name; }
   // Where commits are checked out, until their snapshots are taken.
   platform::Path exports() const { return path / "exports"; }
   platform::Path logs() const { return path / "logs"; }

@@ -19,14 +19,15 @@ namespace meshci::store {
 
 // How far a running attempt has been read.
 struct Cursor {
-  std::map<int, std::int64_t> spool_offsets;     // By node.
-  std::map<int, std::int64_t> unnumbered_steps;  // By rank: how many it has printed without a number.
+  std::map<int, std::int64_t> spool_offsets;  // By node.
+  std::map<int, StepCount> step_counts;       // By rank.
   LogFrame last_frame;
 };
 
 struct RankStep {
   int rank = 0;
   Step step;  // Numbered.
+  int phase = 0;
 };
 
 // What one look at an attempt's spools found. It is stored whole or not at all, so nothing is read twice or lost.
@@ -135,7 +136,8 @@ class Store {
   void conclude(std::int64_t attempt_id, const Conclusion& conclusion);
 
   std::vector<Event> events_of(std::int64_t attempt_id) const;  // In order of time.
-  std::vector<Step> steps_of(std::int64_t attempt_id) const;
+  // There is at least one, though it may be empty.
+  Curves curves_of(std::int64_t attempt_id) const;
   std::vector<LogFrame> frames_of(std::int64_t attempt_id, std::int64_t from_line = 1,
                                   int limit = -1) const;  // From the one that holds it.
 

@@ -10,7 +10,7 @@ meshci_test(recipes
           recipes/scope_test.cpp recipes/yaml_test.cpp
   LINK meshci_recipes meshci_scheduler)
 target_compile_definitions(recipes_test PRIVATE MESHCI_SEEDS="${CMAKE_CURRENT_SOURCE_DIR}/recipes/seeds")
-meshci_test(executors SOURCES executors/slurm_test.cpp LINK meshci_executors)
+meshci_test(executors SOURCES executors/partitions_test.cpp executors/slurm_test.cpp LINK meshci_executors)
 meshci_test(scheduler
   SOURCES scheduler/bisect_test.cpp scheduler/moves_test.cpp scheduler/night_test.cpp scheduler/sizing_test.cpp
           scheduler/stall_test.cpp scheduler/trials_test.cpp

@@ -35,9 +35,10 @@ std::optional<Step> loose_step(std::string_view body) {
 }  // namespace
 
 bool Progress::add(const Mark& mark, const Origin& origin, std::string_view body) {
-  auto step = logs::parse_step(body);
-  const bool is_exact = step.has_value();
-  if (!is_exact) step = loose_step(body);
+  const auto printed = logs::parse_step(body);
+  const bool is_exact = printed.has_value();
+  std::optional<Step> step = is_exact ? *printed : loose_step(body);
+  if (is_exact && printed->bar) step->number = printed->bar->batch;
   if (!step) return false;
   // Ranks print the same step in turn, and one may lag by a step.
   if (!step->number || (step->number != last_number_ && step->number != number_before_)) {

@@ -743,7 +743,16 @@ rules:
       - 'Could not override .|Cannot find primary config|Error parsing override|Error merging override|mismatched input .* expecting'
       - 'sbatch: error: Batch job submission failed|srun: (error: Unable to (create step|allocate resources)|fatal: |unrecognized option)'
       - '^In .[\w./-]+.: Could not find '
-    example: 'train.py: error: unrecognized arguments: --local-rank=3'
+      # tyro's, which stand in a box.
+      - '^(│ |\| )?(Unrecognized (options?|arguments):|Error parsing --\S+: |Required options were not provided)'
+      - '^(│|\|) (invalid choice .* for argument|Missing from )|─ (Required options|Parsing error) ─'
+      - 'ValueError: Config function .* not found in '
+    example:
+      - 'train.py: error: unrecognized arguments: --local-rank=3'
+      - '│ Unrecognized options: --training.local_batch_size=2                          │'
+      - "│ Error parsing --training.steps: invalid literal for int() with base 10: 'x' │"
+      - '╭─ Required options ─────────────────────────╮'
+      - "ValueError: Config function 'llama3_9b' not found in torchtitan_recipes.models.llama3."
   - id: bad-config
     category: config_error
     reach: errors

@@ -46,6 +46,13 @@ std::optional<int> stated_rank_in(std::string_view message) {
   return rank.is_in(message, &number) && !subgroup.is_in(message) ? std::optional(number) : std::nullopt;
 }
 
+// Whether the line's level says that the job goes on, whatever its words.
+bool is_played_down(std::string_view text, const std::optional<Match>& match) {
+  if (match && match->rule->holds_at_any_level()) return false;
+  const std::string_view before = text.substr(0, match ? match->text.data() - text.data() : 200);
+  return is_mild(before.substr(before.size() - std::min<std::size_t>(before.size(), 400)));
+}
+
 }  // namespace
 
 Scanner::Scanner(const RuleBook& rules, Roster roster, std::map<int, Time> stopped_at)
@@ -87,7 +94,7 @@ void Scanner::add_segment(const Origin& outer, std::string_view text) {
     if (has(line.body, "Traceback") || has(line.body, "File \"")) attend();
     return;
   }
-  if (kind == Kind::sequel && add_sequel(speaker, line)) return;
+  if (kind == Kind::sequel && add_sequel(speaker, text, line)) return;
   if (!add_message(text, line)) add_ordinary(speaker, line);
 }
 
@@ -149,14 +156,15 @@ void Scanner::add_exception(Speaker& speaker, const Unprefixed& line) {
 }
 
 // Returns whether the line has been dealt with. It may yet be another process's, or the start of something new.
-bool Scanner::add_sequel(Speaker& speaker, const Unprefixed& line) {
+bool Scanner::add_sequel(Speaker& speaker, std::string_view text, const Unprefixed& line) {
   if (!speaker.exception) return false;
   const auto match = rules_.match_error(line.body, speaker.exception->frames);
   const Role role = match ? match->rule->role : Role::noise;
   const bool tells = role == Role::cause || role == Role::symptom || role == Role::vague;
   // A rule with frames is about the exception's own line.
   const bool belongs = match ? tells && match->rule->frames.empty() : introduces(*speaker.exception, mark_);
-  if (!belongs) return false;
+  // What the process logged on its other stream can arrive after its exception.
+  if (!belongs || is_played_down(text, match)) return false;
   join_sequel(*speaker.exception, clue_of(match, line.origin, line.body));
   return true;
 }
@@ -174,9 +182,7 @@ bool Scanner::add_message(std::string_view text, const Unprefixed& line) {
     add_exits(*match, line.origin, line.body);
     return true;
   }
-  const bool is_certain = match && match->rule->holds_at_any_level();
-  const std::string_view before = text.substr(0, match ? match->text.data() - text.data() : 200);
-  if (!is_certain && is_mild(before.substr(before.size() - std::min<std::size_t>(before.size(), 400)))) return false;
+  if (is_played_down(text, match)) return false;
   if (!match && progress_.add(mark_, line.origin, line.body)) return false;
 
   Clue clue = clue_of(match, line.origin, line.body);

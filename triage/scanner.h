@@ -61,7 +61,7 @@ class Scanner {
   void add_segment(const Origin& outer, std::string_view text);
   Speaker& speaker_of(const Origin& origin);
   void add_exception(Speaker& speaker, const Unprefixed& line);
-  bool add_sequel(Speaker& speaker, const Unprefixed& line);
+  bool add_sequel(Speaker& speaker, std::string_view text, const Unprefixed& line);
   bool add_message(std::string_view text, const Unprefixed& line);
   void add_ordinary(Speaker& speaker, const Unprefixed& line);
   void add_exits(const Match& match, const Origin& printer, std::string_view message);

@@ -72,9 +72,12 @@ TracebackReader::Kind TracebackReader::add(std::int64_t number, std::string_view
   for (const std::string_view part : {body, shifted}) {
     const auto found = exception_in(part);
     if (!found) continue;
+    const bool is_quoted = is_mild(text.substr(0, found->data() - text.data()));
+    // A warning from the other stream can fall between a traceback's lines, and does not end it.
+    if (is_quoted && !current_.ignored && !current_.frames.empty()) break;
     finished_ = std::exchange(current_, {});
     finished_.text = untorn(*found);
-    finished_.ignored = finished_.ignored || is_mild(text.substr(0, found->data() - text.data()));
+    finished_.ignored = finished_.ignored || is_quoted;
     open_for_ = 0;
     sequels_left_ = kMostSequels;
     stamps_ = line.stamps;

@@ -137,3 +137,15 @@ def test_large_ignored_files_are_out_of_reach_unless_linked(project):
     assert "large and ignored by git: weights.bin\n" in project.call("run").stderr
     assert project.log("a") == ["data.bin"]
     assert (project.tree / "weights.bin").stat().st_size == 100 << 20
+
+
+def test_a_recipes_python_comes_first_and_must_be_there(project):
+    project.write("venv/bin/python3", "#!/bin/sh\necho mine")
+    (project.tree / "venv/bin/python3").chmod(0o755)
+    project.recipe("own", "python3 -c 'print(1)'", launcher="node", python="venv/bin/python3")
+    project.recipe("gone", "python3 -c 'print(1)'", launcher="node", python="old/bin/python3")
+    project.recipe("bare", "true", python="python3")
+    jobs = project.run()
+    assert project.log("own") == ["mine"]
+    assert "cannot run ci.python" in jobs["gone"]["diagnosis"]["summary"]
+    assert jobs["bare"]["status"] == "blocked"

@@ -184,3 +184,25 @@ def test_init_knows_each_format(project, form, files):
     assert project.json("init") == {"written": ["meshci.yaml"]}
     assert yaml.safe_load((project.tree / "meshci.yaml").read_text())["format"] == form
     assert {name: job["status"] for name, job in project.plan().items()} == {"a": "ready"}
+
+
+def test_what_init_writes_for_a_framework_passes_the_doctor_where_there_is_no_slurm(project):
+    (project.tree / "meshci.yaml").unlink()
+    project.write("tests/ci_tests/configs/f/nightly_recipes.yml", "configs: []")
+    project.call("init", env={"PATH": str(project.marks)})
+    clusters = yaml.safe_load((project.tree / "meshci.yaml").read_text())["clusters"]
+    assert [cluster["executor"] for cluster in clusters.values()] == ["local"]
+    assert project.call("doctor").returncode == 0
+
+
+def test_init_lists_each_of_torchtitans_lists(project):
+    (project.tree / "meshci.yaml").unlink()
+    lists = ["tests/integration_tests/features.py", "tests/integration_tests/h100.py"]
+    experiment = "torchtitan/experiments/ft/tests/integration_tests.py"
+    for path in [*lists, experiment]:
+        project.write(path, "def build_some_tests_list():\n    return []")
+    project.write("tests/integration_tests/run_tests.py", "from features import build_some_tests_list")
+    project.write("run_train.sh", "")
+    project.call("init")
+    scopes = yaml.safe_load((project.tree / "meshci.yaml").read_text())["scopes"]
+    assert scopes == {"nightly": {"recipes": lists}, "experiments": {"recipes": [experiment]}}

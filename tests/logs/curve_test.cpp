@@ -7,8 +7,8 @@ namespace {
 
 // As a golden file, or the line that was refused.
 std::string read(const std::string& bytes, const char* file = "golden.jsonl", CurveOf whose = CurveOf::golden) {
-  const auto curve = parse_curve(bytes, file, whose);
-  return curve ? curve_text(*curve) : "line " + std::to_string(curve.error().line);
+  const auto curve = parse_curves(bytes, file, whose);
+  return curve ? curves_text(*curve) : "line " + std::to_string(curve.error().line);
 }
 
 constexpr const char* kTwoSteps = "{\"step\": 0, \"loss\": 2.5, \"mem\": 3}\n{\"step\": 1, \"loss\": 0.1}\n";
@@ -38,15 +38,42 @@ TEST(Curves, OnlyTheLastLineOfARunMayBeCutShort) {
 
 TEST(Curves, AGoldenLossThatIsNoNumberIsNaN) {
   const auto loss_in = [](const std::string& text) {
-    return parse_curve(R"({"step": 0, "loss":)" + text + "}", "-", CurveOf::golden).value().at(0).loss.value();
+    return parse_curves(R"({"step": 0, "loss":)" + text + "}", "-", CurveOf::golden).value().at(0).at(0).loss.value();
   };
   for (const char* text : {"null", R"("n/a")", "1e999"}) EXPECT_TRUE(std::isnan(loss_in(text))) << text;
   EXPECT_EQ(loss_in("\t2"), 2);
 }
 
+TEST(Curves, OfSeveralPhasesSurviveTheirFile) {
+  const std::string text = std::string(kTwoSteps) + "{\"step\": 0, \"loss\": 7, \"meshci_phase\": 2}\n";
+  EXPECT_EQ(read(text), text);
+  EXPECT_EQ(parse_curves(text, "-", CurveOf::golden).value().at(1).at(0).loss, 7);
+}
+
+TEST(Curves, AreReadFromColumns) {
+  const std::string two = "{\"step\": 1, \"loss\": 8.049097061157227}\n{\"step\": 2, \"loss\": 7.5}\n";
+  const std::pair<const char*, std::string> cases[] = {
+      {"1 8.049097061157227\n2 7.5\n", two},
+      {"\xEF\xBB\xBF# ngpu: 8\r\n\r\n 1\t8.049097061157227 \r\n2  75e-1", two},
+      {"# step odd grad_norm loss\n1 0 2 3\n", "{\"step\": 1, \"loss\": 3, \"grad_norm\": 2}\n"},
+      {"1 8\n2 7,5\n", "line 2"},
+      {"1 8 0.5\n", "line 1"},
+      {"1 8\n=======\n", "line 2"},
+      {"1 8\n2 7\n1 8\n", "line 3"},
+  };
+  for (const auto& [text, wanted] : cases) EXPECT_EQ(read(text, "llama3_cuda.txt"), wanted) << text;
+}
+
+TEST(Curves, AreWrittenInTheColumnsOfTheFileThatTheyReplace) {
+  const Curves curves = {{{.number = 1, .loss = 2.5, .grad_norm = 3, .tps = 9}}};
+  EXPECT_EQ(curves_text(curves, "1 8\n"), "1 2.5\n");
+  EXPECT_EQ(curves_text(curves, "# ngpu: 8\n# step loss odd grad_norm\n1 8 0 1\n"),
+            "# ngpu: 8\n# step loss grad_norm\n1 2.5 3\n");
+}
+
 TEST(Curves, OneRanksNaNIsNotHiddenByAnothersLoss) {
-  const auto curve = parse_curve("{\"step\": 0, \"loss\": 1}\n{\"step\": 0, \"loss\": NaN}\n", "-", CurveOf::golden);
-  EXPECT_TRUE(curve.value().at(0).has_non_finite_loss());
+  const auto curve = parse_curves("{\"step\": 0, \"loss\": 1}\n{\"step\": 0, \"loss\": NaN}\n", "-", CurveOf::golden);
+  EXPECT_TRUE(curve.value().at(0).at(0).has_non_finite_loss());
 }
 
 }  // namespace

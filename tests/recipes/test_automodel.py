@@ -209,3 +209,27 @@ def test_the_variant_of_a_blocked_job_counts_as_saved(checkout):
     plan = checkout.json("plan", *RELEASE)
     assert plan["gpu_hours"] == 0
     assert plan["gpu_hours_saved"] > 8 / 6
+
+
+@pytest.mark.parametrize(
+    ("parser", "status"),
+    [
+        ("pipeline_config = PipelineConfig()", "ready"),
+        ('raise ValueError("no `distributed.pipeline` block was provided")', "blocked"),
+        (None, "blocked"),
+    ],
+)
+def test_a_pipeline_block_is_needed_unless_the_trees_own_parser_does_without(checkout, parser, status):
+    add(checkout, "a", "distributed: {pp_size: 2}\nstep_scheduler: {local_batch_size: 2}")
+    if parser:
+        checkout.write("nemo_automodel/recipes/_dist_setup.py", parser)
+    assert checkout.plan(*RELEASE)["a"]["status"] == status
+
+
+def test_a_recipe_is_not_told_of_the_golden_file_of_one_whose_name_begins_with_its_own(checkout):
+    checkout.write("meshci.yaml", CLUSTER)
+    for name in ("a", "a_peft"):
+        add(checkout, name, "")
+    checkout.write("tests/ci_tests/golden_values/llm_finetune/fam/a_peft_h100.jsonl", "")
+    jobs = checkout.plan(*RELEASE)
+    assert (problems(jobs["a"]), problems(jobs["a_peft"])) == ([], [("warning", "golden_unfit")])

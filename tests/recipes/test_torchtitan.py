@@ -3,7 +3,8 @@
 import json
 
 import pytest
-from harness import problems
+from harness import blame, problems
+from regression.training import findings
 
 BASE = "[job]\ndescription = 'x'\n[training]\nlocal_batch_size = 8\n[parallelism]\ntensor_parallel_degree = 1\n"
 LAUNCHER = '#!/bin/sh\necho "$CONFIG_FILE$MODULE $CONFIG|$NGPU|$LOG_RANK|$*" | sed "s|$MESHCI_OUTPUT_DIR|OUT|g"\n'
@@ -73,7 +74,7 @@ def test_a_recipe_overrides_a_toml_file(project):
     assert project.log("a_compile.enable=true") == [f"{start} --compile.enable"]
     assert project.log("a_compile.enable=false") == [f"{start} --compile.no-enable"]
     assert "gone.toml: cannot read" in jobs["lost"]["problems"][0]["message"]
-    assert jobs["none"]["problems"][0]["message"] == "job.config_file is missing"
+    assert jobs["none"]["problems"][0]["message"] == "it names no configuration"
     settings = project.json("resolve", ".", "recipes/a.yaml", "--variant", "compile.enable=true", "--explain")[
         "settings"
     ]
@@ -161,3 +162,92 @@ def test_two_tests_of_one_name_have_a_history_each(project):
     configure(project, "suite.py", base_config="base.toml")
     project.write("suite.py", TESTS.replace('"stuck"', '"resume"'))
     assert [job["variant"] for name, job in project.plan().items() if "resume" in name] == ["resume", "resume_2"]
+
+
+def test_a_configuration_that_raises_blocks_only_its_own_test(project):
+    configure(project, "suite.py")
+    lacking = 'Bag(test_name="lacking", configs=[big, lacks]),\n    ]\ndef lacks():\n    import fla\n'
+    project.write("suite.py", TESTS.removesuffix("]\n") + "    " + lacking)
+    jobs = project.plan()
+    (problem,) = jobs["lacking"]["problems"]
+    assert problem["message"] == "lacks of suite raised ModuleNotFoundError: No module named 'fla'"
+    assert (project.tree / "suite.py").read_text().splitlines()[problem["line"] - 1] == "    import fla"
+    assert (jobs["lacking"]["status"], jobs["python"]["status"]) == ("blocked", "ready")
+
+
+def test_a_configuration_that_crashes_python_leaves_the_other_files_their_jobs(project):
+    configure(project, "*.py")
+    project.write("crash.py", "import os\nos.abort()")
+    project.write("suite.py", TESTS)
+    jobs = project.plan()
+    assert (jobs["crash"]["status"], jobs["python"]["status"]) == ("blocked", "ready")
+
+
+def test_a_recipes_flags_come_before_a_subcommand(project):
+    configure(project, "suite.py", ci={"max_steps": 3})
+    project.write(
+        "suite.py",
+        """from types import SimpleNamespace as Bag
+def small():
+    return Bag(training=Bag(steps=1), activation_checkpoint=None)
+def build_test_list():
+    return [Bag(test_name="a", ngpu=1, override_args=[["--module suite --config=small activation-checkpoint:full"]])]
+""",
+    )
+    project.run()
+    assert project.log("a") == ["suite small|1|0|--dump_folder OUT --training.steps=3 activation-checkpoint:full"]
+
+
+# Each rank prints all its steps in turn, as ranks behind torchrun's --tee can seem to.
+TWO_RUNS = """#!/bin/sh
+. ./losses
+case "$*" in *--load*) loss=$RESUMED first=3 ;; *) loss=$SAVED first=1 ;; esac
+for rank in 0 1; do seq -f "[rank$rank]:step: %g loss: $loss" $first 4; done
+"""
+
+
+@pytest.fixture
+def two_runs(project):
+    def run(saved=2, resumed=3):
+        project.write("losses", f"SAVED={saved} RESUMED={resumed}")
+        project.commit()
+        return project.run("--job", "resume")["resume"]
+
+    configure(project, "suite.py", base_config="base.toml")
+    project.write("suite.py", TESTS)
+    project.write("run_train.sh", TWO_RUNS)
+    return run
+
+
+def test_each_run_of_a_test_keeps_its_curve_and_is_compared(project, two_runs):
+    assert two_runs()["metrics"]["steps"] == 6
+    steps = [(step["phase"], step["step"], step["loss"]) for step in project.json("steps", "last", "resume")["steps"]]
+    assert steps == [(1, 1, 2), (1, 2, 2), (1, 3, 2), (1, 4, 2), (2, 3, 3), (2, 4, 3)]
+    for phase, changed in ((1, {"saved": 5}), (2, {"resumed": 5})):
+        (finding,) = two_runs(**changed)["findings"]
+        assert (finding["kind"], finding["message"].partition(",")[0]) == ("loss_diverged", f"in phase {phase}")
+        assert project.json("diff", 1, "last")["jobs"][0]["outcome"] == "regressed"
+    assert blame(two_runs(resumed="nan"))[0] == "numerics"
+
+
+def test_a_golden_file_holds_every_run_of_a_test(project, two_runs):
+    project.set_scope(ci={"golden": "golden/{job}.jsonl"})
+    two_runs()
+    project.call("golden", "accept", "last", "resume", "--reason", "New", "--by", "ana")
+    assert two_runs()["findings"] == []
+    project.write("right.log", project.call("logs", "last", "resume").stdout)
+    assert findings(two_runs(resumed=5)) == [("loss_diverged", "error")]
+    project.write("wrong.log", project.call("logs", "last", "resume").stdout)
+    verdicts = [project.call("compare", log, "golden/resume.jsonl").returncode for log in ("right.log", "wrong.log")]
+    assert verdicts == [0, 1]
+
+
+def test_its_own_golden_losses_are_read_and_written(project):
+    configure(project, "base.toml", ci={"golden": "losses/llama3_{gpu}.txt"})
+    project.write("losses/llama3_c.txt", "1 2.000000238\n2 1.5\n")
+    project.write("run_train.sh", "#!/bin/sh\nseq -f 'step: %g loss: 2' 2\n")
+    project.commit()
+    (finding,) = project.run()["base"]["findings"]
+    assert (finding["kind"], finding["step"]) == ("loss_diverged", 2)
+    project.call("golden", "accept", "last", "base", "--reason", "New", "--by", "ana")
+    assert (project.tree / "losses/llama3_c.txt").read_text() == "1 2\n2 2\n"

@@ -197,3 +197,13 @@ def test_a_failure_shows_the_package_that_changed_under_an_unchanged_recipe(proj
         "differences"
     ]
     assert project.json("flaky")["flaky"] == []
+
+
+def test_accepting_a_job_without_a_golden_file_says_what_it_did(project):
+    add_job(project, "a")
+    project.commit()
+    project.run()
+    done = accept(project, "a")
+    assert "No file was written for a" in done.stderr
+    assert "now its baseline" in done.stderr
+    assert project.git("status", "--short") == ""

@@ -188,3 +188,18 @@ def test_a_pipeline_that_ends_after_a_later_one_still_counts(project):
     (project.marks / "go").touch()
     project.finish(slow)
     assert [(one["first"]["pipeline"], one["failures"]) for one in project.json("run")["incidents"]] == [(1, 3)]
+
+
+def test_what_changed_always_says_whether_the_code_did(project):
+    def changed():
+        project.run()
+        return next(line for line in project.call("show", "last").stdout.splitlines() if "changed " in line)
+
+    add_job(project, "a", env_vars={"SETTING": 1})
+    project.commit()
+    project.run()
+    add_job(project, "a", env_vars={"SETTING": 2})
+    turn(project, "a", lacks="gone")
+    assert ": uncommitted changes, SETTING 1 → 2" in changed()
+    project.commit()
+    assert ": new commits, SETTING 1 → 2" in changed()

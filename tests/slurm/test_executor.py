@@ -4,6 +4,7 @@ import json
 import shutil
 
 import pytest
+import yaml
 from harness import ROOT, blame, wait_for
 from slurm.lab import GATED, MARK, STEP, causes
 
@@ -55,6 +56,7 @@ def test_an_automodel_job_gets_the_real_job_id(lab, project):
     assert project.log("a")[0] == str(job["attempts"][0]["slurm_job_id"])
 
 
+@pytest.mark.own_slurm
 def test_one_squeue_serves_every_job_and_the_order_and_cap_hold(lab, project):
     calls = lab.tools / "calls"
     for command in ("squeue", "sbatch"):
@@ -65,6 +67,7 @@ def test_one_squeue_serves_every_job_and_the_order_and_cap_hold(lab, project):
     run = lab.start("run")
     project.await_marks(6)
     assert lab.states() == ["RUNNING"] * 3
+    wait_for(lambda: len(calls.read_text().split()) >= 5)
     assert calls.read_text().split()[:5] == ["squeue", "sbatch", "sbatch", "sbatch", "squeue"]
     lab.go()
     jobs = lab.finish(run).values()
@@ -74,6 +77,7 @@ def test_one_squeue_serves_every_job_and_the_order_and_cap_hold(lab, project):
     assert calls.read_text().count("sbatch") == 4
 
 
+@pytest.mark.own_slurm
 def test_a_job_that_can_never_start_is_reported(lab, project):
     lab.configure(nodes=9, max_nodes=99, gpus_per_node=9, grace="00:00:01", max_queue_time="00:00:06")
     lab.slurm("scontrol", "update", "nodename=node04", "state=drain", "reason=test")
@@ -127,6 +131,7 @@ def test_a_retry_that_needs_the_suspect_host_gets_it(lab, project):
     assert (job["attempts"][0]["diagnosis"]["hosts"], job["attempts"][1]["avoided_hosts"]) == (["node02"], [])
 
 
+@pytest.mark.own_slurm
 def test_a_retry_does_not_wait_for_a_drained_node_to_spare_the_suspect_one(lab, project):
     lab.configure(grace="00:00:02")
     lab.slurm("scontrol", "update", "NodeName=node04", "State=DRAIN", "Reason=test")
@@ -188,6 +193,7 @@ def test_the_doctor_finds_a_wrong_partition_and_missing_gpus(lab):
 
 
 @pytest.mark.parametrize("node", ["node01", "node02"])
+@pytest.mark.own_slurm
 def test_the_doctor_finds_a_work_dir_that_a_node_cannot_see(lab, node):
     lab.work.mkdir()
     lab.control("on", node, "mount", "-t", "tmpfs", "none", lab.work)
@@ -195,3 +201,12 @@ def test_the_doctor_finds_a_work_dir_that_a_node_cannot_see(lab, node):
     checks, faults = doctor(lab)
     assert faults == ["shared work_dir"]
     assert checks["probe"]["status"] == "skipped"
+
+
+def test_init_writes_the_partitions_that_sinfo_lists(lab, project):
+    (project.tree / "meshci.yaml").unlink()
+    lab.call("init")
+    clusters = yaml.safe_load((project.tree / "meshci.yaml").read_text())["clusters"]
+    size = {"executor": "slurm", "nodes": 4, "gpus_per_node": 8}
+    assert clusters == {"ci": {**size, "partition": "ci", "default": True}, "urgent": {**size, "partition": "urgent"}}
+    assert project.plan()["smoke"]["cluster"] == "ci"

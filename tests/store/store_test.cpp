@@ -82,7 +82,7 @@ TEST_F(StoreTest, TheNightBeforeWasAskedForInTheSameWay) {
 TEST_F(StoreTest, KeepsNumbersThatAreNotFinite) {
   const std::int64_t id = new_attempt();
   store.add_batch(id, {.steps = {{0, {1, -kInfinity, kNan}}, {0, {2, kNan, std::nullopt}}}});
-  const std::vector<Step> steps = store.steps_of(id);
+  const std::vector<Step> steps = store.curves_of(id).front();
   EXPECT_EQ(steps.at(0).loss, -kInfinity);
   EXPECT_TRUE(std::isnan(steps.at(0).grad_norm.value()));
   EXPECT_EQ(steps.at(1).grad_norm, std::nullopt);
@@ -100,7 +100,7 @@ TEST_F(StoreTest, MergesTheRanksOfAStepInAnyOrder) {
       EXPECT_EQ(metrics().steps, 1);
       EXPECT_EQ(metrics().last_loss, last == kInfinity ? last : 2.0);
       EXPECT_EQ(metrics().peak_mem_gib, 9);
-      EXPECT_EQ(store.steps_of(id).at(0).mem_gib, 9);
+      EXPECT_EQ(store.curves_of(id).front().at(0).mem_gib, 9);
     } while (std::ranges::next_permutation(prints, {}, &RankStep::rank).found);
   }
 }

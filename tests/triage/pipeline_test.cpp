@@ -2,6 +2,7 @@
 
 #include <gtest/gtest.h>
 
+#include "tests/triage/sample_logs.h"
 #include "triage/verdict.h"
 
 namespace meshci::triage {
@@ -107,6 +108,24 @@ void expect_stories(std::initializer_list<StoryCase> cases) {
   }
 }
 
+TEST(Triage, AWarningFromTheOtherStreamChangesNothingWhereverItFalls) {
+  const std::string lines = traceback("ValueError: the widget is wrong") + "\n";
+  const Diagnosis clean = Story().raises(0, "ValueError: the widget is wrong").diagnosis();
+  ASSERT_EQ(clean.category, Category::code_error);
+  for (const char* warning :
+       {"[titan] 2026-08-21 08:25:35,905 - root - WARNING - Error running lspci: [Errno 2] No such file or directory\n",
+        "INFO: falling back after FileNotFoundError: [Errno 2] No such file or directory: 'tuning.json'\n"}) {
+    for (std::size_t at = 0; at <= lines.size(); at = std::min(lines.find('\n', at), lines.size()) + 1) {
+      std::string log = std::string(lines).insert(at, warning);
+      SCOPED_TRACE(log);
+      EXPECT_EQ(diagnosis_of(behind("[rank0]: ", log)).summary, clean.summary);
+      log.pop_back();
+      const Diagnosis in_pipeline = Story().says(0, log).exits(0, {1}).diagnosis();
+      EXPECT_EQ(std::tie(in_pipeline.category, in_pipeline.summary), std::tie(clean.category, clean.summary));
+    }
+  }
+}
+
 TEST(Triage, BlamesTheRankThatFailedFirst) {
   expect_stories({
       {"a slow clock puts the stop before its cause",
@@ -133,7 +152,10 @@ TEST(Triage, BlamesTheRankThatFailedFirst) {
        Story().raises(3, "KeyError: 'x'").later().raises(0, kOomError),
        Category::code_error,
        {3}},
-      {"two ranks at once", Story().raises(3, kOomError).raises(1, kOomError).raises(0, kLostPeerError), Category::cuda_oom, {1, 3}},
+      {"two ranks at once",
+       Story().raises(3, kOomError).raises(1, kOomError).raises(0, kLostPeerError),
+       Category::cuda_oom,
+       {1, 3}},
       {"no word at all", Story().exits(2, {3}).raises(0, kLostPeerError).exits(1, {3}), Category::unknown, {2}},
       {"every rank exits alike",
        Story().exits(2, {3}).exits(0, {3}).exits(1, {3}).exits(3, {3}),
@@ -205,7 +227,10 @@ TEST(Triage, NamesTheRankThatNeverReachedACollective) {
 TEST(Triage, IgnoresWhatTheJobSurvivedAndWhatStoppingItCaused) {
   const auto limit = StopReason::time_limit;
   expect_stories({
-      {"an OOM that was handled", Story().says(0, traceback(kOomError)).steps(0, 1).stop(limit), Category::time_limit, {}},
+      {"an OOM that was handled",
+       Story().says(0, traceback(kOomError)).steps(0, 1).stop(limit),
+       Category::time_limit,
+       {}},
       {"by a rank that prints no steps",
        Story().says(1, traceback(kOomError)).steps(0, 1).steps(0, 2).stop(limit),
        Category::time_limit,
@@ -214,7 +239,10 @@ TEST(Triage, IgnoresWhatTheJobSurvivedAndWhatStoppingItCaused) {
        Story().says(1, traceback(kOomError)).exits(1, {}).raises(2, "KeyError: 1"),
        Category::code_error,
        {2}},
-      {"before another error", Story().says(1, traceback(kOomError)).raises(1, "KeyError: 1"), Category::code_error, {1}},
+      {"before another error",
+       Story().says(1, traceback(kOomError)).raises(1, "KeyError: 1"),
+       Category::code_error,
+       {1}},
       {"a handler for SIGTERM raises",
        Story().stop(limit).says(0, traceback("RuntimeError: told to end")),
        Category::time_limit,
@@ -239,7 +267,10 @@ TEST(Triage, ReadsAChainOfExceptionsAsOne) {
        chain(kLostPeerError, "RuntimeError: step failed").raises(2, "KeyError: 1"),
        Category::code_error,
        {2}},
-      {"cleaning up loses the peers", chain("KeyError: 1", kLostPeerError).raises(2, kLostPeerError), Category::code_error, {1}},
+      {"cleaning up loses the peers",
+       chain("KeyError: 1", kLostPeerError).raises(2, kLostPeerError),
+       Category::code_error,
+       {1}},
   });
 }
 
@@ -323,7 +354,10 @@ TEST(Triage, BlamesARankForANanOnlyIfAnotherHadNone) {
   expect_stories({
       {"only rank 0 prints", Story().steps(0, 1, "nan"), Category::numerics, {}},
       {"one rank is first", Story().steps(0, 1).steps(2, 1, "inf").steps(0, 2, "nan"), Category::numerics, {2}},
-      {"an assertion", Story().raises(2, "AssertionError: loss is nan").raises(0, kLostPeerError), Category::numerics, {2}},
+      {"an assertion",
+       Story().raises(2, "AssertionError: loss is nan").raises(0, kLostPeerError),
+       Category::numerics,
+       {2}},
   });
 }
 

@@ -49,6 +49,7 @@ export interface Diagnosis {
 export interface Contrast {
   since: Milestone;
   same_commit: boolean;
+  new_commit: boolean;
   recipe_changed: boolean;
   packages_known: boolean;
   differences: { area: string; name: string; before: string | null; after: string | null }[];
@@ -265,7 +266,11 @@ export interface Ranks {
 
 export type CurveName = "loss" | "mem" | "tps" | "expected_loss" | "expected_mem" | "expected_tps" | "low" | "high";
 
-export interface Curves {
+export interface Curves extends PhaseCurves {
+  later_phases: PhaseCurves[];
+}
+
+export interface PhaseCurves {
   reference: string | null;
   capacity_gib: number | null;
   points: ({ step: number } & Partial<Record<CurveName, Real | null>>)[];

@@ -66,6 +66,7 @@ export function ContrastLine({ contrast }: { contrast: Contrast }) {
   const named = others.length === 0 && contrast.same_commit ? contrast.differences : others;
   const [shown, more] = useFew(named.map(differenceText), 4);
   const rest = [
+    contrast.same_commit ? "no new commit" : contrast.new_commit ? "new commits" : "uncommitted changes",
     contrast.recipe_changed ? "the recipe was edited" : "no change to this recipe",
     ...(named.length > 0 ? [] : [contrast.packages_known ? "the same environment" : "its packages were not recorded"]),
   ];

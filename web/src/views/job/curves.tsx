@@ -1,12 +1,12 @@
 import { useAnswer } from "../../data/answer";
-import type { CurveName, Curves } from "../../data/documents";
+import type { CurveName, Curves, PhaseCurves } from "../../data/documents";
 import { Chart, type Trace } from "../../parts/chart";
 import type { Place } from "../../parts/evidence";
 import { Section } from "../../parts/layout";
 import { Shown } from "../../parts/states";
 import { figure } from "../../words";
 
-function Charts({ curves: { points, reference, capacity_gib } }: { curves: Curves }) {
+function Charts({ title, curves: { points, reference, capacity_gib } }: { title: string; curves: PhaseCurves }) {
   const x = { label: "step", values: points.map(({ step }) => step) };
   const numbers = (name: CurveName) => points.map((point) => point[name]).filter((value) => typeof value === "number");
   const has = (name: CurveName) => points.some((point) => point[name] != null);
@@ -36,7 +36,7 @@ function Charts({ curves: { points, reference, capacity_gib } }: { curves: Curve
   const memory = [...trace("this run", "run", "mem"), ...trace("expected", "expected", "expected_mem"), ...capacity];
   const speed = [...trace("this run", "run", "tps"), ...trace("expected", "expected", "expected_tps")];
   return (
-    <Section title="Training">
+    <Section title={title}>
       {reference && <p class="about">Expected values are those of {reference}.</p>}
       <div class="charts">
         {has("loss") && (
@@ -62,11 +62,22 @@ function Charts({ curves: { points, reference, capacity_gib } }: { curves: Curve
   );
 }
 
+function Phases({ curves }: { curves: Curves }) {
+  const phases = [curves, ...curves.later_phases];
+  return (
+    <>
+      {phases.map((phase, index) => (
+        <Charts key={index} title={phases.length > 1 ? `Training, phase ${index + 1}` : "Training"} curves={phase} />
+      ))}
+    </>
+  );
+}
+
 export function CurveCharts({ place: { pipeline, job, attempt }, isLive }: { place: Place; isLive: boolean }) {
   const answer = useAnswer<Curves>(
     ["pipelines", pipeline, "jobs", job, "curves"],
     { attempt },
     { pipeline, pollsWhile: () => isLive },
   );
-  return <Shown answer={answer}>{(curves) => <Charts curves={curves} />}</Shown>;
+  return <Shown answer={answer}>{(curves) => <Phases curves={curves} />}</Shown>;
 }

@@ -1,0 +1,36 @@
+#pragma once
+
+// What the project's own Python says of torchtitan's configurations. To import torchtitan takes seconds, so many
+// requests share one start of it.
+
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+
+#include "platform/files.h"
+#include "recipes/value.h"
+
+namespace meshci::recipes {
+
+class TorchtitanExports {
+ public:
+  explicit TorchtitanExports(platform::Path tree) : tree_(std::move(tree)) {}
+
+  bool is_unused() const { return answers_.empty() && expected_.empty(); }
+
+  // A request is a file's path, or MODULE:FUNCTION. This one is answered with the next that `python` is started for.
+  void expect(const std::string& python, const std::string& request) { expected_[python].insert(request); }
+
+  // See torchtitan_export.py. Nothing if `python` could not be run, or did not finish.
+  const std::optional<Value>& answer(const std::string& python, const std::string& request);
+
+ private:
+  void ask(const std::string& python, const std::set<std::string>& requests);
+
+  platform::Path tree_;
+  std::map<std::string, std::set<std::string>> expected_;                        // By Python.
+  std::map<std::pair<std::string, std::string>, std::optional<Value>> answers_;  // By Python and request.
+};
+
+}  // namespace meshci::recipes

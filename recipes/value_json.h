@@ -1,0 +1,12 @@
+#pragma once
+
+#include <string>
+
+#include "recipes/value.h"
+
+namespace meshci::recipes {
+
+// On one line, with each scalar of the type that the frameworks' loaders give it.
+std::string json_text(const Value& value);
+
+}  // namespace meshci::recipes
