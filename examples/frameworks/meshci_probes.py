@@ -1,0 +1,1 @@
+../../probes/python/meshci_probes.py

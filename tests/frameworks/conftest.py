@@ -1,0 +1,21 @@
+import shutil
+
+import pytest
+from harness import ROOT
+
+EXAMPLE = ROOT / "examples/frameworks"
+
+
+@pytest.fixture
+def example(request, project, monkeypatch):
+    """A project that is a committed copy of examples/frameworks."""
+    if "lab" in request.fixturenames:
+        request.getfixturevalue("lab")  # It writes a project file of its own.
+    if not (EXAMPLE / "envs/torchtitan-0.3").exists():
+        pytest.skip("needs the frameworks: scripts/test-frameworks installs them")
+    shutil.rmtree(project.tree)
+    shutil.copytree(EXAMPLE, project.tree, symlinks=True, ignore=shutil.ignore_patterns("__pycache__"))
+    project.commit("Begin")
+    project.patience_s = 1800
+    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
+    return project
