@@ -13,7 +13,7 @@ namespace {
 
 constexpr int kFirstUserPriority = 8;  // The facility is above the lowest three bits, and only the kernel's is 0.
 constexpr std::size_t kLongestText = 400;
-constexpr int kMostReads = 100'000;
+constexpr int kMostKernelReads = 100'000;
 
 bool holds(std::string_view text, std::string_view part) { return text.find(part) != std::string_view::npos; }
 
@@ -50,7 +50,7 @@ std::vector<NodeMessage> KernelLog::read(Time now) {
   const auto uptime = std::chrono::duration_cast<Time::duration>(std::chrono::steady_clock::now().time_since_epoch());
   std::vector<NodeMessage> messages;
   std::array<char, 8192> buffer{};  // The device refuses a read that is shorter than its record.
-  for (int reads = 0; reads < kMostReads; ++reads) {
+  for (int reads = 0; reads < kMostKernelReads; ++reads) {
     const ssize_t got = ::read(file_.get(), buffer.data(), buffer.size());
     if (got < 0 && errno == EPIPE) continue;  // Records were overwritten, and it has moved on to the oldest left.
     if (got <= 0) break;

@@ -80,7 +80,7 @@ Result<std::string> keep_recipes(const std::vector<PlannedJob>& jobs, const plat
     fs::create_directories((draft / how / path).parent_path());
     fs::copy_file(tree / path, draft / how / path);
   }
-  const std::string name = fmt::format("{:016x}", digest);
+  std::string name = fmt::format("{:016x}", digest);
   std::error_code is_there_already;
   fs::rename(draft, state.kept_recipes(name), is_there_already);
   platform::remove_tree(draft);

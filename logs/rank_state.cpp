@@ -1,9 +1,11 @@
 #include "logs/rank_state.h"
 
+#include <algorithm>
 #include <chrono>
 
 #include <fmt/core.h>
 
+#include "core/text.h"
 #include "core/time.h"
 #include "logs/text.h"
 
@@ -46,10 +48,17 @@ const char* describe(Doing doing) {
   return "";
 }
 
+std::string place_in(const std::vector<std::string>& stack) {
+  if (stack.empty()) return "";
+  const auto caller = std::ranges::find_if(stack, [](const std::string& frame) { return !has(frame, " (torch/"); });
+  const bool tells_more = caller != stack.begin() && caller != stack.end();
+  return plain_text(tells_more ? fmt::format("{}, called from {}", stack.front(), *caller) : stack.front());
+}
+
 std::string describe(const RankState& state, int node) {
   std::string text = state.rank ? fmt::format("rank {} ", *state.rank) : fmt::format("node {}'s command ", node);
   text += describe(state.doing);
-  if (!state.stack.empty()) text += " in " + plain_text(state.stack.front());
+  if (!state.stack.empty()) text += " in " + place_in(state.stack);
   if (state.doing != Doing::exited) {
     text += fmt::format("; pid {}, CPU {:.0f}%", state.pid, state.cpu_cores * 100);
     if (state.gpu && state.gpu->utilization) text += fmt::format(", GPU {:.0f}%", *state.gpu->utilization);

@@ -6,8 +6,12 @@ import pytest
 from harness import BIN, ROOT, Project
 from slurm.lab import Lab, running_cluster, running_lab
 
+# Each takes minutes. Begun last, they would leave the other workers idle.
+SLOW_FILES = ("probes/test_cuda.py", "slurm/test_faults.py", "slurm/test_executor.py", "regression/test_bisect.py")
+
 
 def pytest_collection_modifyitems(config, items):
+    items.sort(key=lambda item: not str(item.path).endswith(SLOW_FILES))
     if (ROOT / "build/bin").resolve() != BIN:
         left_out = [item for item in items if item.get_closest_marker("release_only")]
         config.hook.pytest_deselected(items=left_out)

@@ -60,7 +60,7 @@ Odd as_they_are(SeenRanks ranks) {
   if (ranks.empty()) return {};
   const RankState& state = ranks.front().state;
   std::string how = logs::describe(state.doing);
-  if (!state.stack.empty()) how += " in " + logs::plain_text(state.stack.front());
+  if (!state.stack.empty()) how += " in " + logs::place_in(state.stack);
   return {std::move(ranks), std::move(how)};
 }
 
@@ -202,6 +202,16 @@ Answers answers_in(const std::vector<Event>& events, int nodes, int ranks_per_no
 }
 
 // A few of the ranks at fault, and one of the others to compare them with.
+// A rank that has skipped a collective is found far from the fault. The others are still in the function that has it.
+std::string where_the_others_are(const SeenRanks& all, const std::vector<int>& at_fault) {
+  std::set<std::string> places;
+  for (const Seen& one : all) {
+    if (!std::ranges::binary_search(at_fault, one.state.rank.value_or(-1)))
+      places.insert(logs::place_in(one.state.stack));
+  }
+  return places.size() == 1 && !places.begin()->empty() ? "; the others are in " + *places.begin() : "";
+}
+
 std::vector<Evidence> evidence_of(const SeenRanks& all, const std::vector<int>& at_fault) {
   std::vector<Evidence> evidence;
   std::size_t culprits = kMostNamed;
@@ -233,6 +243,7 @@ std::optional<Stall> stall_in(const std::vector<Event>& events, int nodes, int r
     for (const Seen& one : odd.ranks) stall.ranks.push_back(*one.state.rank);
     finding = fmt::format("rank {} {}", stall.ranks.front(), odd.how);
     if (stall.ranks.size() > 1) finding += fmt::format(" (one of {} such ranks)", stall.ranks.size());
+    finding += where_the_others_are(answers.ranks, stall.ranks);
   }
   stall.summary = fmt::format("{}: {}", answers.why, finding);
   stall.evidence = evidence_of(answers.ranks, stall.ranks);

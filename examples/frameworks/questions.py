@@ -2,6 +2,7 @@
 
 import json
 from pathlib import Path
+from typing import Any
 
 import torch
 from transformers import LlamaConfig, LlamaForCausalLM
@@ -11,11 +12,14 @@ LENGTH = 32
 
 def model() -> LlamaForCausalLM:
     torch.manual_seed(1)
-    sizes = {"hidden_size": 64, "intermediate_size": 128, "num_hidden_layers": 2, "num_attention_heads": 4}
-    return LlamaForCausalLM(LlamaConfig(vocab_size=256, **sizes))
+    config = LlamaConfig(
+        vocab_size=256, hidden_size=64, intermediate_size=128, num_hidden_layers=2, num_attention_heads=4
+    )
+    return LlamaForCausalLM(config)  # type: ignore[no-untyped-call]
 
 
-def samples() -> list[dict[str, torch.Tensor]]:
+def samples() -> Any:
+    """A list serves as a data set."""
     rows = map(json.loads, Path("data/products.jsonl").read_text().splitlines())
     texts = (f"{row['question']} {row['answer']}".encode()[:LENGTH] for row in rows)
     return [dict.fromkeys(["input_ids", "labels"], torch.tensor(list(text))) for text in texts]

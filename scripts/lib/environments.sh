@@ -62,8 +62,3 @@ need_frameworks() {
 }
 
 fetch_model() { "$cache/venvs/automodel/bin/hf" download --quiet HuggingFaceTB/SmolLM2-135M-Instruct >/dev/null; }
-
-# Those, and an earlier torchtitan.
-need_frameworks_to_test() {
-  need_frameworks && need_python torchtitan-0.3 tests/frameworks/torchtitan-0.3.txt torchtitan.trainer
-}

@@ -51,6 +51,21 @@ need_packages() {
   "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -qq -y --no-install-recommends "${missing[@]}" >&2
 }
 
+need_slurm() {
+  if command -v sbatch >/dev/null && ! PATH=$PATH:/usr/sbin command -v slurmctld >/dev/null; then
+    say "This machine has a Slurm client of its own, so Debian's Slurm is not installed, and its tests will be skipped."
+  else
+    (need_packages "${slurm_packages[@]}") || say "The tests that need Slurm will be skipped."
+  fi
+}
+
+# Debian's pytest belongs to Debian's Python, which need not be the first on PATH.
+run_pytest() {
+  local python=/usr/bin/python3
+  "$python" -c 'import pytest' 2>/dev/null || python=python3
+  "$python" -m pytest "$@"
+}
+
 # quietly COMMAND... prints the command's output only if it fails.
 quietly() {
   local output

@@ -1,18 +1,20 @@
-"""Runs clang-tidy on every source file that has not already passed as it is.
+"""Runs clang-tidy on every unit of the build that has not already passed as it is.
 
 Usage: tidy.py CLANG_TIDY BUILD_DIR CACHE_DIR
 
-A pass is remembered under a hash of all that decides it: the tool, its settings, the flags, the file and each header
-that it includes. So only new and changed files cost time, and a changed header has its users checked again.
+A pass is remembered under a hash of all that decides it: the tool, its settings, the flags and each file that
+the unit includes. So only new and changed targets cost time, and a changed header has its users checked again.
 """
 
 import functools
 import hashlib
 import json
 import os
+import re
 import shlex
 import subprocess
 import sys
+import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
@@ -24,7 +26,8 @@ OPTIONS = ["--quiet", "--extra-arg=-Wno-unknown-warning-option", "--extra-arg=-W
 
 @dataclass(frozen=True)
 class Unit:
-    source: Path
+    sources: list[Path]
+    flags: list[str]
     inputs: frozenset[Path]
     key: str
 
@@ -39,18 +42,37 @@ def listed(*patterns: str) -> list[Path]:
     return [ROOT / name for name in subprocess.check_output(command, cwd=ROOT, text=True).splitlines()]
 
 
-def describe(entry: dict[str, str], setup: str) -> Unit:
+def sources_of(entry: dict[str, str], build: Path) -> list[Path]:
+    """The file itself, or those that CMake has joined in it. Generated ones are left out."""
+    file = Path(entry["file"])
+    joined = re.findall(r'#include "(.*)"', file.read_text()) if file.parent.name == "Unity" else [file]
+    return [path for name in joined if not (path := Path(name).resolve()).is_relative_to(build.resolve())]
+
+
+def including(sources: list[Path]) -> str:
+    return "".join(f'#include "{path}"  // NOLINT(bugprone-suspicious-include)\n' for path in sources)
+
+
+def describe(entry: dict[str, str], build: Path, setup: str) -> Unit:
     words = shlex.split(entry["command"])
-    flags = [word for word in words[: words.index("-o")] if word != "-Werror"]
-    rule = subprocess.check_output([*flags, "-M", entry["file"]], cwd=entry["directory"], text=True)
-    inputs = [Path(entry["directory"], name).resolve() for name in shlex.split(rule.replace("\\\n", " "))[1:]]
+    compiler, *flags = [word for word in words[: words.index("-o")] if word != "-Werror"]
+    sources = sources_of(entry, build)
+    command = [compiler, *flags, "-M", "-x", "c++", "-"]
+    rule = subprocess.check_output(command, input=including(sources), cwd=entry["directory"], text=True)
+    inputs = {Path(entry["directory"], name).resolve() for name in shlex.split(rule.replace("\\\n", " "))[1:]}
     # Without the checkout's own path, so that a fresh clone finds the same passes.
-    facts = "\n".join([setup, *flags, *(f"{path} {digest(path)}" for path in inputs)]).replace(str(ROOT), "")
-    return Unit(Path(entry["file"]).resolve(), frozenset(inputs), hashlib.sha256(facts.encode()).hexdigest())
+    facts = [setup, *flags, *sorted(f"{path} {digest(path)}".replace(str(ROOT), "") for path in inputs)]
+    key = hashlib.sha256("\n".join(facts).replace(str(ROOT), "").encode()).hexdigest()
+    return Unit(sources, flags, frozenset(inputs), key)
 
 
-def check(unit: Unit, tidy: Path, build: Path, cache: Path) -> bool:
-    done = subprocess.run([tidy, *OPTIONS, "-p", build, unit.source], capture_output=True, text=True, check=False)
+def check(unit: Unit, tidy: Path, cache: Path) -> bool:
+    # The folder decides which .clang-tidy holds. The static analyzer looks into included files only under this name.
+    with tempfile.NamedTemporaryFile("w", dir=unit.sources[0].parent, prefix=".UnifiedSource", suffix=".cpp") as joined:
+        joined.write(including(unit.sources))
+        joined.flush()
+        command = [str(tidy), *OPTIONS, joined.name, "--", *unit.flags]
+        done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True, check=False)
     if done.returncode == 0:
         (cache / unit.key).touch()
     else:
@@ -64,16 +86,17 @@ def main() -> int:
     version = subprocess.check_output([tidy, "--version"], text=True)
     setup = " ".join([version, *OPTIONS, *map(digest, sorted(listed("*.clang-tidy")))])
     entries = json.loads((build / "compile_commands.json").read_text())
-    entries = [entry for entry in entries if not Path(entry["file"]).is_relative_to(build.resolve())]  # Not generated.
+    entries = [entry for entry in entries if sources_of(entry, build)]
 
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        units = list(pool.map(lambda entry: describe(entry, setup), entries))
+        units = list(pool.map(lambda entry: describe(entry, build, setup), entries))
         due = [unit for unit in units if not (cache / unit.key).exists()]
-        print(f"{len(due)} of {len(units)} files are new or changed", flush=True)
-        passes = list(pool.map(lambda unit: check(unit, tidy, build, cache), due))
+        due.sort(key=lambda unit: -len(unit.sources))  # So that no large one is left to run alone at the end.
+        print(f"{len(due)} of {len(units)} units are new or changed", flush=True)
+        passes = list(pool.map(lambda unit: check(unit, tidy, cache), due))
 
     unreached = set(listed("*.cpp", "*.cu", "*.h")).difference(*(unit.inputs for unit in units))
-    if not any(unit.source.suffix == ".cu" for unit in units):
+    if not any(source.suffix == ".cu" for unit in units for source in unit.sources):
         print("This build has no CUDA back end, so its files are not checked")
         unreached -= set(listed("probes/cuda", "tests/probes/simulated_gpu"))
     for path in sorted(unreached):

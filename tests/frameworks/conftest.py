@@ -14,7 +14,8 @@ def example(request, project, monkeypatch):
     if not (EXAMPLE / "envs/torchtitan-0.3").exists():
         pytest.skip("needs the frameworks: scripts/test-frameworks installs them")
     shutil.rmtree(project.tree)
-    shutil.copytree(EXAMPLE, project.tree, symlinks=True, ignore=shutil.ignore_patterns("__pycache__"))
+    shutil.copytree(EXAMPLE, project.tree, ignore=shutil.ignore_patterns("__pycache__", "envs"))
+    (project.tree / "envs").symlink_to((EXAMPLE / "envs").resolve())
     project.commit("Begin")
     project.patience_s = 1800
     monkeypatch.setenv("HF_HUB_OFFLINE", "1")

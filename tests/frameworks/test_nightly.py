@@ -3,8 +3,6 @@
 import pytest
 from harness import blame
 
-pytestmark = pytest.mark.release_only
-
 
 def assert_trained(example, job, steps):
     assert (job["status"], job["findings"]) == ("passed", []), job["diagnosis"]

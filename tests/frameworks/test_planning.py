@@ -2,10 +2,7 @@
 
 import json
 
-import pytest
 from harness import problems
-
-pytestmark = pytest.mark.release_only
 
 ASKS_FOR_A_GPU = """import torch
 from {module} import llama3_debugmodel
@@ -54,8 +51,16 @@ def test_release_0_4_counts_tokens(example):
         example,
         "torchtitan",
         ["mine.py"],
-        step={**llama, "training": microbatch, "ci": {**two, "matrix": {"training.num_tokens_per_train_step": [300, 512]}}},
-        odd={**llama, "training": {"num_tokens_per_microbatch_per_dp_rank": 7}, "parallelism": {"tensor_parallel_degree": 2}},
+        step={
+            **llama,
+            "training": microbatch,
+            "ci": {**two, "matrix": {"training.num_tokens_per_train_step": [300, 512]}},
+        },
+        odd={
+            **llama,
+            "training": {"num_tokens_per_microbatch_per_dp_rank": 7},
+            "parallelism": {"tensor_parallel_degree": 2},
+        },
         piped={**llama, "parallelism": pipeline, "ci": {**two, "matrix": {"ci.local_batch_size": [6, 8]}}},
         gone={**llama, "training": {"local_batch_size": 2}},
         lost={**llama, "config": "llama3_9b"},
@@ -81,8 +86,15 @@ def test_release_0_4_counts_tokens(example):
 
 
 def test_release_0_3_counts_samples_and_takes_flags(example):
-    (registry,) = example.tree.glob("envs/torchtitan-0.3/lib/*/site-packages/torchtitan/models/llama3/config_registry.py")
-    example.write("models/llama/config_registry.py", registry.read_text().replace("from . ", "from torchtitan.models.llama3 ").replace("from .model ", "from torchtitan.models.llama3.model "))
+    (registry,) = example.tree.glob(
+        "envs/torchtitan-0.3/lib/*/site-packages/torchtitan/models/llama3/config_registry.py"
+    )
+    example.write(
+        "models/llama/config_registry.py",
+        registry.read_text()
+        .replace("from . ", "from torchtitan.models.llama3 ")
+        .replace("from .model ", "from torchtitan.models.llama3.model "),
+    )
     # The trainer's own parser, which prints what it has understood.
     parse = "from torchtitan.config import ConfigManager as M; c = M().parse_args(); print(c.training, c.compile)"
     example.write("run_train.sh", f'#!/bin/sh\npython3 -c "{parse}" --module $MODULE --config $CONFIG "$@"')

@@ -60,6 +60,11 @@ TEST(StallIn, NamesTheRanksThatTheOthersWaitFor) {
       {"left early", {socket, exited, socket}, {1}, "has exited"},
       {"never finished", {exited, exited, socket}, {2}, "others have finished"},
       {"outside the collective", {reducing, loading}, {1}, "in load (data.py:4)"},
+      {"where its peers are",
+       {reducing, loading},
+       {1},
+       "; the others are in all_reduce (torch/distributed/distributed_c10d.py:3252), called from <module> "
+       "(train.py:9)"},
       {"another collective", {reducing, reducing, in("barrier (distributed_c10d.py:7)")}, {2}, "in barrier"},
       {"alone in a collective", {loading, loading, reducing}, {}, untold},
       {"a step behind",

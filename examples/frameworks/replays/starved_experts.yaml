@@ -30,7 +30,7 @@ loss_fn: {_target_: nemo_automodel.components.loss.masked_ce.MaskedCrossEntropy}
 dataset:
   _target_: nemo_automodel.components.datasets.llm.mock_iterable_dataset.MockIterableDataset
   vocab_size: 256
-  seq_len: 8
+  seq_len: 3
   batch_size: 1
 dataloader: {_target_: torch.utils.data.DataLoader, batch_size: null}
 optimizer: {_target_: torch.optim.AdamW, lr: 1.0e-2}

@@ -24,7 +24,9 @@ def mend_torch(torch: Any) -> None:
         device.reset_peak_memory_stats = lambda *_: None
         device.empty_cache = lambda: None
         device.max_memory_allocated = peak_memory
-    torch.cpu.memory_stats = lambda _: dict.fromkeys(["active_bytes.all.peak", "reserved_bytes.all.peak"], peak_memory())
+    torch.cpu.memory_stats = lambda _: dict.fromkeys(
+        ["active_bytes.all.peak", "reserved_bytes.all.peak"], peak_memory()
+    )
     torch.cpu.get_device_name = lambda _: "CPU"
     torch.cpu.get_device_properties = lambda _: SimpleNamespace(total_memory=total)
     torch.cuda.current_device = lambda: "cpu"

@@ -66,9 +66,10 @@ function Phases({ curves }: { curves: Curves }) {
   const phases = [curves, ...curves.later_phases];
   return (
     <>
-      {phases.map((phase, index) => (
-        <Charts key={index} title={phases.length > 1 ? `Training, phase ${index + 1}` : "Training"} curves={phase} />
-      ))}
+      {phases.map((phase, index) => {
+        const title = phases.length > 1 ? `Training, phase ${index + 1}` : "Training";
+        return <Charts key={title} title={title} curves={phase} />;
+      })}
     </>
   );
 }
