@@ -94,7 +94,8 @@ Result<std::vector<Pipeline>> prepare_both(const Arguments& arguments, const sto
   };
   const bool is_new = !arguments.bisect.todays_recipe && !has_jobs(arguments.before);
   if (arguments.bisect.todays_recipe || (is_new && !has_jobs(arguments.after))) {
-    const auto kept = driver::keep_todays_recipe(arguments.request, arguments.after, state);
+    const auto kept =
+        driver::keep_todays_recipe(arguments.request, arguments.after, arguments.bisect.todays_recipe, state);
     if (!kept) return fail(kept.error());
     revision.todays_recipe = *kept;
     print_aside("Both revisions run today's recipe.\n");
@@ -104,6 +105,10 @@ Result<std::vector<Pipeline>> prepare_both(const Arguments& arguments, const sto
         Severity::warning);
   }
   auto both = prepare_ends(arguments, revision, state);
+  if (both && both->front().jobs.empty() && both->back().jobs.empty()) {
+    return fail({.message = fmt::format("neither {} nor {} has such a job", arguments.before, arguments.after),
+                 .fix = "commit its recipe, or have --todays-recipe replace its file"});
+  }
   if (!both || !revision.todays_recipe.empty()) return both;
   if (today.dirty && (both->front().source.commit == today.commit || both->back().source.commit == today.commit)) {
     print_problem(

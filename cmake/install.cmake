@@ -9,9 +9,9 @@ if(MESHCI_HAS_CUDA)
 endif()
 
 # Side by side as they are here, so that the links between them hold.
-install(DIRECTORY deploy docs examples schemas DESTINATION share/meshci PATTERN __pycache__ EXCLUDE)
+install(DIRECTORY deploy docs examples schemas DESTINATION share/meshci PATTERN __pycache__ EXCLUDE PATTERN envs EXCLUDE)
 install(PROGRAMS deploy/slurm-health-check DESTINATION share/meshci/deploy)
-install(FILES README.md LICENSE DESTINATION share/meshci)
+install(FILES README.md CHANGELOG.md LICENSE DESTINATION share/meshci)
 install(FILES probes/python/meshci_probes.py DESTINATION share/meshci/probes/python)
 install(FILES LICENSE DESTINATION share/doc/meshci RENAME copyright)
 install(FILES deploy/meshci.service deploy/ci-agent.service DESTINATION lib/systemd/system)

@@ -41,6 +41,10 @@ Result<Curves> curves_to_accept(const store::Store& store, const Job& job, const
                                         name_of(job.status)),
                  .fix = "only a run that passed, or that failed only by a comparison, can be accepted"});
   }
+  if (!work.later_configs.empty() && !job.plan.has_phases) {
+    return fail({.message = fmt::format("the steps of job {} were stored with its phases mixed", job.plan.name),
+                 .fix = "run it again, and accept that"});
+  }
   Curves curves = store.curves_of(job.last_attempt()->id);
   // Automodel's own tools read its golden files, as one curve.
   if (!work.later_configs.empty()) curves.resize(1);

@@ -62,10 +62,12 @@ Result<void> choose_recipe(const Request& request, const BisectRequest& asked, c
   const auto& [older, newer] = of_values        ? std::tie(goal.commit, goal.commit)
                                : goal.finds_fix ? std::tie(goal.bad, goal.good)
                                                 : std::tie(goal.good, goal.bad);
-  if (!asked.todays_recipe && has_jobs({request, older, {goal.key}}, state)) return {};
-  const auto kept = keep_todays_recipe(request, newer, state);
+  Revision end{request, older, {goal.key}};
+  if (!asked.todays_recipe && has_jobs(end, state)) return {};
+  const auto kept = keep_todays_recipe(request, newer, asked.todays_recipe, state);
   if (!kept && asked.todays_recipe) return fail(kept.error());
-  goal.todays_recipe = kept.value_or("");
+  end.todays_recipe = kept.value_or("");
+  if (asked.todays_recipe || (kept && has_jobs(end, state))) goal.todays_recipe = end.todays_recipe;
   return {};
 }
 

@@ -77,6 +77,13 @@ class Comparer {
     Curve curve;
     regression::Limits limits;
     bool is_golden = false;
+    bool is_of_all_phases = false;  // Of runs whose phases were not told apart.
+  };
+
+  // A run whose phases were told apart is like no run whose were not.
+  struct Runs {
+    std::vector<Curves> alike;
+    std::vector<Curves> merged;
   };
 
   // A recipe's count of steps is that of its first phase.
@@ -103,9 +110,13 @@ class Comparer {
     return store_.runs(query);
   }
 
-  // The one curve of a run whose phases were not told apart is like none of them.
-  void add_curves(const Job& job, std::int64_t attempt_id, std::vector<Curves>& runs) const {
-    if (job.plan.has_phases == job_.plan.has_phases) runs.push_back(store_.curves_of(attempt_id));
+  void add_curves(const Job& job, std::int64_t attempt_id, Runs& runs) const {
+    Curves curves = store_.curves_of(attempt_id);
+    if (job.plan.has_phases == job_.plan.has_phases) {
+      runs.alike.push_back(std::move(curves));
+    } else {
+      runs.merged.push_back({regression::merged(curves)});
+    }
   }
 
   // Deleting the file must not be a way to turn a job green. A new job has none yet.
@@ -121,25 +132,26 @@ class Comparer {
 
   // Other runs count only until there are enough good ones. A job that is too noisy for the default must be able to
   // show it, and one that has turned to garbage must not.
-  std::vector<Curves> noise_runs() const {
+  Runs noise_runs() const {
     std::vector<Run> runs = earlier_runs(kNoiseRuns, true);
     if (runs.size() < regression::kFewestForNoise) runs = earlier_runs(kNoiseRuns, true, true);
     if (runs.size() < regression::kFewestForNoise) runs = earlier_runs(kNoiseRuns, false);
-    std::vector<Curves> curves;
+    Runs curves;
     for (const Run& run : runs) {
       if (run.completed()) add_curves(store_.job(run.job_id).value(), run.attempt_id, curves);
     }
     return curves;
   }
 
-  std::vector<Curves> good_runs() const {
+  Runs good_runs() const {
     const auto accepted = store_.latest_acceptance(pipeline_, job_.plan.key());
-    std::vector<Curves> curves;
+    Runs curves;
     for (const Run& run : earlier_runs(kGoodRuns, true)) {
       if (!accepted || run.where.time > accepted->time)
         add_curves(store_.job(run.job_id).value(), run.attempt_id, curves);
     }
-    const auto first = accepted && curves.size() < kGoodRuns ? store_.job(accepted->job_id) : std::nullopt;
+    const auto first = accepted && curves.alike.size() + curves.merged.size() < kGoodRuns ? store_.job(accepted->job_id)
+                                                                                          : std::nullopt;
     if (first && first->plan.nodes == job_.plan.nodes) add_curves(*first, first->last_attempt()->id, curves);
     return curves;
   }
@@ -154,18 +166,21 @@ class Comparer {
     }
     const bool needs_runs =
         tolerance_.without_golden != WithoutGolden::ignore && (golden.empty() || job_.plan.has_phases);
-    const auto noise = needs_runs || tolerance_.profile == Profile::noise ? noise_runs() : std::vector<Curves>();
+    const auto noise = needs_runs || tolerance_.profile == Profile::noise ? noise_runs() : Runs();
     std::vector<Standard> all;
     for (Curve& curve : golden) {
-      const regression::Limits limits = regression::limits_of(tolerance_, phase_of_each(noise, all.size()));
+      const regression::Limits limits = regression::limits_of(tolerance_, phase_of_each(noise.alike, all.size()));
       all.push_back({"the golden curve", std::move(curve), limits, true});
     }
-    const std::vector<Curves> good = needs_runs ? good_runs() : std::vector<Curves>();
-    while (needs_runs) {
-      Curve typical = regression::typical_curve(phase_of_each(good, all.size()));
+    if (!needs_runs) return all;
+    const Runs good = good_runs();
+    const bool merges = all.empty() && good.alike.empty() && !good.merged.empty();
+    const auto kind = merges ? &Runs::merged : &Runs::alike;
+    while (true) {
+      Curve typical = regression::typical_curve(phase_of_each(good.*kind, all.size()));
       if (typical.empty() && !all.empty()) break;
-      all.push_back({good.size() == 1 ? "its last good run" : "its last good runs", std::move(typical),
-                     regression::limits_among(tolerance_, phase_of_each(noise, all.size()))});
+      all.push_back({(good.*kind).size() == 1 ? "its last good run" : "its last good runs", std::move(typical),
+                     regression::limits_among(tolerance_, phase_of_each(noise.*kind, all.size())), false, merges});
     }
     return all;
   }
@@ -187,7 +202,8 @@ class Comparer {
       return {{FindingKind::golden_invalid, Severity::error, "loss", std::nullopt,
                fmt::format("{}:{}: {}", job_.plan.golden.value_or(""), all.error().line, all.error().message)}};
     }
-    const Curves run = store_.curves_of(attempt_.id);
+    Curves run = store_.curves_of(attempt_.id);
+    if (!all->empty() && all->front().is_of_all_phases) run = {regression::merged(run)};
     return regression::in_each_phase(std::max(all->size(), run.size()), [&](std::size_t phase) {
       return phase < all->size() ? against((*all)[phase], curve_in(run, phase), phase) : std::vector<Finding>();
     });

@@ -19,10 +19,14 @@ void collect_steps(const logs::Line& line, const PlannedJob& job, store::Batch& 
   const int rank = line.rank.value_or(line.node * job.gpus_per_node);
   logs::for_each_segment(line.text, [&](const std::string& text) {
     const auto printed = logs::parse_step(text);
-    if (!printed) return;
-    StepCount& count = batch.cursor.step_counts[rank];
-    if (const auto step = logs::count_step(*printed, job.has_phases, count))
-      batch.steps.push_back({rank, *step, count.phase});
+    const auto counted =
+        printed ? logs::count_step(*printed, rank, job.has_phases, batch.cursor.step_counts) : std::nullopt;
+    if (!counted) return;
+    if (counted->replaces_earlier) {
+      batch.steps.clear();
+      batch.replaces_steps = true;
+    }
+    batch.steps.push_back({rank, counted->step, counted->phase});
   });
 }
 

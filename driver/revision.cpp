@@ -64,8 +64,8 @@ Result<Planned> plan_at(const Request& request, const std::string& commit, const
   if (!today) throw EnvironmentError(fmt::format("{}: {}", today.error().file, today.error().message));
   const auto tree = platform::git_export(today->tree, commit, scratch.path());
   if (!tree) return fail(tree.error());
-  if (amend) amend(*tree);
   platform::furnish(*tree, today->tree, today->linked);
+  if (amend) amend(*tree);
   return plan_project(request, project_at(*tree, *today, request));
 }
 
@@ -74,6 +74,12 @@ Request for_every_job(Request request) {
   request.jobs.clear();
   request.with_quarantined = true;
   return request;
+}
+
+Result<Planned> plan_whole(const Revision& revision, const ScratchFolder& scratch, const store::StateDir& state) {
+  return plan_at(for_every_job(revision.request), revision.commit, scratch, [&](const platform::Path& exported) {
+    if (!revision.todays_recipe.empty()) lay_recipes_over(exported, revision.todays_recipe, state);
+  });
 }
 
 std::set<std::string> named_in(const Plan& plan, const Request& request) {
@@ -117,7 +123,8 @@ Result<Planned> plan_named_jobs(Request request, const std::vector<std::string>&
   return planned;
 }
 
-Result<std::string> keep_todays_recipe(Request request, const std::string& newest, const store::StateDir& state) {
+Result<std::string> keep_todays_recipe(Request request, const std::string& newest, bool is_asked,
+                                       const store::StateDir& state) {
   request.with_quarantined = true;
   const ScratchFolder scratch(state.exports());
   const auto planned = !request.settled
@@ -126,11 +133,11 @@ Result<std::string> keep_todays_recipe(Request request, const std::string& newes
                                return plan_at(request, commit, scratch);
                              });
   if (!planned) return fail(planned.error());
-  return keep_recipes(planned->plan.jobs, planned->project.tree, state);
+  return keep_recipes(planned->plan.jobs, planned->project.tree, is_asked, state);
 }
 
 bool has_jobs(const Revision& revision, const store::StateDir& state) {
-  auto planned = plan_at(for_every_job(revision.request), revision.commit, ScratchFolder(state.exports()));
+  auto planned = plan_whole(revision, ScratchFolder(state.exports()), state);
   return planned && keep_wanted(planned->plan, revision) && !planned->plan.jobs.empty();
 }
 
@@ -160,9 +167,7 @@ Result<Pipeline> prepare_revision(const Revision& revision, const store::StateDi
   Request request = revision.request;
   request.with_quarantined = true;
   const ScratchFolder scratch(state.exports());
-  auto planned = plan_at(for_every_job(request), revision.commit, scratch, [&](const platform::Path& exported) {
-    if (!revision.todays_recipe.empty()) lay_recipes_over(exported, revision.todays_recipe, state);
-  });
+  auto planned = plan_whole(revision, scratch, state);
   if (!planned) return fail(planned.error());
   if (const auto kept = keep_wanted(planned->plan, revision); !kept) return fail(kept.error());
   if (const std::size_t sign = revision.variable.find('='); sign != std::string::npos) {

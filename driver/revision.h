@@ -26,9 +26,10 @@ Result<Planned> plan_named_jobs(Request request, const std::vector<std::string>&
 
 // Keeps a copy of the recipes of the jobs that the request names, and returns its name. The service takes them from
 // `newest`, since its tree may be a mirror.
-Result<std::string> keep_todays_recipe(Request request, const std::string& newest, const store::StateDir& state);
+Result<std::string> keep_todays_recipe(Request request, const std::string& newest, bool is_asked,
+                                       const store::StateDir& state);
 
-// Whether the commit's own recipes give any of the jobs.
+// Whether the commit has any of the jobs.
 bool has_jobs(const Revision& revision, const store::StateDir& state);
 
 Result<Planned> plan_commit(Request request, const std::string& revision, const store::StateDir& state);

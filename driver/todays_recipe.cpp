@@ -58,13 +58,13 @@ void copy_into(const platform::Path& from, const platform::Path& exported, bool 
 
 }  // namespace
 
-Result<std::string> keep_recipes(const std::vector<PlannedJob>& jobs, const platform::Path& tree,
+Result<std::string> keep_recipes(const std::vector<PlannedJob>& jobs, const platform::Path& tree, bool is_asked,
                                  const store::StateDir& state) {
   std::map<platform::Path, const char*> wanted = {{"meshci.yaml", kReplacing}};
   for (const PlannedJob& job : jobs) {
     if (std::error_code ignored; !fs::is_regular_file(tree / job.recipe, ignored))
       return fail({job.recipe, 0, "today's tree has no such recipe", "leave --todays-recipe out"});
-    wanted[job.recipe] = kReplacing;
+    wanted[job.recipe] = is_asked || !job.recipe.ends_with(".py") ? kReplacing : kAdding;
     for (const std::string& path : paths_named_by(job)) {
       const platform::Path normal = platform::Path(path).lexically_normal();
       // Automodel's scopes are such lists.
@@ -76,7 +76,7 @@ Result<std::string> keep_recipes(const std::vector<PlannedJob>& jobs, const plat
   for (const auto& [path, how] : wanted) {
     const auto text = platform::read_input(tree / path, kMostKeptBytes);
     if (!text) continue;
-    digest = std::hash<std::string>()(fmt::format("{} {} {}", digest, path.string(), *text));
+    digest = std::hash<std::string>()(fmt::format("{} {} {} {}", digest, how, path.string(), *text));
     fs::create_directories((draft / how / path).parent_path());
     fs::copy_file(tree / path, draft / how / path);
   }

@@ -11,8 +11,9 @@
 namespace meshci::driver {
 
 // Copies what these jobs take from `tree`, so that later edits change no run. Returns the copy's name, which depends
-// only on its contents.
-Result<std::string> keep_recipes(const std::vector<PlannedJob>& jobs, const platform::Path& tree,
+// only on its contents. A recipe in Python may hold the very code that is tested, so it replaces a commit's own only if
+// the user has asked for that.
+Result<std::string> keep_recipes(const std::vector<PlannedJob>& jobs, const platform::Path& tree, bool is_asked,
                                  const store::StateDir& state);
 
 // Puts such a copy into a commit's files. The recipes, and the files that list them, replace the commit's. A file that

@@ -22,16 +22,17 @@ class CurveBuilder {
   explicit CurveBuilder(bool has_phases) : has_phases_(has_phases) {}
 
   void add(const PrintedStep& printed, int rank) {
-    StepCount& count = counts_[rank];
-    const auto step = count_step(printed, has_phases_ && printed.phase == 0, count);
-    if (!step) return;
-    const int phase = printed.phase > 0 ? printed.phase : count.phase;
-    auto& [known, known_rank] = steps_.try_emplace({phase, *step->number}, *step, rank).first->second;
-    const auto memory = std::max(known.mem_gib, step->mem_gib);
+    const auto counted = count_step(printed, rank, has_phases_ && printed.phase == 0, counts_);
+    if (!counted) return;
+    if (counted->replaces_earlier) steps_.clear();
+    const Step& step = counted->step;
+    const int phase = printed.phase > 0 ? printed.phase : counted->phase;
+    auto& [known, known_rank] = steps_.try_emplace({phase, *step.number}, step, rank).first->second;
+    const auto memory = std::max(known.mem_gib, step.mem_gib);
     const auto weight = [](const Step& one, int whose) {
       return std::tuple(one.has_non_finite_loss(), one.loss.has_value(), -whose);
     };
-    if (weight(*step, rank) >= weight(known, known_rank)) std::tie(known, known_rank) = std::pair(*step, rank);
+    if (weight(step, rank) >= weight(known, known_rank)) std::tie(known, known_rank) = std::pair(step, rank);
     known.mem_gib = memory;
   }
 

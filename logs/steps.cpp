@@ -55,8 +55,10 @@ std::optional<PrintedStep> torchtitan_step(std::string_view text) {
   std::erase(digits, ',');  // tps: 1,061
   // Pipeline ranks without the last stage have no loss, and print a negative number in its place.
   const bool is_placeholder = std::isfinite(*loss) && *loss < 0;
-  return PrintedStep{{number, is_placeholder ? std::nullopt : loss, number_after(text, " grad_norm:"), std::nullopt,
-                      number_after(text, " memory:"), number_after(digits, " tps:")}};
+  PrintedStep step{{number, is_placeholder ? std::nullopt : loss, number_after(text, " grad_norm:"), std::nullopt,
+                    number_after(text, " memory:"), number_after(digits, " tps:")}};
+  step.comes_once = true;
+  return step;
 }
 
 std::optional<PrintedStep> megatron_step(std::string_view text) {
@@ -141,21 +143,28 @@ std::optional<PrintedStep> parse_step(std::string_view text) {
   return std::nullopt;
 }
 
-std::optional<Step> count_step(const PrintedStep& printed, bool has_phases, StepCount& count) {
-  Step step = printed;
+std::optional<CountedStep> count_step(const PrintedStep& printed, int rank, bool has_phases,
+                                      std::map<int, StepCount>& counts) {
+  const bool are_of_bars = !counts.empty() && counts.begin()->second.batch > 0;
+  if (printed.bar && !counts.empty() && !are_of_bars) return std::nullopt;
+  CountedStep counted{.step = printed, .replaces_earlier = are_of_bars && !printed.bar};
+  if (counted.replaces_earlier) counts.clear();
+  StepCount& count = counts[rank];
+  std::optional<std::int64_t>& number = counted.step.number;
   if (const auto& bar = printed.bar) {
-    if (count.last) return std::nullopt;
     // It is drawn twice a step, first with the loss of the step before, and may be set to pass over steps.
     const bool goes_on = bar->epoch == count.epoch && bar->batch >= count.batch;
-    step.number = count.unnumbered += bar->batch - (goes_on ? count.batch : 0);
+    number = count.unnumbered += bar->batch - (goes_on ? count.batch : 0);
     count.epoch = bar->epoch;
     count.batch = bar->batch;
-    return step;
+    return counted;
   }
-  if (!step.number) step.number = ++count.unnumbered;
-  if (has_phases && step.number < count.last) count.phase = std::min(count.phase + 1, kMostPhases - 1);
-  count.last = step.number;
-  return step;
+  if (!number) number = ++count.unnumbered;
+  if (has_phases && (printed.comes_once ? number <= count.last : number < count.last))
+    count.phase = std::min(count.phase + 1, kMostPhases - 1);
+  count.last = number;
+  counted.phase = count.phase;
+  return counted;
 }
 
 }  // namespace meshci::logs

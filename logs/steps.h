@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string_view>
 
@@ -13,8 +14,9 @@ struct PrintedStep : Step {
     std::int64_t epoch = 0;
     std::int64_t batch = 0;
   };
-  std::optional<Bar> bar;  // Lightning's progress bar gives its place in the epoch, and no number.
-  int phase = 0;           // Only a golden file says.
+  std::optional<Bar> bar;   // Lightning's progress bar gives its place in the epoch, and no number.
+  int phase = 0;            // Only a golden file says.
+  bool comes_once = false;  // No rank prints a step twice in this form.
 };
 
 constexpr int kMostPhases = 64;
@@ -27,8 +29,15 @@ bool may_hold_step(std::string_view line);
 // Lines, behind any prefixes. `text` is plain: see for_each_segment. Validation lines are not steps.
 std::optional<PrintedStep> parse_step(std::string_view text);
 
-// Moves the count of the rank that printed it on, and gives the step with its number. In a job that has phases, a rank
-// whose numbers go back has begun the next. A bar gives nothing once its rank prints lines, which have more digits.
-std::optional<Step> count_step(const PrintedStep& printed, bool has_phases, StepCount& count);
+struct CountedStep {
+  Step step;  // Numbered.
+  int phase = 0;
+  bool replaces_earlier = false;  // Those were read from a bar.
+};
+
+// Moves the count of the rank that printed it on. In a job that has phases, a rank whose numbers go back has begun the
+// next. A bar counts only in a job that prints no step lines, which have more digits and may be numbered otherwise.
+std::optional<CountedStep> count_step(const PrintedStep& printed, int rank, bool has_phases,
+                                      std::map<int, StepCount>& counts);
 
 }  // namespace meshci::logs

@@ -51,6 +51,20 @@ Curve typical_curve(std::span<const Curve> runs) {
   return typical;
 }
 
+Curve merged(const Curves& phases) {
+  std::map<std::int64_t, Step> by_number;
+  for (const Curve& curve : phases) {
+    for (Step step : curve) {
+      Step& known = by_number[*step.number];
+      step.mem_gib = std::max(step.mem_gib, known.mem_gib);
+      known = step;
+    }
+  }
+  Curve curve;
+  for (const auto& [number, step] : by_number) curve.push_back(step);
+  return curve;
+}
+
 std::size_t warmup_of(std::size_t steps, std::optional<std::int64_t> asked) {
   if (asked) return std::min(steps, static_cast<std::size_t>(*asked));
   return std::min(steps / 2, std::max<std::size_t>(5, steps / 10));

@@ -22,6 +22,9 @@ Curve first_steps(Curve curve, std::int64_t count);
 // Each number is the median of those runs', at the steps that more than half of them have.
 Curve typical_curve(std::span<const Curve> runs);
 
+// One curve, in which each step is as it was last printed.
+Curve merged(const Curves& phases);
+
 // How many of this many steps are too early for their speed to count.
 std::size_t warmup_of(std::size_t steps, std::optional<std::int64_t> asked);
 

@@ -98,6 +98,11 @@ void Store::add_batch(std::int64_t attempt_id, const Batch& batch) {
                    event.log_line);
     add_event.step();
   }
+  if (batch.replaces_steps) {
+    database_.run("DELETE FROM steps WHERE attempt_id = ?", attempt_id);
+    database_.run("DELETE FROM step_counts WHERE attempt_id = ?", attempt_id);
+    database_.run("UPDATE attempts SET step_count = 0 WHERE id = ?", attempt_id);
+  }
   if (!batch.steps.empty()) add_steps(attempt_id, batch.steps);
   if (!batch.probe_results.empty()) add_probe_results(attempt_id, batch.probe_results);
   add_observations(attempt_id, batch);

@@ -40,6 +40,7 @@ struct Batch {
   std::vector<Event> samples;
   std::optional<Pace> pace;  // After these.
   std::optional<Environment> environment;
+  bool replaces_steps = false;  // Those that are stored already.
 };
 
 struct Conclusion {

@@ -4,7 +4,7 @@ import subprocess
 import sys
 
 import pytest
-from harness import blame
+from harness import blame, by_name
 
 pytestmark = pytest.mark.replay
 
@@ -22,19 +22,21 @@ def plant(example, fault):
     example.commit(fault)
 
 
-def assert_all_trained(jobs):
-    assert len(jobs) == 9
+def assert_all_trained(jobs, count):
+    assert len(jobs) == count
     for name, job in jobs.items():
         assert (job["status"], job["metrics"]["steps"] >= 3) == ("passed", True), (name, job["diagnosis"])
 
 
 def test_the_nightly(example):
     assert shown(example, "run").returncode == 0
-    assert_all_trained({job["name"]: job for job in example.json("show", "last")["jobs"]})
+    jobs = by_name(example.json("show", "last"))
+    assert jobs.pop("titan_no_recompute")["status"] == "skipped"
+    assert_all_trained(jobs, 8)
 
 
 def test_the_nightly_on_slurm(example, lab):
-    assert_all_trained(lab.run("--cluster", "slurm", "--with-quarantined"))
+    assert_all_trained(lab.run("--cluster", "slurm", "--with-quarantined"), 9)
 
 
 def test_the_first_transformers_that_breaks_loading_is_found(example):
@@ -52,7 +54,8 @@ def test_a_rank_whose_experts_get_no_tokens_is_named_with_the_function(example):
     shown(example, "run", *REPLAY, "starved_experts")
     (job,) = example.json("show", "last")["jobs"]
     assert blame(job) == ("watchdog_timeout", 0)
-    assert "called from GroupedExperts.forward" in job["diagnosis"]["summary"].partition("the others are in")[2]
+    assert "called from compute_lm_head_logits" in job["diagnosis"]["summary"]
+    assert any("called from GroupedExperts.forward" in one["text"] for one in job["diagnosis"]["evidence"])
 
 
 def test_a_bias_without_the_routers_weight_fails_ep_parity(example):

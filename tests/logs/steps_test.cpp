@@ -25,11 +25,13 @@ std::string steps_in(const std::string& line) {
 // "phase:number=loss" of each step that one rank's lines give.
 std::string counted(std::initializer_list<std::string> lines, bool has_phases = false) {
   std::ostringstream text;
-  StepCount count;
+  std::map<int, StepCount> counts;
   for (const std::string& line : lines) {
     const auto printed = parse_step(line);
-    if (const auto step = printed ? count_step(*printed, has_phases, count) : std::nullopt)
-      text << count.phase << ':' << *step->number << '=' << *step->loss << ' ';
+    const auto one = printed ? count_step(*printed, 0, has_phases, counts) : std::nullopt;
+    if (!one) continue;
+    if (one->replaces_earlier) text.str("");
+    text << one->phase << ':' << *one->step.number << '=' << *one->step.loss << ' ';
   }
   return text.str();
 }
@@ -43,21 +45,25 @@ TEST(Steps, OfLightningsBarAreNumberedAcrossEpochs) {
                      bar("0: 100%|###| 2/2", ", train_loss=5"), bar("0: 100%|###| 2/2", ", train_loss=4"),
                      bar("1:   0%|   | 0/2", ", train_loss=4"), bar("1: 100%|###| 1/1", ", val_loss=9, train_loss=3")}),
             "0:1=5 0:2=5 0:2=4 0:3=3 ");
-  EXPECT_EQ(counted({bar("0: |  | 50/?", ", loss=2"), bar("0: : 100it", ", train/loss_step=nan")}), "0:50=2 0:100=nan ");
+  EXPECT_EQ(counted({bar("0: |  | 50/?", ", loss=2"), bar("0: : 100it", ", train/loss_step=nan")}),
+            "0:50=2 0:100=nan ");
   EXPECT_EQ(counted({bar("0: 100%|###| 2/2", ", val_loss=9, train_loss_epoch=3"),
                      "Training:  12%|#  | 1/8 [00:00<00:04,  1.45step/s, loss=6.1127]"}),
             "");
 }
 
 TEST(Steps, OfABarGiveWayToLines) {
-  EXPECT_EQ(counted({R"({"step": 1, "loss": 2.3456})", bar("0:  50%|#  | 1/2", ", loss=2.35")}), "0:1=2.3456 ");
+  EXPECT_EQ(counted({bar("0:  50%|#  | 3/6", ", loss=2.35"), "{'loss': 2.3456, 'epoch': 0.5}",
+                     bar("0: 100%|###| 6/6", ", loss=2.1")}),
+            "0:1=2.3456 ");
 }
 
 TEST(Steps, ThatGoBackBeginAPhaseOnlyInAJobThatHasThem) {
-  const auto lines = {std::string("step: 1 loss: 3"), std::string("step: 2 loss: 2"), std::string("step: 2 loss: 2"),
-                      std::string("step: 1 loss: 4")};
+  const auto lines = {std::string("step 1 | loss 3"), std::string("step 2 | loss 2"), std::string("step 2 | loss 2"),
+                      std::string("step 1 | loss 4")};
   EXPECT_EQ(counted(lines, true), "0:1=3 0:2=2 0:2=2 1:1=4 ");
   EXPECT_EQ(counted(lines, false), "0:1=3 0:2=2 0:2=2 0:1=4 ");
+  EXPECT_EQ(counted({"step: 1 loss: 3", "step: 1 loss: 4"}, true), "0:1=3 1:1=4 ");
 }
 
 TEST(Steps, AreReadInEveryForm) {

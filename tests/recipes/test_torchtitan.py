@@ -1,6 +1,8 @@
 """torchtitan's TOML files and lists of tests, run against a stand-in for its launcher."""
 
+import contextlib
 import json
+import sqlite3
 
 import pytest
 from harness import blame, problems
@@ -251,3 +253,12 @@ def test_its_own_golden_losses_are_read_and_written(project):
     assert (finding["kind"], finding["step"]) == ("loss_diverged", 2)
     project.call("golden", "accept", "last", "base", "--reason", "New", "--by", "ana")
     assert (project.tree / "losses/llama3_c.txt").read_text() == "1 2\n2 2\n"
+
+
+def test_a_test_is_still_held_to_runs_that_were_stored_as_one_curve(project, two_runs):
+    two_runs()
+    with contextlib.closing(sqlite3.connect(project.state / "meshci.db")) as database, database:
+        database.execute("UPDATE OR REPLACE steps SET phase = 0 WHERE phase = 1")
+        database.execute("UPDATE jobs SET plan = json_remove(plan, '$.has_phases')")
+    assert findings(two_runs(resumed=9)) == [("loss_diverged", "warning")]
+    assert findings(two_runs()) == []

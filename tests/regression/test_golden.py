@@ -4,7 +4,7 @@ import json
 import sys
 
 import pytest
-from harness import problems, refusal
+from harness import problems, refusal, wait_for
 from regression.training import add_job, commit_with, curve, findings, turn
 
 
@@ -207,3 +207,15 @@ def test_accepting_a_job_without_a_golden_file_says_what_it_did(project):
     assert "No file was written for a" in done.stderr
     assert "now its baseline" in done.stderr
     assert project.git("status", "--short") == ""
+
+
+def test_the_steps_of_a_progress_bar_are_dropped_once_the_job_prints_lines(project):
+    bar = "seq -f 'Epoch 0: 9%%|# | %g/9 [00:00<00:00, 3it/s, loss=9]' 3"
+    lines = """echo "{'loss': 3.0, 'epoch': 0.5}\""""
+    project.recipe("a", f'{bar}; until [ -e "$MARKS/go" ]; do sleep 0.1; done; {lines}; {bar}', launcher="node")
+    run = project.start("run")
+    wait_for(lambda: project.call("steps", "last", "a", "--json").stdout.count("loss") == 3)
+    (project.marks / "go").touch()
+    project.finish(run)
+    assert [(step["step"], step["loss"]) for step in project.json("steps", "last", "a")["steps"]] == [(1, 3)]
+    assert project.json("show", "last")["jobs"][0]["metrics"]["steps"] == 1

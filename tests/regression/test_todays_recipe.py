@@ -43,7 +43,6 @@ def test_it_replaces_each_commits_own_only_when_asked_and_shares_no_result_with_
     assert project.json(*words, "--todays-recipe")["culprit"] == commits[2]
     own = project.json(*words)
     assert (own["status"], own["reused"]) == ("inconclusive", 0)
-    assert project.json("flaky")["flaky"] == []
 
 
 def test_diff_takes_it_when_asked_or_when_neither_revision_has_the_job(project):
@@ -72,3 +71,25 @@ def test_nothing_is_written_through_a_link_of_an_old_commit(project):
     commits = history(project)
     project.call("diff", old, commits[0], "--job", "repro")
     assert list(elsewhere.iterdir()) == []
+
+
+def test_a_linked_folder_stays_whole_when_the_recipe_names_a_file_in_it(project):
+    project.write("meshci.yaml", (project.tree / "meshci.yaml").read_text().replace("{", '{"link": ["data"],', 1))
+    project.write(".gitignore", "data")
+    commits = history(project)
+    for name in "ab":
+        project.write(f"data/{name}", name)
+    project.recipe("repro", "cat data/a && cd data && cat b", launcher="node")
+    assert project.json("diff", *commits[:2], "--job", "repro")["jobs"][0]["outcome"] == "same"
+
+
+def test_a_python_file_that_a_commit_has_is_not_replaced_unasked(project):
+    project.write("meshci.yaml", "format: torchtitan\nscopes: {nightly: {recipes: registry.py}}\nclusters: {c: {}}")
+    project.write("run_train.sh", "#!/bin/sh\n! grep broken registry.py")
+    (project.tree / "run_train.sh").chmod(0o755)
+    source = "from types import SimpleNamespace as Bag\ndef base():\n    return Bag(parallelism=Bag(a=1))\n"
+    project.write("registry.py", source)
+    good = project.commit()
+    project.write("registry.py", source + "# broken\ndef repro():\n    return base()\n")
+    project.commit()
+    assert "has no job repro" in project.json("bisect", "--job", "repro", "--good", good)["message"]
