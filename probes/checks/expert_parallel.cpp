@@ -102,7 +102,8 @@ class Shard {
       std::vector<double> want = expert_output(moe_, input, experts_.begin + plan.expert_of_row[row]);
       for (double& value : want) value *= factors[row];
       const bool intact = known != known_rows_.end() && *known == input;
-      expert_err_ = worse(expert_err_, intact ? max_error<float>(copy_of_row(outputs, row, y.columns), want) : HUGE_VAL);
+      expert_err_ =
+          worse(expert_err_, intact ? max_error<float>(copy_of_row(outputs, row, y.columns), want) : HUGE_VAL);
     }
   }
 

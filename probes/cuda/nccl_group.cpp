@@ -40,7 +40,8 @@ void NcclGroup::all_gather(const Buffer& out, const Buffer& in) {
 }
 
 void NcclGroup::reduce_scatter(const Buffer& out, const Buffer& in) {
-  MESHCI_CALL(watchdog_, ncclReduceScatter, in.data(), out.data(), out.count(), nccl_type_of(in), ncclSum, comm_, stream_);
+  MESHCI_CALL(watchdog_, ncclReduceScatter, in.data(), out.data(), out.count(), nccl_type_of(in), ncclSum, comm_,
+              stream_);
 }
 
 void NcclGroup::transfer(std::span<const Transfer> sends, std::span<const Transfer> receives) {
