@@ -81,15 +81,14 @@ std::optional<std::string> loss_of_cover(const Curves& was, const Curves& curves
 }
 
 // Why it takes --force to write this curve over the file.
-std::optional<std::string> objection(const Pipeline& pipeline, const platform::Path& path, const Work& work,
-                                     const Curves& curves) {
+std::optional<std::string> objection(const Pipeline& pipeline, const NewGolden& golden, const std::string& old,
+                                     const Work& work, const Curves& curves) {
   const std::string branch = platform::git_state(pipeline.source.tree).value_or(platform::GitState{}).branch;
   if (!branch.empty() && !pipeline.source.branch.empty() && branch != pipeline.source.branch)
     return fmt::format("the run is of {}, and {} is checked out", pipeline.source.branch, branch);
-  const std::string old = platform::read_file(path).value_or("");
-  if (old.empty() || old == logs::curves_text(curves, old)) return std::nullopt;
+  if (old.empty() || old == golden.text) return std::nullopt;
   if (old != work.expectation.golden_text) return "this is not the file that the run was compared with";
-  const auto was = logs::parse_curves(old, path, logs::CurveOf::golden);
+  const auto was = logs::parse_curves(old, golden.path, logs::CurveOf::golden);
   return was ? loss_of_cover(*was, curves) : fmt::format("line {} of this cannot be read", was.error().line);
 }
 
@@ -104,8 +103,9 @@ Result<NewGolden> new_golden(const Pipeline& pipeline, const std::string& file, 
     return fail({file, 0, "this leads out of the tree", "name a path inside it with --file"});
   }
   if (fs::is_directory(golden.path, error)) return fail({golden.path, 0, "this is a folder", "name a file"});
-  golden.text = logs::curves_text(curves, platform::read_file(golden.path).value_or(""));
-  const auto why = force ? std::nullopt : objection(pipeline, golden.path, work, curves);
+  const std::string old = platform::read_file(golden.path).value_or("");
+  golden.text = logs::curves_text(curves, old);
+  const auto why = force ? std::nullopt : objection(pipeline, golden, old, work, curves);
   if (why) return fail({golden.path, 0, *why, "--force writes it all the same"});
   return golden;
 }

@@ -196,8 +196,9 @@ Result<void> read_project_file(Project& project) {
   for (const Value& entry : scopes.entries()) {
     project.scopes[entry.key] = read_scope_entry(scopes.section(entry.key), project, phases, problems);
   }
-  if (project.scopes.empty() && !usual_patterns(project).empty())
-    project.scopes["nightly"].patterns = usual_patterns(project);
+  if (project.scopes.empty()) {
+    if (auto usual = usual_patterns(project); !usual.empty()) project.scopes["nightly"].patterns = std::move(usual);
+  }
   project.max_inferred_nodes = fields.count("max_inferred_nodes", kMaxNodes);
   project.rules = read_incompatibilities(fields);
   if (project.format == Format::automodel) project.commands = read_commands(fields);

@@ -201,7 +201,6 @@ Answers answers_in(const std::vector<Event>& events, int nodes, int ranks_per_no
   return answers;
 }
 
-// A few of the ranks at fault, and one of the others to compare them with.
 // A rank that has skipped a collective is found far from the fault. The others are still in the function that has it.
 std::string where_the_others_are(const SeenRanks& all, const std::vector<int>& at_fault) {
   std::set<std::string> places;
@@ -212,6 +211,7 @@ std::string where_the_others_are(const SeenRanks& all, const std::vector<int>& a
   return places.size() == 1 && !places.begin()->empty() ? "; the others are in " + *places.begin() : "";
 }
 
+// A few of the ranks at fault, and one of the others to compare them with.
 std::vector<Evidence> evidence_of(const SeenRanks& all, const std::vector<int>& at_fault) {
   std::vector<Evidence> evidence;
   std::size_t culprits = kMostNamed;
