@@ -45,7 +45,13 @@ void put_python_first(Variables& variables) {
   const auto python = variables.find(kPythonVariable);
   if (python == variables.end()) return;
   if (::access(python->second.c_str(), X_OK) != 0) platform::throw_errno("run ci.python, " + python->second);
-  variables["PATH"].insert(0, platform::Path(python->second).parent_path().string() + ":");
+  const platform::Path named = python->second;
+  const platform::Path usual = named.parent_path() / "python3";
+  // A folder may hold several versions. A virtual environment's `python` may be a copy of its `python3`.
+  if (std::error_code absent; named.filename() != "python" && !std::filesystem::equivalent(named, usual, absent))
+    throw EnvironmentError("ci.python, " + python->second +
+                           ", is not its folder's python3: name a virtual environment's");
+  variables["PATH"].insert(0, named.parent_path().string() + ":");
 }
 
 void start_and_supervise(const AttemptDir& dir, int node, const std::string& master_addr, Supervisor& supervisor) {

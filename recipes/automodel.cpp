@@ -140,11 +140,12 @@ Result<void> read_folder(ReadContext& context, const std::string& folder, std::s
   return {};
 }
 
-// The code that parses `distributed` has asked for one since June 2026. Without that code, today's rule holds.
+// The code that parses `distributed` has asked for one since June 2026. Unless it can be read, today's rule holds.
 bool needs_pipeline_block(const platform::Path& tree) {
   const std::vector<std::string> parsers = platform::glob(tree, "nemo_automodel/recipes/_dist_*.py");
   return parsers.empty() || std::ranges::any_of(parsers, [&](const std::string& path) {
-           return has(platform::read_input(tree / path, kMaxSourceBytes).value_or(""), "`distributed.pipeline`");
+           const auto source = platform::read_input(tree / path, kMaxSourceBytes);
+           return !source || has(*source, "`distributed.pipeline`");
          });
 }
 

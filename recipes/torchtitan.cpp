@@ -223,7 +223,8 @@ std::vector<std::string> torchtitan_lists(const platform::Path& tree, const std:
   static const RE2 builder(R"((?m)^def build_\w*tests?_list\()", RE2::Latin1);
   std::vector<std::string> paths = platform::glob(tree, pattern);
   std::erase_if(paths, [&](const std::string& path) {
-    return !RE2::PartialMatch(platform::read_input(tree / path, kMaxSourceBytes).value_or(""), builder);
+    const auto source = platform::read_input(tree / path, kMaxSourceBytes);
+    return source && !RE2::PartialMatch(*source, builder);
   });
   return paths;
 }

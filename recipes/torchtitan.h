@@ -16,7 +16,7 @@ std::vector<RecipeFile> read_torchtitan(ReadContext& context, const std::string&
 // A YAML recipe, which names a configuration and overrides it.
 std::vector<RecipeFile> read_torchtitan_recipe(ReadContext& context, const std::string& path, Result<Value> document);
 
-// Those files of a pattern that hold lists of tests.
+// Those files of a pattern that hold lists of tests. One that cannot be read is kept, so that no test is lost unseen.
 std::vector<std::string> torchtitan_lists(const platform::Path& tree, const std::string& pattern);
 
 }  // namespace meshci::recipes

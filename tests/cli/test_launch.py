@@ -145,7 +145,11 @@ def test_a_recipes_python_comes_first_and_must_be_there(project):
     project.recipe("own", "python3 -c 'print(1)'", launcher="node", python="venv/bin/python3")
     project.recipe("gone", "python3 -c 'print(1)'", launcher="node", python="old/bin/python3")
     project.recipe("bare", "true", python="python3")
+    project.write("venv/bin/python3.9", "#!/bin/sh\necho older")
+    (project.tree / "venv/bin/python3.9").chmod(0o755)
+    project.recipe("other", "python3 -c 'print(1)'", launcher="node", python="venv/bin/python3.9")
     jobs = project.run()
+    assert "is not its folder's python3" in jobs["other"]["diagnosis"]["summary"]
     assert project.log("own") == ["mine"]
     assert "cannot run ci.python" in jobs["gone"]["diagnosis"]["summary"]
     assert jobs["bare"]["status"] == "blocked"

@@ -217,6 +217,7 @@ def test_the_variant_of_a_blocked_job_counts_as_saved(checkout):
         ("pipeline_config = PipelineConfig()", "ready"),
         ('raise ValueError("no `distributed.pipeline` block was provided")', "blocked"),
         (None, "blocked"),
+        pytest.param("#" * (9 << 20), "blocked", id="too large to read"),
     ],
 )
 def test_a_pipeline_block_is_needed_unless_the_trees_own_parser_does_without(checkout, parser, status):

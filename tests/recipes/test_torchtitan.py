@@ -262,3 +262,10 @@ def test_a_test_is_still_held_to_runs_that_were_stored_as_one_curve(project, two
         database.execute("UPDATE jobs SET plan = json_remove(plan, '$.has_phases')")
     assert findings(two_runs(resumed=9)) == [("loss_diverged", "warning")]
     assert findings(two_runs()) == []
+
+
+def test_a_list_that_cannot_be_searched_is_not_left_out(project):
+    project.write("meshci.yaml", "format: torchtitan\nclusters: {c: {nodes: 1, gpus_per_node: 8}}")
+    project.write("tests/integration_tests/helpers.py", "raise ValueError")
+    project.write("tests/integration_tests/large.py", "raise ValueError\n" + "#" * (9 << 20))
+    assert {name: job["status"] for name, job in project.plan().items()} == {"large": "blocked"}
