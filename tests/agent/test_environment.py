@@ -138,7 +138,7 @@ def test_a_pyenv_shim_leads_to_the_version_that_the_job_chose(job):
     shims = Path(os.environ.get("PYENV_ROOT", Path.home() / ".pyenv"), "shims")
     versions = [path.name for path in shims.parent.glob("versions/[23].*[0-9]")]
     if not versions:
-        pytest.skip("needs pyenv")
+        pytest.skip("needs pyenv with a Python, which Debian 12 lacks: see https://github.com/pyenv/pyenv#installation")
     for version in versions:
         found = job.run("exit; python train.py", PATH=f"{shims}:/usr/bin:/bin", PYENV_VERSION=version)
         assert (found["versions"]["python"], "pip" in found["packages"]) == (version, True)
