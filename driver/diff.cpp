@@ -79,18 +79,6 @@ JobDiff compare_jobs(const store::Store& store, const JobAt& before, const JobAt
   return diff;
 }
 
-// The same job on another cluster is still worth comparing, where it is not on the same.
-const Job* counterpart(const Job& job, const Pipeline& other) {
-  const Job* found = nullptr;
-  for (const Job& one : other.jobs) {
-    if (one.plan.recipe != job.plan.recipe || one.plan.variant != job.plan.variant) continue;
-    if (found == nullptr || one.plan.cluster == job.plan.cluster) found = &one;
-  }
-  if (found != nullptr) return found;
-  const auto named = std::ranges::find_if(other.jobs, [&](const Job& one) { return one.plan.name == job.plan.name; });
-  return named == other.jobs.end() ? nullptr : &*named;  // Its recipe has moved.
-}
-
 // Those that fail in this way on the one branch, and pass on the other.
 std::vector<std::string> still_red(const std::string& signature, const Pipeline& fixed_on, const Pipeline& red_on) {
   std::vector<std::string> names;
@@ -134,21 +122,22 @@ void add_backports(const store::Store& store, const Pipeline& fixed_on, const Pi
   }
 }
 
-bool is_broken_alike(const Job& job, const Job& there) {
-  if (job.status != there.status) return false;
-  if (job.diagnosis() != nullptr && there.diagnosis() != nullptr)
-    return job.diagnosis()->signature == there.diagnosis()->signature;
-  return std::ranges::all_of(job.plan.problems, [&](const Problem& one) {
-    return one.severity != Severity::error ||
-           std::ranges::count(there.plan.problems, one.message, &Problem::message) > 0;
-  });
-}
-
 DiffEnd end_of(const Pipeline& pipeline) {
   return {{pipeline.id, pipeline.source.commit, pipeline.created_at}, pipeline.source.branch, pipeline.source.dirty};
 }
 
 }  // namespace
+
+const Job* counterpart(const Job& job, const Pipeline& other) {
+  const Job* found = nullptr;
+  for (const Job& one : other.jobs) {
+    if (one.plan.recipe != job.plan.recipe || one.plan.variant != job.plan.variant) continue;
+    if (found == nullptr || one.plan.cluster == job.plan.cluster) found = &one;
+  }
+  if (found != nullptr) return found;
+  const auto named = std::ranges::find_if(other.jobs, [&](const Job& one) { return one.plan.name == job.plan.name; });
+  return named == other.jobs.end() ? nullptr : &*named;  // Its recipe has moved.
+}
 
 std::optional<std::int64_t> night_on(const store::Store& store, const store::Line& line) {
   const auto id = store.latest_night(line);
@@ -190,25 +179,6 @@ Result<Diff> diff_of(const store::Store& store, const Pipeline& before, const Pi
     add_backports(store, after, before, diff.backports);
   }
   return diff;
-}
-
-PullVerdict verdict_on(const store::Store& store, const Pipeline& pull) {
-  auto night = store.latest_night({pull.source.branch, pull.project, pull.scope});
-  if (!night) night = store.latest_night({pull.source.branch, pull.project});
-  const Pipeline base = night ? store.pipeline(*night).value() : Pipeline{};
-  PullVerdict verdict;
-  for (const Job& job : pull.jobs) {
-    if (!job.broken()) continue;
-    const Job* there = counterpart(job, base);
-    const bool is_on_base = there != nullptr && is_broken_alike(job, *there);
-    (job.is_excused() ? verdict.excused : is_on_base ? verdict.on_base : verdict.is_new).push_back(&job);
-  }
-  for (const SkippedRecipe& one : pull.skipped) {
-    const bool ran = std::ranges::any_of(
-        base.jobs, [&](const Job& job) { return job.plan.recipe == one.recipe && job.plan.variant == one.variant; });
-    (ran && one.is_unplaced ? verdict.lost : verdict.skipped).push_back(&one);
-  }
-  return verdict;
 }
 
 }  // namespace meshci::driver

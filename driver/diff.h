@@ -4,7 +4,6 @@
 #include <vector>
 
 #include "core/diff.h"
-#include "core/pull_verdict.h"
 #include "store/store.h"
 
 namespace meshci::driver {
@@ -16,6 +15,7 @@ std::optional<std::int64_t> night_on(const store::Store& store, const store::Lin
 Result<Diff> diff_of(const store::Store& store, const Pipeline& before, const Pipeline& after,
                      const std::vector<std::string>& patterns);
 
-PullVerdict verdict_on(const store::Store& store, const Pipeline& pull);
+// The same job on another cluster is still worth comparing, where it is not on the same.
+const Job* counterpart(const Job& job, const Pipeline& other);
 
 }  // namespace meshci::driver

@@ -4,7 +4,7 @@
 
 #include <fmt/core.h>
 
-#include "driver/diff.h"
+#include "driver/pull_verdict.h"
 #include "platform/clock.h"
 #include "platform/git.h"
 #include "report/pull_comment.h"
