@@ -18,6 +18,7 @@ void fields(Is<Launch> auto& it, auto&& field) {
   field("variables", it.variables);
   field("gpus", it.gpus);
   field("cluster_programs", it.cluster_programs);
+  field("step_words", it.step_words);
 }
 
 void fields(Is<ProcessStarted> auto& it, auto&& field) {

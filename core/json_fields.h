@@ -177,6 +177,7 @@ void fields(Is<Work> auto& it, auto&& field) {
   field("modules", it.modules);
   field("dump_folders", it.dump_folders);
   field("triage_rules", it.triage_rules);
+  field("step_patterns", it.step_patterns);
   field("expectation", it.expectation);
 }
 
@@ -218,6 +219,7 @@ void fields(Is<Step> auto& it, auto&& field) {
   field("lr", it.lr);
   field("mem", it.mem_gib);
   field("tps", it.tps);
+  field("step_time", it.seconds);
 }
 
 void fields(Is<Finding> auto& it, auto&& field) {

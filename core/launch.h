@@ -30,6 +30,8 @@ struct Launch {
   // Set under Slurm, to the folder of meshci-probe. Ranks then also get the agent's own variables, which is how those
   // of Slurm, the set-up lines and the container reach them.
   std::string cluster_programs;
+  // In lower case. A line that holds one may tell of a step, so it is kept even where other output has to be dropped.
+  std::vector<std::string> step_words;
 };
 
 // What an agent under Slurm says of its node.

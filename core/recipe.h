@@ -39,6 +39,7 @@ struct Work {
   std::map<std::string, std::string> modules;  // Python files by name, for $MESHCI_ATTEMPT_DIR/python.
   std::vector<std::string> dump_folders;       // In its output folder, where it sends the flight recorder's dumps.
   std::string triage_rules;                    // The text of the project's own.
+  std::vector<std::string> step_patterns;      // The project's own forms of step line.
   Expectation expectation;
 };
 

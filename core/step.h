@@ -5,6 +5,8 @@
 #include <optional>
 #include <vector>
 
+#include "core/names.h"
+
 namespace meshci {
 
 // What a job printed about one training step. A value may be NaN or infinite.
@@ -15,6 +17,7 @@ struct Step {
   std::optional<double> lr;
   std::optional<double> mem_gib;
   std::optional<double> tps;
+  std::optional<double> seconds;  // How long the step took.
 
   bool has_non_finite_loss() const { return loss && !std::isfinite(*loss); }
 };
@@ -31,14 +34,27 @@ inline const Curve& curve_in(const Curves& curves, std::size_t phase) {
   return phase < curves.size() ? curves[phase] : none;
 }
 
+// The kinds of line that tell of a step, from the least sure to the surest. A job's curve comes from the surest kind
+// that it prints, since another may have fewer digits, be numbered otherwise, or be only a remark.
+enum class StepForm {
+  unplaced,   // "loss: 2.5"
+  epoch,      // "epoch 3: loss 2.5"
+  bar,        // A progress bar.
+  labelled,   // "step=7 loss=2.5"
+  framework,  // A line that is known to be a framework's own, or JSON Lines.
+  project,    // One of the project's step_patterns matches it.
+};
+constexpr auto names_of(StepForm) { return name_list("unplaced", "epoch", "bar", "labelled", "framework", "project"); }
+
 // How far one rank has come in printing steps.
 struct StepCount {
   int phase = 0;
   std::optional<std::int64_t> last;  // Of those that had a line of their own.
   std::int64_t unnumbered = 0;
-  // Where its progress bar last stood.
+  // Where it last stood, if it numbers its steps within an epoch.
   std::int64_t epoch = 0;
   std::int64_t batch = 0;
+  StepForm form = StepForm::framework;
 
   bool operator==(const StepCount&) const = default;
 };

@@ -8,11 +8,11 @@ namespace {
 // whose loss is not finite, or else the lowest that has a loss. So the result does not depend on who printed first.
 // Text sorts above every number, which puts 'NaN' beside the infinities in these comparisons.
 constexpr const char* kAddStep = R"sql(
-INSERT INTO steps (attempt_id, step, phase, loss_rank, loss, grad_norm, lr, mem_gib, tps)
-VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)
+INSERT INTO steps (attempt_id, step, phase, loss_rank, loss, grad_norm, lr, mem_gib, tps, seconds)
+VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
 ON CONFLICT DO UPDATE SET
   loss_rank = excluded.loss_rank, loss = excluded.loss, grad_norm = excluded.grad_norm, lr = excluded.lr,
-  tps = excluded.tps
+  tps = excluded.tps, seconds = excluded.seconds
 WHERE (coalesce(excluded.loss NOT BETWEEN -1e308 AND 1e308, -1), -excluded.loss_rank)
    >= (coalesce(loss NOT BETWEEN -1e308 AND 1e308, -1), -loss_rank)
 )sql";
@@ -30,7 +30,7 @@ std::map<int, StepCount> read_step_counts(Statement row) {
   std::map<int, StepCount> counts;
   for (int rank = 0; row.step();) {
     StepCount count;
-    row.read(rank, count.phase, count.last, count.unnumbered, count.epoch, count.batch);
+    row.read(rank, count.phase, count.last, count.unnumbered, count.epoch, count.batch, count.form);
     counts.emplace(rank, count);
   }
   return counts;
@@ -85,7 +85,8 @@ Cursor Store::cursor_of(std::int64_t attempt_id) const {
                                   attempt_id));
   return {read_offsets(database_.query("SELECT node, file_offset FROM spool_offsets WHERE attempt_id = ?", attempt_id)),
           read_step_counts(database_.query(
-              "SELECT rank, phase, last, unnumbered, epoch, batch FROM step_counts WHERE attempt_id = ?", attempt_id)),
+              "SELECT rank, phase, last, unnumbered, epoch, batch, form FROM step_counts WHERE attempt_id = ?",
+              attempt_id)),
           last.empty() ? LogFrame{} : last.front()};
 }
 
@@ -99,9 +100,13 @@ void Store::add_batch(std::int64_t attempt_id, const Batch& batch) {
     add_event.step();
   }
   if (batch.replaces_steps) {
-    database_.run("DELETE FROM steps WHERE attempt_id = ?", attempt_id);
+    // A loss that is not finite counts in whatever form it was printed.
+    database_.run("DELETE FROM steps WHERE attempt_id = ? AND coalesce(loss BETWEEN -1e308 AND 1e308, 1)", attempt_id);
     database_.run("DELETE FROM step_counts WHERE attempt_id = ?", attempt_id);
-    database_.run("UPDATE attempts SET step_count = 0 WHERE id = ?", attempt_id);
+    database_.run(
+        "UPDATE attempts SET step_count = (SELECT count(*) FROM steps WHERE attempt_id = ?1), "
+        "peak_mem_gib = NULL WHERE id = ?1",
+        attempt_id);
   }
   if (!batch.steps.empty()) add_steps(attempt_id, batch.steps);
   if (!batch.probe_results.empty()) add_probe_results(attempt_id, batch.probe_results);
@@ -112,10 +117,11 @@ void Store::add_batch(std::int64_t attempt_id, const Batch& batch) {
   for (const auto& [node, offset] : offsets) set_offset.bind(attempt_id, node, offset).step();
   if (!batch.steps.empty()) {
     Statement set_count = database_.query(
-        "REPLACE INTO step_counts (attempt_id, rank, phase, last, unnumbered, epoch, batch) "
-        "VALUES (?, ?, ?, ?, ?, ?, ?)");
+        "REPLACE INTO step_counts (attempt_id, rank, phase, last, unnumbered, epoch, batch, form) "
+        "VALUES (?, ?, ?, ?, ?, ?, ?, ?)");
     for (const auto& [rank, count] : step_counts)
-      set_count.bind(attempt_id, rank, count.phase, count.last, count.unnumbered, count.epoch, count.batch).step();
+      set_count.bind(attempt_id, rank, count.phase, count.last, count.unnumbered, count.epoch, count.batch, count.form)
+          .step();
   }
   if (batch.has_new_frame) {
     database_.run("INSERT INTO log_frames (attempt_id, file_offset, size, first_line, lines) VALUES (?, ?, ?, ?, ?)",
@@ -133,7 +139,9 @@ void Store::add_steps(std::int64_t attempt_id, const std::vector<RankStep>& step
   std::optional<double> peak;
   for (const auto& [rank, step, phase] : steps) {
     if (!is_known.bind(attempt_id, step.number, phase).step()) ++new_steps;
-    add_step.bind(attempt_id, step.number, phase, rank, step.loss, step.grad_norm, step.lr, step.mem_gib, step.tps)
+    add_step
+        .bind(attempt_id, step.number, phase, rank, step.loss, step.grad_norm, step.lr, step.mem_gib, step.tps,
+              step.seconds)
         .step();
     if (step.mem_gib && std::isfinite(*step.mem_gib)) {
       raise_memory.bind(attempt_id, step.number, phase, step.mem_gib).step();
@@ -178,12 +186,12 @@ std::vector<Event> Store::events_of(std::int64_t attempt_id) const {
 
 Curves Store::curves_of(std::int64_t attempt_id) const {
   Statement row = database_.query(
-      "SELECT phase, step, loss, grad_norm, lr, mem_gib, tps FROM steps WHERE attempt_id = ? ORDER BY step",
+      "SELECT phase, step, loss, grad_norm, lr, mem_gib, tps, seconds FROM steps WHERE attempt_id = ? ORDER BY step",
       attempt_id);
   Curves curves(1);
   for (int phase = 0; row.step();) {
     Step step;
-    row.read(phase, step.number, step.loss, step.grad_norm, step.lr, step.mem_gib, step.tps);
+    row.read(phase, step.number, step.loss, step.grad_norm, step.lr, step.mem_gib, step.tps, step.seconds);
     if (phase >= std::ssize(curves)) curves.resize(phase + 1);
     curves[phase].push_back(step);
   }

@@ -387,9 +387,10 @@ CREATE TABLE phased_steps (
   lr         REAL,
   mem_gib    REAL,
   tps        REAL,
+  seconds    REAL,
   PRIMARY KEY (attempt_id, step, phase)
 ) WITHOUT ROWID;
-INSERT INTO phased_steps SELECT attempt_id, step, 0, loss_rank, loss, grad_norm, lr, mem_gib, tps FROM steps;
+INSERT INTO phased_steps SELECT attempt_id, step, 0, loss_rank, loss, grad_norm, lr, mem_gib, tps, NULL FROM steps;
 DROP TABLE steps;
 ALTER TABLE phased_steps RENAME TO steps;
 UPDATE jobs SET plan = json_set(plan, '$.has_phases', json('true'))
@@ -402,6 +403,7 @@ ALTER TABLE step_counts ADD phase INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE step_counts ADD last INTEGER;
 ALTER TABLE step_counts ADD epoch INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE step_counts ADD batch INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE step_counts ADD form TEXT NOT NULL DEFAULT 'framework';
 -- So that a first phase which is under way is known to end where the numbers go back.
 INSERT INTO step_counts (attempt_id, rank, unnumbered, last)
 SELECT attempt_id, loss_rank, 0, max(step) FROM steps
