@@ -17,6 +17,7 @@ struct Band {
   double relative = 0;
 
   double around(double size) const { return absolute + (relative * size); }
+  bool operator==(const Band&) const = default;
 };
 
 // Reads "0.01 + 1%", either half alone, or "off". The absolute half must end in `unit`, so that a throughput of 0.1
@@ -47,6 +48,8 @@ struct Tolerance {
   std::optional<std::int64_t> warmup_steps;
   double headroom = 0.2;  // The share of the device that should stay free.
   WithoutGolden without_golden = WithoutGolden::warn;
+
+  bool operator==(const Tolerance&) const = default;
 };
 
 struct Expectation {

@@ -108,6 +108,7 @@ void to_json(Json& json, const Plan& value) {
   json["gpu_hours"] = value.gpu_hours(PlanStatus::ready);
   json["gpu_hours_saved"] = value.gpu_hours(PlanStatus::blocked);
   json["notes"] = value.has_inferred_nodes() ? Json::array({kInferredCaveat}) : Json::array();
+  if (!value.selection.empty()) json["notes"].push_back(value.selection);
   json["skipped"] = write(value.skipped);
 }
 

@@ -63,6 +63,7 @@ struct Plan {
   std::string scope;
   std::vector<PlannedJob> jobs;
   std::vector<SkippedRecipe> skipped;
+  std::string selection;  // Why a change has selected every job, if it has.
 
   double gpu_hours(PlanStatus status) const;
   bool has_inferred_nodes() const;

@@ -36,6 +36,7 @@ enum class ProblemCode {
   golden_unfit,
   tokens_not_divisible,
   ep_below_tp,
+  no_such_cluster,
 };
 constexpr auto names_of(ProblemCode) {
   return name_list("invalid_recipe", "unread_key", "doubtful_value", "world_not_divisible", "ep_not_divisible",
@@ -43,7 +44,7 @@ constexpr auto names_of(ProblemCode) {
                    "pipeline_missing", "strategy_conflict", "cluster_too_small", "experts_not_divisible",
                    "mesh_below_world", "etp_invalid", "microbatch_not_divisible", "sections_conflict", "incompatible",
                    "target_not_found", "nodes_inferred", "time_limit_unfit", "golden_unfit", "tokens_not_divisible",
-                   "ep_below_tp");
+                   "ep_below_tp", "no_such_cluster");
 }
 
 // Something wrong with a recipe, found before any node is allocated. An error blocks the job.

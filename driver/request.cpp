@@ -12,6 +12,7 @@
 #include "executors/slurm.h"
 #include "platform/git.h"
 #include "platform/random.h"
+#include "platform/tree.h"
 #include "recipes/scope.h"
 #include "scheduler/moves.h"
 #include "scheduler/planner.h"
@@ -26,6 +27,14 @@ std::vector<Cluster> clusters_used_by(const Planned& planned) {
     return std::ranges::count(planned.plan.jobs, cluster.name, &PlannedJob::cluster) > 0;
   });
   return used;
+}
+
+scheduler::Elsewhere elsewhere_in(const recipes::Project& project) {
+  scheduler::Elsewhere elsewhere{.tags = project.elsewhere, .clusters = project.unchosen};
+  for (const std::string& pattern : project.elsewhere) {
+    for (std::string& path : platform::glob(project.tree, pattern)) elsewhere.recipes.insert(std::move(path));
+  }
+  return elsewhere;
 }
 
 }  // namespace
@@ -53,7 +62,7 @@ Result<Planned> plan_project(const Request& request, recipes::Project project) {
   auto contents = recipes::read_scope(project, request.scope);
   if (!contents) return fail(contents.error());
   Plan plan = scheduler::make_plan(project.name, request.scope, std::move(*contents), project.clusters,
-                                   {project.max_inferred_nodes, request.strict});
+                                   {project.max_inferred_nodes, request.strict}, elsewhere_in(project));
   if (!request.jobs.empty()) {
     if (const auto kept = keep_only_jobs(plan, request.jobs); !kept) return fail(kept.error());
   }

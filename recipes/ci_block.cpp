@@ -133,6 +133,7 @@ CiExtras read_ci_block(const Value& config, const std::set<std::string>& phases,
   recipe.timeouts = {.stall = ci.duration("stall_timeout"), .startup = ci.duration("startup_timeout")};
   read_size(ci, recipe);
   recipe.cluster_tag = ci.text("cluster_tag").value_or("");
+  if (!recipe.cluster_tag.empty()) recipe.places.lines["ci.cluster_tag"] = ci.line_of("cluster_tag");
   recipe.allow_failure = ci.flag("allow_failure").value_or(false);
   read_command(ci, recipe.work);
   recipe.work.expectation = read_expectation(ci);

@@ -187,6 +187,8 @@ Result<void> read_project_file(Project& project) {
   project.format = fields.choice<Format>("format").value_or(project.format);
   project.clusters = read_clusters(fields.section("clusters"), fs::absolute(project.file).parent_path());
   project.linked = read_paths(fields, "link");
+  project.elsewhere = read_paths(fields, "elsewhere");
+  if (fields.value("documentation") != nullptr) project.documentation = read_paths(fields, "documentation");
   if (const auto rules = fields.text("triage_rules")) {
     project.triage_rules = (platform::Path(project.file).parent_path() / *rules).lexically_normal();
   }
@@ -251,7 +253,9 @@ Result<void> keep_only_cluster(Project& project, const std::string& name) {
   std::set<std::string> known;
   for (const Cluster& cluster : project.clusters) known.insert(cluster.name);
   if (!known.contains(name)) return fail(no_such(project, "cluster", name, known));
-  std::erase_if(project.clusters, [&](const Cluster& cluster) { return cluster.name != name; });
+  const auto is_other = [&](const Cluster& cluster) { return cluster.name != name; };
+  std::ranges::copy_if(project.clusters, std::back_inserter(project.unchosen), is_other);
+  std::erase_if(project.clusters, is_other);
   project.clusters.front().is_default = true;
   return {};
 }

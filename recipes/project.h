@@ -49,6 +49,10 @@ struct Project {
   std::vector<std::string> linked;  // Paths that a snapshot links to, and does not copy.
   int nominal_gpus_per_node = 1;    // What a recipe's ci.nodes was written for.
   std::optional<int> max_inferred_nodes;
+  std::vector<std::string> elsewhere;  // Tags, and patterns of recipes, that some other site runs.
+  std::vector<Cluster> unchosen;       // Those that --cluster has left out.
+  // Patterns of the files whose change selects no job.
+  std::vector<std::string> documentation = {"**/*.md", "**/*.mdx", "**/*.rst", "docs/**", "LICENSE*"};
   std::vector<CommandRule> commands;
   std::vector<Incompatibility> rules;
   std::optional<std::string> python;  // It reads torchtitan's configurations.

@@ -38,11 +38,6 @@ std::string plan_annotations(const Plan& plan, const std::string& prefix) {
           {file, job.ci_line, kInferredCaveat, fmt::format("set ci.nodes to {} or more", job.nodes_to_declare)});
     }
   }
-  for (const SkippedRecipe& skipped : plan.skipped) {
-    // Nobody asked for these skips, and a misspelt tag would otherwise drop a test in silence.
-    if (!skipped.is_unplaced) continue;
-    text += annotation("warning", "skipped", {prefix + skipped.recipe, 1, skipped.reason});
-  }
   return text;
 }
 

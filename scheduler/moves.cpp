@@ -12,7 +12,10 @@ namespace {
 
 PipelineStatus final_status(const Pipeline& pipeline) {
   if (std::ranges::count(pipeline.jobs, JobStatus::cancelled, &Job::status) > 0) return PipelineStatus::cancelled;
-  const auto counts = [](const Job& job) { return job.broken() && !job.is_excused(); };
+  // A job that was held, or did not fit the budget, has shown nothing.
+  const auto counts = [](const Job& job) {
+    return (job.broken() || job.withheld != Withheld::no) && !job.is_excused();
+  };
   return std::ranges::any_of(pipeline.jobs, counts) ? PipelineStatus::failed : PipelineStatus::passed;
 }
 

@@ -5,7 +5,6 @@
 #include <fmt/core.h>
 
 #include "scheduler/names.h"
-#include "scheduler/routing.h"
 
 namespace meshci::scheduler {
 namespace {
@@ -68,7 +67,7 @@ PlannedJob plan_job(std::string name, Recipe recipe, Route route, const Inferenc
 }  // namespace
 
 Plan make_plan(std::string project, std::string scope, ScopeContents contents, const std::vector<Cluster>& clusters,
-               const Inference& inference) {
+               const Inference& inference, const Elsewhere& elsewhere) {
   Plan plan{.project = std::move(project), .scope = std::move(scope), .skipped = std::move(contents.skipped)};
   std::vector<std::string> names = job_names(contents.recipes);
   std::optional<std::string> base;       // Empty if it was skipped, which then goes for its variants too.
@@ -81,7 +80,7 @@ Plan make_plan(std::string project, std::string scope, ScopeContents contents, c
     // Judging a size that was misread would only add false problems to the true one.
     if (std::ranges::count(recipe.problems, ProblemCode::invalid_recipe, &Problem::code) > 0) recipe.mesh.reset();
 
-    auto routed = route(recipe, needs_base ? base_cluster : clusters);
+    auto routed = route(recipe, needs_base ? base_cluster : clusters, elsewhere);
     if (const auto* none = std::get_if<NoCluster>(&routed)) {
       plan.skipped.push_back({recipe.path, none->reason, recipe.variant, true});
       continue;

@@ -7,6 +7,7 @@
 #include "core/cluster.h"
 #include "core/plan.h"
 #include "core/recipe.h"
+#include "scheduler/routing.h"
 
 namespace meshci::scheduler {
 
@@ -18,6 +19,6 @@ struct Inference {
 
 // Names, routes, sizes and checks every recipe. One of `clusters` is the default.
 Plan make_plan(std::string project, std::string scope, ScopeContents contents, const std::vector<Cluster>& clusters,
-               const Inference& inference = {});
+               const Inference& inference = {}, const Elsewhere& elsewhere = {});
 
 }  // namespace meshci::scheduler

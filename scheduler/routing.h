@@ -1,5 +1,6 @@
 #pragma once
 
+#include <set>
 #include <string>
 #include <variant>
 #include <vector>
@@ -17,8 +18,16 @@ struct NoCluster {
   std::string reason;
 };
 
+// What may be skipped if no cluster can take it. Anything else is then blocked, since it may be a slip of the pen.
+struct Elsewhere {
+  std::vector<std::string> tags;
+  std::set<std::string> recipes;  // Their paths.
+  std::vector<Cluster> clusters;  // The project has them, and this run leaves them out.
+};
+
 // A tag chooses the cluster, and a job without one goes to the default. Another cluster on which such a job would start
 // is only offered as a fix: its GPUs are not those that the recipe was tried on.
-std::variant<Route, NoCluster> route(const Recipe& recipe, const std::vector<Cluster>& clusters);
+std::variant<Route, NoCluster> route(const Recipe& recipe, const std::vector<Cluster>& clusters,
+                                     const Elsewhere& elsewhere);
 
 }  // namespace meshci::scheduler
