@@ -25,10 +25,20 @@ struct LossGap {
   double after = 0;
 };
 
-enum class Outcome { broken, regressed, fails_differently, still_failing, fixed, improved, same, not_compared };
+enum class Outcome {
+  broken,
+  regressed,
+  fails_differently,
+  still_failing,
+  fixed,
+  improved,
+  within_noise,
+  same,
+  not_compared
+};
 constexpr auto names_of(Outcome) {
-  return name_list("broken", "regressed", "fails_differently", "still_failing", "fixed", "improved", "same",
-                   "not_compared");
+  return name_list("broken", "regressed", "fails_differently", "still_failing", "fixed", "improved", "within_noise",
+                   "same", "not_compared");
 }
 
 struct JobDiff {
@@ -37,7 +47,7 @@ struct JobDiff {
   std::optional<JobSide> before;
   std::optional<JobSide> after;
   std::optional<LossGap> largest_loss_gap;
-  std::vector<Finding> findings;  // Of the second run, with the first for its golden curve.
+  std::vector<Finding> findings;  // Of the second run against the first. A warning is a move within its noise.
   std::optional<Contrast> contrast;
 };
 

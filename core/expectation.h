@@ -31,7 +31,7 @@ constexpr auto names_of(Profile) {
   return name_list("default", "strict", "standard", "relaxed", "independent", "noise");
 }
 
-// What comes of a job that has no golden file and differs from its last good runs.
+// What comes of a job that is far from its baseline, in a number that no golden file holds.
 enum class WithoutGolden { warn, fail, ignore };
 constexpr auto names_of(WithoutGolden) { return name_list("warn", "fail", "ignore"); }
 
@@ -43,11 +43,12 @@ struct Tolerance {
   Profile profile = Profile::usual;
   std::optional<Band> first_loss;
   std::optional<Band> loss;
+  std::optional<Band> grad_norm;
   std::optional<Band> memory;
   std::optional<Band> throughput;
   std::optional<std::int64_t> warmup_steps;
   double headroom = 0.2;  // The share of the device that should stay free.
-  WithoutGolden without_golden = WithoutGolden::warn;
+  WithoutGolden without_golden = WithoutGolden::fail;
 
   bool operator==(const Tolerance&) const = default;
 };
@@ -55,6 +56,7 @@ struct Tolerance {
 struct Expectation {
   Tolerance tolerance;
   std::optional<std::int64_t> steps;  // How many the job is asked to run, if its recipe says.
+  std::string baseline;               // Any text. A job's baseline is of the runs that had the same.
 
   // These three are no part of the JSON form.
   std::string golden;       // Relative to the tree. It may hold {job} and {gpu}.

@@ -21,6 +21,7 @@ void fields(Is<Tolerance> auto& it, auto&& field) {
   field("profile", it.profile);
   field("first_loss", it.first_loss);
   field("loss", it.loss);
+  field("grad_norm", it.grad_norm);
   field("memory", it.memory);
   field("throughput", it.throughput);
   field("warmup_steps", it.warmup_steps);
@@ -30,6 +31,7 @@ void fields(Is<Tolerance> auto& it, auto&& field) {
 
 void fields(Is<Expectation> auto& it, auto&& field) {
   field("tolerance", it.tolerance);
+  field("baseline", it.baseline);
   field("steps", it.steps);
 }
 
@@ -228,6 +230,9 @@ void fields(Is<Finding> auto& it, auto&& field) {
   field("metric", it.metric);
   field("step", it.step);
   field("message", it.message);
+  field("measured", it.measured);
+  field("expected", it.expected);
+  field("size", it.size);
 }
 
 void fields(Is<Evidence> auto& it, auto&& field) {
