@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "core/confinement.h"
 #include "core/names.h"
 #include "core/slurm_settings.h"
 
@@ -34,6 +35,7 @@ struct Cluster {
   int exclude_after = 3;
   std::chrono::seconds exclude_for = std::chrono::hours(6);
   SlurmSettings slurm;
+  std::optional<Confinement> confinement;  // Set in a pull request's pipeline, and never by a project file.
 
   bool is_slurm() const { return executor == ExecutorKind::slurm; }
 };

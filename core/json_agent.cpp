@@ -16,6 +16,7 @@ void fields(Is<Launch> auto& it, auto&& field) {
   field("time_limit_s", it.time_limit);
   field("checkout", it.checkout);
   field("variables", it.variables);
+  field("secrets", it.secrets);
   field("gpus", it.gpus);
   field("cluster_programs", it.cluster_programs);
   field("step_words", it.step_words);

@@ -138,6 +138,15 @@ void fields(Is<Exclusion> auto& it, auto&& field) {
   field("reason", it.reason);
 }
 
+void fields(Is<Confinement> auto& it, auto&& field) {
+  field("isolation", it.isolation);
+  field("readable", it.readable);
+  field("writable", it.writable);
+  field("hidden_files", it.hidden_files);
+  field("hidden_folders", it.hidden_folders);
+  field("network", it.has_network);
+}
+
 void fields(Is<Cluster> auto& it, auto&& field) {
   field("name", it.name);
   field("executor", it.executor);
@@ -154,6 +163,7 @@ void fields(Is<Cluster> auto& it, auto&& field) {
   field("exclude_after", it.exclude_after);
   field("exclude_for_s", it.exclude_for);
   field("slurm", it.slurm);
+  field("confinement", it.confinement);
 }
 
 void fields(Is<PhaseConfig> auto& it, auto&& field) {

@@ -26,6 +26,7 @@ struct Launch {
   std::chrono::seconds time_limit{0};
   std::string checkout;
   Variables variables;
+  std::vector<std::string> secrets;  // No line of output is cut inside one of these.
   std::vector<std::vector<std::string>> gpus;  // For each node, the device of each rank. Empty without GPUs.
   // Set under Slurm, to the folder of meshci-probe. Ranks then also get the agent's own variables, which is how those
   // of Slurm, the set-up lines and the container reach them.

@@ -14,6 +14,8 @@
 
 namespace meshci::driver {
 
+struct PullRules;
+
 struct Request {
   std::string tree;
   std::string project_file;  // Empty for the tree's own.
@@ -34,6 +36,8 @@ struct Request {
   std::optional<std::string> commit;                // A full hash. The plan's tree is then an export of it.
   std::shared_ptr<const recipes::Project> settled;  // As the operator's files were when they were last read.
   Variables secrets;
+  std::shared_ptr<const PullRules> pull_rules;  // Set if the project takes pull requests.
+  bool is_pull_request = false;                 // Its code is then held to those rules.
 };
 
 struct Planned {
