@@ -7,6 +7,11 @@
 
 namespace meshci {
 
+void fields(Is<Origin> auto& it, auto&& field) {
+  field("tree", it.tree);
+  field("ignored", it.ignored);
+}
+
 void fields(Is<Launch> auto& it, auto&& field) {
   field("version", it.version);
   field("command", it.command);
@@ -15,6 +20,7 @@ void fields(Is<Launch> auto& it, auto&& field) {
   field("ranks_per_node", it.ranks_per_node);
   field("time_limit_s", it.time_limit);
   field("checkout", it.checkout);
+  field("origin", it.origin);
   field("variables", it.variables);
   field("secrets", it.secrets);
   field("gpus", it.gpus);
@@ -85,6 +91,8 @@ void fields(Is<RankState> auto& it, auto&& field) {
   field("quiet_s", it.quiet_s);
   field("stack", it.stack);
   field("no_stack", it.no_stack);
+  field("uses_cpu", it.uses_cpu);
+  field("gpu_memory_utilization", it.gpu_memory_utilization);
 }
 
 void fields(Is<Answered> auto& it, auto&& field) { fields(it.inquiry, field); }
@@ -153,6 +161,7 @@ MESHCI_CODEC(Inquiry);
 MESHCI_CODEC(Launch);
 MESHCI_CODEC(NodeCard);
 MESHCI_CODEC(NodeReport);
+MESHCI_CODEC(Origin);
 
 std::string encode_fact(const Fact& fact) {
   return std::visit([](const auto& alternative) { return encode(alternative); }, fact);

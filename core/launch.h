@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "core/origin.h"
 #include "core/recipe.h"
 
 namespace meshci {
@@ -25,8 +26,9 @@ struct Launch {
   int ranks_per_node = 1;
   std::chrono::seconds time_limit{0};
   std::string checkout;
+  Origin origin;
   Variables variables;
-  std::vector<std::string> secrets;  // No line of output is cut inside one of these.
+  std::vector<std::string> secrets;            // No line of output is cut inside one of these.
   std::vector<std::vector<std::string>> gpus;  // For each node, the device of each rank. Empty without GPUs.
   // Set under Slurm, to the folder of meshci-probe. Ranks then also get the agent's own variables, which is how those
   // of Slurm, the set-up lines and the container reach them.
@@ -49,6 +51,10 @@ struct AttemptDir {
   // Written by the driver before it submits.
   std::filesystem::path launch() const { return path / "launch.json"; }
   std::filesystem::path config() const { return path / "config.yaml"; }
+  // Holds the sitecustomize.py that keeps the job's imports to its own commit.
+  std::filesystem::path imports() const { return path / "imports"; }
+  // The attempt's own copy of the snapshot, where its command runs. It is made as the attempt starts.
+  std::filesystem::path checkout() const { return path / "checkout"; }
   // Written by anyone: the name of a StopReason.
   std::filesystem::path stop() const { return path / "stop"; }
   // Written by the driver when it suspects a hang: an Inquiry.

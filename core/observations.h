@@ -57,6 +57,8 @@ struct RankState {
   std::optional<double> quiet_s;   // Since that line. Empty if it has printed none.
   std::vector<std::string> stack;  // Of Python's main thread, innermost first: "barrier (train.py:40)".
   std::string no_stack;            // Why a Python process has none.
+  bool uses_cpu = false;           // It or a process of its own was running, or ready to, for much of the time.
+  std::optional<double> gpu_memory_utilization;  // Per cent of the time that its GPU's memory was read or written.
 };
 
 // Follows the last RankState of a node's answer.

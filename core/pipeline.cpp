@@ -13,6 +13,11 @@ double gpu_hours_of(const PlannedJob& job, const Attempt& attempt) {
 
 }  // namespace
 
+Time Attempt::time_at(const Moment& now) const {
+  if (now.uptime.boot.empty() || now.uptime.boot != created_uptime.boot) return now.wall;
+  return created_at + (now.uptime.length - created_uptime.length);
+}
+
 const Diagnosis* Job::diagnosis() const {
   return !attempts.empty() && attempts.back().diagnosis ? &*attempts.back().diagnosis : nullptr;
 }

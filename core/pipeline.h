@@ -9,6 +9,7 @@
 #include "core/diagnosis.h"
 #include "core/finding.h"
 #include "core/metrics.h"
+#include "core/moment.h"
 #include "core/names.h"
 #include "core/plan.h"
 #include "core/quarantine.h"
@@ -71,8 +72,11 @@ struct Attempt {
   SlurmJob slurm;
   std::optional<Time> doubted_since;  // Since when it has been missing, stuck, or at odds with its files.
   bool killed = false;                // meshci has used force on it, so a CANCELLED in Slurm is meshci's own.
+  Uptime created_uptime;              // Of the driver's machine, at `created_at`.
 
   bool ended() const { return ended_at.has_value(); }
+  // All of an attempt's times are by the clock as it stood at its creation, so a step of the clock changes no length.
+  Time time_at(const Moment& now) const;
 };
 
 // Why a job that could have run was skipped.

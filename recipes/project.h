@@ -58,6 +58,7 @@ struct Project {
   std::optional<std::string> python;  // It reads torchtitan's configurations.
   std::string triage_rules;           // The path of a file of them, or empty.
   std::vector<InputError> warnings;
+  platform::Path exported_from;    // The user's own tree, where `tree` is an export of one of its commits.
   bool with_known_issues = false;  // Recipes with a known_issue_id are read as turned off, and not left out.
 };
 

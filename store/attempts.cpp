@@ -50,9 +50,10 @@ std::vector<LogFrame> read_frames(Statement row) {
 std::int64_t Store::add_attempt(std::int64_t job_id, const Attempt& attempt) {
   Transaction transaction(database_);
   const std::int64_t id = database_.insert(
-      "INSERT INTO attempts (job_id, number, key, status, placement, created_at, slurm) VALUES (?, ?, ?, ?, ?, ?, ?)",
+      "INSERT INTO attempts (job_id, number, key, status, placement, created_at, slurm, boot, uptime) "
+      "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
       job_id, attempt.number, attempt.key, attempt.status, encode(attempt.placement), attempt.created_at,
-      encode(attempt.slurm));
+      encode(attempt.slurm), attempt.created_uptime.boot, attempt.created_uptime.length.count());
   database_.run("UPDATE jobs SET status = ? WHERE id = ?", JobStatus::running, job_id);
   transaction.commit();
   return id;

@@ -13,9 +13,12 @@ Attempt read_attempt(const Statement& row, std::int64_t& job_id) {
   std::string findings;
   std::optional<std::string> diagnosis;
   std::string slurm;
+  std::int64_t uptime = 0;
   row.read(job_id, attempt.id, attempt.number, attempt.key, attempt.status, placement, attempt.created_at,
            attempt.started_at, attempt.ended_at, attempt.metrics.steps, attempt.metrics.last_loss,
-           attempt.metrics.peak_mem_gib, findings, diagnosis, slurm, attempt.doubted_since, attempt.killed);
+           attempt.metrics.peak_mem_gib, findings, diagnosis, slurm, attempt.doubted_since, attempt.killed,
+           attempt.created_uptime.boot, uptime);
+  attempt.created_uptime.length = std::chrono::microseconds(uptime);
   attempt.slurm = decode<SlurmJob>(slurm);
   attempt.placement = decode<Placement>(placement);
   attempt.findings = decode<std::vector<Finding>>(findings);
@@ -155,7 +158,7 @@ std::vector<Job> Store::read_jobs(const char* column, std::int64_t id) const {
   Statement attempt_row =
       database_.query(fmt::format("SELECT job_id, a.id, number, key, a.status, placement, created_at, started_at, "
                                   "ended_at, step_count, last_loss, "
-                                  "peak_mem_gib, findings, diagnosis, slurm, doubted_since, killed "
+                                  "peak_mem_gib, findings, diagnosis, slurm, doubted_since, killed, boot, uptime "
                                   "FROM jobs JOIN attempts a ON job_id = jobs.id WHERE {} = ? ORDER BY number",
                                   column),
                       id);

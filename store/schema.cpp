@@ -409,6 +409,18 @@ INSERT INTO step_counts (attempt_id, rank, unnumbered, last)
 SELECT attempt_id, loss_rank, 0, max(step) FROM steps
 WHERE attempt_id IN (SELECT id FROM attempts WHERE ended_at IS NULL) GROUP BY attempt_id, loss_rank
 ON CONFLICT DO UPDATE SET last = excluded.last;
+
+-- See Attempt::created_uptime.
+ALTER TABLE attempts ADD boot TEXT NOT NULL DEFAULT '';
+ALTER TABLE attempts ADD uptime INTEGER NOT NULL DEFAULT 0;
+
+-- See store/copies.h. `home` has one row: where the state directory was when it was last written to.
+CREATE TABLE home (path TEXT NOT NULL);
+INSERT INTO home VALUES ('');
+ALTER TABLE pipelines ADD copied_from TEXT;
+
+ALTER TABLE pipelines ADD snapshot_removed INTEGER NOT NULL DEFAULT 0;
+CREATE INDEX pipelines_with_snapshots ON pipelines (id) WHERE NOT snapshot_removed;
 )sql"};
 
 }  // namespace

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <chrono>
+#include <string>
+
+#include "core/time.h"
+
+namespace meshci {
+
+// A reading of the clock that nobody can set. Two of them can be compared only if they are of one boot.
+struct Uptime {
+  std::string boot;  // Empty if there is no reading.
+  std::chrono::microseconds length{0};
+};
+
+// One instant, by both of a machine's clocks.
+struct Moment {
+  Moment(Time wall_time = {}, Uptime steady = {}) : wall(wall_time), uptime(std::move(steady)) {}
+
+  Time wall;
+  Uptime uptime;
+};
+
+}  // namespace meshci
