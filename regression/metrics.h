@@ -18,6 +18,7 @@ struct MetricKind {
   // A smaller change is not worth anyone's morning, however certain it is.
   double least_share = 0;
   double least_size = 0;
+  bool should_hold = false;  // No change of it is a gain.
 
   bool is_notable(double before, double after) const {
     return std::abs(after - before) > std::max(least_size, least_share * std::min(std::abs(before), std::abs(after)));

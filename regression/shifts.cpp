@@ -39,7 +39,7 @@ std::vector<Shift> shifts_in(const Series& series, std::int64_t known_up_to) {
     shifts.push_back({.key = series.key,
                       .metric = series.metric,
                       .kind = change.kind,
-                      .is_worse = (change.after > change.before) != kind.more_is_better,
+                      .is_worse = kind.should_hold || (change.after > change.before) != kind.more_is_better,
                       .is_new = reaches_the_end(change) && !was_known,
                       .is_current = reaches_the_end(change),
                       .from = {series.pipelines.at(is_drift ? change.index : change.index - 1)},
