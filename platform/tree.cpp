@@ -24,6 +24,14 @@ bool is_own(const Path& folder) {
   return fs::exists(folder / kOwnMarker, ignored);
 }
 
+// An editor, a build or git may be at work in a tree while it is walked. These are what a call meets when its file has
+// just gone, or become another kind of thing.
+bool tells_of_a_change(const std::error_code& error) {
+  return error == std::errc::no_such_file_or_directory || error == std::errc::not_a_directory ||
+         error == std::errc::is_a_directory || error == std::errc::invalid_argument ||
+         error == std::error_code(ESTALE, std::generic_category());
+}
+
 void collect(const Path& root, const Path& here, std::span<const std::string> rest, std::set<std::string>& found) {
   std::error_code error;
   if (rest.empty()) {
@@ -40,7 +48,9 @@ void collect(const Path& root, const Path& here, std::span<const std::string> re
   const bool recursive = part == "**";
   if (recursive) collect(root, here, rest.subspan(1), found);
   if (!fs::is_directory(root / here, error)) return;
-  for (const fs::directory_entry& entry : fs::directory_iterator(root / here)) {
+  const fs::directory_iterator entries(root / here, error);
+  if (error && !tells_of_a_change(error)) throw fs::filesystem_error("cannot list a folder", root / here, error);
+  for (const fs::directory_entry& entry : entries) {
     const Path name = entry.path().filename();
     if (::fnmatch(part.c_str(), name.c_str(), FNM_PERIOD) != 0) continue;
     const bool is_folder = entry.is_directory(error);
@@ -54,22 +64,27 @@ void collect(const Path& root, const Path& here, std::span<const std::string> re
 }
 
 // What cannot be read counts as large, so that it is left out and does not end the copy.
-bool is_large(const fs::directory_entry& top) {
-  std::error_code error;
-  if (!top.is_directory()) {
-    return (top.is_regular_file() && top.file_size() > kMaxIgnoredBytes) || ::access(top.path().c_str(), R_OK) != 0;
-  }
-  std::uintmax_t bytes = 0;
-  int files = 0;
-  for (fs::recursive_directory_iterator entry(top, error), end; !error && entry != end; entry.increment(error)) {
-    if (fs::is_regular_file(entry->symlink_status())) {
-      if (::access(entry->path().c_str(), R_OK) != 0) return true;
-      bytes += entry->file_size();
+class Scale {
+ public:
+  bool is_tipped_by(const Path& path) {
+    std::error_code error;
+    const fs::file_status status = fs::symlink_status(path, error);
+    if (!fs::is_regular_file(status) && !fs::is_directory(status)) return false;
+    if (::access(path.c_str(), R_OK) != 0) return errno != ENOENT;
+    if (fs::is_regular_file(status)) {
+      const std::uintmax_t size = fs::file_size(path, error);
+      return !error && (bytes_ += size) > kMaxIgnoredBytes;
     }
-    if (bytes > kMaxIgnoredBytes || ++files > kMaxIgnoredFiles) return true;
+    for (fs::directory_iterator entry(path, error), end; !error && entry != end; entry.increment(error)) {
+      if (++files_ > kMaxIgnoredFiles || is_tipped_by(entry->path())) return true;
+    }
+    return error ? !tells_of_a_change(error) : ::access(path.c_str(), X_OK) != 0 && errno != ENOENT;
   }
-  return static_cast<bool>(error);
-}
+
+ private:
+  std::uintmax_t bytes_ = 0;
+  int files_ = 0;
+};
 
 // A link within the tree should lead into the copy. One that leaves the tree should still arrive.
 Path link_target(const Path& tree, const Path& link) {
@@ -100,7 +115,26 @@ struct Copier {
     }
   }
 
-  void copy_entry(const fs::directory_entry& entry, const Path& path, bool is_ignored) {
+  // What changes under the copy is looked at anew, and left out if it has gone.
+  void copy_entry(fs::directory_entry entry, const Path& path, bool is_ignored) {
+    constexpr int kTries = 20;
+    for (int tries = 1;; ++tries) {
+      try {
+        return copy_as_it_is(entry, path, is_ignored);
+      } catch (const fs::filesystem_error& error) {
+        if (!tells_of_a_change(error.code())) throw;
+        // As another type, so that the folders above do not each try again too.
+        if (tries == kTries)
+          throw EnvironmentError("cannot copy " + entry.path().string() + ": " + error.code().message());
+      }
+      remove_tree(copy / path);
+      std::error_code gone;
+      if (!fs::exists(fs::symlink_status(entry.path(), gone))) return;
+      entry.refresh(gone);
+    }
+  }
+
+  void copy_as_it_is(const fs::directory_entry& entry, const Path& path, bool is_ignored) {
     if (linked.contains(path)) {
       fs::create_symlink(entry.path(), copy / path);
     } else if (path.filename() == ".git" || is_own(entry.path())) {
@@ -109,7 +143,7 @@ struct Copier {
       fs::create_symlink(link_target(tree, path), copy / path);
     } else if (entry.is_directory() && holds_a_link(path)) {
       copy_folder(path, is_ignored);
-    } else if (is_ignored && is_large(entry)) {
+    } else if (is_ignored && Scale().is_tipped_by(entry.path())) {
       left_out.push_back(path);
     } else if (entry.is_directory()) {
       copy_folder(path, false);
@@ -185,7 +219,7 @@ void furnish(const Path& exported, const Path& tree, const std::vector<std::stri
           fs::weakly_canonical(parent, error) != parent)
         continue;
       if (fs::create_directories(parent, error); !error)
-        copier.copy_entry(fs::directory_entry(tree / path), path, true);
+        copier.copy_entry(fs::directory_entry(tree / path, error), path, true);
     }
   }
 }

@@ -22,7 +22,8 @@ bool matches(const std::string& pattern, const std::string& text);
 
 // Copies `tree`, less .git, to the new folder `copy`. The paths in `linked` become links to the originals instead. What
 // git ignores is copied too unless it is large, as data sets and checkpoints are: those paths are left out, and
-// returned. They are never linked unasked, since a job could then delete or overwrite them.
+// returned. They are never linked unasked, since a job could then delete or overwrite them. A file that
+// vanishes meanwhile is passed over.
 std::vector<std::string> snapshot(const Path& tree, const Path& copy, const std::vector<std::string>& linked);
 
 // Gives a commit's files, in the canonical folder `exported`, the rest of what a snapshot of `tree` would have: what
