@@ -195,7 +195,7 @@ void OpenAttempts::follow(Subject subject, const Sighting& sighting) {
     case Course::wait:
       return supervise(subject, sighting, unfinished);
     case Course::submit:
-      return submit(subject);
+      return subject.cluster().is_slurm() || memory_[attempt.key].has_files ? submit(subject) : make_files(subject);
     case Course::withdraw:
       return withdraw(subject);
     case Course::kill:
@@ -213,6 +213,22 @@ void OpenAttempts::supervise(const Subject& subject, const Sighting& sighting, c
   if (watch_for_hang(store_, *subject.job, subject.allocation.dir, subject.now) == Agents::need_force) {
     force(subject.owner, *subject.pipeline, *subject.job, subject.now);
   }
+}
+
+// To copy a tree takes a while, for which the executor's thread must not wait.
+void OpenAttempts::make_files(const Subject& subject) {
+  send(Lane::files, subject, [this, subject](const store::Store& reader) -> Sequel {
+    const Work work = reader.work_of(subject.job->id);
+    try {
+      write_launch(reader.state(), *subject.pipeline, *subject.job, work, programs_);
+    } catch (const std::runtime_error& error) {
+      return [this, subject, failure = failure_to_start(error.what(), subject.now)] { close(subject, failure); };
+    }
+    return [this, subject] {
+      memory_[subject.allocation.key].has_files = true;
+      news_.has_more = true;
+    };
+  });
 }
 
 void OpenAttempts::submit(const Subject& subject) {
@@ -293,8 +309,8 @@ void OpenAttempts::conclude(const Subject& subject) {
 void OpenAttempts::close(const Subject& subject, const store::Conclusion& conclusion) {
   store_.conclude(subject.attempt().id, conclusion);
   news_ = {.has_more = true, .has_concluded = true};
-  errands_.start(Lane::files, subject.allocation.key, [subject](const store::Store& /*reader*/) {
-    remove_attempt_dir(subject.allocation.dir);
+  errands_.start(Lane::files, subject.allocation.key, [subject](const store::Store& reader) {
+    clear_last_attempt(reader.state(), *subject.pipeline, *subject.job);
     return Sequel();
   });
 }

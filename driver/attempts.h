@@ -58,6 +58,7 @@ class OpenAttempts {
   struct Memory {
     std::optional<Sighting> sighting;  // Not yet followed.
     bool may_be_running = false;
+    bool has_files = false;
     bool is_over = false;  // It has been killed, and only its spools are left to read.
     std::optional<Time> read_at;
     std::optional<Time> forced_at;
@@ -72,6 +73,7 @@ class OpenAttempts {
   void read(const Subject& subject, std::optional<Sighting> sighting);
   void follow(Subject subject, const Sighting& sighting);
   void supervise(const Subject& subject, const Sighting& sighting, const std::vector<int>& unfinished);
+  void make_files(const Subject& subject);
   void submit(const Subject& subject);
   void note_receipt(const Subject& subject, const executors::Receipt& receipt);
   void withdraw(const Subject& subject);

@@ -5,8 +5,9 @@
 #include <fmt/core.h>
 
 #include "core/json.h"
+#include "driver/job_folders.h"
 #include "driver/variables.h"
-#include "platform/folder.h"
+#include "executors/own_tree.h"
 #include "platform/process.h"
 #include "platform/tree.h"
 #include "recipes/templates.h"
@@ -19,9 +20,9 @@ namespace fs = std::filesystem;
 struct Workspace {
   platform::Path path;
 
-  platform::Path checkout() const { return path / "checkout"; }
-  platform::Path outputs() const { return path / "output"; }
+  platform::Path snapshot() const { return path / "checkout"; }
   platform::Path attempts() const { return path / "attempts"; }
+  AttemptDir dir_of(const Attempt& attempt) const { return {attempts() / attempt.key}; }
   platform::Path programs(const Cluster& cluster) const {
     return cluster.slurm.programs.empty() ? path / "bin" : platform::Path(cluster.slurm.programs);
   }
@@ -73,33 +74,29 @@ Variables job_variables(const Workspace& workspace, const Pipeline& pipeline, co
   variables["MESHCI_COMMIT"] = pipeline.source.commit;  // The snapshot has no .git to ask.
   variables["MESHCI_JOB"] = job.plan.name;
   variables["MESHCI_ATTEMPT"] = std::to_string(attempt.number);
-  variables["MESHCI_OUTPUT_DIR"] = workspace.outputs() / job.plan.name;
-  if (job.plan.needs) {
-    variables["MESHCI_BASE_JOB"] = *job.plan.needs;
-    variables["MESHCI_BASE_OUTPUT_DIR"] = workspace.outputs() / *job.plan.needs;
+  variables["MESHCI_OUTPUT_DIR"] = job_folder(workspace.path, job, attempt).output();
+  if (const auto base = base_folder(workspace.path, pipeline, job)) {
+    variables["MESHCI_BASE_JOB"] = base->job;
+    variables["MESHCI_BASE_OUTPUT_DIR"] = base->output();
   }
-  if (!work.python.empty()) variables[kPythonVariable] = workspace.checkout() / work.python;
+  if (!work.python.empty()) variables[kPythonVariable] = workspace.dir_of(attempt).checkout() / work.python;
   variables[kAttemptKeyVariable] = attempt.key;
   return variables;
 }
 
-// Each attempt's dumps then go where the agents wait for them, and no attempt finds an earlier one's.
-void link_dump_folders(const Work& work, const platform::Path& output, const AttemptDir& dir) {
-  for (const std::string& folder : work.dump_folders) {
-    const platform::Path link = output / folder;
-    std::error_code ignored;  // The job runs as well without.
-    fs::create_directories(dir.flight_recorder(), ignored);
-    fs::create_directories(link.parent_path(), ignored);
-    fs::remove(link, ignored);
-    fs::create_directory_symlink(dir.flight_recorder(), link, ignored);
-  }
+void clear_attempt(const Workspace& workspace, const Job& job, const Attempt& attempt) {
+  const AttemptDir dir = workspace.dir_of(attempt);
+  // The launch first. A late duplicate that finds the claims gone then has no command to start.
+  ::unlink(dir.launch().c_str());
+  keep_what_was_added(dir, workspace.snapshot(), job_folder(workspace.path, job, attempt));
+  platform::remove_tree(dir.path);
 }
 
-void unlink_dump_folders(const platform::Path& output, const platform::Path& attempts) {
-  std::error_code ignored;
-  for (const platform::Path& entry : platform::entries_of(output)) {
-    if (fs::read_symlink(entry, ignored).parent_path().parent_path() == attempts) fs::remove(entry, ignored);
-  }
+void remove_snapshot(const Workspace& workspace) {
+  std::error_code error;
+  const bool has_more =
+      fs::exists(workspace.path / "jobs", error) || error || fs::exists(workspace.path / "output", error);
+  platform::remove_tree(has_more ? workspace.snapshot() : workspace.path);
 }
 
 }  // namespace
@@ -116,7 +113,7 @@ Result<std::vector<std::string>> create_workspaces(const store::StateDir& state,
       if (fs::create_directories(workspace.path)) {
         fs::permissions(workspace.path, fs::perms::owner_all);
         platform::mark_as_own(workspace.path);
-        left_out = platform::snapshot(pipeline.source.tree, workspace.checkout(), linked);
+        left_out = platform::snapshot(pipeline.source.tree, workspace.snapshot(), linked);
       }
       save_variables(workspace, cluster);
       if (!secrets.empty()) platform::replace_file(workspace.secrets(), encode(secrets));
@@ -151,28 +148,23 @@ void tidy_workspaces(const store::StateDir& state, const Pipeline& pipeline) {
     platform::remove_tree(workspace.variables());
     platform::remove_tree(workspace.secrets());
     for (const Job& job : pipeline.jobs) {
-      for (const Attempt& attempt : job.attempts) remove_attempt_dir({workspace.attempts() / attempt.key});
+      for (const Attempt& attempt : job.attempts) clear_attempt(workspace, job, attempt);
     }
     platform::remove_tree(workspace.attempts());
     platform::remove_tree(workspace.path / "bin");
-    // rmdir takes only what is empty.
-    for (const Job& job : pipeline.jobs) {
-      unlink_dump_folders(workspace.outputs() / job.plan.name, workspace.attempts());
-      ::rmdir((workspace.outputs() / job.plan.name).c_str());
-    }
-    const bool has_outputs = ::rmdir(workspace.outputs().c_str()) != 0 && errno != ENOENT;
-    if (!any_failed) platform::remove_tree(has_outputs ? workspace.checkout() : workspace.path);
+    tidy_job_folders(workspace.path, pipeline, workspace.attempts());
+    if (!any_failed) remove_snapshot(workspace);
   }
 }
 
+void remove_snapshot_in(const platform::Path& workspace) { remove_snapshot({workspace}); }
+
 AttemptDir attempt_dir(const store::StateDir& state, const Pipeline& pipeline, const Job& job) {
-  return {Workspace{state.workspace(pipeline, pipeline.cluster_of(job))}.attempts() / job.last_attempt()->key};
+  return Workspace{state.workspace(pipeline, pipeline.cluster_of(job))}.dir_of(*job.last_attempt());
 }
 
-void remove_attempt_dir(const AttemptDir& dir) {
-  // The launch first. A late duplicate that finds the claims gone then has no command to start.
-  ::unlink(dir.launch().c_str());
-  platform::remove_tree(dir.path);
+void clear_last_attempt(const store::StateDir& state, const Pipeline& pipeline, const Job& job) {
+  clear_attempt({state.workspace(pipeline, pipeline.cluster_of(job))}, job, *job.last_attempt());
 }
 
 executors::Allocation allocation_of(const store::StateDir& state, const Pipeline& pipeline, const Job& job) {
@@ -188,12 +180,16 @@ executors::Allocation allocation_of(const store::StateDir& state, const Pipeline
 executors::Order order_of(const store::StateDir& state, const Pipeline& pipeline, const Job& job) {
   const Cluster& cluster = pipeline.cluster_of(job);
   const Workspace workspace{state.workspace(pipeline, cluster)};
+  const auto base = base_folder(workspace.path, pipeline, job);
   return {.cluster = cluster,
           .gpus_per_node = job.plan.gpus_per_node,
           .time_limit = job.plan.time_limit,
           .avoided_hosts = job.last_attempt()->placement.avoided_hosts,
           .workspace = workspace.path,
-          .checkout = workspace.checkout(),
+          .snapshot = workspace.snapshot(),
+          .checkout = workspace.dir_of(*job.last_attempt()).checkout(),
+          .outputs = job_folder(workspace.path, job, *job.last_attempt()).outputs(),
+          .base_outputs = base ? base->outputs() : platform::Path(),
           .programs = workspace.programs(cluster),
           .variables = saved_variables(workspace, cluster)};
 }
@@ -203,12 +199,15 @@ void write_launch(const store::StateDir& state, const Pipeline& pipeline, const 
   const Cluster& cluster = pipeline.cluster_of(job);
   const Workspace workspace{state.workspace(pipeline, cluster)};
   const AttemptDir dir = attempt_dir(state, pipeline, job);
+  const JobFolder folder = job_folder(workspace.path, job, *job.last_attempt());
+  // That folder is made last. From then on the job may be running, and its files are its own.
+  if (fs::exists(folder.path)) return;
   Launch launch{.command = work.command,
                 .launcher = work.launcher,
                 .nodes = job.plan.nodes,
                 .ranks_per_node = job.plan.gpus_per_node,
                 .time_limit = job.plan.time_limit,
-                .checkout = workspace.checkout(),
+                .checkout = dir.checkout(),
                 .variables = job_variables(workspace, pipeline, job, work, programs),
                 .gpus = job.last_attempt()->placement.gpus};
   for (const auto& [name, value] : secrets_of(state, pipeline, job)) launch.variables[name] = value;
@@ -217,7 +216,7 @@ void write_launch(const store::StateDir& state, const Pipeline& pipeline, const 
 
   // Automodel's layers put checkpoints in {PIPELINE_DIR}/{TEST_NAME}, which this makes the job's output folder.
   Variables for_templates = launch.variables;
-  for_templates.insert({{"PIPELINE_DIR", workspace.outputs()},
+  for_templates.insert({{"PIPELINE_DIR", folder.outputs()},
                         {"TEST_NAME", job.plan.name},
                         {"NNODES", std::to_string(launch.nodes)},
                         {"NPROC_PER_NODE", std::to_string(launch.ranks_per_node)}});
@@ -231,7 +230,8 @@ void write_launch(const store::StateDir& state, const Pipeline& pipeline, const 
   }
 
   fs::create_directories(dir.path);
-  fs::create_directories(workspace.outputs() / job.plan.name);
+  // On Slurm the batch job does this, once it has its nodes.
+  if (!cluster.is_slurm()) executors::make_own_tree(order_of(state, pipeline, job));
   platform::replace_file(dir.config(),
                          recipes::fill_config(work.config, work.templated_keys, for_templates, pipeline.created_at));
   for (const PhaseConfig& phase : work.later_configs) {
@@ -244,8 +244,8 @@ void write_launch(const store::StateDir& state, const Pipeline& pipeline, const 
     fs::create_directories(dir.path / "python");
     platform::replace_file(dir.path / "python" / (name + ".py"), text);
   }
-  link_dump_folders(work, workspace.outputs() / job.plan.name, dir);
   platform::replace_file(dir.launch(), encode(launch));
+  make_job_folder(workspace.path, pipeline, job, work, dir);
 }
 
 }  // namespace meshci::driver

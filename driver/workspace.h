@@ -2,9 +2,9 @@
 
 // A pipeline's files in a cluster's work_dir:
 //
-//   <pipeline key>/checkout/        the snapshot of the tree, where every job starts
-//                  output/<job>/    for what a job wants to keep
-//                  attempts/<key>/  see AttemptDir
+//   <pipeline key>/checkout/        the snapshot of the tree, of which each attempt gets a copy
+//                  attempts/<key>/  an attempt's files while it lasts: see AttemptDir
+//                  jobs/, output/   what is kept of it: see job_folders.h
 //                  bin/             for Slurm, a copy of ci-agent and meshci-probe
 //                  variables.json   the caller's environment, which may hold tokens and so is not in the database
 //                  secrets.json     those of the service's that this pipeline may have
@@ -23,19 +23,24 @@ Result<std::vector<std::string>> create_workspaces(const store::StateDir& state,
 
 Variables secrets_of(const store::StateDir& state, const Pipeline& pipeline, const Job& job);
 
-// Keeps what jobs put in output/, and the checkout too if one of them failed in it.
+// Keeps what jobs wrote, and the snapshot too if one of them failed.
 void tidy_workspaces(const store::StateDir& state, const Pipeline& pipeline);
+
+// Of a pipeline that has ended. A workspace that holds nothing else goes with it.
+void remove_snapshot_in(const platform::Path& workspace);
 
 // Of the job's last attempt.
 AttemptDir attempt_dir(const store::StateDir& state, const Pipeline& pipeline, const Job& job);
 
-void remove_attempt_dir(const AttemptDir& dir);
+// Removes that directory, less what the attempt added to its tree.
+void clear_last_attempt(const store::StateDir& state, const Pipeline& pipeline, const Job& job);
 
 // The job's last attempt, in its executor's terms.
 executors::Allocation allocation_of(const store::StateDir& state, const Pipeline& pipeline, const Job& job);
 executors::Order order_of(const store::StateDir& state, const Pipeline& pipeline, const Job& job);
 
-// Fills that directory with what its agents need. `programs` is the folder that holds meshci-probe.
+// Fills that directory with what its agents need, unless that has been done. On a local cluster this copies the
+// tree, and so is slow. `programs` is the folder that holds meshci-probe.
 void write_launch(const store::StateDir& state, const Pipeline& pipeline, const Job& job, const Work& work,
                   const platform::Path& programs);
 

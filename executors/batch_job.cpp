@@ -9,6 +9,7 @@
 #include "core/error.h"
 #include "core/shell.h"
 #include "executors/claim.h"
+#include "executors/own_tree.h"
 
 namespace meshci::executors {
 namespace {
@@ -116,7 +117,7 @@ Words sbatch_command(const Allocation& allocation, const Order& order) {
                  "--job-name=" + batch_job_name(allocation),
                  "--no-requeue",
                  "--export=ALL",
-                 "--chdir=" + order.checkout.string(),
+                 "--chdir=" + allocation.dir.path.string(),
                  "--open-mode=append",
                  "--output=" + output_pattern(allocation.dir.batch_output())};
   append(words, resource_options(allocation.nodes, order));
@@ -135,6 +136,7 @@ std::string batch_script(const Allocation& allocation, const Order& order) {
   }
   return fmt::format(R"sh(#!/bin/bash
 {}
+{}cd -- {} || exit 1
 {}set +e
 
 echo "{}$SLURM_JOB_ID on $SLURM_JOB_NODELIST"
@@ -143,7 +145,8 @@ meshci_status=$?
 echo "{}$meshci_status"
 exit $meshci_status
 )sh",
-                     claiming_lines(allocation.dir), setup, kAgentsStart, fmt::join(srun, " "), kAgentsEnded);
+                     claiming_lines(allocation.dir), copying_lines(order), shell_word(order.checkout), setup,
+                     kAgentsStart, fmt::join(srun, " "), kAgentsEnded);
 }
 
 }  // namespace meshci::executors

@@ -20,14 +20,17 @@ struct Allocation {
   bool has_several_partitions = false;
 };
 
-// What a cluster is asked for. The local executor needs none of it.
+// What a cluster is asked for.
 struct Order {
   Cluster cluster;
   int gpus_per_node = 1;
   std::chrono::seconds time_limit{0};
   std::vector<std::string> avoided_hosts;
-  std::filesystem::path workspace;  // Holds the attempt directory and the checkout.
-  std::filesystem::path checkout;
+  std::filesystem::path workspace;     // Holds the attempt directory, and the next four.
+  std::filesystem::path snapshot;      // No job runs in it.
+  std::filesystem::path checkout;      // The attempt's own copy of that.
+  std::filesystem::path outputs;       // Holds the attempt's output folder.
+  std::filesystem::path base_outputs;  // The same of the job that it needs, or empty.
   std::filesystem::path programs;
   Variables variables;  // What the job inherits.
 };

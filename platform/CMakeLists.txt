@@ -1,4 +1,4 @@
 meshci_library(platform
   SOURCES clock.cpp files.cpp git.cpp git_history.cpp gpus.cpp lock.cpp process.cpp process_table.cpp random.cpp
-          signals.cpp stop_file.cpp tree.cpp
+          sift.cpp signals.cpp stop_file.cpp tree.cpp
   PUBLIC meshci_core)
