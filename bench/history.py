@@ -55,7 +55,8 @@ def fill(database: sqlite3.Connection, nights: int) -> int:
     size = JOBS + FAILING
     for night in range(2, nights + 1):
         shift, key = (night - 1) * size, f"key || '-{night}'"
-        copy_rows(database, "pipelines", "id = 1", id=str(night), key=key, commit_sha=f"'{night:040}'")
+        commit = f"'{night:040}'"
+        copy_rows(database, "pipelines", "id = 1", id=str(night), position=str(night), key=key, commit_sha=commit)
         copy_rows(database, "jobs", "pipeline_id = 1", id=f"id + {shift}", pipeline_id=str(night))
         copy_rows(database, "attempts", f"id <= {size}", id=f"id + {shift}", job_id=f"job_id + {shift}", key=key)
         copy_rows(database, "steps", f"attempt_id <= {size}", attempt_id=f"attempt_id + {shift}")

@@ -275,7 +275,7 @@ std::map<Command, Plain> plain_calls(const Arguments& it) {
       {samples, {"GET", job_path(it) + "/samples"}},
       {environment, {"GET", job_path(it) + "/environment"}},
       {history, {"GET", job_path(it) + "/history", {{"limit", it.limit}}}},
-      {incidents, {"GET", pipeline_path(it) + "/incidents", {{"all", it.all}}}},
+      {incidents, {"GET", pipeline_path(it, "newest") + "/incidents", {{"all", it.all}}}},
       {retriage, {"POST", pipeline_path(it) + "/retriage", {{"dry_run", it.dry_run}}}},
       {morning, {"GET", night + "/report", night_of(it, {{"owner", given(it.owner)}})}},
       {regressions, {"GET", night + "/regressions", night_of(it, {{"all", it.all}})}},

@@ -93,7 +93,12 @@ Result<Verdict> retriage(const Arguments& arguments) {
 
 Result<Verdict> incidents(const Arguments& arguments) {
   Arguments asked = arguments;
-  if (asked.pipeline.empty()) asked.pipeline = "last";
+  if (asked.pipeline.empty()) {
+    const auto store = open_store(arguments, store::Access::read);
+    if (!store) return fail(store.error());
+    const auto id = store->latest_run({});
+    asked.pipeline = id ? std::to_string(*id) : "last";
+  }
   const auto found = find_pipeline(asked, store::Access::read);
   if (!found) return fail(found.error());
   const Pipeline& pipeline = found->pipeline;

@@ -35,12 +35,21 @@ struct BisectionGoal {
 struct BisectionLimits {
   int parallel = 1;
   std::optional<double> gpu_hours;
-  std::optional<int> repeats;  // If unset, by how flaky the job is known to be.
+  std::optional<int> repeats;  // The runs that it takes to judge one candidate. If unset, by how the failure behaves.
   bool fresh = false;          // No result of another pipeline is used.
 };
 
 enum class Standing { untested, good, bad, skipped };
 constexpr auto names_of(Standing) { return name_list("untested", "good", "bad", "skipped"); }
+
+// The runs of one commit or value that tell something. With a metric, those on either side of the line.
+struct Tally {
+  int good = 0;
+  int bad = 0;
+
+  int runs() const { return good + bad; }
+  bool is_mixed() const { return good > 0 && bad > 0; }
+};
 
 // One commit or value that a bisection has looked at.
 struct Tested {
@@ -49,6 +58,7 @@ struct Tested {
   std::vector<std::int64_t> pipelines;
   std::optional<double> value;
   std::string note;  // How it last failed, or why it could not run.
+  Tally tally;
 };
 
 enum class BisectionStatus { running, found, ambiguous, inconclusive, over_budget, cancelled };

@@ -41,6 +41,7 @@ struct Series {
   std::string metric;
   std::vector<std::int64_t> pipelines;
   std::vector<double> values;
+  std::vector<std::int64_t> positions;  // Of those pipelines.
 };
 
 enum class Area { package, version, image, setting, hosts };

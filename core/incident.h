@@ -3,11 +3,13 @@
 #include <cstdint>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
 #include "core/bisection.h"
 #include "core/diagnosis.h"
+#include "core/job_key.h"
 #include "core/names.h"
 #include "core/time.h"
 
@@ -18,6 +20,7 @@ struct Milestone {
   std::int64_t pipeline = 0;
   std::string commit;
   Time time;
+  std::int64_t position = 0;  // On its branch, by commit and then by time. Ids say nothing of order.
 };
 
 struct FailedAttempt {
@@ -27,18 +30,19 @@ struct FailedAttempt {
   double gpu_hours = 0;
 };
 
-// How one job of one pipeline stands.
+// How one job of one pipeline stands. A recipe that was skipped has one too, with no id and no cluster.
 struct JobOutcome {
   Milestone where;
   std::string scope;
   bool of_whole_scope = false;  // Its pipeline had every job that the scope then had.
 
   std::int64_t job_id = 0;
-  std::string key;  // Its recipe, variant and cluster, which are the same in every pipeline.
+  JobKey key;
   std::string name;
   std::string owner;
   bool passed = false;
-  std::vector<FailedAttempt> failures;  // One that passed on retry has some too.
+  std::vector<FailedAttempt> failures;   // One that passed on retry has some too.
+  std::set<std::string> later_failures;  // The signatures that it had already shown at later commits.
 };
 
 enum class IncidentStatus { is_new, ongoing, fixed };

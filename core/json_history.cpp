@@ -38,6 +38,8 @@ void fields(Is<Tested> auto& it, auto&& field) {
   field("pipelines", it.pipelines);
   field("value", it.value);
   field("note", it.note);
+  field("good_runs", it.tally.good);
+  field("bad_runs", it.tally.bad);
 }
 
 void fields(Is<Bisection> auto& it, auto&& field) {
@@ -61,7 +63,7 @@ void fields(Is<Bisection> auto& it, auto&& field) {
 }
 
 void fields(Is<Ledger::Failing> auto& it, auto&& field) {
-  field("key", it.key);
+  fields(it.key, field);
   field("scope", it.scope);
   field("pipeline", it.pipeline);
 }
@@ -69,15 +71,19 @@ void fields(Is<Ledger::Failing> auto& it, auto&& field) {
 void fields(Is<Ledger::Open> auto& it, auto&& field) {
   field("incident", it.incident);
   field("failing", it.failing);
+  // A milestone's own JSON is public, and leaves out its position.
+  field("first_position", it.incident.first.position);
+  field("last_position", it.incident.last.position);
 }
 
 void fields(Is<Ledger::Pass> auto& it, auto&& field) {
-  field("key", it.key);
+  fields(it.key, field);
   fields(it.where, field);
+  field("position", it.where.position);
 }
 
 void fields(Is<Ledger> auto& it, auto&& field) {
-  field("pipeline", it.pipeline);
+  field("position", it.position);
   field("open", it.open);
   field("last_passes", it.last_passes);
 }

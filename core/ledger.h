@@ -7,7 +7,7 @@ namespace meshci {
 // All that a branch's later incidents depend on, of its pipelines up to one. With it, those need not be read again.
 struct Ledger {
   struct Failing {
-    std::string key;  // As in JobOutcome.
+    JobKey key;
     std::string scope;
     std::int64_t pipeline = 0;  // The last in which the job failed so.
   };
@@ -16,11 +16,11 @@ struct Ledger {
     std::vector<Failing> failing;
   };
   struct Pass {
-    std::string key;
+    JobKey key;
     Milestone where;
   };
 
-  std::int64_t pipeline = 0;
+  std::int64_t position = 0;
   std::vector<Open> open;
   std::vector<Pass> last_passes;
 };

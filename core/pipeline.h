@@ -152,8 +152,8 @@ struct Visit {
 };
 
 // Only a regular pipeline is part of its branch's history.
-enum class Purpose { regular, bisection, comparison, pull_request };
-constexpr auto names_of(Purpose) { return name_list("regular", "bisection", "comparison", "pull_request"); }
+enum class Purpose { regular, bisection, comparison, pull_request, doctor };
+constexpr auto names_of(Purpose) { return name_list("regular", "bisection", "comparison", "pull_request", "doctor"); }
 
 // Where a pipeline's code came from, and how it was asked for.
 struct Source {
@@ -164,12 +164,13 @@ struct Source {
   std::string branch;
   bool dirty = false;      // The tree was not exactly `commit`.
   bool rehearsal = false;  // The train probe ran in place of each command, so its numbers are not the project's.
-  bool whole = false;      // No job of the scope was left out, so one that it lacks is gone.
+  bool whole = false;      // It is a night: no job of the scope was left out, except by `cluster`.
   Purpose purpose = Purpose::regular;
   std::optional<std::int64_t> bisection;
   std::string variable;  // "NAME=value", where a bisection over values set one.
   std::optional<Trigger> trigger;
 
+  // As the view `history` has it, less the runs with uncommitted changes.
   bool makes_history() const { return purpose == Purpose::regular && !dirty && !rehearsal; }
 };
 

@@ -6,6 +6,7 @@
 #include "driver/incidents.h"
 #include "driver/review.h"
 #include "platform/git_history.h"
+#include "regression/flaky.h"
 
 namespace meshci::driver {
 namespace {
@@ -19,7 +20,7 @@ std::optional<Run> other_side(const store::Store& store, const Pipeline& pipelin
   if (incident.fixed ? job.status != JobStatus::passed || !std::ranges::binary_search(incident.jobs, job.plan.name)
                      : !shows_it(job.diagnosis()) || job.cover() != nullptr)
     return std::nullopt;
-  const auto flaky = flakiness_of(store, pipeline.project, pipeline.scope, job.plan.key(), pipeline.id);
+  const auto flaky = flakiness_of(store, store::RunQuery::through(pipeline, job.plan.key(), regression::kFlakyRuns));
   if (flaky && flaky->signatures.contains(incident.signature)) return std::nullopt;
   auto query = store::RunQuery::before(pipeline, job.plan.key(), 1);
   // From its last pass, a second regression would be put on the first one's commit.
@@ -28,7 +29,7 @@ std::optional<Run> other_side(const store::Store& store, const Pipeline& pipelin
       return std::nullopt;
   }
   query.only_passed = !incident.fixed;
-  query.up_to = incident.fixed ? incident.last.pipeline : pipeline.id - 1;
+  if (incident.fixed) query.up_to = incident.last.pipeline;
   for (const Run& run : store.runs(query)) {
     if (run.where.commit != pipeline.source.commit && (!incident.fixed || (run.diagnosis && shows_it(&*run.diagnosis))))
       return run;

@@ -7,6 +7,7 @@
 #include "driver/workspace.h"
 #include "platform/git_history.h"
 #include "platform/lock.h"
+#include "regression/flaky.h"
 #include "regression/metrics.h"
 #include "store/attendance.h"
 
@@ -75,7 +76,12 @@ void Bisector::cancel(Time now) {
 
 Bisector::Evidence Bisector::gather() {
   const BisectionGoal& goal = bisection_.goal;
-  const Flakiness flaky = flakiness_of(*store_, goal.project, goal.scope, goal.key).value_or(Flakiness{});
+  const Flakiness flaky = flakiness_of(*store_, {.project = goal.project,
+                                                 .scope = goal.scope,
+                                                 .key = goal.key,
+                                                 .branch = bisection_.branch,
+                                                 .limit = regression::kFlakyRuns})
+                              .value_or(Flakiness{});
   Evidence evidence{.observations = {.finds_fix = goal.finds_fix,
                                      .by_metric = goal.metric.has_value(),
                                      .threshold = goal.threshold,

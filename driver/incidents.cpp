@@ -26,12 +26,12 @@ void name_culprits(Incident& incident, const std::string& project, const std::ve
 
 // Brings a ledger close to a pipeline, a few pipelines at a time, so that a year's jobs are never in memory at once.
 // Returns the incidents that were fixed on the way.
-std::vector<Incident> catch_up(const store::Store& store, std::int64_t pipeline_id, Ledger& ledger) {
+std::vector<Incident> catch_up(const store::Store& store, const Milestone& now, Ledger& ledger) {
   constexpr int kAtOnce = 16;
   std::vector<Incident> fixed;
-  for (std::int64_t last = ledger.pipeline + kAtOnce; last < pipeline_id; last += kAtOnce) {
-    const std::vector<JobOutcome> some = store.history_of(pipeline_id, ledger.pipeline + 1, last);
-    ledger.pipeline = last;
+  for (std::int64_t last = ledger.position + kAtOnce; last < now.position; last += kAtOnce) {
+    const std::vector<JobOutcome> some = store.history_of(now.pipeline, ledger.position + 1, last);
+    ledger.position = last;
     if (some.empty()) continue;
     std::ranges::copy_if(triage::incidents_in(some, last, ledger), std::back_inserter(fixed),
                          [](const Incident& one) { return one.fixed.has_value(); });
@@ -44,16 +44,17 @@ std::vector<Incident> catch_up(const store::Store& store, std::int64_t pipeline_
 
 std::vector<Incident> incidents_after(const store::Store& store, std::int64_t pipeline_id, IncidentsOf which) {
   const Pipeline pipeline = store.pipeline_with(pipeline_id, std::nullopt).value_or(Pipeline{.id = pipeline_id});
+  const Milestone now = store.milestone(pipeline_id);
   const std::int64_t since = which == IncidentsOf::all_time ? 0
-                             : which == IncidentsOf::night  ? store.night_before(pipeline)
-                                                            : pipeline_id - 1;
+                             : which == IncidentsOf::night  ? store.news_since(pipeline)
+                                                            : now.position - 1;
   Ledger earlier = store.ledger_for(pipeline_id, since);
-  std::vector<Incident> incidents = catch_up(store, pipeline_id, earlier);
-  const std::vector<JobOutcome> history = store.history_of(pipeline_id, earlier.pipeline + 1, pipeline_id);
-  std::ranges::move(triage::incidents_in(history, pipeline_id, earlier), std::back_inserter(incidents));
+  std::vector<Incident> incidents = catch_up(store, now, earlier);
+  const std::vector<JobOutcome> history = store.history_of(pipeline_id, earlier.position + 1, now.position);
+  std::ranges::move(triage::incidents_in(history, now.position, earlier), std::back_inserter(incidents));
   triage::sort_incidents(incidents);
   std::erase_if(incidents, [&](const Incident& incident) {
-    const bool is_current = incident.fixed.value_or(incident.last).pipeline > since;
+    const bool is_current = incident.fixed.value_or(incident.last).position > since;
     return !is_current && (which != IncidentsOf::open || incident.fixed);
   });
   std::map<std::int64_t, triage::Settings> read;
@@ -61,10 +62,10 @@ std::vector<Incident> incidents_after(const store::Store& store, std::int64_t pi
   std::vector<JobOutcome> older;  // Of one pipeline.
   for (Incident& incident : incidents) {
     name_culprits(incident, pipeline.project, bisections);
-    const std::int64_t last = incident.last.pipeline;
-    const bool is_older = last <= earlier.pipeline;
-    if (is_older && (older.empty() || older[0].where.pipeline != last)) {
-      older = store.history_of(last, last, last);
+    const Milestone& last = incident.last;
+    const bool is_older = last.position <= earlier.position;
+    if (is_older && (older.empty() || older[0].where.pipeline != last.pipeline)) {
+      older = store.history_of(last.pipeline, last.position, last.position);
       read.clear();
     }
     triage::find_shared_settings(incident, is_older ? older : history,
@@ -79,9 +80,11 @@ std::vector<Incident> incidents_after(const store::Store& store, std::int64_t pi
 void keep_ledger(store::Store& store, const Pipeline& pipeline) {
   if (!pipeline.source.makes_history()) return;
   store.keep_ledger(pipeline, [&] {
-    Ledger earlier = store.ledger_for(pipeline.id, pipeline.id - 1);
-    catch_up(store, pipeline.id, earlier);
-    return triage::ledger_after(store.history_of(pipeline.id, earlier.pipeline + 1, pipeline.id), pipeline.id, earlier);
+    const Milestone now = store.milestone(pipeline.id);
+    Ledger earlier = store.ledger_for(pipeline.id, now.position - 1);
+    catch_up(store, now, earlier);
+    return triage::ledger_after(store.history_of(pipeline.id, earlier.position + 1, now.position), now.position,
+                                earlier);
   });
 }
 

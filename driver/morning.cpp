@@ -102,7 +102,7 @@ std::set<std::pair<std::string, std::string>> add_shifts(const store::Store& sto
   for (Shift& shift : shifts_up_to(store, morning.pipeline, kRecentRuns)) {
     const bool is_confirmed = shift.kind == ChangeKind::confirmed;
     const auto accepted = store.latest_acceptance(morning.pipeline, shift.key);
-    const bool is_accepted = accepted && accepted->run.pipeline >= shift.to.pipeline;
+    const bool is_accepted = accepted && accepted->run.position >= shift.to.position;
     if (is_confirmed && shift.owner == owner.value_or(shift.owner))
       stands.try_emplace({shift.job, shift.metric}, shift.is_worse && !shift.is_new && !is_accepted);
     const bool is_news = shift.is_new || (shift.kind == ChangeKind::suspect && shift.is_current);
@@ -186,9 +186,9 @@ Morning morning_after(const store::Store& store, Pipeline pipeline, const std::o
   const Review review = review_of_jobs(store, pipeline);
   Morning morning{.pipeline = std::move(pipeline)};
   morning.flaky = flaky_jobs(store, morning.pipeline);
-  const auto night_before = store.night_before(morning.pipeline);
+  const std::int64_t news_since = store.news_since(morning.pipeline);
   for (const Incident& incident : incidents_after(store, morning.pipeline.id, IncidentsOf::night))
-    add_incident(store, incident, incident.first.pipeline > night_before, review, morning);
+    add_incident(store, incident, incident.first.position > news_since, review, morning);
   const auto listed = morning.pipeline.source.makes_history() ? add_shifts(store, owner, morning)
                                                               : std::set<std::pair<std::string, std::string>>();
   for (const Job& job : morning.pipeline.jobs) add_remarks(job, review, listed, morning);

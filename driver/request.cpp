@@ -90,7 +90,8 @@ Source source_of(const Request& request, const recipes::Project& project) {
           .branch = request.branch.value_or(git.branch),
           .dirty = git.dirty,
           .rehearsal = request.rehearse,
-          .whole = request.jobs.empty() && !request.changed_since && request.cluster.empty()};
+          .whole = request.jobs.empty() && !request.changed_since,
+          .purpose = request.purpose};
 }
 
 Policy policy_of(const Request& request, const recipes::Project& project) {

@@ -31,6 +31,7 @@ struct Request {
   std::optional<int> retries;
   std::optional<int> hold_after;
   std::optional<double> gpu_hours;
+  Purpose purpose = Purpose::regular;
 
   // The rest is for the service.
   std::optional<std::string> commit;                // A full hash. The plan's tree is then an export of it.

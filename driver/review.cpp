@@ -69,21 +69,20 @@ std::optional<Run> last_good_run(const store::Store& store, const Pipeline& pipe
   return runs.empty() ? std::nullopt : std::optional(runs.front());
 }
 
-std::optional<Flakiness> flakiness_of(const store::Store& store, const std::string& project, const std::string& scope,
-                                      const JobKey& key, std::optional<std::int64_t> up_to) {
-  return regression::flakiness_of(
-      store.runs({.project = project, .scope = scope, .key = key, .up_to = up_to, .limit = regression::kFlakyRuns}));
+std::optional<Flakiness> flakiness_of(const store::Store& store, store::RunQuery query) {
+  query.with_bisections = true;
+  return regression::flakiness_of(store.runs(query));
 }
 
 std::vector<Flakiness> flaky_jobs(const store::Store& store, const Pipeline& pipeline) {
   std::vector<Flakiness> all;
-  // The bisections that follow a pipeline are where many a flake shows itself.
-  const auto next = store.next_regular(pipeline);
+  const auto last = store.last_before_next_run(pipeline);
   const std::set<JobKey> failed = store::Overview(store).ever_failed(pipeline.project);
   for (const Job& job : pipeline.jobs) {
     if (!failed.contains(job.plan.key())) continue;
-    auto found = flakiness_of(store, pipeline.project, pipeline.scope, job.plan.key(),
-                              next ? std::optional(*next - 1) : std::nullopt);
+    auto query = store::RunQuery::latest(pipeline, job.plan.key(), regression::kFlakyRuns);
+    query.up_to = last;
+    auto found = flakiness_of(store, query);
     if (!found) continue;
     found->job = job.plan.name;
     found->owner = job.plan.owner;

@@ -24,11 +24,10 @@ Contrast contrast_between(const store::Store& store, const JobAt& before, const 
 std::optional<Run> last_good_run(const store::Store& store, const Pipeline& pipeline, const JobKey& key,
                                  bool by_its_numbers);
 
-// By its runs on every branch, those of bisections too. Only those up to a pipeline, if one is given.
-std::optional<Flakiness> flakiness_of(const store::Store& store, const std::string& project, const std::string& scope,
-                                      const JobKey& key, std::optional<std::int64_t> up_to = std::nullopt);
+// By the runs that are asked for, and by those of the branch's bisections, where many a flake shows itself.
+std::optional<Flakiness> flakiness_of(const store::Store& store, store::RunQuery query);
 
-// Those of a pipeline's jobs, the worst first, as they stood when the next regular pipeline began.
+// Those of a pipeline's jobs, the worst first, as they stood when the next run of its branch and scope began.
 std::vector<Flakiness> flaky_jobs(const store::Store& store, const Pipeline& pipeline);
 
 }  // namespace meshci::driver

@@ -25,11 +25,11 @@ std::optional<Culprit> culprit_of(const Shift& shift, const Pipeline& pipeline,
 
 std::vector<Shift> shifts_up_to(const store::Store& store, const Pipeline& pipeline, int runs) {
   const std::vector<Bisection> bisections = store.bisections();
-  const std::int64_t night_before = store.night_before(pipeline);
+  const std::int64_t news_since = store.news_since(pipeline);
   std::vector<Shift> all;
   for (const Job& job : pipeline.jobs) {
     for (const Series& series : store.series_of(pipeline, job.plan.key(), runs)) {
-      for (Shift& shift : regression::shifts_in(series, night_before)) {
+      for (Shift& shift : regression::shifts_in(series, news_since)) {
         shift.job = job.plan.name;
         shift.owner = job.plan.owner;
         shift.from = store.milestone(shift.from.pipeline);
@@ -39,13 +39,13 @@ std::vector<Shift> shifts_up_to(const store::Store& store, const Pipeline& pipel
       }
     }
   }
-  std::ranges::stable_sort(all, std::greater(), [](const Shift& one) { return one.to.pipeline; });
+  std::ranges::stable_sort(all, std::greater(), [](const Shift& one) { return one.to.position; });
   return all;
 }
 
 void explain(const store::Store& store, const Pipeline& pipeline, Shift& shift) {
   const auto job_at = [&](const Milestone& where) {
-    auto query = store::RunQuery::before(pipeline, shift.key, 1);
+    auto query = store::RunQuery::latest(pipeline, shift.key, 1);
     query.up_to = where.pipeline;
     const std::vector<Run> runs = store.runs(query);
     return runs.empty() ? std::nullopt : store.job(runs.front().job_id);

@@ -15,11 +15,9 @@ bool is_known_issue(const SkippedRecipe& skipped) { return skipped.reason.starts
 class Chart {
  public:
   Chart(const store::Store& store, const Pipeline& pipeline, const JobKey& key) : store_(store) {
-    auto query = store::RunQuery::before(pipeline, key, regression::kFlakyRuns);
-    query.up_to = pipeline.id;
+    const auto query = store::RunQuery::through(pipeline, key, regression::kFlakyRuns);
     runs_ = store.runs(query);
-    const double rate =
-        flakiness_of(store, pipeline.project, pipeline.scope, key, pipeline.id).value_or(Flakiness{}).rate();
+    const double rate = flakiness_of(store, query).value_or(Flakiness{}).rate();
     passes_needed_ = scheduler::passes_needed(pipeline.policy.trials, rate);
   }
 

@@ -28,7 +28,7 @@ std::vector<Shift> shifts_in(const Series& series, std::int64_t known_up_to) {
   const std::span values(series.values);
   const std::vector<Change> changes = notable_in(values);
   // Only a level or drift that a new value belongs to can be news.
-  const std::size_t old = std::ranges::upper_bound(series.pipelines, known_up_to) - series.pipelines.begin();
+  const std::size_t old = std::ranges::upper_bound(series.positions, known_up_to) - series.positions.begin();
   const auto reaches_the_end = [&](const Change& change) { return change.last >= old; };
   const auto known = std::ranges::any_of(changes, reaches_the_end) ? notable_in(values.first(old)) : changes;
 

@@ -65,12 +65,13 @@ Result<Pipeline> find_pipeline(const Call& call, const std::string& word, const 
   std::int64_t id = 0;
   if (std::from_chars(word.data(), word.data() + word.size(), id).ptr != word.data() + word.size()) id = 0;
   if (word == "last") id = call.store.last_pipeline().value_or(0);
-  if (word == "night")
-    id = call.store.latest_night({call.text("branch"), call.text("project"), call.text("scope")}).value_or(0);
+  const auto line = [&] { return store::Line{call.text("branch"), call.text("project"), call.text("scope")}; };
+  if (word == "night") id = call.store.latest_night(line()).value_or(0);
+  if (word == "newest") id = call.store.latest_run(line()).value_or(call.store.last_pipeline().value_or(0));
   auto pipeline = call.store.pipeline_with(id, job);
   if (!pipeline)
     return fail({.message = fmt::format("there is no pipeline '{}'", word),
-                 .fix = "give the number of one, `last` or `night`"});
+                 .fix = "give the number of one, `last`, `night` or `newest`"});
   if (job && pipeline->jobs.empty())
     return fail({.message = fmt::format("pipeline {} has no job '{}'", id, *job), .fix = "its `jobs` lists them"});
   return std::move(*pipeline);

@@ -21,7 +21,7 @@ constexpr const char* kFrame = R"({
         "line": {"type": "integer"}}}}}}}}
 })";
 
-const std::map<std::string, const char*> kInPath = {{"id", "A pipeline's number, `last`, or `night`"},
+const std::map<std::string, const char*> kInPath = {{"id", "A pipeline's number, `last`, `night` or `newest`"},
                                                     {"job", "A job's name"},
                                                     {"project", "A project's name"},
                                                     {"number", "Its id"}};

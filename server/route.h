@@ -114,7 +114,7 @@ Parameter choice_of(const char* name, const char* description) {
   return {name, Type::text, description, false, {kNames.begin(), kNames.end()}};
 }
 
-// A number, `last`, or `night`. Without its jobs but for the one named.
+// A number, `last`, `night` or `newest`. Without its jobs but for the one named.
 Result<Pipeline> find_pipeline(const Call& call, const std::string& word, const std::optional<std::string>& job);
 // The one that is named, or the only one that there is.
 Result<const service::ServedProject*> find_project(const Call& call, const std::optional<std::string>& name);

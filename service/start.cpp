@@ -41,11 +41,11 @@ Result<Started> start(Hub& hub, store::Store& store, driver::Request request, co
   const auto earlier = [&] { return trigger.key ? store::Duties(store).started_under(*trigger.key) : std::nullopt; };
   if (const auto found = earlier()) return Started{found->first};
   if (hub.is_disk_full) throw DiskFull();
+  request.purpose = purpose;
   request.commit = commit.hash;
   if (!request.branch) request.branch = commit.branch;
   auto pipeline = driver::prepare_served(request, store, platform::now());
   if (!pipeline) return fail(pipeline.error());
-  pipeline->source.purpose = purpose;
   pipeline->source.trigger = trigger;
   try {
     auto [id, attendance] = store.add_pipeline(*pipeline);

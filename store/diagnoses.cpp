@@ -4,41 +4,57 @@
 namespace meshci::store {
 namespace {
 
-// A run with uncommitted changes says nothing of a commit, so it is in the history only of runs like it. A rehearsal
-// runs other code altogether, and a bisection runs commits out of their order.
-constexpr const char* kHistory = R"sql(
-SELECT p.id, p.commit_sha, p.created_at, p.scope, p.whole,
-       j.id, json_array(j.recipe, j.variant, j.cluster), j.name, j.status = 'passed',
-       a.diagnosis, iif(a.id IS NULL, '{}', (SELECT plan FROM jobs WHERE id = j.id)), coalesce(a.ended_at - a.started_at, 0) / 3600e6
+// A pipeline that is no part of the history stands alone, except that rehearsals follow one another.
+constexpr const char* kPipelinesOfHistory = R"sql(
+SELECT p.id, p.commit_sha, p.created_at, p.position, p.scope, p.whole AND p.chosen_cluster = '', p.skipped
 FROM pipelines now
-JOIN pipelines p ON p.id BETWEEN ?2 AND ?3 AND p.project = now.project AND p.branch = now.branch AND p.rehearsal = now.rehearsal
-                AND p.dirty <= now.dirty AND (p.id = now.id OR (p.purpose = 'regular' AND now.purpose = 'regular'))
-JOIN jobs j ON j.pipeline_id = p.id
-LEFT JOIN attempts a ON a.job_id = j.id AND a.diagnosis IS NOT NULL
-WHERE now.id = ?1
-ORDER BY p.id, j.id, a.number
+JOIN pipelines p ON p.project = now.project AND p.branch = now.branch AND p.position BETWEEN ?2 AND ?3
+WHERE now.id = ?1 AND p.dirty <= now.dirty
+AND (p.id = now.id OR (p.rehearsal AND now.rehearsal) OR (SELECT count(*) FROM history WHERE id IN (p.id, now.id)) = 2)
+ORDER BY p.position
+)sql";
+
+constexpr const char* kOutcomes = R"sql(
+SELECT j.id, recipe, variant, cluster, name, j.status = 'passed', diagnosis,
+       iif(a.id IS NULL, '{}', (SELECT plan FROM jobs WHERE id = j.id)), coalesce(ended_at - started_at, 0) / 3600e6
+FROM jobs j LEFT JOIN attempts a ON job_id = j.id AND diagnosis IS NOT NULL
+WHERE pipeline_id = ? ORDER BY j.id, number
+)sql";
+
+// Only a pipeline that was run late, at an older commit, has any.
+constexpr const char* kLaterFailures = R"sql(
+SELECT recipe, variant, cluster, json_extract(diagnosis, '$.signature') FROM history now
+CROSS JOIN history later ON later.project = now.project AND later.branch = now.branch
+       AND later.position > now.position AND later.created_at < now.created_at AND NOT later.dirty
+CROSS JOIN jobs j ON pipeline_id = later.id
+CROSS JOIN attempts a ON job_id = j.id AND diagnosis IS NOT NULL AND a.ended_at <= now.created_at
+WHERE now.id = ?
 )sql";
 
 constexpr const char* kLedgerBefore = R"sql(
-SELECT record FROM ledgers l JOIN pipelines now USING (project, branch)
-WHERE now.id = ? AND l.pipeline_id <= ? AND purpose = 'regular' AND NOT dirty AND NOT rehearsal
-ORDER BY l.pipeline_id DESC LIMIT 1
+SELECT record FROM ledgers l JOIN history now USING (project, branch)
+WHERE now.id = ? AND l.position <= ? AND NOT dirty ORDER BY l.position DESC LIMIT 1
 )sql";
 
 // Enough that last night's report is still quick after the day's other runs.
 constexpr int kLedgersKept = 16;
 
-}  // namespace
+// `blank` has what all the jobs of one pipeline share.
+void add_outcomes(const Database& database, const JobOutcome& blank, std::vector<JobOutcome>& history) {
+  std::map<JobKey, std::set<std::string>> later_failures;
+  Statement later = database.query(kLaterFailures, blank.where.pipeline);
+  for (std::pair<JobKey, std::string> one; later.step(); later_failures[one.first].insert(one.second))
+    later.read(one.first.recipe, one.first.variant, one.first.cluster, one.second);
 
-std::vector<JobOutcome> Store::history_of(std::int64_t pipeline_id, std::int64_t first, std::int64_t last) const {
-  std::vector<JobOutcome> history;
-  for (Statement row = database_.query(kHistory, pipeline_id, first, last); row.step();) {
-    JobOutcome job;
+  for (Statement row = database.query(kOutcomes, blank.where.pipeline); row.step();) {
+    JobOutcome job = blank;
     std::optional<std::string> diagnosis;
     std::string plan;
     double hours = 0;
-    row.read(job.where.pipeline, job.where.commit, job.where.time, job.scope, job.of_whole_scope, job.job_id, job.key,
-             job.name, job.passed, diagnosis, plan, hours);
+    row.read(job.job_id, job.key.recipe, job.key.variant, job.key.cluster, job.name, job.passed, diagnosis, plan,
+             hours);
+    if (const auto found = later_failures.find(job.key); found != later_failures.end())
+      job.later_failures = found->second;
     if (history.empty() || history.back().job_id != job.job_id) history.push_back(std::move(job));
     if (!diagnosis) continue;
     const auto planned = decode<PlannedJob>(plan);
@@ -47,6 +63,22 @@ std::vector<JobOutcome> Store::history_of(std::int64_t pipeline_id, std::int64_t
     history.back().owner = planned.owner;
     history.back().failures.push_back(
         {std::move(found.signature), found.category, std::move(found.summary), hours * planned.world_size()});
+  }
+}
+
+}  // namespace
+
+std::vector<JobOutcome> Store::history_of(std::int64_t pipeline_id, std::int64_t first, std::int64_t last) const {
+  std::vector<JobOutcome> history;
+  for (Statement row = database_.query(kPipelinesOfHistory, pipeline_id, first, last); row.step();) {
+    JobOutcome blank;
+    Milestone& where = blank.where;
+    std::string skipped;
+    row.read(where.pipeline, where.commit, where.time, where.position, blank.scope, blank.of_whole_scope, skipped);
+    add_outcomes(database_, blank, history);
+    if (!blank.of_whole_scope) continue;
+    for (SkippedRecipe& one : decode<std::vector<SkippedRecipe>>(skipped))
+      history.emplace_back(blank).key = {std::move(one.recipe), std::move(one.variant)};
   }
   return history;
 }
@@ -60,11 +92,12 @@ Ledger Store::ledger_for(std::int64_t pipeline_id, std::int64_t up_to) const {
 
 void Store::keep_ledger(const Pipeline& pipeline, const std::function<Ledger()>& make) {
   Transaction transaction(database_);
-  database_.run("REPLACE INTO ledgers (pipeline_id, project, branch, record) VALUES (?, ?, ?, ?)", pipeline.id,
-                pipeline.project, pipeline.source.branch, encode(make()));
+  const Ledger ledger = make();
+  database_.run("REPLACE INTO ledgers (pipeline_id, project, branch, position, record) VALUES (?, ?, ?, ?, ?)",
+                pipeline.id, pipeline.project, pipeline.source.branch, ledger.position, encode(ledger));
   database_.run(
       "DELETE FROM ledgers WHERE pipeline_id IN (SELECT pipeline_id FROM ledgers WHERE project = ? AND branch = ? "
-      "ORDER BY pipeline_id DESC LIMIT -1 OFFSET ?)",
+      "ORDER BY position DESC LIMIT -1 OFFSET ?)",
       pipeline.project, pipeline.source.branch, kLedgersKept);
   transaction.commit();
 }

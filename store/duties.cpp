@@ -32,10 +32,9 @@ void Duties::mark_followed_up(std::int64_t pipeline_id) const {
 bool Duties::has_just_run(const Line& line, const std::string& commit) const {
   return database_
       .query(
-          "SELECT 1 FROM (SELECT commit_sha, status, dirty FROM pipelines WHERE branch = ? AND project = ? AND scope = "
-          "? "
-          "AND whole AND purpose = 'regular' AND NOT rehearsal ORDER BY id DESC LIMIT 1) "
-          "WHERE commit_sha = ? AND status != 'cancelled' AND NOT dirty",
+          "SELECT 1 FROM (SELECT commit_sha, status FROM history WHERE branch = ? AND project = ? AND scope = ? "
+          "AND whole AND chosen_cluster = '' AND NOT dirty ORDER BY position DESC LIMIT 1) "
+          "WHERE commit_sha = ? AND status != 'cancelled'",
           line.branch, line.project, line.scope, commit)
       .step();
 }

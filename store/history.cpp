@@ -36,23 +36,25 @@ std::vector<Exclusion> Store::exclusions_of(const Pipeline& pipeline) const {
 }
 
 std::optional<std::string> Store::last_commit(const std::string& project, const std::string& scope) const {
-  Statement row = database_.query(
-      "SELECT commit_sha FROM pipelines WHERE project = ? AND scope = ? AND commit_sha != '' AND NOT rehearsal "
-      "AND purpose = 'regular' AND status IN ('passed', 'failed') ORDER BY id DESC LIMIT 1",
-      project, scope);
+  Statement row = database_.query(R"sql(
+WITH ended AS (SELECT * FROM history WHERE project = ? AND scope = ? AND commit_sha != '' AND status IN ('passed', 'failed'))
+SELECT commit_sha FROM ended WHERE branch = (SELECT branch FROM ended ORDER BY created_at DESC LIMIT 1)
+ORDER BY position DESC LIMIT 1
+)sql",
+                                  project, scope);
   std::optional<std::string> commit;
   if (row.step()) row.read(commit);
   return commit;
 }
 
 std::vector<std::chrono::microseconds> Store::passing_times(const Plan& plan, const PlannedJob& job, int limit) const {
-  Statement row = database_.query(
-      "SELECT a.ended_at - started_at FROM jobs j INDEXED BY jobs_by_recipe CROSS JOIN pipelines p ON p.id = "
-      "pipeline_id "
-      "CROSS JOIN attempts a ON job_id = j.id WHERE recipe = ? AND variant IS ? AND cluster = ? AND project = ? "
-      "AND scope = ? AND NOT rehearsal AND a.status = 'passed' AND started_at IS NOT NULL "
-      "AND json_extract(plan, '$.nodes') = ? ORDER BY j.id DESC LIMIT ?",
-      job.recipe, job.variant, job.cluster, plan.project, plan.scope, job.nodes, limit);
+  Statement row = database_.query(R"sql(
+SELECT a.ended_at - started_at FROM history p CROSS JOIN jobs j INDEXED BY jobs_by_recipe ON pipeline_id = p.id
+CROSS JOIN attempts a ON job_id = j.id AND a.status = 'passed' AND started_at IS NOT NULL
+WHERE recipe = ? AND variant IS ? AND cluster = ? AND project = ? AND scope = ? AND json_extract(plan, '$.nodes') = ?
+ORDER BY p.created_at DESC LIMIT ?
+)sql",
+                                  job.recipe, job.variant, job.cluster, plan.project, plan.scope, job.nodes, limit);
   std::vector<std::chrono::microseconds> times;
   for (std::int64_t microseconds = 0; row.step(); times.emplace_back(microseconds)) row.read(microseconds);
   return times;

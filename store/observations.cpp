@@ -14,14 +14,11 @@ constexpr const char* kPaceColumns =
     "active_at, advanced_at, bytes_moved, has_stepped, finished_nodes, longest_startup_silence, longest_silence, "
     "longest_stepless, asked_at, answers, stopped_at";
 
-// Down the job's own index from its newest row, so the cost is that of the limit. Another scope may run the same
-// recipe for far fewer steps, and never reach its slow parts.
+// Another scope may run the same recipe for far fewer steps, and never reach its slow parts.
 constexpr const char* kEarlierPaces = R"sql(
-FROM jobs past INDEXED BY jobs_by_recipe
-CROSS JOIN pipelines there ON there.id = past.pipeline_id AND NOT there.rehearsal
-CROSS JOIN attempts ON attempts.job_id = past.id AND attempts.status = 'passed'
-CROSS JOIN paces ON paces.attempt_id = attempts.id
-WHERE recipe = ? AND variant IS ? AND cluster = ? AND project = ? AND scope = ? ORDER BY past.id DESC LIMIT ?
+SELECT {} FROM history p CROSS JOIN jobs j INDEXED BY jobs_by_recipe ON pipeline_id = p.id
+CROSS JOIN attempts ON job_id = j.id AND attempts.status = 'passed' CROSS JOIN paces ON attempt_id = attempts.id
+WHERE recipe = ?1 AND variant IS ?2 AND cluster = ?3 AND project = ?4 AND scope = ?5 AND dirty <= ?6 {} DESC LIMIT ?8
 )sql";
 
 // max() is NULL if either value is.
@@ -84,15 +81,20 @@ std::vector<Pace> Store::earlier_paces(std::int64_t job_id, int limit) const {
   JobKey key;
   std::string project;
   std::string scope;
+  std::string branch;
+  int dirty = 0;
   Statement job = database_.query(
-      "SELECT recipe, variant, cluster, project, scope FROM jobs j JOIN pipelines p ON p.id = pipeline_id "
-      "WHERE j.id = ?",
+      "SELECT recipe, variant, cluster, project, scope, branch, dirty FROM jobs j "
+      "JOIN pipelines p ON p.id = pipeline_id WHERE j.id = ?",
       job_id);
-  if (job.step()) job.read(key.recipe, key.variant, key.cluster, project, scope);
-  Statement row = database_.query(fmt::format("SELECT {} {}", kPaceColumns, kEarlierPaces), key.recipe, key.variant,
-                                  key.cluster, project, scope, limit);
+  if (job.step()) job.read(key.recipe, key.variant, key.cluster, project, scope, branch, dirty);
   std::vector<Pace> paces;
-  while (row.step()) paces.push_back(read_pace(row));
+  for (const char* order : {"AND branch = ?7 ORDER BY position", "ORDER BY p.created_at"}) {
+    Statement row = database_.query(fmt::format(kEarlierPaces, kPaceColumns, order), key.recipe, key.variant,
+                                    key.cluster, project, scope, dirty, branch, limit);
+    while (row.step()) paces.push_back(read_pace(row));
+    if (!paces.empty()) break;
+  }
   return paces;
 }
 

@@ -5,9 +5,10 @@
 namespace meshci::store {
 
 std::vector<Branch> Overview::branches() const {
+  // With one max(), SQLite takes the other columns from the row that has it.
   Statement row = database_.query(
-      "SELECT project, scope, branch, max(id) FROM pipelines WHERE purpose = 'regular' AND NOT rehearsal "
-      "GROUP BY project, scope, branch ORDER BY max(id) DESC");
+      "SELECT project, scope, branch, id, max(position) FROM history GROUP BY project, scope, branch "
+      "ORDER BY created_at DESC");
   std::vector<Branch> all;
   while (row.step()) {
     Branch& one = all.emplace_back();
@@ -18,9 +19,9 @@ std::vector<Branch> Overview::branches() const {
 
 std::vector<std::int64_t> Overview::nights_up_to(const Pipeline& pipeline, int limit) const {
   return read_ids(database_.query(R"sql(
-SELECT id FROM pipelines WHERE id <= ?1 AND project = ?2 AND scope = ?3 AND branch = ?4
-AND (id = ?1 OR (purpose = 'regular' AND NOT rehearsal AND (whole OR chosen_cluster != '')))
-ORDER BY id DESC LIMIT ?5
+SELECT id FROM pipelines p WHERE project = ?2 AND scope = ?3 AND branch = ?4
+AND position <= (SELECT position FROM pipelines WHERE id = ?1)
+AND (id = ?1 OR EXISTS (SELECT 1 FROM history WHERE id = p.id AND whole)) ORDER BY position DESC LIMIT ?5
 )sql",
                                   pipeline.id, pipeline.project, pipeline.scope, pipeline.source.branch, limit));
 }

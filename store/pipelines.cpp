@@ -2,6 +2,7 @@
 
 #include "core/json.h"
 #include "store/attendance.h"
+#include "store/position.h"
 #include "store/store.h"
 
 namespace meshci::store {
@@ -50,6 +51,7 @@ Result<Store> Store::open(const platform::Path& path, Access access) {
 void Store::take_over_checkpoints() { database_.execute("PRAGMA wal_autocheckpoint = 1000"); }
 
 Store::Added Store::add_pipeline(const Pipeline& pipeline) {
+  const Slot slot = find_slot(database_, pipeline);
   Transaction transaction(database_);
   const Source& source = pipeline.source;
   const Trigger trigger = source.trigger.value_or(Trigger{});
@@ -63,6 +65,7 @@ Store::Added Store::add_pipeline(const Pipeline& pipeline) {
       pipeline.status, pipeline.created_at, encode(pipeline.clusters), encode(pipeline.skipped),
       encode(pipeline.policy), source.purpose, source.bisection, source.variable,
       source.trigger ? std::optional(encode(trigger)) : std::nullopt, trigger.key, trigger.fingerprint);
+  take_slot(database_, pipeline, id, slot);
   Statement add_job = database_.query(
       "INSERT INTO jobs (pipeline_id, name, recipe, variant, cluster, status, reason, plan, work, golden_id) "
       "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)");

@@ -8,22 +8,31 @@
 namespace meshci::store {
 namespace {
 
-// A lost attempt has a diagnosis too. One that was cancelled says nothing.
+// A lost attempt has a diagnosis too. One that was cancelled says nothing. CROSS JOIN fixes the order: down the
+// pipelines' index, so the cost is that of the rows that are read.
 constexpr const char* kRuns = R"sql(
-SELECT p.id, commit_sha, p.created_at, j.id, a.id, variable,
+SELECT p.id, commit_sha, p.created_at, position, j.id, a.id, variable,
        json_array(environment_id, coalesce(json_extract(slurm, '$.image'), '')), findings, diagnosis, purpose
-FROM {}
+FROM pipelines p INDEXED BY {} CROSS JOIN jobs j INDEXED BY jobs_by_recipe ON pipeline_id = p.id
 CROSS JOIN attempts a ON job_id = j.id AND (a.status = 'passed' OR diagnosis IS NOT NULL)
-WHERE project = ?1 AND scope = ?2 AND recipe = ?3 AND variant IS ?4 AND cluster = ?5 AND NOT dirty AND NOT rehearsal
-AND {}
+WHERE project = ?1 AND scope = ?2 AND recipe = ?3 AND variant IS ?4 AND cluster = ?5 AND NOT dirty AND {}
+)sql";
+
+// {0} is the column that gives the order. A pipeline that is not stored yet comes after all that are.
+constexpr const char* kRunsInHistory = R"sql(
+(EXISTS (SELECT 1 FROM history WHERE id = p.id) OR (?11 AND purpose = 'bisection')) AND {1}
+AND p.{0} <= coalesce((SELECT {0} FROM pipelines WHERE id = coalesce(?7, ?10)), 9e18)
+AND (?7 IS NOT NULL OR p.id IS NOT ?10)
+AND (?8 IS NULL OR json_extract(plan, '$.nodes') = ?8) AND (NOT ?9 OR a.status = 'passed')
+ORDER BY p.{0} DESC, a.number DESC
 )sql";
 
 Run read_run(const Statement& row) {
   Run run;
   std::string findings;
   std::optional<std::string> diagnosis;
-  row.read(run.where.pipeline, run.where.commit, run.where.time, run.job_id, run.attempt_id, run.variable,
-           run.surroundings, findings, diagnosis, run.purpose);
+  row.read(run.where.pipeline, run.where.commit, run.where.time, run.where.position, run.job_id, run.attempt_id,
+           run.variable, run.surroundings, findings, diagnosis, run.purpose);
   if (findings != "[]") run.findings = decode<std::vector<Finding>>(findings);
   if (diagnosis) run.diagnosis = decode<Diagnosis>(*diagnosis);
   return run;
@@ -31,15 +40,15 @@ Run read_run(const Statement& row) {
 
 }  // namespace
 
-// CROSS JOIN fixes the order: down the job's own index from its newest row, so the cost is that of `limit`.
 std::vector<Run> Store::runs(const RunQuery& query) const {
-  Statement row = database_.query(
-      fmt::format(kRuns, "jobs j INDEXED BY jobs_by_recipe CROSS JOIN pipelines p ON p.id = pipeline_id",
-                  "(?6 IS NULL OR (branch = ?6 AND purpose = 'regular')) AND p.id <= coalesce(?7, p.id) "
-                  "AND (?8 IS NULL OR json_extract(plan, '$.nodes') = ?8) AND (NOT ?9 OR a.status = 'passed') "
-                  "ORDER BY j.id DESC, a.number DESC"),
-      query.project, query.scope, query.key.recipe, query.key.variant, query.key.cluster, query.branch, query.up_to,
-      query.nodes, static_cast<int>(query.only_passed));
+  static const std::string on_one_branch =
+      fmt::format(kRuns, "pipelines_by_position", fmt::format(kRunsInHistory, "position", "branch = ?6"));
+  static const std::string on_any =
+      fmt::format(kRuns, "pipelines_by_time", fmt::format(kRunsInHistory, "created_at", "?6 IS NULL"));
+  Statement row =
+      database_.query(query.branch ? on_one_branch : on_any, query.project, query.scope, query.key.recipe,
+                      query.key.variant, query.key.cluster, query.branch, query.up_to, query.nodes,
+                      static_cast<int>(query.only_passed), query.earlier_than, static_cast<int>(query.with_bisections));
   std::vector<Run> found;
   while (std::ssize(found) < query.limit && row.step()) {
     Run run = read_run(row);
@@ -49,9 +58,23 @@ std::vector<Run> Store::runs(const RunQuery& query) const {
   return found;
 }
 
+std::optional<JobPlace> Store::latest_result(const std::string& project, const std::string& branch,
+                                             const std::optional<std::string>& scope, const JobKey& key) const {
+  Statement row = database_.query(R"sql(
+SELECT p.id, commit_sha, created_at, position, j.id
+FROM history p CROSS JOIN jobs j INDEXED BY jobs_by_recipe ON pipeline_id = p.id
+WHERE project = ? AND branch = ? AND scope = coalesce(?, scope) AND recipe = ? AND variant IS ? AND cluster = ?
+AND NOT dirty AND j.status IN ('passed', 'failed', 'blocked') ORDER BY position DESC LIMIT 1
+)sql",
+                                  project, branch, scope, key.recipe, key.variant, key.cluster);
+  if (!row.step()) return std::nullopt;
+  JobPlace found;
+  row.read(found.where.pipeline, found.where.commit, found.where.time, found.where.position, found.job_id);
+  return found;
+}
+
 std::vector<Run> Store::runs_at(const BisectionGoal& goal, const std::vector<std::string>& commits) const {
-  Statement row = database_.query(fmt::format(
-      kRuns, "pipelines p CROSS JOIN jobs j INDEXED BY jobs_in_short ON p.id = pipeline_id", "commit_sha = ?6"));
+  Statement row = database_.query(fmt::format(kRuns, "pipelines_by_commit", "commit_sha = ?6 AND NOT rehearsal"));
   std::vector<Run> found;
   for (const std::string& commit : commits) {
     row.bind(goal.project, goal.scope, goal.key.recipe, goal.key.variant, goal.key.cluster, commit);
@@ -64,8 +87,8 @@ std::vector<Run> Store::runs_at(const BisectionGoal& goal, const std::vector<std
 int Store::runs_since(const std::string& project, const std::string& scope, const std::string& branch,
                       std::int64_t pipeline_id) const {
   Statement row = database_.query(
-      "SELECT count(*) FROM pipelines WHERE id > ? AND project = ? AND scope = ? AND branch = ? "
-      "AND purpose = 'regular' AND NOT dirty AND NOT rehearsal AND (whole OR chosen_cluster != '')",
+      "SELECT count(*) FROM history WHERE position > coalesce((SELECT position FROM pipelines WHERE id = ?), 0) "
+      "AND project = ? AND scope = ? AND branch = ? AND whole AND NOT dirty",
       pipeline_id, project, scope, branch);
   int count = 0;
   if (row.step()) row.read(count);
@@ -91,15 +114,17 @@ std::vector<Acceptance> Store::acceptances() const {
 }
 
 std::optional<Acceptance> Store::latest_acceptance(const Pipeline& pipeline, const JobKey& key) const {
-  Statement row = database_.query(
-      "SELECT j.id, p.id, time FROM acceptances a CROSS JOIN jobs j ON j.id = job_id CROSS JOIN pipelines p ON p.id = "
-      "pipeline_id "
-      "WHERE project = ? AND scope = ? AND branch = ? AND recipe = ? AND variant IS ? AND cluster = ? "
-      "ORDER BY a.id DESC LIMIT 1",
-      pipeline.project, pipeline.scope, pipeline.source.branch, key.recipe, key.variant, key.cluster);
+  Statement row = database_.query(R"sql(
+SELECT j.id, p.id, commit_sha, created_at, position, time
+FROM acceptances a CROSS JOIN jobs j ON j.id = job_id CROSS JOIN history p ON p.id = pipeline_id
+WHERE project = ? AND scope = ? AND branch = ? AND recipe = ? AND variant IS ? AND cluster = ?
+AND position <= coalesce((SELECT position FROM pipelines WHERE id = ?), position) ORDER BY a.id DESC LIMIT 1
+)sql",
+                                  pipeline.project, pipeline.scope, pipeline.source.branch, key.recipe, key.variant,
+                                  key.cluster, pipeline.id);
   if (!row.step()) return std::nullopt;
   Acceptance found;
-  row.read(found.job_id, found.run.pipeline, found.time);
+  row.read(found.job_id, found.run.pipeline, found.run.commit, found.run.time, found.run.position, found.time);
   return found;
 }
 

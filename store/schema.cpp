@@ -421,6 +421,60 @@ ALTER TABLE pipelines ADD copied_from TEXT;
 
 ALTER TABLE pipelines ADD snapshot_removed INTEGER NOT NULL DEFAULT 0;
 CREATE INDEX pipelines_with_snapshots ON pipelines (id) WHERE NOT snapshot_removed;
+
+-- See store/position.h.
+ALTER TABLE pipelines ADD position INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE pipelines ADD committed_at INTEGER;
+
+-- The one definition of which runs speak for a branch. Every question about the past reads it, in order of position.
+-- A dirty run says nothing of a commit, so it speaks only to other dirty runs, and to those who ask for the latest report.
+CREATE VIEW history AS
+SELECT id, project, branch, position, scope, chosen_cluster, whole, dirty, commit_sha, committed_at, status, created_at,
+       ended_at
+FROM pipelines WHERE purpose = 'regular' AND NOT rehearsal;
+
+-- A doctor's runs were regular ones, and a whole scope on one cluster was not marked as whole.
+UPDATE pipelines SET purpose = 'doctor'
+WHERE scope = 'doctor' AND id IN (SELECT pipeline_id FROM jobs WHERE recipe = 'meshci doctor');
+DELETE FROM points WHERE pipeline_id IN (SELECT id FROM pipelines WHERE purpose = 'doctor');
+DELETE FROM series WHERE scope = 'doctor' AND recipe = 'meshci doctor';
+UPDATE pipelines SET whole = 1
+WHERE chosen_cluster != '' AND purpose = 'regular' AND json_extract(started_by, '$.retry_of') IS NULL;
+
+-- Commits are taken in the order in which they first ran. A later run of one goes just before the next commit's first.
+WITH commits AS (
+  SELECT project, branch, commit_sha,
+         lead(min(created_at)) OVER (PARTITION BY project, branch ORDER BY min(created_at)) AS next_began
+  FROM history WHERE NOT dirty GROUP BY project, branch, commit_sha),
+timed AS (
+  SELECT p.id, p.project, p.branch, p.created_at, min(p.created_at, coalesce(next_began, p.created_at)) AS due
+  FROM pipelines p LEFT JOIN history h ON h.id = p.id AND NOT h.dirty
+  LEFT JOIN commits c ON (c.project, c.branch, c.commit_sha) = (h.project, h.branch, h.commit_sha)),
+ordered AS (
+  SELECT id, row_number() OVER (PARTITION BY project, branch ORDER BY due, due = created_at, created_at, id) AS place
+  FROM timed)
+UPDATE pipelines SET position = place FROM ordered WHERE ordered.id = pipelines.id;
+
+-- These two also hold what the view is chosen by, so that a walk down the history reads no wide row.
+CREATE INDEX pipelines_by_position ON pipelines (project, branch, position, purpose, rehearsal, dirty, scope, created_at);
+CREATE INDEX pipelines_by_time ON pipelines (project, scope, created_at, purpose, rehearsal, dirty);
+DROP INDEX jobs_by_recipe;
+CREATE INDEX jobs_by_recipe ON jobs (recipe, variant, cluster, pipeline_id);
+
+DELETE FROM ledgers;
+ALTER TABLE ledgers ADD position INTEGER NOT NULL DEFAULT 0;
+DROP TRIGGER job_outdates_ledgers;
+DROP TRIGGER diagnosis_outdates_ledgers;
+CREATE TRIGGER job_outdates_ledgers AFTER UPDATE OF status ON jobs BEGIN
+  DELETE FROM ledgers WHERE pipeline_id IN (
+    SELECT l.pipeline_id FROM history h JOIN ledgers l USING (project, branch)
+    WHERE h.id = NEW.pipeline_id AND NOT dirty AND l.position >= h.position);
+END;
+CREATE TRIGGER diagnosis_outdates_ledgers AFTER UPDATE OF diagnosis ON attempts BEGIN
+  DELETE FROM ledgers WHERE pipeline_id IN (
+    SELECT l.pipeline_id FROM jobs j JOIN history h ON h.id = j.pipeline_id JOIN ledgers l USING (project, branch)
+    WHERE j.id = NEW.job_id AND NOT dirty AND l.position >= h.position);
+END;
 )sql"};
 
 }  // namespace

@@ -37,18 +37,21 @@ std::vector<Series> Store::series_of(const Pipeline& pipeline, const JobKey& key
       "SELECT id, metric FROM series WHERE project = ? AND branch = ? AND scope = ? AND recipe = ? AND variant = ? "
       "AND cluster = ? ORDER BY metric",
       pipeline.project, pipeline.source.branch, pipeline.scope, key.recipe, key.variant.value_or(""), key.cluster);
-  Statement point = database_.query(
-      "SELECT pipeline_id, value FROM points WHERE series_id = ? AND pipeline_id <= ? ORDER BY pipeline_id DESC LIMIT "
-      "?");
+  Statement point = database_.query(R"sql(
+SELECT p.id, value, position FROM history p CROSS JOIN points ON series_id = ? AND pipeline_id = p.id
+WHERE project = ? AND branch = ? AND position <= coalesce((SELECT position FROM pipelines WHERE id = ?), 9e18)
+ORDER BY position DESC LIMIT ?
+)sql");
   std::vector<Series> all;
   for (std::int64_t id = 0; row.step();) {
     Series series{.key = key};
     row.read(id, series.metric);
-    for (point.bind(id, pipeline.id, limit); point.step();) {
-      point.read(series.pipelines.emplace_back(), series.values.emplace_back());
+    for (point.bind(id, pipeline.project, pipeline.source.branch, pipeline.id, limit); point.step();) {
+      point.read(series.pipelines.emplace_back(), series.values.emplace_back(), series.positions.emplace_back());
     }
     std::ranges::reverse(series.pipelines);
     std::ranges::reverse(series.values);
+    std::ranges::reverse(series.positions);
     if (!series.values.empty()) all.push_back(std::move(series));
   }
   return all;

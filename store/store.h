@@ -52,29 +52,47 @@ struct Conclusion {
   Measurements measurements;  // Each becomes a point of the job's history.
 };
 
-// Which runs of one job are meant. What is unset does not matter.
+// Which of one job's runs in the history are meant. What is unset does not matter.
 struct RunQuery {
   std::string project;
   std::string scope;
   JobKey key;
-  std::optional<std::string> branch;  // If set, only regular pipelines count.
+  std::optional<std::string> branch;  // Across branches, which have no common order of commits, times decide.
   std::optional<std::int64_t> up_to;  // A pipeline.
   std::optional<int> nodes;
   bool only_passed = false;
   int limit = 1;
-  bool only_unchanged = false;  // With no finding that is about a change.
+  bool only_unchanged = false;               // With no finding that is about a change.
+  std::optional<std::int64_t> earlier_than;  // A pipeline. It counts only without `up_to`.
+  bool with_bisections = false;              // Of the branch's commits, though they are no part of its history.
 
-  // On the pipeline's branch, and before it.
+  // These three are on the pipeline's branch: its latest runs, those before the pipeline, and those with it too.
+  static RunQuery latest(const Pipeline& pipeline, const JobKey& key, int limit) {
+    return {pipeline.project, pipeline.scope, key, pipeline.source.branch, {}, {}, false, limit};
+  }
   static RunQuery before(const Pipeline& pipeline, const JobKey& key, int limit) {
-    return {pipeline.project, pipeline.scope, key, pipeline.source.branch, pipeline.id - 1, {}, false, limit};
+    RunQuery query = latest(pipeline, key, limit);
+    query.earlier_than = pipeline.id;
+    return query;
+  }
+  static RunQuery through(const Pipeline& pipeline, const JobKey& key, int limit) {
+    RunQuery query = latest(pipeline, key, limit);
+    query.up_to = pipeline.id;
+    return query;
   }
 };
 
-// The regular pipelines of one branch, project and scope. What is unset does not matter.
+// The history of one branch, project and scope. What is unset does not matter.
 struct Line {
   std::optional<std::string> branch;
   std::optional<std::string> project;
   std::optional<std::string> scope;
+};
+
+// One job of one pipeline.
+struct JobPlace {
+  Milestone where;
+  std::int64_t job_id = 0;
 };
 
 // Everything that is queried, in SQLite. Each method is one transaction.
@@ -112,15 +130,18 @@ class Store {
   void withhold_job(std::int64_t job_id, JobStatus status, Withheld why, const std::string& reason);
   void end_pipeline(std::int64_t id, PipelineStatus status, Time now);
 
-  // Which pipeline is meant: timeline.cpp.
+  // Which pipeline is meant: timeline.cpp. Here and below, the past is what the view `history` holds: see schema.cpp.
 
   std::optional<std::int64_t> last_pipeline() const;  // Of those that are no bisection's.
-  // The latest that ended. A run of a whole scope is preferred, and then one that was not cancelled, so that someone's
+  // The newest in the history of the branch that was run last. It may be running.
+  std::optional<std::int64_t> latest_run(const Line& line) const;
+  // The newest that ended. A run of a whole scope is preferred, and then one that was not cancelled, so that someone's
   // experiment does not stand for the night.
   std::optional<std::int64_t> latest_night(const Line& line) const;
-  // What came after this is news in the pipeline's report. For a night, it is the night before.
-  std::int64_t night_before(const Pipeline& pipeline) const;
-  std::optional<std::int64_t> next_regular(const Pipeline& pipeline) const;  // Of its project and scope.
+  // A position. What came after it is news in the pipeline's report. For a night, it is that of the night before.
+  std::int64_t news_since(const Pipeline& pipeline) const;
+  // The last pipeline before the next run of this one's branch and scope, if there has been a next.
+  std::optional<std::int64_t> last_before_next_run(const Pipeline& pipeline) const;
   Milestone milestone(std::int64_t pipeline_id) const;
   std::map<std::int64_t, Milestone> milestones_of(const std::vector<Series>& all) const;
 
@@ -146,7 +167,7 @@ class Store {
 
   Pace pace_of(std::int64_t attempt_id) const;
   void set_pace(std::int64_t attempt_id, const Pace& pace);
-  // Of the latest attempts that passed, of the same project, recipe, variant and cluster. Rehearsals do not count.
+  // Of the job's latest passes on its branch, or if it has none there, on any.
   std::vector<Pace> earlier_paces(std::int64_t job_id, int limit) const;
   std::vector<Event> samples_of(std::int64_t attempt_id) const;  // In order of time.
   using MessagesByNode = std::map<int, std::vector<NodeMessage>>;
@@ -154,7 +175,7 @@ class Store {
   MessagesByNode kernel_messages_of(std::int64_t attempt_id) const;
   std::optional<Environment> environment_of(std::int64_t attempt_id) const;
 
-  // What earlier pipelines teach: history.cpp. Rehearsals count only as visits.
+  // What earlier pipelines teach: history.cpp. Any pipeline is a visit to its hosts, whatever its purpose.
 
   std::vector<Visit> visits_since(Time since) const;  // Oldest first.
   void note_exclusion(std::int64_t pipeline_id, const Exclusion& exclusion);
@@ -164,9 +185,9 @@ class Store {
 
   // Diagnoses across pipelines: diagnoses.cpp.
 
-  // The jobs of this pipeline and of the earlier ones of its project and branch, from `first` to `last`.
+  // The jobs of this pipeline and of its branch's history, from position `first` to `last`.
   std::vector<JobOutcome> history_of(std::int64_t pipeline_id, std::int64_t first, std::int64_t last) const;
-  // The latest that is kept of those earlier ones, up to one of them, or an empty one.
+  // The latest that is kept of that history, up to a position, or an empty one.
   Ledger ledger_for(std::int64_t pipeline_id, std::int64_t up_to) const;
   // `make` runs inside the transaction, so that nothing that it reads can change before its result is kept.
   void keep_ledger(const Pipeline& pipeline, const std::function<Ledger()>& make);
@@ -176,15 +197,18 @@ class Store {
   // One job across pipelines: runs.cpp.
 
   std::vector<Run> runs(const RunQuery& query) const;  // Newest first.
+  // The newest in the branch's history that passed, failed or was blocked, in a run of any part of a scope.
+  std::optional<JobPlace> latest_result(const std::string& project, const std::string& branch,
+                                        const std::optional<std::string>& scope, const JobKey& key) const;
   // Those at any of these commits, whatever their branch and purpose. Oldest first.
   std::vector<Run> runs_at(const BisectionGoal& goal, const std::vector<std::string>& commits) const;
   std::optional<Job> job(std::int64_t job_id) const;
-  // How many regular runs of the whole scope have begun on this branch since a pipeline.
+  // How many nights this branch has had after a pipeline.
   int runs_since(const std::string& project, const std::string& scope, const std::string& branch,
                  std::int64_t pipeline_id) const;
   void add_acceptance(const Acceptance& acceptance);
   std::vector<Acceptance> acceptances() const;  // Newest first.
-  // On this pipeline's branch and scope. It has only its job's id, its pipeline and its time.
+  // On this pipeline's branch and scope, and of no later run. It has only its job's id, its run and its time.
   std::optional<Acceptance> latest_acceptance(const Pipeline& pipeline, const JobKey& key) const;
 
   // Metrics over the nights: series.cpp.

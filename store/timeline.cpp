@@ -15,40 +15,54 @@ std::optional<std::int64_t> Store::last_pipeline() const {
   return id_in(database_.query("SELECT id FROM pipelines WHERE purpose != 'bisection' ORDER BY id DESC LIMIT 1"));
 }
 
-std::optional<std::int64_t> Store::latest_night(const Line& line) const {
+std::optional<std::int64_t> Store::latest_run(const Line& line) const {
   return id_in(database_.query(R"sql(
-WITH ended AS (SELECT * FROM pipelines WHERE purpose = 'regular' AND NOT rehearsal AND ended_at IS NOT NULL)
-SELECT id FROM ended WHERE (branch, project, scope) = (
-  SELECT branch, project, scope FROM ended
-  WHERE branch = coalesce(?, branch) AND project = coalesce(?, project) AND scope = coalesce(?, scope)
-  ORDER BY (whole OR chosen_cluster != '') DESC, id DESC LIMIT 1)
-ORDER BY (whole OR chosen_cluster != '') DESC, status = 'cancelled', id DESC LIMIT 1
+SELECT id FROM history WHERE scope = coalesce(?3, scope) AND (branch, project) = (
+  SELECT branch, project FROM history
+  WHERE branch = coalesce(?1, branch) AND project = coalesce(?2, project) AND scope = coalesce(?3, scope)
+  ORDER BY created_at DESC LIMIT 1)
+ORDER BY position DESC LIMIT 1
 )sql",
                                line.branch, line.project, line.scope));
 }
 
-std::int64_t Store::night_before(const Pipeline& pipeline) const {
-  const Source& source = pipeline.source;
-  if ((!source.whole && source.cluster.empty()) || !source.makes_history()) return pipeline.id - 1;
+std::optional<std::int64_t> Store::latest_night(const Line& line) const {
   return id_in(database_.query(R"sql(
-SELECT id FROM pipelines WHERE id < ? AND branch = ? AND project = ? AND scope = ? AND chosen_cluster = ?
-  AND (whole OR chosen_cluster != '') AND NOT dirty AND purpose = 'regular' AND NOT rehearsal AND status != 'cancelled'
-ORDER BY id DESC LIMIT 1
+SELECT id FROM history WHERE ended_at IS NOT NULL AND (branch, project, scope) = (
+  SELECT branch, project, scope FROM history WHERE ended_at IS NOT NULL
+  AND branch = coalesce(?, branch) AND project = coalesce(?, project) AND scope = coalesce(?, scope)
+  ORDER BY whole DESC, created_at DESC LIMIT 1)
+ORDER BY whole DESC, status = 'cancelled', position DESC LIMIT 1
 )sql",
-                               pipeline.id, source.branch, pipeline.project, pipeline.scope, source.cluster))
-      .value_or(pipeline.id - 1);
+                               line.branch, line.project, line.scope));
 }
 
-std::optional<std::int64_t> Store::next_regular(const Pipeline& pipeline) const {
-  return id_in(database_.query(
-      "SELECT id FROM pipelines WHERE id > ? AND purpose = 'regular' AND project = ? AND scope = ? ORDER BY id LIMIT 1",
-      pipeline.id, pipeline.project, pipeline.scope));
+std::int64_t Store::news_since(const Pipeline& pipeline) const {
+  const Source& source = pipeline.source;
+  const std::int64_t previous = milestone(pipeline.id).position - 1;
+  if (!source.whole || !source.makes_history()) return previous;
+  return id_in(database_.query(R"sql(
+SELECT position FROM history WHERE project = ? AND branch = ? AND position <= ? AND scope = ? AND chosen_cluster = ?
+  AND whole AND NOT dirty AND status != 'cancelled'
+ORDER BY position DESC LIMIT 1
+)sql",
+                               pipeline.project, source.branch, previous, pipeline.scope, source.cluster))
+      .value_or(previous);
+}
+
+std::optional<std::int64_t> Store::last_before_next_run(const Pipeline& pipeline) const {
+  return id_in(database_.query(R"sql(
+SELECT id FROM pipelines WHERE project = ?1 AND branch = ?2 AND position = (
+  SELECT position - 1 FROM history WHERE project = ?1 AND branch = ?2 AND scope = ?3
+  AND position > (SELECT position FROM pipelines WHERE id = ?4) ORDER BY position LIMIT 1)
+)sql",
+                               pipeline.project, pipeline.source.branch, pipeline.scope, pipeline.id));
 }
 
 Milestone Store::milestone(std::int64_t pipeline_id) const {
   Milestone found{.pipeline = pipeline_id};
-  Statement row = database_.query("SELECT commit_sha, created_at FROM pipelines WHERE id = ?", pipeline_id);
-  if (row.step()) row.read(found.commit, found.time);
+  Statement row = database_.query("SELECT commit_sha, created_at, position FROM pipelines WHERE id = ?", pipeline_id);
+  if (row.step()) row.read(found.commit, found.time, found.position);
   return found;
 }
 

@@ -25,7 +25,7 @@ class Replay {
   }
 
   Ledger ledger(std::int64_t now) const {
-    Ledger ledger{.pipeline = now};
+    Ledger ledger{.position = now};
     for (const auto& [signature, open] : open_) {
       Ledger::Open& entry = ledger.open.emplace_back(Ledger::Open{open.whole()});
       for (const auto& [key, failing] : open.failing) entry.failing.push_back(failing);
@@ -40,7 +40,7 @@ class Replay {
     for (const Open& entry : closed_) {
       Incident& incident = all.emplace_back(entry.whole());
       incident.status = incident.fixed                   ? IncidentStatus::fixed
-                        : incident.first.pipeline == now ? IncidentStatus::is_new
+                        : incident.first.position == now ? IncidentStatus::is_new
                                                          : IncidentStatus::ongoing;
     }
     sort_incidents(all);
@@ -52,7 +52,7 @@ class Replay {
     Incident incident;
     std::set<std::string> jobs;
     std::set<std::string> owners;
-    std::map<std::string, Ledger::Failing> failing;  // By key.
+    std::map<JobKey, Ledger::Failing> failing;
 
     Incident whole() const {
       Incident filled = incident;
@@ -91,7 +91,7 @@ class Replay {
     incident.gpu_hours_lost += failure.gpu_hours;
     const auto pass = last_passes_.find(job.key);
     if (pass != last_passes_.end() && incident.first.pipeline == job.where.pipeline &&
-        pass->second.pipeline > incident.last_good.value_or(Milestone{}).pipeline) {
+        pass->second.position > incident.last_good.value_or(Milestone{}).position) {
       incident.last_good = pass->second;
     }
     open.jobs.insert(job.name);
@@ -99,30 +99,37 @@ class Replay {
     open.failing[job.key] = {job.key, job.scope, job.where.pipeline};
   }
 
-  // A job that fails in another way may not have got as far, and one that passes on retry has still failed.
+  // A job that fails in another way may not have got as far, and one that passes on retry has still failed. Nor does a
+  // late retry end what is known to have gone on.
   void add_pass(const JobOutcome& job) {
     last_passes_[job.key] = job.where;
     for (auto& [signature, open] : open_) {
       const auto failing = open.failing.find(job.key);
-      if (failing != open.failing.end() && failing->second.pipeline != job.where.pipeline) open.failing.erase(failing);
+      if (failing != open.failing.end() && failing->second.pipeline != job.where.pipeline &&
+          !job.later_failures.contains(signature))
+        open.failing.erase(failing);
     }
   }
 
-  // A recipe that was renamed or deleted will never pass.
+  // A recipe that was renamed or deleted will never pass. One that was skipped, could not be read or has gone to
+  // another cluster is still there, and has yet to pass.
   void forget_all_but(std::span<const JobOutcome> jobs) {
     if (open_.empty()) return;
-    std::set<std::string_view> keys;
-    for (const JobOutcome& job : jobs) keys.insert(job.key);
+    std::set<JobKey> present;
+    for (const JobOutcome& job : jobs) present.insert(job.passed ? job.key : JobKey{job.key.recipe, job.key.variant});
+    const auto is_gone = [&](const JobKey& key) {
+      return !present.contains(key) && !present.contains({key.recipe, key.variant}) && !present.contains({key.recipe});
+    };
     for (auto& [signature, open] : open_) {
       std::erase_if(open.failing, [&](const auto& entry) {
-        return entry.second.scope == jobs.front().scope && !keys.contains(entry.first);
+        return entry.second.scope == jobs.front().scope && is_gone(entry.first);
       });
     }
   }
 
   std::map<std::string, Open> open_;
   std::vector<Open> closed_;
-  std::map<std::string, Milestone> last_passes_;
+  std::map<JobKey, Milestone> last_passes_;
 };
 
 }  // namespace
@@ -133,7 +140,7 @@ std::vector<Incident> incidents_in(const std::vector<JobOutcome>& history, std::
 
 void sort_incidents(std::vector<Incident>& incidents) {
   std::ranges::stable_sort(incidents, {}, [](const Incident& one) {
-    return std::tuple(one.status, -one.last.pipeline, -std::ssize(one.jobs));
+    return std::tuple(one.status, -one.last.position, -std::ssize(one.jobs));
   });
 }
 
@@ -145,8 +152,8 @@ void find_shared_settings(Incident& incident, const std::vector<JobOutcome>& his
                           const std::function<const Settings&(std::int64_t)>& settings_of) {
   std::vector<std::int64_t> failed;
   std::vector<std::int64_t> passed;
-  const auto pipeline_of = [](const JobOutcome& job) { return job.where.pipeline; };
-  for (const JobOutcome& job : std::ranges::equal_range(history, incident.last.pipeline, {}, pipeline_of)) {
+  const auto position_of = [](const JobOutcome& job) { return job.where.position; };
+  for (const JobOutcome& job : std::ranges::equal_range(history, incident.last.position, {}, position_of)) {
     if (std::ranges::count(job.failures, incident.signature, &FailedAttempt::signature) > 0) {
       failed.push_back(job.job_id);
     } else if (job.passed) {

@@ -8,7 +8,7 @@
 
 namespace meshci::triage {
 
-// The incidents of a history that is in order of pipelines, as they stand after pipeline `now`. New ones come first,
+// The incidents of a history that is in order of positions, as they stand at position `now`. New ones come first,
 // and then those that hit the most jobs. If the history follows a ledger, those that were fixed before it are lacking.
 std::vector<Incident> incidents_in(const std::vector<JobOutcome>& history, std::int64_t now,
                                    const Ledger& earlier = {});

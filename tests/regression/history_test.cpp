@@ -99,10 +99,11 @@ std::string shifts_of(const char* metric, double before, double after, int night
   Series series{.metric = metric};
   for (std::int64_t night = 1; night <= 10 + nights_after; ++night) {
     series.pipelines.push_back(10 * night);
+    series.positions.push_back(night);
     series.values.push_back(night > 10 ? after : before);
   }
   std::string text;
-  for (const Shift& one : shifts_in(series, series.pipelines.back() - 1)) {
+  for (const Shift& one : shifts_in(series, series.positions.back() - 1)) {
     text += std::string(name_of(one.kind)) + (one.is_worse ? " worse " : " better ") + (one.is_new ? "new " : "") +
             std::to_string(one.from.pipeline) + ".." + std::to_string(one.to.pipeline);
   }
@@ -121,6 +122,7 @@ TEST(Shifts, BeginWithTheFirstNightOfAMuchNoisierLevel) {
                 .values = {1.62, 1.619, 1.619, 1.62, 1.62, 1.618, 1.621, 1.623, 1.62, 1.621, 3.796, 4.219, 1.895, 3.576,
                            3.245, 3.408}};
   while (series.pipelines.size() < series.values.size()) series.pipelines.push_back(std::ssize(series.pipelines));
+  series.positions = series.pipelines;
   EXPECT_EQ(shifts_in(series, 0).at(0).to.pipeline, 10);
 }
 

@@ -73,10 +73,11 @@ TEST_F(StoreTest, TheNightBeforeWasAskedForInTheSameWay) {
     return store.pipeline(store.add_pipeline({.key = platform::random_key(), .source = source}).id).value();
   };
   const Pipeline whole = add({.whole = true});
-  const Pipeline of_a_cluster = add({.cluster = "h100"});
+  const Pipeline of_a_cluster = add({.cluster = "h100", .whole = true});
+  add({.cluster = "h100"});
   add({});
-  EXPECT_EQ(store.night_before(add({.cluster = "h100"})), of_a_cluster.id);
-  EXPECT_EQ(store.night_before(add({.whole = true})), whole.id);
+  EXPECT_EQ(store.news_since(add({.cluster = "h100", .whole = true})), store.milestone(of_a_cluster.id).position);
+  EXPECT_EQ(store.news_since(add({.whole = true})), store.milestone(whole.id).position);
 }
 
 TEST_F(StoreTest, KeepsNumbersThatAreNotFinite) {

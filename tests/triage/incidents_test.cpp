@@ -10,8 +10,8 @@
 namespace meshci::triage {
 namespace {
 
-// A night is a letter for each job: '.' passed, '-' was left out, 'a' failed with signature a, and 'A' passed on retry.
-// A night with no '-' has the whole scope.
+// A night is a letter for each job: '.' passed, '-' was left out, '_' was skipped, 'a' failed with signature a, and 'A'
+// passed on retry. A night with no '-' has the whole scope.
 std::vector<JobOutcome> history_of(const std::vector<std::string>& nights) {
   std::vector<JobOutcome> history;
   for (std::int64_t night = 1; night <= std::ssize(nights); ++night) {
@@ -19,16 +19,17 @@ std::vector<JobOutcome> history_of(const std::vector<std::string>& nights) {
       const char letter = nights[night - 1][job];
       if (letter == '-') continue;
       const std::string name = std::to_string(job);
-      history.push_back({{.pipeline = night},
+      history.push_back({{.pipeline = night, .position = night},
                          "nightly",
                          nights[night - 1].find('-') == std::string::npos,
                          job,
-                         name,
+                         {name, {}, "c"},
                          name,
                          "",
-                         letter < 'a',
+                         letter < '_',
                          {}});
-      if (letter != '.')
+      if (letter == '_') history.back().key.cluster.clear();
+      if (std::isalpha(letter) != 0)
         history.back().failures.push_back({.signature = {static_cast<char>(std::tolower(letter))}, .gpu_hours = 2});
     }
   }
@@ -59,6 +60,8 @@ TEST(Incidents, LastUntilEveryJobHasPassed) {
       {{"a.", ".a"}, "a ongoing 1-2, 4 h; "},
       {{".a", ".-"}, "a ongoing 1-1, 2 h; "},
       {{".a", "."}, "a fixed 1-1 by 2, 2 h; "},
+      {{".a", "._"}, "a ongoing 1-1, 2 h; "},
+      {{".a", "._", ".."}, "a fixed 1-1 by 3, 2 h; "},
       {{"A"}, "a new 1-1, 2 h; "},
       {{"A", "."}, "a fixed 1-1 by 2, 2 h; "},
   };
@@ -72,7 +75,7 @@ TEST(Incidents, AreTheSameFromAStoredLedgerAsFromTheWholeHistory) {
     std::vector<std::string> nights;
     Ledger ledger;
     for (std::int64_t now = 1; now <= 12; ++now) {
-      for (char& letter : nights.emplace_back(3 + (random() % 2), '.')) letter = ".....aabA-"[random() % 10];
+      for (char& letter : nights.emplace_back(3 + (random() % 2), '.')) letter = ".....aabA-_"[random() % 11];
       std::vector<JobOutcome> history = history_of(nights);
       std::vector<Incident> whole = incidents_in(history, now);
       std::erase_if(whole, [&](const Incident& one) { return one.fixed && one.fixed->pipeline < now; });

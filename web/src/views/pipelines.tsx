@@ -22,6 +22,7 @@ export function Origin({ pipeline: { trigger, bisection, purpose } }: { pipeline
     );
   }
   if (purpose === "comparison") return <>a comparison</>;
+  if (purpose === "doctor") return <>meshci doctor</>;
   return <>{trigger?.kind === "schedule" ? "a schedule" : trigger?.by || "the command line"}</>;
 }
 
@@ -43,7 +44,7 @@ export function Pipelines() {
         <Choice
           label="Kind"
           name="purpose"
-          options={["regular", "pull_request", "bisection", "comparison"]}
+          options={["regular", "pull_request", "bisection", "comparison", "doctor"]}
           show={spaced}
         />
         {chosen && <Start project={chosen} />}
