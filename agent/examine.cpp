@@ -19,6 +19,7 @@ using Clock = std::chrono::steady_clock;
 // file traffic reaches the driver before the answer does.
 constexpr int kGlances = 12;
 constexpr auto kGlancePause = 100ms;
+constexpr double kLeastBusyCores = 0.25;  // A loop that polls and sleeps takes far less.
 // The driver waits a minute for an answer.
 constexpr auto kGpuLimit = 10s;
 constexpr auto kStacksLimit = 30s;
@@ -34,6 +35,9 @@ std::optional<int> variable_of(const std::string& environment, std::string_view 
 struct Watch {
   std::vector<Process> processes;
   std::map<pid_t, RankState> states;
+  std::map<pid_t, double> cpu_before_s;
+  std::vector<Process> at_the_end;  // With those that began meanwhile.
+  double seconds = 0;
 };
 
 Watch watch_family(const std::stop_token& stop) {
@@ -44,9 +48,10 @@ Watch watch_family(const std::stop_token& stop) {
   for (int glance = 0; glance < kGlances; ++glance, pause_for(kGlancePause, stop)) {
     for (const Process& process : before) ++counts[process.pid][doing_of(process.pid)];
   }
-  Watch watch;
   const double seconds = std::chrono::duration<double>(Clock::now() - began).count();
-  for (const Process& process : family.look()) {
+  Watch watch{.at_the_end = family.look(), .seconds = seconds};
+  for (const Process& process : before) watch.cpu_before_s[process.pid] = process.cpu_s;
+  for (const Process& process : watch.at_the_end) {
     const auto earlier = std::ranges::find(before, process.pid, &Process::pid);
     if (earlier == before.end() || process.state == 'Z') continue;
     const std::string function = read_proc(process.pid, "wchan");
@@ -60,6 +65,18 @@ Watch watch_family(const std::stop_token& stop) {
   return watch;
 }
 
+// Its children count, as a compiler does. On a crowded machine a process may be ready all the time, and run little.
+bool uses_cpu(pid_t top, const Watch& watch) {
+  double used_s = 0;
+  for (const Process& process : subtree_of(top, watch.at_the_end)) {
+    const auto state = watch.states.find(process.pid);
+    if (state != watch.states.end() && state->second.doing == Doing::running) return true;
+    const auto before_s = watch.cpu_before_s.find(process.pid);
+    used_s += process.cpu_s - (before_s == watch.cpu_before_s.end() ? 0 : before_s->second);
+  }
+  return used_s >= kLeastBusyCores * watch.seconds;
+}
+
 // A rank is the process that does its work: not the shell above that, nor a data loader below.
 RankState rank_at(pid_t top, std::optional<int> rank, const Watch& watch) {
   const std::vector<Process> tree = subtree_of(top, watch.processes);
@@ -71,6 +88,7 @@ RankState rank_at(pid_t top, std::optional<int> rank, const Watch& watch) {
   }
   RankState state = watch.states.at(worker == tree.end() ? top : worker->pid);
   state.rank = rank;
+  state.uses_cpu = uses_cpu(top, watch);
   return state;
 }
 
@@ -107,8 +125,15 @@ void add_gpus(std::vector<RankState>& states, const Subjects& subjects, const st
   const std::vector<GpuSample> gpus = visible_samples(ask_gpus(tool, kGpuLimit, stop).gpus, subjects.visible_gpus);
   // With a GPU missing from the answer, the rest would go to the wrong ranks.
   if (gpus.empty() || (subjects.visible_gpus && gpus.size() != split(*subjects.visible_gpus, ',').size())) return;
+  const std::map<int, double> traffic = ask_memory_utilization(tool, kGpuLimit, stop);
+  const auto traffic_of = [&](const GpuSample& gpu) {
+    return traffic.contains(gpu.index) ? std::optional(traffic.at(gpu.index)) : std::nullopt;
+  };
   for (RankState& state : states) {
-    if (state.rank) state.gpu = gpus[(*state.rank - subjects.ranks.first) % gpus.size()];
+    // A command that hides its ranks waits if any of them does.
+    state.gpu =
+        state.rank ? gpus[(*state.rank - subjects.ranks.first) % gpus.size()] : std::ranges::min(gpus, {}, traffic_of);
+    state.gpu_memory_utilization = traffic_of(*state.gpu);
   }
 }
 

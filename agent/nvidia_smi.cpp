@@ -65,6 +65,18 @@ GpuAnswer ask_gpus(Tool& tool, std::chrono::seconds limit, const std::stop_token
   return answer;
 }
 
+std::map<int, double> ask_memory_utilization(Tool& tool, std::chrono::seconds limit, const std::stop_token& stop) {
+  const ToolResult result =
+      tool.run({"nvidia-smi", "--query-gpu=index,utilization.memory", "--format=csv,noheader,nounits"}, limit, stop);
+  std::map<int, double> by_index;
+  for (const std::string_view line : split(result.output, '\n')) {
+    const std::vector<std::string_view> fields = split(line, ',');
+    const auto index = fields.size() == 2 ? integer_in<int>(fields[0]) : std::nullopt;
+    if (const auto percent = index ? number_in(fields[1]) : std::nullopt) by_index[*index] = *percent;
+  }
+  return by_index;
+}
+
 std::vector<GpuSample> visible_samples(const std::vector<GpuState>& gpus, const std::optional<std::string>& visible) {
   std::vector<GpuSample> samples;
   if (!visible) {

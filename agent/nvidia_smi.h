@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -25,6 +26,9 @@ struct GpuAnswer {
 std::vector<GpuState> parse_gpus(std::string_view output);
 
 GpuAnswer ask_gpus(Tool& tool, std::chrono::seconds limit, const std::stop_token& stop = {});
+
+// By a GPU's index, the per cent of the last moment in which its memory was being read or written.
+std::map<int, double> ask_memory_utilization(Tool& tool, std::chrono::seconds limit, const std::stop_token& stop);
 
 // The GPUs that a CUDA_VISIBLE_DEVICES names, in its order. All of them if it is unset.
 std::vector<GpuSample> visible_samples(const std::vector<GpuState>& gpus, const std::optional<std::string>& visible);

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "core/names.h"
+#include "core/text.h"
 
 namespace meshci {
 
@@ -59,6 +60,14 @@ struct RankState {
   std::string no_stack;            // Why a Python process has none.
   bool uses_cpu = false;           // It or a process of its own was running, or ready to, for much of the time.
   std::optional<double> gpu_memory_utilization;  // Per cent of the time that its GPU's memory was read or written.
+
+  // By its stack, it is in a call that waits for its peers or its GPU.
+  bool is_in_collective() const {
+    if (stack.empty()) return false;
+    const std::string& frame = stack.front();
+    return has(frame, "distributed_c10d.py") || has(frame, "_functional_collectives.py") ||
+           frame.starts_with("barrier ") || frame.starts_with("synchronize ");
+  }
 };
 
 // Follows the last RankState of a node's answer.

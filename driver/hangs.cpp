@@ -17,6 +17,11 @@ bool try_to_ask(const AttemptDir& dir, const Inquiry& inquiry) {
   }
 }
 
+scheduler::WorkShown work_of_ranks(const store::Store& store, const Job& job, const Pace& pace) {
+  const std::int64_t inquiry = pace.asked_at.value_or(Time()).time_since_epoch().count();
+  return scheduler::work_shown(store.events_of(job.last_attempt()->id), inquiry, job.plan.nodes);
+}
+
 }  // namespace
 
 Agents watch_for_hang(store::Store& store, const Job& job, const AttemptDir& dir, Time now) {
@@ -38,6 +43,8 @@ Agents watch_for_hang(store::Store& store, const Job& job, const AttemptDir& dir
     if (!try_to_ask(dir, {now.time_since_epoch().count(), move.why})) return Agents::in_charge;
     pace.asked_at = now;
     pace.answers = 0;
+  } else if (const auto working = scheduler::pace_after_work(pace, work_of_ranks(store, job, pace), limits, now)) {
+    pace = *working;
   } else {
     platform::order_stop(dir, StopReason::stalled);
     pace.stopped_at = now;

@@ -115,4 +115,13 @@ StallMove next_stall_move(const Pace& pace, const StallLimits& limits, int nodes
   return {all_answered || now > patience_ends ? Kind::stop : Kind::wait};
 }
 
+// The work of all ranks is as good as a step. That of some is only a sign of life, and so is not believed for ever.
+std::optional<Pace> pace_after_work(Pace pace, WorkShown work, const StallLimits& limits, Time now) {
+  if (work == WorkShown::all) pace.advanced_at = now;
+  const seconds longest = pace.has_stepped ? limits.stepless : kSteplessFactor * limits.startup;
+  if (work == WorkShown::none || now >= pace.advanced_at + longest) return std::nullopt;
+  pace.active_at = now;
+  return pace;
+}
+
 }  // namespace meshci::scheduler

@@ -9,6 +9,7 @@
 #include "core/event.h"
 #include "core/pace.h"
 #include "core/recipe.h"
+#include "scheduler/work.h"
 
 namespace meshci::scheduler {
 
@@ -40,5 +41,8 @@ struct StallMove {
 // Silence alone never stops a job: its spools may only be stuck. An answer comes behind all that its agent wrote
 // before, so once every agent has answered, the silence is the job's own.
 StallMove next_stall_move(const Pace& pace, const StallLimits& limits, int nodes, Time now);
+
+// For an attempt that would be stopped: its pace if the work that its ranks show lets it go on.
+std::optional<Pace> pace_after_work(Pace pace, WorkShown work, const StallLimits& limits, Time now);
 
 }  // namespace meshci::scheduler

@@ -7,7 +7,6 @@
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
-#include <re2/re2.h>
 
 #include "logs/rank_state.h"
 #include "logs/steps.h"
@@ -78,9 +77,7 @@ Odd frozen(const SeenRanks& live) {
 
 // DDP waits for its gradients inside the backward pass, and with NCCL a rank waits where it next needs a result.
 bool is_in_collective(const RankState& state) {
-  static const RE2 frame(
-      R"(distributed_c10d\.py|_functional_collectives\.py|^(_engine_run_backward|barrier|synchronize) )", RE2::Latin1);
-  return !state.stack.empty() && RE2::PartialMatch(state.stack.front(), frame);
+  return state.is_in_collective() || (!state.stack.empty() && state.stack.front().starts_with("_engine_run_backward "));
 }
 
 Odd by_stack(const SeenRanks& live) {

@@ -1,0 +1,23 @@
+#pragma once
+
+// Whether silent ranks are computing or hung, by their agents' answers. docs/agent.md gives the rules in words.
+
+#include <cstdint>
+#include <vector>
+
+#include "core/event.h"
+
+namespace meshci::scheduler {
+
+enum class WorkShown {
+  none,
+  some,  // A rank may be computing. Or it spins, or is lost in a loop while the rest wait for it.
+  all,   // Every rank computes, so none can be waiting for another.
+};
+
+WorkShown work_shown(const std::vector<RankState>& ranks);
+
+// By the answers to one inquiry among an attempt's events.
+WorkShown work_shown(const std::vector<Event>& events, std::int64_t inquiry, int nodes);
+
+}  // namespace meshci::scheduler
