@@ -28,12 +28,6 @@ answer = "\0".join(["", sys.version.split()[0], sys.executable, sys.prefix] + sy
 getattr(sys.stdout, "buffer", sys.stdout).write(getattr(os, "fsencode", str)(answer))
 )";
 
-// Python puts the script's folder first, or else its own. A launcher's script is among its arguments.
-Path first_folder(const PythonCall& call) {
-  const auto script = std::ranges::find_if(call.arguments, [](const auto& word) { return word.ends_with(".py"); });
-  return script == call.arguments.end() ? call.directory : (call.directory / *script).parent_path();
-}
-
 }  // namespace
 
 bool is_python_name(std::string_view name) {
@@ -60,6 +54,11 @@ PythonArguments parse_python_arguments(const std::vector<std::string>& arguments
     if (option == 'm' || option == 'c') break;
   }
   return parsed;
+}
+
+Path first_folder(const PythonCall& call) {
+  const auto script = std::ranges::find_if(call.arguments, [](const auto& word) { return word.ends_with(".py"); });
+  return script == call.arguments.end() ? call.directory : (call.directory / *script).parent_path();
 }
 
 bool is_set_up(const PythonCall& call) {

@@ -28,6 +28,9 @@ struct PythonArguments {
 };
 PythonArguments parse_python_arguments(const std::vector<std::string>& arguments);
 
+// Python puts the script's folder first, or else its own. A launcher's script is among its arguments.
+platform::Path first_folder(const PythonCall& call);
+
 // pip, conda and their like prepare a job's Python, and often run on another.
 bool is_set_up(const PythonCall& call);
 

@@ -7,6 +7,7 @@
 
 #include "agent/allocation.h"
 #include "agent/launcher.h"
+#include "agent/own_imports.h"
 #include "agent/port.h"
 #include "agent/spool_writer.h"
 #include "agent/supervisor.h"
@@ -58,6 +59,7 @@ void start_and_supervise(const AttemptDir& dir, int node, const std::string& mas
   Launch launch = read_launch(dir, node);
   const bool is_under_slurm = !launch.cluster_programs.empty();
   if (is_under_slurm) join_allocation(launch, dir, node, master_addr);
+  guard_imports(launch, dir);
   put_python_first(launch.variables);
   std::optional<PortReservation> reservation;
   if (node == 0) platform::replace_file(dir.port(), std::to_string(reservation.emplace().port()));
@@ -80,7 +82,7 @@ bool run_node(const AttemptDir& dir, int node, const std::string& master_addr) {
   try {
     start_and_supervise(dir, node, master_addr, supervisor);
   } catch (const std::exception& error) {
-    supervisor.fail(error.what());
+    supervisor.fail({error.what()});
   }
   const bool passed = supervisor.finish();
   spool.flush();

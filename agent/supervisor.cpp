@@ -12,6 +12,8 @@
 #include <csignal>
 #include <cstring>
 
+#include "agent/named_pythons.h"
+#include "agent/own_imports.h"
 #include "agent/tool.h"
 #include "platform/process_table.h"
 #include "platform/stop_file.h"
@@ -69,11 +71,16 @@ void Supervisor::run(Launch launch, int node, const Master& master) {
   is_under_slurm_ = !launch.cluster_programs.empty();
   flight_recorder_.emplace(dir_, launch.nodes * launch.ranks_per_node).prepare(launch.variables);
   const std::vector<ProcessPlan> plans = processes_for(launch, node, master);
+  if (node == 0) {
+    if (auto foreign = find_foreign_import(pythons_named_by(plans.at(0).command).calls, dir_)) {
+      return fail(std::move(*foreign));
+    }
+  }
   observer_.emplace(spool_, NodeRanks{node * launch.ranks_per_node, launch.ranks_per_node},
                     *plans.at(0).command.variables);
   const auto deadline = Clock::now() + launch.time_limit;
   for (const ProcessPlan& plan : plans) start(plan);
-  if (node == 0) surveyor_.emplace(spool_, plans[0].command, children_[0].pid);
+  if (node == 0) surveyor_.emplace(spool_, dir_, plans[0].command, children_[0].pid);
 
   auto next_redraw = Clock::now() + kRedrawPause;
   // The rest is looked at once a tick, however often output wakes the loop.
@@ -92,8 +99,8 @@ void Supervisor::run(Launch launch, int node, const Master& master) {
   if (signalled_) stop(StopReason::agent_signalled);
 }
 
-void Supervisor::fail(const std::string& message) {
-  spool_.append(AgentFailed{message});
+void Supervisor::fail(AgentFailed why) {
+  spool_.append(std::move(why));
   passed_ = false;
   stopping_ = true;
   orders_.order_stop(StopReason::peer_failed);
@@ -242,6 +249,7 @@ void Supervisor::finish_survey() {
     if (Clock::now() - began >= (is_cancelled ? kSurveyPatienceOnCancel : kSurveyPatience)) break;
   }
   surveyor_->finish();
+  if (auto foreign = surveyor_->foreign_import(); foreign && passed_) fail(std::move(*foreign));
 }
 
 // Returns how many there were.

@@ -31,7 +31,7 @@ class Supervisor {
   void run(Launch launch, int node, const Master& master);
 
   // Records that the agent itself could not go on.
-  void fail(const std::string& message);
+  void fail(AgentFailed why);
 
   // Ends whatever is left, and records the node's last event. Returns whether all went well.
   bool finish();

@@ -4,6 +4,7 @@
 #include <mutex>
 
 #include "agent/nvidia_smi.h"
+#include "agent/own_imports.h"
 #include "agent/seen_pythons.h"
 #include "agent/software.h"
 
@@ -48,6 +49,7 @@ struct Surveyor::Findings {
   std::mutex mutex;
   std::optional<Environment> software;
   Environment gpus;
+  std::optional<AgentFailed> foreign_import;
 
   void survey(const platform::Command& command, const SeenPythons& seen, const std::stop_token& stop) {
     Environment found = find_software(command, seen.calls(), stop);
@@ -57,7 +59,8 @@ struct Surveyor::Findings {
     if (!is_worse && !stop.stop_requested()) software = std::move(found);
   }
 
-  void follow(const platform::Command& command, pid_t rank, const std::stop_token& ended, const std::stop_token& stop) {
+  void follow(const AttemptDir& dir, const platform::Command& command, pid_t rank, const std::stop_token& ended,
+              const std::stop_token& stop) {
     SeenPythons seen(rank);
     const auto began = Clock::now();
     for (bool surveyed = false; pause_for(look_pause(Clock::now() - began, !seen.empty()), ended);) {
@@ -68,6 +71,10 @@ struct Surveyor::Findings {
       surveyed = true;
     }
     survey(command, seen, stop);
+    // The command may not have named these, or may have installed them itself.
+    auto foreign = find_foreign_import(seen.calls(), dir, stop);
+    const std::lock_guard lock(mutex);
+    foreign_import = std::move(foreign);
   }
 
   void ask_for_gpus(const std::optional<std::string>& visible, const std::stop_token& stop) {
@@ -78,10 +85,10 @@ struct Surveyor::Findings {
   }
 };
 
-Surveyor::Surveyor(SpoolWriter& spool, const platform::Command& command, pid_t rank)
+Surveyor::Surveyor(SpoolWriter& spool, const AttemptDir& dir, const platform::Command& command, pid_t rank)
     : spool_(spool), findings_(std::make_shared<Findings>()) {
-  software_.emplace([findings = findings_, command, rank, ended = job_ended_.get_token()](
-                        const std::stop_token& stop) { findings->follow(command, rank, ended, stop); },
+  software_.emplace([findings = findings_, dir, command, rank, ended = job_ended_.get_token()](
+                        const std::stop_token& stop) { findings->follow(dir, command, rank, ended, stop); },
                     kStopPatience);
   const auto named = command.variables->find("CUDA_VISIBLE_DEVICES");
   const auto visible = named == command.variables->end() ? std::nullopt : std::optional(named->second);
@@ -104,6 +111,11 @@ void Surveyor::finish() {
   software_.reset();
   gpus_.reset();
   write();
+}
+
+std::optional<AgentFailed> Surveyor::foreign_import() const {
+  const std::lock_guard lock(findings_->mutex);
+  return findings_->foreign_import;
 }
 
 void Surveyor::write() {

@@ -8,6 +8,7 @@
 #include "agent/background.h"
 #include "agent/spool_writer.h"
 #include "core/environment.h"
+#include "core/launch.h"
 #include "platform/process.h"
 
 namespace meshci::agent {
@@ -16,7 +17,7 @@ namespace meshci::agent {
 class Surveyor {
  public:
   // `rank` is the process that runs `command`.
-  Surveyor(SpoolWriter& spool, const platform::Command& command, pid_t rank);
+  Surveyor(SpoolWriter& spool, const AttemptDir& dir, const platform::Command& command, pid_t rank);
 
   // Writes the first record, when there is one. It does not wait.
   void record();
@@ -27,6 +28,8 @@ class Surveyor {
   bool done(std::chrono::milliseconds limit) const;
   // Ends the threads and their tools, and records what they have found.
   void finish();
+  // Once it has finished: whether a Python that the job ran would have imported another commit's code.
+  std::optional<AgentFailed> foreign_import() const;
 
  private:
   struct Findings;

@@ -55,6 +55,7 @@ struct OomKill {};
 // The agent could not do its work.
 struct AgentFailed {
   std::string message;
+  std::string advice;  // Empty if it is the usual.
 };
 
 // A node's last event. Without it the node was lost.

@@ -50,7 +50,10 @@ void fields(Is<Stopping> auto& it, auto&& field) { field("reason", it.reason); }
 
 void fields(Is<OomKill> auto& /*it*/, auto&& /*field*/) {}
 
-void fields(Is<AgentFailed> auto& it, auto&& field) { field("message", it.message); }
+void fields(Is<AgentFailed> auto& it, auto&& field) {
+  field("message", it.message);
+  field("advice", it.advice);
+}
 
 void fields(Is<NodeFinished> auto& it, auto&& field) {
   field("strays_killed", it.strays_killed);

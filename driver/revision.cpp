@@ -51,7 +51,7 @@ recipes::Project project_at(const platform::Path& tree, const recipes::Project& 
       project.rules = then->rules;
     }
   }
-  project.tree = tree;
+  project.exported_from = std::exchange(project.tree, tree);
   project.linked.clear();
   return project;
 }

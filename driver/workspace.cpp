@@ -8,6 +8,8 @@
 #include "driver/job_folders.h"
 #include "driver/variables.h"
 #include "executors/own_tree.h"
+#include "platform/import_guard.h"
+#include "platform/origin.h"
 #include "platform/process.h"
 #include "platform/tree.h"
 #include "recipes/templates.h"
@@ -27,6 +29,7 @@ struct Workspace {
     return cluster.slurm.programs.empty() ? path / "bin" : platform::Path(cluster.slurm.programs);
   }
   platform::Path variables() const { return path / "variables.json"; }
+  platform::Path origin() const { return path / "origin.json"; }
   platform::Path secrets() const { return path / "secrets.json"; }
 };
 
@@ -134,6 +137,15 @@ Result<std::vector<std::string>> create_workspaces(const store::StateDir& state,
   }
 }
 
+void save_origin(const store::StateDir& state, const Pipeline& pipeline, const platform::Path& tree) {
+  std::vector<platform::Path> own_folders = {state.path};
+  for (const Cluster& cluster : pipeline.clusters) own_folders.push_back(state.workspace(pipeline, cluster));
+  const std::string origin = encode(platform::origin_of(tree, own_folders));
+  for (const Cluster& cluster : pipeline.clusters) {
+    platform::replace_file(Workspace{state.workspace(pipeline, cluster)}.origin(), origin);
+  }
+}
+
 Variables secrets_of(const store::StateDir& state, const Pipeline& pipeline, const Job& job) {
   const auto saved = platform::read_file(Workspace{state.workspace(pipeline, pipeline.cluster_of(job))}.secrets());
   return saved ? decode<Variables>(*saved) : Variables();
@@ -147,6 +159,7 @@ void tidy_workspaces(const store::StateDir& state, const Pipeline& pipeline) {
     const Workspace workspace{state.workspace(pipeline, cluster)};
     platform::remove_tree(workspace.variables());
     platform::remove_tree(workspace.secrets());
+    platform::remove_tree(workspace.origin());
     for (const Job& job : pipeline.jobs) {
       for (const Attempt& attempt : job.attempts) clear_attempt(workspace, job, attempt);
     }
@@ -208,6 +221,7 @@ void write_launch(const store::StateDir& state, const Pipeline& pipeline, const 
                 .ranks_per_node = job.plan.gpus_per_node,
                 .time_limit = job.plan.time_limit,
                 .checkout = dir.checkout(),
+                .origin = decode<Origin>(platform::read_file(workspace.origin()).value_or("{}")),
                 .variables = job_variables(workspace, pipeline, job, work, programs),
                 .gpus = job.last_attempt()->placement.gpus};
   for (const auto& [name, value] : secrets_of(state, pipeline, job)) launch.variables[name] = value;
@@ -243,6 +257,11 @@ void write_launch(const store::StateDir& state, const Pipeline& pipeline, const 
   for (const auto& [name, text] : work.modules) {
     fs::create_directories(dir.path / "python");
     platform::replace_file(dir.path / "python" / (name + ".py"), text);
+  }
+  if (!launch.origin.tree.empty()) {
+    fs::create_directories(dir.imports());
+    platform::replace_file(dir.imports() / "sitecustomize.py", platform::import_guard(launch.origin, dir.checkout()),
+                           0644);
   }
   platform::replace_file(dir.launch(), encode(launch));
   make_job_folder(workspace.path, pipeline, job, work, dir);

@@ -6,6 +6,7 @@
 //                  attempts/<key>/  an attempt's files while it lasts: see AttemptDir
 //                  jobs/, output/   what is kept of it: see job_folders.h
 //                  bin/             for Slurm, a copy of ci-agent and meshci-probe
+//                  origin.json      see Origin
 //                  variables.json   the caller's environment, which may hold tokens and so is not in the database
 //                  secrets.json     those of the service's that this pipeline may have
 
@@ -20,6 +21,9 @@ namespace meshci::driver {
 Result<std::vector<std::string>> create_workspaces(const store::StateDir& state, const Pipeline& pipeline,
                                                    const std::vector<std::string>& linked,
                                                    const Variables& secrets = {});
+
+// Notes in those workspaces where the user's own tree is, so that jobs can be kept from importing its code.
+void save_origin(const store::StateDir& state, const Pipeline& pipeline, const platform::Path& tree);
 
 Variables secrets_of(const store::StateDir& state, const Pipeline& pipeline, const Job& job);
 

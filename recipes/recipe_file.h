@@ -28,7 +28,7 @@ struct ReadContext {
   ExpertCounts experts{project->tree};
   std::optional<Vocabulary> vocabulary;  // The framework's, if its source is in the tree.
   bool needs_pipeline_block = true;      // Automodel has, since June 2026.
-  TorchtitanExports exports{project->tree};
+  TorchtitanExports exports{project->tree, project->exported_from};
 };
 
 // One job of a file, with all that was read on the way to it.

@@ -3,12 +3,15 @@
 #include <utility>
 
 #include "core/text.h"
+#include "platform/import_guard.h"
+#include "platform/origin.h"
 #include "platform/process.h"
 #include "recipes/yaml.h"
 
 namespace meshci::recipes {
 namespace {
 
+constexpr const char* kRunGuard = "import sys; exec(sys.argv.pop(1), {'__name__': 'guard'}); ";
 constexpr const char* kExporter =
 #include "torchtitan_export.py.inc"
     ;
@@ -27,7 +30,8 @@ const std::optional<Value>& TorchtitanExports::answer(const std::string& python,
 }
 
 void TorchtitanExports::ask(const std::string& python, const std::set<std::string>& requests) {
-  platform::Command command{.argv = {python, "-B", "-c", kExporter, tree_}};
+  const std::string guard = platform::import_guard(platform::origin_of(origin_.empty() ? tree_ : origin_), tree_);
+  platform::Command command{.argv = {python, "-B", "-c", std::string(kRunGuard) + kExporter, guard, tree_}};
   command.argv.insert(command.argv.end(), requests.begin(), requests.end());
   const std::string output = platform::capture(std::move(command), std::chrono::minutes(5)).output;
   std::string_view lines = output;

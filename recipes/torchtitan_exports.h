@@ -15,7 +15,8 @@ namespace meshci::recipes {
 
 class TorchtitanExports {
  public:
-  explicit TorchtitanExports(platform::Path tree) : tree_(std::move(tree)) {}
+  // `origin` is the user's own tree, if `tree` is an export of it.
+  TorchtitanExports(platform::Path tree, platform::Path origin) : tree_(std::move(tree)), origin_(std::move(origin)) {}
 
   bool is_unused() const { return answers_.empty() && expected_.empty(); }
 
@@ -29,6 +30,7 @@ class TorchtitanExports {
   void ask(const std::string& python, const std::set<std::string>& requests);
 
   platform::Path tree_;
+  platform::Path origin_;
   std::map<std::string, std::set<std::string>> expected_;                        // By Python.
   std::map<std::pair<std::string, std::string>, std::optional<Value>> answers_;  // By Python and request.
 };

@@ -266,13 +266,14 @@ class Verdict {
 };
 
 Diagnosis failure_of_agent(const Event& event, const LogSource& log) {
-  const std::string& message = std::get<AgentFailed>(event.fact).message;
+  const auto& [message, advice] = std::get<AgentFailed>(event.fact);
   const bool lacks_room = message.ends_with(std::strerror(ENOSPC)) || message.ends_with(std::strerror(EDQUOT));
   Diagnosis diagnosis{
       .category = Category::environment,
       .summary = message,
       .advice = "meshci could not start the job's processes. Check the cluster's work_dir and its free space.",
       .signature = signature_of(Category::environment, {.message = message}, "")};
+  if (!advice.empty()) diagnosis.advice = advice;
   if (lacks_room) {
     // Nothing of the job has run, and on Slurm its retry waits for room.
     diagnosis.category = Category::storage;

@@ -1,0 +1,68 @@
+#include "platform/origin.h"
+
+#include <algorithm>
+
+#include "core/text.h"
+#include "platform/folder.h"
+#include "platform/git.h"
+
+namespace meshci::platform {
+namespace {
+
+// Empty unless `path` is `folder` or lies under it.
+Path path_within(const Path& path, const Path& folder) {
+  Path inside = path.lexically_relative(folder);
+  return !inside.empty() && *inside.begin() == ".." ? Path() : inside;
+}
+
+Path real_path(const Path& path) {
+  std::error_code error;
+  Path real = std::filesystem::weakly_canonical(std::filesystem::absolute(path), error);
+  return error ? path : real;
+}
+
+Path redirected_folder(const Path& folder, const Origin& origin, const Path& own) {
+  if (!folder.is_absolute()) return folder;
+  const Path real = real_path(folder);
+  const Path inside = path_within(real, origin.tree);
+  const auto holds_it = [&](const std::string& ignored) { return !path_within(inside, ignored).empty(); };
+  if (inside.empty() || !path_within(real, real_path(own)).empty() || std::ranges::any_of(origin.ignored, holds_it)) {
+    return folder;
+  }
+  return inside == "." ? own : own / inside;
+}
+
+}  // namespace
+
+Origin origin_of(const Path& tree, const std::vector<Path>& own_folders) {
+  Origin origin{.tree = real_path(tree)};
+  for (const Path& path : git_ignored(tree)) {
+    // Of the thousands that there may be, only these can be on a search path or be imported.
+    std::error_code ignored;
+    const bool is_folder = is_directory(tree / path, ignored) && path.filename() != "__pycache__";
+    if (is_folder || path.extension() == ".py" || path.extension() == ".so") origin.ignored.push_back(path);
+  }
+  // Outside git, nothing else says that these are not the project's code.
+  for (const Path& path : entries_of(tree)) {
+    std::error_code ignored;
+    if (exists(path / "pyvenv.cfg", ignored) || exists(path / "conda-meta", ignored)) {
+      origin.ignored.push_back(path.filename());
+    }
+  }
+  for (const Path& folder : own_folders) {
+    const Path inside = path_within(real_path(folder), origin.tree);
+    if (!inside.empty() && inside != ".") origin.ignored.push_back(inside);
+  }
+  return origin;
+}
+
+std::string redirected(const std::string& folders, const Origin& origin, const Path& own) {
+  std::string result;
+  for (std::string_view rest = folders; !rest.empty();) {
+    const bool has_next = rest.find(':') != std::string_view::npos;
+    result += redirected_folder(take_until(rest, ':'), origin, own).string() + (has_next ? ":" : "");
+  }
+  return result;
+}
+
+}  // namespace meshci::platform

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "core/origin.h"
+#include "platform/files.h"
+
+namespace meshci::platform {
+
+// `own_folders` are meshci's, any of which may lie inside the tree.
+Origin origin_of(const Path& tree, const std::vector<Path>& own_folders = {});
+
+// A list such as PATH, in which each folder of the origin is replaced by the same folder of `own`.
+std::string redirected(const std::string& folders, const Origin& origin, const Path& own);
+
+}  // namespace meshci::platform
