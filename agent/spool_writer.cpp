@@ -5,7 +5,7 @@
 #include <thread>
 
 #include "logs/spool.h"
-#include "platform/clock.h"
+#include "platform/files.h"
 
 namespace meshci::agent {
 namespace {
@@ -40,7 +40,8 @@ SpoolWriter::~SpoolWriter() {
 }
 
 void SpoolWriter::append(Fact fact) {
-  Event event{.time = platform::now(), .fact = std::move(fact)};
+  const auto age = std::chrono::floor<Time::duration>(std::chrono::steady_clock::now() - began_steadily_);
+  Event event{.time = began_at_ + age, .fact = std::move(fact)};
   const std::lock_guard lock(queue_->mutex);
   if (may_be_dropped(event)) make_room();
   queue_->waiting_bytes += weight_of(event);

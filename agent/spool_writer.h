@@ -8,6 +8,7 @@
 #include <string>
 
 #include "core/event.h"
+#include "platform/clock.h"
 #include "platform/descriptor.h"
 
 namespace meshci::agent {
@@ -45,6 +46,9 @@ class SpoolWriter {
   void make_room();
 
   std::shared_ptr<Queue> queue_ = std::make_shared<Queue>();
+  // Events are timed from here, so a step of the node's clock neither reorders them nor lengthens the job.
+  Time began_at_ = platform::now();
+  std::chrono::steady_clock::time_point began_steadily_ = std::chrono::steady_clock::now();
   std::size_t most_waiting_bytes_;
   std::int64_t bytes_dropped_ = 0;
 };

@@ -151,7 +151,7 @@ double measure(const Shape& shape, const platform::Path& root) {
   {
     const std::jthread nodes([&](const std::stop_token& stop) { not_the_drivers += cluster.run_nodes(stop); });
     do {
-      if (!driver.tick(platform::now())) std::this_thread::sleep_for(100ms);  // As the service does.
+      if (!driver.tick(platform::moment())) std::this_thread::sleep_for(100ms);  // As the service does.
     } while (!driver.is_idle());
   }
   const double cpu = cpu_seconds(CLOCK_PROCESS_CPUTIME_ID) - not_the_drivers;

@@ -15,6 +15,7 @@ namespace meshci::cli {
 namespace {
 
 using namespace std::chrono_literals;
+using Steady = std::chrono::steady_clock;
 
 constexpr auto kPause = 100ms;
 // By then a driver has used force, unless it is suspended.
@@ -27,7 +28,7 @@ Pipeline see_through(store::Store& store, std::int64_t id, driver::Driver::Setup
   driver::Driver driver(store, std::move(setup));
   Progress progress;
   store::Watch watch(store);
-  std::optional<Time> give_up_at;
+  std::optional<Steady::time_point> give_up_at;
   int interrupts = watch.pipeline(id).cancel_requested_at ? 1 : 0;
   for (auto pause = 0ms;;) {
     for (const int signal : signals.take(pause)) {
@@ -35,12 +36,12 @@ Pipeline see_through(store::Store& store, std::int64_t id, driver::Driver::Setup
       store.request_cancel(id, platform::now());
       progress.say("Cancelling. Interrupt again to leave without waiting for the jobs to stop.");
     }
-    pause = driver.tick(platform::now()) ? 0ms : kPause;
+    pause = driver.tick(platform::moment()) ? 0ms : kPause;
     const Pipeline& pipeline = watch.pipeline(id);
     progress.update(pipeline, platform::now());
     if (pipeline.ended() || interrupts > 1) return pipeline;
-    if (pipeline.cancel_requested_at && !give_up_at) give_up_at = platform::now() + kCancelPatience;
-    if (give_up_at && platform::now() > *give_up_at && pause > 0ms) {
+    if (pipeline.cancel_requested_at && !give_up_at) give_up_at = Steady::now() + kCancelPatience;
+    if (give_up_at && Steady::now() > *give_up_at && pause > 0ms) {
       progress.say("The jobs were told to stop, but the meshci that drives them does not answer. Is it suspended?");
       return pipeline;
     }
@@ -60,7 +61,7 @@ void see_through(store::Store& store, driver::Bisector& bisector, const platform
   driver::Driver driver(store, driver::Driver::usual_setup());
   std::set<std::string> said;
   int interrupts = 0;
-  for (auto pause = 0ms;; pause = driver.tick(platform::now()) ? 0ms : kPause) {
+  for (auto pause = 0ms;; pause = driver.tick(platform::moment()) ? 0ms : kPause) {
     for (const int signal : signals.take(pause)) {
       if (signal == SIGCHLD || ++interrupts > 1) continue;
       bisector.cancel(platform::now());

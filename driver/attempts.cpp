@@ -44,8 +44,9 @@ bool differs(const Attempt& one, const Attempt& other) {
 OpenAttempts::OpenAttempts(store::Store& store, Errands& errands, const Executors& executors, platform::Path programs)
     : store_(store), errands_(errands), executors_(executors), programs_(std::move(programs)) {}
 
-void OpenAttempts::survey(const Snapshot& running, Time now) {
+void OpenAttempts::survey(const Snapshot& running, const Moment& now) {
   std::map<Lane, std::vector<executors::Allocation>> open;
+  std::map<Lane, std::vector<Time>> times;
   std::map<Lane, bool> due;
   for (const Pipeline& pipeline : *running) {
     for (const Job& job : pipeline.jobs) {
@@ -53,29 +54,39 @@ void OpenAttempts::survey(const Snapshot& running, Time now) {
       const Cluster& cluster = pipeline.cluster_of(job);
       const Lane lane = lane_of(cluster);
       open[lane].push_back(allocation_of(store_.state(), pipeline, job));
+      times[lane].push_back(job.last_attempt()->time_at(now));
       due[lane] =
-          due[lane] || !surveyed_at_.contains(lane) || is_due(surveyed_at_[lane], poll_interval_of(cluster), now);
+          due[lane] || !surveyed_at_.contains(lane) || is_due(surveyed_at_[lane], poll_interval_of(cluster), now.wall);
     }
   }
   for (auto& entry : open) {
     const Lane lane = entry.first;
     if (!due[lane] || errands_.is_busy(lane)) continue;
-    surveyed_at_[lane] = now;
+    surveyed_at_[lane] = now.wall;
     const std::string subject = fmt::format("survey {}", static_cast<int>(lane));
     errands_.start(lane, subject,
-                   [this, lane, all = std::move(entry.second)](const store::Store& /*reader*/) -> Sequel {
-                     return [this, all, sightings = executor_of(lane).survey(all)] {
+                   [this, lane, all = std::move(entry.second),
+                    asked_at = std::move(times[lane])](const store::Store& /*reader*/) -> Sequel {
+                     return [this, all, asked_at, sightings = executor_of(lane).survey(all)] {
                        for (std::size_t index = 0; index < all.size(); ++index)
-                         remember(all[index], sightings.at(index));
+                         remember(all[index].key, sightings.at(index), asked_at[index]);
                      };
                    });
   }
 }
 
-void OpenAttempts::remember(const executors::Allocation& allocation, const Sighting& sighting) {
-  Memory& memory = memory_[allocation.key];
-  memory.sighting = sighting;
+void OpenAttempts::remember(const std::string& key, Sighting sighting, Time asked_at) {
+  Memory& memory = memory_[key];
+  // A node whose clock is behind must not turn the wait in the queue into time that the job has run.
+  if (!sighting.claimed_at && sighting.presence != Presence::unknown) memory.unclaimed_at = asked_at;
+  if (sighting.claimed_at) sighting.claimed_at = std::max(sighting.claimed_at, memory.unclaimed_at);
   memory.may_be_running = sighting.presence == Presence::running || sighting.presence == Presence::unknown;
+  memory.sighting = std::move(sighting);
+}
+
+bool OpenAttempts::has_been_silent(const Attempt& attempt, std::chrono::seconds length, const Moment& now) const {
+  const auto found = memory_.find(attempt.key);
+  return found != memory_.end() && found->second.heard_at && attempt.time_at(now) > *found->second.heard_at + length;
 }
 
 bool OpenAttempts::may_be_running(const Attempt& attempt) const {
@@ -83,15 +94,16 @@ bool OpenAttempts::may_be_running(const Attempt& attempt) const {
   return found != memory_.end() && found->second.may_be_running;
 }
 
-void OpenAttempts::advance(const Snapshot& running, Time now) {
+void OpenAttempts::advance(const Snapshot& running, const Moment& now) {
   std::map<std::string, Memory> kept;
   std::vector<Subject> ready;
   for (const Pipeline& pipeline : *running) {
     for (const Job& job : pipeline.jobs) {
       if (job.status != JobStatus::running) continue;
       const Attempt& attempt = *job.last_attempt();
-      const Memory& memory = kept[attempt.key] = memory_[attempt.key];
-      const bool wants_reading = attempt.started_at && is_due(memory.read_at, kSharedReadPause, now);
+      Memory& memory = kept[attempt.key] = memory_[attempt.key];
+      if (!memory.heard_at) memory.heard_at = attempt.time_at(now);
+      const bool wants_reading = attempt.started_at && is_due(memory.read_at, kSharedReadPause, attempt.time_at(now));
       if (!errands_.is_busy(attempt.key) && (memory.sighting || memory.is_over || wants_reading)) {
         ready.push_back(subject_of(running, pipeline, job, now));
       }
@@ -108,13 +120,16 @@ void OpenAttempts::advance(const Snapshot& running, Time now) {
   }
 }
 
-void OpenAttempts::force(const Snapshot& running, const Pipeline& pipeline, const Job& job, Time now) {
-  const Subject subject = subject_of(running, pipeline, job, now);
+void OpenAttempts::force(const Snapshot& running, const Pipeline& pipeline, const Job& job, const Moment& now) {
+  force(subject_of(running, pipeline, job, now));
+}
+
+void OpenAttempts::force(const Subject& subject) {
   const Lane lane = lane_of(subject.cluster());
   const std::string errand = "force " + subject.allocation.key;
   auto& forced_at = memory_[subject.allocation.key].forced_at;
-  if (errands_.is_busy(errand) || !is_due(forced_at, 5 * poll_interval_of(subject.cluster()), now)) return;
-  forced_at = now;
+  if (errands_.is_busy(errand) || !is_due(forced_at, 5 * poll_interval_of(subject.cluster()), subject.now)) return;
+  forced_at = subject.now;
   if (!subject.attempt().killed) store_.mark_killed(subject.attempt().id);
   errands_.start(lane, errand, [this, lane, subject](const store::Store& /*reader*/) {
     executor_of(lane).kill(subject.allocation);
@@ -125,37 +140,40 @@ void OpenAttempts::force(const Snapshot& running, const Pipeline& pipeline, cons
 void OpenAttempts::hurry(const Cluster& cluster) { surveyed_at_.erase(lane_of(cluster)); }
 
 OpenAttempts::Subject OpenAttempts::subject_of(const Snapshot& running, const Pipeline& pipeline, const Job& job,
-                                               Time now) const {
+                                               const Moment& now) const {
   return {running, &pipeline, std::shared_ptr<const Job>(running, &job), allocation_of(store_.state(), pipeline, job),
-          now};
+          job.last_attempt()->time_at(now)};
 }
 
 executors::Executor& OpenAttempts::executor_of(Lane lane) const {
   return lane == Lane::slurm ? *executors_.slurm : *executors_.local;
 }
 
+// Whatever is wrong with one attempt's spools or log is that attempt's alone. A store that fails is everyone's, and
+// ends the driver with nothing lost.
 void OpenAttempts::send(Lane lane, const Subject& subject, Errands::Errand errand) {
   errands_.start(lane, subject.allocation.key,
                  [this, subject, errand = std::move(errand)](const store::Store& reader) -> Sequel {
                    try {
                      return errand(reader);
-                   } catch (const std::runtime_error& error) {
+                   } catch (const store::DatabaseError&) {
+                     throw;
+                   } catch (const std::exception& error) {
                      return [this, subject, why = std::string(error.what())] { give_up(subject, why); };
                    }
                  });
 }
 
-// A spool or log that cannot be read or written ends the driver, and loses nothing: once that is mended, the pipeline
-// can be resumed. Cancelling it is the other way out, and so has to work whatever is broken.
+// What cannot be recorded cannot be judged, so the attempt is ended. As ever, it stays open until the kill gets
+// through.
 void OpenAttempts::give_up(const Subject& subject, const std::string& error) {
-  if (!subject.pipeline->cancel_requested_at) {
-    throw EnvironmentError(
-        fmt::format("job {} of pipeline {}: {}", subject.job->plan.name, subject.pipeline->id, error));
-  }
   const Lane lane = lane_of(subject.cluster());
-  errands_.start(lane, subject.allocation.key, [this, lane, subject](const store::Store& /*reader*/) -> Sequel {
-    executor_of(lane).kill(subject.allocation);
-    return [this, subject] { close(subject, {AttemptStatus::cancelled, JobStatus::cancelled, subject.now}); };
+  if (!subject.attempt().killed) store_.mark_killed(subject.attempt().id);
+  errands_.start(lane, subject.allocation.key, [this, lane, subject, error](const store::Store& /*reader*/) -> Sequel {
+    if (!executor_of(lane).kill(subject.allocation) && !subject.pipeline->cancel_requested_at) return {};
+    return [this, subject, error] {
+      close(subject, unrecorded_ending(*subject.pipeline, *subject.job, error, subject.now));
+    };
   });
 }
 
@@ -165,8 +183,16 @@ void OpenAttempts::read(const Subject& subject, std::optional<Sighting> sighting
     auto intake =
         std::make_shared<Intake>(ingest(reader, *subject.pipeline, *subject.job, subject.allocation.dir, subject.now));
     return [this, subject, sighting, intake] {
-      if (intake->batch) store_.add_batch(subject.attempt().id, *intake->batch);
       Memory& memory = memory_[subject.allocation.key];
+      if (intake->batch) {
+        try {
+          store_.add_batch(subject.attempt().id, *intake->batch);
+        } catch (const store::DatabaseError& error) {
+          if (!error.is_refusal()) throw;
+          return give_up(subject, std::string("its events are damaged: ") + error.what());
+        }
+        memory.heard_at = subject.now;
+      }
       if (intake->has_more) {
         if (!memory.sighting) memory.sighting = sighting;
         memory.read_at.reset();
@@ -211,7 +237,7 @@ void OpenAttempts::supervise(const Subject& subject, const Sighting& sighting, c
     platform::order_stop(subject.allocation.dir, StopReason::peer_failed);
   }
   if (watch_for_hang(store_, *subject.job, subject.allocation.dir, subject.now) == Agents::need_force) {
-    force(subject.owner, *subject.pipeline, *subject.job, subject.now);
+    force(subject);
   }
 }
 

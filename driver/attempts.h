@@ -26,13 +26,15 @@ class OpenAttempts {
   OpenAttempts(store::Store& store, Errands& errands, const Executors& executors, platform::Path programs);
 
   // Asks each executor that is idle and due about all its attempts at once.
-  void survey(const Snapshot& running, Time now);
+  void survey(const Snapshot& running, const Moment& now);
   // Starts the round of each attempt that has no errand. `running` must have been read since the last sequel.
-  void advance(const Snapshot& running, Time now);
+  void advance(const Snapshot& running, const Moment& now);
   // By its last sighting. A driver that has been away must not take one that ended long ago for overdue.
   bool may_be_running(const Attempt& attempt) const;
+  // Whether this driver has watched it for so long without a word from any of its agents.
+  bool has_been_silent(const Attempt& attempt, std::chrono::seconds length, const Moment& now) const;
   // For an attempt whose agents should have ended it.
-  void force(const Snapshot& running, const Pipeline& pipeline, const Job& job, Time now);
+  void force(const Snapshot& running, const Pipeline& pipeline, const Job& job, const Moment& now);
   // Has the next survey of this cluster's executor not wait for its interval.
   void hurry(const Cluster& cluster);
 
@@ -49,7 +51,7 @@ class OpenAttempts {
     const Pipeline* pipeline;
     std::shared_ptr<const Job> job;
     executors::Allocation allocation;
-    Time now;
+    Time now;  // By the attempt's own clock, as are the times in its Memory.
 
     const Attempt& attempt() const { return *job->last_attempt(); }
     const Cluster& cluster() const { return pipeline->cluster_of(*job); }
@@ -61,18 +63,21 @@ class OpenAttempts {
     bool has_files = false;
     bool is_over = false;  // It has been killed, and only its spools are left to read.
     std::optional<Time> read_at;
+    std::optional<Time> heard_at;      // Or else when this driver began to watch it.
+    std::optional<Time> unclaimed_at;  // When its batch job was last known not to have begun.
     std::optional<Time> forced_at;
   };
 
-  Subject subject_of(const Snapshot& running, const Pipeline& pipeline, const Job& job, Time now) const;
+  Subject subject_of(const Snapshot& running, const Pipeline& pipeline, const Job& job, const Moment& now) const;
   executors::Executor& executor_of(Lane lane) const;
-  void remember(const executors::Allocation& allocation, const Sighting& sighting);
+  void remember(const std::string& key, Sighting sighting, Time asked_at);
   void send(Lane lane, const Subject& subject, Errands::Errand errand);
   void give_up(const Subject& subject, const std::string& error);
 
   void read(const Subject& subject, std::optional<Sighting> sighting);
   void follow(Subject subject, const Sighting& sighting);
   void supervise(const Subject& subject, const Sighting& sighting, const std::vector<int>& unfinished);
+  void force(const Subject& subject);
   void make_files(const Subject& subject);
   void submit(const Subject& subject);
   void note_receipt(const Subject& subject, const executors::Receipt& receipt);

@@ -4,6 +4,7 @@
 
 #include "driver/comparison.h"
 #include "driver/triage.h"
+#include "executors/claim.h"
 #include "logs/log_file.h"
 #include "logs/text.h"
 #include "platform/stop_file.h"
@@ -11,6 +12,7 @@
 #include "regression/finite.h"
 #include "regression/metrics.h"
 #include "regression/phases.h"
+#include "scheduler/held_time.h"
 #include "scheduler/moves.h"
 #include "scheduler/outcome.h"
 #include "triage/findings.h"
@@ -23,6 +25,13 @@ namespace {
 bool requires_steps(const Work& work) {
   const auto found = work.variables.find("REQUIRE_FINITE_METRICS");
   return found != work.variables.end() && recipes::Value::scalar(found->second, false).as_flag().value_or(false);
+}
+
+Time time_of_end(const Pipeline& pipeline, const Job& job, const std::vector<Event>& events, const AttemptDir& dir,
+                 Time now) {
+  const auto claim = executors::read_claim(dir);
+  const auto claimed_at = claim && claim->job_id ? std::optional(claim->made_at) : std::nullopt;
+  return scheduler::end_of_attempt(pipeline.cluster_of(job), job, events, claimed_at, now);
 }
 
 // Why an agent is gone, as far as anyone knows.
@@ -141,8 +150,7 @@ store::Conclusion conclusion_of(const store::Store& store, const Pipeline& pipel
                                .findings = known.findings};
   conclusion.status = scheduler::outcome_under(known.slurm_state, conclusion.status);
   conclusion.job_status = scheduler::status_after(conclusion.status);
-  // A driver that was away for an hour must not add that hour to the job.
-  conclusion.ended_at = known.lost_nodes.empty() ? known.events.back().time : now;
+  conclusion.ended_at = known.lost_nodes.empty() ? time_of_end(pipeline, job, known.events, dir, now) : now;
   if (conclusion.job_status != JobStatus::failed) {
     if (conclusion.job_status == JobStatus::passed) judge_numbers(store, pipeline, job.id, work, conclusion);
     check_quarantine(store, pipeline, job, work, conclusion);

@@ -40,7 +40,7 @@ Driver::Driver(store::Store& store, Setup setup)
       attempts_(store, errands_, setup_.executors, setup_.programs),
       errands_(store, setup_.has_threads) {}
 
-bool Driver::tick(Time now) {
+bool Driver::tick(const Moment& now) {
   if (!lock_) {
     lock_ = platform::try_lock(store_.state().driver_lock());
     if (lock_) store_.take_over_checkpoints();
@@ -57,7 +57,7 @@ bool Driver::tick(Time now) {
   const auto [has_more, has_concluded] = attempts_.take_news();
   if (has_concluded) visits_since_.reset();
   bool busy = has_more;
-  for (const scheduler::Move& move : scheduler::next_moves(*running_, setup_.gpus, now, recent_visits(now))) {
+  for (const scheduler::Move& move : scheduler::next_moves(*running_, setup_.gpus, now, recent_visits(now.wall))) {
     busy = std::visit([&](const auto& chosen) { return act(chosen, now); }, move) || busy;
   }
   return settle() || busy;
@@ -96,62 +96,68 @@ const std::vector<Visit>& Driver::recent_visits(Time now) {
 }
 
 // The attempt is only stored here, and submitted by a later tick, as it would be after a crash in between.
-bool Driver::act(const scheduler::StartAttempt& move, Time now) {
+bool Driver::act(const scheduler::StartAttempt& move, const Moment& now) {
   if (starts_are_held_) return false;
   const Cluster& cluster = move.pipeline->cluster_of(*move.job);
   store_.add_attempt(move.job->id, {.number = static_cast<int>(move.job->attempts.size()) + 1,
                                     .key = platform::random_key(),
                                     .placement = move.placement,
-                                    .created_at = now,
-                                    .slurm = {.image = cluster.slurm.container.value_or(Container{}).image}});
+                                    .created_at = now.wall,
+                                    .slurm = {.image = cluster.slurm.container.value_or(Container{}).image},
+                                    .created_uptime = now.uptime});
   attempts_.hurry(cluster);
   return true;
 }
 
-bool Driver::act(const scheduler::KillAttempt& move, Time now) {
-  if (!attempts_.may_be_running(*move.job->last_attempt())) return false;
+bool Driver::act(const scheduler::KillAttempt& move, const Moment& now) {
+  const Attempt& attempt = *move.job->last_attempt();
+  if (!attempts_.may_be_running(attempt)) return false;
+  // Agents that still report are keeping the limit themselves. Then it is the stored start that misleads, as it does
+  // when the clock was set across a reboot.
+  const bool is_for_time = move.reason == StopReason::time_limit;
+  if (is_for_time && !attempts_.has_been_silent(attempt, scheduler::kAgentPatience, now)) return false;
   // Whoever concludes the attempt reads why from there.
   platform::order_stop(attempt_dir(store_.state(), *move.pipeline, *move.job), move.reason);
   attempts_.force(running_, *move.pipeline, *move.job, now);
   return false;
 }
 
-bool Driver::act(const scheduler::NoteSharedGpus& move, Time /*now*/) {
+bool Driver::act(const scheduler::NoteSharedGpus& move, const Moment& /*now*/) {
   Placement placement = move.attempt->placement;
   placement.gpu_use = GpuUse::shared;
   store_.set_placement(move.attempt->id, placement);
   return true;
 }
 
-bool Driver::act(const scheduler::CancelJob& move, Time /*now*/) {
+bool Driver::act(const scheduler::CancelJob& move, const Moment& /*now*/) {
   store_.cancel_job(move.job->id);
   return true;
 }
 
-bool Driver::act(const scheduler::SkipJob& move, Time /*now*/) {
+bool Driver::act(const scheduler::SkipJob& move, const Moment& /*now*/) {
   store_.skip_job(move.job->id, move.reason);
   return true;
 }
 
 // A job whose retry is withheld keeps its failure.
-bool Driver::act(const scheduler::WithholdJob& move, Time /*now*/) {
+bool Driver::act(const scheduler::WithholdJob& move, const Moment& /*now*/) {
   store_.withhold_job(move.job->id, move.job->failures() > 0 ? JobStatus::failed : JobStatus::skipped, move.why,
                       move.reason);
   return true;
 }
 
-bool Driver::act(const scheduler::NoteExclusion& move, Time /*now*/) {
+bool Driver::act(const scheduler::NoteExclusion& move, const Moment& /*now*/) {
   store_.note_exclusion(move.pipeline->id, move.exclusion);
   return true;
 }
 
-bool Driver::act(const scheduler::EndPipeline& move, Time now) {
+bool Driver::act(const scheduler::EndPipeline& move, const Moment& now) {
   const auto is_being_cleared = [&](const Job& job) {
     return !job.attempts.empty() && errands_.is_busy(job.last_attempt()->key);
   };
   if (errands_.is_busy(move.pipeline->key) || std::ranges::any_of(move.pipeline->jobs, is_being_cleared)) return false;
   errands_.start(Lane::files, move.pipeline->key,
-                 [this, move, now, owner = running_](const store::Store& reader) -> Errands::Sequel {
+                 [this, move, now = now.wall, owner = running_](const store::Store& reader) -> Errands::Sequel {
                    tidy_workspaces(reader.state(), *move.pipeline);
                    return [this, move, now, owner] {
                      keep_ledger(store_, *move.pipeline);

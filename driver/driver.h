@@ -29,7 +29,7 @@ class Driver {
 
   // Observes, stores, decides and acts, once. While another process holds the lock it only passes on cancels, which so
   // take effect even if that process is suspended. Returns whether another tick would have something to do at once.
-  bool tick(Time now);
+  bool tick(const Moment& now);
 
   // No new attempt starts while this is set. Those that have started go on.
   void hold_starts(bool is_held) { starts_are_held_ = is_held; }
@@ -42,14 +42,14 @@ class Driver {
   const std::vector<Visit>& recent_visits(Time now);
 
   // Each returns whether it changed the store.
-  bool act(const scheduler::StartAttempt& move, Time now);
-  bool act(const scheduler::KillAttempt& move, Time now);
-  bool act(const scheduler::NoteSharedGpus& move, Time now);
-  bool act(const scheduler::CancelJob& move, Time now);
-  bool act(const scheduler::SkipJob& move, Time now);
-  bool act(const scheduler::WithholdJob& move, Time now);
-  bool act(const scheduler::NoteExclusion& move, Time now);
-  bool act(const scheduler::EndPipeline& move, Time now);
+  bool act(const scheduler::StartAttempt& move, const Moment& now);
+  bool act(const scheduler::KillAttempt& move, const Moment& now);
+  bool act(const scheduler::NoteSharedGpus& move, const Moment& now);
+  bool act(const scheduler::CancelJob& move, const Moment& now);
+  bool act(const scheduler::SkipJob& move, const Moment& now);
+  bool act(const scheduler::WithholdJob& move, const Moment& now);
+  bool act(const scheduler::NoteExclusion& move, const Moment& now);
+  bool act(const scheduler::EndPipeline& move, const Moment& now);
 
   store::Store& store_;
   store::Watch watch_{store_};

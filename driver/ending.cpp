@@ -120,4 +120,15 @@ store::Conclusion ending_of(const store::Store& store, const Pipeline& pipeline,
   return *conclusion;
 }
 
+store::Conclusion unrecorded_ending(const Pipeline& pipeline, const Job& job, const std::string& error, Time now) {
+  if (pipeline.cancel_requested_at) return {AttemptStatus::cancelled, JobStatus::cancelled, now};
+  store::Conclusion conclusion = never_ran(
+      "meshci could not record the job, and ended it: " + error,
+      "Check the owner and the free space of the state directory's logs, and of the cluster's work_dir.", now);
+  conclusion.diagnosis->category = Category::storage;
+  conclusion.diagnosis->transient = true;  // A retry has other files.
+  if (scheduler::deserves_retry(pipeline, job, *conclusion.diagnosis)) conclusion.job_status = JobStatus::queued;
+  return conclusion;
+}
+
 }  // namespace meshci::driver

@@ -10,4 +10,7 @@ namespace meshci::driver {
 store::Conclusion ending_of(const store::Store& store, const Pipeline& pipeline, const Job& job, const AttemptDir& dir,
                             Time now);
 
+// For an attempt that was ended because its log or its spools could not be used.
+store::Conclusion unrecorded_ending(const Pipeline& pipeline, const Job& job, const std::string& error, Time now);
+
 }  // namespace meshci::driver

@@ -19,14 +19,15 @@ PipelineStatus final_status(const Pipeline& pipeline) {
   return std::ranges::any_of(pipeline.jobs, counts) ? PipelineStatus::failed : PipelineStatus::passed;
 }
 
-std::optional<StopReason> overdue(const Pipeline& pipeline, const Job& job, Time now) {
+std::optional<StopReason> overdue(const Pipeline& pipeline, const Job& job, const Moment& now) {
   const auto cancelled_at = pipeline.cancel_requested_at;
   const auto started_at = job.last_attempt()->started_at;
-  if (cancelled_at && now > *cancelled_at + kAgentPatience) return StopReason::cancelled;
+  if (cancelled_at && now.wall > *cancelled_at + kAgentPatience) return StopReason::cancelled;
   // Under Slurm the agents' clocks start only after the set-up lines and the container.
   const Cluster& cluster = pipeline.cluster_of(job);
   const auto patience = kAgentPatience + (cluster.is_slurm() ? cluster.slurm.time_margin : std::chrono::seconds(0));
-  if (started_at && now > *started_at + job.plan.time_limit + patience) return StopReason::time_limit;
+  const Time by_attempt = job.last_attempt()->time_at(now);
+  if (started_at && by_attempt > *started_at + job.plan.time_limit + patience) return StopReason::time_limit;
   return std::nullopt;
 }
 
@@ -41,8 +42,8 @@ void for_each_job(const std::vector<Pipeline>& pipelines, JobStatus status, Visi
 
 }  // namespace
 
-std::vector<Move> next_moves(const std::vector<Pipeline>& running, const std::vector<std::string>& gpus, Time now,
-                             const std::vector<Visit>& visits) {
+std::vector<Move> next_moves(const std::vector<Pipeline>& running, const std::vector<std::string>& gpus,
+                             const Moment& now, const std::vector<Visit>& visits) {
   std::vector<Move> moves;
   Occupancy occupancy(gpus);
   for_each_job(running, JobStatus::running, [&](const Pipeline& pipeline, const Job& job) {
@@ -55,7 +56,7 @@ std::vector<Move> next_moves(const std::vector<Pipeline>& running, const std::ve
       moves.emplace_back(NoteSharedGpus{job.last_attempt()});
     }
   });
-  for (const Pipeline& pipeline : running) add_starts(pipeline, visits, now, occupancy, moves);
+  for (const Pipeline& pipeline : running) add_starts(pipeline, visits, now.wall, occupancy, moves);
   for (const Pipeline& pipeline : running) {
     if (std::ranges::all_of(pipeline.jobs, &Job::ended)) {
       moves.emplace_back(EndPipeline{&pipeline, final_status(pipeline)});

@@ -58,8 +58,8 @@ using Move = std::variant<StartAttempt, KillAttempt, NoteSharedGpus, CancelJob, 
 // `running` is oldest first, which is the order in which nodes are given out. A job that does not fit lets later ones
 // that do go ahead. An abandoned pipeline keeps the nodes that it has, and gets no more. `visits` are the
 // attempts that ended lately, oldest first.
-std::vector<Move> next_moves(const std::vector<Pipeline>& running, const std::vector<std::string>& gpus, Time now,
-                             const std::vector<Visit>& visits = {});
+std::vector<Move> next_moves(const std::vector<Pipeline>& running, const std::vector<std::string>& gpus,
+                             const Moment& now, const std::vector<Visit>& visits = {});
 
 // A planned job as a new pipeline holds it: queued, unless it can never start or is in quarantine.
 Job enqueue(PlannedJob plan, bool despite_quarantine);

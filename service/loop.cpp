@@ -65,7 +65,7 @@ class Loop {
     const bool has_driven = driving_.survive("driver_failed", [&] {
       if (!driver_) driver_.emplace(store_, driver::Driver::usual_setup());
       driver_->hold_starts(duties_.is_paused() || hub_.is_disk_full);
-      is_busy = driver_->tick(now);
+      is_busy = driver_->tick(platform::moment());
     });
     if (!has_driven) driver_.reset();  // A new one finds all again, as after a crash.
     if (chores_.survive("chores_failed", [&] { do_chores(now); }) && has_driven) hub_.last_turn = now;
@@ -85,7 +85,8 @@ class Loop {
       config_ = config;
       swept_at_ = {};
     }
-    if (now > swept_at_ + kSweepEvery && (!sweeping_.valid() || sweeping_.wait_for(0s) == std::future_status::ready)) {
+    if (std::chrono::abs(now - swept_at_) > kSweepEvery &&
+        (!sweeping_.valid() || sweeping_.wait_for(0s) == std::future_status::ready)) {
       swept_at_ = now;
       sweeping_ = std::async(std::launch::async, [this, now] {
         Complaints().survive("retention_failed", [&] { sweep(hub_, hub_.open_store(), now); });

@@ -144,4 +144,6 @@ std::vector<std::int64_t> read_ids(Statement row) {
   return ids;
 }
 
+bool DatabaseError::is_refusal() const { return code_ == SQLITE_CONSTRAINT; }
+
 }  // namespace meshci::store

@@ -23,6 +23,7 @@ class DatabaseError : public EnvironmentError {
  public:
   DatabaseError(const std::string& message, int code) : EnvironmentError(message), code_(code) {}
   int code() const { return code_; }  // SQLite's primary result code.
+  bool is_refusal() const;            // The database is well, and these rows break one of its constraints.
 
  private:
   int code_;
