@@ -84,6 +84,7 @@ Result<Pipeline> try_out(const Arguments& arguments, store::Store& store, driver
                          const platform::SignalQueue& signals) {
   driver::Request request = arguments.request;
   request.retries = 0;
+  request.purpose = Purpose::doctor;
   auto setup = driver::Driver::usual_setup();
   const auto prepared = driver::prepare_pipeline(request, std::move(trial), store.state(), platform::now());
   if (!prepared) return fail(prepared.error());
@@ -130,6 +131,8 @@ Result<Verdict> run(const Arguments& arguments) {
     return fail(runnable.error());
   auto store = open_store(arguments, store::Access::create);
   if (!store) return fail(store.error());
+  if (const std::string& why = planned->plan.selection; !why.empty())
+    print_aside(style_for(STDERR_FILENO).paint(report::Tone::plain, why) + "\n");
   auto setup = driver::Driver::usual_setup();
   driver::choose_trials(arguments.request, *planned, *store, platform::now());
   driver::mark_touched(arguments.request, *planned, *store);

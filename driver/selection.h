@@ -25,10 +25,11 @@ struct Since {
   std::optional<std::string> commit;
 };
 
-// The jobs that were planned from a file which has changed.
+// A job claims the files that it was planned from, and is kept if one has changed. A changed file that no job claims
+// could be run by any, so it keeps all, unless it is documentation.
 Result<void> keep_only_changed(Plan& plan, const recipes::Project& project, const Since& since);
 
-// Marks those jobs, and keeps all. It marks none if git does not know the revision.
+// Marks the jobs that claim a changed file, and keeps all. It marks none if git does not know the revision.
 void mark_touched(Plan& plan, const recipes::Project& project, const Since& since);
 
 }  // namespace meshci::driver

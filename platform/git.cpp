@@ -80,6 +80,21 @@ Result<std::set<std::string>> git_changed_in(const Path& tree, const std::string
   return changed_paths(tree, revision, commit.c_str());
 }
 
+std::set<std::string> git_scripts_with(const Path& tree, const std::string& word,
+                                       const std::optional<std::string>& commit) {
+  const Captured found =
+      capture({.argv = {"git", "--no-optional-locks", "-C", tree, "grep", "-lzwF", "--no-full-name", "--no-color", "-e",
+                        word, commit.value_or("--untracked"), "--", "*.py", "*.sh"}},
+              std::chrono::minutes(2));
+  // It exits with 1, and says nothing, if no file has the word.
+  if (!found.ok() && !found.errors.empty())
+    throw EnvironmentError("git could not search " + tree.string() + ": " + found.errors);
+  std::istringstream listing(found.output);
+  std::set<std::string> paths;
+  for (std::string path; std::getline(listing, path, '\0');) paths.insert(path.substr(commit ? commit->size() + 1 : 0));
+  return paths;
+}
+
 std::string git_prefix(const Path& tree) { return git(tree, {"rev-parse", "--show-prefix"}).value_or(""); }
 
 }  // namespace meshci::platform

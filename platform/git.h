@@ -37,6 +37,10 @@ Result<std::set<std::string>> git_changed_since(const Path& tree, const std::str
 // The same for a commit, in place of what is on disk.
 Result<std::set<std::string>> git_changed_in(const Path& tree, const std::string& revision, const std::string& commit);
 
+// The Python and shell files under `tree` that have this word, at a commit or else on disk.
+std::set<std::string> git_scripts_with(const Path& tree, const std::string& word,
+                                       const std::optional<std::string>& commit);
+
 // The path from the repository's root to `tree`, ending in a slash. Empty at the root, and outside a repository.
 std::string git_prefix(const Path& tree);
 

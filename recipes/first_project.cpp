@@ -99,6 +99,19 @@ std::string clusters_text(const Machine& machine, Format format) {
   return text;
 }
 
+// Automodel's recipes ask for NVIDIA's own clusters.
+std::string elsewhere_text(const Machine& machine) {
+  std::vector<std::string> tags = {"h100", "gb200", "gb10"};
+  for (const Cluster& cluster : machine.partitions) {
+    std::erase(tags, cluster.name);
+    for (const std::string& tag : cluster.tags) std::erase(tags, tag);
+  }
+  return fmt::format(
+      "\n# A job that no cluster can take is blocked, unless its tag or a pattern for its recipe is listed here.\n"
+      "elsewhere: [{}]\n",
+      fmt::join(tags, ", "));
+}
+
 std::string project_text(const platform::Path& tree, Format format, const Scopes& scopes, const Machine& machine) {
   std::string text = fmt::format("# Try:  meshci plan\nname: {}\nformat: {}\n\n",
                                  in_quotes(fs::canonical(tree).filename()), name_of(format));
@@ -107,7 +120,8 @@ std::string project_text(const platform::Path& tree, Format format, const Scopes
     text += fmt::format("  {}:\n    recipes:\n", name);
     for (const std::string& pattern : patterns) text += fmt::format("      - {}\n", in_quotes(pattern));
   }
-  return text + (scopes.empty() ? "" : "\n") + clusters_text(machine, format);
+  return text + (scopes.empty() ? "" : "\n") + clusters_text(machine, format) +
+         (format == Format::automodel ? elsewhere_text(machine) : "");
 }
 
 Result<void> write_new(const platform::Path& path, std::string_view text) {

@@ -83,6 +83,19 @@ Recipe to_recipe(RecipeFile file) {
   return std::move(file.recipe);
 }
 
+// A pattern may match nothing yet. A name in full that matches nothing is a test that has been lost.
+void add_unmatched(const std::string& path, const std::string& jobs, ScopeContents& contents) {
+  const std::string why = jobs.empty() ? "no file matches this pattern" : "it has no function or test " + jobs;
+  if ((jobs.empty() ? path : jobs).find_first_of("*?[") != std::string::npos)
+    return contents.skipped.push_back({path, why});
+  // The variant keeps it from being taken for the job itself, at a commit from before that was written.
+  contents.recipes.push_back({.path = path,
+                              .variant = jobs.empty() ? "missing" : jobs + "_missing",
+                              .problems = {{ProblemCode::invalid_recipe, Severity::error,
+                                            jobs.empty() ? "the scope lists this file, and there is none" : why, 1,
+                                            "correct the scope's `recipes` in the project file"}}});
+}
+
 // The recipes that the project file's patterns match.
 Result<ScopeContents> read_matches(ReadContext& context) {
   const Project& project = *context.project;
@@ -94,7 +107,7 @@ Result<ScopeContents> read_matches(ReadContext& context) {
     const auto [files, jobs] = files_and_jobs_of(pattern);
     const std::vector<std::string> matched = platform::glob(project.tree, files);
     for (const std::string& path : matched) wanted[path].insert(jobs);
-    if (matched.empty()) contents.skipped.push_back({pattern, "no file matches this pattern"});
+    if (matched.empty()) add_unmatched(files, "", contents);
     paths.insert(matched.begin(), matched.end());
   }
   std::error_code ignored;
@@ -107,8 +120,7 @@ Result<ScopeContents> read_matches(ReadContext& context) {
   }
   for (const std::string& path : paths) {
     std::vector<RecipeFile> files = read_file(context, path);
-    for (const std::string& jobs : keep_named(files, wanted[path]))
-      contents.skipped.push_back({path, "it has no function or test " + jobs});
+    for (const std::string& jobs : keep_named(files, wanted[path])) add_unmatched(path, jobs, contents);
     for (RecipeFile& file : files) {
       if (file.skip.empty()) {
         contents.recipes.push_back(to_recipe(std::move(file)));
