@@ -47,6 +47,7 @@ struct Arguments {
   std::vector<std::string> files;
   std::vector<std::string> dump_folders;
   std::string rules_file;
+  std::vector<std::string> step_patterns;
   bool dry_run = false;
   bool all = false;
   std::string decimal;  // "point", "comma", or empty to tell from the file.

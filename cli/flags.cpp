@@ -126,6 +126,9 @@ void CommandLine::add_triage() {
       ->type_name("DIR")
       ->allow_extra_args(false);
   to.add_option("--rules", arguments.rules_file, "Your own rules, tried before the built-in ones")->type_name("FILE");
+  to.add_option("--step-pattern", arguments.step_patterns, "A form of step line, as in a project's step_patterns")
+      ->type_name("RE2")
+      ->allow_extra_args(false);
 }
 
 void CommandLine::add_retriage() {

@@ -26,9 +26,11 @@ std::optional<GitState> git_state(const Path& tree) {
 }
 
 bool git_keeps(const Path& file) {
-  return git(std::filesystem::absolute(file).parent_path(),
-             {"--literal-pathspecs", "status", "--porcelain", "--ignored", "--untracked-files=all", "--",
-              file.filename().c_str()}) == "";
+  // `git status` would not see an edit to a file that is marked skip-worktree or assume-unchanged.
+  const Path folder = std::filesystem::absolute(file).parent_path();
+  const std::string name = "./" + file.filename().string();
+  const auto committed = git(folder, {"rev-parse", "--verify", "--quiet", ("HEAD:" + name).c_str()});
+  return committed && committed == git(folder, {"hash-object", "--", name.c_str()});
 }
 
 std::set<Path> git_ignored(const Path& tree) {

@@ -192,6 +192,8 @@ Result<void> read_project_file(Project& project) {
   if (const auto rules = fields.text("triage_rules")) {
     project.triage_rules = (platform::Path(project.file).parent_path() / *rules).lexically_normal();
   }
+  project.step_patterns = fields.texts("step_patterns");
+  project.step_patterns_line = fields.line_of("step_patterns");
   Fields scopes = fields.section("scopes");
   std::set<std::string> phases;
   for (const Value& entry : scopes.entries()) phases.insert(entry.key);

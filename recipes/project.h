@@ -57,6 +57,8 @@ struct Project {
   std::vector<Incompatibility> rules;
   std::optional<std::string> python;  // It reads torchtitan's configurations.
   std::string triage_rules;           // The path of a file of them, or empty.
+  std::vector<std::string> step_patterns;
+  int step_patterns_line = 0;
   std::vector<InputError> warnings;
   platform::Path exported_from;    // The user's own tree, where `tree` is an export of one of its commits.
   bool with_known_issues = false;  // Recipes with a known_issue_id are read as turned off, and not left out.

@@ -124,6 +124,7 @@ class Store {
   Pipeline with_jobs(Pipeline pipeline, const std::vector<std::int64_t>& job_ids) const;
   std::vector<Pipeline> running_pipelines() const;  // Oldest first.
   Work work_of(std::int64_t job_id) const;
+  std::vector<std::string> step_patterns_of(std::int64_t job_id) const;  // Without reading its golden file.
   void request_cancel(std::int64_t pipeline_id, Time now);
   void cancel_job(std::int64_t job_id);
   void skip_job(std::int64_t job_id, const std::string& reason);
