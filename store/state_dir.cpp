@@ -8,6 +8,7 @@
 #include <sqlite3.h>
 
 #include "platform/tree.h"
+#include "store/privacy.h"
 #include "store/schema.h"
 
 namespace meshci::store {
@@ -37,7 +38,7 @@ Result<void> check_folder(const StateDir& state, Access access) {
     return fail({state.path, 0, fmt::format("the state directory is on {}, where SQLite's locks are not safe", *kind),
                  "name a folder on a local disk with --state, or set XDG_STATE_HOME to one"});
   }
-  if (fs::create_directories(state.path, error); error) {
+  if (error = create_private_folder(state.path); error) {
     return fail({state.path, 0, "cannot make the state directory: " + error.message(), kUseAnother});
   }
   for (const platform::Path& path :
@@ -73,6 +74,7 @@ Result<Database> open_checked(const StateDir& state, Access access) {
   Database database(is_absent ? ":memory:" : state.database(), mode);
   const auto version = check_version(database, migrations());
   if (!version) return fail(version.error());
+  if (!is_absent) make_private(state);
 
   if (*version < std::ssize(migrations())) {
     if (mode == Database::Mode::read_write) {
