@@ -69,6 +69,7 @@ bool Supervisor::stopped_before_start(std::chrono::milliseconds pause) {
 void Supervisor::run(Launch launch, int node, const Master& master) {
   if (::prctl(PR_SET_CHILD_SUBREAPER, 1) != 0) platform::throw_errno("become a subreaper");
   is_under_slurm_ = !launch.cluster_programs.empty();
+  if (!launch.secrets.empty()) mask_.emplace(launch.secrets);
   flight_recorder_.emplace(dir_, launch.nodes * launch.ranks_per_node).prepare(launch.variables);
   const std::vector<ProcessPlan> plans = processes_for(launch, node, master);
   if (node == 0) {
@@ -156,7 +157,14 @@ bool Supervisor::read_output(Child& child) {
   const ssize_t got = ::read(child.pipe.get(), buffer.data(), buffer.size());
   if (got == 0) child.pipe = {};
   if (got <= 0) return false;
-  std::string lines = child.output.add({buffer.data(), static_cast<std::size_t>(got)});
+  std::string_view bytes(buffer.data(), got);
+  if (mask_) {
+    // A line is cut where a read ended, and the driver would not know half of a secret.
+    bytes = child.held.append(bytes);
+    bytes.remove_suffix(mask_->unfinished_bytes(bytes));
+  }
+  std::string lines = child.output.add(bytes);
+  if (mask_) child.held.erase(0, bytes.size());
   if (lines.empty()) observer_->saw_unrecorded_output(child.output.is_past_head());
   record_output(child, std::move(lines));
   return true;
@@ -173,6 +181,7 @@ void Supervisor::drain_output(Child& child) {
   // Enough for the largest pipe, and no more: a stray may go on writing to it.
   constexpr int kMostReads = 32;
   for (int reads = 0; reads < kMostReads && read_output(child);) ++reads;
+  if (!child.running) record_output(child, child.output.add(std::exchange(child.held, {})));
   for (std::string& lines : child.output.finish()) record_output(child, std::move(lines));
 }
 

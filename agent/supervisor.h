@@ -14,6 +14,7 @@
 #include "agent/spool_writer.h"
 #include "agent/surveyor.h"
 #include "core/launch.h"
+#include "logs/mask.h"
 #include "platform/signals.h"
 
 namespace meshci::agent {
@@ -45,6 +46,7 @@ class Supervisor {
     bool running = true;
     platform::Descriptor pipe;  // Standard output and error share it, which keeps their order.
     OutputStream output;
+    std::string held;  // The end of what it has written, while that may be the beginning of a secret.
   };
 
   void start(const ProcessPlan& plan);
@@ -69,6 +71,7 @@ class Supervisor {
   std::optional<FlightRecorder> flight_recorder_;
   std::optional<Observer> observer_;
   std::optional<Surveyor> surveyor_;
+  std::optional<logs::Mask> mask_;  // If the job has secrets.
   std::vector<Child> children_;
   OomCounter oom_counter_;
   std::optional<Clock::time_point> failure_seen_at_;

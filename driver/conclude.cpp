@@ -4,8 +4,10 @@
 
 #include "driver/comparison.h"
 #include "driver/triage.h"
+#include "driver/workspace.h"
 #include "executors/claim.h"
 #include "logs/log_file.h"
+#include "logs/mask.h"
 #include "logs/text.h"
 #include "platform/stop_file.h"
 #include "recipes/value.h"
@@ -35,8 +37,13 @@ Time time_of_end(const Pipeline& pipeline, const Job& job, const std::vector<Eve
 }
 
 // Why an agent is gone, as far as anyone knows.
-std::string lost_detail(const AttemptDir& dir, int node, std::optional<StopReason> ordered) {
-  const std::string said = platform::read_input(dir.agent_errors(node), 1 << 20).value_or("");
+std::string lost_detail(const AttemptDir& dir, int node, std::optional<StopReason> ordered, const logs::Mask& mask) {
+  std::string said;
+  try {
+    said = platform::read_range(dir.agent_errors(node), 0, 1 << 16).value_or("");
+  } catch (const EnvironmentError&) {  // NOLINT(bugprone-empty-catch): the job has put something else there.
+  }
+  mask.apply(said);
   if (!said.empty()) return logs::shortened(logs::plain_text(said.substr(0, said.find('\n'))), 200);
   return ordered == StopReason::time_limit ? "it did not answer after the time limit" : "";
 }
@@ -157,7 +164,10 @@ store::Conclusion conclusion_of(const store::Store& store, const Pipeline& pipel
     return conclusion;
   }
 
-  if (!known.lost_nodes.empty()) known.lost_detail = lost_detail(dir, known.lost_nodes.front(), ordered);
+  if (!known.lost_nodes.empty()) {
+    known.lost_detail =
+        lost_detail(dir, known.lost_nodes.front(), ordered, logs::Mask(secrets_of(store.state(), pipeline, job)));
+  }
   keep_dumps(dir, store.state().dumps(attempt.key));
   const auto log = [&](const logs::LineVisitor& visit) {
     try {

@@ -8,6 +8,7 @@
 #include "driver/job_folders.h"
 #include "driver/variables.h"
 #include "executors/own_tree.h"
+#include "logs/secret_values.h"
 #include "platform/import_guard.h"
 #include "platform/origin.h"
 #include "platform/process.h"
@@ -33,9 +34,13 @@ struct Workspace {
   platform::Path secrets() const { return path / "secrets.json"; }
 };
 
+Variables variables_in(const platform::Path& file) {
+  return decode<Variables>(platform::read_file(file).value_or("{}"));
+}
+
 void save_variables(const Workspace& workspace, const Cluster& cluster) {
   // Another cluster may have the same work_dir.
-  auto variables = decode<Variables>(platform::read_file(workspace.variables()).value_or("{}"));
+  Variables variables = variables_in(workspace.variables());
   variables.merge(inherited_variables(platform::own_variables(), cluster));
   platform::replace_file(workspace.variables(), encode(variables));
 }
@@ -146,9 +151,11 @@ void save_origin(const store::StateDir& state, const Pipeline& pipeline, const p
   }
 }
 
-Variables secrets_of(const store::StateDir& state, const Pipeline& pipeline, const Job& job) {
-  const auto saved = platform::read_file(Workspace{state.workspace(pipeline, pipeline.cluster_of(job))}.secrets());
-  return saved ? decode<Variables>(*saved) : Variables();
+std::vector<std::string> secrets_of(const store::StateDir& state, const Pipeline& pipeline, const Job& job) {
+  const Workspace workspace{state.workspace(pipeline, pipeline.cluster_of(job))};
+  std::vector<std::string> secrets = logs::secrets_in(variables_in(workspace.variables()));
+  for (auto& secret : variables_in(workspace.secrets())) secrets.push_back(std::move(secret.second));
+  return secrets;
 }
 
 void tidy_workspaces(const store::StateDir& state, const Pipeline& pipeline) {
@@ -223,8 +230,9 @@ void write_launch(const store::StateDir& state, const Pipeline& pipeline, const 
                 .checkout = dir.checkout(),
                 .origin = decode<Origin>(platform::read_file(workspace.origin()).value_or("{}")),
                 .variables = job_variables(workspace, pipeline, job, work, programs),
+                .secrets = secrets_of(state, pipeline, job),
                 .gpus = job.last_attempt()->placement.gpus};
-  for (const auto& [name, value] : secrets_of(state, pipeline, job)) launch.variables[name] = value;
+  for (const auto& [name, value] : variables_in(workspace.secrets())) launch.variables[name] = value;
   launch.variables["MESHCI_CONFIG"] = dir.config();
   launch.variables["MESHCI_ATTEMPT_DIR"] = dir.path;
 

@@ -25,7 +25,8 @@ Result<std::vector<std::string>> create_workspaces(const store::StateDir& state,
 // Notes in those workspaces where the user's own tree is, so that jobs can be kept from importing its code.
 void save_origin(const store::StateDir& state, const Pipeline& pipeline, const platform::Path& tree);
 
-Variables secrets_of(const store::StateDir& state, const Pipeline& pipeline, const Job& job);
+// What is to be masked in all that the job says: the service's secrets, and the tokens among what it inherits.
+std::vector<std::string> secrets_of(const store::StateDir& state, const Pipeline& pipeline, const Job& job);
 
 // Keeps what jobs wrote, and the snapshot too if one of them failed.
 void tidy_workspaces(const store::StateDir& state, const Pipeline& pipeline);

@@ -71,7 +71,7 @@ def test_secrets_reach_only_their_scopes_and_are_masked_however_they_are_split(p
     secrets = {"TOKEN": {"file": service.secret("t", SECRET)}, "OTHER": {"file": "t", "scopes": ["release"]}}
     service.configure({"secrets": secrets})
     assert "***" in json.dumps(service.start().run()["a"]["diagnosis"])
-    assert [line.lstrip("x") for line in project.log("a")] == ["*** []", "***", "***", "***", "KeyError: ***"]
+    assert [line.lstrip("x") for line in project.log("a")] == ["*** []", "***", "***", "KeyError: ***"]
     assert not any(SECRET.encode() in data for data in contents(project.state).values())
 
 
