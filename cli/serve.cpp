@@ -6,7 +6,8 @@
 
 #include <csignal>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "cli/console.h"
 #include "cli/lookup.h"
@@ -68,10 +69,18 @@ Result<Verdict> check(const Arguments& arguments, const service::ConfigSource& s
   platform::remove_tree(scratch.path);
   if (!config) return fail(config.error());
   for (const InputError& warning : config->warnings) print_problem(warning, Severity::warning);
-  print(arguments.json ? fmt::format("{{\"projects\": {}}}\n", config->projects.size())
-                       : fmt::format("The configuration is sound, with {}.\n",
-                                     report::counted(std::ssize(config->projects), "project")));
-  return Verdict::all_is_well;
+  const std::vector<std::string>& held = config->without_pull_requests;
+  if (arguments.json) {
+    print(fmt::format(
+        "{{\"projects\": {}{}}}\n", config->projects.size(),
+        held.empty() ? "" : fmt::format(R"(, "without_pull_requests": ["{}"])", fmt::join(held, R"(", ")"))));
+  } else if (held.empty()) {
+    print(fmt::format("The configuration is sound, with {}.\n",
+                      report::counted(std::ssize(config->projects), "project")));
+  } else {
+    print(fmt::format("No pull request of {} will run until that is set up.\n", fmt::join(held, " or ")));
+  }
+  return held.empty() ? Verdict::all_is_well : Verdict::something_is_wrong;
 }
 
 }  // namespace

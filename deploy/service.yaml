@@ -31,8 +31,15 @@ projects:
       repository: example/automodel
       token_file: secrets/github-token
       webhook_secret_file: secrets/github-webhook
-      # Whoever can get a commit run has the power of the service's account. `trusted: [ana, bo]` is narrower.
+      # Whose word starts one. `trusted: [ana, bo]` is narrower.
       trust_writers: true
+    # What their code can reach. docs/security.md has every key.
+    pull_requests:
+      # The nodes need bubblewrap. Leave this out if the cluster has a `container`.
+      isolation: sandbox
+      # Read-only. Their jobs see little else, so name the Python environment too.
+      mounts: [/shared/models, /shared/venv]
+      gpu_hours: 200
 
     # Variables for jobs, masked in their logs. A pull request gets one only with `pull_requests: true`.
     secrets:

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include <fmt/core.h>
+
 #include "platform/folder.h"
 #include "platform/sift.h"
 
@@ -9,6 +11,17 @@ namespace meshci::driver {
 namespace {
 
 namespace fs = std::filesystem;
+
+// The folder is named in a container's list of mounts, where a comma and most other signs have a meaning.
+std::string mountable(const std::string& job) {
+  std::string name;
+  for (const char letter : job) {
+    const auto code = static_cast<unsigned char>(letter);
+    const bool is_plain = std::isalnum(code) != 0 || std::string_view("_-./=").find(letter) != std::string_view::npos;
+    name += is_plain ? std::string(1, letter) : letter == ',' ? "+" : fmt::format("@{:02X}", code);
+  }
+  return name;
+}
 
 // The job runs as well without.
 void try_to_link(const platform::Path& link, const platform::Path& target) {
@@ -51,7 +64,7 @@ void unlink_base(const JobFolder& folder, const std::string& base, const platfor
 }  // namespace
 
 JobFolder job_folder(const platform::Path& workspace, const Job& job, const Attempt& attempt) {
-  return {workspace / "jobs" / job.plan.name / std::to_string(attempt.number), job.plan.name};
+  return {workspace / "jobs" / mountable(job.plan.name) / std::to_string(attempt.number), job.plan.name};
 }
 
 std::optional<JobFolder> base_folder(const platform::Path& workspace, const Pipeline& pipeline, const Job& job) {

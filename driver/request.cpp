@@ -6,11 +6,15 @@
 #include <fmt/ranges.h>
 
 #include "driver/goldens.h"
+#include "driver/pull_rules.h"
 #include "driver/selection.h"
 #include "driver/triage.h"
 #include "driver/workspace.h"
 #include "executors/slurm.h"
+#include "logs/mask.h"
+#include "logs/secret_values.h"
 #include "platform/git.h"
+#include "platform/process.h"
 #include "platform/random.h"
 #include "platform/tree.h"
 #include "recipes/scope.h"
@@ -35,6 +39,15 @@ scheduler::Elsewhere elsewhere_in(const recipes::Project& project) {
     for (std::string& path : platform::glob(project.tree, pattern)) elsewhere.recipes.insert(std::move(path));
   }
   return elsewhere;
+}
+
+// Planning may run the project's Python, whose errors can quote any of this process's variables.
+void mask_problems(Plan& plan) {
+  if (std::ranges::all_of(plan.jobs, [](const PlannedJob& job) { return job.problems.empty(); })) return;
+  const logs::Mask mask(logs::secrets_in(platform::own_variables()));
+  for (PlannedJob& job : plan.jobs) {
+    for (Problem& problem : job.problems) mask.apply(problem.message);
+  }
 }
 
 }  // namespace
@@ -66,6 +79,7 @@ Result<Planned> plan_project(const Request& request, recipes::Project project) {
   if (!request.jobs.empty()) {
     if (const auto kept = keep_only_jobs(plan, request.jobs); !kept) return fail(kept.error());
   }
+  mask_problems(plan);
   read_goldens(plan, project);
   if (request.changed_since) {
     if (const auto kept = keep_only_changed(plan, project, {request.tree, *request.changed_since, request.commit});
@@ -143,7 +157,7 @@ Result<Prepared> prepare_pipeline(const Request& request, Planned planned, const
       job.reason = why->second;
     }
   }
-  const auto left_out = create_workspaces(state, pipeline, project.linked, request.secrets);
+  const auto left_out = create_workspaces(state, pipeline, project.linked, secrets_for(request, pipeline.clusters));
   if (!left_out) return fail(left_out.error());
   Prepared prepared{.pipeline = std::move(pipeline)};
   if (!left_out->empty()) {

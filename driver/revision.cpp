@@ -6,6 +6,7 @@
 #include <fmt/core.h>
 
 #include "driver/history.h"
+#include "driver/pull_rules.h"
 #include "driver/selection.h"
 #include "driver/todays_recipe.h"
 #include "driver/trials.h"
@@ -66,7 +67,8 @@ Result<Planned> plan_at(const Request& request, const std::string& commit, const
   if (!tree) return fail(tree.error());
   platform::furnish(*tree, today->tree, today->linked);
   if (amend) amend(*tree);
-  return plan_project(request, project_at(*tree, *today, request));
+  const auto plan = is_of_a_pull_request(request, commit) ? plan_confined : plan_project;
+  return plan(request, project_at(*tree, *today, request));
 }
 
 // The whole scope, with the jobs that are turned off.
@@ -133,6 +135,10 @@ Result<std::string> keep_todays_recipe(Request request, const std::string& newes
                                return plan_at(request, commit, scratch);
                              });
   if (!planned) return fail(planned.error());
+  // They would be run at other commits, with all that those are given.
+  if (planned->project.clusters.front().confinement)
+    return fail({.message = fmt::format("{} is only a pull request's, so its recipes cannot be used elsewhere", newest),
+                 .fix = "name a commit of a branch"});
   return keep_recipes(planned->plan.jobs, planned->project.tree, is_asked, state);
 }
 

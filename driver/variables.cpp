@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "logs/secret_values.h"
 #include "platform/tree.h"
 
 namespace meshci::driver {
@@ -41,6 +42,10 @@ constexpr std::string_view kNotInContainers[] = {"TMPDIR",      "XDG_CACHE_HOME"
                                                  "VIRTUAL_ENV", "CONDA_PREFIX",   "CUDA_HOME"};
 
 bool would_mislead(const std::string& name, const Cluster& cluster) {
+  // A sandbox with no network has only the loopback interface.
+  const auto& confinement = cluster.confinement;
+  if (confinement && confinement->isolation == Isolation::sandbox && !confinement->has_network)
+    return name.ends_with("_SOCKET_IFNAME");
   if (!cluster.is_slurm()) return false;
   return name == "CUDA_VISIBLE_DEVICES" || (cluster.slurm.container && std::ranges::count(kNotInContainers, name) > 0);
 }
@@ -52,7 +57,9 @@ Variables inherited_variables(const Variables& caller, const Cluster& cluster) {
   for (const auto& variable : caller) {
     const auto names_it = [&](const std::string& pattern) { return platform::matches(pattern, variable.first); };
     const bool is_usual = std::ranges::any_of(kInherited, names_it) && !would_mislead(variable.first, cluster);
-    if (is_usual || std::ranges::any_of(cluster.pass_env, names_it)) {
+    const bool is_withheld =
+        is_usual && cluster.confinement && !logs::secrets_in(variable.first, variable.second).empty();
+    if ((is_usual && !is_withheld) || std::ranges::any_of(cluster.pass_env, names_it)) {
       inherited.insert(variable);
     }
   }

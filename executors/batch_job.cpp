@@ -9,6 +9,7 @@
 #include "core/error.h"
 #include "core/shell.h"
 #include "executors/claim.h"
+#include "executors/confined.h"
 #include "executors/own_tree.h"
 
 namespace meshci::executors {
@@ -31,7 +32,7 @@ std::string output_pattern(const std::string& path) {
 }
 
 // meshci's own folders keep their paths inside the container.
-std::string mount_list(const Container& container, const Order& order) {
+std::string mount_list(const Container& container, const Allocation& allocation, const Order& order) {
   Words mounts = {order.workspace};
   if (!order.cluster.slurm.programs.empty()) mounts.push_back(order.programs);
   for (const std::string& own : mounts) {
@@ -39,11 +40,22 @@ std::string mount_list(const Container& container, const Order& order) {
     throw EnvironmentError(
         fmt::format("{} cannot be mounted in a container: give the cluster a work_dir with no comma or colon", own));
   }
+  if (is_confined(order)) mounts = own_mounts(allocation, order);
   append(mounts, container.mounts);
   for (std::string& mount : mounts) {
     if (mount.find(':') == std::string::npos) mount = fmt::format("{0}:{0}", mount);
   }
   return fmt::format("{}", fmt::join(mounts, ","));
+}
+
+// Only a line's own status counts. An ERR trap would also fire inside the files that it sources.
+std::string setup_lines(const Order& order) {
+  std::string setup;
+  for (const std::string& line : order.cluster.slurm.setup) {
+    setup += fmt::format("eval {} || {{ echo {}; exit 1; }}\n", shell_word(line),
+                         shell_word(std::string(kSetUpFailed) + line));
+  }
+  return setup;
 }
 
 Words srun_command(const Allocation& allocation, const Order& order) {
@@ -58,17 +70,21 @@ Words srun_command(const Allocation& allocation, const Order& order) {
                  "--export=ALL"};
   const auto& container = slurm.container;
   if (container && container->runtime == ContainerRuntime::pyxis) {
-    append(words, {"--container-image=" + container->image, "--container-mounts=" + mount_list(*container, order)});
+    append(words, {"--container-image=" + container->image,
+                   "--container-mounts=" + mount_list(*container, allocation, order)});
     append(words, container->args);
+    if (is_confined(order)) append(words, closing_options(allocation, container->runtime));
   }
   append(words, slurm.srun_args);
   append(words, {"/bin/sh", "-c", R"sh(exec "$@" --node "$SLURM_PROCID" --master-addr "$(uname -n)")sh", "meshci"});
   if (container && container->runtime == ContainerRuntime::apptainer) {
-    append(words, {"apptainer", "exec", "--bind", mount_list(*container, order)});
+    append(words, {"apptainer", "exec", "--bind", mount_list(*container, allocation, order)});
     if (slurm.gpu_request != GpuRequest::none) words.emplace_back("--nv");
     append(words, container->args);
+    if (is_confined(order)) append(words, closing_options(allocation, container->runtime));
     words.push_back(container->image);
   }
+  if (is_confined(order)) append(words, confined_node_words(allocation, order, setup_lines(order)));
   append(words, {order.programs / "ci-agent", "exec", allocation.dir.path});
   return words;
 }
@@ -128,16 +144,13 @@ Words sbatch_command(const Allocation& allocation, const Order& order) {
 std::string batch_script(const Allocation& allocation, const Order& order) {
   Words srun = srun_command(allocation, order);
   std::ranges::transform(srun, srun.begin(), shell_word);
-  // Only a line's own status counts. An ERR trap would also fire inside the files that it sources.
-  std::string setup;
-  for (const std::string& line : order.cluster.slurm.setup) {
-    setup += fmt::format("eval {} || {{ echo {}; exit 1; }}\n", shell_word(line),
-                         shell_word(std::string(kSetUpFailed) + line));
-  }
+  // A set-up line may run what is in the tree, so a pull request's are left to its sandbox or container.
+  const std::string setup = is_confined(order)
+                                ? confined_batch_lines(allocation)
+                                : fmt::format("cd -- {} || exit 1\n{}", shell_word(order.checkout), setup_lines(order));
   return fmt::format(R"sh(#!/bin/bash
 {}
-{}cd -- {} || exit 1
-{}set +e
+{}{}set +e
 
 echo "{}$SLURM_JOB_ID on $SLURM_JOB_NODELIST"
 {}
@@ -145,8 +158,8 @@ meshci_status=$?
 echo "{}$meshci_status"
 exit $meshci_status
 )sh",
-                     claiming_lines(allocation.dir), copying_lines(order), shell_word(order.checkout), setup,
-                     kAgentsStart, fmt::join(srun, " "), kAgentsEnded);
+                     claiming_lines(allocation.dir), copying_lines(order), setup, kAgentsStart, fmt::join(srun, " "),
+                     kAgentsEnded);
 }
 
 }  // namespace meshci::executors

@@ -7,6 +7,7 @@
 #include <csignal>
 #include <thread>
 
+#include "executors/confined.h"
 #include "platform/lock.h"
 #include "platform/process.h"
 #include "platform/process_table.h"
@@ -16,11 +17,17 @@ namespace {
 
 platform::Path lock_of(const Allocation& allocation, int node) { return allocation.dir.of_node(node, ".lock"); }
 
+// It stands for all the nodes in a sandbox, and is not in the folder that they may write.
+platform::Path sandbox_lock_of(const Allocation& allocation) { return allocation.dir.path.string() + ".lock"; }
+
 Sighting sighting_of(const Allocation& allocation) {
   Sighting sighting;
   try {
+    std::error_code ignored;
+    const bool has_sandbox = exists(sandbox_lock_of(allocation), ignored);
     for (int node = 0; node < allocation.nodes; ++node) {
-      if (platform::is_locked(lock_of(allocation, node))) sighting.live_nodes.push_back(node);
+      if (platform::is_locked(has_sandbox ? sandbox_lock_of(allocation) : lock_of(allocation, node)))
+        sighting.live_nodes.push_back(node);
     }
   } catch (const EnvironmentError& error) {
     return {.reason = error.what()};  // One attempt's files must not blind the driver to the others.
@@ -33,21 +40,29 @@ Sighting sighting_of(const Allocation& allocation) {
 
 LocalExecutor::LocalExecutor(platform::Path agent_program) : agent_program_(std::move(agent_program)) {}
 
-Receipt LocalExecutor::submit(const Allocation& allocation, const Order& /*order*/) {
-  Variables variables = platform::own_variables();
+Receipt LocalExecutor::submit(const Allocation& allocation, const Order& order) {
+  // A job can read its agent's variables.
+  Variables variables = order.cluster.confinement ? order.variables : platform::own_variables();
   variables[kAttemptKeyVariable] = allocation.key;
-  for (int node = 0; node < allocation.nodes; ++node) {
+  const auto start = [&](std::vector<std::string> argv, const platform::Path& lock_path, int node) {
     // The agent is handed its lock already held, as its standard input, so it never looks dead while it starts.
-    const auto lock = platform::try_lock(lock_of(allocation, node));
-    if (!lock) continue;
+    const auto lock = platform::try_lock(lock_path);
+    if (!lock) return;
     const platform::Descriptor errors =
-        platform::open_file(allocation.dir.agent_errors(node), O_WRONLY | O_CREAT | O_APPEND);
-    children_.push_back(platform::spawn({.argv = {agent_program_, "exec", allocation.dir.path, "--node",
-                                                  std::to_string(node), "--master-addr", "127.0.0.1"},
+        platform::open_file(allocation.dir.agent_errors(node), O_WRONLY | O_CREAT | O_APPEND | O_NOFOLLOW | O_NONBLOCK);
+    children_.push_back(platform::spawn({.argv = std::move(argv),
                                          .variables = variables,
                                          .directory = "/",
                                          .input = lock->get(),
                                          .errors = errors.get()}));
+  };
+  if (is_confined(order)) {
+    start(local_sandbox_command(allocation, order, agent_program_), sandbox_lock_of(allocation), 0);
+    return {};
+  }
+  for (int node = 0; node < allocation.nodes; ++node) {
+    start({agent_program_, "exec", allocation.dir.path, "--node", std::to_string(node), "--master-addr", "127.0.0.1"},
+          lock_of(allocation, node), node);
   }
   return {};
 }

@@ -20,6 +20,7 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr auto kCommandLimit = 60s;
+constexpr std::size_t kMostCardBytes = 4096;
 
 std::string own_jobs() { return fmt::format("--user={}", ::getuid()); }
 
@@ -56,7 +57,7 @@ void read_cards(const Allocation& allocation, Sighting& sighting) {
   std::vector<std::string> hosts(allocation.nodes);
   std::set<std::string> versions;
   for (int node = 0; node < allocation.nodes; ++node) {
-    const auto text = platform::read_file(allocation.dir.card(node));
+    const auto text = platform::read_range(allocation.dir.card(node), 0, kMostCardBytes);
     if (!text) continue;
     const auto card = decode<NodeCard>(*text);
     hosts[node] = card.host;

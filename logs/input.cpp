@@ -11,6 +11,8 @@
 #include <zlib.h>
 #include <zstd.h>
 
+#include "platform/reach.h"
+
 namespace meshci::logs {
 
 class Input::Stream {
@@ -119,11 +121,14 @@ class Input::Stream {
 };
 
 Result<Input> Input::open(const std::string& path) {
+  if (!platform::is_in_reach(path)) return fail(platform::out_of_reach(path));
   const int number =
       path == "-" ? ::fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0) : ::open(path.c_str(), O_RDONLY | O_CLOEXEC);
   if (number < 0)
     return fail({path, 0, std::string("cannot read it: ") + std::strerror(errno), "check its name and permissions"});
-  auto stream = std::make_unique<Stream>(platform::Descriptor(number), path);
+  platform::Descriptor file(number);
+  if (!platform::is_in_reach(file)) return fail(platform::out_of_reach(path));
+  auto stream = std::make_unique<Stream>(std::move(file), path);
   if (stream->fault) return fail(*stream->fault);
   return Input(std::move(stream));
 }

@@ -8,6 +8,7 @@
 #include <cstring>
 
 #include "platform/random.h"
+#include "platform/reach.h"
 
 namespace meshci::platform {
 
@@ -30,6 +31,14 @@ bool read_into(std::string& bytes, const Descriptor& file, std::int64_t offset, 
   return true;
 }
 
+std::optional<std::string> read_part(const Path& path, int flags, std::int64_t offset, std::size_t size) {
+  const Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC | flags));
+  if (!file && errno == ENOENT) return std::nullopt;
+  std::string bytes;
+  if (!file || !read_into(bytes, file, offset, size)) throw_errno("read " + path.string());
+  return bytes;
+}
+
 }  // namespace
 
 void throw_errno(const std::string& action) {
@@ -43,8 +52,10 @@ Descriptor open_file(const Path& path, int flags, int mode) {
 }
 
 Result<std::string> read_input(const Path& path, std::size_t limit) {
+  if (!is_in_reach(path)) return fail(out_of_reach(path));
   // Without O_NONBLOCK, opening a FIFO would wait for ever.
   const Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
+  if (file && !is_in_reach(file)) return fail(out_of_reach(path));
   std::string bytes;
   if (!file || !read_into(bytes, file, 0, limit + 1)) {
     return fail({.file = path,
@@ -58,11 +69,12 @@ Result<std::string> read_input(const Path& path, std::size_t limit) {
 }
 
 std::optional<std::string> read_range(const Path& path, std::int64_t offset, std::size_t size) {
-  const Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
-  if (!file && errno == ENOENT) return std::nullopt;
-  std::string bytes;
-  if (!file || !read_into(bytes, file, offset, size)) throw_errno("read " + path.string());
-  return bytes;
+  return read_part(path, O_NOFOLLOW | O_NONBLOCK, offset, size);
+}
+
+std::optional<std::string> read_file(const Path& path) {
+  if (!is_in_reach(path)) return std::nullopt;
+  return read_part(path, 0, 0, SIZE_MAX);
 }
 
 bool write_at(const Descriptor& file, std::int64_t offset, std::string_view bytes) {

@@ -25,10 +25,11 @@ Descriptor open_file(const Path& path, int flags, int mode = 0666);
 Result<std::string> read_input(const Path& path, std::size_t limit);
 
 // Up to `size` bytes from `offset`; nothing if the file does not exist. It opens the file anew, which is what makes
-// NFS show another machine's writes.
+// NFS show another machine's writes. It refuses a symbolic link or a FIFO, which a job may have put in its place.
 std::optional<std::string> read_range(const Path& path, std::int64_t offset, std::size_t size);
 
-inline std::optional<std::string> read_file(const Path& path) { return read_range(path, 0, SIZE_MAX); }
+// All of a file that no job can replace, in the same way.
+std::optional<std::string> read_file(const Path& path);
 
 // Returns false, with errno set, if not every byte was written.
 bool write_at(const Descriptor& file, std::int64_t offset, std::string_view bytes);

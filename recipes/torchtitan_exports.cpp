@@ -6,6 +6,7 @@
 #include "platform/import_guard.h"
 #include "platform/origin.h"
 #include "platform/process.h"
+#include "platform/reach.h"
 #include "recipes/yaml.h"
 
 namespace meshci::recipes {
@@ -33,7 +34,7 @@ void TorchtitanExports::ask(const std::string& python, const std::set<std::strin
   const std::string guard = platform::import_guard(platform::origin_of(origin_.empty() ? tree_ : origin_), tree_);
   platform::Command command{.argv = {python, "-B", "-c", std::string(kRunGuard) + kExporter, guard, tree_}};
   command.argv.insert(command.argv.end(), requests.begin(), requests.end());
-  const std::string output = platform::capture(std::move(command), std::chrono::minutes(5)).output;
+  const std::string output = platform::capture(platform::confined(std::move(command)), std::chrono::minutes(5)).output;
   std::string_view lines = output;
   for (const std::string& request : requests) {
     auto answer = parse_yaml(std::string(take_until(lines, '\n')), request);

@@ -52,6 +52,13 @@ std::string waiting_comment(const std::string& commit) {
       commit);
 }
 
+std::string unconfined_comment(const std::string& commit, const InputError& obstacle) {
+  return fmt::format(
+      "### meshci is waiting for its operator\n\nThis commit has not been run, since it could not be kept from the "
+      "service's secrets.\n\n{}\n\nFix: {}\n\nA trusted reviewer can then start it by commenting `/ok to test {}`.\n",
+      as_code(obstacle.message), as_code(obstacle.fix), commit);
+}
+
 std::string running_comment(const Pipeline& pipeline) {
   return fmt::format("### meshci is running\n\nPipeline {} has {} for {}.\n", pipeline.id,
                      counted(std::ssize(pipeline.jobs), "job"), pipeline.source.commit);

@@ -10,6 +10,7 @@
 namespace meshci::report {
 
 std::string waiting_comment(const std::string& commit);
+std::string unconfined_comment(const std::string& commit, const InputError& obstacle);
 std::string running_comment(const Pipeline& pipeline);
 std::string refused_comment(const std::string& commit, const InputError& error);
 std::string verdict_comment(const Pipeline& pipeline, const PullVerdict& verdict, const Invocation& invocation);

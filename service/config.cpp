@@ -10,6 +10,7 @@
 #include "recipes/yaml.h"
 #include "service/digest.h"
 #include "service/mirror.h"
+#include "service/pull_block.h"
 
 namespace meshci::service {
 namespace {
@@ -40,7 +41,10 @@ Result<void> settle(ServedProject& project, Config& config) {
 class Reader {
  public:
   Reader(const std::string& file, const store::StateDir& state, Config& config)
-      : folder_(std::filesystem::absolute(file).parent_path()), state_(state), config_(config) {}
+      : folder_(std::filesystem::absolute(file).parent_path()),
+        state_(state),
+        config_(config),
+        own_files_{std::filesystem::absolute(file)} {}
 
   // A fault in a project's own file is returned, and one in this file is among the fields' problems.
   Result<void> read(Fields fields) {
@@ -67,6 +71,20 @@ class Reader {
     return {};
   }
 
+  // Once every project is known, since each one's work_dir is hidden from the pull requests of all.
+  void settle_pull_rules() {
+    for (auto& [name, rules] : pull_rules_) {
+      ServedProject& project = config_.projects.at(name);
+      hide_the_service(config_, state_, own_files_, rules.reach);
+      project.pull_rules = std::make_shared<const driver::PullRules>(rules);
+      if (!project.forge) continue;
+      std::ranges::copy(driver::mounts_left_out(rules, *project.settled), std::back_inserter(config_.warnings));
+      const std::vector<InputError> obstacles = driver::obstacles_to_pulls(rules, *project.settled);
+      std::ranges::copy(obstacles, std::back_inserter(config_.warnings));
+      if (!obstacles.empty()) config_.without_pull_requests.push_back(name);
+    }
+  }
+
  private:
   static constexpr const char* kWebUrl = R"(https?://[^\s]+)";
   static constexpr const char* kEmail = R"([\w.+=%'-]+@[\w.-]+)";
@@ -81,9 +99,10 @@ class Reader {
     return text;
   }
 
-  std::string secret_in(Fields& fields, const std::string& key) const {
+  std::string secret_in(Fields& fields, const std::string& key) {
     const std::string path = fields.required_text(key);
     if (path.empty()) return "";
+    own_files_.push_back(folder_ / path);
     const auto text = platform::read_input(folder_ / path, 1 << 16);
     std::string secret = text.value_or("");
     secret.erase(secret.find_last_not_of(" \t\r\n") + 1);
@@ -109,7 +128,7 @@ class Reader {
     fields.warn_of_unread_keys();
   }
 
-  Smtp read_smtp(Fields fields) const {
+  Smtp read_smtp(Fields fields) {
     Smtp smtp{matching(fields, "url", R"(smtps?://[^\s]+)", "an smtp:// or smtps:// URL", true),
               matching(fields, "from", kEmail, "a bare address", true), fields.text("user").value_or("")};
     if (!smtp.user.empty()) smtp.password = secret_in(fields, "password_file");
@@ -138,7 +157,7 @@ class Reader {
     return receivers;
   }
 
-  ForgeSettings read_forge(Provider provider, Fields fields) const {
+  ForgeSettings read_forge(Provider provider, Fields fields) {
     ForgeSettings forge{provider,
                         matching(fields, "api", kWebUrl, "a URL"),
                         matching(fields, "repository", R"([\w.-]+(/[\w.-]+)+)", "of the form owner/name", true),
@@ -184,7 +203,7 @@ class Reader {
     fields.warn_of_unread_keys();
   }
 
-  void read_secrets(Fields all, ServedProject& project) const {
+  void read_secrets(Fields all, ServedProject& project) {
     for (const recipes::Value& entry : all.entries()) {
       if (!RE2::FullMatch(entry.key, R"([A-Za-z_]\w*)"))
         all.error(entry.key, "cannot be a variable's name", "use letters, digits and _");
@@ -230,6 +249,8 @@ class Reader {
     for (const recipes::Value& entry : owners.entries()) project.owners[entry.key] = read_receivers(owners, entry.key);
     notify.warn_of_unread_keys();
     read_secrets(fields.section("secrets"), project);
+    // Even with no provider, since the mirror may have pull requests' commits from when it had one.
+    if (!tree) pull_rules_[name] = read_pull_block(fields.section("pull_requests"), project);
     fields.warn_of_unread_keys();
     config_.projects[name] = std::move(project);
     return {};
@@ -238,15 +259,17 @@ class Reader {
   platform::Path folder_;
   const store::StateDir& state_;
   Config& config_;
+  std::vector<std::string> own_files_;  // This one, and those of its secrets.
+  std::map<std::string, driver::PullRules> pull_rules_;
 };
 
-Result<void> read_file(const std::string& file, const store::StateDir& state, Config& config) {
+Result<void> read_file(const std::string& file, Reader& reader) {
   const auto root = recipes::read_yaml(file, file);
   if (!root) return fail(root.error());
   if (root->find("projects") == nullptr && (root->find("scopes") != nullptr || root->find("clusters") != nullptr))
     return fail({file, 0, "this is a project's file, and not a service's", "name its folder: `meshci serve TREE`"});
   std::vector<Problem> problems;
-  auto done = Reader(file, state, config).read(Fields(&*root, "", problems));
+  auto done = reader.read(Fields(&*root, "", problems));
   // A misspelt `scopes` would hand a secret to every scope.
   for (Problem& problem : problems) problem.severity = Severity::error;
   return recipes::first_error(problems, file).and_then([&] { return done; });
@@ -261,12 +284,17 @@ std::string ServedProject::key_of(const Schedule& schedule) const {
 }
 
 driver::Request ServedProject::request_for(const std::string& scope, Purpose purpose) const {
-  driver::Request request{.tree = tree, .project_file = project_file, .scope = scope, .settled = settled};
+  driver::Request request{.tree = tree,
+                          .project_file = project_file,
+                          .scope = scope,
+                          .settled = settled,
+                          .pull_rules = pull_rules,
+                          .is_pull_request = purpose == Purpose::pull_request};
   for (const Secret& secret : secrets) {
-    if ((secret.scopes.empty() || std::ranges::count(secret.scopes, scope) > 0) &&
-        (purpose != Purpose::pull_request || secret.reaches_pull_requests))
+    if (secret.scopes.empty() || std::ranges::count(secret.scopes, scope) > 0)
       request.secrets[secret.name] = secret.value;
   }
+  if (request.is_pull_request && pull_rules) request.gpu_hours = pull_rules->budget_in(*settled, scope);
   return request;
 }
 
@@ -277,8 +305,11 @@ const ServedProject* Config::project(const std::string& name) const {
 
 Result<Config> load_config(const ConfigSource& source, const store::StateDir& state) {
   Config config;
-  if (const auto read = source.file.empty() ? Result<void>() : read_file(source.file, state, config); !read)
-    return fail(read.error());
+  std::optional<Reader> reader;
+  if (!source.file.empty()) {
+    if (const auto read = read_file(source.file, reader.emplace(source.file, state, config)); !read)
+      return fail(read.error());
+  }
   for (const std::string& tree : source.trees) {
     ServedProject project{.tree = tree};
     if (const auto settled = settle(project, config); !settled) return fail(settled.error());
@@ -291,6 +322,7 @@ Result<Config> load_config(const ConfigSource& source, const store::StateDir& st
                  fmt::format("'{}' is not an address to listen on", config.listen), "write it as 127.0.0.1:8080"});
   if (config.projects.empty())
     return fail({source.file, 0, "there is no project to serve", "add one under `projects`"});
+  if (reader) reader->settle_pull_rules();
   config.is_public = config.is_public || source.is_public;
   return config;
 }

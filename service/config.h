@@ -64,6 +64,7 @@ struct ServedProject {
   std::vector<Receiver> team;
   std::map<std::string, std::vector<Receiver>> owners;
   std::vector<Secret> secrets;
+  std::shared_ptr<const driver::PullRules> pull_rules;  // Set with `git`.
 
   std::string key_of(const Schedule& schedule) const;
   driver::Request request_for(const std::string& scope, Purpose purpose) const;
@@ -96,6 +97,7 @@ struct Config {
   std::optional<Smtp> smtp;
   std::map<std::string, ServedProject> projects;
   std::vector<InputError> warnings;
+  std::vector<std::string> without_pull_requests;  // Projects whose own cannot run yet. The warnings say why.
 
   const ServedProject* project(const std::string& name) const;
 };

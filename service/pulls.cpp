@@ -4,6 +4,7 @@
 
 #include <fmt/core.h>
 
+#include "driver/pull_rules.h"
 #include "driver/pull_verdict.h"
 #include "platform/clock.h"
 #include "platform/git.h"
@@ -67,6 +68,12 @@ void queue_answer(const Desk& desk, std::int64_t number, const CommitStatus& sta
 // Nothing of the commit is fetched or read before this, since even planning can run a tree's code.
 void run_pull(const Desk& desk, const Forge& forge, const Pull& pull, const std::string& voucher) {
   if (desk.hub.is_disk_full) throw DiskFull();
+  if (const auto obstacles = driver::obstacles_to_pulls(*desk.project.pull_rules, *desk.project.settled);
+      !obstacles.empty()) {
+    return queue_answer(desk, pull.number,
+                        {pull.head, pull.branch, pull.base, CommitState::waiting, "Not run: " + obstacles[0].message},
+                        report::unconfined_comment(pull.head, obstacles[0]));
+  }
   refresh(desk.project, forge.ref_of(pull));
   if (!platform::git_commit_of(desk.project.tree, pull.head))
     throw EnvironmentError("the repository lacks " + pull.head);

@@ -12,6 +12,8 @@ from harness import BIN, PATIENCE_S, ROOT, wait_for
 
 UNITS = ["meshci.service", "ci-agent.service"]
 STATE = ["--state", "/var/lib/meshci"]
+FORGE = {"repository": "acme/train", "token_file": "token", "webhook_secret_file": "token", "trust_writers": True}
+WITH_PULLS = {"git": "/etc/meshci/tree", "config": "tree/meshci.yaml", "github": FORGE}
 
 pytestmark = pytest.mark.skipif(not shutil.which("systemd-analyze"), reason="needs systemd")
 
@@ -52,12 +54,17 @@ def own_cgroup():
 
 
 def lay_out(folder, project):
+    check = "meshci serve --config /etc/meshci/pulls.yaml --check"
     files = {
         "etc/passwd": "root:x:0:0::/root:/bin/sh\nmeshci:x:900:900::/var/lib/meshci:/bin/sh\n",
         "etc/group": "root:x:0:\nmeshci:x:900:\n",
         "etc/meshci/service.yaml": "min_free_gib: 0.001\nprojects: {p: {tree: tree}}",
+        "etc/meshci/pulls.yaml": json.dumps({"projects": {"p": WITH_PULLS}}),
+        "etc/meshci/token": "long enough",
         "out/console": "",
         "units/service.d/log.conf": "[Service]\nStandardOutput=append:/out/console",  # There is no journal.
+        # It fails unless a pull request's sandbox can be made within the unit's own.
+        "units/meshci.service.d/check.conf": f"[Service]\nExecStartPre={check}",
         **{f"units/{name}.target": "[Unit]\nDefaultDependencies=no" for name in ("basic", "sysinit")},
         **{f"units/{name}": (ROOT / "deploy" / name).read_text() for name in UNITS},
     }

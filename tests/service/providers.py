@@ -24,7 +24,9 @@ class Provider(Peer):
         files = {"token_file": self.service.secret("token", TOKEN)}
         files["webhook_secret_file"] = self.service.secret("hook", SECRET)
         own = {"api": self.url, "repository": "acme/train", "trusted": ["Maintainer", "meshci-bot"]}
-        return {self.name: {**own, **files, **more}}
+        # Jobs leave their marks, and look beside them for the file `go`.
+        rules = {"mounts": [str(self.service.root), f"{self.project.marks}:rw"], "pass_env": ["*SAN_OPTIONS"]}
+        return {self.name: {**own, **files, **more}, "pull_requests": rules}
 
     def push(self, by):
         """Commits the tree on no branch, as a fork's commit is, and says so."""

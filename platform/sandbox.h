@@ -1,0 +1,27 @@
+#pragma once
+
+// A bubblewrap sandbox. It has the system's programs, the GPUs and what a Confinement names. It has no other file, and
+// no other process. All that it started ends with its command.
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/confinement.h"
+#include "platform/files.h"
+
+namespace meshci::platform {
+
+// What every sandbox can read.
+std::vector<std::string> system_paths();
+
+// Whether `path` is `folder`, or lies in it. It goes by their names alone.
+bool is_within(const Path& path, const Path& folder);
+
+// Words that run those that follow them in a sandbox. They may be run on another machine that has the same folders.
+std::vector<std::string> sandbox_words(const Confinement& confinement, const Path& directory);
+
+// Why no sandbox can be made on this machine, in bubblewrap's words.
+std::optional<std::string> sandbox_fault();
+
+}  // namespace meshci::platform
