@@ -83,7 +83,7 @@ def test_jobs_work_in_a_snapshot_of_the_tree_as_it_is(project):
     assert not (project.tree / "litter").exists()
     assert pipeline["commit"] == subprocess.check_output([*git, "rev-parse", "HEAD"], text=True).strip()
     assert pipeline["dirty"]
-    assert not list((project.state / "work").iterdir())
+    assert not list(project.state.glob("work/*/checkout"))
 
 
 def test_outputs_are_kept_and_a_state_directory_may_be_inside_the_tree(project):

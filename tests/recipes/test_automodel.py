@@ -150,7 +150,7 @@ def test_jobs_get_what_the_launchers_need(checkout):
     assert {name: base[name] for name in wanted} == wanted
     assert base["SLURM_JOB_ID"] != variant["SLURM_JOB_ID"]
     assert (variant["TEST_NAME"], variant["CI_JOB_STAGE"]) == ("a_vllm_deploy", "sft_vllm_deploy")
-    assert "{PIPELINE_DIR}/{FINETUNE_TEST_NAME}".format(**variant) == base["MESHCI_OUTPUT_DIR"]
+    assert (variant["FINETUNE_TEST_NAME"], variant["MESHCI_BASE_OUTPUT_DIR"]) == ("a", base["MESHCI_OUTPUT_DIR"])
 
 
 def test_a_variant_waits_for_its_base_and_is_skipped_if_that_did_not_pass(checkout):
