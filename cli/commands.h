@@ -71,6 +71,8 @@ struct Arguments {
   std::string name;
   std::int64_t token_id = 0;
   bool force = false;
+  int files_days = 14;
+  int logs_days = 90;
 
   std::string server;
   std::string project;
@@ -140,6 +142,9 @@ Result<Verdict> audit(const Arguments& arguments);
 Result<Verdict> queue(const Arguments& arguments);
 Result<Verdict> backup(const Arguments& arguments);
 Result<Verdict> restore(const Arguments& arguments);
+
+// prune.cpp
+Result<Verdict> prune(const Arguments& arguments);
 
 // demo.cpp
 Result<Verdict> demo(const Arguments& arguments);

@@ -15,6 +15,7 @@
 #include "report/checkup.h"
 #include "report/documents.h"
 #include "report/junit.h"
+#include "store/copies.h"
 #include "store/duties.h"
 
 namespace meshci::cli {
@@ -77,6 +78,16 @@ void announce(const Arguments& arguments, const Pipeline& pipeline, std::int64_t
       print_aside(fmt::format("Pipeline {} is running, and has first call on the nodes.\n", other.id));
     }
   }
+}
+
+void say_if_copied(const store::Store& store, const Pipeline& pipeline) {
+  const auto original = store::original_of(store.database(), pipeline.id);
+  if (!original || pipeline.status != PipelineStatus::cancelled) return;
+  print_problem(
+      {store.state().path, 0,
+       fmt::format("this is a copy of {}. What was unfinished counts as cancelled here, and goes on there", *original),
+       "to stop or resume those jobs, name the original with --state"},
+      Severity::warning);
 }
 
 // Its jobs are an ordinary pipeline, so their logs are kept and Ctrl-C cancels them.
@@ -151,6 +162,7 @@ Result<Verdict> resume(const Arguments& arguments) {
   auto found = find_pipeline(arguments, store::Access::write);
   if (!found) return fail(found.error());
   auto& [store, pipeline] = *found;
+  say_if_copied(store, pipeline);
   if (pipeline.ended() && !pipeline.policy.bisect && arguments.junit.empty())
     return print_report(arguments, store, pipeline);
   if (const auto reachable = driver::check_commands(pipeline.clusters); !reachable) return fail(reachable.error());
@@ -164,6 +176,7 @@ Result<Verdict> cancel(const Arguments& arguments) {
   auto found = find_pipeline(arguments, store::Access::write);
   if (!found) return fail(found.error());
   auto& [store, pipeline] = *found;
+  say_if_copied(store, pipeline);
   const bool had_ended = pipeline.ended();
   if (!had_ended) {
     store.request_cancel(pipeline.id, platform::now());

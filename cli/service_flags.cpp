@@ -60,6 +60,13 @@ void CommandLine::add_service() {
       ->required()
       ->expected(1);
   app.get_subcommand("restore")->add_flag("--force", arguments.force, "Even if some of its logs are missing");
+  CLI::App& pruning = add("prune", prune, "Remove the outputs and logs of old pipelines",
+                          "meshci prune --files-days 7 --dry-run\n\nResults, curves and diagnoses always stay.");
+  pruning.add_option("--files-days", arguments.files_days, "How long what jobs wrote is kept (default: 14)")
+      ->check(CLI::Range(0, 36'500));
+  pruning.add_option("--logs-days", arguments.logs_days, "How long logs, dumps and samples are kept (default: 90)")
+      ->check(CLI::Range(0, 36'500));
+  pruning.add_flag("--dry-run", arguments.dry_run, "Only say what would be removed");
   add_remote_flags();
 }
 

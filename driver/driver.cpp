@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include "driver/incidents.h"
+#include "driver/retention.h"
 #include "driver/workspace.h"
 #include "executors/local.h"
 #include "executors/slurm.h"
@@ -12,6 +13,7 @@
 #include "platform/lock.h"
 #include "platform/random.h"
 #include "platform/stop_file.h"
+#include "store/retention.h"
 
 namespace meshci::driver {
 namespace {
@@ -159,7 +161,8 @@ bool Driver::act(const scheduler::EndPipeline& move, const Moment& now) {
   errands_.start(Lane::files, move.pipeline->key,
                  [this, move, now = now.wall, owner = running_](const store::Store& reader) -> Errands::Sequel {
                    tidy_workspaces(reader.state(), *move.pipeline);
-                   return [this, move, now, owner] {
+                   return [this, move, now, owner, cleared = remove_old_snapshots(reader, now)] {
+                     store::Retention(store_).mark_snapshots_removed(cleared);
                      keep_ledger(store_, *move.pipeline);
                      store_.end_pipeline(move.pipeline->id, move.status, now);
                    };

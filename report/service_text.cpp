@@ -78,6 +78,22 @@ std::string queue_text(bool is_paused, int running_jobs) {
                      counted(running_jobs, "job"));
 }
 
+std::string pruned_json(const Pruned& pruned, bool dry_run) {
+  return document({{"files", pruned.files},
+                   {"logs", pruned.logs},
+                   {"bytes", pruned.bytes},
+                   {"left", pruned.left},
+                   {"dry_run", dry_run}});
+}
+
+std::string pruned_text(const Pruned& pruned, bool dry_run) {
+  if (pruned.files.empty() && pruned.logs.empty() && pruned.bytes == 0) return "Nothing is old enough to remove.\n";
+  const double mib = static_cast<double>(pruned.bytes) / (1 << 20);
+  return fmt::format("{} the files of {} and the logs of {}: {}.\n", dry_run ? "Would remove" : "Removed",
+                     counted(std::ssize(pruned.files), "pipeline"), counted(std::ssize(pruned.logs), "pipeline"),
+                     mib < 1024 ? fmt::format("{:.1f} MiB", mib) : fmt::format("{:.1f} GiB", mib / 1024));
+}
+
 std::string badge_svg(const std::string& label, std::optional<PipelineStatus> status) {
   const std::string_view word = status ? name_of(*status) : "unknown";
   const char* colour = status == PipelineStatus::passed   ? "#1a7f37"

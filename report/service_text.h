@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "core/pruned.h"
 #include "core/token.h"
 #include "report/pipeline_text.h"
 
@@ -19,6 +20,9 @@ std::string audit_text(const std::vector<AuditEntry>& entries, Style style);
 
 std::string queue_json(bool is_paused, int running_jobs);
 std::string queue_text(bool is_paused, int running_jobs);
+
+std::string pruned_json(const Pruned& pruned, bool dry_run);
+std::string pruned_text(const Pruned& pruned, bool dry_run);
 
 std::string badge_svg(const std::string& label, std::optional<PipelineStatus> status);
 

@@ -5,18 +5,13 @@
 #include <sqlite3.h>
 
 #include "platform/tree.h"
+#include "store/copies.h"
 #include "store/schema.h"
 
 namespace meshci::store {
 namespace {
 
 namespace fs = std::filesystem;
-
-constexpr const char* kEndUnfinished = R"sql(
-UPDATE jobs SET status = 'cancelled' WHERE status IN ('queued', 'running');
-UPDATE attempts SET status = 'cancelled', ended_at = coalesce(started_at, created_at) WHERE ended_at IS NULL;
-UPDATE bisections SET record = json_set(record, '$.status', 'cancelled') WHERE json_extract(record, '$.status') = 'running';
-)sql";
 
 // A log only grows, so one that is copied after the database has all that the database lists.
 std::int64_t copy_logs(const platform::Path& from, const platform::Path& to) {
@@ -67,9 +62,7 @@ Result<Copied> copy_state(const Database& database, const StateDir& from, const 
               copy.integer("SELECT count(*) FROM pipelines WHERE status = 'running'")};
     if (end_unfinished_at) {
       if (const auto migrated = migrate(copy, migrations()); !migrated) return fail(migrated.error());
-      copy.execute(kEndUnfinished);
-      copy.run("UPDATE pipelines SET status = 'cancelled', ended_at = ?, followed_up = 1 WHERE status = 'running'",
-               end_unfinished_at);
+      end_unfinished(copy, *end_unfinished_at);
     }
   }
   copied.log_files = copy_logs(from.logs(), to.logs());

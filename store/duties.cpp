@@ -60,34 +60,6 @@ void Duties::advance_schedule(const std::string& key, Time since) const {
   database_.run("UPDATE schedules SET since = ? WHERE key = ?", since, key);
 }
 
-std::vector<std::int64_t> Duties::with_old_files(Time before) const {
-  return read_ids(
-      database_.query("SELECT id FROM pipelines WHERE ended_at < ? AND NOT files_removed AND (started_by IS NOT NULL "
-                      "OR bisection_id IN "
-                      "(SELECT id FROM bisections WHERE json_extract(record, '$.served')))",
-                      before));
-}
-
-std::vector<std::int64_t> Duties::with_old_logs(Time before) const {
-  return read_ids(database_.query("SELECT id FROM pipelines WHERE ended_at < ? AND NOT logs_removed", before));
-}
-
-void Duties::mark_files_removed(std::int64_t pipeline_id) const {
-  database_.run("UPDATE pipelines SET files_removed = 1 WHERE id = ?", pipeline_id);
-}
-
-void Duties::forget_logs(std::int64_t pipeline_id) const {
-  Transaction transaction(database_);
-  for (const std::string table : {"log_frames", "samples"}) {
-    database_.run(
-        "DELETE FROM " + table +
-            " WHERE attempt_id IN (SELECT a.id FROM jobs j JOIN attempts a ON job_id = j.id WHERE pipeline_id = ?)",
-        pipeline_id);
-  }
-  database_.run("UPDATE pipelines SET logs_removed = 1 WHERE id = ?", pipeline_id);
-  transaction.commit();
-}
-
 void Duties::forget_feed_before(Time time) const { database_.run("DELETE FROM feed WHERE time < ?", time); }
 
 }  // namespace meshci::store

@@ -31,11 +31,6 @@ class Duties {
   std::optional<Time> schedule_since(const std::string& key) const;
   void advance_schedule(const std::string& key, Time since) const;
 
-  // Of the pipelines that ended before a time. Only the service's own lose their files.
-  std::vector<std::int64_t> with_old_files(Time before) const;
-  std::vector<std::int64_t> with_old_logs(Time before) const;
-  void mark_files_removed(std::int64_t pipeline_id) const;
-  void forget_logs(std::int64_t pipeline_id) const;
   void forget_feed_before(Time time) const;
 
  private:

@@ -1,7 +1,9 @@
 #include <fmt/core.h>
 
 #include "core/json.h"
+#include "platform/clock.h"
 #include "store/attendance.h"
+#include "store/copies.h"
 #include "store/position.h"
 #include "store/store.h"
 
@@ -45,6 +47,7 @@ Result<Store> Store::open(const platform::Path& path, Access access) {
   if (unreachable) state.path = std::filesystem::absolute(path);  // Opening it says why.
   auto database = open_database(state, access);
   if (!database) return fail(database.error());
+  if (access != Access::read) settle_in(*database, state, platform::now());
   return Store(std::move(state), std::move(*database));
 }
 

@@ -16,6 +16,7 @@ H100 = {
     "memory.total": "81559",
     "memory.used": "0",
     "utilization.gpu": "0",
+    "utilization.memory": "0",
     "temperature.gpu": "31",
     "ecc.errors.corrected.volatile.total": "0",
     "ecc.errors.uncorrected.volatile.total": "0",

@@ -10,6 +10,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from fake_node import FakeNode
 from harness import ROOT, blame, by_name, wait_for
 
 STEP = "echo 'step 1 | loss 2.0'"
@@ -71,6 +72,30 @@ def test_work_that_prints_no_line_is_no_hang(project):
     project.recipe("control", for_a_while("true") + "; sleep 1000", **QUICKLY)
     statuses = {name: job["status"] for name, job in project.run().items()}
     assert statuses == {"checkpoint": "passed", "dots": "passed", "start_up": "passed", "control": "failed"}
+
+
+def computes_for(seconds):
+    return f"{sys.executable} -c 'import time\nend = time.time() + {seconds}\nwhile time.time() < end: pass'"
+
+
+def test_silent_ranks_go_on_while_they_compute(project):
+    in_a_child = f"python3 -c 'import subprocess, sys; subprocess.run(sys.argv[1:])' {computes_for(6)}"
+    # The first outlasts even ten times its limit.
+    project.recipe("all", f"{STEP}; {computes_for(14)}", stall_timeout="00:00:01")
+    project.recipe("children", in_a_child, startup_timeout="00:00:01", nproc_per_node=1)
+    project.recipe("spin", f"{STEP}; [ $RANK = 0 ] || sleep 1000; {computes_for(1000)}", **QUICKLY)
+    project.recipe("then_hangs", f"{STEP}; {computes_for(5)}; sleep 1000", nproc_per_node=1, **QUICKLY)
+    jobs = project.run(env={"PATH": "/usr/bin:/bin"})
+    assert [jobs[name]["status"] for name in ("all", "children")] == ["passed"] * 2
+    assert [blame(jobs[name]) for name in ("spin", "then_hangs")] == [("watchdog_timeout", 1), ("watchdog_timeout", 0)]
+
+
+@pytest.mark.parametrize(("traffic", "status"), [("0", "failed"), ("35", "passed")])
+def test_a_busy_gpu_shows_work_only_with_traffic_in_its_memory(project, tmp_path, traffic, status):
+    node = FakeNode(tmp_path / "node")
+    node.set_gpus(*[{"utilization.gpu": "100", "utilization.memory": traffic}] * 2)
+    project.recipe("a", f"{STEP}; {computes_for(12)}", **QUICKLY)
+    assert project.run(env={"PATH": node.path, "CUDA_VISIBLE_DEVICES": None})["a"]["status"] == status
 
 
 def test_neither_start_up_nor_chatter_hides_a_hang_for_ever(project):

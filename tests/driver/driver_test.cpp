@@ -65,8 +65,12 @@ class DriverTest : public testing::Test {
   Driver new_driver() { return {store, {.executors = {.local = std::make_unique<FakeExecutor>(node)}}}; }
 
   // Every call is a new driver's.
-  void settle(Time now = Time()) {
-    for (Driver driver = new_driver(); driver.tick(now);) {
+  void settle(const Moment& now = Time()) {
+    Driver driver = new_driver();
+    settle(driver, now);
+  }
+  static void settle(Driver& driver, const Moment& now) {
+    while (driver.tick(now)) {
     }
   }
 
@@ -107,13 +111,34 @@ TEST_F(DriverTest, SubmitsTheSameAttemptAgainAfterDyingInTheMiddle) {
 }
 
 TEST_F(DriverTest, KillsAnAgentThatOutstaysItsTimeLimit) {
-  settle();
-  settle(Time(1min + scheduler::kAgentPatience));
+  Driver driver = new_driver();
+  settle(driver, Time());
+  settle(driver, Time(1min + scheduler::kAgentPatience));
   EXPECT_TRUE(node.alive);
-  settle(Time(2min));
-  settle(Time(2min));
+  settle(driver, Time(2min));
+  settle(driver, Time(2min));
   EXPECT_EQ(attempt().status, AttemptStatus::lost);
   EXPECT_EQ(attempt().diagnosis->category, Category::node_failure);
+}
+
+TEST_F(DriverTest, TimesAnAttemptByTheClockThatCannotBeSet) {
+  Driver driver = new_driver();
+  settle(driver, {Time(20h), {"boot", 5min}});
+  for (const auto uptime : {5min + 1s, 5min + 50s}) settle(driver, {Time(30h), {"boot", uptime}});
+  EXPECT_TRUE(node.alive);
+  for (int twice = 0; twice < 2; ++twice) settle(driver, {Time(1h), {"boot", 7min}});
+  EXPECT_EQ(attempt().status, AttemptStatus::lost);
+  EXPECT_EQ(attempt().ended_at, Time(20h + 2min));
+}
+
+TEST_F(DriverTest, LeavesTheLimitToAnAgentThatStillReportsAfterAReboot) {
+  settle({Time(), {"first boot", 5min}});
+  Driver driver = new_driver();
+  for (auto later = 0s; later < 50s; later += 10s) {
+    settle(driver, {Time(10h + later), {"second boot", later}});
+    node.write(Sample{});
+  }
+  EXPECT_TRUE(node.alive);
 }
 
 TEST_F(DriverTest, UsesNoForceOnAnAttemptThatEndedWhileItWasAway) {
@@ -134,14 +159,23 @@ TEST_F(DriverTest, FailsAJobWhoseFilesAreGoneAndMovesOn) {
   EXPECT_EQ(attempt().diagnosis->category, Category::environment);
 }
 
-TEST_F(DriverTest, ALogThatCannotBeWrittenLosesNothing) {
+TEST_F(DriverTest, ALogThatCannotBeWrittenEndsItsAttemptWhichIsRetried) {
   settle();
   node.write(Output{0, "step 1 | loss 2\n"});
-  scratch.write("state/logs", "a file in the folder's place");
-  EXPECT_THROW(settle(), EnvironmentError);
-  platform::remove_tree(store.state().logs());
+  std::filesystem::create_directories(store.state().log(attempt().key));
   settle();
-  EXPECT_EQ(attempt().metrics.steps, 1);
+  EXPECT_EQ(attempt().diagnosis->category, Category::storage);
+  EXPECT_TRUE(attempt().killed);
+  EXPECT_EQ(node.submissions, 2);
+}
+
+TEST_F(DriverTest, ASpoolThatRepeatsAnEventEndsOnlyItsAttempt) {
+  settle();
+  node.write(OomKill{});
+  node.events = 0;
+  node.write(OomKill{});
+  settle();
+  EXPECT_EQ(attempt().status, AttemptStatus::failed);
 }
 
 TEST_F(DriverTest, ALogThatCannotBeWrittenDoesNotStopACancel) {

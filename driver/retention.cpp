@@ -1,0 +1,134 @@
+#include "driver/retention.h"
+
+#include <sys/stat.h>
+
+#include <set>
+
+#include "driver/workspace.h"
+#include "platform/folder.h"
+#include "store/copies.h"
+#include "store/retention.h"
+
+namespace meshci::driver {
+namespace {
+
+constexpr std::chrono::days kSnapshotAge{7};
+// No export or snapshot takes this long to make.
+constexpr std::chrono::days kLeftoverAge{1};
+
+// A copy of a state directory has its own default work_dir, and shares any other with the original.
+std::set<platform::Path> own_workspaces(const store::Store& store, std::int64_t id) {
+  const Pipeline pipeline = store.pipeline_with(id, std::nullopt).value();
+  const bool is_copied = store::original_of(store.database(), id).has_value();
+  std::set<platform::Path> paths;
+  for (const Cluster& cluster : pipeline.clusters) {
+    if (!is_copied || cluster.work_dir.empty()) paths.insert(store.state().workspace(pipeline, cluster));
+  }
+  return paths;
+}
+
+std::set<platform::Path> log_files(const store::Store& store, std::int64_t id) {
+  const Pipeline pipeline = store.pipeline(id).value();
+  std::set<platform::Path> paths;
+  for (const Job& job : pipeline.jobs) {
+    for (const Attempt& attempt : job.attempts) {
+      paths.insert({store.state().log(attempt.key), store.state().dumps(attempt.key)});
+    }
+  }
+  return paths;
+}
+
+// Exports, and workspaces whose pipelines were never stored.
+std::set<platform::Path> leftovers(const store::Store& store, Time now) {
+  std::error_code error;
+  std::vector<platform::Path> folders = platform::entries_of(store.state().default_work_dir());
+  std::erase_if(folders, [&](const platform::Path& folder) {
+    const bool has_only_a_snapshot =
+        exists(folder / "checkout", error) && !exists(folder / "jobs", error) && !exists(folder / "output", error);
+    return !has_only_a_snapshot || store::Retention(store).knows_key(folder.filename());
+  });
+  std::ranges::move(platform::entries_of(store.state().exports()), std::back_inserter(folders));
+  std::erase_if(folders, [&](const platform::Path& folder) {
+    struct stat about{};
+    return ::lstat(folder.c_str(), &about) != 0 || !S_ISDIR(about.st_mode) ||
+           Time(std::chrono::seconds(about.st_mtime)) > now - kLeftoverAge;
+  });
+  return {folders.begin(), folders.end()};
+}
+
+std::int64_t bytes_under(const platform::Path& path) {
+  struct stat about{};
+  if (::lstat(path.c_str(), &about) != 0) return 0;
+  if (!S_ISDIR(about.st_mode)) return about.st_size;
+  std::int64_t bytes = 0;
+  for (const platform::Path& entry : platform::entries_of(path)) bytes += bytes_under(entry);
+  return bytes;
+}
+
+class Pruner {
+ public:
+  explicit Pruner(bool dry_run) : dry_run_(dry_run) {}
+
+  struct Outcome {
+    bool found_some = false;
+    bool is_gone = true;
+  };
+
+  Outcome remove(const std::set<platform::Path>& paths) {
+    Outcome outcome{.is_gone = !dry_run_};
+    for (const platform::Path& path : paths) {
+      if (is_absent(path)) continue;
+      outcome.found_some = true;
+      pruned.bytes += bytes_under(path);
+      if (dry_run_) continue;
+      platform::remove_tree(path);
+      if (is_absent(path)) continue;
+      outcome.is_gone = false;
+      pruned.bytes -= bytes_under(path);
+      pruned.left.push_back(path);
+    }
+    return outcome;
+  }
+
+  Pruned pruned;
+
+ private:
+  static bool is_absent(const platform::Path& path) {
+    std::error_code ignored;
+    return symlink_status(path, ignored).type() == std::filesystem::file_type::not_found;
+  }
+
+  bool dry_run_;
+};
+
+}  // namespace
+
+std::vector<std::int64_t> remove_old_snapshots(const store::Store& store, Time now) {
+  std::vector<std::int64_t> ids = store::Retention(store).with_old_snapshots(now - kSnapshotAge);
+  for (const std::int64_t id : ids) std::ranges::for_each(own_workspaces(store, id), remove_snapshot_in);
+  return ids;
+}
+
+// Files go before their rows, since on a full disk it takes room to write a row.
+Pruned prune(const store::Store& store, const PruneRequest& request, Time now) {
+  const store::Retention retention(store);
+  const auto limit = [&](std::optional<std::chrono::days> age) { return age ? now - *age : Time(); };
+  Pruner pruner(request.dry_run);
+  for (const std::int64_t id : retention.with_old_files(limit(request.files), request.only_served_files)) {
+    if (request.should_stop()) return pruner.pruned;
+    const auto [found_some, is_gone] = pruner.remove(own_workspaces(store, id));
+    if (found_some) pruner.pruned.files.push_back(id);
+    if (is_gone) retention.mark_files_removed(id);
+  }
+  for (const std::int64_t id : retention.with_old_logs(limit(request.logs))) {
+    if (request.should_stop()) return pruner.pruned;
+    const auto [found_some, is_gone] = pruner.remove(log_files(store, id));
+    if (found_some) pruner.pruned.logs.push_back(id);
+    if (is_gone) retention.forget_logs(id);
+  }
+  pruner.remove(leftovers(store, now));
+  if (!request.dry_run) retention.mark_snapshots_removed(remove_old_snapshots(store, now));
+  return pruner.pruned;
+}
+
+}  // namespace meshci::driver

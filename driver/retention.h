@@ -1,0 +1,29 @@
+#pragma once
+
+// Removes the files of pipelines that have ended. Results, curves and diagnoses always stay.
+
+#include <chrono>
+#include <functional>
+#include <optional>
+
+#include "core/pruned.h"
+#include "store/store.h"
+
+namespace meshci::driver {
+
+// The driver does this as each pipeline ends. It only reads the store, and returns the pipelines to be marked.
+std::vector<std::int64_t> remove_old_snapshots(const store::Store& store, Time now);
+
+struct PruneRequest {
+  // How long after a pipeline's end each is kept. Unset is for ever.
+  std::optional<std::chrono::days> files;
+  std::optional<std::chrono::days> logs;
+  bool only_served_files = false;  // Those of the pipelines that people ran are theirs to prune.
+  bool dry_run = false;
+  std::function<bool()> should_stop = [] { return false; };
+};
+
+// For `meshci prune` and the service alike. It also removes old snapshots, and what killed processes left.
+Pruned prune(const store::Store& store, const PruneRequest& request, Time now);
+
+}  // namespace meshci::driver

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <vector>
+
+#include "store/store.h"
+
+namespace meshci::store {
+
+// Which of the pipelines that have ended still have which of their files.
+class Retention {
+ public:
+  explicit Retention(const Store& store) : database_(store.database()) {}
+
+  // All but the latest failure of each project, scope and purpose, and that too if it ended before the time.
+  std::vector<std::int64_t> with_old_snapshots(Time before) const;
+  // Of those that ended before the time. `only_served` leaves out what the service did not start.
+  std::vector<std::int64_t> with_old_files(Time before, bool only_served) const;
+  std::vector<std::int64_t> with_old_logs(Time before) const;
+  bool knows_key(const std::string& pipeline_key) const;
+
+  void mark_snapshots_removed(const std::vector<std::int64_t>& pipeline_ids) const;
+  void mark_files_removed(std::int64_t pipeline_id) const;
+  void forget_logs(std::int64_t pipeline_id) const;
+
+ private:
+  const Database& database_;
+};
+
+}  // namespace meshci::store
