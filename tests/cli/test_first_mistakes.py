@@ -34,6 +34,7 @@ def test_init_makes_the_folder(project):
 def test_the_report_names_a_recipe_that_no_cluster_can_take(project):
     project.recipe("small", "true")
     project.recipe("large", "true", nodes=99)
+    project.write("meshci.yaml", "scopes: {nightly: {recipes: recipes/*}}\nelsewhere: recipes/large.yaml")
     project.run()
     assert project.json("report")["unplaced"] == ["recipes/large.yaml"]
     assert "No cluster can take recipes/large.yaml" in project.call("report").stdout

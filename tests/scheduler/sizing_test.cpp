@@ -136,19 +136,22 @@ TEST(Sizing, AJobMustFitItsCluster) {
 }
 
 TEST(Planner, RoutesByTag) {
-  const Plan plan = make_plan("p", "s",
-                              {.recipes = {{.path = "a.yaml"},
-                                           {.path = "b.yaml", .cluster_tag = "gb200"},
-                                           {.path = "c.yaml", .cluster_tag = "tpu"}}},
-                              {{.name = "new", .gpus_per_node = 4, .tags = {"gb200"}}, big_cluster()});
-  ASSERT_EQ(plan.jobs.size(), 2U);
+  const Plan plan =
+      make_plan("p", "s",
+                {.recipes = {{.path = "a.yaml"},
+                             {.path = "b.yaml", .cluster_tag = "gb200"},
+                             {.path = "c.yaml", .cluster_tag = "tpu"},
+                             {.path = "d.yaml", .cluster_tag = "gb2OO"}}},
+                {{.name = "new", .gpus_per_node = 4, .tags = {"gb200"}}, big_cluster()}, {}, {.tags = {"tpu"}});
+  ASSERT_EQ(plan.jobs.size(), 3U);
+  EXPECT_EQ(plan.jobs[2].problems.at(0).code, Code::no_such_cluster);
   EXPECT_EQ(plan.jobs[0].cluster, "big");
   EXPECT_EQ(plan.jobs[1].gpus_per_node, 4);
   EXPECT_EQ(plan.skipped.at(0).recipe, "c.yaml");
   EXPECT_EQ(plan.skipped.at(0).reason, "no cluster has the tag tpu (they have: big, gb200, new)");
 }
 
-TEST(Planner, SkipsOnlyASoundJobThatNoClusterCanTake) {
+TEST(Planner, SkipsOnlyASoundJobThatRunsElsewhere) {
   const Plan plan = make_plan("p", "s",
                               {.recipes = {{.path = "elsewhere.yaml", .nodes = 100},
                                            {.path = "nowhere.yaml", .nodes = 300},
@@ -157,7 +160,8 @@ TEST(Planner, SkipsOnlyASoundJobThatNoClusterCanTake) {
                                            {.path = "second.yaml", .nodes = 100, .cluster_tag = "x"}}},
                               {big_cluster(),
                                {.name = "tiny", .tags = {"x"}},
-                               {.name = "vast", .nodes = 200, .gpus_per_node = 4, .tags = {"x"}}});
+                               {.name = "vast", .nodes = 200, .gpus_per_node = 4, .tags = {"x"}}},
+                              {}, {.recipes = {"nowhere.yaml", "tagged.yaml", "wrong.yaml"}});
   ASSERT_EQ(plan.jobs.size(), 3U);
   EXPECT_EQ(plan.jobs[0].cluster, "big") << "another is offered, never chosen";
   EXPECT_NE(plan.jobs[0].problems.at(0).fix.find("ci.cluster_tag to vast"), std::string::npos);
