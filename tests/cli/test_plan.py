@@ -131,8 +131,8 @@ def test_a_job_that_no_cluster_takes_is_annotated(project):
     project.recipe("known", "true", known_issue_id="12")
     lines = project.call("plan", "--format", "github").stdout.splitlines()
     assert [line.split(",")[0] for line in lines if line.startswith("::")] == [
-        "::warning file=recipes/large.yaml",
-        "::warning file=recipes/tag.yaml",
+        "::error file=recipes/large.yaml",
+        "::error file=recipes/tag.yaml",
     ]
 
 

@@ -39,11 +39,14 @@ def add(checkout, name, text):
     return f"examples/llm_finetune/fam/{name}.yaml"
 
 
-def test_without_a_project_file_the_usual_clusters_are_assumed(checkout):
+def test_without_clusters_of_its_own_the_usual_ones_are_assumed(checkout):
     add(checkout, "untagged", "step_scheduler: {global_batch_size: 4}\nci: {nodes: 1}")
     add(checkout, "multiplied", "ci: {nodes: 2, cluster_tag: gb200, node_multiplier: true, time: '30:00'}")
     add(checkout, "desk", "ci: {cluster_tag: gb10, time: '1:00:00', vllm_deploy: true, vllm_deploy_gpus: 2}")
     add(checkout, "alien", "ci: {cluster_tag: tpu, vllm_deploy: true}")
+    blocked = {name: problems(job)[0][1] for name, job in checkout.plan(*RELEASE).items() if job["status"] == "blocked"}
+    assert (blocked["alien"], blocked["desk_vllm_deploy"]) == ("no_such_cluster", "cluster_too_small")
+    checkout.write("meshci.yaml", "elsewhere: [tpu, examples/**/desk.yaml]")
     plan = checkout.json("plan", *RELEASE)
     assert [(job["name"], job["nodes"], job["gpus_per_node"]) for job in plan["jobs"]] == [
         ("desk", 1, 1),
