@@ -86,8 +86,7 @@ Bisector::Evidence Bisector::gather() {
                                      .by_metric = goal.metric.has_value(),
                                      .threshold = goal.threshold,
                                      .repeats = bisection_.limits.repeats,
-                                     .flaky_signatures = flaky.signatures,
-                                     .flaky_rate = flaky.rate()}};
+                                     .flaky_signatures = flaky.signatures}};
   evidence.observations.seen.resize(candidates_.names.size());
   evidence.pipelines.resize(candidates_.names.size());
   for (const auto& [name, why] : bisection_.unplannable) {
@@ -147,6 +146,8 @@ void Bisector::add_stored(Evidence& evidence) {
     scheduler::Observation& seen = evidence.observations.seen[candidate].back();
     seen.is_stored = true;
     seen.is_nightly = run.purpose != Purpose::bisection;
+    // The night that began a baseline is what the later ones were compared with.
+    seen.is_uncompared = seen.is_uncompared && !seen.is_nightly;
     seen.is_early = !has_newer_run && run.where.pipeline < first_own;
     ++bisection_.reused;
   }
@@ -172,6 +173,8 @@ void Bisector::observe(std::size_t candidate, std::int64_t pipeline, const Job& 
     evidence.notes[candidate] = is_blocked ? "blocked: " + job.plan.problems.front().message : job.reason;
     return;
   }
+  seen.is_uncompared =
+      std::ranges::count(job.last_attempt()->findings, FindingKind::baseline_restarted, &Finding::kind) > 0;
   const auto& metric = bisection_.goal.metric;
   if (!metric || !is_the_job || (diagnosis != nullptr && diagnosis->category != Category::regression)) return;
   const Attempt& attempt = *job.last_attempt();
@@ -225,7 +228,8 @@ Bisector::Start Bisector::start(std::size_t candidate, double& promised_gpu_hour
                         .jobs = {goal.job},
                         .retries = budget ? std::optional(0) : std::nullopt,
                         .settled = served_.settled,
-                        .secrets = served_.secrets};
+                        .secrets = served_.secrets,
+                        .pull_rules = served_.pull_rules};
   const bool is_value = !goal.values.empty();
   auto pipeline = prepare_revision({request,
                                     is_value ? goal.commit : name,
@@ -261,7 +265,8 @@ void Bisector::record(const Evidence& evidence, const scheduler::Judgement& judg
     const auto note = evidence.notes.find(index);
     if (evidence.pipelines[index].empty() && note == evidence.notes.end()) continue;
     bisection_.tested.push_back({candidates_.names[index], judgement.standings[index], evidence.pipelines[index],
-                                 judgement.values[index], note == evidence.notes.end() ? "" : note->second});
+                                 judgement.values[index], note == evidence.notes.end() ? "" : note->second,
+                                 judgement.tallies[index]});
   }
   bisection_.culprit.reset();
   if (search.status != BisectionStatus::found) return;

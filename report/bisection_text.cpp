@@ -27,12 +27,30 @@ Tested tested_at(const Bisection& bisection, const std::string& candidate) {
   return found == bisection.tested.end() ? Tested{} : *found;
 }
 
+std::string what_is_sought(const BisectionGoal& goal) {
+  return goal.finds_fix ? "the fix" : goal.values.empty() ? "the first bad commit" : "the first bad value";
+}
+
+std::string result_text(const Tested& one) {
+  const std::string result = one.value ? number_text(one.value) : one.note;
+  return one.tally.is_mixed() ? fmt::format("bad in {} of {}: {}", one.tally.bad, one.tally.runs(), result) : result;
+}
+
 std::string why_inconclusive(const Bisection& bisection) {
   const BisectionGoal& goal = bisection.goal;
   const Tested good = tested_at(bisection, goal.good);
   const Tested bad = tested_at(bisection, goal.bad);
   const std::string at_good = short_name(bisection, goal.good);
   const std::string at_bad = short_name(bisection, goal.bad);
+  const bool is_mixed = std::ranges::any_of(bisection.tested, [](const Tested& one) { return one.tally.is_mixed(); });
+  const bool ends_differ = good.standing == Standing::good && bad.standing == Standing::bad;
+  if (ends_differ && (is_mixed || !goal.metric)) {
+    return fmt::format(
+        "{} is not known: after {}, luck could still explain every difference between neighbours. {}",
+        what_is_sought(goal), counted(bisection.runs + bisection.reused, "run"),
+        is_mixed ? fmt::format("--repeat {} allows more runs", 2 * std::max(10, bisection.limits.repeats.value_or(0)))
+                 : "Too many of them failed for other causes");
+  }
   if (good.value && bad.value) {
     return fmt::format("{} is {} at {} and {} at {}, {}", goal.metric.value_or(""), number_text(good.value), at_good,
                        number_text(bad.value), at_bad,
@@ -40,9 +58,14 @@ std::string why_inconclusive(const Bisection& bisection) {
   }
   if (bad.standing == Standing::good) {
     return fmt::format(
-        "the job passes at {}. If it fails only now and then, give --repeat; if its numbers are what is wrong, "
-        "--metric",
-        at_bad);
+        "the job passes at {}, in {}. If it fails more seldom than that, give a larger --repeat; if its numbers are "
+        "what is wrong, --metric",
+        at_bad, counted(std::ssize(bad.pipelines), "run"));
+  }
+  if (bad.standing == Standing::skipped && bad.tally.is_mixed()) {
+    return fmt::format(
+        "the job failed only once in {} at {}, which is too seldom to follow without a larger --repeat: {}",
+        counted(bad.tally.runs(), "run"), at_bad, bad.note);
   }
   if (bad.standing == Standing::skipped) {
     return fmt::format("{} at {} gave nothing to follow: {}", counted(std::ssize(bad.pipelines), "run"), at_bad,
@@ -55,10 +78,6 @@ std::string why_inconclusive(const Bisection& bisection) {
         good.note);
   }
   return fmt::format("{} cannot be judged, so give another good end: {}", at_good, good.note);
-}
-
-std::string what_is_sought(const BisectionGoal& goal) {
-  return goal.finds_fix ? "the fix" : goal.values.empty() ? "the first bad commit" : "the first bad value";
 }
 
 Tone status_tone(BisectionStatus status) { return status == BisectionStatus::found ? Tone::good : Tone::warning; }
@@ -98,8 +117,8 @@ std::string bisection_text(const Bisection& bisection, const Invocation& invocat
   if (bisection.can_go_on()) {
     std::vector<std::string> words = {"bisect", "--resume", std::to_string(bisection.id)};
     if (bisection.status == BisectionStatus::over_budget) {
-      // The halvings that are left, the ends, and a second look at the culprit.
-      const double runs = std::ceil(std::log2(1 + bisection.suspects.size())) + 3;
+      // The halvings that are left, the ends, and four more runs each of the culprit and its parent.
+      const double runs = std::ceil(std::log2(1 + bisection.suspects.size())) + 10;
       lines.add("budget", fmt::format("{:.3g} GPU-hours, and a run may take {:.3g}",
                                       bisection.limits.gpu_hours.value_or(0), bisection.gpu_hours_a_run));
       words.insert(
@@ -118,7 +137,7 @@ std::string bisection_text(const Bisection& bisection, const Invocation& invocat
                                                          : one.standing == Standing::good ? Tone::good
                                                                                           : Tone::faint},
                     {some_of(pipelines)},
-                    {one.value ? number_text(one.value) : one.note}});
+                    {result_text(one)}});
   }
   text += lines.text();
   return rows.empty() ? text

@@ -5,6 +5,8 @@
 #include <map>
 #include <numeric>
 
+#include "scheduler/confirmation.h"
+
 namespace meshci::scheduler {
 namespace {
 
@@ -113,6 +115,38 @@ std::set<std::size_t> doubts_of(const Parents& parents, const Judgement& judgeme
   return doubts;
 }
 
+// The candidates whose runs cleared the suspects' parents: each parent itself, or else the first that descends from it.
+std::set<std::size_t> witnesses_of(const Parents& parents, const std::vector<Set>& ancestors,
+                                   const std::vector<Standing>& standings, const std::vector<std::size_t>& suspects) {
+  std::set<std::size_t> witnesses;
+  for (const std::size_t suspect : suspects) {
+    for (const std::size_t parent : parents[suspect]) {
+      std::size_t heir = parent;
+      while (heir < standings.size() && !(ancestors[heir][parent] && standings[heir] == standings.front())) ++heir;
+      if (heir < standings.size() && !ancestors[heir][suspect]) witnesses.insert(heir);
+    }
+  }
+  return witnesses;
+}
+
+// For suspects that no other candidate can narrow down.
+Search conclude(std::vector<std::size_t> suspects, const Confirmation& confirmation,
+                const std::set<std::size_t>& running, std::size_t slots) {
+  if (confirmation.is_given_up)
+    return {.status = BisectionStatus::inconclusive, .to_stop = {running.begin(), running.end()}};
+  Search next{.suspects = std::move(suspects)};
+  if (confirmation.to_repeat.empty()) {
+    next.status = next.suspects.size() == 1 ? BisectionStatus::found : BisectionStatus::ambiguous;
+  }
+  std::ranges::copy_if(running, std::back_inserter(next.to_stop),
+                       [&](std::size_t index) { return std::ranges::count(confirmation.to_repeat, index) == 0; });
+  for (const std::size_t index : confirmation.to_repeat) {
+    if (!running.contains(index) && running.size() - next.to_stop.size() + next.to_start.size() < slots)
+      next.to_start.push_back(index);
+  }
+  return next;
+}
+
 Search try_ends(const std::vector<Standing>& standings, bool finds_fix, const std::set<std::size_t>& running,
                 std::size_t slots) {
   const std::size_t last = standings.size() - 1;
@@ -162,10 +196,13 @@ Search search(const Parents& parents, const Judgement& judgement, bool finds_fix
     if (!running.contains(*doubts.begin())) next.to_start.push_back(*doubts.begin());
     return next;
   }
+  if (is_narrowed) {
+    const std::set<std::size_t> before = witnesses_of(parents, ancestors, standings, next.suspects);
+    return conclude(next.suspects, confirm(judgement, next.suspects.back(), before, finds_fix), running, slots);
+  }
   while (row.has_choice() && busy + next.to_start.size() < slots) next.to_start.push_back(row.take());
   std::ranges::copy_if(running, std::back_inserter(next.to_stop),
                        [&](std::size_t index) { return !suspects[index] || standings[index] != Standing::untested; });
-  if (is_narrowed) next.status = next.suspects.size() == 1 ? BisectionStatus::found : BisectionStatus::ambiguous;
   return next;
 }
 

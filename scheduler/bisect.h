@@ -18,8 +18,9 @@ constexpr std::size_t kMostCandidates = 20'000;
 using Parents = std::vector<std::vector<std::size_t>>;
 
 struct Search {
-  BisectionStatus status = BisectionStatus::running;  // `inconclusive` if an end is not what it was said to be.
-  std::vector<std::size_t> suspects;                  // Ascending. Once it is found, the culprit alone.
+  BisectionStatus status =
+      BisectionStatus::running;       // `inconclusive` if an end is not as said, or luck is not ruled out.
+  std::vector<std::size_t> suspects;  // Ascending. Once it is found, the culprit alone.
   std::vector<std::size_t> to_start;
   std::vector<std::size_t> to_stop;  // Running, though they can no longer tell anything.
 };

@@ -11,14 +11,13 @@ using Seen = std::vector<Observation>;
 
 // Of runs that tell nothing, before their candidate is skipped.
 constexpr int kMostTries = 3;
-constexpr int kMostRepeats = 12;
-constexpr double kCommonFlake = 0.25;  // A rarer one cannot be followed in that many runs.
-
-// So many runs that what has this chance in each has under one in fifty of happening in all.
-int runs_to_rule_out(double chance) {
-  if (chance >= 1) return kMostRepeats;
-  return static_cast<int>(std::clamp<double>(std::ceil(std::log(0.02) / std::log(chance)), 2, kMostRepeats));
-}
+constexpr int kMostRepeats = 12;  // To steer by, or to wait for a failure to come again.
+// What happens in half of the runs happens in each of so many, or in none, less than once in a hundred.
+constexpr int kRunsOfAnEnd = 7;
+// To confirm a name: of one candidate, and of all of them in multiples of that.
+constexpr int kMostRuns = 50;
+constexpr int kRunsARepeat = 10;
+constexpr int kMostSpent = 5;
 
 int count_of(const Seen& seen, const std::string& signature) {
   return static_cast<int>(
@@ -52,76 +51,94 @@ const Observation* failure_to_follow(const Observations& all) {
 
 // One commit may add memory and another cost speed. A run that has only the other fault is a good one, if it was
 // compared in full.
-void follow(FindingKind kind, const std::string& signature, Observations& all) {
-  const auto is_comparison = [](FindingKind one) {
-    return one == FindingKind::loss_diverged || one == FindingKind::memory_grew ||
-           one == FindingKind::throughput_dropped;
-  };
-  for (Seen& seen : all.seen) {
-    for (Observation& one : seen) {
-      if (std::ranges::count(one.errors, kind) > 0) {
-        one.signature = signature;
-      } else if (!one.errors.empty() && std::ranges::all_of(one.errors, is_comparison)) {
-        one.signature.clear();
-      }
-    }
+void follow_finding(FindingKind kind, const std::string& signature, Observation& one) {
+  if (std::ranges::count(one.errors, kind) > 0) {
+    one.signature = signature;
+  } else if (one.is_uncompared && is_comparison(kind) && one.signature.empty()) {
+    one.signature = "uncompared";
+  } else if (!one.errors.empty() && std::ranges::all_of(one.errors, is_comparison)) {
+    one.signature.clear();
   }
 }
 
-// A failure that comes every time is told from a flake by coming again and again, and one pass clears a commit. One
-// that comes now and then marks a commit at once, and it takes many passes to clear one. The bad end shows which this
-// is.
+// A run that got to its end did not crash, though an old commit's numbers often differ from today's.
+void follow_crash(Observation& one) {
+  const auto is_about_numbers = [](FindingKind kind) {
+    return is_comparison(kind) || kind == FindingKind::golden_invalid;
+  };
+  if (!one.errors.empty() && std::ranges::all_of(one.errors, is_about_numbers)) one.signature.clear();
+}
+
+// Returns the signature that is followed, which each run that shows that failure then has.
+std::string follow(Observations& all) {
+  const Observation* chosen = failure_to_follow(all);
+  if (chosen == nullptr) return "";
+  const Observation followed = *chosen;
+  for (Seen& seen : all.seen) {
+    for (Observation& one : seen)
+      followed.errors.empty() ? follow_crash(one) : follow_finding(followed.errors.front(), followed.signature, one);
+  }
+  return followed.signature;
+}
+
+// What it takes to steer by a candidate. A mistake here only costs runs, since the name is confirmed in the end.
 struct Proof {
   int failures = 1;
   int passes = 1;
 };
 
-Proof proof_of(const Observations& all, const std::string& signature) {
-  const Seen& end = all.seen[all.bad_end()];
-  const int failures = signature.empty() ? 0 : count_of(end, signature);
-  const int passes = count_of(end, "");
-  if (failures == 0)
-    return {.passes = all.repeats.value_or(all.flaky_rate > 0 ? runs_to_rule_out(1 - all.flaky_rate) : 1)};
-  if (passes == 0) {
-    const auto wavers = [&](const Seen& seen) { return count_of(seen, signature) > 0 && count_of(seen, "") > 0; };
-    if (all.flaky_signatures.contains(signature)) return {all.repeats.value_or(runs_to_rule_out(all.flaky_rate))};
-    return {all.repeats.value_or(std::ranges::any_of(all.seen, wavers) ? runs_to_rule_out(0.5) : 1)};
+// The first failure of each candidate is left out, since the candidate is counted for having had one.
+int passes_to_clear(const std::vector<Tally>& tallies) {
+  constexpr double kLuck = 0.15;
+  double failures = 1;
+  double runs = 2;
+  for (const Tally& one : tallies) {
+    failures += std::max(one.bad - 1, 0);
+    runs += one.bad > 0 ? one.runs() - 1 : 0;
   }
-  // A rate from so few runs may be too high, and that would clear a bad commit.
-  const double rate = std::min(0.4, failures / (failures + passes + 1.0));
-  return {.passes = all.repeats.value_or(runs_to_rule_out(1 - rate))};
+  return static_cast<int>(
+      std::clamp<double>(std::ceil(std::log(kLuck) / std::log(1 - (failures / runs))), 2, kMostRepeats));
+}
+
+// A failure that comes every time is told from a flake by coming again and again, and one pass clears a commit. One
+// that comes now and then marks a commit at once, and it takes many passes to clear one. The bad end shows which this
+// is. An end decides the whole bisection, so it takes more to believe what it should not do.
+Proof proof_of(const Observations& all, const Judgement& judgement, std::size_t index, int passes_if_intermittent) {
+  const Tally& end = judgement.tallies[all.bad_end()];
+  const bool is_bad_end = index == all.bad_end();
+  const int asked = all.repeats.value_or(1);
+  if (end.bad == 0)
+    return {.passes = is_bad_end ? std::max(asked, all.flaky_signatures.empty() ? kRunsOfAnEnd : kMostRepeats) : 1};
+  if (end.good > 0) return {.passes = all.repeats.value_or(passes_if_intermittent)};
+  if (is_bad_end && judgement.is_mixed) return {std::max(asked, kRunsOfAnEnd)};
+  return {all.repeats.value_or(judgement.is_mixed || index == all.good_end() ? kMostTries : 1)};
+}
+
+Standing standing_by(const Proof& proof, const Observations& all, const Seen& seen, const Tally& tally) {
+  if (tally.good >= proof.passes && (tally.bad == 0 || proof.failures > 1)) return Standing::good;
+  if (tally.bad < proof.failures) return undecided(all, seen, tally.runs());
+  const bool will_not_repeat = tally.bad == 1 && std::ssize(seen) - tally.good > kMostTries;
+  return will_not_repeat ? Standing::skipped : Standing::bad;
 }
 
 Judgement by_signature(Observations& all) {
-  Judgement judgement{.values = std::vector<std::optional<double>>(all.seen.size())};
-  if (const Observation* followed = failure_to_follow(all)) {
-    judgement.signature = followed->signature;
-    if (!followed->errors.empty()) follow(followed->errors.front(), judgement.signature, all);
+  Judgement judgement{.values = std::vector<std::optional<double>>(all.seen.size()), .signature = follow(all)};
+  int failures = 0;
+  for (const Seen& seen : all.seen) {
+    judgement.tallies.push_back(
+        {.good = count_of(seen, ""), .bad = judgement.signature.empty() ? 0 : count_of(seen, judgement.signature)});
+    failures += judgement.tallies.back().bad;
   }
-  const Proof proof = proof_of(all, judgement.signature);
-  int failures_in_all = 0;
+  judgement.is_mixed =
+      all.flaky_signatures.contains(judgement.signature) || std::ranges::any_of(judgement.tallies, &Tally::is_mixed);
+  const int passes = passes_to_clear(judgement.tallies);
   for (std::size_t index = 0; index < all.seen.size(); ++index) {
-    const Seen& seen = all.seen[index];
-    const int failures = judgement.signature.empty() ? 0 : count_of(seen, judgement.signature);
-    const int passes = count_of(seen, "");
-    failures_in_all += failures;
-    Standing standing = undecided(all, seen, failures + passes);
-    bool is_sure = true;
-    if (passes >= proof.passes && (failures == 0 || proof.failures > 1)) {
-      standing = Standing::good;
-      is_sure = proof.passes == 1 || passes >= 2 * proof.passes;
-    } else if (failures >= proof.failures) {
-      const bool will_not_repeat = failures == 1 && std::ssize(seen) - passes > kMostTries;
-      standing = will_not_repeat ? Standing::skipped : Standing::bad;
-      is_sure = will_not_repeat || proof.passes > 1 || failures >= 2 * proof.failures;
-    }
-    judgement.standings.push_back(standing);
-    if (!is_sure && !all.repeats && std::ssize(seen) < 3L * kMostRepeats) judgement.unsure.insert(index);
+    judgement.standings.push_back(
+        standing_by(proof_of(all, judgement, index, passes), all, all.seen[index], judgement.tallies[index]));
   }
   // One failure beside passes shows no rate, and so nothing can be cleared by it.
-  if (const Seen& end = all.seen[all.bad_end()]; count_of(end, "") > 0 && failures_in_all == 1) {
-    const int patience = all.flaky_rate >= kCommonFlake ? kMostRepeats : kMostRepeats / 2;
-    const bool is_given_up = std::ssize(end) >= std::max(patience, all.repeats.value_or(0));
+  if (judgement.tallies[all.bad_end()].good > 0 && failures == 1) {
+    const bool is_given_up = std::ssize(all.seen[all.bad_end()]) >= std::max(kMostRepeats, all.repeats.value_or(0));
     judgement.standings[all.bad_end()] = is_given_up ? Standing::skipped : Standing::untested;
   }
   return judgement;
@@ -137,7 +154,7 @@ std::vector<double> sorted_values(const Seen& seen) {
 }
 
 Judgement by_metric(const Observations& all) {
-  Judgement judgement;
+  Judgement judgement{.tallies = std::vector<Tally>(all.seen.size())};
   for (const Seen& seen : all.seen) {
     const std::vector<double> values = sorted_values(seen);
     const bool is_measured = std::ssize(values) >= all.repeats.value_or(1);
@@ -152,12 +169,19 @@ Judgement by_metric(const Observations& all) {
   if (!good || !bad) return judgement;
   const double line = all.threshold.value_or(std::midpoint(*good, *bad));
   const double doubt = std::min(std::abs(*good - line), std::abs(*bad - line)) / 3;
+  const auto is_bad = [&](double value) { return *bad > *good ? value > line : value < line; };
   for (std::size_t index = 0; index < all.seen.size(); ++index) {
+    Tally& tally = judgement.tallies[index];
+    for (const double one : sorted_values(all.seen[index])) ++(is_bad(one) ? tally.bad : tally.good);
     const auto value = judgement.values[index];
     if (!value) continue;
     const bool is_doubtful = std::abs(*value - line) < doubt && std::ssize(all.seen[index]) < kMostTries;
-    const bool is_bad = *bad > *good ? *value > line : *value < line;
-    judgement.standings[index] = is_doubtful ? Standing::untested : is_bad ? Standing::bad : Standing::good;
+    judgement.standings[index] = is_doubtful ? Standing::untested : is_bad(*value) ? Standing::bad : Standing::good;
+  }
+  // Where noise crosses the line, it may also be all that sets the ends apart.
+  judgement.is_mixed = std::ranges::any_of(judgement.tallies, &Tally::is_mixed);
+  for (const std::size_t end : {all.good_end(), all.bad_end()}) {
+    if (judgement.is_mixed && std::ssize(all.seen[end]) < kRunsOfAnEnd) judgement.standings[end] = Standing::untested;
   }
   return judgement;
 }
@@ -180,9 +204,21 @@ void doubt_the_nights(const Observations& all, Judgement& judgement) {
       judgement.unsure.insert(index);
     } else {
       judgement.standings[index] = Standing::skipped;
-      judgement.unsure.erase(index);
     }
   }
+}
+
+std::set<std::size_t> spent_of(const Observations& all, const std::vector<Tally>& tallies) {
+  const int most = std::max(kMostRuns, kRunsARepeat * all.repeats.value_or(0));
+  int total = 0;
+  for (const Tally& one : tallies) total += one.runs();
+  std::set<std::size_t> spent;
+  for (std::size_t index = 0; index < tallies.size(); ++index) {
+    const int telling = tallies[index].runs();
+    const auto wasted = std::ssize(all.seen[index]) - telling;
+    if (telling >= most || wasted >= kMostTries + telling || total >= kMostSpent * most) spent.insert(index);
+  }
+  return spent;
 }
 
 }  // namespace
@@ -197,6 +233,7 @@ Judgement judge(Observations observations) {
   }
   Judgement judgement = observations.by_metric ? by_metric(observations) : by_signature(observations);
   doubt_the_nights(observations, judgement);
+  judgement.spent = spent_of(observations, judgement.tallies);
   judgement.is_anchored = false;
   for (std::size_t index = 0; index < observations.seen.size(); ++index) {
     const Seen& seen = observations.seen[index];
@@ -204,6 +241,7 @@ Judgement judge(Observations observations) {
     if (judgement.standings[index] == judgement.standings.front() &&
         (std::ranges::any_of(seen, is_recent) || is_given_up))
       judgement.is_anchored = true;
+    if (std::ranges::none_of(seen, is_recent)) judgement.tallies[index] = {};
   }
   for (const std::size_t index : observations.unplannable) {
     judgement.standings.at(index) = Standing::skipped;

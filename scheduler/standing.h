@@ -21,6 +21,7 @@ struct Observation {
   bool is_stored = false;           // It is not this bisection's own.
   bool is_nightly = false;          // Nor any other bisection's.
   bool is_early = false;            // It is from before the newer end first ran, and the world may have moved since.
+  bool is_uncompared = false;       // Its baseline began anew with it, so its numbers were held against nothing.
 };
 
 // The first candidate is the older end, and the last the newer.
@@ -32,7 +33,6 @@ struct Observations {
   std::optional<double> threshold;
   std::optional<int> repeats;
   std::set<std::string> flaky_signatures;
-  double flaky_rate = 0;
 
   std::size_t bad_end() const { return finds_fix ? 0 : seen.size() - 1; }
   std::size_t good_end() const { return finds_fix ? seen.size() - 1 : 0; }
@@ -42,7 +42,10 @@ struct Judgement {
   std::vector<Standing> standings;  // `untested` is one that needs a run, or another.
   std::vector<std::optional<double>> values;
   std::string signature;
-  std::set<std::size_t> unsure;  // Luck may have decided these. Enough to steer by, and too little to blame anyone.
+  std::vector<Tally> tallies;    // Without the early runs, which are enough to steer by and too little to blame anyone.
+  bool is_mixed = false;         // Some candidate has been both good and bad, or the failure is a known flake.
+  std::set<std::size_t> unsure;  // Only the nights have seen the change at these.
+  std::set<std::size_t> spent;   // These are not to be repeated any more.
   bool is_anchored = true;       // Some run that is not early stands as the older end does.
 };
 

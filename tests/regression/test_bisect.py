@@ -109,11 +109,8 @@ def test_stored_results_are_reused_and_its_own_runs_are_no_nights(project):
         project.git("checkout", commit)
         project.run("--branch", "main")
     found = bisect(project, commits)
-    assert (found["culprit"], found["runs"], found["reused"]) == (
-        commits[3],
-        3,
-        3,
-    )  # The culprit twice, and the good end.
+    # The good end, and five times each the culprit and its parent, whose stored run is from before the failure.
+    assert (found["culprit"], found["runs"], found["reused"]) == (commits[3], 11, 3)
     assert bisect(project, commits)["runs"] == 0
     assert project.json("show", "last")["id"] == 3
     (incident,) = project.json("report")["new"]
@@ -128,6 +125,18 @@ def test_a_flake_is_not_taken_for_the_failure(project):
     found = bisect(project, commits)
     assert found["culprit"] == commits[6]
     assert min(len(one["pipelines"]) for one in found["tested"] if one["standing"] == "bad") >= 3
+
+
+def test_a_failure_that_comes_now_and_then_is_put_on_its_own_commit(project):
+    # Each commit passes its first run, and then fails every other one.
+    sometimes = '$(echo >>"$MARKS/{0}"; [ $(($(wc -l <"$MARKS/{0}") % 2)) = 1 ] || echo gone)'
+    commits = history(project, {}, {}, *({"lacks": sometimes.format(number)} for number in range(2, 6)))
+    done = project.call(*words_for(commits))
+    assert f"the first bad commit is {commits[2][:8]}" in done.stdout
+    tested = {one["candidate"]: one for one in project.json("bisections", 1)["tested"]}
+    culprit, parent = tested[commits[2]], tested[commits[1]]
+    assert min(culprit["bad_runs"], culprit["good_runs"], parent["good_runs"]) >= 7
+    assert f"bad in {culprit['bad_runs']} of {len(culprit['pipelines'])}" in done.stdout
 
 
 def test_it_stays_within_its_budget_and_goes_on_with_a_larger_one(project):
@@ -154,7 +163,7 @@ def test_it_tests_several_at_once_and_survives_a_restart(project, stop):
     (project.marks.parent / "go").touch()
     found = bisect(project, commits)
     assert (found["id"], found["culprit"]) == (1, commits[5])
-    assert [one["candidate"] for one in found["tested"] if len(one["pipelines"]) > 1] == [commits[5]]
+    assert [one["candidate"] for one in found["tested"] if len(one["pipelines"]) > 1] == commits[4:6]
 
 
 def test_cancelling_one_of_its_runs_stops_it(project):

@@ -4,10 +4,13 @@
 
 #include <algorithm>
 #include <functional>
+#include <iostream>
 #include <map>
 #include <random>
 
 #include <gtest/gtest.h>
+
+#include "scheduler/confirmation.h"
 
 namespace meshci::scheduler {
 namespace {
@@ -84,10 +87,10 @@ TEST(Bisect, TakesALogarithmOfRunsAndFewerRoundsInParallel) {
   for (std::size_t culprit = 1; culprit <= 64; ++culprit) {
     const Played alone = play(line_of(65), {}, broken_from(culprit));
     EXPECT_EQ(alone.suspects, Indices{culprit});
-    EXPECT_EQ(alone.runs, 9);  // The ends, six halvings, and a second look at the culprit.
+    EXPECT_EQ(alone.runs, 16);  // The ends, six halvings, and four more each of the culprit and its parent.
     const Played together = play(line_of(65), {}, broken_from(culprit), 3);
     EXPECT_EQ(together.suspects, Indices{culprit});
-    EXPECT_LE(together.rounds, 5);
+    EXPECT_LE(together.rounds, 8);
   }
 }
 
@@ -196,29 +199,85 @@ TEST(Bisect, AFailureThatNeverComesAgainIsBlamedOnNobody) {
   EXPECT_EQ(play(line_of(9), {}, once).status, BisectionStatus::inconclusive);
 }
 
-// Of 200 bisections, how many name the right commit and how many a wrong one.
-std::pair<int, int> score(const Observations& known, double rate_before, double rate_after) {
-  std::pair<int, int> tally;
-  for (unsigned seed = 1; seed <= 200; ++seed) {
-    std::mt19937 random(seed);
-    const std::size_t culprit = 1 + (random() % 16);
-    const auto run = [&](std::size_t index) {
-      return Observation{std::bernoulli_distribution(index >= culprit ? rate_after : rate_before)(random) ? "it" : ""};
-    };
-    const Played played = play(line_of(17), known, run);
-    if (played.status == BisectionStatus::found) ++(played.suspects[0] == culprit ? tally.first : tally.second);
-  }
-  return tally;
+TEST(Bisect, ACrashIsFollowedPastCommitsWhoseNumbersDifferFromTodays) {
+  const auto run = [](std::size_t index) {
+    return index >= 5 ? Observation{"it"} : Observation{.signature = "loss", .errors = {FindingKind::loss_diverged}};
+  };
+  EXPECT_EQ(play(line_of(9), {}, run).suspects, Indices{5});
 }
 
-TEST(Bisect, RepeatsACommitOfAFlakyJob) {
-  const Observations flaky{.flaky_signatures = {"it"}, .flaky_rate = 0.3};
-  EXPECT_LT(score({}, 0.3, 1).first, 195);
-  EXPECT_GE(score(flaky, 0.3, 1).first, 195);
-  // The commit that made it flaky.
-  const auto [right, wrong] = score(flaky, 0, 0.4);
-  EXPECT_GE(right, 190);
-  EXPECT_LE(wrong, 1);
+TEST(Bisect, ARunThatBeganANewBaselineClearsNoCommitOfARegression) {
+  const auto run = [](std::size_t index) {
+    if (index < 3) return Observation{.is_uncompared = index == 2};
+    return Observation{.signature = "it", .errors = {FindingKind::memory_grew}};
+  };
+  EXPECT_EQ(play(line_of(5), {}, run).suspects, (Indices{2, 3}));
+}
+
+TEST(Bisect, LuckIsFishersExactTest) {
+  EXPECT_NEAR(chance_of_luck({.bad = 5}, {.good = 5}), 1.0 / 252, 1e-12);
+  EXPECT_NEAR(chance_of_luck({1, 3}, {3, 1}), 17.0 / 70, 1e-12);  // The lady who tasted tea.
+  EXPECT_NEAR(chance_of_luck({.bad = 9}, {}), 1, 1e-12);
+}
+
+struct Rates {
+  double before = 0;  // The share of runs that fail before the change, and after it.
+  double after = 0;
+  int least_right = 0;  // Per cent.
+  bool is_known_flake = false;
+};
+
+// As after a red night: the bad end has failed once, and nothing else is known.
+Played play_by_chance(const Rates& rates, std::size_t length, std::size_t culprit, std::mt19937& random) {
+  Observations known{.seen = std::vector<std::vector<Observation>>(length + 1),
+                     .finds_fix = rates.before > rates.after};
+  known.seen[known.bad_end()] = {{.signature = "it", .is_stored = true, .is_nightly = true}};
+  if (rates.is_known_flake) known.flaky_signatures = {"it"};
+  return play(line_of(length + 1), known, [&](std::size_t index) {
+    return Observation{std::bernoulli_distribution(index >= culprit ? rates.after : rates.before)(random) ? "it" : ""};
+  });
+}
+
+// docs/bisection.md has the table that this prints with MESHCI_BISECTIONS=2000.
+TEST(Bisect, NamesAWrongCommitLessThanOnceInAHundredAtAnyRateOfFailure) {
+  const char* asked = std::getenv("MESHCI_BISECTIONS");
+  const int count = asked == nullptr ? 40 : std::stoi(asked);
+  const std::size_t length = asked == nullptr ? 16 : 64;
+  const Rates cases[] = {{0, 1, 100}, {0, 0.9, 95}, {0, 0.7, 95}, {0, 0.5, 95},       {0, 0.3, 80},
+                         {0, 0.2},    {0, 0.1},     {0.3, 1, 90}, {0.3, 1, 90, true}, {0.1, 0.6},
+                         {0.5, 0.5},  {0.9, 0.9},   {0.5, 0, 90}};
+  int wrong_in_all = 0;
+  for (const Rates& rates : cases) {
+    std::mt19937 random(count + static_cast<int>(&rates - cases));
+    int right = 0;
+    int wrong = 0;
+    int runs = 0;
+    for (int round = 0; round < count; ++round) {
+      const std::size_t culprit = 1 + (random() % length);
+      const Played played = play_by_chance(rates, length, culprit, random);
+      ASSERT_NE(played.status, BisectionStatus::running);
+      runs += played.runs;
+      const bool is_right = played.suspects == Indices{culprit} && rates.before != rates.after;
+      if (played.status != BisectionStatus::inconclusive) ++(is_right ? right : wrong);
+    }
+    std::cout << rates.before << " to " << rates.after << ": " << right << " right and " << wrong << " wrong of "
+              << count << ", in " << runs / count << " runs each\n";
+    // A few bisections cannot show a rate exactly, so each figure gets some slack, and their sum is checked too.
+    EXPECT_GE(right + 2, rates.least_right * count / 100);
+    EXPECT_LE(wrong, std::max(count / 100, 1));
+    wrong_in_all += wrong;
+  }
+  EXPECT_LT(wrong_in_all, count * std::ssize(cases) / 100);
+}
+
+TEST(Bisect, NoiseInAMetricIsBlamedOnNobody) {
+  for (unsigned seed = 1; seed <= 20; ++seed) {
+    std::mt19937 random(seed);
+    const auto run = [&](std::size_t /*index*/) {
+      return Observation{.value = std::normal_distribution<double>(100, 5)(random)};
+    };
+    EXPECT_EQ(play(line_of(9), {.by_metric = true}, run).status, BisectionStatus::inconclusive) << seed;
+  }
 }
 
 TEST(Bisect, FollowsANoisyMetricEitherWay) {

@@ -1,0 +1,26 @@
+#pragma once
+
+// Whether a commit and its parent really differ. A name is wrong only if the two fail equally often, whatever that rate
+// is. So both are run again until luck can hardly explain their difference.
+
+#include <set>
+#include <vector>
+
+#include "scheduler/standing.h"
+
+namespace meshci::scheduler {
+
+// Fisher's exact test, one-sided: the chance that `worse` gets this many of the two's bad runs, or more, if they are
+// alike.
+double chance_of_luck(Tally worse, Tally better);
+
+struct Confirmation {
+  std::vector<std::size_t> to_repeat;  // Those with the fewest runs. It is empty once the difference is shown.
+  bool is_given_up = false;            // It has not been shown, and they have had all their runs.
+};
+
+// Sets the first candidate that has the change against each of those before it that lack it.
+Confirmation confirm(const Judgement& judgement, std::size_t first, const std::set<std::size_t>& before,
+                     bool finds_fix);
+
+}  // namespace meshci::scheduler
