@@ -49,7 +49,7 @@ CommandLine::CommandLine() {
   CLI::App& running =
       add("run", run, "Run a scope's jobs and report on them",
           "meshci run examples/toy --scope nightly --job 'moe_*'\n\n"
-          "Jobs share one copy of the tree, and keep their own files in $MESHCI_OUTPUT_DIR. They inherit only common\n"
+          "Each attempt has its own copy of the tree, and its own $MESHCI_OUTPUT_DIR. Jobs inherit only common\n"
           "variables such as PATH; name others, such as HF_TOKEN, in the cluster's `pass_env`.");
   add_request(running);
   running.add_flag("--rehearse", arguments.request.rehearse,

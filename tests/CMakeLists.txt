@@ -12,8 +12,8 @@ meshci_test(recipes
 target_compile_definitions(recipes_test PRIVATE MESHCI_SEEDS="${CMAKE_CURRENT_SOURCE_DIR}/recipes/seeds")
 meshci_test(executors SOURCES executors/partitions_test.cpp executors/slurm_test.cpp LINK meshci_executors)
 meshci_test(scheduler
-  SOURCES scheduler/bisect_test.cpp scheduler/moves_test.cpp scheduler/night_test.cpp scheduler/sizing_test.cpp
-          scheduler/stall_test.cpp scheduler/trials_test.cpp
+  SOURCES scheduler/bisect_test.cpp scheduler/held_time_test.cpp scheduler/moves_test.cpp scheduler/night_test.cpp
+          scheduler/sizing_test.cpp scheduler/stall_test.cpp scheduler/trials_test.cpp scheduler/work_test.cpp
   LINK meshci_scheduler rapidcheck)
 meshci_test(logs
   SOURCES logs/curve_test.cpp logs/files_test.cpp logs/mask_test.cpp logs/released_test.cpp logs/steps_test.cpp

@@ -269,3 +269,16 @@ def test_a_list_that_cannot_be_searched_is_not_left_out(project):
     project.write("tests/integration_tests/helpers.py", "raise ValueError")
     project.write("tests/integration_tests/large.py", "raise ValueError\n" + "#" * (9 << 20))
     assert {name: job["status"] for name, job in project.plan().items()} == {"large": "blocked"}
+
+
+def test_an_old_commit_is_planned_with_its_own_code(project):
+    configure(project, "tests.py")
+    listing = "[Bag(test_name='a', ngpu=sizes.RANKS, override_args=[[]])]"
+    imports = "import sizes\nfrom types import SimpleNamespace as Bag"
+    project.write("tests.py", f"{imports}\ndef build_features_test_list():\n    return {listing}\n")
+    commits = []
+    for ranks in (1, 2, 4):
+        project.write("src/sizes.py", f"RANKS = {ranks}\n")
+        commits.append(project.commit())
+    project.call("diff", *commits[:2], "--job", "a", env={"PYTHONPATH": str(project.tree / "src")})
+    assert [project.json("show", number)["jobs"][0]["gpus_per_node"] for number in (1, 2)] == [1, 2]
