@@ -11,10 +11,7 @@ std::string OutputStream::add(std::string_view bytes) {
   partial_ += bytes.substr(whole);
   if (partial_.size() >= limits_.line_bytes) lines += std::exchange(partial_, {}) + '\n';
 
-  if (is_past_head()) {
-    keep_as_tail(std::move(lines));
-    return {};
-  }
+  if (is_past_head()) return keep_as_tail(std::move(lines));
   bytes_passed_ += std::ssize(lines);
   // find() is vectorised, and std::count at -O2 is not.
   for (std::size_t at = 0; at < lines.size(); at = lines.find('\n', at) + 1) ++lines_passed_;
@@ -36,15 +33,19 @@ std::vector<std::string> OutputStream::finish() {
   return chunks;
 }
 
-void OutputStream::keep_as_tail(std::string lines) {
-  if (lines.empty()) return;
+std::string OutputStream::keep_as_tail(std::string lines) {
+  std::string steps;
+  if (lines.empty()) return steps;
   tail_size_ += lines.size();
   tail_.push_back(std::move(lines));
   while (tail_size_ - tail_.front().size() >= limits_.tail_bytes) {
     tail_size_ -= tail_.front().size();
     bytes_dropped_ += std::ssize(tail_.front());
+    steps += steps_.keep(tail_.front());
     tail_.pop_front();
   }
+  bytes_dropped_ -= std::ssize(steps);
+  return steps;
 }
 
 }  // namespace meshci::agent

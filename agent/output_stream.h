@@ -6,6 +6,8 @@
 #include <string_view>
 #include <vector>
 
+#include "agent/step_lines.h"
+
 namespace meshci::agent {
 
 struct OutputLimits {
@@ -16,13 +18,13 @@ struct OutputLimits {
 };
 
 // Cuts what one process prints into chunks of whole lines, so that no line is ever torn by another rank's. Of a
-// process that prints without end, it keeps the head and the tail.
+// process that prints without end, it keeps the head and the tail, and the step lines between them.
 class OutputStream {
  public:
   OutputStream() = default;
-  explicit OutputStream(OutputLimits limits) : limits_(limits) {}
+  explicit OutputStream(OutputLimits limits, StepLineFilter steps = {}) : limits_(limits), steps_(std::move(steps)) {}
 
-  // The lines that these bytes complete. Past the head there are none until finish().
+  // The lines that these bytes complete. Past the head they are only the step lines that have left the tail.
   std::string add(std::string_view bytes);
 
   // What has been ended only by carriage returns, as a progress bar is, made into a line. Else it would not be seen
@@ -36,9 +38,10 @@ class OutputStream {
   std::int64_t bytes_dropped() const { return bytes_dropped_; }
 
  private:
-  void keep_as_tail(std::string lines);
+  std::string keep_as_tail(std::string lines);
 
   OutputLimits limits_;
+  StepLineFilter steps_;
   std::string partial_;
   std::int64_t bytes_passed_ = 0;
   std::int64_t lines_passed_ = 0;

@@ -1,6 +1,5 @@
 #include "agent/spool_writer.h"
 
-#include <algorithm>
 #include <cerrno>
 #include <thread>
 
@@ -51,17 +50,21 @@ void SpoolWriter::append(Fact fact) {
 
 void SpoolWriter::make_room() {
   while (queue_->waiting_bytes > most_waiting_bytes_) {
-    const auto oldest = std::ranges::find_if(queue_->waiting, may_be_dropped);
-    if (oldest == queue_->waiting.end()) return;
-    bytes_dropped_ += static_cast<std::int64_t>(output_bytes(*oldest));
-    queue_->waiting_bytes -= weight_of(*oldest);
-    queue_->waiting.erase(oldest);
+    Event oldest = std::move(queue_->waiting.front());
+    queue_->waiting.pop_front();
+    queue_->waiting_bytes -= weight_of(oldest);
+    if (auto* output = std::get_if<Output>(&oldest.fact)) {
+      bytes_dropped_ += std::ssize(output->lines);
+      output->lines = steps_.keep(output->lines);
+      bytes_dropped_ -= std::ssize(output->lines);
+    }
+    if (!may_be_dropped(oldest) || output_bytes(oldest) > 0) queue_->spared.push_back(std::move(oldest));
   }
 }
 
 void SpoolWriter::flush() {
   std::unique_lock lock(queue_->mutex);
-  while (queue_->writing || !queue_->waiting.empty()) {
+  while (queue_->has_work()) {
     const std::int64_t before = queue_->written_bytes;
     if (queue_->changed.wait_for(lock, kFlushPatience, [&] { return queue_->written_bytes > before; })) continue;
     errno = queue_->last_errno != 0 ? queue_->last_errno : ETIMEDOUT;
@@ -71,11 +74,13 @@ void SpoolWriter::flush() {
 
 std::vector<Event> SpoolWriter::take_batch(Queue& queue) {
   std::vector<Event> batch;
-  for (std::size_t bytes = 0; bytes < kBatchBytes && !queue.waiting.empty(); queue.waiting.pop_front()) {
-    bytes += weight_of(queue.waiting.front());
-    queue.waiting_bytes -= weight_of(queue.waiting.front());
-    batch.push_back(std::move(queue.waiting.front()));
+  std::deque<Event>& oldest = queue.spared.empty() ? queue.waiting : queue.spared;
+  std::size_t bytes = 0;
+  for (; bytes < kBatchBytes && !oldest.empty(); oldest.pop_front()) {
+    bytes += weight_of(oldest.front());
+    batch.push_back(std::move(oldest.front()));
   }
+  if (&oldest == &queue.waiting) queue.waiting_bytes -= bytes;
   return batch;
 }
 
@@ -84,7 +89,7 @@ void SpoolWriter::write_forever(Queue& queue, const platform::Descriptor& file) 
   std::int64_t number = 0;
   std::unique_lock lock(queue.mutex);
   while (true) {
-    queue.changed.wait(lock, [&] { return queue.closed || queue.writing || !queue.waiting.empty(); });
+    queue.changed.wait(lock, [&] { return queue.closed || queue.has_work(); });
     if (queue.closed) return;
     std::vector<Event> batch = std::exchange(queue.writing, true) ? std::vector<Event>() : take_batch(queue);
     const std::int64_t offset = queue.written_bytes;

@@ -7,6 +7,7 @@
 #include <mutex>
 #include <string>
 
+#include "agent/step_lines.h"
 #include "core/event.h"
 #include "platform/clock.h"
 #include "platform/descriptor.h"
@@ -15,13 +16,16 @@ namespace meshci::agent {
 
 // Numbers a node's events and writes them from a thread of its own, so that a slow, full or stuck file system never
 // holds up the ranks' pipes. When too much is waiting, the oldest output and samples are dropped, since it is the last
-// lines that say why a job failed. The other events are few and all kept.
+// lines that say why a job failed. Its step lines are kept, and so are the other events, which are few.
 class SpoolWriter {
  public:
   explicit SpoolWriter(platform::Descriptor file, std::size_t most_waiting_bytes = 64 << 20);
   SpoolWriter(const SpoolWriter&) = delete;
   SpoolWriter& operator=(const SpoolWriter&) = delete;
   ~SpoolWriter();
+
+  // See Launch::step_words.
+  void keep_lines_with(const std::vector<std::string>& words) { steps_ = StepLineFilter(words, kStepLines); }
 
   void append(Fact fact);
   std::int64_t bytes_dropped() const { return bytes_dropped_; }
@@ -30,16 +34,21 @@ class SpoolWriter {
   void flush();
 
  private:
+  static constexpr StepLineLimits kStepLines = {.bytes = 32 << 20, .lines = 200'000, .non_finite_bytes = 256 << 10};
+
   // The thread may be stuck in a write for ever, so it shares this and is never joined.
   struct Queue {
     std::mutex mutex;
     std::condition_variable changed;
+    std::deque<Event> spared;  // What is left of the oldest, once room had to be made.
     std::deque<Event> waiting;
     std::size_t waiting_bytes = 0;
     std::int64_t written_bytes = 0;
     bool writing = false;
     bool closed = false;
     int last_errno = 0;
+
+    bool has_work() const { return writing || !spared.empty() || !waiting.empty(); }
   };
   static std::vector<Event> take_batch(Queue& queue);
   static void write_forever(Queue& queue, const platform::Descriptor& file);
@@ -50,6 +59,7 @@ class SpoolWriter {
   Time began_at_ = platform::now();
   std::chrono::steady_clock::time_point began_steadily_ = std::chrono::steady_clock::now();
   std::size_t most_waiting_bytes_;
+  StepLineFilter steps_ = StepLineFilter({}, kStepLines);
   std::int64_t bytes_dropped_ = 0;
 };
 

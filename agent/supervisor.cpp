@@ -68,6 +68,8 @@ bool Supervisor::stopped_before_start(std::chrono::milliseconds pause) {
 
 void Supervisor::run(Launch launch, int node, const Master& master) {
   if (::prctl(PR_SET_CHILD_SUBREAPER, 1) != 0) platform::throw_errno("become a subreaper");
+  step_lines_ = StepLineFilter(launch.step_words);
+  spool_.keep_lines_with(launch.step_words);
   is_under_slurm_ = !launch.cluster_programs.empty();
   if (!launch.secrets.empty()) mask_.emplace(launch.secrets);
   flight_recorder_.emplace(dir_, launch.nodes * launch.ranks_per_node).prepare(launch.variables);
@@ -129,7 +131,8 @@ void Supervisor::start(const ProcessPlan& plan) {
   platform::Command command = plan.command;
   command.output = command.errors = pipe.write_end.get();
   const pid_t pid = platform::spawn(command);
-  children_.push_back({.rank = plan.rank, .pid = pid, .pipe = std::move(pipe.read_end)});
+  children_.push_back(
+      {.rank = plan.rank, .pid = pid, .pipe = std::move(pipe.read_end), .output = OutputStream({}, step_lines_)});
   has_children_ = true;
   spool_.append(ProcessStarted{plan.rank, pid});
 }
@@ -196,7 +199,7 @@ void Supervisor::reap() {
     const ExitStatus status = platform::from_wait_status(raw);
     child->running = false;
     drain_output(*child);
-    if (!status.ok()) check_oom();
+    check_oom();  // A shell may exit 0 after its program was killed.
     spool_.append(ProcessExited{child->rank, status, stopping_, static_cast<double>(usage.ru_maxrss) / kKibPerGib});
     if (!status.ok() && std::exchange(passed_, false)) {
       failure_seen_at_ = failure_seen_at_.value_or(Clock::now());

@@ -73,6 +73,7 @@ class Supervisor {
   std::optional<Surveyor> surveyor_;
   std::optional<logs::Mask> mask_;  // If the job has secrets.
   std::vector<Child> children_;
+  StepLineFilter step_lines_;  // Each child gets a copy, and so its own limits.
   OomCounter oom_counter_;
   std::optional<Clock::time_point> failure_seen_at_;
   bool torchrun_is_closing_ = false;

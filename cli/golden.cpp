@@ -18,19 +18,21 @@
 namespace meshci::cli {
 namespace {
 
-Result<Curves> read_curves(const std::string& path, logs::CurveOf whose, bool has_phases) {
+Result<Curves> read_curves(const std::string& path, logs::CurveOf whose, bool has_phases,
+                           const logs::StepReader& reader) {
   return logs::read_curve_bytes(path).and_then(
-      [&](std::string bytes) { return logs::parse_curves(std::move(bytes), path, whose, has_phases); });
+      [&](std::string bytes) { return logs::parse_curves(std::move(bytes), path, whose, has_phases, reader); });
 }
 
-Result<Curves> read_reference(const std::string& path, bool has_phases) {
-  auto curves = read_curves(path, logs::CurveOf::golden, has_phases);
+Result<Curves> read_reference(const std::string& path, bool has_phases, const logs::StepReader& reader) {
+  auto curves = read_curves(path, logs::CurveOf::golden, has_phases, reader);
   if (!curves || !curves->back().empty()) return curves;
   return fail({path, 0, "this holds no step", R"(give a log, or one line a step: {"step": 0, "loss": 2.5})"});
 }
 
 // One for each phase.
-Result<std::vector<regression::Limits>> limits_from(const CompareArguments& arguments, std::size_t phases) {
+Result<std::vector<regression::Limits>> limits_from(const CompareArguments& arguments, std::size_t phases,
+                                                    const logs::StepReader& reader) {
   Tolerance tolerance = arguments.tolerance;
   if (!arguments.noise.empty()) tolerance.profile = Profile::noise;
   if (tolerance.profile == Profile::noise && arguments.noise.size() < regression::kFewestForNoise) {
@@ -39,7 +41,7 @@ Result<std::vector<regression::Limits>> limits_from(const CompareArguments& argu
   }
   std::vector<std::vector<Curve>> runs(phases);
   for (const std::string& path : arguments.noise) {
-    const auto curves = read_reference(path, phases > 1);
+    const auto curves = read_reference(path, phases > 1, reader);
     if (!curves) return fail(curves.error());
     for (std::size_t phase = 0; phase < phases; ++phase) runs[phase].push_back(curve_in(*curves, phase));
   }
@@ -53,11 +55,13 @@ Result<std::vector<regression::Limits>> limits_from(const CompareArguments& argu
 
 Result<Verdict> compare(const Arguments& arguments) {
   const CompareArguments& asked = arguments.compare;
-  const auto golden = read_reference(asked.golden, false);
+  const auto reader = logs::StepReader::with(arguments.step_patterns);
+  if (!reader) return fail(reader.error());
+  const auto golden = read_reference(asked.golden, false, *reader);
   if (!golden) return fail(golden.error());
-  const auto run = read_curves(asked.run, logs::CurveOf::run, golden->size() > 1);
+  const auto run = read_curves(asked.run, logs::CurveOf::run, golden->size() > 1, *reader);
   if (!run) return fail(run.error());
-  const auto limits = limits_from(asked, golden->size());
+  const auto limits = limits_from(asked, golden->size(), *reader);
   if (!limits) return fail(limits.error());
 
   std::size_t steps = 0;
@@ -88,8 +92,13 @@ Result<Verdict> accept_golden(const Arguments& arguments) {
     if (!job) return fail(job.error());
     jobs.push_back(std::move(*job));
   }
-  const auto accepted = driver::accept(found->store, found->pipeline, jobs, arguments.accept, platform::now());
+  std::vector<platform::Path> copies;
+  driver::AcceptRequest request = arguments.accept;
+  request.copies = &copies;
+  const auto accepted = driver::accept(found->store, found->pipeline, jobs, request, platform::now());
   if (!accepted) return fail(accepted.error());
+  for (const platform::Path& copy : copies)
+    print_problem({copy, 0, "this holds the old file, which was not committed"}, Severity::warning);
   print(arguments.json ? report::acceptances_json(*accepted)
                        : report::acceptances_text(*accepted, style_for(STDOUT_FILENO)));
   for (const Acceptance& one : *accepted) {

@@ -6,7 +6,7 @@
 #include "cli/client.h"
 #include "cli/console.h"
 #include "cli/log_printer.h"
-#include "platform/git.h"
+#include "driver/accept.h"
 #include "report/history_text.h"
 
 namespace meshci::cli {
@@ -214,15 +214,8 @@ Result<Verdict> diff_there(const Arguments& it, Client& client) {
 
 // The service has recorded the acceptance before it names the file, so it is too late to refuse. Edits are set aside.
 void write_golden(const platform::Path& path, const std::string& text) {
-  const std::string old = platform::read_file(path).value_or("");
-  if (!old.empty() && old != text && !platform::git_keeps(path)) {
-    platform::Path aside = path;
-    while (std::filesystem::exists(aside)) aside += ".orig";
-    platform::replace_file(aside, old, 0666);
-    print_problem({aside, 0, "this holds the old file, which was not committed"}, Severity::warning);
-  }
-  std::filesystem::create_directories(std::filesystem::absolute(path).parent_path());
-  platform::replace_file(path, text, 0666);
+  if (const auto copy = driver::write_golden(path, text))
+    print_problem({*copy, 0, "this holds the old file, which was not committed"}, Severity::warning);
   print_problem({path, 0, "this was written, for you to commit"}, Severity::warning);
 }
 

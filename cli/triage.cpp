@@ -59,7 +59,7 @@ Result<Verdict> triage(const Arguments& arguments) {
           {.message = "there is no log to read", .fix = "name one, or pipe one in: `meshci triage slurm-123.out`"});
     paths.emplace_back("-");
   }
-  const auto rules = driver::read_rules(arguments.rules_file);
+  const auto rules = driver::read_rules(arguments.rules_file, arguments.step_patterns);
   if (!rules) return fail(rules.error());
   Results results(arguments.json);
   for (const std::string& path : paths) {

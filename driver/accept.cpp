@@ -4,7 +4,10 @@
 
 #include <fmt/core.h>
 
+#include "driver/conclude.h"
 #include "logs/curve.h"
+#include "logs/golden_text.h"
+#include "logs/text.h"
 #include "platform/git.h"
 #include "platform/process.h"
 #include "regression/curves.h"
@@ -34,13 +37,34 @@ Result<void> check_pipeline(const Pipeline& pipeline) {
   return refuse(source.rehearsal ? "was a rehearsal" : "belongs to a bisection or a diff");
 }
 
-Result<Curves> curves_to_accept(const store::Store& store, const Job& job, const Work& work, bool force) {
+Result<void> check_job(const Job& job) {
   const Diagnosis* diagnosis = job.diagnosis();
   if (job.status != JobStatus::passed && (diagnosis == nullptr || diagnosis->category != Category::regression)) {
     return fail({.message = fmt::format("job {} is {}, and did not run to its end with finite numbers", job.plan.name,
                                         name_of(job.status)),
                  .fix = "only a run that passed, or that failed only by a comparison, can be accepted"});
   }
+  return {};
+}
+
+// Empty if the log is gone.
+std::string step_lines_of(const store::Store& store, const Job& job, const logs::StepReader& reader) {
+  std::string lines;
+  try {
+    read_log(store, *job.last_attempt(), [&](const logs::Line& line) {
+      if (line.is_note || !reader.may_hold_step(line.text)) return;
+      const int rank = line.rank.value_or(line.node * job.plan.gpus_per_node);
+      logs::for_each_segment(line.text, [&](const std::string& text) {
+        if (reader.parse(text)) lines += rank == 0 ? text + "\n" : fmt::format("[rank {}] {}\n", rank, text);
+      });
+    });
+  } catch (const EnvironmentError&) {
+    lines.clear();
+  }
+  return lines;
+}
+
+Result<logs::RunToWrite> run_to_accept(const store::Store& store, const Job& job, const Work& work, bool force) {
   if (!work.later_configs.empty() && !job.plan.has_phases) {
     return fail({.message = fmt::format("the steps of job {} were stored with its phases mixed", job.plan.name),
                  .fix = "run it again, and accept that"});
@@ -58,42 +82,46 @@ Result<Curves> curves_to_accept(const store::Store& store, const Job& job, const
                                                        : "`meshci steps` shows what was read"});
     }
   }
-  return curves;
+  const auto reader = logs::StepReader::of_job(work.step_patterns);
+  return logs::RunToWrite{std::move(curves), step_lines_of(store, job, reader), job.plan.has_phases, reader};
 }
 
 // What the old curve checks and the new one would not.
 std::optional<std::string> loss_of_cover(const Curve& was, const Curve& curve) {
   const regression::Pairs pairs = regression::pair_up(was, curve);
   if (pairs.size() < was.size()) return fmt::format("this has {} steps that the run lacks", was.size() - pairs.size());
-  for (const auto& [name, field] : {std::pair("mem", &Step::mem_gib), std::pair("tps", &Step::tps)}) {
-    const auto prints = [&, member = field](const Step& step) { return (step.*member).has_value(); };
+  for (const logs::StepField& field : logs::kStepFields) {
+    const auto prints = [&](const Step& step) { return (step.*field.member).has_value(); };
     if (std::ranges::any_of(was, prints) && std::ranges::none_of(curve, prints))
-      return fmt::format("this has {}, which the run does not print", name);
+      return fmt::format("this has {}, which the run does not print", field.name);
   }
   return std::nullopt;
 }
 
-std::optional<std::string> loss_of_cover(const Curves& was, const Curves& curves) {
-  for (std::size_t phase = 0; phase < was.size(); ++phase) {
-    if (auto why = loss_of_cover(was[phase], curve_in(curves, phase))) return why;
+std::optional<std::string> loss_of_cover(const std::string& file, const std::string& old, const std::string& text,
+                                         const logs::StepReader& reader) {
+  const auto was = logs::parse_curves(old, file, logs::CurveOf::golden, false, reader);
+  if (!was) return fmt::format("line {} of this cannot be read", was.error().line);
+  const Curves curves = logs::parse_curves(text, file, logs::CurveOf::golden, false, reader).value_or(Curves());
+  for (std::size_t phase = 0; phase < was->size(); ++phase) {
+    if (auto why = loss_of_cover((*was)[phase], curve_in(curves, phase))) return why;
   }
   return std::nullopt;
 }
 
 // Why it takes --force to write this curve over the file.
 std::optional<std::string> objection(const Pipeline& pipeline, const NewGolden& golden, const std::string& old,
-                                     const Work& work, const Curves& curves) {
+                                     const Work& work, const logs::StepReader& reader) {
   const std::string branch = platform::git_state(pipeline.source.tree).value_or(platform::GitState{}).branch;
   if (!branch.empty() && !pipeline.source.branch.empty() && branch != pipeline.source.branch)
     return fmt::format("the run is of {}, and {} is checked out", pipeline.source.branch, branch);
   if (old.empty() || old == golden.text) return std::nullopt;
   if (old != work.expectation.golden_text) return "this is not the file that the run was compared with";
-  const auto was = logs::parse_curves(old, golden.path, logs::CurveOf::golden);
-  return was ? loss_of_cover(*was, curves) : fmt::format("line {} of this cannot be read", was.error().line);
+  return loss_of_cover(golden.path, old, golden.text, reader);
 }
 
-Result<NewGolden> new_golden(const Pipeline& pipeline, const std::string& file, const Work& work, const Curves& curves,
-                             bool force) {
+Result<NewGolden> new_golden(const Pipeline& pipeline, const std::string& file, const Work& work,
+                             const logs::RunToWrite& run, bool force) {
   const platform::Path tree = pipeline.source.tree;
   std::error_code error;
   if (!fs::is_directory(tree, error))
@@ -104,9 +132,19 @@ Result<NewGolden> new_golden(const Pipeline& pipeline, const std::string& file, 
   }
   if (fs::is_directory(golden.path, error)) return fail({golden.path, 0, "this is a folder", "name a file"});
   const std::string old = platform::read_file(golden.path).value_or("");
-  golden.text = logs::curves_text(curves, old);
-  const auto why = force ? std::nullopt : objection(pipeline, golden, old, work, curves);
+  golden.text = logs::golden_text(run, file, old);
+  const auto why = force ? std::nullopt : objection(pipeline, golden, old, work, run.reader);
   if (why) return fail({golden.path, 0, *why, "--force writes it all the same"});
+  return golden;
+}
+
+// For a caller that has the tree, where this process has only the file that the run was compared with.
+Result<NewGolden> golden_for_caller(const std::string& file, const Work& work, const logs::RunToWrite& run,
+                                    bool force) {
+  const std::string& old = work.expectation.golden_text;
+  NewGolden golden{file, logs::golden_text(run, file, old)};
+  const auto why = force || old.empty() ? std::nullopt : loss_of_cover(file, old, golden.text, run.reader);
+  if (why) return fail({file, 0, *why, "--force takes it all the same"});
   return golden;
 }
 
@@ -125,34 +163,44 @@ Result<std::vector<Acceptance>> accept(store::Store& store, const Pipeline& pipe
   std::vector<Acceptance> accepted;
   std::map<platform::Path, std::string> files;
   for (const Job& job : jobs) {
-    const Work work = store.work_of(job.id);
-    const auto curves = curves_to_accept(store, job, work, request.force);
-    if (!curves) return fail(curves.error());
+    if (const auto fit = check_job(job); !fit) return fail(fit.error());
     const auto file = request.file.empty() ? job.plan.golden : request.file;
     accepted.push_back(
         {pipeline.project, job.plan.name, job.id, store.milestone(pipeline.id), file, who, request.why, now});
     if (!file) continue;
     if (logs::is_named_compressed(*file))
       return fail({*file, 0, "meshci writes no compressed file", "name another with --file, and compress that"});
-    const InputError is_shared{*file, 0, "several of these jobs have this golden file", "accept one of them"};
-    if (request.files != nullptr) {
-      const auto was = logs::parse_curves(work.expectation.golden_text, *file, logs::CurveOf::golden);
-      if (const auto why = request.force ? std::nullopt : loss_of_cover(was.value_or(Curves()), *curves))
-        return fail({*file, 0, *why, "--force takes it all the same"});
-      const std::string text = logs::curves_text(*curves, work.expectation.golden_text);
-      if (request.files->try_emplace(*file, text).first->second != text) return fail(is_shared);
-      continue;
-    }
-    const auto golden = new_golden(pipeline, *file, work, *curves, request.force);
+    const Work work = store.work_of(job.id);
+    const auto golden = run_to_accept(store, job, work, request.force).and_then([&](const logs::RunToWrite& run) {
+      return request.files != nullptr ? golden_for_caller(*file, work, run, request.force)
+                                      : new_golden(pipeline, *file, work, run, request.force);
+    });
     if (!golden) return fail(golden.error());
-    if (files.try_emplace(golden->path, golden->text).first->second != golden->text) return fail(is_shared);
+    if (files.try_emplace(golden->path, golden->text).first->second != golden->text)
+      return fail({*file, 0, "several of these jobs have this golden file", "accept one of them"});
   }
   for (const auto& [path, text] : files) {
-    fs::create_directories(path.parent_path());
-    platform::replace_file(path, text, 0666);
+    if (request.files != nullptr) {
+      (*request.files)[path] = text;
+    } else if (const auto copy = write_golden(path, text); copy && request.copies != nullptr) {
+      request.copies->push_back(*copy);
+    }
   }
   for (const Acceptance& one : accepted) store.add_acceptance(one);
   return accepted;
+}
+
+std::optional<platform::Path> write_golden(const platform::Path& path, const std::string& text) {
+  const std::string old = platform::read_file(path).value_or("");
+  std::optional<platform::Path> copy;
+  if (old == text) return copy;
+  if (!old.empty() && !platform::git_keeps(path)) {
+    for (copy = path; fs::exists(fs::symlink_status(*copy));) *copy += ".orig";
+    platform::replace_file(*copy, old, static_cast<int>(fs::status(path).permissions()));
+  }
+  fs::create_directories(fs::absolute(path).parent_path());
+  platform::edit_file(path, text);
+  return copy;
 }
 
 }  // namespace meshci::driver

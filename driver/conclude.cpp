@@ -18,6 +18,7 @@
 #include "scheduler/moves.h"
 #include "scheduler/outcome.h"
 #include "triage/findings.h"
+#include "triage/hidden_failure.h"
 #include "triage/stall.h"
 #include "triage/verdict.h"
 
@@ -101,15 +102,28 @@ void keep_dumps(const AttemptDir& dir, const platform::Path& kept) {
            fs::copy_options::overwrite_existing | fs::copy_options::skip_symlinks | fs::copy_options::recursive, none);
 }
 
+// A job may name any path in what it prints, so only the files of its own tree are read.
+std::optional<std::string> read_own_file(const platform::Path& tree, const std::string& path) {
+  namespace fs = std::filesystem;
+  constexpr std::size_t kMostBytes = 1 << 20;
+  std::error_code error;
+  const platform::Path file = fs::canonical(tree / path, error);
+  const platform::Path inside = file.lexically_relative(fs::canonical(tree, error));
+  if (inside.empty() || *inside.begin() == ".." || !fs::is_regular_file(file, error)) return std::nullopt;
+  auto text = platform::read_input(file, kMostBytes);
+  return text ? std::optional(std::move(*text)) : std::nullopt;
+}
+
 Diagnosis diagnosis_of(const store::Store& store, const Job& job, const Attempt& attempt, triage::Circumstances known,
-                       const triage::LogSource& log, const triage::RuleBook& rules) {
+                       const triage::HiddenFailures& hidden, const triage::LogSource& log,
+                       const triage::RuleBook& rules) {
   known.stall = triage::stall_in(known.events, known.nodes, known.ranks_per_node);
   for (const auto& [node, messages] : store.kernel_messages_of(attempt.id)) {
     for (const NodeMessage& message : messages) known.kernel_messages.push_back({node, message.time, message.text});
   }
   known.settings = settings_of(store.work_of(job.id));
   known.flight_recorder = triage_dumps(store.state().dumps(attempt.key)).diagnosis;
-  Diagnosis diagnosis = triage::diagnose(known, log, rules);
+  Diagnosis diagnosis = triage::diagnose(hidden, known, log, rules);
   advise_more_nodes(job.plan, diagnosis);
   if (!known.lost_nodes.empty()) excuse_hosts_of_a_lost_job(attempt, diagnosis);
   return diagnosis;
@@ -141,6 +155,13 @@ void check_quarantine(const store::Store& store, const Pipeline& pipeline, const
     conclusion.findings.push_back(std::move(*worse));
 }
 
+store::Conclusion for_damaged_log(const std::string& damage, Time now) {
+  store::Conclusion conclusion = failure_to_start(damage, now);
+  conclusion.diagnosis->advice =
+      "The job exited 0, but nothing shows how it ended. Find what changed its log, and run it again.";
+  return conclusion;
+}
+
 }  // namespace
 
 store::Conclusion conclusion_of(const store::Store& store, const Pipeline& pipeline, const Job& job,
@@ -156,6 +177,19 @@ store::Conclusion conclusion_of(const store::Store& store, const Pipeline& pipel
   store::Conclusion conclusion{.status = scheduler::outcome_of(known.events, known.nodes, known.findings, ordered),
                                .findings = known.findings};
   conclusion.status = scheduler::outcome_under(known.slurm_state, conclusion.status);
+  const Rules rules = rules_of(work);
+  std::string damage;
+  const auto log = [&](const logs::LineVisitor& visit) {
+    try {
+      read_log(store, attempt, visit);
+    } catch (const EnvironmentError& error) {
+      damage = error.what();  // A damaged log must not stop every pipeline.
+    }
+  };
+  const auto read = [&](const std::string& path) { return read_own_file(dir.checkout(), path); };
+  const auto hidden = triage::hidden_failures(known, {work.command, read}, log, rules.book());
+  if (conclusion.status == AttemptStatus::passed && !damage.empty()) return for_damaged_log(damage, now);
+  if (conclusion.status == AttemptStatus::passed && !hidden.empty()) conclusion.status = AttemptStatus::failed;
   conclusion.job_status = scheduler::status_after(conclusion.status);
   conclusion.ended_at = known.lost_nodes.empty() ? time_of_end(pipeline, job, known.events, dir, now) : now;
   if (conclusion.job_status != JobStatus::failed) {
@@ -169,13 +203,7 @@ store::Conclusion conclusion_of(const store::Store& store, const Pipeline& pipel
         lost_detail(dir, known.lost_nodes.front(), ordered, logs::Mask(secrets_of(store.state(), pipeline, job)));
   }
   keep_dumps(dir, store.state().dumps(attempt.key));
-  const auto log = [&](const logs::LineVisitor& visit) {
-    try {
-      read_log(store, attempt, visit);
-    } catch (const EnvironmentError&) {  // NOLINT(bugprone-empty-catch): a damaged log must not stop every pipeline.
-    }
-  };
-  conclusion.diagnosis = diagnosis_of(store, job, attempt, std::move(known), log, rules_of(work).book());
+  conclusion.diagnosis = diagnosis_of(store, job, attempt, std::move(known), hidden, log, rules.book());
   check_quarantine(store, pipeline, job, work, conclusion);
   return conclusion;
 }
@@ -185,7 +213,9 @@ Diagnosis rediagnose(const store::Store& store, const Job& job, const Attempt& a
     return triage::diagnose_findings(own_findings(attempt), place_of(job), rules);
   }
   const auto log = [&](const logs::LineVisitor& visit) { read_log(store, attempt, visit); };
-  return diagnosis_of(store, job, attempt, circumstances_of(store, job, attempt), log, rules);
+  triage::Circumstances known = circumstances_of(store, job, attempt);
+  const auto hidden = triage::hidden_failures(known, {store.work_of(job.id).command}, log, rules);
+  return diagnosis_of(store, job, attempt, std::move(known), hidden, log, rules);
 }
 
 void read_log(const store::Store& store, const Attempt& attempt, const logs::LineVisitor& visit) {

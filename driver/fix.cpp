@@ -3,7 +3,6 @@
 #include <sys/stat.h>
 
 #include <map>
-#include <tuple>
 
 #include <fmt/core.h>
 
@@ -15,11 +14,11 @@
 namespace meshci::driver {
 namespace {
 
-namespace fs = std::filesystem;
-
-// Several recipes may be links to one file.
+// Several recipes may be links to one file, symbolic or hard.
 std::string file_of(const recipes::Project& project, const PlannedJob& job) {
-  return fs::weakly_canonical(project.tree / job.recipe);
+  struct stat about{};
+  if (::stat((project.tree / job.recipe).c_str(), &about) != 0) return job.recipe;
+  return fmt::format("{}:{}", about.st_dev, about.st_ino);
 }
 
 // By file, the counts of its jobs that could start, over every scope and matrix cell.
@@ -47,13 +46,7 @@ std::optional<std::string> write_nodes(const platform::Path& recipe, int nodes) 
   const auto edited = text ? recipes::with_nodes(*text, nodes) : std::nullopt;
   if (!edited)
     return "no edit was found that changes nothing else; a shared alias, UTF-16 or an unusual layout can cause that";
-  const platform::Path file = fs::canonical(recipe);  // A link stays a link.
-  struct stat before{};
-  if (::stat(file.c_str(), &before) != 0) return "the file is gone";
-  platform::replace_file(file, *edited);
-  // Only root may give a file away, and a hook in a container often is root.
-  std::ignore = ::chown(file.c_str(), before.st_uid, before.st_gid);
-  fs::permissions(file, static_cast<fs::perms>(before.st_mode) & fs::perms::mask);
+  platform::edit_file(recipe, *edited);
   return std::nullopt;
 }
 
@@ -70,9 +63,12 @@ Result<Fixes> declare_inferred_nodes(Request request) {
   auto counts = load_project(request).and_then(counts_in_use);
   if (!counts) return fail(counts.error());
 
+  // Before any is written, since that may give a file another inode.
+  std::map<std::string, std::string> files;
+  for (const PlannedJob& job : planned->plan.jobs) files[job.recipe] = file_of(planned->project, job);
   std::set<std::string> seen;
   for (const PlannedJob& job : planned->plan.jobs) {
-    const std::string file = file_of(planned->project, job);
+    const std::string& file = files.at(job.recipe);
     if (job.nodes_source != NodesSource::inferred || job.blocked() || !seen.insert(file).second) continue;
     std::set<int>& in_use = (*counts)[file];
     in_use.insert(job.nodes_to_declare);

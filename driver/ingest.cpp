@@ -14,16 +14,16 @@
 namespace meshci::driver {
 namespace {
 
-void collect_steps(const logs::Line& line, const PlannedJob& job, store::Batch& batch) {
-  if (line.is_note || !logs::may_hold_step(line.text)) return;
+void collect_steps(const logs::Line& line, const PlannedJob& job, const logs::StepReader& reader, store::Batch& batch) {
+  if (line.is_note || !reader.may_hold_step(line.text)) return;
   const int rank = line.rank.value_or(line.node * job.gpus_per_node);
   logs::for_each_segment(line.text, [&](const std::string& text) {
-    const auto printed = logs::parse_step(text);
+    const auto printed = reader.parse(text);
     const auto counted =
         printed ? logs::count_step(*printed, rank, job.has_phases, batch.cursor.step_counts) : std::nullopt;
     if (!counted) return;
     if (counted->replaces_earlier) {
-      batch.steps.clear();
+      std::erase_if(batch.steps, [](const auto& one) { return !one.step.has_non_finite_loss(); });
       batch.replaces_steps = true;
     }
     batch.steps.push_back({rank, counted->step, counted->phase});
@@ -73,6 +73,7 @@ Intake ingest(const store::Store& store, const Pipeline& pipeline, const Job& jo
   mask.apply(batch_output);
   for (Event& event : events) mask.apply(event);
 
+  const auto reader = logs::StepReader::of_job(store.step_patterns_of(job.id));
   logs::FrameBuilder frame(batch.cursor.last_frame);
   const bool is_set_up = batch.cursor.last_frame.lines == 0;
   if (is_set_up) add_notes(batch_output, now, frame);
@@ -80,7 +81,7 @@ Intake ingest(const store::Store& store, const Pipeline& pipeline, const Job& jo
     logs::for_each_line(event, job.plan.nodes, job.plan.gpus_per_node, [&](const logs::Line& line) {
       const std::int64_t number = frame.add(line);
       if (event.log_line == 0) event.log_line = number;
-      collect_steps(line, job.plan, batch);
+      collect_steps(line, job.plan, reader, batch);
       if (line.is_note) return;
       if (auto result = logs::parse_probe_result(line.text)) batch.probe_results.push_back(std::move(*result));
     });

@@ -13,6 +13,7 @@
 #include "executors/slurm.h"
 #include "logs/mask.h"
 #include "logs/secret_values.h"
+#include "logs/steps.h"
 #include "platform/git.h"
 #include "platform/process.h"
 #include "platform/random.h"
@@ -80,6 +81,9 @@ Result<Planned> plan_project(const Request& request, recipes::Project project) {
     if (const auto kept = keep_only_jobs(plan, request.jobs); !kept) return fail(kept.error());
   }
   mask_problems(plan);
+  if (const auto reader = logs::StepReader::with(project.step_patterns); !reader)
+    return fail({project.file, project.step_patterns_line, reader.error().message, reader.error().fix});
+  for (PlannedJob& job : plan.jobs) job.work.step_patterns = project.step_patterns;
   read_goldens(plan, project);
   if (request.changed_since) {
     if (const auto kept = keep_only_changed(plan, project, {request.tree, *request.changed_since, request.commit});

@@ -18,7 +18,7 @@ Result<std::optional<Rules>> current_rules(const Source& source) {
     return std::nullopt;
   const auto project = load_project({.tree = source.tree, .project_file = source.project_file});
   if (!project) return fail(project.error());
-  auto rules = read_rules(project->triage_rules);
+  auto rules = read_rules(project->triage_rules, project->step_patterns);
   if (!rules) return fail(rules.error());
   return std::move(*rules);
 }

@@ -33,18 +33,22 @@ std::string one_line(const recipes::Value& value) {
 
 }  // namespace
 
-Result<Rules> read_rules(const std::string& path) {
-  if (path.empty()) return Rules{};
-  auto text = platform::read_input(path, kMostRuleBytes);
+Result<Rules> read_rules(const std::string& path, const std::vector<std::string>& step_patterns) {
+  if (path.empty() && step_patterns.empty()) return Rules{};
+  auto text = path.empty() ? std::string() : platform::read_input(path, kMostRuleBytes);
   if (!text) return fail(text.error());
-  auto book = triage::RuleBook::with(*text, path);
+  auto steps = logs::StepReader::with(step_patterns);
+  if (!steps) return fail(steps.error());
+  auto book = triage::RuleBook::with(*text, path, std::move(*steps));
   if (!book) return fail(book.error());
   return Rules{std::move(*text), std::move(*book)};
 }
 
 Rules rules_of(const Work& work) {
-  if (work.triage_rules.empty()) return {};
-  return {work.triage_rules, triage::RuleBook::with(work.triage_rules, "").value_or(nullptr)};
+  if (work.triage_rules.empty() && work.step_patterns.empty()) return {};
+  return {
+      work.triage_rules,
+      triage::RuleBook::with(work.triage_rules, "", logs::StepReader::of_job(work.step_patterns)).value_or(nullptr)};
 }
 
 triage::Settings settings_of(const Work& work, Lists lists) {

@@ -24,7 +24,7 @@ struct Rules {
 };
 
 // With no path, only the built-in ones.
-Result<Rules> read_rules(const std::string& path);
+Result<Rules> read_rules(const std::string& path, const std::vector<std::string>& step_patterns = {});
 // Those that a pipeline was planned with. If this version cannot take them, only the built-in ones.
 Rules rules_of(const Work& work);
 

@@ -14,6 +14,7 @@
 #include "platform/process.h"
 #include "platform/tree.h"
 #include "recipes/templates.h"
+#include "triage/sieve.h"
 
 namespace meshci::driver {
 namespace {
@@ -233,6 +234,11 @@ void write_launch(const store::StateDir& state, const Pipeline& pipeline, const 
                 .secrets = secrets_of(state, pipeline, job),
                 .gpus = job.last_attempt()->placement.gpus};
   for (const auto& [name, value] : variables_in(workspace.secrets())) launch.variables[name] = value;
+  for (const std::string& pattern : work.step_patterns) {
+    // Every line holds the empty word.
+    std::ranges::move(triage::words_needed_by(pattern).value_or(std::vector<std::string>{""}),
+                      std::back_inserter(launch.step_words));
+  }
   launch.variables["MESHCI_CONFIG"] = dir.config();
   launch.variables["MESHCI_ATTEMPT_DIR"] = dir.path;
 

@@ -5,7 +5,7 @@ meshci_library(spool
   PRIVATE ZLIB::ZLIB)
 
 meshci_library(logs
-  SOURCES columns.cpp curve.cpp encoding.cpp input.cpp lines.cpp log_file.cpp probe_results.cpp rank_state.cpp
-          secret_values.cpp steps.cpp text.cpp
+  SOURCES columns.cpp curve.cpp encoding.cpp figures.cpp golden_text.cpp input.cpp lines.cpp log_file.cpp
+          megatron_values.cpp members.cpp probe_results.cpp rank_state.cpp secret_values.cpp steps.cpp text.cpp
   PUBLIC meshci_spool
   PRIVATE fmt::fmt PkgConfig::RE2 PkgConfig::ZSTD ZLIB::ZLIB)

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <charconv>
 #include <iterator>
+#include <map>
+#include <span>
 #include <sstream>
 
 #include <fmt/format.h>
@@ -38,11 +40,36 @@ bool is_row(const Words& words) {
 }
 
 // Null for a column that no step line has.
-std::optional<double> Step::* field_named(std::string_view name) {
-  for (const auto& [known, field] : kStepFields) {
-    if (known == name) return field;
+std::optional<double> Step::* member_named(std::string_view name) {
+  const auto* found = std::ranges::find(kStepFields, name, &StepField::name);
+  return found == std::end(kStepFields) ? nullptr : found->member;
+}
+
+using OldCells = std::map<std::pair<std::int64_t, std::string>, std::string>;  // By step and column.
+
+// A cell for each step, or none if the column has to go.
+Words column_cells(const std::string& name, const Curve& curve, const StepLines& lines, const OldCells& old) {
+  const auto member = member_named(name);
+  const bool is_the_runs =
+      member == &Step::mem_gib || member == &Step::tps ||
+      std::ranges::any_of(curve, [&](const Step& step) { return member != nullptr && step.*member; });
+  Words cells;
+  for (const Step& step : curve) {
+    const auto kept = old.find({*step.number, name});
+    if (is_the_runs && step.*member) {
+      cells.push_back(fmt::format("{}", *(step.*member)));
+    } else if (const auto printed = printed_value(lines, {0, *step.number}, name);
+               member == nullptr && printed && whole_word<double>(*printed)) {
+      cells.push_back(*printed);
+    } else if (!is_the_runs && kept != old.end()) {
+      cells.push_back(kept->second);
+    } else if (member == nullptr) {
+      cells.emplace_back("nan");
+    } else {
+      return {};  // A row has no way to leave a cell out, and a NaN here would match nothing.
+    }
   }
-  return nullptr;
+  return cells;
 }
 
 }  // namespace
@@ -73,37 +100,41 @@ Result<Curve> parse_columns(std::string_view text, const std::string& file) {
                    "keep only one run in the file, in order"});
     }
     for (std::size_t index = 1; index < words.size(); ++index) {
-      if (const auto field = field_named(columns[index])) step.*field = whole_word<double>(words[index]);
+      if (const auto field = member_named(columns[index])) step.*field = whole_word<double>(words[index]);
     }
     curve.push_back(step);
   }
   return curve;
 }
 
-std::string columns_text(const Curve& curve, std::string_view old) {
-  Words columns = {"loss"};
+std::string columns_text(const Curve& curve, const StepLines& lines, std::string_view old) {
+  Words columns = {"step", "loss"};
+  OldCells old_cells;
+  for (std::string_view rest = old; !rest.empty();) {
+    const Words words = words_of(take_until(rest, '\n'));
+    if (is_header(words)) columns.assign(words.begin() + 1, words.end());
+    if (words.size() != columns.size() || !is_row(words)) continue;
+    for (std::size_t index = 1; index < words.size(); ++index)
+      old_cells[{whole_word<std::int64_t>(words[0]).value_or(0), columns[index]}] = words[index];
+  }
+  if (std::ranges::count(columns, "loss") == 0) columns.emplace_back("loss");
+
+  Curve steps = curve;
+  std::erase_if(steps, [](const Step& step) { return !step.loss; });
+  std::string header = "# step";
+  Words rows;
+  for (const Step& step : steps) rows.push_back(std::to_string(*step.number));
+  for (const std::string& name : std::span(columns).subspan(1)) {
+    const Words cells = column_cells(name, steps, lines, old_cells);
+    if (!cells.empty()) header += " " + name;
+    for (std::size_t index = 0; index < cells.size(); ++index) rows[index] += " " + cells[index];
+  }
   std::string text;
   while (!old.empty()) {
     const std::string_view line = trimmed(take_until(old, '\n'));
-    if (const Words words = words_of(line); is_header(words)) {
-      columns.assign(words.begin() + 2, words.end());
-      std::erase_if(columns, [&](const std::string& name) {
-        const auto field = field_named(name);
-        const auto lacks_it = [&](const Step& step) { return step.loss && !(step.*field); };
-        return field == nullptr || std::ranges::any_of(curve, lacks_it);
-      });
-      text += fmt::format("# step {}\n", fmt::join(columns, " "));
-    } else if (line.starts_with('#')) {
-      text += fmt::format("{}\n", line);
-    }
+    if (line.starts_with('#')) text += fmt::format("{}\n", is_header(words_of(line)) ? header : line);
   }
-  for (const Step& step : curve) {
-    if (!step.loss) continue;
-    text += std::to_string(*step.number);
-    for (const std::string& name : columns) text += fmt::format(" {}", *(step.*field_named(name)));
-    text += '\n';
-  }
-  return text;
+  return fmt::format("{}{}\n", text, fmt::join(rows, "\n"));
 }
 
 }  // namespace meshci::logs

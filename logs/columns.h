@@ -8,23 +8,16 @@
 
 #include "core/error.h"
 #include "core/step.h"
+#include "logs/curve.h"
 
 namespace meshci::logs {
-
-// What golden files call each figure of a step.
-inline constexpr std::pair<std::string_view, std::optional<double> Step::*> kStepFields[] = {
-    {"loss", &Step::loss},
-    {"grad_norm", &Step::grad_norm},
-    {"lr", &Step::lr},
-    {"mem", &Step::mem_gib},
-    {"tps", &Step::tps}};
 
 bool has_columns(std::string_view text);
 
 // `file` is for messages.
 Result<Curve> parse_columns(std::string_view text, const std::string& file);
 
-// With the comments of `old`, and those of its columns that the curve has.
-std::string columns_text(const Curve& curve, std::string_view old);
+// With the comments and the columns of `old`: see golden_text.
+std::string columns_text(const Curve& curve, const StepLines& lines, std::string_view old);
 
 }  // namespace meshci::logs

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <tuple>
 
 #include <fmt/format.h>
 #include <re2/re2.h>
@@ -10,7 +11,8 @@
 #include "logs/columns.h"
 #include "logs/encoding.h"
 #include "logs/input.h"
-#include "logs/steps.h"
+#include "logs/megatron_values.h"
+#include "logs/members.h"
 #include "logs/text.h"
 
 namespace meshci::logs {
@@ -21,19 +23,23 @@ class CurveBuilder {
  public:
   explicit CurveBuilder(bool has_phases) : has_phases_(has_phases) {}
 
-  void add(const PrintedStep& printed, int rank) {
+  // Returns the place of the step, if it is this line that now gives its numbers.
+  std::optional<StepPlace> add(const PrintedStep& printed, int rank) {
     const auto counted = count_step(printed, rank, has_phases_ && printed.phase == 0, counts_);
-    if (!counted) return;
-    if (counted->replaces_earlier) steps_.clear();
+    if (!counted) return std::nullopt;
+    if (counted->replaces_earlier)
+      std::erase_if(steps_, [](const auto& entry) { return !entry.second.first.has_non_finite_loss(); });
     const Step& step = counted->step;
-    const int phase = printed.phase > 0 ? printed.phase : counted->phase;
-    auto& [known, known_rank] = steps_.try_emplace({phase, *step.number}, step, rank).first->second;
+    const StepPlace place = {printed.phase > 0 ? printed.phase : counted->phase, *step.number};
+    auto& [known, known_rank] = steps_.try_emplace(place, step, rank).first->second;
     const auto memory = std::max(known.mem_gib, step.mem_gib);
     const auto weight = [](const Step& one, int whose) {
       return std::tuple(one.has_non_finite_loss(), one.loss.has_value(), -whose);
     };
-    if (weight(step, rank) >= weight(known, known_rank)) std::tie(known, known_rank) = std::pair(step, rank);
+    const bool wins = weight(step, rank) >= weight(known, known_rank);
+    if (wins) std::tie(known, known_rank) = std::pair(step, rank);
     known.mem_gib = memory;
+    return wins ? std::optional(place) : std::nullopt;
   }
 
   bool has(const PrintedStep& step) const { return step.number && steps_.contains({step.phase, *step.number}); }
@@ -48,9 +54,8 @@ class CurveBuilder {
 
  private:
   bool has_phases_;
-  // By phase and number, each with the rank whose loss it has.
-  std::map<std::pair<int, std::int64_t>, std::pair<Step, int>> steps_;
-  std::map<int, StepCount> counts_;  // By rank.
+  std::map<StepPlace, std::pair<Step, int>> steps_;  // Each with the rank whose loss it has.
+  std::map<int, StepCount> counts_;                  // By rank.
 };
 
 bool is_one_object(std::string_view line) {
@@ -70,21 +75,26 @@ bool is_one_object(std::string_view line) {
 }
 
 // In JSON Lines nothing that was meant for a step may be passed over: a golden curve would then ask for less.
-Result<std::optional<PrintedStep>> json_step(std::string_view line, CurveOf whose, const CurveBuilder& before) {
+Result<std::optional<PrintedStep>> json_step(std::string_view line, CurveOf whose, const CurveBuilder& before,
+                                             const StepReader& reader) {
   if (!is_one_object(line)) {
     return fail({.message = "this line is not one whole JSON object",
                  .fix = R"(write each step on a line of its own: {"step": 0, "loss": 2.5})"});
   }
-  auto step = parse_step(line);
-  if (!step && line.find(R"("loss")") != std::string_view::npos) {
+  auto step = reader.parse(line);
+  const bool is_numbered = step && (step->number || step->form == StepForm::project);
+  // The Trainer's summary has a train_loss.
+  if (!is_numbered && (has(line, R"("loss")") || (step && !has(line, R"("train_runtime")")))) {
     return fail({.message = "this line has a loss, and no `step` that is a number", .fix = "number the steps"});
   }
-  if (!step || whose == CurveOf::run) return step;
-  if (before.repeats(*step)) {
+  if (!is_numbered) return std::nullopt;
+  step->form = StepForm::framework;
+  if (whose == CurveOf::run) return step;
+  if (!step->epoch && before.repeats(*step)) {
     return fail({.message = fmt::format("step {} comes a second time", step->number.value_or(0)),
                  .fix = "keep only one run in the file"});
   }
-  if (!step->loss && !before.has(*step)) step->loss = NAN;  // pandas writes NaN as null.
+  if (!step->loss && !before.has(*step)) step->loss = NAN;
   return step;
 }
 
@@ -96,61 +106,105 @@ int rank_named_in(std::string_view line) {
   return rank;
 }
 
-std::string as_lines(std::string bytes) {
-  std::string text = to_utf8(std::move(bytes));
-  if (text.find('\n') == std::string::npos) std::ranges::replace(text, '\r', '\n');
-  return text;
-}
-
-}  // namespace
-
-Result<Curves> parse_curves(std::string bytes, const std::string& file, CurveOf whose, bool has_phases) {
-  const std::string text = as_lines(std::move(bytes));
-  if (has_columns(text)) return parse_columns(text, file).map([](Curve curve) { return Curves{std::move(curve)}; });
-  const bool is_json = file.ends_with(".jsonl") || file.ends_with(".json") || trimmed(text).starts_with("{\"");
+// Calls `visit` with the text of each step line and what CurveBuilder::add made of it.
+template <class Visit>
+Curves read_log_steps(std::string_view log, bool has_phases, const StepReader& reader, Visit visit) {
   CurveBuilder builder(has_phases);
-  int number = 0;
-  for (std::string_view rest = text; !rest.empty();) {
-    const std::string_view whole = rest.substr(0, rest.find('\n'));
-    const bool is_cut = whole.size() == rest.size();
-    rest.remove_prefix(std::min(whole.size() + 1, rest.size()));
-    ++number;
-    const std::string_view line = trimmed(whole);
-    if (!is_json) {
-      if (!may_hold_step(line)) continue;
-      for_each_segment(line, [&](const std::string& segment) {
-        if (const auto step = parse_step(segment)) builder.add(*step, has_phases ? rank_named_in(line) : 0);
-      });
-    } else if (!line.empty()) {
-      const auto step = json_step(line, whose, builder);
-      const bool is_cut_short = is_cut && whose == CurveOf::run && line.starts_with('{') && !line.ends_with('}');
-      if (!step && !is_cut_short) {
-        return fail({file, number, step.error().message, step.error().fix});
-      }
-      if (step && *step) builder.add(**step, 0);
-    }
+  while (!log.empty()) {
+    const std::string_view line = take_until(log, '\n');
+    if (!reader.may_hold_step(line)) continue;
+    const int rank = rank_named_in(line);
+    for_each_segment(line, [&](const std::string& segment) {
+      if (const auto step = reader.parse(segment)) visit(segment, builder.add(*step, rank));
+    });
   }
   return builder.curves();
 }
 
-Result<std::string> read_curve_bytes(const std::string& path) {
-  return read_whole(path, "keep only its step lines: `grep loss`");
+Result<Curves> parse_json_lines(std::string_view text, const std::string& file, CurveOf whose, bool has_phases,
+                                const StepReader& reader) {
+  CurveBuilder builder(has_phases);
+  for (int number = 1; !text.empty(); ++number) {
+    const bool is_last = !has(text, "\n");
+    const std::string_view line = trimmed(take_until(text, '\n'));
+    if (line.empty()) continue;
+    const auto step = json_step(line, whose, builder, reader);
+    const bool is_cut_short = is_last && whose == CurveOf::run && line.starts_with('{') && !line.ends_with('}');
+    if (!step && !is_cut_short) return fail({file, number, step.error().message, step.error().fix});
+    if (step && *step) builder.add(**step, 0);
+  }
+  return builder.curves();
 }
 
-std::string curves_text(const Curves& curves, const std::string& replaced) {
-  if (const std::string old = as_lines(replaced); has_columns(old)) return columns_text(curve_in(curves, 0), old);
-  std::string text;
-  for (std::size_t phase = 0; phase < curves.size(); ++phase) {
-    for (const Step& step : curves[phase]) {
-      text += fmt::format(R"({{"step": {})", step.number.value_or(0));
-      for (const auto& [name, field] : kStepFields) {
-        if (const auto value = step.*field; value && std::isfinite(*value))
-          text += fmt::format(R"(, "{}": {})", name, *value);
-      }
-      text += phase == 0 ? "}\n" : fmt::format(", \"{}\": {}}}\n", kPhaseKey, phase + 1);
-    }
-  }
+// A crash or a bad copy leaves a run of zeros, where steps may have been.
+Result<void> check_for_holes(std::string_view text, const std::string& file) {
+  const std::size_t hole = text.find(std::string(16, '\0'));
+  if (hole == std::string_view::npos) return {};
+  return fail({file, static_cast<int>(std::ranges::count(text.substr(0, hole), '\n') + 1),
+               "a part of this file has been replaced by zeros", "restore it, or copy it again"});
+}
+
+}  // namespace
+
+Result<std::string> curve_text(std::string bytes, const std::string& file) {
+  auto text = to_utf8(std::move(bytes), file);
+  if (text && !has(*text, "\n")) std::ranges::replace(*text, '\r', '\n');
   return text;
+}
+
+CurveFormat format_of(std::string_view text, std::string_view file) {
+  if (has_megatron_values(text)) return CurveFormat::megatron;
+  if (has_columns(text)) return CurveFormat::columns;
+  const bool is_json = file.ends_with(".jsonl") || file.ends_with(".json") || trimmed(text).starts_with("{\"");
+  return is_json ? CurveFormat::json_lines : CurveFormat::log;
+}
+
+Result<Curves> parse_curves(std::string bytes, const std::string& file, CurveOf whose, bool has_phases,
+                            const StepReader& reader) {
+  const auto text = curve_text(std::move(bytes), file);
+  if (!text) return fail(text.error());
+  const auto as_one_phase = [](Curve curve) { return Curves{std::move(curve)}; };
+  switch (format_of(*text, file)) {
+    case CurveFormat::json_lines:
+      return parse_json_lines(*text, file, whose, has_phases, reader);
+    case CurveFormat::columns:
+      return parse_columns(*text, file).map(as_one_phase);
+    case CurveFormat::megatron:
+      return parse_megatron_values(*text, file).map(as_one_phase);
+    case CurveFormat::log:
+      break;
+  }
+  if (const auto whole = check_for_holes(*text, file); !whole && whose == CurveOf::golden) return fail(whole.error());
+  return read_log_steps(*text, has_phases, reader, [](const auto&...) {});
+}
+
+Result<std::string> read_curve_bytes(const std::string& path) {
+  return read_whole(path, "keep only its step lines: `grep -i loss`");
+}
+
+StepLines step_lines_in(std::string_view log, bool has_phases, const StepReader& reader) {
+  StepLines lines;
+  read_log_steps(log, has_phases, reader, [&](const std::string& line, const std::optional<StepPlace>& place) {
+    if (place) lines[*place] = line;
+  });
+  return lines;
+}
+
+std::optional<std::string> printed_value(const StepLines& lines, StepPlace place, std::string_view name) {
+  static const RE2 json_number(R"(-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][-+]?\d+)?)", RE2::Latin1);
+  const auto found = lines.find(place);
+  if (found == lines.end()) return std::nullopt;
+  const std::string_view line = found->second;
+  if (const std::size_t start = line.find("{\""); start != std::string_view::npos) {
+    const std::string_view value = value_at(members_of(line.substr(start)).value_or(std::vector<Member>()), name);
+    return value.empty() ? std::nullopt : std::optional<std::string>(value);
+  }
+  for (const Figure& figure : figures_in(line)) {
+    if (!is_labelled(figure.label, name) || !std::isfinite(figure.value)) continue;
+    std::string digits(figure.digits);
+    return RE2::FullMatch(digits, json_number) ? digits : fmt::format("{}", figure.value);
+  }
+  return std::nullopt;
 }
 
 }  // namespace meshci::logs

@@ -1,42 +1,78 @@
 #pragma once
 
-#include <map>
-#include <optional>
-#include <string_view>
+// The one reader of step lines: for runs, for triage and for golden files.
 
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/error.h"
 #include "core/step.h"
+#include "logs/figures.h"
 
 namespace meshci::logs {
 
 // A step as one line gives it.
 struct PrintedStep : Step {
-  struct Bar {
-    std::int64_t epoch = 0;
-    std::int64_t batch = 0;
-  };
-  std::optional<Bar> bar;   // Lightning's progress bar gives its place in the epoch, and no number.
-  int phase = 0;            // Only a golden file says.
-  bool comes_once = false;  // No rank prints a step twice in this form.
+  StepForm form = StepForm::framework;
+  std::optional<std::int64_t> epoch;  // If its number, or its bar, may begin again with each epoch.
+  std::optional<std::int64_t> batch;  // Where its progress bar stands.
+  int phase = 0;                      // Only a golden file says.
+  bool comes_once = false;            // No rank prints a step twice in this form.
+  bool is_null = false;               // Its loss is JSON's null, which is how most libraries write NaN.
+  bool is_prose = false;              // "the loss is nan", which need not be about any step of the job's own.
 };
 
 constexpr int kMostPhases = 64;
 constexpr std::string_view kPhaseKey = "meshci_phase";  // In JSON Lines, from 1.
 
-// False for nearly every line that holds no step, and far quicker than finding out for sure.
-bool may_hold_step(std::string_view line);
+// The figures of a step, by the names that golden files and a project's patterns give them.
+struct StepField {
+  std::string_view name;
+  Quantity quantity;
+  std::optional<double> Step::* member;
+};
+inline constexpr StepField kStepFields[] = {
+    {"loss", Quantity::loss, &Step::loss},     {"grad_norm", Quantity::grad_norm, &Step::grad_norm},
+    {"lr", Quantity::lr, &Step::lr},           {"mem", Quantity::memory, &Step::mem_gib},
+    {"tps", Quantity::throughput, &Step::tps}, {"step_time", Quantity::step_time, &Step::seconds}};
 
-// Reads a training step as Automodel, torchtitan, Megatron, Hugging Face's Trainer or Lightning prints it, or as JSON
-// Lines, behind any prefixes. `text` is plain: see for_each_segment. Validation lines are not steps.
-std::optional<PrintedStep> parse_step(std::string_view text);
+// Null for a step's number or epoch.
+const StepField* field_of(Quantity quantity);
+
+// Knows the forms that docs/recipes.md lists. It is cheap to copy.
+class StepReader {
+ public:
+  // A project's own patterns are tried first.
+  static Result<StepReader> with(const std::vector<std::string>& patterns);
+  // For those that a job was planned with, and so have been checked.
+  static StepReader of_job(const std::vector<std::string>& patterns) { return with(patterns).value_or(StepReader()); }
+
+  bool has_patterns() const { return !patterns_.empty(); }
+
+  // False for nearly every line that holds no step, and far quicker than finding out for sure.
+  bool may_hold_step(std::string_view line) const;
+
+  // `text` is plain, and may have any prefixes: see for_each_segment. Validation lines are not steps.
+  std::optional<PrintedStep> parse(std::string_view text) const;
+
+ private:
+  struct Pattern;
+  std::vector<std::shared_ptr<const Pattern>> patterns_;
+};
 
 struct CountedStep {
   Step step;  // Numbered.
   int phase = 0;
-  bool replaces_earlier = false;  // Those were read from a bar.
+  bool replaces_earlier = false;  // Those were of a less sure form. Any whose loss is not finite stay.
 };
 
 // Moves the count of the rank that printed it on. In a job that has phases, a rank whose numbers go back has begun the
-// next. A bar counts only in a job that prints no step lines, which have more digits and may be numbered otherwise.
+// next. A line of a less sure form than the job's others counts only if its loss is not finite, and then for the step
+// at which its rank stands.
 std::optional<CountedStep> count_step(const PrintedStep& printed, int rank, bool has_phases,
                                       std::map<int, StepCount>& counts);
 

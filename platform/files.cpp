@@ -1,11 +1,13 @@
 #include "platform/files.h"
 
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <sys/vfs.h>
 
 #include <algorithm>
 #include <cerrno>
 #include <cstring>
+#include <tuple>
 
 #include "platform/random.h"
 #include "platform/reach.h"
@@ -99,6 +101,31 @@ void replace_file(const Path& path, std::string_view contents, int mode) {
     errno = cause;
     throw_errno("write " + path.string());
   }
+}
+
+void edit_file(const Path& path, std::string_view contents) {
+  const Path target = fs::weakly_canonical(path);
+  struct stat before{};
+  if (::stat(target.c_str(), &before) != 0) return replace_file(target, contents, 0666);
+  if (before.st_nlink == 1) {
+    replace_file(target, contents);
+    // Only root may give a file away, and a hook in a container often is root.
+    if (::chown(target.c_str(), before.st_uid, before.st_gid) != 0)
+      std::ignore = ::chown(target.c_str(), -1, before.st_gid);
+    return fs::permissions(target, static_cast<fs::perms>(before.st_mode) & fs::perms::mask);
+  }
+  const Descriptor file = open_file(target, O_WRONLY);
+  // It grows first, so that a full disk shows while the old contents are still whole.
+  const std::size_t overlap = std::min<std::size_t>(before.st_size, contents.size());
+  if (!write_at(file, before.st_size, contents.substr(overlap)) || ::fsync(file.get()) != 0) {
+    const int cause = errno;
+    std::ignore = ::ftruncate(file.get(), before.st_size);
+    errno = cause;
+    throw_errno("write " + path.string());
+  }
+  if (!write_at(file, 0, contents.substr(0, overlap)) || ::ftruncate(file.get(), std::ssize(contents)) != 0 ||
+      ::fsync(file.get()) != 0)
+    throw_errno("write " + path.string());
 }
 
 std::optional<std::string> network_file_system(const Path& path) {

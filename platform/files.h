@@ -37,6 +37,10 @@ bool write_at(const Descriptor& file, std::int64_t offset, std::string_view byte
 // A reader sees the old contents or the new, never a part. By default only the owner may read the file.
 void replace_file(const Path& path, std::string_view contents, int mode = 0600);
 
+// For a file of the user's, which keeps its links, both symbolic and hard, its mode and, where that is allowed, its
+// owner. One that has several names has to be written in place.
+void edit_file(const Path& path, std::string_view contents);
+
 // The name of the network file system that holds `path`, if one does.
 std::optional<std::string> network_file_system(const Path& path);
 

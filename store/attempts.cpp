@@ -78,6 +78,14 @@ void Store::set_placement(std::int64_t attempt_id, const Placement& placement) {
   database_.run("UPDATE attempts SET placement = ? WHERE id = ?", encode(placement), attempt_id);
 }
 
+std::vector<std::string> Store::step_patterns_of(std::int64_t job_id) const {
+  Statement row =
+      database_.query("SELECT value FROM jobs, json_each(work, '$.step_patterns') WHERE jobs.id = ?", job_id);
+  std::vector<std::string> patterns;
+  while (row.step()) row.read(patterns.emplace_back());
+  return patterns;
+}
+
 Cursor Store::cursor_of(std::int64_t attempt_id) const {
   const Transaction snapshot(database_, Transaction::Kind::read);
   const std::vector<LogFrame> last =

@@ -70,7 +70,10 @@ Result<Table> parse_table(const std::string& file, std::string_view text, std::o
 Result<Table> read_table(const std::string& path, std::optional<DecimalMark> mark) {
   auto bytes = logs::read_whole(path, "split it by columns");
   if (!bytes) return fail(bytes.error());
-  return parse_table(path == "-" ? "standard input" : path, logs::to_utf8(std::move(*bytes)), mark);
+  const std::string file = path == "-" ? "standard input" : path;
+  auto text = logs::to_utf8(std::move(*bytes), file);
+  if (!text) return fail(text.error());
+  return parse_table(file, std::move(*text), mark);
 }
 
 }  // namespace meshci::tables

@@ -5,9 +5,10 @@ string(REPLACE "\n  # ==" ")yaml\",\nR\"yaml(\n  # ==" RULES "${RULES}")
 file(CONFIGURE OUTPUT rules.inc CONTENT "R\"yaml(@RULES@)yaml\"\n" @ONLY)
 
 meshci_library(triage
-  SOURCES blame.cpp chains.cpp circumstances.cpp clue.cpp clue_list.cpp episode.cpp exits.cpp findings.cpp incidents.cpp
-          oom.cpp prefixes.cpp progress.cpp root_cause.cpp roster.cpp rule_file.cpp rules.cpp scanner.cpp set_aside.cpp
-          settings.cpp sieve.cpp signature.cpp skim.cpp stall.cpp torchrun.cpp tracebacks.cpp verdict.cpp
+  SOURCES blame.cpp chains.cpp circumstances.cpp clue.cpp clue_list.cpp episode.cpp exits.cpp findings.cpp
+          hidden_failure.cpp incidents.cpp oom.cpp prefixes.cpp progress.cpp python_handlers.cpp root_cause.cpp
+          roster.cpp rule_file.cpp rules.cpp scanner.cpp set_aside.cpp settings.cpp sieve.cpp signature.cpp skim.cpp
+          stall.cpp torchrun.cpp tracebacks.cpp verdict.cpp
   PUBLIC meshci_logs
   PRIVATE fmt::fmt PkgConfig::RE2 PkgConfig::VECTORSCAN PkgConfig::YAML Threads::Threads)
 target_include_directories(meshci_triage PRIVATE ${CMAKE_CURRENT_BINARY_DIR})

@@ -20,6 +20,7 @@ Weight weight_of(const Clue& link) {
 }
 
 void join(Clue& whole, Clue next, bool next_names_it) {
+  whole.top = next.top = next.top ? next.top : whole.top;
   std::vector<Evidence> evidence = std::move(whole.evidence);
   const std::size_t room = kMostEvidence - (next_names_it ? next.evidence.size() : 0);
   if (!next_names_it) std::ranges::copy(next.evidence, std::back_inserter(evidence));

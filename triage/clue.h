@@ -36,6 +36,7 @@ struct Clue {
   std::vector<Evidence> evidence;
   std::optional<Frame> frame;
   std::string frames;
+  std::optional<SourceLine> top;
   std::optional<std::int64_t> after_step;
 
   bool fatal = false;  // A process is known to have ended by it.

@@ -2,44 +2,23 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstdlib>
+#include <utility>
 
 #include <fmt/core.h>
 
-#include "logs/steps.h"
 #include "logs/text.h"
-#include "triage/pattern.h"
 
 namespace meshci::triage {
 namespace {
 
 constexpr std::size_t kMostRanksFollowed = 1 << 17;
 
-// Any line with "loss" and a number after it, such as "Epoch 3 [120/500] train_loss=0.41".
-std::optional<Step> loose_step(std::string_view body) {
-  static const Pattern loss(
-      R"((?:^|[^\w/]|train(?:ing)?[_/]|total_|avg_|step_)[Ll]oss(?:_step| \(\w+\))?['"]?(?: ?[:=]| is)?\s*(?:tensor\(|['"])?(-?\d+\.\d+|-?(?i:nan|inf)\b))");
-  static const Pattern number(R"((?i)\b(?:global_)?(?:step|iter(?:ation)?|batch)s?['"]?[ :=\[]*(\d{1,12}))");
-  static const Pattern fraction(R"([ \[](\d{1,12})/ *\d+)");
-  static const Pattern of_others(R"((?i)\b(?:val(?:id(?:ation)?)?|eval(?:uation)?|test|best|min|lowest)\W{1,3}loss)");
-  if (!has(body, "oss") || body.starts_with("wandb:")) return std::nullopt;  // Its summary follows a crash too.
-  std::string own(body);
-  RE2::GlobalReplace(&own, of_others, "");
-  std::string value;
-  if (!loss.is_in(own, &value)) return std::nullopt;
-  Step step{.loss = std::strtod(value.c_str(), nullptr)};
-  if (std::int64_t found = 0; number.is_in(body, &found) || fraction.is_in(body, &found)) step.number = found;
-  return step;
-}
-
 }  // namespace
 
 bool Progress::add(const Mark& mark, const Origin& origin, std::string_view body) {
-  const auto printed = logs::parse_step(body);
-  const bool is_exact = printed.has_value();
-  std::optional<Step> step = is_exact ? *printed : loose_step(body);
-  if (is_exact && printed->bar) step->number = printed->bar->batch;
+  auto step = reader_.parse(body);
   if (!step) return false;
+  if (!step->number) step->number = step->batch;
   // Ranks print the same step in turn, and one may lag by a step.
   if (!step->number || (step->number != last_number_ && step->number != number_before_)) {
     ++steps_;
@@ -47,7 +26,7 @@ bool Progress::add(const Mark& mark, const Origin& origin, std::string_view body
     last_step_ = {mark.line, logs::shortened(body, 500)};
     last_step_at_ = mark.time;
   }
-  if (!step->loss || (!is_exact && !forgives_nan_)) return true;
+  if (!step->loss || (step->is_prose && !forgives_nan_)) return true;
 
   // Hugging Face's Trainer prints a loss of NaN as 0.
   if (forgives_nan_ && step->loss == 0 && std::isnan(step->grad_norm.value_or(0))) step->loss = step->grad_norm;
@@ -88,12 +67,14 @@ std::optional<NonFiniteLoss> Progress::non_finite_loss() const {
   return found;
 }
 
-std::vector<std::string> Progress::non_finite_words() {
+std::vector<std::string> Progress::non_finite_words(const logs::StepReader& reader) {
   std::vector<std::string> words;
-  for (const char* joint : {" ", "=", ":", ": ", ":  ", ":     ", " = ", "': ", "': '", "\": "}) {
+  for (const char* joint : {" ", "=", ":", ": ", ":  ", ":     ", " = ", "': ", "': '", "\": ", "\":", " is ",
+                            " train: ", "=tensor(", ": tensor("}) {
     for (const char* value : {"nan", "inf"}) words.push_back(fmt::format("loss{}{}", joint, value));
   }
-  words.insert(words.end(), {"loss_step=nan", "0.0, 'grad_norm': nan"});
+  words.insert(words.end(), {"loss_step=nan", "0.0, 'grad_norm': nan", "loss\": null", "loss\":null"});
+  if (reader.has_patterns()) words.emplace_back("nan");
   return words;
 }
 

@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "logs/steps.h"
 #include "triage/clue.h"
 
 namespace meshci::triage {
@@ -17,11 +18,11 @@ struct NonFiniteLoss {
   std::vector<int> ranks;  // Empty unless another rank's loss was still finite.
 };
 
-// Follows a job's training steps. It knows more forms than logs/steps.h does, since it needs no exact numbers.
+// Follows a job's training steps.
 class Progress {
  public:
   // In a pipeline one NaN fails the job. In another's log, a loss that comes back is a loss scale settling.
-  explicit Progress(bool forgives_nan) : forgives_nan_(forgives_nan) {}
+  Progress(logs::StepReader reader, bool forgives_nan) : reader_(std::move(reader)), forgives_nan_(forgives_nan) {}
 
   // Returns whether the line is a step.
   bool add(const Mark& mark, const Origin& origin, std::string_view body);
@@ -36,7 +37,7 @@ class Progress {
   std::optional<NonFiniteLoss> non_finite_loss() const;
 
   // A step whose loss is not finite holds one of these.
-  static std::vector<std::string> non_finite_words();
+  static std::vector<std::string> non_finite_words(const logs::StepReader& reader);
 
  private:
   struct RankLoss {
@@ -44,6 +45,7 @@ class Progress {
     std::optional<std::int64_t> first_non_finite;
   };
 
+  logs::StepReader reader_;
   bool forgives_nan_;
   std::int64_t steps_ = 0;  // How often the step number has changed.
   std::optional<std::int64_t> last_number_;

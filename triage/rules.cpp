@@ -165,8 +165,9 @@ const RuleBook& RuleBook::built_in() {
   return book;
 }
 
-Result<std::shared_ptr<const RuleBook>> RuleBook::with(const std::string& yaml, const std::string& name) {
-  auto file = read_rule_file(yaml, name);
+Result<std::shared_ptr<const RuleBook>> RuleBook::with(const std::string& yaml, const std::string& name,
+                                                       logs::StepReader steps) {
+  auto file = yaml.empty() ? RuleFile() : read_rule_file(yaml, name);
   if (!file) return fail(file.error());
   RuleFile base = built_in().file_;
   for (Rule& rule : file->rules) {
@@ -183,15 +184,16 @@ Result<std::shared_ptr<const RuleBook>> RuleBook::with(const std::string& yaml, 
   std::ranges::move(base.rules, std::back_inserter(file->rules));
   file->advice.merge(base.advice);
 
-  std::shared_ptr<const RuleBook> book(new RuleBook(std::move(*file)));
+  std::shared_ptr<const RuleBook> book(new RuleBook(std::move(*file), std::move(steps)));
   for (std::size_t index = 0; index < own; ++index) {
     if (const auto checked = check_examples(*book, book->rules()[index], name); !checked) return fail(checked.error());
   }
   return book;
 }
 
-RuleBook::RuleBook(RuleFile file)
+RuleBook::RuleBook(RuleFile file, logs::StepReader steps)
     : file_(std::move(file)),
+      steps_(std::move(steps)),
       lines_(std::make_unique<Matcher>(file_.rules, Reach::any_line)),
       errors_(std::make_unique<Matcher>(file_.rules, Reach::errors)) {}
 

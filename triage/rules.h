@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "logs/steps.h"
 #include "triage/rule_file.h"
 #include "triage/sieve.h"
 
@@ -29,7 +30,8 @@ class RuleBook {
  public:
   static const RuleBook& built_in();
   // A project's rule replaces the built-in one with its id. Each must match its own examples.
-  static Result<std::shared_ptr<const RuleBook>> with(const std::string& yaml, const std::string& name);
+  static Result<std::shared_ptr<const RuleBook>> with(const std::string& yaml, const std::string& name,
+                                                      logs::StepReader steps = {});
 
   RuleBook(const RuleBook&) = delete;
   RuleBook& operator=(const RuleBook&) = delete;
@@ -46,6 +48,7 @@ class RuleBook {
   // An ordinary line that holds none of these is no sign of trouble. Nothing if some rule has no such words.
   std::optional<std::vector<Sieve::Word>> alarm_words() const;
 
+  const logs::StepReader& steps() const { return steps_; }
   const std::vector<Rule>& rules() const { return file_.rules; }
   const std::string& advice_for(Category category) const { return file_.advice.at(category); }
   bool has_projects_advice(Category category) const { return advice_for(category) != built_in().advice_for(category); }
@@ -53,9 +56,10 @@ class RuleBook {
  private:
   class Matcher;
 
-  explicit RuleBook(RuleFile file);
+  explicit RuleBook(RuleFile file, logs::StepReader steps = {});
 
   RuleFile file_;
+  logs::StepReader steps_;
   std::unique_ptr<Matcher> lines_;
   std::unique_ptr<Matcher> errors_;
 };

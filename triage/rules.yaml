@@ -3,7 +3,7 @@
 
 advice:
   none: There is nothing to do. If the job did fail, its log ends before the reason; ask `sacct` how it ended.
-  regression: If the new numbers are right, take them with `meshci golden accept`. If not, `meshci bisect` finds the commit.
+  regression: If the new numbers are right, take them with `meshci golden accept`, or in a pull request change the text of the recipe's ci.baseline. If not, `meshci bisect` finds the commit.
   unknown: meshci knows no cause for this. Read the end of the log, and the other ranks' logs if they have their own.
   cuda_oom: Find what else holds the GPU's memory, or ask for less of it.
   host_oom: Load less into host memory (fewer data-loader workers, less offload), or give the job more of it.

@@ -25,7 +25,8 @@ constexpr std::int64_t kStepsOfAttention = 3;
 bool is_chatter(std::string_view body) {
   static const Pattern chatter(
       R"(^(?:\s|frame #|#? ?\d+ +0x|\[ ?\d+\]|[-=*^~_]{4}|wandb: |srun: |NCCL |\S+ NCCL |Exception raised from|Extension modules|)"
-      R"((?:Current t|T)hread 0x|Root Cause|Failures:|CUDA kernel errors might|For debugging consider|Compile with .TORCH_USE)|leaked s|destroy_process_group)");
+      R"((?:Current t|T)hread 0x|Root Cause|Failures:|CUDA kernel errors might|For debugging consider|Compile with .TORCH_USE|)"
+      R"(Search for .cudaError)|leaked s|destroy_process_group)");
   return chatter.is_in(body.substr(0, 200));
 }
 
@@ -56,7 +57,10 @@ bool is_played_down(std::string_view text, const std::optional<Match>& match) {
 }  // namespace
 
 Scanner::Scanner(const RuleBook& rules, Roster roster, std::map<int, Time> stopped_at)
-    : rules_(rules), roster_(std::move(roster)), stopped_at_(std::move(stopped_at)), progress_(!roster_.is_given()) {}
+    : rules_(rules),
+      roster_(std::move(roster)),
+      stopped_at_(std::move(stopped_at)),
+      progress_(rules.steps(), !roster_.is_given()) {}
 
 void Scanner::add(const logs::Line& line) {
   mark_.line = line.number;
@@ -145,6 +149,7 @@ void Scanner::add_exception(Speaker& speaker, const Unprefixed& line) {
   clue.in_thread = raised.in_thread;
   clue.frame = raised.frame;
   clue.frames = raised.frames;
+  clue.top = raised.top;
   if (raised.frame) clue.evidence.insert(clue.evidence.begin(), raised.frame->evidence);
   if (speaker.exception && raised.link != Exception::Link::none)
     return join_chain(*speaker.exception, std::move(clue), raised.link);

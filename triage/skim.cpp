@@ -72,7 +72,7 @@ std::unique_ptr<Sieve> alarms_of(const RuleBook& rules) {
   if (!words) return nullptr;
   for (Sieve::Word& word : *words) word.owner = kTrouble;
   words->insert(words->end(), {{"Traceback (most recent", kTrouble}, {"exitcode", kTrouble}});
-  for (std::string& word : Progress::non_finite_words()) words->push_back({std::move(word), kNonFinite});
+  for (std::string& word : Progress::non_finite_words(rules.steps())) words->push_back({std::move(word), kNonFinite});
   return std::make_unique<Sieve>(*words);
 }
 

@@ -91,8 +91,8 @@ Odd by_stack(const SeenRanks& live) {
 }
 
 std::optional<std::int64_t> last_step(const RankState& state) {
-  const auto step = logs::parse_step(logs::plain_text(state.last_line));
-  return step ? step->number : std::nullopt;
+  const auto step = logs::StepReader().parse(logs::plain_text(state.last_line));
+  return step && step->form > StepForm::epoch ? step->number : std::nullopt;
 }
 
 Odd by_step(const SeenRanks& live) {

@@ -131,7 +131,10 @@ std::optional<TracebackReader::Kind> TracebackReader::add_frame(std::int64_t num
   }
 
   const bool is_top = frame.function == "<module>" || frame.function == "_run_module_as_main" || function.empty();
-  if (current_.frames.empty() && is_top && !was_logged_ && !has(file, "-packages")) current_.uncaught = true;
+  if (current_.frames.empty() && is_top && !was_logged_ && !has(file, "-packages")) {
+    current_.uncaught = true;
+    current_.top = {logs::shortened(file, kMostFrameBytes), frame.line};
+  }
   current_.frames += fmt::format("{} in {}\n", file, frame.function);
   if (current_.frames.size() > kMostFrameBytes) current_.frames.erase(0, current_.frames.size() - kMostFrameBytes);
   awaits_source_ = frame.is_own || !current_.frame || !current_.frame->is_own;

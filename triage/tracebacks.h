@@ -25,6 +25,11 @@ struct Frame {
   std::string place() const;
 };
 
+struct SourceLine {
+  std::string path;
+  int line = 0;
+};
+
 struct Exception {
   // How it follows from the exception before it.
   enum class Link { none, while_handling, caused };
@@ -33,9 +38,10 @@ struct Exception {
   std::optional<Frame> frame;  // The innermost of the user's own code, or else the innermost.
   std::string frames;          // The innermost frames, a line each: "/env/torch/serialization.py in load".
   Link link = Link::none;
-  bool uncaught = false;   // Its traceback starts at the top of the program, so nothing handled it.
-  bool in_thread = false;  // It ended a thread, which need not end the process.
-  bool ignored = false;    // Python reported it and went on, or it was logged as a warning.
+  std::optional<SourceLine> top;  // Its outermost frame, if that is the top of the program.
+  bool uncaught = false;          // Its traceback starts at the top of the program, so nothing handled it.
+  bool in_thread = false;         // It ended a thread, which need not end the process.
+  bool ignored = false;           // Python reported it and went on, or it was logged as a warning.
 };
 
 // Puts the Python tracebacks of one process back together, a line at a time. Where ranks have no prefix it gets several

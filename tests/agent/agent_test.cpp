@@ -64,6 +64,22 @@ TEST(OutputStream, KeepsTheHeadAndTheTailOfAFlood) {
   EXPECT_EQ(stream.bytes_dropped(), 12);
 }
 
+TEST(OutputStream, KeepsTheStepLinesOfAFloodOnceAndInOrder) {
+  OutputStream stream({.head_lines = 1, .tail_bytes = 4}, StepLineFilter({"nll"}));
+  std::string kept;
+  for (const char* bytes : {"head\n", "noise\nLoss 1\nnoise\n", "nll 2, loss 2\nno", "ise\n", "loss 3\n"})
+    kept += stream.add(bytes);
+  EXPECT_EQ(kept, "head\nLoss 1\nnll 2, loss 2\n");
+  EXPECT_EQ(stream.finish(), Texts{"loss 3\n"});
+  EXPECT_EQ(stream.bytes_dropped(), 18);
+}
+
+TEST(StepLineFilter, KeepsOnlyWhatIsNotFiniteBeyondItsLimitsAndThenNothing) {
+  StepLineFilter filter({}, {.lines = 1, .non_finite_bytes = 12});
+  EXPECT_EQ(filter.keep("loss 1\nINFO loss 2 | number of nan iterations:   0 |\nloss NaN\nloss=inf\nloss nan\n"),
+            "loss 1\nloss NaN\nloss=inf\n");
+}
+
 TEST(PortReservation, NeverGivesAPortTwice) {
   // So many that random choices alone would collide.
   const std::list<PortReservation> held(400);
@@ -76,6 +92,14 @@ TEST(SpoolWriter, DropsOutputOnAFullDiskAndDoesNotWait) {
   SpoolWriter spool(platform::open_file("/dev/full", O_WRONLY), 4 << 20);
   for (int megabytes = 0; megabytes < 200; ++megabytes) spool.append(Output{0, std::string(1 << 20, '\n')});
   EXPECT_GE(spool.bytes_dropped(), 190 << 20);
+}
+
+TEST(SpoolWriter, KeepsTheStepLinesOfWhatItDrops) {
+  SpoolWriter spool(platform::open_file("/dev/full", O_WRONLY), 1 << 20);
+  const std::string noise = std::string(2 << 20, 'x') + '\n';
+  for (int step = 0; step < 9; ++step) spool.append(Output{0, noise + "step 1 | loss nan\n"});
+  EXPECT_GT(spool.bytes_dropped(), 0);
+  EXPECT_EQ(spool.bytes_dropped() % std::ssize(noise), 0);
 }
 
 }  // namespace

@@ -2,13 +2,15 @@
 
 #include <gtest/gtest.h>
 
+#include "logs/golden_text.h"
+
 namespace meshci::logs {
 namespace {
 
 // As a golden file, or the line that was refused.
 std::string read(const std::string& bytes, const char* file = "golden.jsonl", CurveOf whose = CurveOf::golden) {
   const auto curve = parse_curves(bytes, file, whose);
-  return curve ? curves_text(*curve) : "line " + std::to_string(curve.error().line);
+  return curve ? golden_text({*curve}) : "line " + std::to_string(curve.error().line);
 }
 
 constexpr const char* kTwoSteps = "{\"step\": 0, \"loss\": 2.5, \"mem\": 3}\n{\"step\": 1, \"loss\": 0.1}\n";
@@ -64,11 +66,87 @@ TEST(Curves, AreReadFromColumns) {
   for (const auto& [text, wanted] : cases) EXPECT_EQ(read(text, "llama3_cuda.txt"), wanted) << text;
 }
 
-TEST(Curves, AreWrittenInTheColumnsOfTheFileThatTheyReplace) {
-  const Curves curves = {{{.number = 1, .loss = 2.5, .grad_norm = 3, .tps = 9}}};
-  EXPECT_EQ(curves_text(curves, "1 8\n"), "1 2.5\n");
-  EXPECT_EQ(curves_text(curves, "# ngpu: 8\n# step loss odd grad_norm\n1 8 0 1\n"),
-            "# ngpu: 8\n# step loss grad_norm\n1 2.5 3\n");
+TEST(Curves, AreNotReadUpToSomeDamage) {
+  const auto wide = [](std::string_view text) {
+    std::string bytes;
+    for (const char letter : text) bytes += {letter, '\0'};
+    return bytes;
+  };
+  const std::string start = "\xFF\xFE" + wide("step 0 | loss 2\n");
+  const std::string rest = wide("step 1 | loss 1\nstep 2 | loss 1\n");
+  EXPECT_EQ(parse_curves(start + rest, "a.log", CurveOf::golden).value().at(0).size(), 3U);
+  const std::pair<const char*, std::string> cases[] = {
+      {"half a surrogate pair", start + std::string("\x00\xD8", 2) + rest},
+      {"cut inside a character", start + "s"},
+      {"a byte lost, and made up at the end", start + rest.substr(1) + '\0'},
+      {"a hole", "step 0 | loss 2\n" + std::string(512, '\0') + "\nstep 9 | loss 1\n"},
+  };
+  for (const auto& [name, bytes] : cases) EXPECT_EQ(read(bytes, "a.log"), "line 2") << name;
+}
+
+constexpr const char* kMegatrons =
+    R"({"lm loss": {"start_step": 1, "end_step": 10, "step_interval": 5, "values": {"1": 9.5, "5": 8, "10": "nan"}}, )"
+    R"("num-zeros": {"start_step": 1, "end_step": 5, "step_interval": 5, "values": {"1": 70.0, "5": 71.0}}, )"
+    R"("mem-max-allocated-bytes": {"start_step": 1, "end_step": 1, "step_interval": 5, "values": {"1": 2147483648.0}}, )"
+    R"("iteration-time": {"start_step": 1, "end_step": 5, "step_interval": 5, "values": {"1": "nan", "5": 0.5}}})";
+
+TEST(Curves, AreReadFromMegatronsGoldenValues) {
+  const std::pair<std::string, const char*> cases[] = {
+      {kMegatrons, "{\"step\": 1, \"loss\": 9.5, \"mem\": 2}\n{\"step\": 5, \"loss\": 8, \"step_time\": 0.5}\n"},
+      {R"({"lm loss": {"start_step": 0, "end_step": 10, "step_interval": 5, "values": [9.5, 8]}})",
+       "{\"step\": 1, \"loss\": 9.5}\n{\"step\": 6, \"loss\": 8}\n"},
+      {"{\"lm loss\": {\"values\": {\n\"1\": 9.5,\n=======\n\"2\": 9}}}", "line 3"},
+      {"{\"lm loss\": {\"values\": {\"1\": 9.5,\n\"2\": 9", "line 2"},
+      {R"({"lm loss": {"values": {"one": 9.5}}})", "line 1"},
+  };
+  for (const auto& [text, wanted] : cases) EXPECT_EQ(read(text, "golden_values_dev.json"), wanted) << text;
+  const auto curves = parse_curves(R"({"lm loss": {"values": {"1": null}}})", "-", CurveOf::golden);
+  EXPECT_TRUE(curves.value().at(0).at(0).has_non_finite_loss());
+}
+
+std::string written(const std::string& log, const std::string& file, const std::string& old) {
+  return golden_text({parse_curves(log, "run.log", CurveOf::run).value(), log}, file, old);
+}
+
+TEST(GoldenText, KeepsTheFormatAndTheColumnsOfTheFileThatItReplaces) {
+  const std::string log = "step 1 | loss 2.5 | mem 1 GiB | tokens 12\nstep 2 | loss 2 | mem 1 GiB | tokens 13\n";
+  struct Case {
+    const char* name;
+    std::string old;
+    std::string want;
+  };
+  const Case cases[] = {
+      {"JSON Lines",
+       "{\"run\": \"a\"}\n{\"note\": [\"x, y\"], \"step\": 1, \"train_loss\": 9, \"tokens\": 7, \"lr\": 1e-5, "
+       "\"mem_mb\": 5}\n"
+       "{\"step\": 1, \"val_loss\": 3}\n",
+       "{\"run\": \"a\"}\n{\"note\": [\"x, y\"], \"step\": 1, \"train_loss\": 2.5, \"tokens\": 12, \"lr\": 1e-5, "
+       "\"mem_mb\": 1024}\n"
+       "{\"step\": 1, \"val_loss\": 3}\n{\"step\": 2, \"train_loss\": 2, \"tokens\": 13, \"mem_mb\": 1024}\n"},
+      {"two columns", "1 8\n", "1 2.5\n2 2\n"},
+      {"named columns", "# ngpu: 8\n# step loss odd tokens grad_norm\n1 8 4e1 7 1.5\n2 8 41 7 1.25\n",
+       "# ngpu: 8\n# step loss odd tokens grad_norm\n1 2.5 4e1 12 1.5\n2 2 41 13 1.25\n"},
+      {"columns of a shorter run", "# step loss odd\n1 8 40\n", "# step loss odd\n1 2.5 40\n2 2 nan\n"},
+      {"a log", "hello\nstep 1 | loss 9 | tokens 7\n", log},
+  };
+  for (const Case& c : cases) EXPECT_EQ(written(log, "golden", c.old), c.want) << c.name;
+}
+
+TEST(GoldenText, KeepsMegatronsMetricsAndSteps) {
+  std::string log;
+  for (int step = 1; step <= 10; ++step) {
+    log += " iteration " + std::to_string(step) +
+           "/ 10 | elapsed time per iteration (ms): 250.0 | lm loss: 3.5 | num zeros: 6 |\n";
+  }
+  EXPECT_EQ(
+      written(log, "a.json", kMegatrons),
+      R"({"lm loss": {"start_step": 1, "end_step": 10, "step_interval": 5, "values": {"1": 3.5, "5": 3.5, "10": 3.5}}, )"
+      R"("num-zeros": {"start_step": 1, "end_step": 10, "step_interval": 5, "values": {"1": 6, "5": 6, "10": 6}}, )"
+      R"("mem-max-allocated-bytes": {"start_step": 1, "end_step": 1, "step_interval": 5, "values": {"1": 2147483648.0}}, )"
+      R"("iteration-time": {"start_step": 1, "end_step": 10, "step_interval": 5, "values": {"1": "nan", "5": 0.25, "10": 0.25}}})");
+  const std::string fresh = written(log, "cases/golden_values_dev.json", "");
+  EXPECT_TRUE(fresh.starts_with("{\n    \"lm loss\": {\n        \"start_step\": 1,\n")) << fresh;
+  EXPECT_EQ(read(fresh), read(log, "run.log"));
 }
 
 TEST(Curves, OneRanksNaNIsNotHiddenByAnothersLoss) {

@@ -9,15 +9,16 @@
 namespace meshci::logs {
 namespace {
 
-// "number loss grad_norm lr mem tps" of each step in the line.
-std::string steps_in(const std::string& line) {
+// "number loss grad_norm lr mem tps" of each step in the line, and its time if it has one.
+std::string steps_in(const std::string& line, const StepReader& reader = {}) {
   std::ostringstream text;
   const auto show = [&](auto value) { value ? text << *value << ' ' : text << "- "; };
   for_each_segment(line, [&](const std::string& segment) {
-    const auto step = parse_step(segment);
-    if (!step) return;
+    const auto step = reader.parse(segment);
+    if (!step || (step->form == StepForm::unplaced && !step->has_non_finite_loss())) return;
     show(step->number);
     for (const auto value : {step->loss, step->grad_norm, step->lr, step->mem_gib, step->tps}) show(value);
+    if (step->seconds) text << *step->seconds << 's';
   });
   return text.str();
 }
@@ -27,7 +28,7 @@ std::string counted(std::initializer_list<std::string> lines, bool has_phases = 
   std::ostringstream text;
   std::map<int, StepCount> counts;
   for (const std::string& line : lines) {
-    const auto printed = parse_step(line);
+    const auto printed = StepReader().parse(line);
     const auto one = printed ? count_step(*printed, 0, has_phases, counts) : std::nullopt;
     if (!one) continue;
     if (one->replaces_earlier) text.str("");
@@ -92,6 +93,93 @@ TEST(Steps, AreReadInEveryForm) {
   for (const auto& [line, want] : cases) EXPECT_EQ(steps_in(line), want) << line;
 }
 
+TEST(Steps, AreReadByTheirLabels) {
+  const std::pair<const char*, const char*> cases[] = {
+      {"step=1 loss=nan", "1 nan - - - - "},
+      {"iter 1: loss nan, time 100.5ms, mfu 3.1%", "1 nan - - - - 0.1005s"},
+      {"step 250: train loss 1.9, val loss 2.0", "250 1.9 - - - - "},
+      {"step 250: val loss 2.0, train loss 1.9", "250 1.9 - - - - "},
+      {"INFO:root:Step: 1,200 | Loss: 2.5 | LR: 1e-4 | 6.5k tokens/s", "1200 2.5 - 0.0001 - 6500 "},
+      {"Epoch [1/5], Step [10/100], aux loss: 0.1, Loss: tensor(0.25, device='cuda:0')", "10 0.25 - - - - "},
+      {"Train Epoch: 1 [640/60000 (1%)]\tLoss: -nan", "640 -nan - - - - "},
+      {R"({"step": 1, "train_loss": NaN})", "1 nan - - - - "},
+      {R"({"step": 1, "loss": null, "aux_loss": 0.1})", "1 nan - - - - "},
+      {R"({"step": 1, "loss": null, "val_loss": 2.0})", "1 - - - - - "},
+      {R"({"loss": null})", "- nan - - - - "},
+      {R"({"global_step": 3, "metrics": {"train/loss": NaN}})", "3 nan - - - - "},
+      {R"({"iter": 3, "train/loss": 2, "mem_mb": 512, "step_time_ms": 250})", "3 2 - - 0.5 - 0.25s"},
+      {"lr: 0.0001 | global_step: 2 | reduced_train_loss: nan", "2 nan - 0.0001 - - "},
+      // NeMo
+      {"Training epoch 1, iteration 5/99 | lr: 1.5e-05 | global_batch_size: 8 | global_step: 105 | reduced_train_loss: "
+       "11.2 | train_step_timing in s: 1.25 | consumed_samples: 48 | val_loss: 9.5",
+       "105 11.2 - 1.5e-05 - - 1.25s"},
+      // Megatron
+      {" [2026-03-11 09:14:02.5] iteration        4/      25 | consumed samples:          128 | elapsed time per "
+       "iteration "
+       "(ms): 1122.2 | throughput per GPU (TFLOP/s/GPU): 311.5 | global batch size:    32 | mtp_1 loss: 3.0E+00 | lm "
+       "loss: "
+       "1.26E+01 | loss scale: 1.0 | grad norm: 2.5 | params norm: 99.0 | number of nan iterations:   0 |",
+       "4 12.6 2.5 - - - 1.1222s"},
+      // verl
+      {"(TaskRunner pid=4242) step:3 - global_seqlen/min:9000 - actor/kl_loss:0.002 - actor/pg_loss:np.float64(-0.012) "
+       "- "
+       "actor/grad_norm:0.9 - perf/max_memory_allocated_gb:56.5 - perf/cpu_memory_used_gb:200.1 - actor/lr:1e-06 - "
+       "training/epoch:0 - timing_s/gen:12.0 - perf/time_per_step:31.5 - perf/throughput:1200.5",
+       "3 -0.012 0.9 1e-06 56.5 1200.5 31.5s"},
+      {"step:7 - train/loss:0.812 - train/lr(1e-3):0.010", "7 0.812 - - - - "},
+      // LitGPT
+      {"Epoch 1 | iter 16 step 2 | loss train: 2.345, val: n/a | iter time: 120.50 ms (step) remaining time: 1:02:03",
+       "2 2.345 - - - - 0.1205s"},
+      // torchtune's bar, and its logger's line glued to that
+      {"1|5|Loss: 1.75:   5%|#         | 5/100 [00:10<03:10,  2.00s/it]", "5 1.75 - - - - "},
+      {"1|5|Loss: 1.75:   5%|#   | 5/100 [00:10<03:10,  2.00s/it]Step 5 | loss:1.75 lr:2e-05 "
+       "tokens_per_second_per_gpu:812.5 peak_memory_active:14.5 peak_memory_reserved:16.0 ",
+       "5 1.75 - 2e-05 14.5 812.5 "},
+  };
+  for (const auto& [line, want] : cases) EXPECT_EQ(steps_in(line), want) << line;
+}
+
+TEST(Steps, HaveTheirUnitsAndSeparatorsRead) {
+  const std::pair<const char*, const char*> cases[] = {
+      {"mem 10240.00 MiB | tps 6,520", "10 6520 "},
+      {"mem 10.00 GiB | tps 6.52k", "10 6520 "},
+      {"mem 10,240MB | tps 1.5M", "10 1.5e+06 "},
+      {"mem 10737418240 B | tps 6_520.5", "10 6520.5 "},
+      {"memory (MiB): 10240 | tok/s: 6520", "10 6520 "},
+      {"mem 0.5 TiB | tps 652,000 tokens/s", "512 652000 "},
+      {"mem 45% | tps n/a", "- - "},
+      {"max mem: 10240 | cpu memory 3 GiB", "- - "},
+  };
+  for (const auto& [figures, want] : cases)
+    EXPECT_EQ(steps_in(std::string("step 1 | loss 2 | ") + figures), std::string("1 2 - - ") + want) << figures;
+}
+
+TEST(Steps, ThatBeginAgainWithEachEpochAreNumberedThrough) {
+  EXPECT_EQ(counted({"epoch 0 batch 0 loss 4", "epoch 0 batch 1 loss 3", "epoch 0: average loss 3.5",
+                     "epoch 1 batch 0 loss 2", "epoch 1 batch 1 loss 1"}),
+            "0:0=4 0:1=3 0:2=2 0:3=1 ");
+  EXPECT_EQ(counted({"epoch 0 step 1 loss 4", "epoch 1 step 2 loss 3"}), "0:1=4 0:2=3 ");
+  EXPECT_EQ(counted({"Epoch 1/2 - loss: 0.5", "Epoch 2/2 - loss: 0.25"}), "0:1=0.5 0:2=0.25 ");
+}
+
+TEST(Steps, OfALessSureFormCountOnlyIfTheyAreNotFinite) {
+  EXPECT_EQ(counted({"step 5 | loss 2", "after step 1 the loss: 9.5", "loss: 7.5", "we stop if the loss is nan"}),
+            "0:5=2 ");
+  EXPECT_EQ(counted({"step 5 | loss 2", "{'train_runtime': 9.0, 'train_loss': nan}"}), "0:5=2 0:5=nan ");
+  EXPECT_EQ(counted({"reduced_train_loss: nan"}), "0:1=nan ");
+  EXPECT_EQ(counted({R"({"step": 5, "loss": 2})", R"({"step": 5, "loss": null, "accuracy": 0.5})"}), "0:5=2 ");
+}
+
+TEST(Steps, AreReadByAProjectsPattern) {
+  const auto reader =
+      StepReader::with({R"(update (?P<step>[\d,]+) nll (?P<loss>\S+)(?: took (?P<step_time>[\d.]+))?)"});
+  EXPECT_EQ(steps_in("update 1,000 nll 2.5 took 250 ms", reader.value()), "1000 2.5 - - - - 0.25s");
+  EXPECT_EQ(steps_in("update 2 nll nan", reader.value()), "2 nan - - - - ");
+  EXPECT_EQ(steps_in("update 3 nll unknown", reader.value()), "");
+  for (const char* wrong : {"(?P<loss>", R"(nll (\S+))", R"((?P<loss>\S+) (?P<accuracy>\S+))"})
+    EXPECT_FALSE(StepReader::with({wrong})) << wrong;
+}
+
 TEST(Steps, AreNotSeenInLookalikes) {
   for (const char* line : {
            R"([val] name "default" | step 49 | epoch 0 | loss 1.2000 | lr 1.00e-05)",
@@ -103,6 +191,15 @@ TEST(Steps, AreNotSeenInLookalikes) {
            "weights: {'loss': 1.0, 'aux': 0.1}",
            R"({"loss": 0.5})",
            R"({"step": 7, "loss": 1.8)",
+           R"({"model": "llama", "loss": null})",
+           "+ python train.py --step 5 --loss 2.0",
+           "Validation step 5: loss nan",
+           "step 5: val_loss=nan, best loss inf, loss scale 1.0",
+           "Saving the model at step 5 with loss 2.5",
+           "wrote epoch=0 step=50 train_loss=2.30.ckpt",
+           "step 1: 4 packets sent, packet loss 0%",
+           "Validation:  50%|#  | 1/2 [00:00<00:00, 3it/s, loss=nan]",
+           "wandb: train/loss nan",
            "step {} | epoch {} | loss {:.4f}",
            "step 99999999999999999999 | loss 1",
        }) {

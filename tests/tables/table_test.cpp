@@ -109,10 +109,10 @@ TEST(Table, TakesTheMarkThatItIsGiven) {
 }
 
 TEST(Encoding, FollowsAByteOrderMark) {
-  EXPECT_EQ(logs::to_utf8("\xFF\xFEt\0\xE9\0"s), "t\u00E9");
-  EXPECT_EQ(logs::to_utf8("\xFE\xFF\0t\x20\xAC"s), "t\u20AC");
-  EXPECT_EQ(logs::to_utf8("\xEF\xBB\xBFt"), "t");
-  EXPECT_EQ(logs::to_utf8("t\xE9"), "t\xE9");
+  EXPECT_EQ(logs::to_utf8("\xFF\xFEt\0\xE9\0"s, ""), "t\u00E9");
+  EXPECT_EQ(logs::to_utf8("\xFE\xFF\0t\x20\xAC"s, ""), "t\u20AC");
+  EXPECT_EQ(logs::to_utf8("\xEF\xBB\xBFt", ""), "t");
+  EXPECT_EQ(logs::to_utf8("t\xE9", ""), "t\xE9");
 }
 
 }  // namespace
