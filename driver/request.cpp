@@ -163,6 +163,12 @@ Result<Prepared> prepare_pipeline(const Request& request, Planned planned, const
   }
   const auto left_out = create_workspaces(state, pipeline, project.linked, secrets_for(request, pipeline.clusters));
   if (!left_out) return fail(left_out.error());
+  save_origin(state, pipeline, project.exported_from.empty() ? project.tree : project.exported_from);
+  // The tree may have been edited, or another commit pulled, while it was being copied.
+  if (Source& source = pipeline.source; !source.dirty && !request.commit) {
+    const auto git = platform::git_state(project.tree);
+    source.dirty = !git || git->dirty || git->commit != source.commit;
+  }
   Prepared prepared{.pipeline = std::move(pipeline)};
   if (!left_out->empty()) {
     prepared.warnings.push_back(
