@@ -13,7 +13,7 @@ void CommandLine::add_service() {
   to.add_option("--config", source.file, "The operator's configuration")->type_name("FILE");
   to.add_option("--listen", source.listen, "(default: 127.0.0.1:8080)")->type_name("HOST:PORT");
   to.add_flag("--public", source.is_public, "Let anyone read");
-  to.add_flag("--check", arguments.dry_run, "Only read the configuration");
+  to.add_flag("--check", arguments.dry_run, "Only read the configuration, and say what pull requests still need");
 
   CLI::App& showing =
       add("demo", demo, "Run two weeks of the example project, with planted faults, and serve them",

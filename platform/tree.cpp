@@ -8,6 +8,7 @@
 #include <span>
 
 #include "platform/git.h"
+#include "platform/reach.h"
 
 namespace meshci::platform {
 
@@ -47,7 +48,7 @@ void collect(const Path& root, const Path& here, std::span<const std::string> re
 
   const bool recursive = part == "**";
   if (recursive) collect(root, here, rest.subspan(1), found);
-  if (!fs::is_directory(root / here, error)) return;
+  if (!fs::is_directory(root / here, error) || !is_in_reach(root / here)) return;
   const fs::directory_iterator entries(root / here, error);
   if (error && !tells_of_a_change(error)) throw fs::filesystem_error("cannot list a folder", root / here, error);
   for (const fs::directory_entry& entry : entries) {

@@ -100,7 +100,9 @@ def test_systemd_analyze_accepts_the_unit_and_finds_it_hardened(unit, tmp_path):
     (tmp_path / unit).write_text(text)
     done = subprocess.run(["systemd-analyze", "verify", "--man=no", tmp_path / unit], capture_output=True, check=False)
     assert (done.returncode, done.stderr.count(unit.encode())) == (0, 0), done.stderr
-    subprocess.run(["systemd-analyze", "security", "--offline=yes", "--threshold=30", tmp_path / unit], check=True)
+    # It counts each namespace that a pull request's sandbox needs as a weakness.
+    threshold = f"--threshold={40 if unit == 'meshci.service' else 30}"
+    subprocess.run(["systemd-analyze", "security", "--offline=yes", threshold, tmp_path / unit], check=True)
 
 
 @pytest.mark.release_only

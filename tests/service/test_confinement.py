@@ -139,6 +139,27 @@ def test_no_link_or_path_in_a_commit_has_the_service_read_for_it(project, servic
     assert (b"only-the-service-knows" in stored, b"7.654321" in stored) == (False, False)
 
 
+def test_no_linked_folder_is_listed_for_a_commit(project, service, provider):
+    project.recipe("a", "true")
+    project.set_scope(recipes=["recipes/*.yaml", "more/*.yaml"])
+    serve(service, provider)
+    (project.tree / "more").symlink_to(service.root)
+    provider.push("maintainer")
+    service.settle()
+    assert service.file.name not in json.dumps(service.get("pipelines/1"))
+
+
+def test_a_job_that_stops_its_agent_is_still_cancelled(project, service, provider):
+    project.recipe("a", "true")
+    serve(service, provider)
+    project.recipe("a", "kill -STOP $PPID; sleep 600", launcher="node")
+    provider.push("maintainer")
+    wait_for(project.processes)
+    assert service.call("POST", "pipelines/1/cancel").status < 300
+    assert service.ended(1)["status"] == "cancelled"
+    assert project.processes() == []
+
+
 @pytest.mark.parametrize("name", ["node-0.err", "node-0.spool"])
 def test_the_service_follows_no_link_that_a_job_leaves_it(project, service, provider, name):
     project.recipe("a", "true")
