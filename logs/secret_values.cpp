@@ -63,7 +63,8 @@ std::vector<std::string> secrets_in(const std::string& name, const std::string& 
       {R"((?:^|[\s=:,"'])((?:hf_|gh[pousr]_|github_pat_|glpat-|nvapi-|sk-|xox[a-z]-|AKIA|ASIA|eyJ)[\w.-]{12,}))",
        RE2::Latin1}};
   static const RE2 runs(R"(([[:alnum:]]+))", RE2::Latin1);
-  static const RE2 one_word(R"([\w.+=-]+|[[:alnum:]+][[:alnum:]+/]+=*|(?s:.*PRIVATE KEY.*))", RE2::Latin1);
+  static const RE2 base64(R"([[:alnum:]+/]{32,}=*)", RE2::Latin1);
+  static const RE2 one_word(R"([\w.+=-]+|(?s:.*PRIVATE KEY.*))", RE2::Latin1);
   if (is_a_setting(value)) return {};
   if (names_a_secret(name)) return {value};
 
@@ -71,6 +72,7 @@ std::vector<std::string> secrets_in(const std::string& name, const std::string& 
   for (const RE2& pattern : marked) std::ranges::copy(all_matches(value, pattern), std::back_inserter(secrets));
   std::erase_if(secrets, is_a_setting);
   if (value.starts_with('/') || names_an_identifier(name)) return secrets;
+  if (RE2::FullMatch(value, base64) && looks_random(value)) return {value};
   for (const std::string& run : all_matches(value, runs)) {
     if (!looks_random(run)) continue;
     if (RE2::FullMatch(value, one_word)) return {value};
