@@ -3,7 +3,6 @@
 #include <cstdint>
 #include <map>
 #include <optional>
-#include <set>
 #include <string>
 #include <vector>
 
@@ -41,8 +40,8 @@ struct JobOutcome {
   std::string name;
   std::string owner;
   bool passed = false;
-  std::vector<FailedAttempt> failures;   // One that passed on retry has some too.
-  std::set<std::string> later_failures;  // The signatures that it had already shown at later commits.
+  std::vector<FailedAttempt> failures;  // One that passed on retry has some too.
+  bool failed_later = false;            // It had already failed at a later commit when this pipeline was made.
 };
 
 enum class IncidentStatus { is_new, ongoing, fixed };

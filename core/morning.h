@@ -13,7 +13,7 @@ struct MorningIncident {
   std::optional<Contrast> contrast;  // Of its first job.
   bool is_flaky = false;
   bool is_excused = false;  // None of its jobs turned the pipeline red.
-  bool is_gone = false;     // It counts as fixed because its jobs were removed or turned off.
+  bool is_gone = false;     // It counts as fixed because its jobs were removed.
 };
 
 // The findings of a job that passed, or the problems of one that was blocked.

@@ -20,18 +20,6 @@ bool has_failed_so(const Job& job, const std::string& signature) {
       job.attempts, [&](const Attempt& one) { return one.diagnosis && one.diagnosis->signature == signature; });
 }
 
-Incident narrowed(Incident incident, const std::vector<const Job*>& jobs) {
-  std::set<std::string> names;
-  std::set<std::string> owners;
-  for (const Job* job : jobs) {
-    names.insert(job->plan.name);
-    if (!job->plan.owner.empty()) owners.insert(job->plan.owner);
-  }
-  incident.jobs.assign(names.begin(), names.end());
-  incident.owners.assign(owners.begin(), owners.end());
-  return incident;
-}
-
 // Night after night is no flake, even for a job that has flaked in the same way.
 bool is_flake(const Incident& incident, const Morning& morning) {
   return incident.failures < regression::kFailuresOfABreakage * std::ssize(incident.jobs) &&
@@ -49,7 +37,14 @@ void add_recovered(const store::Store& store, const Incident& incident, const st
   const Pipeline& pipeline = morning.pipeline;
   std::vector<const Job*> recovered;
   Milestone last;
+  const std::int64_t position = store.milestone(pipeline.id).position;
+  const auto failed_later = [&](const Run& run) {
+    return !run.passed() && run.where.position > position && run.where.time < pipeline.created_at;
+  };
   for (const Job* job : passed) {
+    // A late retry of an old night has mended nothing.
+    if (std::ranges::any_of(store.runs(store::RunQuery::latest(pipeline, job->plan.key(), kRecentRuns)), failed_later))
+      continue;
     for (const Run& run : store.runs(store::RunQuery::before(pipeline, job->plan.key(), 1))) {
       if (!run.diagnosis || run.diagnosis->signature != incident.signature) continue;
       recovered.push_back(job);
@@ -168,6 +163,18 @@ void add_convalescents(const store::Store& store, Morning& morning) {
 }
 
 }  // namespace
+
+Incident narrowed(Incident incident, const std::vector<const Job*>& jobs) {
+  std::set<std::string> names;
+  std::set<std::string> owners;
+  for (const Job* job : jobs) {
+    names.insert(job->plan.name);
+    if (!job->plan.owner.empty()) owners.insert(job->plan.owner);
+  }
+  incident.jobs.assign(names.begin(), names.end());
+  incident.owners.assign(owners.begin(), owners.end());
+  return incident;
+}
 
 void keep_only_owner(const std::string& owner, Morning& morning) {
   for (auto* list : {&morning.is_new, &morning.still_failing, &morning.fixed}) {

@@ -27,7 +27,7 @@ class Outliner {
     const Incident& incident = entry.incident;
     Item item{incident.jobs, incident.owners, fmt::format("{}: {}", name_of(incident.category), incident.summary)};
     if (incident.fixed) {
-      item.details.push_back({"fixed", entry.is_gone            ? "only in that its jobs were removed or turned off"
+      item.details.push_back({"fixed", entry.is_gone            ? "only in that its jobs were removed"
                                        : pipeline_.source.dirty ? "with the uncommitted changes"
                                        : incident.fixed_by      ? "by " + culprit_text(*incident.fixed_by)
                                                                 : "in " + range_text(incident.last, *incident.fixed)});

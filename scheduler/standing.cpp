@@ -100,6 +100,13 @@ int passes_to_clear(const std::vector<Tally>& tallies) {
       std::clamp<double>(std::ceil(std::log(kLuck) / std::log(1 - (failures / runs))), 2, kMostRepeats));
 }
 
+// The more often other commits fail and still pass now and then, the likelier it is that the bad end does too.
+int failures_to_be_steady(const std::vector<Tally>& tallies) {
+  int failures = 0;
+  for (const Tally& one : tallies) failures += one.is_mixed() ? one.bad : 0;
+  return std::clamp(failures, kRunsOfAnEnd, kMostRuns);
+}
+
 // A failure that comes every time is told from a flake by coming again and again, and one pass clears a commit. One
 // that comes now and then marks a commit at once, and it takes many passes to clear one. The bad end shows which this
 // is. An end decides the whole bisection, so it takes more to believe what it should not do.
@@ -110,7 +117,7 @@ Proof proof_of(const Observations& all, const Judgement& judgement, std::size_t 
   if (end.bad == 0)
     return {.passes = is_bad_end ? std::max(asked, all.flaky_signatures.empty() ? kRunsOfAnEnd : kMostRepeats) : 1};
   if (end.good > 0) return {.passes = all.repeats.value_or(passes_if_intermittent)};
-  if (is_bad_end && judgement.is_mixed) return {std::max(asked, kRunsOfAnEnd)};
+  if (is_bad_end && judgement.is_mixed) return {std::max(asked, failures_to_be_steady(judgement.tallies))};
   return {all.repeats.value_or(judgement.is_mixed || index == all.good_end() ? kMostTries : 1)};
 }
 

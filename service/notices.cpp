@@ -6,6 +6,7 @@
 
 #include "driver/incidents.h"
 #include "driver/morning.h"
+#include "driver/overtaken.h"
 #include "logs/text.h"
 #include "platform/clock.h"
 #include "report/morning.h"
@@ -73,7 +74,7 @@ class Briefing {
       if (!failing.contains(one.incident.signature) && end("incident " + one.incident.signature))
         news_.fixed.push_back(one);
     }
-    // Someone's own run may have seen the fix first. But a slow pipeline knows nothing of those that overtook it.
+    // Someone's own run may have seen the fix first. What was told since this pipeline began may be newer than `open`.
     for (const auto& [key, summary] : std::map(told_)) {
       const auto is_it = [&, name = key](const Incident& one) {
         return !one.fixed && name == "incident " + one.signature;
@@ -88,7 +89,8 @@ class Briefing {
     for (const Job& job : own_.pipeline.jobs) {
       const auto remark = std::ranges::find(own_.blocked, job.plan.name, &JobRemark::job);
       if (remark == own_.blocked.end()) {
-        if (end(blocked + job.plan.name)) mended_.push_back(job.plan.name + " is no longer blocked");
+        if (told_.contains(blocked + job.plan.name) && is_unblocked(job) && end(blocked + job.plan.name))
+          mended_.push_back(job.plan.name + " is no longer blocked");
       } else if (!job.is_excused() && tell(blocked + job.plan.name, "")) {
         news_.blocked.push_back(*remark);
       }
@@ -101,10 +103,12 @@ class Briefing {
 
   // The notice is stored before the marks. After a crash in between, its key keeps it from being sent again.
   void send() const {
+    const auto removed = static_cast<std::size_t>(std::ranges::count(news_.fixed, true, &MorningIncident::is_gone));
     std::string headline;
     for (const auto& [count, word] :
          {std::pair(news_.is_new.size(), "new"), std::pair(news_.blocked.size(), "blocked"),
-          std::pair(news_.regressed.size(), "regressed"), std::pair(news_.fixed.size() + mended_.size(), "fixed")}) {
+          std::pair(news_.regressed.size(), "regressed"),
+          std::pair(news_.fixed.size() - removed + mended_.size(), "fixed"), std::pair(removed, "removed")}) {
       if (count > 0) headline += fmt::format("{}{} {}", headline.empty() ? "" : ", ", count, word);
     }
     if (headline.empty()) return;
@@ -121,6 +125,15 @@ class Briefing {
   }
 
  private:
+  // A job that was skipped has shown nothing, and a later commit may have blocked it again.
+  bool is_unblocked(const Job& job) const {
+    const Pipeline& pipeline = own_.pipeline;
+    const auto latest =
+        desk_.store.latest_result(pipeline.project, pipeline.source.branch, pipeline.scope, job.plan.key());
+    return !job.attempts.empty() &&
+           (pipeline.source.dirty || !latest || desk_.store.job(latest->job_id).value().status != JobStatus::blocked);
+  }
+
   // Each returns whether that is news.
   bool tell(const std::string& key, const std::string& summary) {
     return told_.emplace(key, summary).second && begun_.insert(key).second;
@@ -157,11 +170,15 @@ void notify(const Desk& desk, const Pipeline& pipeline) {
       (project.team.empty() && project.owners.empty()) ||
       (!is_scheduled && !is_watched(project, pipeline.source.branch)))
     return;
-  const Morning morning = driver::morning_after(desk.store, pipeline, std::nullopt);
+  Morning morning = driver::morning_after(desk.store, pipeline, std::nullopt);
+  driver::update_if_overtaken(desk.store, morning);
   if (is_scheduled)
     queue_notice(desk, project.team, "report",
                  notice_of(desk, morning, "morning_report", std::string(name_of(pipeline.status))));
-  const std::vector<Incident> open = driver::incidents_after(desk.store, pipeline.id, driver::IncidentsOf::open);
+  const auto newest = desk.store.latest_run({pipeline.source.branch, pipeline.project},
+                                            pipeline.source.dirty ? store::Dirty::counted : store::Dirty::left_out);
+  const std::vector<Incident> open =
+      driver::incidents_after(desk.store, newest.value_or(pipeline.id), driver::IncidentsOf::open);
   for (const auto& [owner, receivers] : project.owners) {
     Briefing briefing(desk, morning, owner);
     briefing.add_incidents(open);

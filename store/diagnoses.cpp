@@ -1,3 +1,5 @@
+#include <set>
+
 #include "core/json.h"
 #include "store/store.h"
 
@@ -23,7 +25,7 @@ WHERE pipeline_id = ? ORDER BY j.id, number
 
 // Only a pipeline that was run late, at an older commit, has any.
 constexpr const char* kLaterFailures = R"sql(
-SELECT recipe, variant, cluster, json_extract(diagnosis, '$.signature') FROM history now
+SELECT recipe, variant, cluster FROM history now
 CROSS JOIN history later ON later.project = now.project AND later.branch = now.branch
        AND later.position > now.position AND later.created_at < now.created_at AND NOT later.dirty
 CROSS JOIN jobs j ON pipeline_id = later.id
@@ -41,10 +43,9 @@ constexpr int kLedgersKept = 16;
 
 // `blank` has what all the jobs of one pipeline share.
 void add_outcomes(const Database& database, const JobOutcome& blank, std::vector<JobOutcome>& history) {
-  std::map<JobKey, std::set<std::string>> later_failures;
+  std::set<JobKey> failed_later;
   Statement later = database.query(kLaterFailures, blank.where.pipeline);
-  for (std::pair<JobKey, std::string> one; later.step(); later_failures[one.first].insert(one.second))
-    later.read(one.first.recipe, one.first.variant, one.first.cluster, one.second);
+  for (JobKey key; later.step(); failed_later.insert(key)) later.read(key.recipe, key.variant, key.cluster);
 
   for (Statement row = database.query(kOutcomes, blank.where.pipeline); row.step();) {
     JobOutcome job = blank;
@@ -53,8 +54,7 @@ void add_outcomes(const Database& database, const JobOutcome& blank, std::vector
     double hours = 0;
     row.read(job.job_id, job.key.recipe, job.key.variant, job.key.cluster, job.name, job.passed, diagnosis, plan,
              hours);
-    if (const auto found = later_failures.find(job.key); found != later_failures.end())
-      job.later_failures = found->second;
+    job.failed_later = failed_later.contains(job.key);
     if (history.empty() || history.back().job_id != job.job_id) history.push_back(std::move(job));
     if (!diagnosis) continue;
     const auto planned = decode<PlannedJob>(plan);

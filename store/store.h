@@ -89,6 +89,9 @@ struct Line {
   std::optional<std::string> scope;
 };
 
+// Whether runs with uncommitted changes are meant too.
+enum class Dirty { counted, left_out };
+
 // One job of one pipeline.
 struct JobPlace {
   Milestone where;
@@ -135,7 +138,7 @@ class Store {
 
   std::optional<std::int64_t> last_pipeline() const;  // Of those that are no bisection's.
   // The newest in the history of the branch that was run last. It may be running.
-  std::optional<std::int64_t> latest_run(const Line& line) const;
+  std::optional<std::int64_t> latest_run(const Line& line, Dirty dirty = Dirty::counted) const;
   // The newest that ended. A run of a whole scope is preferred, and then one that was not cancelled, so that someone's
   // experiment does not stand for the night.
   std::optional<std::int64_t> latest_night(const Line& line) const;
@@ -176,7 +179,7 @@ class Store {
   MessagesByNode kernel_messages_of(std::int64_t attempt_id) const;
   std::optional<Environment> environment_of(std::int64_t attempt_id) const;
 
-  // What earlier pipelines teach: history.cpp. Any pipeline is a visit to its hosts, whatever its purpose.
+  // What earlier pipelines teach: history.cpp. Any pipeline but a pull request's is a visit to its hosts.
 
   std::vector<Visit> visits_since(Time since) const;  // Oldest first.
   void note_exclusion(std::int64_t pipeline_id, const Exclusion& exclusion);

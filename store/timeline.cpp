@@ -15,15 +15,15 @@ std::optional<std::int64_t> Store::last_pipeline() const {
   return id_in(database_.query("SELECT id FROM pipelines WHERE purpose != 'bisection' ORDER BY id DESC LIMIT 1"));
 }
 
-std::optional<std::int64_t> Store::latest_run(const Line& line) const {
+std::optional<std::int64_t> Store::latest_run(const Line& line, Dirty dirty) const {
   return id_in(database_.query(R"sql(
-SELECT id FROM history WHERE scope = coalesce(?3, scope) AND (branch, project) = (
+SELECT id FROM history WHERE scope = coalesce(?3, scope) AND dirty <= ?4 AND (branch, project) = (
   SELECT branch, project FROM history
   WHERE branch = coalesce(?1, branch) AND project = coalesce(?2, project) AND scope = coalesce(?3, scope)
   ORDER BY created_at DESC LIMIT 1)
 ORDER BY position DESC LIMIT 1
 )sql",
-                               line.branch, line.project, line.scope));
+                               line.branch, line.project, line.scope, static_cast<int>(dirty == Dirty::counted)));
 }
 
 std::optional<std::int64_t> Store::latest_night(const Line& line) const {

@@ -100,14 +100,13 @@ class Replay {
   }
 
   // A job that fails in another way may not have got as far, and one that passes on retry has still failed. Nor does a
-  // late retry end what is known to have gone on.
+  // late pass at an old commit end anything for a job that has failed since.
   void add_pass(const JobOutcome& job) {
     last_passes_[job.key] = job.where;
+    if (job.failed_later) return;
     for (auto& [signature, open] : open_) {
       const auto failing = open.failing.find(job.key);
-      if (failing != open.failing.end() && failing->second.pipeline != job.where.pipeline &&
-          !job.later_failures.contains(signature))
-        open.failing.erase(failing);
+      if (failing != open.failing.end() && failing->second.pipeline != job.where.pipeline) open.failing.erase(failing);
     }
   }
 

@@ -167,3 +167,66 @@ def test_a_slow_pipeline_does_not_call_fixed_what_a_later_one_found(project, ser
     service.run(jobs=["a"], ref=project.git("rev-parse", "HEAD"))
     service.settle()
     assert [one["subject"].split()[-3] for one in hook.taken] == ["new"]
+
+
+def subjects(hook):
+    return [one["subject"].split(": ")[1].removesuffix(" for a-team") for one in hook.taken]
+
+
+@pytest.fixture
+def hook(project, service, peers):
+    """It takes the notices of the owner of job a."""
+    made = peers()
+    add_job(project, "a")
+    project.commit()
+    service.configure({"notify": {"owners": {"a-team": [{"webhook": made.url}]}}})
+    return made
+
+
+@pytest.mark.parametrize(
+    ("slow", "later", "told"),
+    [("gone", "", ["1 new", "1 fixed"]), ("other", "", ["1 new", "1 fixed"]), ("", "gone", ["1 new"])],
+)
+def test_a_slow_pipeline_announces_nothing_that_a_later_one_has_undone(project, service, hook, slow, later, told):
+    project.recipe("slow", AWAIT_GO, launcher="node")
+    commit_with(project, "a", lacks="gone")
+    service.start().run(jobs=["a"])
+    service.settle()
+    commit_with(project, "a", lacks=slow)
+    overtaken = service.begin()
+    project.await_marks(1)
+    commit_with(project, "a", lacks=later)
+    service.run(jobs=["a"])
+    wait_for(lambda: len(hook.taken) == len(told))
+    service.go()
+    service.ended(overtaken)
+    service.settle()
+    assert subjects(hook) == told
+
+
+def test_a_retry_of_an_old_night_tells_nobody_that_a_live_incident_is_over(project, service, hook):
+    service.start()
+    for lacks in ('$([ -e "$MARKS/luck" ] || echo passing)', "gone"):
+        commit_with(project, "a", lacks=lacks)
+        service.run()
+        service.settle()
+    (project.marks / "luck").touch()
+    assert service.ended(service.call("POST", "pipelines/1/retry", {}).json["id"])["status"] == "passed"
+    service.settle()
+    service.run()
+    service.settle()
+    assert subjects(hook) == ["1 new", "1 new"]
+    assert [one["status"] for one in service.get("pipelines/newest/incidents")["incidents"]] == ["ongoing"] * 2
+
+
+def test_a_job_that_did_not_run_is_not_called_fixed(project, service, hook):
+    add_job(project, "other")
+    commit_with(project, "a", lacks="gone")
+    service.start().run()
+    service.settle()
+    for ci in ({"cluster_tag": "h10O"}, {"known_issue_id": "AM-1"}, None):
+        add_job(project, "a", **ci) if ci else (project.tree / "recipes/a.yaml").unlink()
+        project.commit()
+        service.run()
+        service.settle()
+    assert subjects(hook) == ["1 new", "1 blocked", "1 removed"]
