@@ -76,6 +76,7 @@ void CommandLine::add_compare() {
   to.add_option("--noise", asked.noise, "Take the tolerances from four or more runs of the job")->type_name("FILE");
   add_band(to, "--loss", tolerance.loss, "", "(default: 0.01 + 1%)");
   add_band(to, "--first-loss", tolerance.first_loss, "", "(default: as --loss)");
+  add_band(to, "--grad-norm", tolerance.grad_norm, "", "Of its median (default: 0.001 + 20%)");
   add_band(to, "--memory", tolerance.memory, kMemoryUnit, "(default: 3%)");
   add_band(to, "--throughput", tolerance.throughput, kThroughputUnit, "(default: 7%)");
   to.add_option("--warmup-steps", tolerance.warmup_steps,

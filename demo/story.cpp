@@ -14,8 +14,10 @@ constexpr const char* kQwen = "recipes/nightly/qwen_sft.yaml";
 
 const std::vector<Day>& story() {
   static const std::vector<Day> days = {
-      {.mornings = {{"golden", "accept", "last", "llama_sft", "--reason", "The first full run", "--by", "llama-team"}}},
-      {{{"llama-team", "Add the golden curve of llama_sft"}}},
+      {.mornings = {{"golden", "accept", "last", "llama_sft", "--file", "golden/llama_sft.jsonl", "--reason",
+                     "The first full run", "--by", "llama-team"}}},
+      {{{"llama-team", "Add the golden curve of llama_sft", kSft,
+         "  command:", "  golden: golden/{job}.jsonl\n  command:"}}},
       {{{"qwen-team", "Describe the long-context recipe"},
         {"llama-team", "Use peft's adapters", "model/adapter.py", "ACTIVATIONS", "import peft_kernels\n\nACTIVATIONS"},
         {"moe-team", "Explain the router's balance loss"}},
@@ -33,10 +35,10 @@ const std::vector<Day>& story() {
       {{{"training-team", "Add a page on checkpoints"}}},
       {{{"vision-team", "Give empty labels to images with no caption", "model/images.py", kNoLabels, kSound}}},
       {{{"qwen-team", "Raise qwen_sft to the larger model", kQwen, "attention", "attention --weights-gib 72"},
-        {"llama-team", "Keep adapters in fp32", "model/adapter.py", "= 100", "= 170"}}},
+        {"llama-team", "Keep adapters in fp32", "model/adapter.py", "= 100", "= 130"}}},
       {{{"llama-team", "Tidy the recipe's flags", kSft, "--lr 4", "--lr 3"}}},
       {{{"qwen-team", "Shard qwen_sft's weights", kQwen, " --weights-gib 72", ""},
-        {"qwen-team", "Keep the attention scores for the backward pass", "model/context.py", "= 16", "= 27"},
+        {"qwen-team", "Keep the attention scores for the backward pass", "model/context.py", "= 16", "= 17.5"},
         {"training-team", "Describe the release checks"},
         {"moe-team", "Dispatch tokens with DeepEP", "model/experts.py", "ACTIVATIONS", "import deep_ep\n\nACTIVATIONS"},
         {"llama-team", "Cache packed samples behind a lock", "model/packing.py", kSound,

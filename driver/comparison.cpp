@@ -4,6 +4,7 @@
 
 #include <fmt/core.h>
 
+#include "driver/baseline.h"
 #include "logs/curve.h"
 #include "regression/curves.h"
 #include "regression/golden.h"
@@ -13,7 +14,6 @@
 namespace meshci::driver {
 namespace {
 
-constexpr int kGoodRuns = 5;
 constexpr int kNoiseRuns = 10;
 constexpr int kPeaks = 90;
 
@@ -21,11 +21,9 @@ bool is_golden_error(const Finding& finding) {
   return finding.kind == FindingKind::golden_invalid && finding.severity == Severity::error;
 }
 
-std::vector<Curve> phase_of_each(const std::vector<Curves>& runs, std::size_t phase) {
-  std::vector<Curve> curves;
-  curves.reserve(runs.size());
-  for (const Curves& run : runs) curves.push_back(curve_in(run, phase));
-  return curves;
+// `meshci diff` sets its two runs against each other, and either may be of a commit far from the branch's.
+bool is_for_a_diff(const Source& source) {
+  return source.purpose == Purpose::comparison && !(source.trigger && source.trigger->pull_request);
 }
 
 class Comparer {
@@ -43,14 +41,9 @@ class Comparer {
   }
 
   std::vector<Finding> findings() const {
-    const bool has_golden = !work_.expectation.golden_text.empty();
-    std::vector<Finding> found = against_standards();
-    if (job_.plan.golden && !has_golden) {
-      found.push_back(
-          {FindingKind::golden_invalid, has_lost_its_golden() ? Severity::error : Severity::warning, "loss",
-           std::nullopt,
-           fmt::format("the golden file {} is missing, so nothing was compared with it", *job_.plan.golden)});
-    }
+    const auto golden = golden_curves();
+    std::vector<Finding> found = against_standards(golden.value_or(Curves()));
+    if (!golden) found.insert(found.begin(), golden.error());
     if (!job_.plan.golden && has_lost_its_golden()) {
       found.push_back({FindingKind::golden_invalid, Severity::warning, "loss", std::nullopt,
                        "its last run was compared with a golden file, and now it has none"});
@@ -60,31 +53,31 @@ class Comparer {
   }
 
   std::vector<Reference> references() const {
+    const Curves golden = golden_curves().value_or(Curves());
+    const std::vector<Curves> noise = runs_for_noise_profile(golden);
+    const EarlierRuns earlier = earlier_runs();
+    const Curves run = store_.curves_of(attempt_.id);
     std::vector<Reference> all;
-    for (Standard& standard : standards().value_or(std::vector<Standard>())) {
-      const char* name = standard.curve.empty() ? "" : standard.name;
-      Curve curve = asked_steps_of(std::move(standard.curve), all.size());
-      all.push_back({name, std::move(curve), standard.limits.first_loss, standard.limits.loss, capacity()});
+    for (std::size_t phase = 0; phase < phases_in(golden, earlier); ++phase) {
+      regression::Baseline standard = earlier.baseline_of(phase);
+      const bool is_golden = phase < golden.size();
+      const regression::Limits limits =
+          is_golden ? regression::limits_of(tolerance_, phase_of_each(noise, phase))
+                    : regression::limits_among(tolerance_, standard.passed,
+                                               regression::pair_up(curve_in(run, phase), standard.curve));
+      if (is_golden) standard = {"the golden curve", asked_steps_of(golden[phase], phase)};
+      all.push_back({std::string(standard.curve.empty() ? "" : standard.name), std::move(standard.curve),
+                     limits.first_loss, limits.loss, capacity()});
     }
-    all.resize(std::max<std::size_t>(all.size(), 1), {.capacity_gib = capacity()});
     return all;
   }
 
  private:
-  // What one phase is held to.
-  struct Standard {
-    const char* name = "";
-    Curve curve;
-    regression::Limits limits;
-    bool is_golden = false;
-    bool is_of_all_phases = false;  // Of runs whose phases were not told apart.
-  };
-
-  // A run whose phases were told apart is like no run whose were not.
-  struct Runs {
-    std::vector<Curves> alike;
-    std::vector<Curves> merged;
-  };
+  static std::size_t phases_in(const Curves& golden, const EarlierRuns& earlier) {
+    std::size_t phases = std::max<std::size_t>(1, golden.size());
+    for (const Curves& run : earlier.good) phases = std::max(phases, run.size());
+    return phases;
+  }
 
   // A recipe's count of steps is that of its first phase.
   std::optional<std::int64_t> steps_asked(std::size_t phase) const {
@@ -102,7 +95,7 @@ class Comparer {
   }
 
   // Newest first. A job of another size has other numbers.
-  std::vector<Run> earlier_runs(int limit, bool only_good, bool on_any_branch = false) const {
+  std::vector<Run> latest_runs(int limit, bool only_good, bool on_any_branch = false) const {
     auto query = store::RunQuery::before(pipeline_, job_.plan.key(), limit);
     if (on_any_branch) query.branch.reset();
     query.nodes = job_.plan.nodes;
@@ -110,103 +103,99 @@ class Comparer {
     return store_.runs(query);
   }
 
-  void add_curves(const Job& job, std::int64_t attempt_id, Runs& runs) const {
-    Curves curves = store_.curves_of(attempt_id);
-    if (job.plan.has_phases == job_.plan.has_phases) {
-      runs.alike.push_back(std::move(curves));
-    } else {
-      runs.merged.push_back({regression::merged(curves)});
-    }
-  }
-
-  // Deleting the file must not be a way to turn a job green. A new job has none yet.
+  // Of a golden file that no recipe names, as Automodel's are.
   bool has_lost_its_golden() const {
     if (pipeline_.source.purpose == Purpose::bisection || pipeline_.source.purpose == Purpose::comparison) return false;
-    for (const Run& run : earlier_runs(job_.plan.golden ? kNoiseRuns : 1, false)) {
-      if (run.completed())
-        return std::ranges::any_of(run.findings, is_golden_error) ||
-               !store_.work_of(run.job_id).expectation.golden_text.empty();
-    }
-    return false;
+    return std::ranges::any_of(latest_runs(1, false), [&](const Run& run) {
+      return run.completed() && store_.job(run.job_id).value().plan.golden;
+    });
   }
 
   // Other runs count only until there are enough good ones. A job that is too noisy for the default must be able to
   // show it, and one that has turned to garbage must not.
-  Runs noise_runs() const {
-    std::vector<Run> runs = earlier_runs(kNoiseRuns, true);
-    if (runs.size() < regression::kFewestForNoise) runs = earlier_runs(kNoiseRuns, true, true);
-    if (runs.size() < regression::kFewestForNoise) runs = earlier_runs(kNoiseRuns, false);
-    Runs curves;
+  std::vector<Curves> runs_for_noise_profile(const Curves& golden) const {
+    if (golden.empty() || tolerance_.profile != Profile::noise) return {};
+    std::vector<Run> runs = latest_runs(kNoiseRuns, true);
+    if (runs.size() < regression::kFewestForNoise) runs = latest_runs(kNoiseRuns, true, true);
+    if (runs.size() < regression::kFewestForNoise) runs = latest_runs(kNoiseRuns, false);
+    std::vector<Curves> curves;
     for (const Run& run : runs) {
-      if (run.completed()) add_curves(store_.job(run.job_id).value(), run.attempt_id, curves);
+      if (run.completed()) curves.push_back(store_.curves_of(run.attempt_id));
     }
     return curves;
   }
 
-  Runs good_runs() const {
-    const auto accepted = store_.latest_acceptance(pipeline_, job_.plan.key());
-    Runs curves;
-    for (const Run& run : earlier_runs(kGoodRuns, true)) {
-      if (!accepted || run.where.time > accepted->time)
-        add_curves(store_.job(run.job_id).value(), run.attempt_id, curves);
-    }
-    const auto first = accepted && curves.alike.size() + curves.merged.size() < kGoodRuns ? store_.job(accepted->job_id)
-                                                                                          : std::nullopt;
-    if (first && first->plan.nodes == job_.plan.nodes) add_curves(*first, first->last_attempt()->id, curves);
-    return curves;
+  EarlierRuns earlier_runs() const {
+    if (tolerance_.without_golden == WithoutGolden::ignore || is_for_a_diff(pipeline_.source)) return {};
+    return earlier_runs_of(store_, pipeline_, job_, attempt_, work_);
   }
 
-  // The phases that the golden file has are held to it, and the others to the last good runs.
-  Result<std::vector<Standard>> standards() const {
-    Curves golden;
-    if (const std::string& text = work_.expectation.golden_text; !text.empty()) {
-      auto read = logs::parse_curves(text, job_.plan.golden.value_or(""), logs::CurveOf::golden);
-      if (!read) return fail(read.error());
-      golden = std::move(*read);
+  // None if the job has no golden file. One that it should have, and that cannot be read, is an error.
+  tl::expected<Curves, Finding> golden_curves() const {
+    const auto unfit = [](std::string why) {
+      return tl::unexpected(
+          Finding{FindingKind::golden_invalid, Severity::error, "loss", std::nullopt, std::move(why)});
+    };
+    if (!job_.plan.golden) return Curves();
+    const std::string& path = *job_.plan.golden;
+    if (work_.expectation.golden_text.empty()) {
+      const auto problem = std::ranges::find(job_.plan.problems, ProblemCode::golden_unfit, &Problem::code);
+      return unfit(fmt::format("{}, so nothing was compared with it", problem == job_.plan.problems.end()
+                                                                          ? "the golden file " + path + " is missing"
+                                                                          : problem->message));
     }
-    const bool needs_runs =
-        tolerance_.without_golden != WithoutGolden::ignore && (golden.empty() || job_.plan.has_phases);
-    const auto noise = needs_runs || tolerance_.profile == Profile::noise ? noise_runs() : Runs();
-    std::vector<Standard> all;
-    for (Curve& curve : golden) {
-      const regression::Limits limits = regression::limits_of(tolerance_, phase_of_each(noise.alike, all.size()));
-      all.push_back({"the golden curve", std::move(curve), limits, true});
-    }
-    if (!needs_runs) return all;
-    const Runs good = good_runs();
-    const bool merges = all.empty() && good.alike.empty() && !good.merged.empty();
-    const auto kind = merges ? &Runs::merged : &Runs::alike;
-    while (true) {
-      Curve typical = regression::typical_curve(phase_of_each(good.*kind, all.size()));
-      if (typical.empty() && !all.empty()) break;
-      all.push_back({(good.*kind).size() == 1 ? "its last good run" : "its last good runs", std::move(typical),
-                     regression::limits_among(tolerance_, phase_of_each(noise.*kind, all.size())), false, merges});
-    }
-    return all;
+    auto read = logs::parse_curves(work_.expectation.golden_text, path, logs::CurveOf::golden, false,
+                                   logs::StepReader::of_job(work_.step_patterns));
+    if (!read) return unfit(fmt::format("{}:{}: {}", path, read.error().line, read.error().message));
+    return std::move(*read);
   }
 
-  std::vector<Finding> against(const Standard& standard, const Curve& run, std::size_t phase) const {
-    if (standard.is_golden)
-      return regression::compare_with_golden(run, standard.curve, standard.limits, steps_asked(phase));
-    auto found = regression::compare(run, asked_steps_of(standard.curve, phase), standard.limits, standard.name);
-    for (Finding& finding : found) {
-      const bool is_nan_loss = finding.kind == FindingKind::non_finite && finding.metric == "loss";
-      if (tolerance_.without_golden == WithoutGolden::warn && !is_nan_loss) finding.severity = Severity::warning;
-    }
+  // What the golden file has is held to it, and all else to the baseline.
+  std::vector<Finding> against_standards(const Curves& golden) const {
+    const Curves run = store_.curves_of(attempt_.id);
+    const std::vector<Curves> noise = runs_for_noise_profile(golden);
+    const EarlierRuns earlier = earlier_runs();
+    const std::size_t phases = std::max(run.size(), phases_in(golden, earlier));
+    std::vector<Finding> found = regression::in_each_phase(phases, [&](std::size_t phase) {
+      const Curve& curve = curve_in(run, phase);
+      const regression::Baseline baseline = earlier.baseline_of(phase);
+      std::vector<Finding> some = regression::compare_with_baseline(curve, baseline, tolerance_);
+      if (phase < golden.size()) {
+        const Curve asked = asked_steps_of(golden[phase], phase);
+        std::erase_if(some, [&](const Finding& one) {
+          const bool is_later = !asked.empty() && one.step > asked.back().number;
+          return !is_later && regression::holds_to_golden(curve, asked, one.metric, tolerance_.warmup_steps);
+        });
+        const regression::Limits limits = regression::limits_of(tolerance_, phase_of_each(noise, phase));
+        const auto own = regression::compare_with_golden(curve, golden[phase], limits, steps_asked(phase));
+        some.insert(some.begin(), own.begin(), own.end());
+      }
+      if (std::ranges::count(some, FindingKind::loss_diverged, &Finding::kind) > 0 || earlier.good.empty()) return some;
+      if (auto moved = regression::check_exact_loss(curve, baseline.passed)) some.push_back(std::move(*moved));
+      return some;
+    });
+    if (earlier.restart && needs_baseline(run, golden)) add_restart(earlier, run, found);
     return found;
   }
 
-  std::vector<Finding> against_standards() const {
-    const auto all = standards();
-    if (!all) {
-      return {{FindingKind::golden_invalid, Severity::error, "loss", std::nullopt,
-               fmt::format("{}:{}: {}", job_.plan.golden.value_or(""), all.error().line, all.error().message)}};
+  static bool needs_baseline(const Curves& run, const Curves& golden) {
+    return run.size() > golden.size() || regression::prints_more_than(run.front(), golden.front());
+  }
+
+  void add_restart(const EarlierRuns& earlier, const Curves& run, std::vector<Finding>& found) const {
+    const Restart& restart = *earlier.restart;
+    const std::vector<Finding> moves = regression::compare_phases(
+        run, earlier.before_restart, regression::limits_among(tolerance_, {}), "the old one");
+    const auto move = std::ranges::find(moves, Severity::error, &Finding::severity);
+    if (move != moves.end() && run.front().empty() && restart.keeps_steps && found.empty()) {
+      Finding& none = found.emplace_back(*move);
+      none.message = "the run printed no step, and its command used to";
+      if (tolerance_.without_golden == WithoutGolden::warn) none.severity = Severity::warning;
+      return;
     }
-    Curves run = store_.curves_of(attempt_.id);
-    if (!all->empty() && all->front().is_of_all_phases) run = {regression::merged(run)};
-    return regression::in_each_phase(std::max(all->size(), run.size()), [&](std::size_t phase) {
-      return phase < all->size() ? against((*all)[phase], curve_in(run, phase), phase) : std::vector<Finding>();
-    });
+    found.push_back({FindingKind::baseline_restarted, Severity::warning, restart.cause, std::nullopt,
+                     fmt::format("the baseline starts again, since {}{}", restart.reason,
+                                 move == moves.end() ? "" : "; " + move->message)});
   }
 
   // What nvidia-smi sees includes the allocator's cache, so the job's own figure comes first.
@@ -249,23 +238,29 @@ std::vector<Finding> compare_attempt(const store::Store& store, const Pipeline& 
                                    : Comparer(store, pipeline, job, *job.last_attempt(), work).findings();
 }
 
-std::optional<Finding> beyond_quarantine(const store::Store& store, const Pipeline& pipeline, const Job& job,
-                                         const Work& work, const Quarantine& quarantine) {
-  const auto then = store.job(quarantine.job_id);
-  if (!then || pipeline.source.rehearsal) return std::nullopt;
-  const auto covered = std::ranges::find(then->attempts, quarantine.attempt_id, &Attempt::id);
-  const std::vector<Finding> known = Comparer(store, pipeline, job, *covered, work).findings();
+std::optional<Finding> worse_than_run(const store::Store& store, const Pipeline& pipeline, const Job& job,
+                                      const Work& work, const Attempt& then) {
+  if (pipeline.source.rehearsal) return std::nullopt;
+  const std::vector<Finding> known = Comparer(store, pipeline, job, then, work).findings();
   std::vector<Finding> now = compare_attempt(store, pipeline, job, work);
   // Where the golden file is what is wrong, the run that was put up with is the only measure.
   if (std::ranges::any_of(now, is_golden_error)) {
-    std::ranges::move(regression::compare_phases(store.curves_of(job.last_attempt()->id), store.curves_of(covered->id),
+    std::ranges::move(regression::compare_phases(store.curves_of(job.last_attempt()->id), store.curves_of(then.id),
                                                  regression::limits_among(work.expectation.tolerance, {}), "that run"),
                       std::back_inserter(now));
   }
   // A crash that comes at another step is still that crash.
-  if (covered->diagnosis && covered->diagnosis->category != Category::regression)
+  if (then.diagnosis && then.diagnosis->category != Category::regression)
     std::erase_if(now, [](const Finding& one) { return one.kind == FindingKind::incomplete; });
-  auto worse = regression::worse_than(known, now);
+  return regression::worse_than(known, now);
+}
+
+std::optional<Finding> beyond_quarantine(const store::Store& store, const Pipeline& pipeline, const Job& job,
+                                         const Work& work, const Quarantine& quarantine) {
+  const auto then = store.job(quarantine.job_id);
+  if (!then) return std::nullopt;
+  auto worse = worse_than_run(store, pipeline, job, work,
+                              *std::ranges::find(then->attempts, quarantine.attempt_id, &Attempt::id));
   if (!worse) return std::nullopt;
   worse->kind = FindingKind::beyond_quarantine;
   worse->message =

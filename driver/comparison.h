@@ -1,6 +1,6 @@
 #pragma once
 
-// Holds an attempt's numbers against its golden curve, or else its last good runs, and against its device.
+// Holds an attempt's numbers against its golden curve, its baseline and its device.
 
 #include <vector>
 
@@ -17,6 +17,11 @@ std::vector<Reference> references_of(const store::Store& store, const Pipeline& 
 // For a job whose last attempt ran to its end.
 std::vector<Finding> compare_attempt(const store::Store& store, const Pipeline& pipeline, const Job& job,
                                      const Work& work);
+
+// How the job's last attempt has worse numbers than `then`, which is of the same job at any commit. Both are held to
+// this pipeline's golden curve and baseline.
+std::optional<Finding> worse_than_run(const store::Store& store, const Pipeline& pipeline, const Job& job,
+                                      const Work& work, const Attempt& then);
 
 // For a job whose last attempt has failed with the quarantine's signature. One signature can hide other numbers: those
 // printed before a crash, or a regression of the same kind that is far larger.

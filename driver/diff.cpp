@@ -4,14 +4,15 @@
 
 #include <fmt/core.h>
 
+#include "driver/baseline.h"
 #include "driver/bisection_goal.h"
 #include "driver/incidents.h"
 #include "driver/review.h"
 #include "driver/selection.h"
 #include "platform/git_history.h"
 #include "regression/curves.h"
-#include "regression/golden.h"
 #include "regression/metrics.h"
+#include "regression/phases.h"
 
 namespace meshci::driver {
 namespace {
@@ -35,47 +36,72 @@ JobSide side_of(const Job& job, const Curves& curves, const Tolerance& tolerance
   return side;
 }
 
-Outcome outcome_of(const JobSide& before, const JobSide& after, const std::vector<Finding>& findings) {
-  const auto has_result = [](const JobSide& side) { return side.status == JobStatus::passed || is_broken(side); };
-  if (!has_result(before) || !has_result(after)) return Outcome::not_compared;
-  if (is_broken(before) != is_broken(after)) return is_broken(after) ? Outcome::broken : Outcome::fixed;
-  if (!is_broken(after))
-    return std::ranges::count(findings, Severity::error, &Finding::severity) > 0 ? Outcome::regressed : Outcome::same;
-  return before.signature == after.signature && before.cause == after.cause ? Outcome::still_failing
-                                                                            : Outcome::fails_differently;
+// It trained to its end, whatever was then thought of its numbers.
+bool has_completed(const Job& job) {
+  return job.status == JobStatus::passed || (job.status == JobStatus::failed && job.diagnosis() != nullptr &&
+                                             job.diagnosis()->category == Category::regression);
 }
 
-JobDiff compare_jobs(const store::Store& store, const JobAt& before, const JobAt& after) {
+// What the numbers alone say. `reverse` are the findings of the first run against the second.
+Outcome outcome_by_numbers(const std::vector<Finding>& findings, std::vector<Finding> reverse) {
+  std::erase_if(reverse, [](const Finding& one) {
+    return one.kind != FindingKind::memory_grew && one.kind != FindingKind::throughput_dropped;
+  });
+  if (std::ranges::count(findings, Severity::error, &Finding::severity) > 0) return Outcome::regressed;
+  if (std::ranges::count(reverse, Severity::error, &Finding::severity) > 0) return Outcome::improved;
+  return reverse.empty() && std::ranges::none_of(findings, &Finding::is_about_change) ? Outcome::same
+                                                                                      : Outcome::within_noise;
+}
+
+Outcome outcome_of(const JobSide& before, const JobSide& after, Outcome by_numbers) {
+  const auto has_result = [](const JobSide& side) { return side.status == JobStatus::passed || is_broken(side); };
+  if (!has_result(before) || !has_result(after)) return Outcome::not_compared;
+  if (!is_broken(after)) return is_broken(before) ? Outcome::fixed : by_numbers;
+  if (!is_broken(before)) return by_numbers == Outcome::regressed ? by_numbers : Outcome::broken;
+  const bool is_alike = before.signature == after.signature && before.cause == after.cause;
+  return is_alike && by_numbers != Outcome::regressed ? Outcome::still_failing : Outcome::fails_differently;
+}
+
+// Measures a side again over the steps that both have, so that the figures which are shown are those which are judged.
+void measure_shared_steps(const Job& job, const Curve& own, const Curve& other, const Tolerance& tolerance,
+                          JobSide& side) {
+  Curve shared;
+  for (const auto& pair : regression::pair_up(own, other)) shared.push_back(pair.first);
+  if (!shared.empty()) side.measurements = regression::measure(*job.last_attempt(), shared, tolerance);
+}
+
+JobDiff compare_jobs(const store::Store& store, const Pipeline& first, const JobAt& before, const JobAt& after) {
   const Expectation expected = store.work_of(after.job.id).expectation;
+  Tolerance tolerance = expected.tolerance;
   Curves was = curves_of(store, before.job);
   const Curves is = curves_of(store, after.job);
   JobDiff diff{.name = after.job.plan.name,
-               .before = side_of(before.job, was, expected.tolerance),
-               .after = side_of(after.job, is, expected.tolerance),
+               .before = side_of(before.job, was, tolerance),
+               .after = side_of(after.job, is, tolerance),
                .largest_loss_gap = regression::largest_loss_gap(was.front(), is.front())};
-  bool is_gain = false;
-  if (before.job.status == JobStatus::passed && after.job.status == JobStatus::passed) {
-    // Speed is judged step by step, and shown as medians. On a few noisy steps those can disagree, and then it is
-    // noise.
-    const auto limits = [&](const JobSide& judged, const JobSide& reference) {
-      Tolerance allowed = expected.tolerance;
-      if (!judged.measurements.contains("tps") || !reference.measurements.contains("tps") ||
-          judged.measurements.at("tps") >= reference.measurements.at("tps"))
-        allowed.throughput = parse_band("off", "");
-      return regression::limits_among(allowed, {});
-    };
+  Outcome by_numbers = Outcome::same;
+  if (has_completed(before.job) && has_completed(after.job)) {
+    for (const Job* job : {&before.job, &after.job}) {
+      if (job->last_attempt()->placement.gpu_use == GpuUse::shared) tolerance.throughput = parse_band("off", "");
+    }
     if (expected.steps) was.front() = regression::first_steps(std::move(was.front()), *expected.steps);
-    diff.findings = regression::compare_phases(is, was, limits(*diff.after, *diff.before), "the run before");
-    // The earlier run would be a regression from the later.
-    is_gain = std::ranges::any_of(
-        regression::compare_phases(was, is, limits(*diff.before, *diff.after), ""), [](const Finding& one) {
-          return one.kind == FindingKind::memory_grew || one.kind == FindingKind::throughput_dropped;
-        });
+    measure_shared_steps(before.job, was.front(), is.front(), tolerance, *diff.before);
+    measure_shared_steps(after.job, is.front(), was.front(), tolerance, *diff.after);
+    const std::vector<Curves> noise =
+        was.front().empty() ? std::vector<Curves>() : runs_around(store, first, before.job);
+    const auto compare = [&](const Curves& run, const Curves& other) {
+      return regression::in_each_phase(other.size(), [&](std::size_t phase) {
+        return regression::compare_with_run(curve_in(run, phase),
+                                            {"the run before", other[phase], phase_of_each(noise, phase)}, tolerance);
+      });
+    };
+    diff.findings = compare(is, was);
+    by_numbers = outcome_by_numbers(diff.findings, compare(was, is));
   }
   if (!before.job.attempts.empty() && !after.job.attempts.empty())
     diff.contrast = contrast_between(store, before, after);
-  diff.outcome = outcome_of(*diff.before, *diff.after, diff.findings);
-  if (diff.outcome == Outcome::same && is_gain) diff.outcome = Outcome::improved;
+  diff.outcome = outcome_of(*diff.before, *diff.after, by_numbers);
+  if (diff.outcome == Outcome::fixed) diff.findings.clear();  // Its numbers have moved back.
   return diff;
 }
 
@@ -156,8 +182,8 @@ Result<Diff> diff_of(const store::Store& store, const Pipeline& before, const Pi
   for (const Job& job : after.jobs) {
     if (!is_wanted(job)) continue;
     if (const Job* was = counterpart(job, before)) {
-      diff.jobs.push_back(
-          compare_jobs(store, {*was, diff.before.where, diff.before.dirty}, {job, diff.after.where, diff.after.dirty}));
+      diff.jobs.push_back(compare_jobs(store, before, {*was, diff.before.where, diff.before.dirty},
+                                       {job, diff.after.where, diff.after.dirty}));
     } else {
       diff.jobs.push_back({.name = job.plan.name,
                            .outcome = job.broken() ? Outcome::broken : Outcome::not_compared,

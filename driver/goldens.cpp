@@ -12,7 +12,7 @@ namespace meshci::driver {
 namespace {
 
 constexpr std::size_t kMostGoldenBytes = 64 << 20;
-constexpr const char* kMakeOne = "run the job, and `meshci golden accept` writes it";
+constexpr const char* kMakeOne = "check its path; if it is new, run the job, and `meshci golden accept` writes it";
 
 std::string filled(std::string path, std::string_view name, const std::string& value) {
   for (std::size_t at = 0; (at = path.find(name, at)) != std::string::npos; at += value.size()) {
@@ -34,7 +34,7 @@ std::optional<std::string> find_golden(PlannedJob& job, const platform::Path& tr
   words.insert(words.begin(), cluster.name);
   for (const std::string& word : words) {
     std::error_code ignored;
-    if (std::string path = filled(pattern, "{gpu}", word); exists(tree / path, ignored)) return path;
+    if (std::string path = filled(pattern, "{gpu}", word); exists(symlink_status(tree / path, ignored))) return path;
   }
   if (job.work.expectation.golden_line > 0) return filled(pattern, "{gpu}", cluster.name);
   if (!cluster.tags.empty()) return std::nullopt;
@@ -57,7 +57,8 @@ void read_golden(PlannedJob& job, const platform::Path& tree, const std::string&
   if (text && logs::is_named_compressed(path)) text = logs::read_curve_bytes(tree / path);
   if (!text) return warn(job, fmt::format("golden file {}: {}", path, text.error().message), kMakeOne);
   job.work.expectation.golden_text = text->empty() ? "\n" : *text;  // Empty stands for no file.
-  const auto curves = logs::parse_curves(*text, path, logs::CurveOf::golden);
+  const auto curves =
+      logs::parse_curves(*text, path, logs::CurveOf::golden, false, logs::StepReader::of_job(job.work.step_patterns));
   if (!curves) {
     const InputError& error = curves.error();
     return warn(job, fmt::format("{}:{}: {}", path, error.line, error.message), error.fix);

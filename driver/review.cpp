@@ -31,6 +31,10 @@ regression::Surroundings surroundings_of(const store::Store& store, const JobAt&
           attempt.placement.hosts};
 }
 
+bool tells_of_a_move(const Finding& finding) {
+  return finding.is_about_change() || finding.kind == FindingKind::loss_moved;
+}
+
 }  // namespace
 
 Review review_of(const store::Store& store, const Pipeline& pipeline) {
@@ -44,8 +48,7 @@ Review review_of_jobs(const store::Store& store, const Pipeline& pipeline) {
   if (pipeline.source.rehearsal) return review;
   for (const Job& job : pipeline.jobs) {
     const Attempt* attempt = job.last_attempt();
-    if (attempt == nullptr ||
-        (!attempt->diagnosis && std::ranges::none_of(attempt->findings, &Finding::is_about_change)))
+    if (attempt == nullptr || (!attempt->diagnosis && std::ranges::none_of(attempt->findings, tells_of_a_move)))
       continue;
     const bool is_about_numbers = !attempt->diagnosis || attempt->diagnosis->category == Category::regression;
     if (const auto good = last_good_run(store, pipeline, job.plan.key(), is_about_numbers)) {

@@ -38,6 +38,7 @@ Tolerance read_tolerance(Fields& ci) {
   tolerance.profile = fields.choice<Profile>("profile").value_or(tolerance.profile);
   tolerance.first_loss = read_band(fields, "first_loss", "", "0.01 + 1%");
   tolerance.loss = read_band(fields, "loss", "", "0.01 + 1%");
+  tolerance.grad_norm = read_band(fields, "grad_norm", "", "0.001 + 20%");
   tolerance.memory = read_band(fields, "memory", kMemoryUnit, "0.5 GiB + 3%");
   tolerance.throughput = read_band(fields, "throughput", kThroughputUnit, "100 tps + 7%");
   tolerance.warmup_steps = fields.integer("warmup_steps", 0, kMostSteps);
@@ -50,13 +51,12 @@ Tolerance read_tolerance(Fields& ci) {
 }  // namespace
 
 Expectation read_expectation(Fields& ci) {
-  Expectation expectation{.tolerance = read_tolerance(ci)};
+  Expectation expectation{.tolerance = read_tolerance(ci), .baseline = ci.text("baseline").value_or("")};
   const std::filesystem::path golden = std::filesystem::path(ci.text("golden").value_or("")).lexically_normal();
   if (golden.empty()) return expectation;
   // `golden accept` writes there.
   if (golden.is_absolute() || *golden.begin() == "..") {
-    ci.warn(ProblemCode::golden_unfit, "golden", "is not inside the tree, and so is not used",
-            "write its path from the tree's root");
+    ci.error("golden", "is not inside the tree", "write its path from the tree's root");
     return expectation;
   }
   expectation.golden = golden;

@@ -5,11 +5,6 @@
 #include <numeric>
 
 namespace meshci::regression {
-namespace {
-
-constexpr std::size_t kFewestTimedSteps = 3;
-
-}  // namespace
 
 Pairs pair_up(const Curve& one, const Curve& other) {
   Pairs pairs;
@@ -38,55 +33,17 @@ Curve typical_curve(std::span<const Curve> runs) {
   for (const auto& [number, steps] : by_number) {
     if (2 * steps.size() <= runs.size()) continue;
     Step& middle = typical.emplace_back(Step{.number = number});
-    for (const auto field : {&Step::loss, &Step::grad_norm, &Step::mem_gib, &Step::tps}) {
+    for (const auto field : {&Step::loss, &Step::grad_norm, &Step::mem_gib, &Step::tps, &Step::seconds}) {
       std::vector<double> values;
       for (const Step* step : steps) {
         if (is_finite(step->*field)) values.push_back(*(step->*field));
       }
       // One run's overflow shows that the gradient norm may overflow there.
       const bool is_open = field == &Step::grad_norm && values.size() < steps.size();
-      if (!values.empty() && !is_open) middle.*field = median(std::move(values));
+      if (2 * values.size() > steps.size() && !is_open) middle.*field = median(std::move(values));
     }
   }
-  return typical;
-}
-
-Curve merged(const Curves& phases) {
-  std::map<std::int64_t, Step> by_number;
-  for (const Curve& curve : phases) {
-    for (Step step : curve) {
-      Step& known = by_number[*step.number];
-      step.mem_gib = std::max(step.mem_gib, known.mem_gib);
-      known = step;
-    }
-  }
-  Curve curve;
-  for (const auto& [number, step] : by_number) curve.push_back(step);
-  return curve;
-}
-
-std::size_t warmup_of(std::size_t steps, std::optional<std::int64_t> asked) {
-  if (asked) return std::min(steps, static_cast<std::size_t>(*asked));
-  return std::min(steps / 2, std::max<std::size_t>(5, steps / 10));
-}
-
-std::optional<double> throughput_of(const Curve& curve, std::optional<std::int64_t> warmup) {
-  std::vector<double> speeds;
-  for (const Step& step : std::span(curve).subspan(warmup_of(curve.size(), warmup))) {
-    if (is_finite(step.tps)) speeds.push_back(*step.tps);
-  }
-  return speeds.empty() ? std::nullopt : std::optional(median(std::move(speeds)));
-}
-
-std::optional<double> speed_ratio(const Pairs& pairs, std::optional<std::int64_t> warmup) {
-  std::vector<double> ratios;
-  for (const auto& [one, other] : std::span(pairs).subspan(warmup_of(pairs.size(), warmup))) {
-    if (is_finite(one.tps) && is_finite(other.tps) && *other.tps > 0) ratios.push_back(*one.tps / *other.tps);
-  }
-  if (ratios.size() < kFewestTimedSteps) return std::nullopt;
-  std::ranges::sort(ratios);
-  const std::ptrdiff_t cut = std::max<std::ptrdiff_t>(1, std::ssize(ratios) / 20);
-  return std::reduce(ratios.begin() + cut, ratios.end() - cut) / static_cast<double>(std::ssize(ratios) - (2 * cut));
+  return typical.empty() && !runs.empty() ? runs.front() : typical;
 }
 
 std::optional<std::pair<double, double>> peaks_of(const Pairs& pairs) {
@@ -111,8 +68,9 @@ std::optional<LossGap> largest_loss_gap(const Curve& before, const Curve& after)
 }
 
 double median(std::vector<double> values) {
-  std::ranges::sort(values);
-  return std::midpoint(values.at((values.size() - 1) / 2), values[values.size() / 2]);
+  const auto upper = values.begin() + (std::ssize(values) / 2);
+  std::ranges::nth_element(values, upper);
+  return values.size() % 2 == 1 ? *upper : std::midpoint(*std::max_element(values.begin(), upper), *upper);
 }
 
 }  // namespace meshci::regression

@@ -1,11 +1,13 @@
 #include "regression/golden.h"
 
 #include <algorithm>
+#include <array>
 
 #include <fmt/core.h>
 
 #include "regression/curves.h"
 #include "regression/finite.h"
+#include "regression/levels.h"
 #include "regression/phases.h"
 
 namespace meshci::regression {
@@ -16,11 +18,36 @@ struct Column {
   std::optional<double> Step::* field;
 
   bool is_wild_in(const Step& step) const { return step.*field && !std::isfinite(*(step.*field)); }
+  bool is_printed_in(const Curve& curve) const {
+    return std::ranges::any_of(curve, [this](const Step& step) { return (step.*field).has_value(); });
+  }
 };
 constexpr Column kLoss{"loss", &Step::loss};
-constexpr Column kGradNorm{"grad_norm", &Step::grad_norm};
 constexpr Column kMemory{"mem", &Step::mem_gib};
-constexpr Column kThroughput{"tps", &Step::tps};
+constexpr Column column_of(const Level& level) { return {level.metric, level.field}; }
+constexpr std::array kOtherColumns{column_of(kGradNorm), kMemory, column_of(kThroughput), column_of(kStepTime)};
+
+constexpr std::size_t kFewestTimedSteps = 3;
+// Fewer steps that are off by themselves may be checkpoints, evaluations or bad batches.
+constexpr std::ptrdiff_t kFewestStrayingSteps = 5;
+
+// What the messages call a level and its unit.
+struct LevelWords {
+  FindingKind kind;
+  const char* subject;
+  const char* unit;
+};
+
+bool is_beyond(double measured, double expected, const Level& level, const Band& band) {
+  const double rise = measured - expected;
+  const double harm = level.worse == Worse::either ? std::abs(rise) : level.worse == Worse::higher ? rise : -rise;
+  return !(harm <= band.around(std::max(std::abs(measured), std::abs(expected))));
+}
+
+std::string figure_text(double value) {
+  constexpr double kWhole = 1e3;
+  return std::abs(value) >= kWhole ? fmt::format("{:.0f}", value) : fmt::format("{:.4g}", value);
+}
 
 class Comparison {
  public:
@@ -33,13 +60,19 @@ class Comparison {
     check_loss();
     check_steps();
     check_memory();
-    check_throughput();
+    check_level(kGradNorm, limits_.grad_norm, {FindingKind::grad_norm_diverged, "the median gradient norm", ""});
+    // Where a job prints both, they tell of one slowdown.
+    if (!check_level(kThroughput, limits_.throughput,
+                     {FindingKind::throughput_dropped, "the median throughput after warm-up", kThroughputUnit})) {
+      check_level(kStepTime, limits_.step_time,
+                  {FindingKind::throughput_dropped, "the median step time after warm-up", "s"});
+    }
     return std::move(found_);
   }
 
  private:
   void check_other_columns() {
-    for (const Column& column : {kGradNorm, kMemory, kThroughput}) {
+    for (const Column& column : kOtherColumns) {
       // Under loss scaling some gradient norms overflow, and then the reference has such steps too.
       const auto is_tame = [&](const Step& step) { return is_finite(step.*column.field); };
       const auto wild = std::ranges::find_if(pairs_, [&](const auto& pair) { return column.is_wild_in(pair.first); });
@@ -66,16 +99,17 @@ class Comparison {
     const auto& [is, should] = *first;
     const std::string numbers =
         fmt::format("{:.6g} against {:.6g} in {}, beyond {}", *is.loss, *should.loss, name_, to_text(band_at(is), ""));
-    const std::string count =
-        fmt::format("{} of {} steps differ", std::ranges::count_if(pairs_, differs), pairs_.size());
     const LossGap gap = largest_loss_gap(reference_, run_).value();
+    const std::string count =
+        fmt::format("{} of {} steps differ, by {:.3g} at most", std::ranges::count_if(pairs_, differs), pairs_.size(),
+                    std::abs(gap.after - gap.before));
     found_.push_back({FindingKind::loss_diverged, Severity::error, kLoss.name, is.number,
                       is.number == first_step->number
                           ? fmt::format("the first loss is wrong, which points to the weights, the data or the "
                                         "forward pass: {}; {}",
                                         numbers, count)
                           : fmt::format("the loss diverges at step {}: {}; {}", *is.number, numbers, count),
-                      std::abs(gap.after - gap.before)});
+                      std::abs(gap.after - gap.before), gap.after, gap.before});
   }
 
   void check_steps() {
@@ -86,22 +120,22 @@ class Comparison {
       if (!is_there || (should.loss && !pair->first.loss)) missing.push_back(*should.number);
       if (is_there) ++pair;
     }
-    if (missing.empty()) return;
+    const auto lacking = static_cast<double>(missing.size());
+    const auto wanted = static_cast<double>(reference_.size());
+    if (missing.empty() || (!run_.empty() && lacking <= limits_.missing_steps * wanted)) return;
     const std::string how = run_.empty() ? "the run printed no step"
                             : missing[0] > run_.back().number
                                 ? fmt::format("the run ends at step {}", *run_.back().number)
                                 : fmt::format("the run has no loss for step {}", missing[0]);
     found_.push_back(
         {FindingKind::incomplete, Severity::error, kLoss.name, missing[0],
-         fmt::format("{}: it lacks {} of the {} steps of {}", how, missing.size(), reference_.size(), name_),
-         static_cast<double>(missing.size())});
+         fmt::format("{}: it lacks {} of the {} steps of {}", how, missing.size(), reference_.size(), name_), lacking,
+         wanted - lacking, wanted});
   }
 
   // A check that cannot be made must not pass for one that held.
   void warn_if_unprinted(const Column& column, const Band& band) {
-    const auto prints = [&](const Step& step) { return (step.*column.field).has_value(); };
-    if (pairs_.empty() || std::isinf(band.absolute) || std::ranges::any_of(run_, prints) ||
-        std::ranges::none_of(reference_, prints))
+    if (pairs_.empty() || std::isinf(band.absolute) || column.is_printed_in(run_) || !column.is_printed_in(reference_))
       return;
     found_.push_back({FindingKind::incomplete, Severity::warning, column.name, std::nullopt,
                       fmt::format("the run prints no {}, so that is not compared with {}", column.name, name_)});
@@ -116,22 +150,43 @@ class Comparison {
                       fmt::format("peak memory grew by {:.3g} GiB: {:.4g} against {:.4g} in {}, beyond {}",
                                   peaks->first - peaks->second, peaks->first, peaks->second, name_,
                                   to_text(limits_.memory, kMemoryUnit)),
-                      peaks->first - peaks->second});
+                      peaks->first - peaks->second, peaks->first, peaks->second});
   }
 
-  void check_throughput() {
-    warn_if_unprinted(kThroughput, limits_.throughput);
-    const auto ratio = speed_ratio(pairs_, limits_.warmup_steps);
-    Curve shared;
-    for (const auto& pair : pairs_) shared.push_back(pair.second);
-    const double usual = throughput_of(shared, limits_.warmup_steps).value_or(0);
-    if (!ratio || (1 - *ratio) * usual <= limits_.throughput.around(usual)) return;
-    found_.push_back(
-        {FindingKind::throughput_dropped, Severity::error, kThroughput.name,
-         pairs_.at(warmup_of(pairs_.size(), limits_.warmup_steps)).first.number,
-         fmt::format("throughput after warm-up dropped by {:.1f}%: {:.0f} tps against {:.0f} in {}, beyond {}",
-                     100 * (1 - *ratio), *ratio * usual, usual, name_, to_text(limits_.throughput, kThroughputUnit)),
-         1 / *ratio - 1});
+  // Returns whether it has moved.
+  bool check_level(const Level& level, const Band& band, const LevelWords& words) {
+    warn_if_unprinted(column_of(level), band);
+    const auto gap = level_gap(pairs_, level, limits_.warmup_steps);
+    if (!gap) return false;
+    // Runs with like losses can have unlike gradient norms at each step, and then their medians differ by chance.
+    constexpr double kErrors = 5;
+    const double chance = level.is_timed ? 0 : kErrors * gap->error;
+    const std::string unit = *words.unit == 0 ? "" : fmt::format(" {}", words.unit);
+    const auto add = [&](const LevelPair& pair, const std::string& what, double ratio) {
+      found_.push_back({words.kind, Severity::error, level.metric, pair.step,
+                        fmt::format("{}: {}{} against {} in {}, beyond {}", what, figure_text(pair.measured), unit,
+                                    figure_text(pair.expected), name_, to_text(band, words.unit)),
+                        std::expm1(std::abs(ratio)), pair.measured, pair.expected});
+    };
+    if (is_beyond(gap->measured, gap->expected, level, band) && std::abs(gap->overall) >= chance) {
+      const double percent = 100 * std::abs((gap->measured / gap->expected) - 1);
+      add({gap->steps.front().step, gap->measured, gap->expected},
+          fmt::format("{} {}{}", words.subject, gap->measured > gap->expected ? "rose" : "dropped",
+                      std::isfinite(percent) ? fmt::format(" by {:.1f}%", percent) : ""),
+          gap->overall);
+      return true;
+    }
+    const auto strays = [&](const LevelPair& pair) { return is_beyond(pair.measured, pair.expected, level, band); };
+    const auto count = std::ranges::count_if(gap->steps, strays);
+    if (count < kFewestStrayingSteps || std::abs(gap->stepwise) < chance ||
+        !is_beyond(gap->expected * std::exp(gap->stepwise), gap->expected, level, band))
+      return false;
+    const LevelPair& first = *std::ranges::find_if(gap->steps, strays);
+    add(first,
+        fmt::format("{} holds, but {} of {} steps are off, first step {}", words.subject, count, gap->steps.size(),
+                    first.step),
+        gap->stepwise);
+    return true;
   }
 
   const Curve& run_;
@@ -145,7 +200,7 @@ class Comparison {
 }  // namespace
 
 std::optional<Finding> check_golden(const Curve& golden) {
-  for (const Column& column : {kLoss, kMemory, kThroughput, kGradNorm}) {
+  for (const Column& column : {kLoss, kMemory, column_of(kThroughput), column_of(kStepTime), column_of(kGradNorm)}) {
     const auto wild = std::ranges::find_if(golden, [&](const Step& step) {
       return column.is_wild_in(step) && (column.field != &Step::grad_norm || std::isnan(*step.grad_norm));
     });
@@ -183,15 +238,41 @@ std::vector<Finding> compare_with_golden(const Curve& run, const Curve& golden, 
         {FindingKind::golden_invalid, Severity::error, kLoss.name, std::nullopt,
          fmt::format("the golden curve has no loss in the {} steps that the job was asked for", steps.value_or(0))}};
   }
-  std::vector<Finding> findings = compare(run, asked, limits, "the golden curve");
+  // A golden curve says nothing of the noise, and one or two steps' speed is mostly that.
   const Pairs pairs = pair_up(run, asked);
-  const auto is_timed = [](const auto& pair) { return pair.first.tps && pair.second.tps; };
-  if (!std::isinf(limits.throughput.absolute) && std::ranges::any_of(pairs, is_timed) &&
-      !speed_ratio(pairs, limits.warmup_steps)) {
-    findings.push_back({FindingKind::incomplete, Severity::warning, kThroughput.name, std::nullopt,
-                        "too few steps are left after warm-up, so throughput is not compared"});
+  Limits usable = limits;
+  const char* untimed = nullptr;
+  for (const auto& [level, band] : {std::pair(&kStepTime, &usable.step_time), {&kThroughput, &usable.throughput}}) {
+    const auto timed = level_gap(pairs, *level, limits.warmup_steps);
+    if (std::isinf(band->absolute) || !level_gap(pairs, *level, 0) ||
+        (timed && timed->steps.size() >= kFewestTimedSteps))
+      continue;
+    band->absolute = INFINITY;
+    untimed = level->metric;
+  }
+  std::vector<Finding> findings = compare(run, asked, usable, "the golden curve");
+  if (untimed != nullptr) {
+    findings.push_back({FindingKind::incomplete, Severity::warning, untimed, std::nullopt,
+                        "too few steps are left after warm-up, so speed is not compared with the golden curve"});
   }
   return findings;
+}
+
+bool holds_to_golden(const Curve& run, const Curve& golden, std::string_view metric,
+                     std::optional<std::int64_t> warmup) {
+  const Pairs pairs = pair_up(run, golden);
+  for (const Level& level : {kGradNorm, kThroughput, kStepTime}) {
+    if (metric != level.metric) continue;
+    const auto gap = level_gap(pairs, level, warmup);
+    return gap && (!level.is_timed || gap->steps.size() >= kFewestTimedSteps);
+  }
+  return metric != kMemory.name || peaks_of(pairs);
+}
+
+bool prints_more_than(const Curve& run, const Curve& golden) {
+  if (!run.empty() && !golden.empty() && run.back().number > golden.back().number) return true;
+  return std::ranges::any_of(
+      kOtherColumns, [&](const Column& column) { return column.is_printed_in(run) && !column.is_printed_in(golden); });
 }
 
 std::optional<Finding> worse_than(const std::vector<Finding>& known, const std::vector<Finding>& now) {

@@ -23,6 +23,13 @@ std::vector<Finding> compare_phases(const Curves& run, const Curves& reference, 
 std::vector<Finding> compare_with_golden(const Curve& run, const Curve& golden, const Limits& limits,
                                          std::optional<std::int64_t> steps);
 
+// Whether that compares this metric. Many golden files hold only the loss.
+bool holds_to_golden(const Curve& run, const Curve& golden, std::string_view metric,
+                     std::optional<std::int64_t> warmup);
+
+// Whether the run prints a kind of number that the golden curve lacks, or goes on past its end.
+bool prints_more_than(const Curve& run, const Curve& golden);
+
 // The first error of `now` that is not among those known, or is more than twice as large.
 std::optional<Finding> worse_than(const std::vector<Finding>& known, const std::vector<Finding>& now);
 

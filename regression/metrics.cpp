@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "regression/curves.h"
+#include "regression/levels.h"
 
 namespace meshci::regression {
 namespace {
@@ -10,6 +10,8 @@ namespace {
 // docs/regressions.md has this table too.
 constexpr MetricKind kKinds[] = {
     {"tps", true, 0.01},
+    {"step_time_s", false, 0.01, 2e-4},
+    {"grad_norm", false, 0.05, 2e-3, true},
     {"peak_mem_gib", false, 0.01, 0.02},
     {"peak_gpu_mem_gib", false, 0.02, 0.1},
     {"peak_host_mem_gib", false, 0.1, 0.25},
@@ -34,6 +36,7 @@ Measurements measure(const Attempt& attempt, const Curve& curve, const Tolerance
   };
   const Metrics& metrics = attempt.metrics;
   add("last_loss", metrics.last_loss);
+  add("grad_norm", level_of(curve, kGradNorm, std::nullopt));
   add("peak_mem_gib", metrics.peak_mem_gib);
   add("peak_host_mem_gib", metrics.usage.peak_host_mem_gib);
   const bool had_room = attempt.placement.gpu_use != GpuUse::shared;
@@ -44,7 +47,8 @@ Measurements measure(const Attempt& attempt, const Curve& curve, const Tolerance
   }
   if (!had_room) return all;
   if (!metrics.peak_mem_gib) add("peak_gpu_mem_gib", metrics.usage.peak_gpu_mem_gib);
-  add("tps", throughput_of(curve, tolerance.warmup_steps));
+  add("tps", level_of(curve, kThroughput, tolerance.warmup_steps));
+  add("step_time_s", level_of(curve, kStepTime, tolerance.warmup_steps));
   if (attempt.started_at && attempt.ended_at) {
     add("duration_s", std::chrono::duration<double>(*attempt.ended_at - *attempt.started_at).count());
   }

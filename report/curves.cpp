@@ -52,6 +52,8 @@ Json phase_json(const Curve& run, const Reference& reference, std::size_t limit)
     json["points"]
         .emplace_back(point.step)
         .update({{"expected_loss", number(point.expected.loss)},
+                 {"expected_grad_norm", number(point.expected.grad_norm)},
+                 {"expected_step_time", number(point.expected.seconds)},
                  {"expected_mem", number(point.expected.mem_gib)},
                  {"expected_tps", number(point.expected.tps)},
                  {"low", number(point.low)},

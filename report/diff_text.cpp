@@ -22,10 +22,12 @@ std::string end_text(const DiffEnd& end, bool names_branch) {
                         : fmt::format("{}{} (pipeline {})", branch, commit, end.where.pipeline);
 }
 
-std::string side_text(const std::optional<JobSide>& side) {
+std::string side_text(const std::optional<JobSide>& side, bool is_compared) {
   if (!side) return "there is no such job";
   if (side->status == JobStatus::passed)
     return side->last_step ? fmt::format("it passes, ending at step {}", *side->last_step) : "it passes";
+  // The summary has figures of its own, against another standard.
+  if (is_compared && side->status == JobStatus::failed) return "it fails a comparison of its numbers";
   if (side->status != JobStatus::failed)
     return fmt::format("it is {}{}", name_of(side->status), side->summary.empty() ? "" : ": " + side->summary);
   return fmt::format("it fails {} with {}: {}",
@@ -39,7 +41,9 @@ void add_numbers(const JobDiff& job, std::vector<std::string>& sentences) {
   const Measurements& after = job.after->measurements;
   const std::map<std::string, std::string> words = {{"peak_mem_gib", "Peak memory in GiB"},
                                                     {"peak_gpu_mem_gib", "Peak GPU memory in GiB"},
-                                                    {"tps", "Throughput in tokens a second"}};
+                                                    {"tps", "Throughput in tokens a second"},
+                                                    {"step_time_s", "Step time in seconds"},
+                                                    {"grad_norm", "Median gradient norm"}};
   for (const auto& [metric, value] : after) {
     const bool is_probes = metric.find('.') != std::string::npos;
     if (!is_probes && !words.contains(metric)) continue;
@@ -60,16 +64,22 @@ void add_numbers(const JobDiff& job, std::vector<std::string>& sentences) {
 
 std::string job_text(const JobDiff& job) {
   std::vector<std::string> sentences;
-  if (const std::string after = side_text(job.after);
-      after == side_text(job.before) || job.outcome == Outcome::still_failing) {
+  const bool is_compared = job.outcome == Outcome::regressed;
+  if (const std::string after = side_text(job.after, is_compared);
+      after == side_text(job.before, is_compared) || job.outcome == Outcome::still_failing) {
     sentences = {"Before and after, " + after};
   } else {
-    sentences = {"Before, " + side_text(job.before), "After, " + after};
+    sentences = {"Before, " + side_text(job.before, is_compared), "After, " + after};
   }
   add_numbers(job, sentences);
   for (const Finding& finding : job.findings) {
-    if (finding.severity == Severity::error) sentences.push_back("Beyond its tolerance: " + finding.message);
+    if (finding.severity == Severity::error) {
+      sentences.push_back("Beyond its tolerance: " + finding.message);
+    } else if (!finding.is_about_change()) {
+      sentences.push_back("Not compared: " + finding.message);
+    }
   }
+  if (job.outcome == Outcome::within_noise) sentences.emplace_back("This job's numbers move as far by chance");
   const auto matters = [](const Difference& one) { return one.area != Area::hosts; };
   if (job.contrast && std::ranges::any_of(job.contrast->differences, matters))
     sentences.push_back("Changed: " + contrast_text(*job.contrast));
@@ -120,7 +130,7 @@ std::string diff_text(const Diff& diff, Medium medium) {
 
   std::string items;
   for (const JobDiff& job : diff.jobs) {
-    if (diff.jobs.size() > kFewJobs && job.outcome >= Outcome::same) continue;
+    if (diff.jobs.size() > kFewJobs && job.outcome >= Outcome::within_noise) continue;
     items += "- " + name(job.name) + prose(fmt::format(": {}.{}", outcome_text(job.outcome), job_text(job))) + "\n";
   }
   if (!items.empty()) text += "\n" + items;

@@ -21,7 +21,8 @@ meshci_test(logs
 target_compile_definitions(logs_test PRIVATE MESHCI_RELEASED="${CMAKE_CURRENT_SOURCE_DIR}/store/released")
 meshci_test(tables SOURCES tables/table_test.cpp LINK meshci_tables)
 meshci_test(regression
-  SOURCES regression/changes_test.cpp regression/golden_test.cpp regression/history_test.cpp
+  SOURCES regression/baseline_test.cpp regression/changes_test.cpp regression/golden_test.cpp
+          regression/history_test.cpp
   LINK meshci_regression)
 meshci_test(agent SOURCES agent/agent_test.cpp agent/environment_test.cpp agent/readings_test.cpp LINK meshci_agent)
 meshci_test(triage

@@ -15,7 +15,7 @@ using Change = std::function<void(Curve&)>;
 Curve steady(int steps = 50) {
   Curve curve;
   for (int number = 0; number < steps; ++number) {
-    curve.push_back({.number = number, .loss = 2, .grad_norm = 1, .mem_gib = 50, .tps = 1000});
+    curve.push_back({.number = number, .loss = 2, .grad_norm = 1, .mem_gib = 50, .tps = 1000, .seconds = 2});
   }
   return curve;
 }
@@ -54,6 +54,15 @@ TEST(Golden, EachFaultIsFoundAtItsFirstStepAndJustBeyondItsTolerance) {
       {set(&Step::loss, NAN, 9), "non_finite 9"},
       {set(&Step::loss, std::nullopt, 9, 9), "incomplete 9"},
       {set(&Step::grad_norm, INFINITY, 4, 4), "non_finite 4"},
+      {set(&Step::grad_norm, 1.2, 0), ""},
+      {set(&Step::grad_norm, 1.3, 0), "grad_norm_diverged 0"},
+      {set(&Step::grad_norm, 0, 0), "grad_norm_diverged 0"},
+      {set(&Step::grad_norm, 90, 20, 22), ""},
+      {set(&Step::grad_norm, 8, 30), "grad_norm_diverged 30"},
+      {set(&Step::seconds, 2.1, 0), ""},
+      {set(&Step::seconds, 2.2, 0), "throughput_dropped 5"},
+      {set(&Step::seconds, 1, 0), ""},
+      {set(&Step::seconds, 60, 0, 4), ""},
       {set(&Step::mem_gib, 51.4, 0), ""},
       {set(&Step::mem_gib, 51.6, 30, 30), "memory_grew 30"},
       {set(&Step::mem_gib, 10, 0), ""},
@@ -62,7 +71,7 @@ TEST(Golden, EachFaultIsFoundAtItsFirstStepAndJustBeyondItsTolerance) {
       {set(&Step::tps, 925, 0), "throughput_dropped 5"},
       {set(&Step::tps, 10, 0, 4), ""},
       {set(&Step::tps, 10, 20, 21), ""},
-      {set(&Step::tps, 10, 20, 27), "throughput_dropped 5"},
+      {set(&Step::tps, 10, 20, 27), "throughput_dropped 20"},
       {set(&Step::tps, 5000, 0), ""},
       {[](Curve& curve) { curve.resize(20); }, "incomplete 20"},
       {[](Curve& curve) { curve.erase(curve.begin() + 3); }, "incomplete 3"},
@@ -76,6 +85,16 @@ TEST(Golden, AWrongFirstLossIsCalledThat) {
   const auto findings = compare(with(set(&Step::loss, 11.9, 0)), steady(), {}, "it");
   ASSERT_EQ(brief(findings), "loss_diverged 0");
   EXPECT_TRUE(findings[0].message.starts_with("the first loss is wrong")) << findings[0].message;
+}
+
+TEST(Golden, ADropGivesTheThroughputThatTheRunHad) {
+  // The steps' own ratios average 0.72, and no step ran at 720.
+  Curve run = with(set(&Step::tps, 830, 0));
+  set(&Step::tps, 500, 35)(run);
+  const Finding finding = compare(run, steady(), {}, "it").at(0);
+  EXPECT_EQ(finding.message,
+            "the median throughput after warm-up dropped by 17.0%: 830 tps against 1000 in it, beyond 7%");
+  EXPECT_EQ(std::pair(finding.measured, finding.expected), std::pair(std::optional(830.0), std::optional(1000.0)));
 }
 
 TEST(Golden, OnlyTheStepsThatWereAskedForCount) {
@@ -190,7 +209,7 @@ TEST(Tolerances, OneRealChangeAmongTheRunsIsNotTakenForNoise) {
   EXPECT_EQ(against_steady(set(&Step::loss, 2.01, 5), limits_of({.profile = Profile::noise}, runs)), "loss_diverged 5");
   // Against its own runs, a job that chose nothing is never held to less than the default.
   EXPECT_EQ(against_steady(set(&Step::loss, 2.01, 5), limits_among({}, runs)), "");
-  EXPECT_EQ(against_steady(set(&Step::loss, 3, 5), limits_among({}, std::vector{steady(), moved})), "loss_diverged 5");
+  EXPECT_EQ(against_steady(set(&Step::loss, 3, 5), limits_among({}, runs)), "loss_diverged 5");
 }
 
 }  // namespace

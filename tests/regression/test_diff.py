@@ -34,6 +34,34 @@ def test_two_pipelines_give_each_job_an_outcome(project):
     assert "no job" in refusal(project.call("diff", 1, 2, "--job", "none"))
 
 
+def test_a_verdict_agrees_with_its_figure_and_none_is_given_inside_the_noise(project):
+    add_job(project, "noisy")
+    add_job(project, "steady")
+    speeds = [1000, 830, 1100, 900, 1150, 870, 1050]
+    for night, speed in enumerate(speeds, 1):
+        turn(project, "steady", tps=830 if night == len(speeds) else 1000)
+        commit_with(project, "noisy", tps=speed)
+        assert project.run()["noisy"]["status"] == "passed"
+    pairs = [by_name(project.json("diff", night, night + 1)) for night in range(1, len(speeds))]
+    assert {jobs["noisy"]["outcome"] for jobs in pairs} == {"within_noise"}
+    assert [jobs["steady"]["outcome"] for jobs in pairs] == ["same"] * 5 + ["regressed"]
+    steady = pairs[-1]["steady"]
+    assert steady["findings"][0]["measured"] == steady["after"]["metrics"]["tps"] == 830
+    assert project.call("diff", 1, 2).returncode == 0
+
+
+def test_two_revisions_are_held_to_each_other_and_not_to_the_branchs_baseline(project):
+    add_job(project, "a")
+    slow = commit_with(project, "a", tps=100)
+    slower = commit_with(project, "a", tps=50)
+    commit_with(project, "a")
+    project.run()
+    assert [project.json("diff", slow, end, "--job", "a")["jobs"][0]["outcome"] for end in (slower, "HEAD")] == [
+        "regressed",
+        "improved",
+    ]
+
+
 def test_two_revisions_are_both_run_and_stay_out_of_the_history(project):
     add_job(project, "a")
     add_job(project, "other")

@@ -1,5 +1,6 @@
-"""Jobs against their golden curves and their last good runs."""
+"""Jobs against their golden curves."""
 
+import gzip
 import json
 import sys
 
@@ -54,10 +55,10 @@ def test_a_job_that_exits_0_with_wrong_numbers_fails(project):
         "slow": [("throughput_dropped", "error")],
         "cut": [("incomplete", "error")],
         "nan": [("golden_invalid", "error")],
-        "missing": [("golden_invalid", "warning")],
+        "missing": [("golden_invalid", "error")],
     }
     failed = {name: job["diagnosis"]["category"] for name, job in jobs.items() if job["status"] == "failed"}
-    assert failed == dict.fromkeys(["loss", "memory", "slow", "cut", "nan"], "regression")
+    assert failed == dict.fromkeys(["loss", "memory", "slow", "cut", "nan", "missing"], "regression")
     assert not any(one["changed"] for one in project.json("retriage")["attempts"])
 
 
@@ -98,39 +99,6 @@ def test_accepting_loses_nothing(project, knobs, edit, words, said):
     assert project.json("golden", "log")["acceptances"] == []
 
 
-def test_without_a_golden_file_a_job_is_held_to_the_last_good_runs_of_its_branch(project):
-    add_job(project, "warns")
-    add_job(project, "fails", tolerance={"without_golden": "fail"})
-    add_job(project, "ignores", tolerance={"without_golden": "ignore"})
-    project.commit()
-    assert [findings(job) for job in project.run().values()] == [[], [], []]
-    for name in ("warns", "fails", "ignores"):
-        commit_with(project, name, loss=3)
-    assert {name: findings(job) for name, job in project.run().items()} == {
-        "warns": [("loss_diverged", "warning")],
-        "fails": [("loss_diverged", "error")],
-        "ignores": [],
-    }
-    assert accept(project, "fails").returncode == 0
-    assert findings(project.run()["fails"]) == []
-
-    project.git("switch", "--create", "other")
-    commit_with(project, "fails", loss=4)
-    assert findings(project.run()["fails"]) == []
-    assert findings(project.run("--branch", "main")["fails"]) == [("loss_diverged", "error")]
-
-
-def test_a_difference_from_the_last_good_runs_does_not_fade_until_it_is_accepted(project):
-    add_job(project, "a")
-    warned = []
-    for loss in (2, 5, 5, 5, 5, 5):
-        commit_with(project, "a", loss=loss)
-        warned.append(len(findings(project.run()["a"])))
-    assert warned == [0, 1, 1, 1, 1, 1]
-    accept(project, "a")
-    assert findings(project.run()["a"]) == []
-
-
 def test_garbage_is_not_taken_for_a_jobs_noise(project):
     add_job(project, "a", golden="a.jsonl", tolerance="noise")
     project.write("a.jsonl", curve())
@@ -139,6 +107,29 @@ def test_garbage_is_not_taken_for_a_jobs_noise(project):
         commit_with(project, "a", loss=loss)
         statuses.append(project.run()["a"]["status"])
     assert statuses == ["passed"] * 4 + ["failed"] * 7
+
+
+def test_a_golden_file_that_is_not_there_fails_until_it_is_made(project):
+    add_job(project, "a", golden="new/a.jsonl")
+    project.commit()
+    assert "new/a.jsonl" in project.run()["a"]["diagnosis"]["summary"]
+    assert accept(project, "a").returncode == 0
+    project.commit()
+    assert findings(project.run()["a"]) == []
+
+
+def test_a_golden_file_that_cannot_be_read_is_no_pass(project):
+    for name in ("folder", "huge", "packed", "dangling"):
+        add_job(project, name, golden="packed.gz" if name == "packed" else name)
+    add_job(project, "outside", golden="../a.jsonl")
+    project.write("folder/a.jsonl", curve())
+    project.write("huge", curve() + "\n" * (64 << 20))
+    (project.tree / "packed.gz").write_bytes(gzip.compress(curve().encode())[:-12])
+    (project.tree / "dangling").symlink_to("nowhere")
+    jobs = project.run()
+    assert jobs.pop("outside")["status"] == "blocked"
+    assert {name: findings(job) for name, job in jobs.items()} == {name: [("golden_invalid", "error")] for name in jobs}
+    assert "missing" not in jobs["huge"]["diagnosis"]["summary"]
 
 
 def test_losing_the_golden_file_does_not_turn_a_job_green(project):

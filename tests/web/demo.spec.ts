@@ -64,7 +64,7 @@ test("the morning says what is new, why and whose, and an incident leads to its 
   await page.goto(demo.url);
   await expect(page.getByRole("heading", { level: 1 })).toContainText("Red: 2 new incidents");
   await expect(section(page, "Regressed")).toContainText(/llama_lora.*Throughput.*Keep adapters in fp32/);
-  await expect(section(page, "Low headroom")).toContainText("86% of the device");
+  await expect(section(page, "Low headroom")).toContainText("81% of the device");
   await expect(section(page, "Fixed")).toContainText("CUDA OOM");
   await expect(section(page, "Ready to enable")).toContainText("gemma_vlm");
   const incident = page.getByRole("article").filter({ hasText: "deep_ep" });
@@ -122,7 +122,7 @@ test("a report in one file needs no service", async ({ page, demo }) => {
   await expect(page.locator(".line.target.evidence")).toBeInViewport();
   await page.getByRole("link", { name: "Pipeline", exact: true }).click();
   await page.getByRole("link", { name: "llama_sft" }).click();
-  await expect(page.locator("figure canvas")).toHaveCount(3);
+  await expect(page.locator("figure canvas")).toHaveCount(4);
   expect(requests.filter((url) => url.startsWith("http"))).toEqual([]);
 });
 

@@ -68,6 +68,8 @@ const metricNames: Partial<Record<string, string>> = {
   peak_gpu_mem_gib: "Peak GPU memory as sampled, GiB",
   peak_host_mem_gib: "Peak host memory, GiB",
   last_loss: "Final loss",
+  grad_norm: "Median gradient norm",
+  step_time_s: "Step time, s",
   duration_s: "Duration, s",
   all_reduce_busbw_gbps: "All-reduce bandwidth, GB/s",
   all_to_all_busbw_gbps: "All-to-all bandwidth, GB/s",

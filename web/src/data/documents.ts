@@ -264,7 +264,8 @@ export interface Ranks {
   nodes: { node: number; host: string | null; ranks: Rank[] }[];
 }
 
-export type CurveName = "loss" | "mem" | "tps" | "expected_loss" | "expected_mem" | "expected_tps" | "low" | "high";
+export type StepNumber = "loss" | "grad_norm" | "mem" | "tps" | "step_time";
+export type CurveName = StepNumber | `expected_${StepNumber}` | "low" | "high";
 
 export interface Curves extends PhaseCurves {
   later_phases: PhaseCurves[];

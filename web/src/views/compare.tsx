@@ -20,9 +20,10 @@ const outcomes = [
   "fixed",
   "improved",
   "not_compared",
+  "within_noise",
   "same",
 ];
-const headline = ["last_loss", "peak_mem_gib", "tps"];
+const headline = ["last_loss", "grad_norm", "peak_mem_gib", "tps", "step_time_s"];
 
 /** The numbers of a run that stopped early say nothing. */
 function movedMetrics(before: DiffSide | null, after: DiffSide | null): string[] {
@@ -30,6 +31,11 @@ function movedMetrics(before: DiffSide | null, after: DiffSide | null): string[]
   return headline.filter(
     (metric) => Math.abs(Number(after?.metrics[metric]) / Number(before?.metrics[metric]) - 1) >= 0.01,
   );
+}
+
+/** A regressed job's own summary has other figures, since it is against its golden curve or its baseline. */
+function sentencesOf(outcome: string, after: DiffSide | null, findings: JobDiff["findings"]): string[] {
+  return distinct([outcome === "regressed" ? "" : (after?.summary ?? ""), ...findings.map(({ message }) => message)]);
 }
 
 function Side({ side, href }: { side: DiffSide | null; href: string }) {
@@ -57,7 +63,7 @@ function Jobs({ jobs, diff }: { jobs: JobDiff[]; diff: Diff }) {
             <Side side={after} href={jobHref(diff.after.pipeline, name)} />
           </td>
           <td class="wide">
-            {distinct([after?.summary ?? "", ...findings.map(({ message }) => message)]).map((text) => (
+            {sentencesOf(outcome, after, findings).map((text) => (
               <p key={text}>{text}</p>
             ))}
             {movedMetrics(before, after).map((metric) => (

@@ -3,4 +3,3 @@ ci:
   nodes: 2
   time: "00:02:00"
   command: python3 train.py attention --weights-gib 34 --lr 4
-  golden: golden/{job}.jsonl

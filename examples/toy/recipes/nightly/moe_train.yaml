@@ -13,4 +13,6 @@ ci:
   recipe_owner: moe-team
   nodes: 2
   time: "00:02:00"
+  # Its speed is that of this machine's CPUs, which halves when something else starts there.
+  tolerance: {without_golden: warn}
   probe: {name: train, steps: 10}

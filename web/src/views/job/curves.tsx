@@ -1,10 +1,16 @@
 import { useAnswer } from "../../data/answer";
-import type { CurveName, Curves, PhaseCurves } from "../../data/documents";
+import type { CurveName, Curves, PhaseCurves, StepNumber } from "../../data/documents";
 import { Chart, type Trace } from "../../parts/chart";
 import type { Place } from "../../parts/evidence";
 import { Section } from "../../parts/layout";
 import { Shown } from "../../parts/states";
 import { figure } from "../../words";
+
+const levels: [StepNumber, string][] = [
+  ["tps", "Throughput, tokens/s"],
+  ["step_time", "Step time, s"],
+  ["grad_norm", "Gradient norm"],
+];
 
 function Charts({ title, curves: { points, reference, capacity_gib } }: { title: string; curves: PhaseCurves }) {
   const x = { label: "step", values: points.map(({ step }) => step) };
@@ -12,7 +18,15 @@ function Charts({ title, curves: { points, reference, capacity_gib } }: { title:
   const has = (name: CurveName) => points.some((point) => point[name] != null);
   const trace = (label: string, pen: Trace["pen"], name: CurveName): Trace[] =>
     has(name) ? [{ label, pen, values: points.map((point) => point[name]) }] : [];
-  if (!has("loss") && !has("mem") && !has("tps")) return null;
+  const withExpected = (name: StepNumber) => [
+    ...trace("this run", "run", name),
+    ...trace("expected", "expected", `expected_${name}`),
+  ];
+  const median = (name: StepNumber) => {
+    const sorted = numbers(name).sort((one, other) => one - other);
+    return sorted[sorted.length >> 1];
+  };
+  if (!has("loss") && !has("mem") && !levels.some(([name]) => has(name))) return null;
 
   const broken = points.find(({ loss }) => typeof loss === "string");
   const astray = points.find(
@@ -23,18 +37,11 @@ function Charts({ title, curves: { points, reference, capacity_gib } }: { title:
     ...(broken ? [{ x: broken.step, label: String(broken.loss) }] : []),
   ];
   const peak = Math.max(...numbers("mem"));
-  const speeds = numbers("tps").sort((one, other) => one - other);
   const capacity: Trace[] = capacity_gib
     ? [{ label: "capacity", pen: "limit", values: points.map(() => capacity_gib) }]
     : [];
-  const losses = [
-    ...trace("this run", "run", "loss"),
-    ...trace("expected", "expected", "expected_loss"),
-    ...trace("band", "edge", "low"),
-    ...trace("to", "edge", "high"),
-  ];
-  const memory = [...trace("this run", "run", "mem"), ...trace("expected", "expected", "expected_mem"), ...capacity];
-  const speed = [...trace("this run", "run", "tps"), ...trace("expected", "expected", "expected_tps")];
+  const losses = [...withExpected("loss"), ...trace("band", "edge", "low"), ...trace("to", "edge", "high")];
+  const memory = [...withExpected("mem"), ...capacity];
   return (
     <Section title={title}>
       {reference && <p class="about">Expected values are those of {reference}.</p>}
@@ -52,11 +59,13 @@ function Charts({ title, curves: { points, reference, capacity_gib } }: { title:
             {capacity_gib ? ` of ${figure(capacity_gib)} (${Math.round((100 * peak) / capacity_gib)}%)` : ""}
           </Chart>
         )}
-        {has("tps") && (
-          <Chart title="Throughput, tokens/s" plot={{ x, traces: speed, isFromZero: true }}>
-            median {figure(speeds[speeds.length >> 1])}
-          </Chart>
-        )}
+        {levels
+          .filter(([name]) => has(name))
+          .map(([name, label]) => (
+            <Chart key={name} title={label} plot={{ x, traces: withExpected(name), isFromZero: true }}>
+              median {figure(median(name))}
+            </Chart>
+          ))}
       </div>
     </Section>
   );

@@ -1,0 +1,36 @@
+#pragma once
+
+// Chooses the earlier runs that a job is held to.
+
+#include <optional>
+#include <vector>
+
+#include "core/pipeline.h"
+#include "driver/job_setup.h"
+#include "regression/baseline.h"
+#include "store/store.h"
+
+namespace meshci::driver {
+
+// The runs of a job, on one branch, that had its recipe, size and GPU.
+struct EarlierRuns {
+  std::vector<Curves> good;    // Newest first.
+  std::vector<Curves> passed;  // Oldest first, with an empty one where new numbers were accepted.
+  // Where there is no good run, and the latest standard had steps: what has changed since, and that run's curves.
+  std::optional<Restart> restart;
+  Curves before_restart;
+
+  regression::Baseline baseline_of(std::size_t phase) const;
+};
+
+// Those before the pipeline. For a pull request they are the base branch's.
+EarlierRuns earlier_runs_of(const store::Store& store, const Pipeline& pipeline, const Job& job, const Attempt& attempt,
+                            const Work& work);
+
+// The passed runs that show the noise between two runs, of which this is the first. Where its branch had few by then,
+// the latest count too.
+std::vector<Curves> runs_around(const store::Store& store, const Pipeline& pipeline, const Job& job);
+
+std::vector<Curve> phase_of_each(const std::vector<Curves>& runs, std::size_t phase);
+
+}  // namespace meshci::driver
