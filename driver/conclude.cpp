@@ -108,7 +108,8 @@ std::optional<std::string> read_own_file(const platform::Path& tree, const std::
   constexpr std::size_t kMostBytes = 1 << 20;
   std::error_code error;
   const platform::Path file = fs::canonical(tree / path, error);
-  const platform::Path inside = file.lexically_relative(fs::canonical(tree, error));
+  // The job may have put a link in the place of the tree itself.
+  const platform::Path inside = file.lexically_relative(fs::canonical(tree.parent_path(), error) / tree.filename());
   if (inside.empty() || *inside.begin() == ".." || !fs::is_regular_file(file, error)) return std::nullopt;
   auto text = platform::read_input(file, kMostBytes);
   return text ? std::optional(std::move(*text)) : std::nullopt;

@@ -160,16 +160,19 @@ def test_a_job_that_stops_its_agent_is_still_cancelled(project, service, provide
     assert project.processes() == []
 
 
-@pytest.mark.parametrize("name", ["node-0.err", "node-0.spool"])
+@pytest.mark.parametrize("name", ["node-0.err", "node-0.spool", "flight-recorder"])
 def test_the_service_follows_no_link_that_a_job_leaves_it(project, service, provider, name):
     project.recipe("a", "true")
     project.set_scope(retries=0)
     serve(service, provider)
-    swap = f'ln -sf {service.root}/token "$MESHCI_ATTEMPT_DIR/{name}"'
+    (service.root / "secrets").mkdir()
+    target = service.root / service.secret("secrets/token", TOKEN)
+    swap = f'cd "$MESHCI_ATTEMPT_DIR"; rm -rf {name}; ln -s {target if "." in name else target.parent} {name}'
     project.recipe("a", f"{swap}; kill -9 $PPID", launcher="node")
     provider.push("maintainer")
     assert outcome(service, provider)[0] == "failure"
     assert TOKEN not in json.dumps(service.get("pipelines/1")) + provider.own_comment()
+    assert not any(TOKEN.encode() in data for data in contents(project.state / "logs").values())
 
 
 def test_the_nodes_of_a_job_meet_and_what_it_leaves_running_ends_with_it(project, service, provider):
