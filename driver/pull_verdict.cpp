@@ -1,41 +1,123 @@
 #include "driver/pull_verdict.h"
 
 #include <algorithm>
+#include <map>
+#include <set>
 
-#include "driver/diff.h"
+#include "driver/comparison.h"
+#include "driver/revision.h"
+#include "platform/git_history.h"
+#include "scheduler/excuses.h"
 
 namespace meshci::driver {
 namespace {
 
-bool is_broken_alike(const Job& job, const Job& there) {
-  if (job.status != there.status) return false;
-  if (job.diagnosis() != nullptr && there.diagnosis() != nullptr)
-    return job.diagnosis()->signature == there.diagnosis()->signature;
-  return std::ranges::all_of(job.plan.problems, [&](const Problem& one) {
-    return one.severity != Severity::error ||
-           std::ranges::count(there.plan.problems, one.message, &Problem::message) > 0;
-  });
-}
+class PullJudge {
+ public:
+  PullJudge(const store::Store& store, const Pipeline& pull, const Request& request, const std::string& base)
+      : store_(store), pull_(pull), request_(request), base_(base) {}
+
+  PullVerdict verdict() && {
+    for (const Job& job : pull_.jobs) {
+      if (job.is_excused()) {
+        if (job.broken()) verdict_.excused.push_back(&job);
+      } else if (job.status == JobStatus::blocked) {
+        (is_blocked_on_base(job.plan) ? verdict_.on_base : verdict_.is_new).push_back(&job);
+      } else if (job.status == JobStatus::failed) {
+        list_for(job).push_back(&job);
+      } else if (job.withheld != Withheld::no) {
+        verdict_.withheld.push_back(&job);
+      }
+    }
+    // A change that selects nothing is to documentation alone.
+    if (!pull_.jobs.empty() || !pull_.skipped.empty()) verdict_.excuses = excuses();
+    return std::move(verdict_);
+  }
+
+ private:
+  const Result<Planned>& plan_of(const std::string& commit) {
+    if (!plans_.contains(commit)) plans_.emplace(commit, plan_commit(request_, commit, store_.state()));
+    return plans_.at(commit);
+  }
+
+  // What the base branch has changed since the pull request left it is not the pull request's doing.
+  std::vector<Excuse> excuses() {
+    const std::string fork = platform::git_merge_base(request_.tree, base_, pull_.source.commit);
+    const auto& before = plan_of(fork.empty() ? base_ : fork);
+    const auto& after = plan_of(pull_.source.commit);
+    if (before && after) return scheduler::excuses_between(before->plan, after->plan);
+    return {{ExcuseKind::unknown, "", (before ? after : before).error().message}};
+  }
+
+  bool is_blocked_on_base(const PlannedJob& job) {
+    const auto& planned = plan_of(base_);
+    return planned && std::ranges::any_of(planned->plan.jobs, [&](const PlannedJob& there) {
+             return there.key() == job.key() && std::ranges::all_of(job.problems, [&](const Problem& one) {
+                      return one.severity != Severity::error ||
+                             std::ranges::count(there.problems, one.message, &Problem::message) > 0;
+                    });
+           });
+  }
+
+  bool last_failed_alike(const Job& job) const {
+    auto last = store_.latest_result(pull_.project, pull_.source.branch, pull_.scope, job.plan.key());
+    if (!last) last = store_.latest_result(pull_.project, pull_.source.branch, std::nullopt, job.plan.key());
+    const auto there = last ? store_.job(last->job_id) : std::nullopt;
+    return there && there->diagnosis() != nullptr && there->diagnosis()->signature == job.diagnosis()->signature;
+  }
+
+  // Only a run of the base's newest commit is evidence, since the last night's failure may have been fixed by now.
+  std::vector<const Job*>& list_for(const Job& job) {
+    const Diagnosis* diagnosis = job.diagnosis();
+    // A job that the cluster ended has shown nothing, however often the cluster does that.
+    if (diagnosis == nullptr || diagnosis->is_infrastructure()) return verdict_.is_new;
+    std::vector<Run> runs =
+        store_.runs_at({.project = pull_.project, .scope = pull_.scope, .key = job.plan.key()}, {base_});
+    std::erase_if(runs, [](const Run& run) {
+      return !run.variable.empty() || (run.diagnosis && run.diagnosis->is_infrastructure());
+    });
+    if (runs.empty()) return last_failed_alike(job) ? verdict_.unconfirmed : verdict_.is_new;
+
+    const Run& newest = runs.back();
+    if (newest.passed() || newest.diagnosis->signature != diagnosis->signature) {
+      if (last_failed_alike(job)) verdict_.notes[&job] = "the base branch had this failure, and no longer has";
+      return verdict_.is_new;
+    }
+    const Job there = store_.job(newest.job_id).value();
+    const Attempt& then = *std::ranges::find(there.attempts, newest.attempt_id, &Attempt::id);
+    const auto worse = worse_than_run(store_, pull_, job, store_.work_of(job.id), then);
+    if (!worse) return verdict_.on_base;
+    verdict_.notes[&job] = "the base branch fails too, and this is worse: " + worse->message;
+    return verdict_.is_new;
+  }
+
+  const store::Store& store_;
+  const Pipeline& pull_;
+  const Request& request_;
+  const std::string& base_;
+  std::map<std::string, Result<Planned>> plans_;  // By commit.
+  PullVerdict verdict_;
+};
 
 }  // namespace
 
-PullVerdict verdict_on(const store::Store& store, const Pipeline& pull) {
-  auto night = store.latest_night({pull.source.branch, pull.project, pull.scope});
-  if (!night) night = store.latest_night({pull.source.branch, pull.project});
-  const Pipeline base = night ? store.pipeline(*night).value() : Pipeline{};
-  PullVerdict verdict;
-  for (const Job& job : pull.jobs) {
-    if (!job.broken()) continue;
-    const Job* there = counterpart(job, base);
-    const bool is_on_base = there != nullptr && is_broken_alike(job, *there);
-    (job.is_excused() ? verdict.excused : is_on_base ? verdict.on_base : verdict.is_new).push_back(&job);
+Pipeline with_earlier_results(const store::Store& store, Pipeline pull) {
+  std::set<std::string> names;
+  for (const Job& job : pull.jobs) names.insert(job.plan.name);
+  for (auto id = pull.source.trigger.value().retry_of; id;) {
+    Pipeline earlier = store.pipeline(*id).value();
+    for (Job& job : earlier.jobs) {
+      if (names.insert(job.plan.name).second) pull.jobs.push_back(std::move(job));
+    }
+    pull.skipped = std::move(earlier.skipped);
+    id = earlier.source.trigger.value().retry_of;
   }
-  for (const SkippedRecipe& one : pull.skipped) {
-    const bool ran = std::ranges::any_of(
-        base.jobs, [&](const Job& job) { return job.plan.recipe == one.recipe && job.plan.variant == one.variant; });
-    (ran && one.is_unplaced ? verdict.lost : verdict.skipped).push_back(&one);
-  }
-  return verdict;
+  return pull;
+}
+
+PullVerdict verdict_on(const store::Store& store, const Pipeline& pull, const Request& request,
+                       const std::string& base) {
+  return PullJudge(store, pull, request, base).verdict();
 }
 
 }  // namespace meshci::driver

@@ -11,7 +11,8 @@ namespace meshci::report {
 namespace {
 
 // With these, a comment stays far under GitHub's 65,536 characters.
-constexpr std::size_t kMostJobs = 15;
+constexpr std::size_t kMostItems = 15;
+constexpr std::size_t kMostListBytes = 5000;
 constexpr std::size_t kMostBytes = 300;
 
 // As code, in which nothing is a link, a mention or one of GitLab's quick actions.
@@ -20,26 +21,103 @@ std::string as_code(const std::string& text) { return markdown_code(logs::shorte
 std::string why_broken(const Job& job) {
   if (const Diagnosis* diagnosis = job.diagnosis())
     return fmt::format("{}: {}", cause_text(job), as_code(diagnosis->summary));
-  if (job.status != JobStatus::blocked) return as_code(job.reason);  // Its retry was withheld.
+  if (job.status != JobStatus::blocked) return as_code(job.reason);  // It was withheld.
   const Problem problem = std::ranges::min(job.plan.problems, {}, &Problem::severity);
   return fmt::format("cannot start: {}. Fix: {}",
                      as_code(fmt::format("{}:{}: {}", job.plan.recipe, problem.line, problem.message)),
                      as_code(problem.fix));
 }
 
-std::string section(const std::string& heading, const std::vector<const Job*>& jobs) {
-  if (jobs.empty()) return "";
-  std::string text = fmt::format("\n**{}** ({})\n\n", heading, jobs.size());
-  for (std::size_t index = 0; index < std::min(jobs.size(), kMostJobs); ++index)
-    text += fmt::format("- {}: {}\n", as_code(jobs[index]->plan.name), why_broken(*jobs[index]));
-  return jobs.size() > kMostJobs ? text + fmt::format("- and {} more\n", jobs.size() - kMostJobs) : text;
+std::string listed(const std::string& heading, const std::vector<std::string>& items) {
+  if (items.empty()) return "";
+  std::string text = fmt::format("\n**{}** ({})\n\n", heading, items.size());
+  std::size_t shown = 0;
+  for (; shown < std::min(items.size(), kMostItems) && text.size() < kMostListBytes; ++shown)
+    text += fmt::format("- {}\n", items[shown]);
+  return shown < items.size() ? text + fmt::format("- and {} more\n", items.size() - shown) : text;
 }
 
-std::string section(const std::string& heading, const std::vector<const SkippedRecipe*>& recipes) {
-  std::string text = recipes.empty() ? "" : fmt::format("\n**{}** ({})\n\n", heading, recipes.size());
-  for (std::size_t index = 0; index < std::min(recipes.size(), kMostJobs); ++index)
-    text += fmt::format("- {}: {}\n", as_code(recipes[index]->recipe), as_code(recipes[index]->reason));
-  return text;
+std::vector<std::string> broken_items(const std::vector<const Job*>& jobs, const PullVerdict& verdict) {
+  std::vector<std::string> items;
+  for (const Job* job : jobs) {
+    items.push_back(fmt::format("{}: {}", as_code(job->plan.name), why_broken(*job)));
+    if (const auto note = verdict.notes.find(job); note != verdict.notes.end())
+      items.back() += ", and " + as_code(note->second);
+  }
+  return items;
+}
+
+// Whatever the job's status. One that a failure's summary repeats is left out.
+std::vector<std::string> finding_items(const Pipeline& pipeline) {
+  std::vector<std::string> items;
+  for (const Job& job : pipeline.jobs) {
+    if (job.attempts.empty()) continue;
+    for (const Finding& finding : job.last_attempt()->findings) {
+      if (job.diagnosis() != nullptr && job.diagnosis()->summary == finding.message) continue;
+      items.push_back(
+          fmt::format("{}: {}: {}", as_code(job.plan.name), name_of(finding.kind), as_code(finding.message)));
+    }
+  }
+  return items;
+}
+
+std::vector<std::string> skipped_items(const Pipeline& pipeline) {
+  std::vector<std::string> items;
+  for (const Job& job : pipeline.jobs) {
+    if (job.status == JobStatus::skipped && job.withheld == Withheld::no)
+      items.push_back(fmt::format("{}: {}", as_code(job.plan.name), as_code(job.reason)));
+  }
+  for (const SkippedRecipe& one : pipeline.skipped)
+    items.push_back(fmt::format("{}: {}", as_code(one.recipe), as_code(one.reason)));
+  return items;
+}
+
+const char* words_for(ExcuseKind kind) {
+  switch (kind) {
+    case ExcuseKind::allowed_to_fail:
+      return "is now allowed to fail";
+    case ExcuseKind::turned_off:
+      return "would no longer run";
+    case ExcuseKind::removed:
+      return "is gone from the scope";
+    case ExcuseKind::tolerance:
+      return "has another tolerance";
+    case ExcuseKind::golden:
+      return "has another golden file";
+    case ExcuseKind::baseline:
+      return "starts a new baseline";
+    case ExcuseKind::unknown:
+      break;
+  }
+  return "What the jobs were held to before is not known";
+}
+
+std::string excuses_text(const Pipeline& pipeline, const PullVerdict& verdict) {
+  std::vector<std::string> items;
+  for (const Excuse& excuse : verdict.excuses) {
+    items.push_back(fmt::format("{}{}{}", excuse.job.empty() ? "" : as_code(excuse.job) + " ", words_for(excuse.kind),
+                                excuse.detail.empty() ? "" : ": " + as_code(excuse.detail)));
+  }
+  if (items.empty()) return "";
+  return listed("This change alters its own checks", items) +
+         (verdict.needs_agreement()
+              ? fmt::format("\nA trusted reviewer who agrees can comment `/ok to excuse {}`.\n", pipeline.source.commit)
+              : fmt::format("\n{} has agreed.\n", as_code(verdict.excused_by)));
+}
+
+std::string results_line(const Pipeline& pipeline, const PullVerdict& verdict) {
+  if (pipeline.jobs.empty())
+    return pipeline.skipped.empty() ? "This change touches no job"
+                                    : "This change touches only recipes that are skipped";
+  std::string line = fmt::format(
+      "{} of {}", verdict.is_new.empty() ? "No new failure" : counted(std::ssize(verdict.is_new), "new failure"),
+      counted(std::ssize(pipeline.jobs), "job"));
+  for (const auto& [jobs, words] : {std::pair(&verdict.withheld, "withheld"),
+                                    std::pair(&verdict.unconfirmed, "not known to fail on the base branch"),
+                                    std::pair(&verdict.on_base, "already on the base branch")}) {
+    if (!jobs->empty()) line += fmt::format("; {} {}", jobs->size(), words);
+  }
+  return line;
 }
 
 }  // namespace
@@ -69,29 +147,35 @@ std::string refused_comment(const std::string& commit, const InputError& error) 
                      error.fix.empty() ? "" : "\nFix: " + as_code(error.fix) + "\n");
 }
 
+std::string checking_comment(const Pipeline& pipeline, const PullVerdict& verdict, std::int64_t base_pipeline) {
+  return fmt::format(
+      "### meshci is checking the base branch\n\nPipeline {}, for {}, has failures that {} had when it was last run. "
+      "Pipeline {} is trying them at its newest commit.\n{}",
+      pipeline.id, pipeline.source.commit, as_code(pipeline.source.branch), base_pipeline,
+      listed("Failed", broken_items(verdict.unconfirmed, verdict)));
+}
+
 std::string verdict_line(const Pipeline& pipeline, const PullVerdict& verdict) {
   if (pipeline.status == PipelineStatus::cancelled) return "It was cancelled";
-  if (!verdict.lost.empty())
-    return fmt::format("No cluster can take {} any more", counted(std::ssize(verdict.lost), "job"));
-  if (pipeline.jobs.empty())
-    return pipeline.skipped.empty() ? "This change touches no job"
-                                    : "This change touches only recipes that are skipped";
-  const auto withheld =
-      std::ranges::count_if(pipeline.jobs, [](const Job& job) { return job.withheld != Withheld::no; });
-  return fmt::format(
-      "{} of {}{}{}", verdict.is_new.empty() ? "No new failure" : counted(std::ssize(verdict.is_new), "new failure"),
-      counted(std::ssize(pipeline.jobs), "job"),
-      verdict.on_base.empty() ? "" : fmt::format("; {} already on the base branch", verdict.on_base.size()),
-      withheld == 0 ? "" : fmt::format("; {} withheld", withheld));
+  std::string line = results_line(pipeline, verdict);
+  if (verdict.excuses.empty()) return line;
+  if (!verdict.needs_agreement()) return line + "; its changes to the checks are agreed";
+  // A provider shows only the start of a long line.
+  return "It alters its own checks, which needs a trusted reviewer's /ok to excuse. " + line;
 }
 
 std::string verdict_comment(const Pipeline& pipeline, const PullVerdict& verdict, const Invocation& invocation) {
-  return fmt::format(
-      "### meshci: {}\n\nPipeline {}, for {}. See it with {}.\n{}{}{}", verdict_line(pipeline, verdict), pipeline.id,
-      pipeline.source.commit, markdown_code(invocation.command({"show", std::to_string(pipeline.id)})),
-      section("New in this change", verdict.is_new) + section("Would no longer run", verdict.lost),
-      section("Already failing on " + markdown_code(pipeline.source.branch), verdict.on_base),
-      section("Allowed to fail, or in quarantine", verdict.excused) + section("Skipped", verdict.skipped));
+  const std::string base = as_code(pipeline.source.branch);
+  return fmt::format("### meshci: {}\n\nPipeline {}, for {}. See it with {}.\n", verdict_line(pipeline, verdict),
+                     pipeline.id, pipeline.source.commit,
+                     markdown_code(invocation.command({"show", std::to_string(pipeline.id)}))) +
+         listed("New in this change", broken_items(verdict.is_new, verdict)) +
+         listed("Withheld", broken_items(verdict.withheld, verdict)) + excuses_text(pipeline, verdict) +
+         listed("Failed on " + base + " too, which has not been run since it changed",
+                broken_items(verdict.unconfirmed, verdict)) +
+         listed("Already failing on " + base, broken_items(verdict.on_base, verdict)) +
+         listed("Allowed to fail, or in quarantine", broken_items(verdict.excused, verdict)) +
+         listed("Findings", finding_items(pipeline)) + listed("Skipped", skipped_items(pipeline));
 }
 
 }  // namespace meshci::report

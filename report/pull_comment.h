@@ -13,6 +13,7 @@ std::string waiting_comment(const std::string& commit);
 std::string unconfined_comment(const std::string& commit, const InputError& obstacle);
 std::string running_comment(const Pipeline& pipeline);
 std::string refused_comment(const std::string& commit, const InputError& error);
+std::string checking_comment(const Pipeline& pipeline, const PullVerdict& verdict, std::int64_t base_pipeline);
 std::string verdict_comment(const Pipeline& pipeline, const PullVerdict& verdict, const Invocation& invocation);
 
 // One plain line, for a commit status.

@@ -81,8 +81,8 @@ Result<Response> start_pipeline(Call& call) {
 }
 
 bool has_a_later_run(const Call& call, const Pipeline& pull) {
-  const store::PipelineFilter alike{.line = {.project = pull.project},
-                                    .pull_request = pull.source.trigger->pull_request};
+  const store::PipelineFilter alike{
+      .line = {.project = pull.project}, .purpose = "pull_request", .pull_request = pull.source.trigger->pull_request};
   return store::Listings(call.store).pipelines(alike, INT64_MAX, 1).at(0) != pull.id;
 }
 
@@ -109,7 +109,7 @@ Result<service::Started> start_again(Call& call, const Pipeline& old, const Trig
   if (request.jobs.empty())
     return fail(
         {.message = fmt::format("every job of pipeline {} has passed", old.id), .fix = "name those to run again"});
-  if (trigger.pull_request && (!old.skipped.empty() || has_a_later_run(call, old)))
+  if (trigger.pull_request && has_a_later_run(call, old))
     return fail({.message = "a retry could not speak for this pull request",
                  .fix = "retry its latest pipeline, or approve its commit again"});
   auto started = service::start(call.hub, call.store, request, {old.source.commit, old.source.branch},

@@ -7,6 +7,7 @@
 #include "platform/clock.h"
 #include "service/bisections.h"
 #include "service/log.h"
+#include "service/pull_answer.h"
 #include "service/setback.h"
 #include "service/tasks.h"
 #include "store/outbox.h"
@@ -23,6 +24,7 @@ constexpr std::chrono::days kPatience{3};
 void follow_up(const Desk& desk) {
   const Pipeline pipeline = desk.store.pipeline(desk.payload.number("pipeline")).value();
   if (pipeline.source.purpose == Purpose::pull_request) return answer_pull(desk, pipeline);
+  if (pipeline.source.trigger.value().pull_request) return answer_after_base(desk, pipeline);
   notify(desk, pipeline);
   add_due_bisections(desk.hub, desk.store, pipeline);
 }

@@ -9,19 +9,20 @@
 namespace meshci::service {
 namespace {
 
-// Only at a comment's very start, so that neither a quotation nor our own comment approves anything. Only a full hash,
-// since an author can make a second commit that begins like the one that was read.
-std::string approved_in(const std::string& comment) {
-  std::string commit;
-  RE2::PartialMatch(comment, R"(^\s*/ok to test[ \t]+([0-9a-f]{40}|[0-9a-f]{64})(?:\s|$))", &commit);
-  return commit;
-}
-
 struct Said {
   std::string kind;
   std::int64_t number = 0;
   std::string commit;
 };
+
+// Only at a comment's very start, so that neither a quotation nor our own comment approves anything. Only a full hash,
+// since an author can make a second commit that begins like the one that was read.
+Said said_in(const std::string& comment, std::int64_t number) {
+  std::string verb;
+  std::string commit;
+  RE2::PartialMatch(comment, R"(^\s*/ok to (test|excuse)[ \t]+([0-9a-f]{40}|[0-9a-f]{64})(?:\s|$))", &verb, &commit);
+  return {verb == "test" ? "approval" : "agreement", number, commit};
+}
 
 const char* kind_of(bool is_push, bool is_renewed, bool is_closed) {
   return is_push ? "push" : is_renewed ? "renewal" : is_closed ? "closing" : "";
@@ -30,7 +31,7 @@ const char* kind_of(bool is_push, bool is_renewed, bool is_closed) {
 Said github_event(const std::string& event, const Record& body) {
   const std::string action = body["action"];
   if (event == "issue_comment" && action == "created" && !body["issue.pull_request.url"].empty())
-    return {"approval", body.number("issue.number"), approved_in(body["comment.body"])};
+    return said_in(body["comment.body"], body.number("issue.number"));
   if (event != "pull_request") return {};
   const bool is_renewed = action == "reopened" || (action == "edited" && !body["changes.base.ref.from"].empty());
   return {kind_of(action == "opened" || action == "synchronize", is_renewed, action == "closed"), body.number("number"),
@@ -42,7 +43,7 @@ Said gitlab_event(const std::string& event, const Record& body) {
   // Older versions name no action, and send only new notes.
   if (event == "Note Hook" && body["object_attributes.noteable_type"] == "MergeRequest" &&
       (action == "create" || action.empty()))
-    return {"approval", body.number("merge_request.iid"), approved_in(body["object_attributes.note"])};
+    return said_in(body["object_attributes.note"], body.number("merge_request.iid"));
   if (event != "Merge Request Hook") return {};
   // Whoever only changes a label vouches for no commit.
   const bool is_push = action == "open" || (action == "update" && !body["object_attributes.oldrev"].empty());

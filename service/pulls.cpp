@@ -1,68 +1,28 @@
-// From a pull request's events to its pipelines, and from those to its status and comment.
-
-#include <algorithm>
+// From a pull request's events to its pipelines, and the calls that post its status and comment.
 
 #include <fmt/core.h>
 
 #include "driver/pull_rules.h"
-#include "driver/pull_verdict.h"
 #include "platform/clock.h"
 #include "platform/git.h"
 #include "report/pull_comment.h"
 #include "service/log.h"
+#include "service/pull_answer.h"
 #include "service/setback.h"
 #include "service/start.h"
 #include "service/tasks.h"
 #include "store/listings.h"
-#include "store/outbox.h"
 #include "store/tokens.h"
 
 namespace meshci::service {
 namespace {
 
-constexpr int kMostPipelines = 100;
 // A provider's API can lag a moment behind its own webhook.
 constexpr int kTriesForAPush = 3;
 
 Forge forge_of(const Desk& desk) {
   if (!desk.project.forge) throw Setback("the project no longer has a provider");
   return {*desk.project.forge, desk.turns, desk.hub.is_stopping};
-}
-
-// Newest first, without their jobs.
-std::vector<Pipeline> pipelines_of(const Desk& desk, std::int64_t number) {
-  std::vector<Pipeline> all;
-  for (const std::int64_t id :
-       store::Listings(desk.store)
-           .pipelines({.line = {.project = desk.project.name}, .pull_request = number}, INT64_MAX, kMostPipelines))
-    all.push_back(desk.store.pipeline_with(id, std::nullopt).value());
-  return all;
-}
-
-std::string link_to(const Desk& desk, std::int64_t pipeline) {
-  return desk.config.url.empty() ? "" : fmt::format("{}/#/pipelines/{}", desk.config.url, pipeline);
-}
-
-// Each has its lane in the outbox, so a comment that is refused holds up no status. A comment is only for the commit
-// that is then the head.
-void queue_answer(const Desk& desk, std::int64_t number, const CommitStatus& status, const std::string& comment) {
-  const std::string lane = fmt::format(" of {} {}", desk.project.name, number);
-  const std::string key = fmt::format("{} after {}", name_of(status.state), desk.task.key);
-  const Record shared = {{"number", std::to_string(number)}, {"commit", status.commit}};
-  Record about_status = shared;
-  about_status.set("branch", status.branch);
-  about_status.set("base", status.base);
-  about_status.set("state", std::string(name_of(status.state)));
-  about_status.set("description", status.description);
-  about_status.set("url", status.url);
-  Record about_comment = shared;
-  about_comment.set("base", status.base);
-  about_comment.set("text", comment);
-  const store::Outbox outbox(desk.store);
-  outbox.add({TaskKind::status, "status " + key, "statuses" + lane, desk.project.name, about_status.to_json()},
-             platform::now());
-  outbox.add({TaskKind::comment, "comment " + key, "comments" + lane, desk.project.name, about_comment.to_json()},
-             platform::now());
 }
 
 // Nothing of the commit is fetched or read before this, since even planning can run a tree's code.
@@ -109,6 +69,14 @@ void ask_for_approval(const Desk& desk, const Pull& pull) {
       report::waiting_comment(pull.head));
 }
 
+// The word is for one commit, and counts even if that has not been run yet.
+bool take_agreement(const Desk& desk, const Forge& forge, const Pull& pull) {
+  const User actor{desk.payload["actor"], desk.payload.number("actor_id")};
+  const bool counts = desk.payload["commit"] == pull.head && forge.trusts(actor);
+  if (counts) agree_to_excuses(desk, pull, actor.name);
+  return counts;
+}
+
 }  // namespace
 
 // Events come late, twice and out of order, so the provider is asked how the pull request stands now.
@@ -121,13 +89,15 @@ void take_pull_event(const Desk& desk) {
   for (const Pipeline& one : pipelines_of(desk, pull.number)) {
     was_vouched_for = was_vouched_for || one.source.commit == pull.head;
     if (!pull.is_open || one.source.commit != pull.head || one.source.branch != pull.base) {
-      desk.store.request_cancel(one.id, platform::now());
+      cancel_pull(desk, one);
     } else if (!one.cancel_requested_at && !current) {
       current = one;
     }
   }
   const std::string kind = event["kind"];
-  if (!pull.is_open || kind == "closing" || (current && !current->ended())) return;
+  if (!pull.is_open || kind == "closing") return;
+  if (kind == "agreement" && !take_agreement(desk, forge, pull)) return;
+  if (current ? !current->ended() : kind == "agreement") return;
   if (current && kind != "approval") return answer_pull(desk, desk.store.pipeline(current->id).value());
   if (event["commit"] != pull.head) {
     if (kind == "push" && desk.task.failures < kTriesForAPush)
@@ -142,33 +112,6 @@ void take_pull_event(const Desk& desk) {
   log(Level::info, "not_trusted",
       {{"project", desk.project.name}, {"pull_request", pull.number}, {"actor", actor.name}});
   if (kind != "approval") ask_for_approval(desk, pull);
-}
-
-// It runs in the lane of the pull request's events, so "running" cannot be said after the verdict.
-void answer_pull(const Desk& desk, const Pipeline& pipeline) {
-  const Trigger& trigger = pipeline.source.trigger.value();
-  const std::int64_t number = trigger.pull_request.value();
-  for (const Pipeline& one : pipelines_of(desk, number)) {
-    if (one.id > pipeline.id && one.source.commit == pipeline.source.commit &&
-        one.source.branch == pipeline.source.branch)
-      return;
-  }
-  CommitStatus status{pipeline.source.commit,
-                      trigger.pull_branch,
-                      pipeline.source.branch,
-                      CommitState::running,
-                      fmt::format("Pipeline {} is running", pipeline.id),
-                      link_to(desk, pipeline.id)};
-  if (!pipeline.ended()) return queue_answer(desk, number, status, report::running_comment(pipeline));
-  const PullVerdict verdict = driver::verdict_on(desk.store, pipeline);
-  // A job that was held or over the budget has shown nothing.
-  const bool is_untested =
-      std::ranges::any_of(pipeline.jobs, [](const Job& job) { return job.withheld != Withheld::no; });
-  status.state = pipeline.status == PipelineStatus::cancelled                     ? CommitState::cancelled
-                 : verdict.is_new.empty() && verdict.lost.empty() && !is_untested ? CommitState::passed
-                                                                                  : CommitState::failed;
-  status.description = report::verdict_line(pipeline, verdict);
-  queue_answer(desk, number, status, report::verdict_comment(pipeline, verdict, desk.invocation()));
 }
 
 void post_status(const Desk& desk) {

@@ -30,7 +30,6 @@ void fire_schedule(const Desk& desk);
 
 // pulls.cpp
 void take_pull_event(const Desk& desk);
-void answer_pull(const Desk& desk, const Pipeline& pipeline);
 void post_status(const Desk& desk);
 void post_comment(const Desk& desk);
 

@@ -165,7 +165,7 @@ def test_neither_another_plan_error_nor_a_job_that_would_no_longer_run_is_green(
     project.recipe("touched", "true", nodes=100)
     provider.push("maintainer")
     service.settle()
-    assert (provider.states()[-1], "Would no longer run" in provider.own_comment()) == (provider.failed, True)
+    assert (provider.states()[-1], "`touched`: cannot start" in provider.own_comment()) == (provider.failed, True)
 
     provider.head = first
     provider.send(*provider.pushed("writer"))

@@ -1,0 +1,31 @@
+#pragma once
+
+// From a pull request's pipelines to its status and comment. All of this runs in the lane of the pull request's events,
+// so "running" cannot be said after the verdict.
+
+#include <vector>
+
+#include "service/tasks.h"
+
+namespace meshci::service {
+
+// Those of its own commits. Newest first, without their jobs.
+std::vector<Pipeline> pipelines_of(const Desk& desk, std::int64_t number);
+
+// A comment is only for the commit that is then the head.
+void queue_answer(const Desk& desk, std::int64_t number, const CommitStatus& status, const std::string& comment);
+
+// Does nothing if a later pipeline speaks for the same commit and base. It may first start a run of the base branch, to
+// see whether that still has a failure which the pull request has too.
+void answer_pull(const Desk& desk, const Pipeline& pipeline);
+
+// Answers for the pull request's pipeline that was waiting for this run of its base branch.
+void answer_after_base(const Desk& desk, const Pipeline& base);
+
+// Cancels it, and any run of the base branch that it waits for.
+void cancel_pull(const Desk& desk, const Pipeline& pipeline);
+
+// Keeps a trusted user's word for the excuses of this commit and base.
+void agree_to_excuses(const Desk& desk, const Pull& pull, const std::string& user);
+
+}  // namespace meshci::service
