@@ -128,6 +128,13 @@ Result<void> check_runnable(const Request& request, const Planned& planned) {
     return fail({planned.project.file, 0, fmt::format("scope {} has no job to run", plan.scope),
                  "`meshci plan` shows what is skipped"});
   }
+  const auto is_off = [](const PlannedJob& job) { return job.quarantine.has_value(); };
+  if (!request.jobs.empty() && !request.with_quarantined && !plan.jobs.empty() &&
+      std::ranges::all_of(plan.jobs, is_off)) {
+    const PlannedJob& job = plan.jobs.front();
+    return fail({job.recipe, 0, fmt::format("{} is turned off: {}", job.name, *job.quarantine),
+                 "add --with-quarantined to run it all the same"});
+  }
   return check_commands(clusters_used_by(planned)).map_error([&](InputError error) {
     error.file = planned.project.file;
     return error;

@@ -1,7 +1,7 @@
 """TensorRT-LLM AutoDeploy's model registry, run against a stand-in for its script."""
 
 import pytest
-from harness import problems
+from harness import problems, refusal
 
 FOLDER = "examples/auto_deploy/model_registry"
 REGISTRY = """\
@@ -79,6 +79,7 @@ def test_the_script_runs_once_with_each_file(registry):
     files = " ".join(f"--args.yaml-extra {FOLDER}/configs/{name}.yaml" for name in ("default", "two", "empty"))
     assert registry.log("small-1.5b") == [f"--model acme/small-1.5b {files}"]
     assert (jobs["large"]["status"], jobs["large"]["reason"][:25]) == ("skipped", "quarantined: export fails")
+    assert "large is turned off: export fails" in refusal(registry.call("run", "--job", "large"))
     assert "though it is turned off" in registry.call("run", "--job", "large", "--with-quarantined").stdout
 
 
