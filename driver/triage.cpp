@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <cctype>
+#include <map>
+#include <mutex>
 
 #include "logs/input.h"
 #include "recipes/yaml.h"
@@ -46,9 +48,18 @@ Result<Rules> read_rules(const std::string& path, const std::vector<std::string>
 
 Rules rules_of(const Work& work) {
   if (work.triage_rules.empty() && work.step_patterns.empty()) return {};
-  return {
-      work.triage_rules,
-      triage::RuleBook::with(work.triage_rules, "", logs::StepReader::of_job(work.step_patterns)).value_or(nullptr)};
+  // The end of every attempt needs them, and they are slow to compile.
+  constexpr std::size_t kMostKept = 16;
+  static std::mutex mutex;
+  static std::map<std::pair<std::string, std::vector<std::string>>, std::shared_ptr<const triage::RuleBook>> books;
+  const std::lock_guard lock(mutex);
+  if (books.size() > kMostKept) books.clear();
+  const auto [entry, is_new] = books.try_emplace({work.triage_rules, work.step_patterns});
+  if (is_new) {
+    const auto reader = logs::StepReader::of_job(work.step_patterns);
+    entry->second = triage::RuleBook::with(work.triage_rules, "", reader).value_or(nullptr);
+  }
+  return {work.triage_rules, entry->second};
 }
 
 triage::Settings settings_of(const Work& work, Lists lists) {

@@ -25,6 +25,8 @@ bool matches(std::string_view text, const RE2& pattern, Capture*... captures) {
   return RE2::PartialMatch({text.data(), text.size()}, pattern, captures...);
 }
 
+bool names_loss(std::string_view text) { return has(text, "loss") || has(text, "Loss") || has(text, "LOSS"); }
+
 std::optional<std::int64_t> whole_number(std::optional<double> value) {
   constexpr double kLargestStep = 1e15;
   if (!(value >= 0 && value < kLargestStep) || *value != std::floor(*value)) return std::nullopt;
@@ -144,7 +146,7 @@ std::optional<PrintedStep> dictionary_step(const std::vector<Member>& members, b
 bool is_of_something_else(std::string_view before) {
   static const RE2 kinds(
       R"((?:^|[\s\[(|:"'])(?:(?i:val|valid|validat[a-z]+|eval|evaluat[a-z]+|sanity|best|sav(?:ed|ing)|resum[a-z]+|checkpoint)|)"
-      R"(Test|[Tt]esting|TEST|test\]|test step)(?:[\s\]):,"']|$)|^wandb:)",
+      R"(Test|[Tt]esting|TEST|test\]|test step)(?:[\s\]):,"']|$)|^wandb:|Namespace\()",
       RE2::Latin1);
   static const RE2 own_figure(R"((?i)\w+ (?:loss|acc|accuracy|ppl|time)\b)", RE2::Latin1);
   if (!matches(before, kinds)) return false;
@@ -186,8 +188,8 @@ std::optional<PrintedStep> labelled_step(std::string_view text) {
   std::int64_t batch = 0;
   re2::StringPiece glued;
   const bool is_bar = has(text, " [") && matches(text, bar_pattern(), &batch, &glued);
-  // A line that is printed while a bar stands is glued to its end. The last is the only one that may not be a bar.
-  if (is_bar && has({glued.data(), glued.size()}, "oss") && !RE2::PartialMatch(glued, bar_pattern()))
+  // A line that is printed while a bar stands is glued to its end.
+  if (is_bar && names_loss({glued.data(), glued.size()}) && !RE2::PartialMatch(glued, bar_pattern()))
     return labelled_step({glued.data(), glued.size()});
 
   const Choice choice(text);
@@ -302,14 +304,17 @@ Result<StepReader> StepReader::with(const std::vector<std::string>& patterns) {
 }
 
 bool StepReader::may_hold_step(std::string_view line) const {
-  return has_patterns() || has(line, "loss") || has(line, "Loss") || has(line, "LOSS");
+  const auto may_match = [&](const auto& pattern) {
+    return has(line, "\x1b") || has(line, "\r") || matches(line, *pattern);
+  };
+  return names_loss(line) || std::ranges::any_of(patterns_, may_match);
 }
 
 std::optional<PrintedStep> StepReader::parse(std::string_view text) const {
   for (const auto& pattern : patterns_) {
     if (auto step = project_step(text, *pattern)) return step;
   }
-  return StepReader().may_hold_step(text) ? built_in_step(text) : std::nullopt;
+  return names_loss(text) ? built_in_step(text) : std::nullopt;
 }
 
 std::optional<CountedStep> count_step(const PrintedStep& printed, int rank, bool has_phases,

@@ -290,10 +290,11 @@ std::string steps_text(const Curves& curves, Style style) {
                       {number_text(step.grad_norm)},
                       {number_text(step.lr)},
                       {number_text(step.mem_gib)},
-                      {number_text(step.tps)}});
+                      {number_text(step.tps)},
+                      {number_text(step.seconds)}});
     }
     if (curves.size() > 1) text += fmt::format("{}Phase {}\n", phase == 0 ? "" : "\n", phase + 1);
-    text += table({"STEP", "LOSS", "GRAD NORM", "LR", "MEM GIB", "TPS"}, rows, style);
+    text += table({"STEP", "LOSS", "GRAD NORM", "LR", "MEM GIB", "TPS", "SECONDS"}, rows, style);
   }
   return text;
 }

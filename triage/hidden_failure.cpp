@@ -63,7 +63,9 @@ class OutputEnd {
     const std::string text = logs::plain_text(line.text);
     std::string said;
     const bool follows_ran = std::exchange(unittest_ran_, unittest_ran.is_in(text));
-    if (!(follows_ran && unittest.is_in(text, &said)) && !pytest.is_in(text, &said)) return;
+    const bool is_unittests =
+        (follows_ran || has(text, "(failures=") || has(text, "(errors=")) && unittest.is_in(text, &said);
+    if (!is_unittests && !pytest.is_in(text, &said)) return;
     if (said == "FAILED" || went_wrong.is_in(said)) {
       scanner_.add({.message = said, .fatal = true}, line.time);
     } else if (said == "OK" || has(said, "passed") || has(said, "xfailed") || has(said, "skipped")) {
@@ -82,9 +84,22 @@ class OutputEnd {
 
 using OutputEnds = std::map<ProcessId, OutputEnd>;
 
-class Inquest {
+// As against a launcher's, about one of its ranks.
+bool is_shells_word(const Clue& clue) { return clue.role == Role::exit && !clue.origin.rank && !clue.origin.local; }
+
+// Of a clue that is not known to have ended a program. Threads, Python's own finalizers, NCCL and ranks that lose each
+// other all complain as a healthy job ends.
+bool is_noise_of_shutdown(const Clue& clue) {
+  static const Pattern excused(
+      R"(NCCL WARN|(?i:^[^:]*\b(?:caught|expected|handled|ignor|skipp)|falling back|continuing))");
+  if (clue.in_thread || (clue.role == Role::symptom && !clue.is_timeout())) return true;
+  if (!clue.has_traceback()) return clue.role != Role::cause || excused.is_in(clue.message);
+  return clue.frame && !clue.frame->is_own && has(clue.frames, "/python3") && !has(clue.frames, "-packages/");
+}
+
+class EndReview {
  public:
-  Inquest(const OutputEnds& ends, const Circumstances& known, const JobCode& code)
+  EndReview(const OutputEnds& ends, const Circumstances& known, const JobCode& code)
       : ends_(ends), known_(known), code_(code) {
     static const Pattern pipe(R"([^|]\|[^|&])");
     steps_may_lag_ = pipe.is_in(code.command) && !has(code.command, "2>&1");
@@ -109,8 +124,7 @@ class Inquest {
     for (const Suspect& suspect : suspects_) {
       if (went_on_in_silence(suspect)) continue;
       const Clue& clue = *suspect.clue;
-      const bool is_shells_word = clue.role == Role::exit && !clue.origin.rank && !clue.origin.local;
-      statuses[suspect.end] = is_shells_word ? clue.exit : ExitStatus{.code = 1};
+      statuses[suspect.end] = is_shells_word(clue) ? clue.exit : ExitStatus{.code = 1};
     }
     for (const auto& [id, end] : ends_) {
       if (const auto status = statuses.find(&end); status != statuses.end()) {
@@ -136,32 +150,33 @@ class Inquest {
   };
 
   Gravity gravity_of(const Clue& clue, int node) const {
-    // These follow from the job's own doing: it has stopped a helper, or has read enough of one.
-    if (clue.role == Role::teardown || clue.category == Category::cancelled || has(clue.message, "BrokenPipeError"))
-      return Gravity::none;
-    if (clue.role == Role::exit)
-      return clue.is_failed_exit() && !is_own_kill(clue, node) ? Gravity::death : Gravity::none;
+    // The first follows other things, good or bad. The second only says that `head` has read enough.
+    if (clue.role == Role::teardown || has(clue.message, "BrokenPipeError")) return Gravity::none;
+    const bool was_ended =
+        clue.category == Category::cancelled ||
+        (is_shells_word(clue) && (clue.stopped || (clue.fatal_signal() == SIGKILL && !ran_out_of_memory(node))));
+    if (was_ended) return ends_own_helpers(clue) ? Gravity::none : Gravity::death;
+    if (clue.role == Role::exit) return clue.is_failed_exit() ? Gravity::death : Gravity::none;
     if (clue.role == Role::verdict || (clue.fatal && !is_handled(clue))) return Gravity::death;
-    // Threads, libraries' finalizers and ranks that lose each other all complain as a healthy job ends.
-    static const Pattern excused(
-        R"(NCCL WARN|(?i:^[^:]*\b(?:caught|expected|handled|ignor|skipp)|falling back|continuing))");
-    if (clue.in_thread || clue.role == Role::symptom) return Gravity::none;
-    const bool counts = clue.has_traceback() ? clue.frame && (clue.frame->is_own || clue.frame->file == "<string>")
-                                             : clue.role == Role::cause && !excused.is_in(clue.message);
-    return counts ? Gravity::error : Gravity::none;
+    return is_noise_of_shutdown(clue) ? Gravity::none : Gravity::error;
   }
 
-  // A script ends its helpers with `kill -9`, and the shell then reports them as it does the kernel's victims.
-  bool is_own_kill(const Clue& exit, int node) const {
+  bool ran_out_of_memory(int node) const {
     const auto is_oom = [&](const Event& event) { return event.node == node && event.kind() == EventKind::oom_kill; };
-    if (exit.fatal_signal() != SIGKILL || exit.origin.rank || exit.origin.local ||
-        std::ranges::any_of(known_.events, is_oom))
-      return false;
-    static const Pattern kills(R"(\bp?kill(?:all)? [^$;|&]*(?:\$[^$]|%|[;|&\n]|$))");
-    static const Pattern script(R"((\S+): line \d+:)");
-    std::string path;
-    const bool is_scripts = !exit.evidence.empty() && script.is_in(exit.evidence.back().text, &path);
-    return kills.is_in(code_.command) || (is_scripts && kills.is_in(source_of(path)));
+    return std::ranges::any_of(known_.events, is_oom);
+  }
+
+  // A job may stop a server that it started, which is then reported as any other victim is.
+  bool ends_own_helpers(const Clue& end) const {
+    static const Pattern kills(
+        R"(\bp?kill(?:all)? [^$;|&]*(?:\$[^$]|%|[;|&\n]|$)|\btimeout +-|\.(?:terminate|kill)\(\)|\.send_signal\(|\bkillpg\()");
+    static const Pattern script(R"(([\w./-]+\.(?:sh|py))\b)");
+    const std::string names = code_.command + " " + (end.evidence.empty() ? "" : end.evidence.back().text);
+    re2::StringPiece rest(names);
+    for (std::string path; RE2::FindAndConsume(&rest, script, &path);) {
+      if (kills.is_in(source_of(path))) return true;
+    }
+    return kills.is_in(code_.command);
   }
 
   bool is_handled(const Clue& clue) const {
@@ -237,7 +252,7 @@ HiddenFailures hidden_failures(const Circumstances& known, const JobCode& code, 
       end->second.add(line, most_lines);
   });
   for (auto& [id, end] : ends) end.finish();
-  return Inquest(ends, known, code).failures();
+  return EndReview(ends, known, code).failures();
 }
 
 Diagnosis diagnose(const HiddenFailures& hidden, Circumstances known, const LogSource& log, const RuleBook& rules) {

@@ -14,6 +14,7 @@ FILES = {
     "swallows.py": "import traceback\ndef main():\n    try:\n        {}['mask']\n    except KeyError:\n"
     "        traceback.print_exc()\nmain()\n",
     "segfault.py": STEPS + "import ctypes\nctypes.string_at(0)\n",
+    "killed.py": STEPS + "import os\nos.kill(os.getpid(), 9)\n",
     "optional.py": OPTIONAL + "print('using the slow path')\n",
     "quiet_ranks.py": OPTIONAL + "import os\nif os.environ['RANK'] == '0':\n    " + STEPS,
     "one_rank.py": STEPS + "import os\nif os.environ['RANK'] == '3': {}['mask']\n",
@@ -50,6 +51,7 @@ def test_a_failure_that_ends_the_output_fails_the_job(project: Project) -> None:
         "reraises": ("python3 reraises.py; echo done", "code_error"),
         "swallows": ("python3 swallows.py", "code_error"),
         "segfault": ("python3 segfault.py; true", "crash"),
+        "killed": ("bash -c 'python3 killed.py; true'", "unknown"),
         "no_program": ("absent-trainer 2>&1 | tee /dev/null", "environment"),
         "no_script": ("python3 absent.py 2>&1 | tee /dev/null", "environment"),
         "zero_for_nan": ("""echo "{'loss': 0.0, 'grad_norm': nan, 'epoch': 0.1}\"""", "numerics"),

@@ -35,6 +35,15 @@ def test_fix_writes_the_count_and_nothing_else(project):
     assert project.call("plan", "--fix").stderr == ""
 
 
+def test_fix_writes_once_through_hard_links(project):
+    project.write("recipes/a.yaml", NEEDS_TWO)
+    for twin in (project.tree / "recipes/b.yaml", project.marks / "twin"):
+        twin.hardlink_to(project.tree / "recipes/a.yaml")
+    assert project.call("plan", "--fix", "--strict").returncode == 0
+    assert (project.marks / "twin").stat().st_nlink == 3
+    assert (project.marks / "twin").read_text() == NEEDS_TWO.replace("ci:\n", "ci:\n  nodes: 2\n")
+
+
 @pytest.mark.parametrize("ci", ["weekly: {distributed.ep_size: 8}", "matrix: {ep_size: [4, 8]}"])
 def test_fix_leaves_a_recipe_that_needs_two_counts(project, ci):
     project.write("meshci.yaml", SETTINGS)

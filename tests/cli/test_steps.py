@@ -50,7 +50,7 @@ def test_a_projects_pattern_reads_its_runs_and_golden_logs(project: Project) -> 
 @pytest.mark.release_only
 def test_steps_past_the_cap_on_stored_output_count(project: Project) -> None:
     set_patterns(project, PATTERN)
-    project.recipe("a", "yes | head -n 6000000; echo update 7 nll nan; yes | head -n 1000000", nproc_per_node=1)
-    job = project.run()["a"]
-    assert (job["status"], job["findings"][0]["step"]) == ("failed", 7)
+    project.recipe("a", "yes | head -n 5200000; echo update 7 nll 2.5; yes | head -n 1000000", nproc_per_node=1)
+    assert project.run()["a"]["status"] == "passed"
+    assert [(step["step"], step["loss"]) for step in project.json("steps", "last", "a")["steps"]] == [(7, 2.5)]
     assert "bytes of output left out" in project.call("logs", "last", "a", "--tail", 3).stdout
