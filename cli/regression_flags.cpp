@@ -66,6 +66,9 @@ void CommandLine::add_compare() {
   to.add_option("RUN", asked.run, "JSON Lines, or a log with step lines; - is standard input")->required();
   to.add_option("GOLDEN", asked.golden, "Likewise")->required();
   to.add_option("--steps", asked.steps, "How many the run was asked for (default: all of GOLDEN)")->check(above_zero);
+  to.add_option("--step-pattern", arguments.step_patterns, "A form of step line, as in a project's step_patterns")
+      ->type_name("RE2")
+      ->allow_extra_args(false);
   to.add_option("--gpu-memory-gib", asked.gpu_memory_gib, "Warn if the peak is 80% of this or more")->check(above_zero);
   constexpr auto kProfiles = names_of(Profile{});
   to.add_option_function<std::string>(

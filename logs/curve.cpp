@@ -148,7 +148,11 @@ Result<void> check_for_holes(std::string_view text, const std::string& file) {
 
 Result<std::string> curve_text(std::string bytes, const std::string& file) {
   auto text = to_utf8(std::move(bytes), file);
-  if (text && !has(*text, "\n")) std::ranges::replace(*text, '\r', '\n');
+  if (!text) return text;
+  if (!has(*text, "\n")) std::ranges::replace(*text, '\r', '\n');
+  // A log that was copied from a web page has no-break spaces.
+  static const RE2 no_break_space(R"(\xC2\xA0)", RE2::Latin1);
+  RE2::GlobalReplace(&*text, no_break_space, " ");
   return text;
 }
 

@@ -108,6 +108,7 @@ std::optional<PrintedStep> megatron_step(std::string_view text) {
 
 std::optional<PrintedStep> dictionary_step(const std::vector<Member>& members, bool is_pythons) {
   Choice choice;
+  bool has_loss_key = false;
   bool has_null_loss = false;
   bool has_other_loss = false;
   bool has_only_numbers = true;
@@ -115,6 +116,7 @@ std::optional<PrintedStep> dictionary_step(const std::vector<Member>& members, b
     auto figure = leading_figure(value);
     const auto meaning = meaning_of({.label = key});
     const bool is_loss = meaning && meaning->quantity == Quantity::loss;
+    has_loss_key = has_loss_key || is_loss;
     has_null_loss = has_null_loss || (is_loss && value == "null");
     has_other_loss = has_other_loss || (figure && has(key, "loss") && (has(key, "val") || has(key, "test")));
     has_only_numbers = has_only_numbers && (figure || value == "null");
@@ -129,7 +131,7 @@ std::optional<PrintedStep> dictionary_step(const std::vector<Member>& members, b
   // unset.
   step.is_null = has_null_loss && !step.loss && !has_other_loss && (step.number || has_only_numbers);
   if (step.is_null) step.loss = kNotANumber;
-  if (step.number && (step.loss || has_key)) {
+  if (step.number && has_loss_key) {
     const auto phase = leading_figure(value_at(members, kPhaseKey));
     if (phase && phase->value >= 1 && phase->value <= kMostPhases) step.phase = static_cast<int>(phase->value) - 1;
     if (step.form == StepForm::labelled) step.epoch = whole_number(choice[Quantity::epoch]);

@@ -23,8 +23,9 @@ TEST(Curves, AreTheSameHoweverTheyWereSaved) {
            "{\"loss\":1e-1,\"step\":1,\"epoch\":0}\n{\"step\": 0, \"loss\": 2.5, \"mem\": 3}\n",
        })
     EXPECT_EQ(read(bytes), kTwoSteps) << bytes;
-  EXPECT_EQ(read("hello\nstep 0 | loss 9 | mem 3 GiB\nstep 0 | loss 2.5 | mem 2 GiB\nstep 1 | loss 0.1\n", "run.log"),
-            kTwoSteps);
+  EXPECT_EQ(
+      read("hello\nstep 0 | loss 9 | mem 3 GiB\nstep 0 | loss 2.5 | mem 2 GiB\nstep\u00A01 | loss 0.1\n", "run.log"),
+      kTwoSteps);
 }
 
 TEST(Curves, ALineThatWasMeantForAStepIsNeverPassedOver) {
@@ -44,6 +45,8 @@ TEST(Curves, AGoldenLossThatIsNoNumberIsNaN) {
   };
   for (const char* text : {"null", R"("n/a")", "1e999"}) EXPECT_TRUE(std::isnan(loss_in(text))) << text;
   EXPECT_EQ(loss_in("\t2"), 2);
+  const auto curves = parse_curves(R"({"iter": 0, "train_loss": "n/a"})", "-", CurveOf::golden);
+  EXPECT_TRUE(curves.value().at(0).at(0).has_non_finite_loss());
 }
 
 TEST(Curves, OfSeveralPhasesSurviveTheirFile) {
