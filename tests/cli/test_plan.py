@@ -99,7 +99,7 @@ def test_changed_since_keeps_what_this_branch_touched(project):
     assert project.plan("--changed-since", "main") == {}
 
     project.write("recipes/committed.yaml", NEEDS_TWO + "# More.")
-    project.git("mv", "pkg/models.py", "pkg/nets.py")
+    project.git("rm", "pkg/models.py")
     project.commit()
     project.write("recipes/édité.yaml", NEEDS_TWO + "# More.")
     project.write("recipes/new.yaml", NEEDS_TWO)
