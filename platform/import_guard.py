@@ -90,7 +90,8 @@ class Guard:
     def __init__(self, own: str, origin: str, ignored: "Sequence[str]") -> None:
         self.own = os.path.realpath(own)
         self.ignored = [os.path.join(origin, path) for path in ignored]
-        self.real_folders = {}  # A shared file system is slow to resolve each part of each path.
+        # A shared file system is slow to resolve each part of each path.
+        self.real_folders = {"/": "/"}
         clones = map(os.path.realpath, editable_clones(project_name(own)))
         self.others = [origin, *(clone for clone in clones if not is_within(clone, origin))]
 
@@ -126,8 +127,8 @@ class Guard:
                 return self.own_spec(spec)
         return None
 
-    def own_spec(self, spec: "ModuleSpec") -> "ModuleSpec":
-        if not spec.has_location:  # It is built in, or a namespace package.
+    def own_spec(self, spec: "ModuleSpec") -> "ModuleSpec | None":
+        if not spec.has_location or spec.origin is None:  # It is built in, or a namespace package.
             folders = list(spec.submodule_search_locations or [])
             if any(map(self.counterpart, folders)):
                 spec.submodule_search_locations = [self.counterpart(folder) or folder for folder in folders]
@@ -175,7 +176,7 @@ class Guard:
         for name in sorted(filter(str.isidentifier, names - set(sys.modules))):
             spec = find_spec(name)
             # Any folder is a namespace package, so one that is found says nothing of what the job imports.
-            if spec is not None and spec.has_location:
+            if spec is not None and spec.has_location and spec.origin:
                 place = os.path.dirname(spec.origin) if spec.submodule_search_locations else spec.origin
                 if self.differs(place) or self.differs(spec.origin):
                     return place
@@ -185,7 +186,7 @@ class Guard:
 def run_next_sitecustomize() -> None:
     this = sys.modules.pop("sitecustomize")
     try:
-        import sitecustomize  # noqa: F401
+        __import__("sitecustomize")
     except ImportError as error:
         if error.name != "sitecustomize":
             raise

@@ -1,9 +1,11 @@
 """Each attempt has a tree and an output folder of its own. What it added is kept, and the rest goes."""
 
 import json
+import os
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from harness import wait_for
@@ -110,3 +112,13 @@ def test_files_that_come_and_go_do_not_end_the_snapshot(project):
     for _ in range(15):
         done = project.call("run")
         assert done.returncode == 0, done.stderr
+
+
+def test_a_tree_that_changes_during_the_snapshot_is_not_its_commit(project):
+    project.write("data", "committed")
+    project.recipe("a", "true")
+    project.commit()
+    assert project.json("run")["dirty"] is False
+    # The snapshot begins by asking what git ignores.
+    program = project.stand_in("git", f'case "$*" in *--ignored*) rm -f data;; esac; exec {shutil.which("git")} "$@"')
+    assert project.json("run", env={"PATH": f"{Path(program).parent}:{os.environ['PATH']}"})["dirty"] is True
