@@ -19,11 +19,11 @@ def test_thirty_nights(project):
     project.set_scope(bisect={"gpu_hours": 10})
     for name in ("steady", "grows", "breaks", "flaky", "known"):
         add_job(project, name)
-    turn(project, "grows", mem=60)
+    turn(project, "grows", mem=63)
     turn(project, "known", lacks="upstream")
     story = {
         4: ("flaky", {"lacks": EVERY_THIRD}),
-        10: ("grows", {"mem": 68}),
+        10: ("grows", {"mem": 64.5}),  # Too little to fail it.
         15: ("breaks", {"lacks": "gone"}),
         18: ("breaks", {}),
         22: ("known", {}),
@@ -53,10 +53,10 @@ def test_thirty_nights(project):
 
     assert story_of("grows") == {"suspect": [10, 11], "regressed": [12]}
     change = entry(12, "regressed", "grows")
-    assert (change["metric"], change["before"], change["after"]) == ("peak_mem_gib", 60, 68)
+    assert (change["metric"], change["before"], change["after"]) == ("peak_mem_gib", 63, 64.5)
     assert (change["from"]["commit"], change["to"]["commit"]) == (heads[9], heads[10])
     assert nights("low_headroom", "grows") == list(range(10, 31))
-    assert f"rose 8 GiB in {heads[9][:8]}..{heads[10][:8]}" in entry(30, "low_headroom", "grows")["messages"][0]
+    assert f"rose 1.5 GiB in {heads[9][:8]}..{heads[10][:8]}" in entry(30, "low_headroom", "grows")["messages"][0]
     ends = ("--good", heads[9], "--bad", heads[10])
     assert project.json("bisect", "--job", "grows", "--metric", "peak_mem_gib", *ends)["culprit"] == causes[10]
     assert [one["culprit"]["candidate"] for one in project.json("regressions")["changes"]] == [causes[10]]
