@@ -38,7 +38,8 @@ std::string OutputStream::keep_as_tail(std::string lines) {
   if (lines.empty()) return steps;
   tail_size_ += lines.size();
   tail_.push_back(std::move(lines));
-  while (tail_size_ - tail_.front().size() >= limits_.tail_bytes) {
+  // What is returned has to fit in one record of the spool. The rest leaves with the next lines.
+  while (tail_size_ - tail_.front().size() >= limits_.tail_bytes && steps.size() <= limits_.line_bytes / 2) {
     tail_size_ -= tail_.front().size();
     bytes_dropped_ += std::ssize(tail_.front());
     steps += steps_.keep(tail_.front());

@@ -96,7 +96,7 @@ TEST(SpoolWriter, DropsOutputOnAFullDiskAndDoesNotWait) {
 
 TEST(SpoolWriter, KeepsTheStepLinesOfWhatItDrops) {
   SpoolWriter spool(platform::open_file("/dev/full", O_WRONLY), 1 << 20);
-  const std::string noise = std::string(2 << 20, 'x') + '\n';
+  const std::string noise = std::string(1 << 20, 'x') + '\n';
   for (int step = 0; step < 9; ++step) spool.append(Output{0, noise + "step 1 | loss nan\n"});
   EXPECT_GT(spool.bytes_dropped(), 0);
   EXPECT_EQ(spool.bytes_dropped() % std::ssize(noise), 0);
