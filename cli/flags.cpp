@@ -142,7 +142,7 @@ void CommandLine::add_retriage() {
 void CommandLine::add_incidents() {
   CLI::App& to = add("incidents", incidents, "List what is broken, with failures of one cause as one item",
                      "meshci incidents --all");
-  to.add_option("ID", arguments.pipeline, "As of this pipeline, on its project and branch (default: last)");
+  to.add_option("ID", arguments.pipeline, "As of this pipeline, on its project and branch (default: the newest)");
   to.add_flag("--all", arguments.all, "Also those that were fixed before it");
 }
 

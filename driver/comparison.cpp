@@ -255,17 +255,4 @@ std::optional<Finding> worse_than_run(const store::Store& store, const Pipeline&
   return regression::worse_than(known, now);
 }
 
-std::optional<Finding> beyond_quarantine(const store::Store& store, const Pipeline& pipeline, const Job& job,
-                                         const Work& work, const Quarantine& quarantine) {
-  const auto then = store.job(quarantine.job_id);
-  if (!then) return std::nullopt;
-  auto worse = worse_than_run(store, pipeline, job, work,
-                              *std::ranges::find(then->attempts, quarantine.attempt_id, &Attempt::id));
-  if (!worse) return std::nullopt;
-  worse->kind = FindingKind::beyond_quarantine;
-  worse->message =
-      fmt::format("this is worse than the run that quarantine {} covers: {}", quarantine.id, worse->message);
-  return worse;
-}
-
 }  // namespace meshci::driver

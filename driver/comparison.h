@@ -23,9 +23,4 @@ std::vector<Finding> compare_attempt(const store::Store& store, const Pipeline& 
 std::optional<Finding> worse_than_run(const store::Store& store, const Pipeline& pipeline, const Job& job,
                                       const Work& work, const Attempt& then);
 
-// For a job whose last attempt has failed with the quarantine's signature. One signature can hide other numbers: those
-// printed before a crash, or a regression of the same kind that is far larger.
-std::optional<Finding> beyond_quarantine(const store::Store& store, const Pipeline& pipeline, const Job& job,
-                                         const Work& work, const Quarantine& quarantine);
-
 }  // namespace meshci::driver

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "driver/comparison.h"
+#include "driver/quarantine.h"
 #include "driver/triage.h"
 #include "driver/workspace.h"
 #include "executors/claim.h"

@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include <fmt/core.h>
 
 #include "core/json.h"
@@ -36,6 +38,11 @@ void add_quarantines(const std::vector<Quarantine>& quarantines, Pipeline& pipel
     for (Job& job : pipeline.jobs) {
       if (job.plan.recipe == one.key.recipe && job.plan.key() == one.key) job.quarantines.push_back(one);
     }
+  }
+  // The first of a signature is the one that covers it, and a branch's own knows its numbers best.
+  for (Job& job : pipeline.jobs) {
+    std::ranges::stable_partition(job.quarantines,
+                                  [&](const Quarantine& one) { return one.branch == pipeline.source.branch; });
   }
 }
 
@@ -150,6 +157,10 @@ std::vector<Pipeline> Store::read_pipelines(const char* condition, std::int64_t 
 bool Store::is_abandoned(std::int64_t pipeline_id) const {
   return !is_attended(state_, pipeline_id) &&
          database_.query("SELECT 1 FROM pipelines WHERE id = ? AND status = 'running'", pipeline_id).step();
+}
+
+std::int64_t Store::pipeline_of_job(std::int64_t job_id) const {
+  return read_ids(database_.query("SELECT pipeline_id FROM jobs WHERE id = ?", job_id)).at(0);
 }
 
 std::optional<Job> Store::job(std::int64_t job_id) const {

@@ -7,8 +7,9 @@ std::int64_t Store::add_quarantine(const Quarantine& quarantine) {
   const auto& [recipe, variant, cluster] = quarantine.key;
   database_.run(
       "UPDATE quarantines SET lifted_at = ? WHERE lifted_at IS NULL AND project = ? AND recipe = ? AND variant IS ? "
-      "AND cluster = ? AND signature = ?",
-      quarantine.created_at, quarantine.project, recipe, variant, cluster, quarantine.signature);
+      "AND cluster = ? AND signature = ? AND ? = (SELECT branch FROM attempts a JOIN jobs j ON j.id = job_id "
+      "JOIN pipelines p ON p.id = pipeline_id WHERE a.id = attempt_id)",
+      quarantine.created_at, quarantine.project, recipe, variant, cluster, quarantine.signature, quarantine.branch);
   const std::int64_t id = database_.insert(
       "INSERT INTO quarantines (project, job, recipe, variant, cluster, attempt_id, signature, summary, reason, link, "
       "owner, every, created_at, expires_at) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",

@@ -207,6 +207,7 @@ class Store {
   // Those at any of these commits, whatever their branch and purpose. Oldest first.
   std::vector<Run> runs_at(const BisectionGoal& goal, const std::vector<std::string>& commits) const;
   std::optional<Job> job(std::int64_t job_id) const;
+  std::int64_t pipeline_of_job(std::int64_t job_id) const;
   // How many nights this branch has had after a pipeline.
   int runs_since(const std::string& project, const std::string& scope, const std::string& branch,
                  std::int64_t pipeline_id) const;
@@ -222,7 +223,7 @@ class Store {
 
   // quarantines.cpp
 
-  std::int64_t add_quarantine(const Quarantine& quarantine);  // It lifts any other of that job and signature.
+  std::int64_t add_quarantine(const Quarantine& quarantine);  // It lifts any other of its job, signature and branch.
   void lift_quarantine(std::int64_t id, Time now);
   std::vector<Quarantine> quarantines() const;  // Oldest first, with those that have ended.
 

@@ -39,6 +39,10 @@ TEST_F(WatchForHang, TakesItsLimitFromThisJobsPassedRunsAlone) {
   end(add({}, {}, 1h), AttemptStatus::failed);
   end(add({.project = "other"}, {}, 1h));
   end(add({.source = {.rehearsal = true}}, {}, 1h));
+  end(add({.source = {.purpose = Purpose::pull_request}}, {}, 1h));
+  end(add({.source = {.purpose = Purpose::bisection}}, {}, 1h));
+  end(add({.source = {.dirty = true}}, {}, 1h));
+  end(add({.source = {.branch = "other"}}, {}, 1h));
   end(add({}, {.recipe = "other"}, 1h));
   end(add({}, {.variant = "other"}, 1h));
   end(add({}, {.cluster = "other"}, 1h));

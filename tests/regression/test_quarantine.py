@@ -43,6 +43,7 @@ def test_a_quarantine_covers_one_signature_until_it_is_lifted(project):
     ("golden", "known", "alike", "worse"),
     [
         ({}, {"mem": 60}, {"mem": 62}, {"mem": 79}),
+        ({}, {"loss": 7}, {"loss": 7.5}, {"loss": 11}),
         ({}, {"lacks": "known"}, {"lacks": "known", "steps": 3}, {"lacks": "known", "loss": 9}),
         ({"loss": float("nan")}, {}, {}, {"steps": 0}),
     ],
@@ -58,6 +59,25 @@ def test_it_does_not_cover_worse_numbers_under_the_same_signature(project, golde
     assert "worse than the run that quarantine 1 covers" in project.call("report").stdout
     project.call("retriage")
     assert len({by_name(project.json("show", night))["a"]["diagnosis"]["signature"] for night in (1, 3)}) == 1
+
+
+@pytest.mark.parametrize("known", [{"loss": 2.5}, {"lacks": "known"}])
+def test_on_another_branch_it_covers_only_the_same_numbers(project, known):
+    project.write("a.jsonl", curve())
+    project.set_scope(ci={"golden": "a.jsonl"})
+    quarantined(project, **known)
+    project.git("switch", "--create", "r1.0")
+    assert project.call("run").returncode == 0
+    for golden, loss in ((2, 2.3), (9, 8.6), (9, 5)):
+        project.write("a.jsonl", curve(loss=golden))
+        commit_with(project, "a", **{**known, "loss": loss})
+        assert project.call("run").returncode == 1
+        assert "the run that quarantine 1 covers" in project.call("report").stdout
+
+    project.call("quarantine", "add", "last", "a", *WHY)
+    for branch, cover in (("r1.0", 2), ("main", 1)):
+        project.git("switch", branch)
+        assert project.run()["a"]["covered_by"] == cover
 
 
 def test_its_job_runs_every_night_and_is_fixed_only_on_its_own_branch(project):

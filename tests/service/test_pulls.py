@@ -45,6 +45,21 @@ def test_a_trusted_push_runs_what_it_touches_and_tells_new_failures_from_old(pro
     assert (refusal.status, "pipeline 3 tested a pull request" in refusal.json["detail"]) == (422, True)
 
 
+def test_a_flaky_pull_request_makes_no_job_of_its_base_flaky(project, service, provider):
+    flake = "python3 -c 'import race'"
+    project.recipe("touched", f'[ -e "$MARKS/luck" ] || {flake}', launcher="node")
+    provider.push("maintainer")
+    service.settle()
+    (project.marks / "luck").touch()
+    retry = service.call("POST", "pipelines/1/retry", {}).json["id"]
+    assert [by_name(service.ended(one))["touched"]["status"] for one in (1, retry)] == ["failed", "passed"]
+    project.git("switch", "main")
+    project.recipe("touched", flake, launcher="node")
+    project.commit()
+    assert service.run(jobs=["touched"])["touched"]["status"] == "failed"
+    assert service.get("pipelines/newest/flaky")["flaky"] == []
+
+
 def test_a_strangers_commit_runs_only_once_it_is_approved_and_a_later_one_cancels_it(project, service, provider):
     provider.author = "stranger"
     project.recipe("touched", AWAIT_GO, launcher="node")

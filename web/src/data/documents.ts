@@ -324,7 +324,15 @@ export interface Bisection {
   limits: { gpu_hours: number | null };
   created_at: string;
   goal: { project: string; job: string; good: string; bad: string; metric: string | null };
-  tested: { candidate: string; standing: string; pipelines: number[]; value: Real | null; note: string }[];
+  tested: {
+    candidate: string;
+    standing: string;
+    pipelines: number[];
+    value: Real | null;
+    note: string;
+    good_runs: number;
+    bad_runs: number;
+  }[];
 }
 
 export interface NodeHealth {

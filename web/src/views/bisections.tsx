@@ -82,7 +82,7 @@ function Whole({ bisection }: { bisection: Bisection }) {
       {tested.length > 0 && (
         <Section title="Tested, oldest first">
           <Table heads={["Candidate", "Is", "Pipelines", "Result"]}>
-            {tested.map(({ candidate, standing, pipelines, value, note }) => (
+            {tested.map(({ candidate, standing, pipelines, value, note, good_runs, bad_runs }) => (
               <tr key={candidate}>
                 <th scope="row">
                   <Commit hash={candidate} /> {candidate === found?.candidate && <span class="tag">culprit</span>}
@@ -99,7 +99,10 @@ function Whole({ bisection }: { bisection: Bisection }) {
                     ))}
                   </span>
                 </td>
-                <td class="wide">{value === null ? note || null : `${figure(value)} ${note}`}</td>
+                <td class="wide">
+                  {good_runs > 0 && bad_runs > 0 && `bad in ${bad_runs} of ${good_runs + bad_runs}: `}
+                  {value === null ? note || null : `${figure(value)} ${note}`}
+                </td>
               </tr>
             ))}
           </Table>
