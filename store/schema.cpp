@@ -419,7 +419,9 @@ CREATE TABLE home (path TEXT NOT NULL);
 INSERT INTO home VALUES ('');
 ALTER TABLE pipelines ADD copied_from TEXT;
 
+-- Jobs used to write in the snapshot itself, so those that are stored go only with their pipelines' other files.
 ALTER TABLE pipelines ADD snapshot_removed INTEGER NOT NULL DEFAULT 0;
+UPDATE pipelines SET snapshot_removed = 1;
 CREATE INDEX pipelines_with_snapshots ON pipelines (id) WHERE NOT snapshot_removed;
 
 -- See store/position.h.

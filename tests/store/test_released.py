@@ -52,6 +52,20 @@ def test_it_is_upgraded_and_run_in(project, release):
     assert project.json("show", 1) == before
 
 
+def test_what_its_jobs_wrote_in_a_snapshot_stays_until_it_is_pruned(project, release):
+    restore(release, project.state)
+    with contextlib.closing(sqlite3.connect(project.state / "meshci.db")) as database:
+        (key,) = database.execute("SELECT key FROM pipelines WHERE id = 1").fetchone()
+    weights = project.state / "work" / key / "checkout/weights"
+    weights.parent.mkdir(parents=True)
+    weights.touch()
+    project.recipe("new", "false")
+    project.run()
+    assert weights.exists()
+    project.call("prune", "--files-days", 0)
+    assert not weights.exists()
+
+
 def test_it_is_read_where_it_cannot_be_upgraded(release):
     with read_only_project(lambda project: restore(release, project.state)) as (project, options):
         before = contents(project.state)
