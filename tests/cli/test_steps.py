@@ -53,4 +53,4 @@ def test_steps_past_the_cap_on_stored_output_count(project: Project) -> None:
     project.recipe("a", "yes | head -n 5200000; echo update 7 nll 2.5; yes | head -n 1000000", nproc_per_node=1)
     assert project.run()["a"]["status"] == "passed"
     assert [(step["step"], step["loss"]) for step in project.json("steps", "last", "a")["steps"]] == [(7, 2.5)]
-    assert "bytes of output left out" in project.call("logs", "last", "a", "--tail", 3).stdout
+    assert "bytes of output left out" in project.call("logs", "last", "a").stdout

@@ -255,13 +255,14 @@ def test_its_own_golden_losses_are_read_and_written(project):
     assert (project.tree / "losses/llama3_c.txt").read_text() == "1 2\n2 2\n"
 
 
-def test_a_test_is_still_held_to_runs_that_were_stored_as_one_curve(project, two_runs):
+def test_the_baseline_starts_again_after_runs_that_were_stored_as_one_curve(project, two_runs):
     two_runs()
     with contextlib.closing(sqlite3.connect(project.state / "meshci.db")) as database, database:
         database.execute("UPDATE OR REPLACE steps SET phase = 0 WHERE phase = 1")
         database.execute("UPDATE jobs SET plan = json_remove(plan, '$.has_phases')")
-    assert findings(two_runs(resumed=9)) == [("loss_diverged", "warning")]
+    assert findings(two_runs()) == [("baseline_restarted", "warning")]
     assert findings(two_runs()) == []
+    assert findings(two_runs(resumed=9)) == [("loss_diverged", "error")]
 
 
 def test_a_list_that_cannot_be_searched_is_not_left_out(project):
