@@ -93,12 +93,13 @@ const char* words_for(ExcuseKind kind) {
 }
 
 std::string excuses_text(const Pipeline& pipeline, const PullVerdict& verdict) {
+  if (verdict.excuses.empty()) return "";
   std::vector<std::string> items;
+  items.reserve(verdict.excuses.size());
   for (const Excuse& excuse : verdict.excuses) {
     items.push_back(fmt::format("{}{}{}", excuse.job.empty() ? "" : as_code(excuse.job) + " ", words_for(excuse.kind),
                                 excuse.detail.empty() ? "" : ": " + as_code(excuse.detail)));
   }
-  if (items.empty()) return "";
   return listed("This change alters its own checks", items) +
          (verdict.needs_agreement()
               ? fmt::format("\nA trusted reviewer who agrees can comment `/ok to excuse {}`.\n", pipeline.source.commit)

@@ -122,7 +122,7 @@ std::set<std::size_t> witnesses_of(const Parents& parents, const std::vector<Set
   for (const std::size_t suspect : suspects) {
     for (const std::size_t parent : parents[suspect]) {
       std::size_t heir = parent;
-      while (heir < standings.size() && !(ancestors[heir][parent] && standings[heir] == standings.front())) ++heir;
+      while (heir < standings.size() && (!ancestors[heir][parent] || standings[heir] != standings.front())) ++heir;
       if (heir < standings.size() && !ancestors[heir][suspect]) witnesses.insert(heir);
     }
   }
