@@ -36,7 +36,8 @@ def meshci(root: Path, *words: str) -> bytes:
 def make_project(tree: Path) -> None:
     (tree / "recipes").mkdir(parents=True)
     project = {"name": "year", "scopes": {"nightly": {"recipes": ["recipes/*"], "hold_after": 0}}}
-    (tree / "meshci.yaml").write_text(json.dumps({**project, "clusters": {"c": {"nodes": 64}}}))
+    # Each attempt would otherwise copy every recipe, which is the cost that trees.py measures.
+    (tree / "meshci.yaml").write_text(json.dumps({**project, "link": ["recipes"], "clusters": {"c": {"nodes": 64}}}))
     step = "echo 'step 0 | loss 1.8 | mem 60 GiB | tps 25000'"
     for job in range(JOBS + FAILING):
         (tree / f"recipes/{job}.yaml").write_text(json.dumps({"ci": {"command": step if job < JOBS else "exit 1"}}))

@@ -19,7 +19,8 @@ def make_tree(tree: Path, jobs: int) -> None:
     (tree / "recipes").mkdir(parents=True)
     cluster = {"executor": "local", "nodes": SLOTS, "gpus_per_node": 1}
     project = {"name": "trivial", "scopes": {"nightly": {"recipes": ["recipes/*.yaml"]}}, "clusters": {"here": cluster}}
-    (tree / "meshci.yaml").write_text(json.dumps(project))
+    # Each attempt would otherwise copy every recipe, which is the cost that trees.py measures.
+    (tree / "meshci.yaml").write_text(json.dumps({**project, "link": ["recipes"]}))
     for number in range(jobs):
         (tree / f"recipes/job{number}.yaml").write_text('ci: {command: "true"}')
 
