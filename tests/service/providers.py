@@ -4,9 +4,11 @@ import hashlib
 import hmac
 import json
 import re
+import subprocess
 import uuid
 from urllib.parse import parse_qs, urlsplit
 
+import pytest
 from service.served import Peer
 
 TOKEN, SECRET = "provider-token", "webhook-secret"
@@ -14,8 +16,16 @@ USERS = {"meshci-bot": 1, "maintainer": 2, "writer": 3, "stranger": 4}
 PAGE = 2
 
 
+def need_sandbox():
+    trial = "bwrap --unshare-user --unshare-pid --unshare-net --ro-bind / / --proc /proc true"
+    done = subprocess.run(trial, shell=True, capture_output=True, text=True, check=False)
+    if done.returncode:
+        pytest.skip(f"pull requests need a sandbox, which most containers forbid: {done.stderr.strip()}")
+
+
 class Provider(Peer):
     def __init__(self, service):
+        need_sandbox()
         super().__init__()
         self.service, self.project, self.base, self.knows_user = service, service.project, "main", True
         self.statuses, self.comments, self.head, self.author, self.is_open = [], [], None, "maintainer", True
