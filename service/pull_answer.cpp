@@ -139,13 +139,17 @@ void cancel_pull(const Desk& desk, const Pipeline& pipeline) {
   if (const auto base_run = base_run_of(desk, pipeline)) desk.store.request_cancel(base_run->id, platform::now());
 }
 
-void agree_to_excuses(const Desk& desk, const Pull& pull, const std::string& user) {
+void record_word(const Desk& desk, const Pull& pull, const std::string& user, std::string_view deed) {
   store::Tokens(desk.store)
       .record({.time = platform::now(),
                .actor = user,
                .address = std::string(name_of(desk.project.forge->provider)),
-               .action = fmt::format("agreed to the excuses of pull request {} of {}", pull.number, desk.project.name),
+               .action = fmt::format("{} pull request {} of {}", deed, pull.number, desk.project.name),
                .detail = pull.head});
+}
+
+void agree_to_excuses(const Desk& desk, const Pull& pull, const std::string& user) {
+  record_word(desk, pull, user, "agreed to the excuses of");
   store::Outbox(desk.store)
       .add({.key = agreement_key(desk, pull.number, pull.head, pull.base), .payload = Record{{"by", user}}.to_json()},
            platform::now());

@@ -25,6 +25,9 @@ void answer_after_base(const Desk& desk, const Pipeline& base);
 // Cancels it, and any run of the base branch that it waits for.
 void cancel_pull(const Desk& desk, const Pipeline& pipeline);
 
+// Puts into the audit log what a trusted user did for the pull request's head.
+void record_word(const Desk& desk, const Pull& pull, const std::string& user, std::string_view deed);
+
 // Keeps a trusted user's word for the excuses of this commit and base.
 void agree_to_excuses(const Desk& desk, const Pull& pull, const std::string& user);
 

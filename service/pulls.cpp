@@ -12,7 +12,6 @@
 #include "service/start.h"
 #include "service/tasks.h"
 #include "store/listings.h"
-#include "store/tokens.h"
 
 namespace meshci::service {
 namespace {
@@ -37,12 +36,7 @@ void run_pull(const Desk& desk, const Forge& forge, const Pull& pull, const std:
   refresh(desk.project, forge.ref_of(pull));
   if (!platform::git_commit_of(desk.project.tree, pull.head))
     throw EnvironmentError("the repository lacks " + pull.head);
-  store::Tokens(desk.store)
-      .record({.time = platform::now(),
-               .actor = voucher,
-               .address = std::string(name_of(desk.project.forge->provider)),
-               .action = fmt::format("vouched for pull request {} of {}", pull.number, desk.project.name),
-               .detail = pull.head});
+  record_word(desk, pull, voucher, "vouched for");
   driver::Request request = desk.project.request_for(desk.project.forge->scope, Purpose::pull_request);
   request.changed_since = "refs/heads/" + pull.base;
   const auto started =
