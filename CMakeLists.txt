@@ -8,21 +8,20 @@ option(MESHCI_PROBE_CORE_ONLY "Build only what scripts/gpu-check needs, which ta
 set(MESHCI_SANITIZE "" CACHE STRING "The value of -fsanitize=, or empty for none")
 set(MESHCI_BIN_DIR "${PROJECT_BINARY_DIR}/bin" CACHE PATH "Where the programs go")
 
-include(cmake/toolchain.cmake)
-include(cmake/targets.cmake)
-include(cmake/cuda.cmake)
+include(scripts/cmake/toolchain.cmake)
+include(scripts/cmake/targets.cmake)
+include(scripts/cmake/cuda.cmake)
 if(MESHCI_PROBE_CORE_ONLY)
   add_subdirectory(probes)
   return()
 endif()
-include(cmake/dependencies.cmake)
+include(scripts/cmake/dependencies.cmake)
 
-foreach(folder core platform recipes scheduler logs tables executors agent triage regression store driver report service
-               web server demo cli probes)
+foreach(folder common recipes analysis agent web store scheduler server cli probes)
   add_subdirectory(${folder})
 endforeach()
 
-include(cmake/install.cmake)
+include(scripts/cmake/install.cmake)
 
 if(MESHCI_TESTS)
   enable_testing()

@@ -11,7 +11,7 @@
 #include <utility>
 #include <vector>
 
-#include "core/event.h"
+#include "common/core/event.h"
 
 namespace meshci::agent {
 

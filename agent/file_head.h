@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <string>
 
-#include "platform/files.h"
+#include "common/platform/files.h"
 
 namespace meshci::agent {
 

@@ -7,11 +7,11 @@
 
 #include <CLI/CLI.hpp>
 
-#include "agent/check.h"
-#include "agent/daemon.h"
-#include "agent/keeper.h"
-#include "agent/node.h"
-#include "core/json.h"
+#include "agent/health/check.h"
+#include "agent/health/daemon.h"
+#include "agent/ranks/keeper.h"
+#include "agent/ranks/node.h"
+#include "common/core/json.h"
 
 namespace meshci::agent {
 namespace {

@@ -7,8 +7,8 @@
 #include <string>
 #include <vector>
 
-#include "core/event.h"
-#include "platform/process.h"
+#include "common/core/event.h"
+#include "common/platform/process.h"
 
 namespace meshci::agent {
 

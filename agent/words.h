@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "core/text.h"
+#include "common/core/text.h"
 
 namespace meshci::agent {
 

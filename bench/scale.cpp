@@ -10,11 +10,11 @@
 
 #include <fmt/core.h>
 
-#include "driver/driver.h"
-#include "driver/workspace.h"
-#include "logs/spool.h"
-#include "platform/clock.h"
-#include "platform/random.h"
+#include "common/logs/spool.h"
+#include "common/platform/clock.h"
+#include "common/platform/random.h"
+#include "scheduler/driver/driver.h"
+#include "scheduler/workspace/workspace.h"
 
 namespace meshci::driver {
 namespace {
@@ -46,12 +46,12 @@ class FakeCluster : public executors::Executor {
     return {.slurm_job_id = runs_.emplace(allocation.key, std::move(run)).first->second.sighting.job_id};
   }
 
-  std::vector<Sighting> survey(const std::vector<executors::Allocation>& allocations) override {
+  std::vector<ExecutorStatus> poll(const std::vector<executors::Allocation>& allocations) override {
     const std::lock_guard lock(mutex_);
-    std::vector<Sighting> sightings;
+    std::vector<ExecutorStatus> sightings;
     for (const executors::Allocation& allocation : allocations) {
       const auto found = runs_.find(allocation.key);
-      sightings.push_back(found == runs_.end() ? Sighting{.presence = Presence::absent} : found->second.sighting);
+      sightings.push_back(found == runs_.end() ? ExecutorStatus{.presence = Presence::absent} : found->second.sighting);
     }
     return sightings;
   }
@@ -73,7 +73,7 @@ class FakeCluster : public executors::Executor {
  private:
   struct Run {
     executors::Allocation allocation;
-    Sighting sighting;
+    ExecutorStatus sighting;
     int steps = 0;
     std::int64_t events = 0;
   };
@@ -139,7 +139,7 @@ double measure(const Shape& shape, const platform::Path& root) {
   store::Store store = store::Store::open(root / "state", store::Access::create).value();
   const store::Store::Added added = [&] {
     const Pipeline pipeline = pipeline_of(shape, root / "tree");
-    create_workspaces(store.state(), pipeline, {}).value();
+    workspace::create_workspaces(store.state(), pipeline, {}).value();
     return store.add_pipeline(pipeline);
   }();
 

@@ -3,29 +3,28 @@
 #include "cli/console.h"
 #include "cli/drive.h"
 #include "cli/lookup.h"
-#include "driver/bisection_choice.h"
-#include "platform/clock.h"
-#include "report/bisection_text.h"
-#include "report/documents.h"
+#include "common/platform/clock.h"
+#include "server/operations/bisection_choice.h"
+#include "server/report/bisection_text.h"
+#include "server/report/documents.h"
 
 namespace meshci::cli {
 namespace {
 
-driver::GivenLimits limits_given(const Arguments& arguments) {
+operations::GivenLimits limits_given(const Arguments& arguments) {
   const BisectionLimits& limits = arguments.bisect.limits;
   return {arguments.parallel, limits.gpu_hours, limits.repeats, limits.fresh};
 }
 
 Result<Bisection> bisection_meant(const Arguments& arguments, const store::Store& store) {
-  const driver::GivenLimits given = limits_given(arguments);
-  if (arguments.bisection) return driver::bisection_to_resume(store, *arguments.bisection, given, platform::now());
+  const operations::GivenLimits given = limits_given(arguments);
+  if (arguments.bisection) return operations::bisection_to_resume(store, *arguments.bisection, given, platform::now());
   if (arguments.request.jobs.empty()) {
     return fail({.message = "there is no job to bisect",
                  .fix = "name one with --job, or an unfinished bisection with --resume"});
   }
-  return driver::bisection_for(arguments.request, arguments.bisect, store, platform::now()).map([&](Bisection asked) {
-    return driver::bisection_to_run(store, std::move(asked), given);
-  });
+  return operations::bisection_for(arguments.request, arguments.bisect, store, platform::now())
+      .map([&](Bisection asked) { return operations::bisection_to_run(store, std::move(asked), given); });
 }
 
 void print_bisection(const Arguments& arguments, const Bisection& bisection) {
@@ -35,33 +34,34 @@ void print_bisection(const Arguments& arguments, const Bisection& bisection) {
 
 }  // namespace
 
-Result<Verdict> bisect(const Arguments& arguments) {
+Result<ExitCode> bisect(const Arguments& arguments) {
   auto store = open_store(arguments, arguments.bisection ? store::Access::write : store::Access::create);
   if (!store) return fail(store.error());
   auto bisection = bisection_meant(arguments, *store);
   if (bisection && bisection->can_go_on())
-    bisection = drive(arguments, *store, driver::taken_over(*bisection, limits_given(arguments)), listen_for_signals());
+    bisection =
+        drive(arguments, *store, operations::taken_over(*bisection, limits_given(arguments)), listen_for_signals());
   if (!bisection) return fail(bisection.error());
   if (!arguments.json) print_aside("\n");
   print_bisection(arguments, *bisection);
-  return bisection->culprit ? Verdict::all_is_well : Verdict::something_is_wrong;
+  return bisection->culprit ? ExitCode::all_is_well : ExitCode::something_is_wrong;
 }
 
-Result<Verdict> bisections(const Arguments& arguments) {
+Result<ExitCode> bisections(const Arguments& arguments) {
   const auto store = open_store(arguments, store::Access::read);
   if (!store) return fail(store.error());
   if (arguments.bisection) {
-    const auto one = driver::stored_bisection(*store, *arguments.bisection);
+    const auto one = operations::stored_bisection(*store, *arguments.bisection);
     if (!one) return fail(one.error());
     print_bisection(arguments, *one);
-    return Verdict::all_is_well;
+    return ExitCode::all_is_well;
   }
   std::vector<Bisection> all = store->bisections();
   std::ranges::reverse(all);
   if (all.empty()) print_aside("Nothing has been bisected.\n");
   if (arguments.json || !all.empty())
     print(arguments.json ? report::bisections_json(all) : report::bisections_text(all, style_for(STDOUT_FILENO)));
-  return Verdict::all_is_well;
+  return ExitCode::all_is_well;
 }
 
 }  // namespace meshci::cli

@@ -1,10 +1,10 @@
 #include <unistd.h>
 
+#include "analysis/regression/changes.h"
+#include "analysis/tables/table.h"
 #include "cli/commands.h"
 #include "cli/console.h"
-#include "regression/changes.h"
-#include "report/table_changes.h"
-#include "tables/table.h"
+#include "server/report/table_changes.h"
 
 namespace meshci::cli {
 namespace {
@@ -28,7 +28,7 @@ std::vector<Change> changes_by_row(const tables::TableMetric& metric) {
 
 }  // namespace
 
-Result<Verdict> changepoints(const Arguments& arguments) {
+Result<ExitCode> changepoints(const Arguments& arguments) {
   const auto table = tables::read_table(arguments.files.at(0), from_name<tables::DecimalMark>(arguments.decimal));
   if (!table) return fail(table.error());
   for (const InputError& warning : table->warnings) print_problem(warning, Severity::warning);
@@ -36,7 +36,7 @@ Result<Verdict> changepoints(const Arguments& arguments) {
   for (const tables::TableMetric& metric : table->metrics) changes.push_back(changes_by_row(metric));
   print(arguments.json ? report::table_changes_json(*table, changes)
                        : report::table_changes_text(*table, changes, style_for(STDOUT_FILENO)));
-  return Verdict::all_is_well;
+  return ExitCode::all_is_well;
 }
 
 }  // namespace meshci::cli

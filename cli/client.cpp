@@ -7,8 +7,8 @@
 #include <nlohmann/json.hpp>
 
 #include "cli/console.h"
-#include "platform/process.h"
-#include "platform/random.h"
+#include "common/platform/process.h"
+#include "common/platform/random.h"
 
 namespace meshci::cli {
 namespace {
@@ -103,12 +103,12 @@ Result<Json> Client::json(const std::string& method, const std::string& path, co
   return call(method, path, parameters).map([](const service::WebReply& reply) { return Json::parse(reply.body); });
 }
 
-Result<Verdict> Client::print_answer(const std::string& method, const std::string& path, Json parameters) const {
+Result<ExitCode> Client::print_answer(const std::string& method, const std::string& path, Json parameters) const {
   parameters["format"] = arguments_->json ? "json" : arguments_->format;
   if (style_for(STDOUT_FILENO).color) parameters["color"] = true;
   return call(method, path, parameters).map([](const service::WebReply& reply) {
     print(reply.body);
-    return reply.header("meshci-verdict") == "wrong" ? Verdict::something_is_wrong : Verdict::all_is_well;
+    return reply.header("meshci-verdict") == "wrong" ? ExitCode::something_is_wrong : ExitCode::all_is_well;
   });
 }
 

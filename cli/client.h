@@ -3,9 +3,9 @@
 #include <nlohmann/json_fwd.hpp>
 
 #include "cli/commands.h"
-#include "core/json.h"
-#include "platform/signals.h"
-#include "service/web.h"
+#include "common/core/json.h"
+#include "common/platform/signals.h"
+#include "server/service/web.h"
 
 namespace meshci::cli {
 
@@ -18,7 +18,7 @@ class Client {
   Result<service::WebReply> call(const std::string& method, const std::string& path, const Json& parameters) const;
   Result<Json> json(const std::string& method, const std::string& path, const Json& parameters) const;
   // Prints the answer as the local command would.
-  Result<Verdict> print_answer(const std::string& method, const std::string& path, Json parameters) const;
+  Result<ExitCode> print_answer(const std::string& method, const std::string& path, Json parameters) const;
   // Calls `take` with each event's name and data, until it returns false. It resumes where a connection broke.
   Result<void> listen(const std::string& path, const Json& parameters,
                       const std::function<bool(const std::string&, const std::string&)>& take) const;

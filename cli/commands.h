@@ -5,11 +5,11 @@
 #include <string>
 #include <vector>
 
-#include "core/error.h"
-#include "driver/accept.h"
-#include "driver/bisection_goal.h"
-#include "driver/request.h"
-#include "service/config.h"
+#include "common/core/error.h"
+#include "server/operations/accept.h"
+#include "server/operations/bisection_goal.h"
+#include "server/operations/request.h"
+#include "server/service/config.h"
 
 namespace meshci::cli {
 
@@ -28,7 +28,7 @@ struct Arguments {
   std::string state;
   bool json = false;
 
-  driver::Request request{.tree = ".", .scope = "nightly"};
+  operations::Request request{.tree = ".", .scope = "nightly"};
   bool fix = false;
   std::string format = "text";
   std::string recipe;
@@ -53,12 +53,12 @@ struct Arguments {
   std::string decimal;  // "point", "comma", or empty to tell from the file.
 
   CompareArguments compare;
-  driver::AcceptRequest accept;
+  operations::AcceptRequest accept;
   std::optional<std::string> owner;
   std::string before;
   std::string after;
 
-  driver::BisectRequest bisect;
+  operations::BisectRequest bisect;
   std::optional<int> parallel;
   std::optional<std::int64_t> bisection;
 
@@ -81,9 +81,9 @@ struct Arguments {
   std::string junit;
 };
 
-enum class Verdict { all_is_well = 0, something_is_wrong = 1, some_input_is_bad = 2 };
+enum class ExitCode { all_is_well = 0, something_is_wrong = 1, some_input_is_bad = 2 };
 
-using Command = Result<Verdict> (*)(const Arguments&);
+using Command = Result<ExitCode> (*)(const Arguments&);
 
 struct Choice {
   Command command = nullptr;  // Null if none was named.
@@ -93,73 +93,73 @@ struct Choice {
 Result<Choice> parse(std::span<char*> words);
 
 // run.cpp: the commands that drive a pipeline, or watch whoever does.
-Result<Verdict> run(const Arguments& arguments);
-Result<Verdict> resume(const Arguments& arguments);
-Result<Verdict> cancel(const Arguments& arguments);
-Result<Verdict> doctor(const Arguments& arguments);
+Result<ExitCode> run(const Arguments& arguments);
+Result<ExitCode> resume(const Arguments& arguments);
+Result<ExitCode> cancel(const Arguments& arguments);
+Result<ExitCode> doctor(const Arguments& arguments);
 
 // project.cpp: those that look only at a tree.
-Result<Verdict> plan(const Arguments& arguments);
-Result<Verdict> resolve(const Arguments& arguments);
-Result<Verdict> init(const Arguments& arguments);
+Result<ExitCode> plan(const Arguments& arguments);
+Result<ExitCode> resolve(const Arguments& arguments);
+Result<ExitCode> init(const Arguments& arguments);
 
 // triage.cpp: those about diagnoses.
-Result<Verdict> triage(const Arguments& arguments);
-Result<Verdict> retriage(const Arguments& arguments);
-Result<Verdict> incidents(const Arguments& arguments);
+Result<ExitCode> triage(const Arguments& arguments);
+Result<ExitCode> retriage(const Arguments& arguments);
+Result<ExitCode> incidents(const Arguments& arguments);
 
 // changepoints.cpp
-Result<Verdict> changepoints(const Arguments& arguments);
+Result<ExitCode> changepoints(const Arguments& arguments);
 
 // golden.cpp
-Result<Verdict> compare(const Arguments& arguments);
-Result<Verdict> accept_golden(const Arguments& arguments);
-Result<Verdict> golden_log(const Arguments& arguments);
+Result<ExitCode> compare(const Arguments& arguments);
+Result<ExitCode> accept_golden(const Arguments& arguments);
+Result<ExitCode> golden_log(const Arguments& arguments);
 
 // history.cpp: those that look back over the nights.
-Result<Verdict> morning(const Arguments& arguments);
-Result<Verdict> regressions(const Arguments& arguments);
-Result<Verdict> history(const Arguments& arguments);
-Result<Verdict> flaky(const Arguments& arguments);
+Result<ExitCode> morning(const Arguments& arguments);
+Result<ExitCode> regressions(const Arguments& arguments);
+Result<ExitCode> history(const Arguments& arguments);
+Result<ExitCode> flaky(const Arguments& arguments);
 
 // bisect.cpp and diff.cpp: those that can run other commits.
-Result<Verdict> bisect(const Arguments& arguments);
-Result<Verdict> bisections(const Arguments& arguments);
-Result<Verdict> diff(const Arguments& arguments);
+Result<ExitCode> bisect(const Arguments& arguments);
+Result<ExitCode> bisections(const Arguments& arguments);
+Result<ExitCode> diff(const Arguments& arguments);
 bool diff_runs(const Arguments& arguments);  // Or else it compares what is stored.
 
 // quarantine.cpp
-Result<Verdict> add_quarantine(const Arguments& arguments);
-Result<Verdict> lift_quarantine(const Arguments& arguments);
-Result<Verdict> list_quarantines(const Arguments& arguments);
+Result<ExitCode> add_quarantine(const Arguments& arguments);
+Result<ExitCode> lift_quarantine(const Arguments& arguments);
+Result<ExitCode> list_quarantines(const Arguments& arguments);
 
 // serve.cpp
-Result<Verdict> serve(const Arguments& arguments);
-Result<Verdict> create_token(const Arguments& arguments);
-Result<Verdict> list_tokens(const Arguments& arguments);
-Result<Verdict> revoke_token(const Arguments& arguments);
-Result<Verdict> audit(const Arguments& arguments);
-Result<Verdict> queue(const Arguments& arguments);
-Result<Verdict> backup(const Arguments& arguments);
-Result<Verdict> restore(const Arguments& arguments);
+Result<ExitCode> serve(const Arguments& arguments);
+Result<ExitCode> create_token(const Arguments& arguments);
+Result<ExitCode> list_tokens(const Arguments& arguments);
+Result<ExitCode> revoke_token(const Arguments& arguments);
+Result<ExitCode> audit(const Arguments& arguments);
+Result<ExitCode> queue(const Arguments& arguments);
+Result<ExitCode> backup(const Arguments& arguments);
+Result<ExitCode> restore(const Arguments& arguments);
 
 // prune.cpp
-Result<Verdict> prune(const Arguments& arguments);
+Result<ExitCode> prune(const Arguments& arguments);
 
 // demo.cpp
-Result<Verdict> demo(const Arguments& arguments);
+Result<ExitCode> demo(const Arguments& arguments);
 
 // remote.cpp
-Result<Verdict> remotely(Command command, const Arguments& arguments);
-Result<Verdict> retry(const Arguments& arguments);
+Result<ExitCode> remotely(Command command, const Arguments& arguments);
+Result<ExitCode> retry(const Arguments& arguments);
 
 // inspect.cpp, logs.cpp and nodes.cpp: those that change nothing.
-Result<Verdict> show(const Arguments& arguments);
-Result<Verdict> list(const Arguments& arguments);
-Result<Verdict> steps(const Arguments& arguments);
-Result<Verdict> samples(const Arguments& arguments);
-Result<Verdict> environment(const Arguments& arguments);
-Result<Verdict> print_log(const Arguments& arguments);
-Result<Verdict> nodes(const Arguments& arguments);
+Result<ExitCode> show(const Arguments& arguments);
+Result<ExitCode> list(const Arguments& arguments);
+Result<ExitCode> steps(const Arguments& arguments);
+Result<ExitCode> samples(const Arguments& arguments);
+Result<ExitCode> environment(const Arguments& arguments);
+Result<ExitCode> print_log(const Arguments& arguments);
+Result<ExitCode> nodes(const Arguments& arguments);
 
 }  // namespace meshci::cli

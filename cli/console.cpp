@@ -7,7 +7,7 @@
 #include <cstdio>
 #include <cstdlib>
 
-#include "platform/files.h"
+#include "common/platform/files.h"
 
 namespace meshci::cli {
 namespace {

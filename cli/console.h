@@ -2,9 +2,9 @@
 
 #include <string_view>
 
-#include "core/error.h"
-#include "core/problem.h"
-#include "report/text.h"
+#include "common/core/error.h"
+#include "common/core/problem.h"
+#include "server/report/text.h"
 
 namespace meshci::cli {
 

@@ -3,15 +3,15 @@
 #include <fmt/core.h>
 
 #include "cli/console.h"
+#include "cli/demo/play.h"
 #include "cli/lookup.h"
 #include "cli/serve.h"
-#include "demo/play.h"
-#include "platform/clock.h"
-#include "platform/random.h"
-#include "platform/signals.h"
-#include "report/service_text.h"
-#include "server/http.h"
-#include "service/tokens.h"
+#include "common/platform/clock.h"
+#include "common/platform/random.h"
+#include "common/platform/signals.h"
+#include "server/api/http.h"
+#include "server/report/service_text.h"
+#include "server/service/tokens.h"
 
 namespace meshci::cli {
 namespace {
@@ -46,7 +46,7 @@ Result<platform::Path> new_state(const Arguments& arguments, Scratch& scratch) {
 
 }  // namespace
 
-Result<Verdict> demo(const Arguments& arguments) {
+Result<ExitCode> demo(const Arguments& arguments) {
   Scratch scratch;
   const auto state = new_state(arguments, scratch);
   if (!state) return fail(state.error());
@@ -57,7 +57,7 @@ Result<Verdict> demo(const Arguments& arguments) {
   serving.serve.is_public = true;
   // Now, and not after a minute's work.
   if (!arguments.dry_run)
-    server::HttpServer::check_free(arguments.serve.listen.empty() ? service::Config().listen : arguments.serve.listen);
+    api::HttpServer::check_free(arguments.serve.listen.empty() ? service::Config().listen : arguments.serve.listen);
   const auto store = open_store(serving, store::Access::create);
   if (!store) return fail(store.error());
 
@@ -68,7 +68,7 @@ Result<Verdict> demo(const Arguments& arguments) {
     return true;
   };
   if (!demo::play(platform::program_dir() / "meshci", serving.serve.trees[0], *state, goes_on))
-    return Verdict::something_is_wrong;
+    return ExitCode::something_is_wrong;
 
   const std::string token = service::create_token(*store, "demo", Role::operates, kTokenDays, platform::now()).second;
   const auto announce = [&](const std::string& url) {
@@ -78,7 +78,7 @@ Result<Verdict> demo(const Arguments& arguments) {
   if (!arguments.dry_run)
     return serve_and_tell(serving, [&](const std::string& address) { announce("http://" + address + "/"); });
   announce("");
-  return Verdict::all_is_well;
+  return ExitCode::all_is_well;
 }
 
 }  // namespace meshci::cli

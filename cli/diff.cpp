@@ -1,4 +1,4 @@
-#include "driver/diff.h"
+#include "server/operations/diff.h"
 
 #include <algorithm>
 
@@ -7,12 +7,12 @@
 #include "cli/console.h"
 #include "cli/drive.h"
 #include "cli/lookup.h"
-#include "driver/revision.h"
-#include "driver/workspace.h"
-#include "platform/clock.h"
-#include "platform/git.h"
-#include "report/diff_text.h"
-#include "report/documents.h"
+#include "common/platform/clock.h"
+#include "common/platform/git.h"
+#include "scheduler/workspace/workspace.h"
+#include "server/operations/revision.h"
+#include "server/report/diff_text.h"
+#include "server/report/documents.h"
 
 namespace meshci::cli {
 namespace {
@@ -29,12 +29,12 @@ bool names_a_pipeline(const std::string& word) {
 std::optional<std::int64_t> night_on(const Arguments& arguments, const store::Store& store, const std::string& branch,
                                      const Pipeline* other) {
   std::optional<std::string> project;
-  if (const auto here = driver::load_project(arguments.request)) project = here->name;
+  if (const auto here = operations::load_project(arguments.request)) project = here->name;
   if (other != nullptr) project = other->project;
   const std::string scope = other != nullptr ? other->scope : arguments.request.scope;
   // The current folder's project need not be one that the store has.
-  const auto id = driver::night_on(store, {branch, project, scope});
-  return id ? id : driver::night_on(store, {branch, std::nullopt, scope});
+  const auto id = operations::night_on(store, {branch, project, scope});
+  return id ? id : operations::night_on(store, {branch, std::nullopt, scope});
 }
 
 Result<Pipeline> stored_pipeline(const Arguments& arguments, const store::Store& store, const std::string& word,
@@ -64,16 +64,16 @@ Result<Pair> stored_pair(const Arguments& arguments, const store::Store& store) 
   return Pair(*before, *after);
 }
 
-Result<std::vector<Pipeline>> prepare_ends(const Arguments& arguments, driver::Revision revision,
+Result<std::vector<Pipeline>> prepare_ends(const Arguments& arguments, operations::Revision revision,
                                            const store::StateDir& state) {
   std::vector<Pipeline> both;
   for (const std::string& word : {arguments.before, arguments.after}) {
     auto pipeline = platform::git_commit_of(arguments.request.tree, word).and_then([&](const std::string& commit) {
       revision.commit = commit;
-      return driver::prepare_revision(revision, state, platform::now());
+      return operations::prepare_revision(revision, state, platform::now());
     });
     if (!pipeline) {
-      for (const Pipeline& unused : both) driver::tidy_workspaces(state, unused);
+      for (const Pipeline& unused : both) workspace::tidy_workspaces(state, unused);
       return fail(pipeline.error());
     }
     both.push_back(std::move(*pipeline));
@@ -82,20 +82,20 @@ Result<std::vector<Pipeline>> prepare_ends(const Arguments& arguments, driver::R
 }
 
 Result<std::vector<Pipeline>> prepare_both(const Arguments& arguments, const store::StateDir& state) {
-  const auto planned = driver::plan_named_jobs(arguments.request, {arguments.after, arguments.before}, state);
+  const auto planned = operations::plan_named_jobs(arguments.request, {arguments.after, arguments.before}, state);
   if (!planned) return fail(planned.error());
-  driver::Revision revision{.request = arguments.request};
-  const Source today = driver::source_of(arguments.request, planned->project);
+  operations::Revision revision{.request = arguments.request};
+  const Source today = operations::source_of(arguments.request, planned->project);
   revision.request.branch = today.branch;
   for (const PlannedJob& job : planned->plan.jobs) revision.keys.insert(job.key());
   const auto has_jobs = [&](const std::string& word) {
     const auto commit = platform::git_commit_of(arguments.request.tree, word);
-    return !commit || driver::has_jobs({revision.request, *commit, revision.keys}, state);
+    return !commit || operations::has_jobs({revision.request, *commit, revision.keys}, state);
   };
   const bool is_new = !arguments.bisect.todays_recipe && !has_jobs(arguments.before);
   if (arguments.bisect.todays_recipe || (is_new && !has_jobs(arguments.after))) {
     const auto kept =
-        driver::keep_todays_recipe(arguments.request, arguments.after, arguments.bisect.todays_recipe, state);
+        operations::keep_todays_recipe(arguments.request, arguments.after, arguments.bisect.todays_recipe, state);
     if (!kept) return fail(kept.error());
     revision.todays_recipe = *kept;
     print_aside("Both revisions run today's recipe.\n");
@@ -141,20 +141,20 @@ bool diff_runs(const Arguments& arguments) {
   return !arguments.request.jobs.empty() && (!names_a_pipeline(arguments.before) || !names_a_pipeline(arguments.after));
 }
 
-Result<Verdict> diff(const Arguments& arguments) {
+Result<ExitCode> diff(const Arguments& arguments) {
   const std::vector<std::string>& jobs = arguments.request.jobs;
   const bool runs = diff_runs(arguments);
   auto store = open_store(arguments, runs ? store::Access::create : store::Access::read);
   if (!store) return fail(store.error());
   const auto pair = runs ? run_pair(arguments, *store) : stored_pair(arguments, *store);
   if (!pair) return fail(pair.error());
-  const auto found = driver::diff_of(*store, pair->first, pair->second, runs ? std::vector<std::string>() : jobs);
+  const auto found = operations::diff_of(*store, pair->first, pair->second, runs ? std::vector<std::string>() : jobs);
   if (!found) return fail(found.error());
   print(arguments.json ? report::diff_json(*found)
                        : report::diff_text(
                              *found, arguments.format == "markdown" ? report::Medium::markdown : report::Medium::text));
   const bool is_cut_short = runs && (!pair->second.ended() || pair->second.status == PipelineStatus::cancelled);
-  return found->is_worse() || is_cut_short ? Verdict::something_is_wrong : Verdict::all_is_well;
+  return found->is_worse() || is_cut_short ? ExitCode::something_is_wrong : ExitCode::all_is_well;
 }
 
 }  // namespace meshci::cli

@@ -7,9 +7,9 @@
 #include "cli/console.h"
 #include "cli/lookup.h"
 #include "cli/progress.h"
-#include "platform/clock.h"
-#include "report/bisection_text.h"
-#include "store/attendance.h"
+#include "common/platform/clock.h"
+#include "server/report/bisection_text.h"
+#include "store/sql/attendance.h"
 
 namespace meshci::cli {
 namespace {
@@ -19,7 +19,7 @@ using Steady = std::chrono::steady_clock;
 
 constexpr auto kPause = 100ms;
 // By then a driver has used force, unless it is suspended.
-constexpr auto kCancelPatience = scheduler::kAgentPatience + 15s;
+constexpr auto kCancelPatience = policy::kAgentPatience + 15s;
 
 // A second interrupt, or a cancel that gets no answer, ends only the waiting.
 Pipeline see_through(store::Store& store, std::int64_t id, driver::Driver::Setup setup,
@@ -51,13 +51,13 @@ Pipeline see_through(store::Store& store, std::int64_t id, driver::Driver::Setup
 void say_news(const Bisection& bisection, std::set<std::string>& said) {
   for (const Tested& tested : bisection.tested) {
     const std::string line = report::tested_text(bisection, tested);
-    if (tested.standing == Standing::untested || !said.insert(line).second) continue;
+    if (tested.standing == CommitVerdict::untested || !said.insert(line).second) continue;
     const std::string left = bisection.suspects.empty() ? "" : fmt::format(" ({} left)", bisection.suspects.size());
     print_aside(report::Style{}.paint(report::Tone::plain, line + left) + "\n");
   }
 }
 
-void see_through(store::Store& store, driver::Bisector& bisector, const platform::SignalQueue& signals) {
+void see_through(store::Store& store, operations::Bisector& bisector, const platform::SignalQueue& signals) {
   driver::Driver driver(store, driver::Driver::usual_setup());
   std::set<std::string> said;
   int interrupts = 0;
@@ -94,7 +94,7 @@ Pipeline drive(const Arguments& arguments, store::Store& store, std::int64_t id,
 
 Result<Bisection> drive(const Arguments& arguments, store::Store& store, Bisection bisection,
                         const platform::SignalQueue& signals) {
-  auto bisector = driver::Bisector::open(store, std::move(bisection));
+  auto bisector = operations::Bisector::open(store, std::move(bisection));
   if (!bisector) return fail(bisector.error());
   const Bisection& current = bisector->bisection();
   print_aside(report::Style{}.paint(report::Tone::plain,

@@ -5,9 +5,9 @@
 #include <cstdint>
 
 #include "cli/commands.h"
-#include "driver/bisector.h"
-#include "driver/driver.h"
-#include "platform/signals.h"
+#include "common/platform/signals.h"
+#include "scheduler/driver/driver.h"
+#include "server/operations/bisector.h"
 
 namespace meshci::cli {
 

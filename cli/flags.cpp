@@ -156,7 +156,7 @@ void CommandLine::add_plan() {
 }
 
 void CommandLine::add_policy(CLI::App& to) {
-  driver::Request& request = arguments.request;
+  operations::Request& request = arguments.request;
   to.add_option("--retries", request.retries, "Of each job whose failure could pass by itself (default: 1)")
       ->check(CLI::Range(0, kMostRetries));
   to.add_option("--hold-after", request.hold_after,
@@ -209,7 +209,7 @@ void CommandLine::add_project_file(CLI::App& to) {
 }
 
 void CommandLine::add_request(CLI::App& to) {
-  driver::Request& request = arguments.request;
+  operations::Request& request = arguments.request;
   add_tree(to)->description("The project's root (default: .)");
   to.add_option("--scope", request.scope, "The set of recipes (default: nightly)")->type_name("NAME");
   add_project_file(to);
@@ -240,7 +240,7 @@ Result<Choice> parse(std::span<char*> words) {
   } catch (const CLI::ParseError& error) {
     if (error.get_exit_code() == 0) {
       line.app.exit(error);
-      return Choice{[](const Arguments& /*arguments*/) -> Result<Verdict> { return Verdict::all_is_well; }};
+      return Choice{[](const Arguments& /*arguments*/) -> Result<ExitCode> { return ExitCode::all_is_well; }};
     }
     return fail({.message = error.what(), .fix = fix_for(line.app)});
   }

@@ -1,19 +1,19 @@
-#include "regression/golden.h"
+#include "analysis/regression/golden.h"
 
 #include <algorithm>
 
 #include <fmt/core.h>
 
+#include "analysis/regression/curves.h"
+#include "analysis/regression/headroom.h"
+#include "analysis/regression/phases.h"
 #include "cli/console.h"
 #include "cli/lookup.h"
-#include "driver/accept.h"
-#include "logs/curve.h"
-#include "platform/clock.h"
-#include "regression/curves.h"
-#include "regression/headroom.h"
-#include "regression/phases.h"
-#include "report/documents.h"
-#include "report/history_text.h"
+#include "common/logs/curve.h"
+#include "common/platform/clock.h"
+#include "server/operations/accept.h"
+#include "server/report/documents.h"
+#include "server/report/history_text.h"
 
 namespace meshci::cli {
 namespace {
@@ -53,7 +53,7 @@ Result<std::vector<regression::Limits>> limits_from(const CompareArguments& argu
 
 }  // namespace
 
-Result<Verdict> compare(const Arguments& arguments) {
+Result<ExitCode> compare(const Arguments& arguments) {
   const CompareArguments& asked = arguments.compare;
   const auto reader = logs::StepReader::with(arguments.step_patterns);
   if (!reader) return fail(reader.error());
@@ -79,11 +79,11 @@ Result<Verdict> compare(const Arguments& arguments) {
   }
   print(arguments.json ? report::comparison_json(findings)
                        : report::comparison_text(findings, steps, style_for(STDOUT_FILENO)));
-  return std::ranges::count(findings, Severity::error, &Finding::severity) > 0 ? Verdict::something_is_wrong
-                                                                               : Verdict::all_is_well;
+  return std::ranges::count(findings, Severity::error, &Finding::severity) > 0 ? ExitCode::something_is_wrong
+                                                                               : ExitCode::all_is_well;
 }
 
-Result<Verdict> accept_golden(const Arguments& arguments) {
+Result<ExitCode> accept_golden(const Arguments& arguments) {
   auto found = find_pipeline(arguments, store::Access::write);
   if (!found) return fail(found.error());
   std::vector<Job> jobs;
@@ -93,9 +93,9 @@ Result<Verdict> accept_golden(const Arguments& arguments) {
     jobs.push_back(std::move(*job));
   }
   std::vector<platform::Path> copies;
-  driver::AcceptRequest request = arguments.accept;
+  operations::AcceptRequest request = arguments.accept;
   request.copies = &copies;
-  const auto accepted = driver::accept(found->store, found->pipeline, jobs, request, platform::now());
+  const auto accepted = operations::accept(found->store, found->pipeline, jobs, request, platform::now());
   if (!accepted) return fail(accepted.error());
   for (const platform::Path& copy : copies)
     print_problem({copy, 0, "this holds the old file, which was not committed"}, Severity::warning);
@@ -108,10 +108,10 @@ Result<Verdict> accept_golden(const Arguments& arguments) {
     print_aside(fmt::format("Now commit what was written in {}{}.\n", found->pipeline.source.tree,
                             arguments.accept.file.empty() ? "" : ", and name it in the recipe's ci.golden"));
   }
-  return Verdict::all_is_well;
+  return ExitCode::all_is_well;
 }
 
-Result<Verdict> golden_log(const Arguments& arguments) {
+Result<ExitCode> golden_log(const Arguments& arguments) {
   const auto store = open_store(arguments, store::Access::read);
   if (!store) return fail(store.error());
   const std::vector<Acceptance> all = store->acceptances();
@@ -119,7 +119,7 @@ Result<Verdict> golden_log(const Arguments& arguments) {
   if (arguments.json || !all.empty()) {
     print(arguments.json ? report::acceptances_json(all) : report::acceptances_text(all, style_for(STDOUT_FILENO)));
   }
-  return Verdict::all_is_well;
+  return ExitCode::all_is_well;
 }
 
 }  // namespace meshci::cli

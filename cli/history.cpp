@@ -5,18 +5,18 @@
 
 #include "cli/console.h"
 #include "cli/lookup.h"
-#include "driver/morning.h"
-#include "driver/review.h"
-#include "driver/shifts.h"
-#include "report/documents.h"
-#include "report/history_text.h"
-#include "report/junit.h"
-#include "report/morning.h"
-#include "server/one_file.h"
+#include "server/api/one_file.h"
+#include "server/report/documents.h"
+#include "server/report/history_text.h"
+#include "server/report/junit.h"
+#include "server/report/morning.h"
+#include "store/history/morning.h"
+#include "store/history/review.h"
+#include "store/history/shifts.h"
 
 namespace meshci::cli {
 
-Result<Verdict> morning(const Arguments& arguments) {
+Result<ExitCode> morning(const Arguments& arguments) {
   if ((arguments.json && arguments.format != "text" && arguments.format != "json") ||
       (arguments.owner && (arguments.format == "junit" || arguments.format == "html"))) {
     return fail({.message = fmt::format("--format {} does not go with {}", arguments.format,
@@ -29,14 +29,14 @@ Result<Verdict> morning(const Arguments& arguments) {
   if (!found) return fail(found.error());
   const auto& [store, pipeline] = *found;
   if (arguments.format == "junit") {
-    print(report::junit_xml(pipeline, driver::review_of(store, pipeline)));
-    return Verdict::all_is_well;
+    print(report::junit_xml(pipeline, history::review_of(store, pipeline)));
+    return ExitCode::all_is_well;
   }
   if (arguments.format == "html") {
-    print(server::one_file(store, pipeline));
-    return Verdict::all_is_well;
+    print(api::one_file(store, pipeline));
+    return ExitCode::all_is_well;
   }
-  const Morning news = driver::morning_after(store, pipeline, arguments.owner);
+  const Morning news = history::morning_after(store, pipeline, arguments.owner);
   if (arguments.owner && news.pipeline.jobs.empty()) {
     print_problem({.message = fmt::format("no job of pipeline {} belongs to '{}'", pipeline.id, *arguments.owner)},
                   Severity::warning);
@@ -45,20 +45,20 @@ Result<Verdict> morning(const Arguments& arguments) {
   print(arguments.json || arguments.format == "json" ? report::morning_json(news, invocation)
         : arguments.format == "markdown"             ? report::morning_markdown(news, invocation)
                                          : report::morning_text(news, invocation, style_for(STDOUT_FILENO)));
-  return Verdict::all_is_well;
+  return ExitCode::all_is_well;
 }
 
-Result<Verdict> regressions(const Arguments& arguments) {
+Result<ExitCode> regressions(const Arguments& arguments) {
   const auto found = find_night(arguments);
   if (!found) return fail(found.error());
   const std::vector<Shift> shifts =
-      driver::shifts_up_to(found->store, found->pipeline, arguments.all ? INT_MAX : driver::kRecentRuns);
+      history::shifts_up_to(found->store, found->pipeline, arguments.all ? INT_MAX : history::kRecentRuns);
   if (shifts.empty()) print_aside(fmt::format("As of pipeline {} no metric has changed.\n", found->pipeline.id));
   print(arguments.json ? report::shifts_json(shifts) : report::shifts_text(shifts, style_for(STDOUT_FILENO)));
-  return Verdict::all_is_well;
+  return ExitCode::all_is_well;
 }
 
-Result<Verdict> history(const Arguments& arguments) {
+Result<ExitCode> history(const Arguments& arguments) {
   const auto found = find_pipeline(arguments, store::Access::read);
   if (!found) return fail(found.error());
   const auto job = find_job(found->pipeline, arguments.job);
@@ -71,18 +71,18 @@ Result<Verdict> history(const Arguments& arguments) {
     print(arguments.json ? report::history_json(all, milestones)
                          : report::history_text(all, milestones, style_for(STDOUT_FILENO)));
   }
-  return Verdict::all_is_well;
+  return ExitCode::all_is_well;
 }
 
-Result<Verdict> flaky(const Arguments& arguments) {
+Result<ExitCode> flaky(const Arguments& arguments) {
   const auto found = find_night(arguments);
   if (!found) return fail(found.error());
-  const std::vector<Flakiness> jobs = driver::flaky_jobs(found->store, found->pipeline);
+  const std::vector<Flakiness> jobs = history::flaky_jobs(found->store, found->pipeline);
   if (jobs.empty())
     print_aside(fmt::format("No job of pipeline {} has both passed and failed at one commit.\n", found->pipeline.id));
   if (arguments.json || !jobs.empty())
     print(arguments.json ? report::flaky_json(jobs) : report::flaky_text(jobs, style_for(STDOUT_FILENO)));
-  return Verdict::all_is_well;
+  return ExitCode::all_is_well;
 }
 
 }  // namespace meshci::cli

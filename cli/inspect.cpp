@@ -4,12 +4,12 @@
 
 #include "cli/console.h"
 #include "cli/lookup.h"
-#include "driver/review.h"
-#include "platform/clock.h"
-#include "report/documents.h"
-#include "report/history_text.h"
-#include "report/usage.h"
-#include "store/listings.h"
+#include "common/platform/clock.h"
+#include "server/report/documents.h"
+#include "server/report/history_text.h"
+#include "server/report/usage.h"
+#include "store/history/review.h"
+#include "store/sql/listings.h"
 
 namespace meshci::cli {
 namespace {
@@ -30,13 +30,13 @@ Result<FoundAttempt> find_attempt(const Arguments& arguments) {
 
 }  // namespace
 
-Verdict print_report(const Arguments& arguments, const store::Store& store, const Pipeline& pipeline) {
-  const auto seen = driver::review_of(store, pipeline);
+ExitCode print_report(const Arguments& arguments, const store::Store& store, const Pipeline& pipeline) {
+  const auto seen = history::review_of(store, pipeline);
   print(arguments.json ? report::pipeline_json(pipeline, seen)
                        : report::pipeline_text(pipeline, seen, store.state(), invocation_of(arguments), platform::now(),
                                                style_for(STDOUT_FILENO)));
   const bool is_well = pipeline.status == PipelineStatus::passed || pipeline.status == PipelineStatus::running;
-  return is_well ? Verdict::all_is_well : Verdict::something_is_wrong;
+  return is_well ? ExitCode::all_is_well : ExitCode::something_is_wrong;
 }
 
 InputError abandonment(const Arguments& arguments, const Pipeline& pipeline) {
@@ -55,15 +55,15 @@ InputError abandonment(const Arguments& arguments, const Pipeline& pipeline) {
           .fix = fmt::format("`{}`, or `{}`", invocation.command({"resume", id}), invocation.command({"cancel", id}))};
 }
 
-Result<Verdict> show(const Arguments& arguments) {
+Result<ExitCode> show(const Arguments& arguments) {
   const auto found = find_pipeline(arguments, store::Access::read);
   if (!found) return fail(found.error());
-  const Verdict verdict = print_report(arguments, found->store, found->pipeline);
+  const ExitCode verdict = print_report(arguments, found->store, found->pipeline);
   if (found->pipeline.abandoned) print_problem(abandonment(arguments, found->pipeline), Severity::warning);
   return verdict;
 }
 
-Result<Verdict> list(const Arguments& arguments) {
+Result<ExitCode> list(const Arguments& arguments) {
   const auto store = open_store(arguments, store::Access::read);
   if (!store) return fail(store.error());
   const std::vector<std::int64_t> pipelines = store::Listings(*store).pipelines({}, INT64_MAX, arguments.limit);
@@ -75,29 +75,29 @@ Result<Verdict> list(const Arguments& arguments) {
   } else {
     print(report::pipelines_text(*store, pipelines, platform::now(), style_for(STDOUT_FILENO)));
   }
-  return Verdict::all_is_well;
+  return ExitCode::all_is_well;
 }
 
-Result<Verdict> steps(const Arguments& arguments) {
+Result<ExitCode> steps(const Arguments& arguments) {
   const auto found = find_attempt(arguments);
   if (!found) return fail(found.error());
   const Curves curves = found->store.curves_of(found->attempt.id);
   if (curves.back().empty())
     print_aside("No step was recognised in this job's output. docs/recipes.md lists the forms.\n");
   print(arguments.json ? report::steps_json(curves) : report::steps_text(curves, style_for(STDOUT_FILENO)));
-  return Verdict::all_is_well;
+  return ExitCode::all_is_well;
 }
 
-Result<Verdict> samples(const Arguments& arguments) {
+Result<ExitCode> samples(const Arguments& arguments) {
   const auto found = find_attempt(arguments);
   if (!found) return fail(found.error());
   const std::vector<Event> taken = found->store.samples_of(found->attempt.id);
   if (taken.empty()) print_aside("This job has no samples. The first is taken after a second.\n");
   print(arguments.json ? report::samples_json(taken) : report::samples_text(taken, style_for(STDOUT_FILENO)));
-  return Verdict::all_is_well;
+  return ExitCode::all_is_well;
 }
 
-Result<Verdict> environment(const Arguments& arguments) {
+Result<ExitCode> environment(const Arguments& arguments) {
   const auto found = find_attempt(arguments);
   if (!found) return fail(found.error());
   const Attempt& attempt = found->attempt;
@@ -106,7 +106,7 @@ Result<Verdict> environment(const Arguments& arguments) {
   const Environment known = recorded.value_or(Environment{});
   print(arguments.json ? report::environment_json(attempt, known)
                        : report::environment_text(attempt, known, style_for(STDOUT_FILENO)));
-  return Verdict::all_is_well;
+  return ExitCode::all_is_well;
 }
 
 }  // namespace meshci::cli

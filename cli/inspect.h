@@ -1,13 +1,13 @@
 #pragma once
 
 #include "cli/commands.h"
-#include "core/pipeline.h"
-#include "store/store.h"
+#include "common/core/pipeline.h"
+#include "store/sql/store.h"
 
 namespace meshci::cli {
 
 // The one report that run, resume and show all end with.
-Verdict print_report(const Arguments& arguments, const store::Store& store, const Pipeline& pipeline);
+ExitCode print_report(const Arguments& arguments, const store::Store& store, const Pipeline& pipeline);
 
 InputError abandonment(const Arguments& arguments, const Pipeline& pipeline);
 

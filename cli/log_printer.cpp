@@ -3,8 +3,8 @@
 #include <fmt/core.h>
 
 #include "cli/console.h"
-#include "logs/text.h"
-#include "report/documents.h"
+#include "common/logs/text.h"
+#include "server/report/documents.h"
 
 namespace meshci::cli {
 

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "cli/commands.h"
-#include "logs/lines.h"
-#include "report/text.h"
+#include "common/logs/lines.h"
+#include "server/report/text.h"
 
 namespace meshci::cli {
 

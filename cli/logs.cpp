@@ -6,7 +6,7 @@
 #include "cli/inspect.h"
 #include "cli/log_printer.h"
 #include "cli/lookup.h"
-#include "report/log_view.h"
+#include "server/report/log_view.h"
 
 namespace meshci::cli {
 namespace {
@@ -30,7 +30,7 @@ Result<Job> job_at(const Pipeline& pipeline, const Arguments& arguments) {
 
 }  // namespace
 
-Result<Verdict> print_log(const Arguments& arguments) {
+Result<ExitCode> print_log(const Arguments& arguments) {
   const auto found = find_pipeline(arguments, store::Access::read);
   if (!found) return fail(found.error());
   if (found->pipeline.logs_removed)
@@ -64,9 +64,9 @@ Result<Verdict> print_log(const Arguments& arguments) {
   }
   if (!view) return fail(pipeline.abandoned && !job->ended() ? abandonment(arguments, pipeline) : never_started(*job));
   printer.finish();
-  if (job->ended() || !pipeline.abandoned) return Verdict::all_is_well;
+  if (job->ended() || !pipeline.abandoned) return ExitCode::all_is_well;
   print_problem(abandonment(arguments, pipeline), Severity::warning);
-  return arguments.follow ? Verdict::something_is_wrong : Verdict::all_is_well;
+  return arguments.follow ? ExitCode::something_is_wrong : ExitCode::all_is_well;
 }
 
 }  // namespace meshci::cli

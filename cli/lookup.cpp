@@ -5,8 +5,8 @@
 #include <fmt/core.h>
 
 #include "cli/console.h"
-#include "driver/history.h"
 #include "recipes/fields.h"
+#include "server/operations/history.h"
 
 namespace meshci::cli {
 
@@ -75,13 +75,14 @@ InputError never_started(const Job& job) {
           .fix = job.ended() ? "`meshci show` says why" : "`meshci logs --follow` waits for it"};
 }
 
-Result<driver::Planned> find_plan(const Arguments& arguments) {
-  auto planned = driver::plan_request(arguments.request);
+Result<operations::Planned> find_plan(const Arguments& arguments) {
+  auto planned = operations::plan_request(arguments.request);
   if (planned) {
     for (const InputError& warning : planned->project.warnings) print_problem(warning, Severity::warning);
     // A plan needs no state directory, so one that cannot be read only means no history.
     try {
-      if (const auto store = open_store(arguments, store::Access::read)) driver::suggest_times(planned->plan, *store);
+      if (const auto store = open_store(arguments, store::Access::read))
+        operations::suggest_times(planned->plan, *store);
     } catch (const EnvironmentError&) {  // NOLINT(bugprone-empty-catch)
     }
   }

@@ -3,9 +3,9 @@
 // From the words on a command line to the things that they name.
 
 #include "cli/commands.h"
-#include "core/pipeline.h"
-#include "report/pipeline_text.h"
-#include "store/store.h"
+#include "common/core/pipeline.h"
+#include "server/report/pipeline_text.h"
+#include "store/sql/store.h"
 
 namespace meshci::cli {
 
@@ -28,7 +28,7 @@ Result<Job> find_job(const Pipeline& pipeline, const std::string& name);
 InputError never_started(const Job& job);
 
 // Plans, and prints the project file's warnings.
-Result<driver::Planned> find_plan(const Arguments& arguments);
+Result<operations::Planned> find_plan(const Arguments& arguments);
 
 report::Invocation invocation_of(const Arguments& arguments);
 

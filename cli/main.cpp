@@ -5,7 +5,7 @@
 
 #include "cli/commands.h"
 #include "cli/console.h"
-#include "report/documents.h"
+#include "server/report/documents.h"
 
 namespace meshci::cli {
 namespace {

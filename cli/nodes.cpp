@@ -4,14 +4,14 @@
 
 #include "cli/console.h"
 #include "cli/lookup.h"
-#include "driver/fleet.h"
-#include "platform/clock.h"
-#include "report/fleet.h"
+#include "common/platform/clock.h"
+#include "scheduler/driver/fleet.h"
+#include "server/report/fleet.h"
 
 namespace meshci::cli {
 
-Result<Verdict> nodes(const Arguments& arguments) {
-  const auto project = driver::load_project(arguments.request);
+Result<ExitCode> nodes(const Arguments& arguments) {
+  const auto project = operations::load_project(arguments.request);
   if (!project) return fail(project.error());
   const auto store = open_store(arguments, store::Access::read);
   if (!store) return fail(store.error());
@@ -30,7 +30,7 @@ Result<Verdict> nodes(const Arguments& arguments) {
   } else if (!fleet.nodes.empty()) {
     print(report::fleet_text(fleet.nodes, now, style_for(STDOUT_FILENO)));
   }
-  return fleet.is_well(now) ? Verdict::all_is_well : Verdict::something_is_wrong;
+  return fleet.is_well(now) ? ExitCode::all_is_well : ExitCode::something_is_wrong;
 }
 
 }  // namespace meshci::cli

@@ -9,8 +9,8 @@
 #include <fmt/ranges.h>
 
 #include "cli/console.h"
-#include "logs/text.h"
-#include "report/pipeline_text.h"
+#include "common/logs/text.h"
+#include "server/report/pipeline_text.h"
 
 namespace meshci::cli {
 namespace {

@@ -5,8 +5,8 @@
 #include <map>
 #include <string>
 
-#include "core/pipeline.h"
-#include "report/text.h"
+#include "common/core/pipeline.h"
+#include "server/report/text.h"
 
 namespace meshci::cli {
 

@@ -5,17 +5,17 @@
 
 #include "cli/console.h"
 #include "cli/lookup.h"
-#include "core/json.h"
-#include "driver/fix.h"
-#include "executors/partitions.h"
-#include "platform/clock.h"
-#include "platform/git.h"
-#include "platform/gpus.h"
+#include "common/core/json.h"
+#include "common/platform/clock.h"
+#include "common/platform/git.h"
+#include "common/platform/gpus.h"
 #include "recipes/first_project.h"
 #include "recipes/resolution.h"
-#include "report/annotations.h"
-#include "report/documents.h"
-#include "report/plan_text.h"
+#include "scheduler/executors/partitions.h"
+#include "server/operations/fix.h"
+#include "server/report/annotations.h"
+#include "server/report/documents.h"
+#include "server/report/plan_text.h"
 
 namespace meshci::cli {
 namespace {
@@ -23,7 +23,7 @@ namespace {
 namespace fs = std::filesystem;
 
 Result<void> fix_nodes(const Arguments& arguments) {
-  const auto fixes = driver::declare_inferred_nodes(arguments.request);
+  const auto fixes = operations::declare_inferred_nodes(arguments.request);
   if (!fixes) return fail(fixes.error());
   const report::Style style = style_for(STDERR_FILENO);
   for (const auto& [recipe, nodes] : fixes->written) {
@@ -34,7 +34,7 @@ Result<void> fix_nodes(const Arguments& arguments) {
   return {};
 }
 
-std::string github_text(const driver::Planned& planned) {
+std::string github_text(const operations::Planned& planned) {
   std::string text;
   for (const InputError& warning : planned.project.warnings) text += report::annotation("warning", "meshci", warning);
   return text + report::plan_annotations(planned.plan, platform::git_prefix(planned.project.tree)) +
@@ -74,7 +74,7 @@ std::string explanation_text(const recipes::Resolution& resolution) {
 
 }  // namespace
 
-Result<Verdict> plan(const Arguments& arguments) {
+Result<ExitCode> plan(const Arguments& arguments) {
   const bool for_github = arguments.format == "github";
   if (for_github && arguments.json)
     return fail({.message = "--format github and --json exclude each other", .fix = "give one"});
@@ -90,12 +90,12 @@ Result<Verdict> plan(const Arguments& arguments) {
   } else {
     print(for_github ? github_text(*planned) : report::plan_text(made, style_for(STDOUT_FILENO)));
   }
-  return std::ranges::count(made.jobs, PlanStatus::blocked, &PlannedJob::status) > 0 ? Verdict::something_is_wrong
-                                                                                     : Verdict::all_is_well;
+  return std::ranges::count(made.jobs, PlanStatus::blocked, &PlannedJob::status) > 0 ? ExitCode::something_is_wrong
+                                                                                     : ExitCode::all_is_well;
 }
 
-Result<Verdict> resolve(const Arguments& arguments) {
-  const auto project = driver::load_project(arguments.request);
+Result<ExitCode> resolve(const Arguments& arguments) {
+  const auto project = operations::load_project(arguments.request);
   if (!project) return fail(project.error());
   const auto recipe = path_in_tree(project->tree, arguments.recipe);
   if (std::error_code ignored; !std::filesystem::exists(project->tree / recipe, ignored))
@@ -109,10 +109,10 @@ Result<Verdict> resolve(const Arguments& arguments) {
   } else {
     print(arguments.json ? to_text(Json::parse(resolution->json), 2) + "\n" : resolution->yaml);
   }
-  return Verdict::all_is_well;
+  return ExitCode::all_is_well;
 }
 
-Result<Verdict> init(const Arguments& arguments) {
+Result<ExitCode> init(const Arguments& arguments) {
   const auto written = recipes::write_first_project(
       arguments.request.tree, {executors::slurm_partitions(), static_cast<int>(platform::visible_gpus().size())});
   if (!written) return fail(written.error());
@@ -122,7 +122,7 @@ Result<Verdict> init(const Arguments& arguments) {
     for (const std::string& path : *written) print(fmt::format("Wrote {}\n", path));
     print(fmt::format("Next: {}\n", invocation_of(arguments).command({"plan", arguments.request.tree})));
   }
-  return Verdict::all_is_well;
+  return ExitCode::all_is_well;
 }
 
 }  // namespace meshci::cli

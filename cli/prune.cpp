@@ -1,26 +1,26 @@
 #include "cli/commands.h"
 #include "cli/console.h"
 #include "cli/lookup.h"
-#include "driver/retention.h"
-#include "platform/clock.h"
-#include "report/service_text.h"
+#include "common/platform/clock.h"
+#include "scheduler/workspace/retention.h"
+#include "server/report/service_text.h"
 
 namespace meshci::cli {
 
-Result<Verdict> prune(const Arguments& arguments) {
+Result<ExitCode> prune(const Arguments& arguments) {
   const auto store = open_store(arguments, arguments.dry_run ? store::Access::read : store::Access::write);
   if (!store) return fail(store.error());
-  const Pruned pruned = driver::prune(*store,
-                                      {.files = std::chrono::days(arguments.files_days),
-                                       .logs = std::chrono::days(arguments.logs_days),
-                                       .dry_run = arguments.dry_run},
-                                      platform::now());
+  const Pruned pruned = workspace::prune(*store,
+                                         {.files = std::chrono::days(arguments.files_days),
+                                          .logs = std::chrono::days(arguments.logs_days),
+                                          .dry_run = arguments.dry_run},
+                                         platform::now());
   for (const std::string& path : pruned.left) {
     print_problem({path, 0, "this could not be removed", "check who owns it"}, Severity::warning);
   }
   print(arguments.json ? report::pruned_json(pruned, arguments.dry_run)
                        : report::pruned_text(pruned, arguments.dry_run));
-  return pruned.left.empty() ? Verdict::all_is_well : Verdict::something_is_wrong;
+  return pruned.left.empty() ? ExitCode::all_is_well : ExitCode::something_is_wrong;
 }
 
 }  // namespace meshci::cli

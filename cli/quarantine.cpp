@@ -1,25 +1,25 @@
-#include "driver/quarantine.h"
+#include "store/history/quarantine.h"
 
 #include "cli/console.h"
 #include "cli/lookup.h"
-#include "platform/clock.h"
-#include "report/documents.h"
-#include "report/history_text.h"
+#include "common/platform/clock.h"
+#include "server/report/documents.h"
+#include "server/report/history_text.h"
 
 namespace meshci::cli {
 namespace {
 
-Verdict print_quarantines(const Arguments& arguments, const std::vector<Quarantine>& quarantines) {
+ExitCode print_quarantines(const Arguments& arguments, const std::vector<Quarantine>& quarantines) {
   print(arguments.json ? report::quarantines_json(quarantines, platform::now())
                        : report::quarantines_text(quarantines, platform::now(), style_for(STDOUT_FILENO)));
-  return Verdict::all_is_well;
+  return ExitCode::all_is_well;
 }
 
 }  // namespace
 
-Result<Verdict> add_quarantine(const Arguments& arguments) {
+Result<ExitCode> add_quarantine(const Arguments& arguments) {
   const Time now = platform::now();
-  const auto end = driver::quarantine_end(arguments.until, arguments.days.value_or(driver::kQuarantineDays), now);
+  const auto end = history::quarantine_end(arguments.until, arguments.days.value_or(history::kQuarantineDays), now);
   if (!end) return fail(end.error());
   auto found = find_pipeline(arguments, store::Access::write);
   if (!found) return fail(found.error());
@@ -27,20 +27,20 @@ Result<Verdict> add_quarantine(const Arguments& arguments) {
   if (!job) return fail(job.error());
   Quarantine asked = arguments.quarantine;
   asked.expires_at = *end;
-  const auto added = driver::add_quarantine(found->store, found->pipeline, *job, std::move(asked), now);
+  const auto added = history::add_quarantine(found->store, found->pipeline, *job, std::move(asked), now);
   if (!added) return fail(added.error());
   return print_quarantines(arguments, {*added});
 }
 
-Result<Verdict> lift_quarantine(const Arguments& arguments) {
+Result<ExitCode> lift_quarantine(const Arguments& arguments) {
   auto store = open_store(arguments, store::Access::write);
   if (!store) return fail(store.error());
-  const auto lifted = driver::lift_quarantine(*store, arguments.quarantine.id, platform::now());
+  const auto lifted = history::lift_quarantine(*store, arguments.quarantine.id, platform::now());
   if (!lifted) return fail(lifted.error());
   return print_quarantines(arguments, {*lifted});
 }
 
-Result<Verdict> list_quarantines(const Arguments& arguments) {
+Result<ExitCode> list_quarantines(const Arguments& arguments) {
   const auto store = open_store(arguments, store::Access::read);
   if (!store) return fail(store.error());
   std::vector<Quarantine> all = store->quarantines();

@@ -108,7 +108,7 @@ void CommandLine::add_golden() {
 }
 
 void CommandLine::add_job_choice(CLI::App& to, const char* description) {
-  driver::Request& request = arguments.request;
+  operations::Request& request = arguments.request;
   to.add_option("--scope", request.scope, "The set of recipes (default: nightly)")->type_name("NAME");
   to.add_option("--job", request.jobs, description)->type_name("NAME")->allow_extra_args(false);
   add_project_file(to);
@@ -116,7 +116,7 @@ void CommandLine::add_job_choice(CLI::App& to, const char* description) {
 }
 
 void CommandLine::add_bisect() {
-  driver::BisectRequest& asked = arguments.bisect;
+  operations::BisectRequest& asked = arguments.bisect;
   CLI::App& to =
       add("bisect", bisect, "Find the commit, or the value, that broke a job or moved a metric",
           "meshci bisect --job moe_ep8 --good v1.2 --bad HEAD --parallel 3\n\n"

@@ -6,8 +6,8 @@
 #include "cli/client.h"
 #include "cli/console.h"
 #include "cli/log_printer.h"
-#include "driver/accept.h"
-#include "report/history_text.h"
+#include "server/operations/accept.h"
+#include "server/report/history_text.h"
 
 namespace meshci::cli {
 namespace {
@@ -17,7 +17,7 @@ using namespace std::chrono_literals;
 constexpr auto kServerPause = 500ms;
 constexpr int kPage = 1000;
 
-using Remote = Result<Verdict> (*)(const Arguments&, Client&);
+using Remote = Result<ExitCode> (*)(const Arguments&, Client&);
 
 Json given(const std::string& text) { return text.empty() ? Json() : Json(text); }
 template <class T>
@@ -37,7 +37,7 @@ Json night_of(const Arguments& it, Json more = Json::object()) {
 }
 
 Json selection_of(const Arguments& it) {
-  const driver::Request& asked = it.request;
+  const operations::Request& asked = it.request;
   return {{"scope", asked.scope},
           {"ref", given(it.ref)},
           {"jobs", asked.jobs},
@@ -80,7 +80,7 @@ Result<void> get_ready(Client& client) {
   return client.call("GET", "/projects", {}).map([&](const service::WebReply& /*reply*/) { client.be_patient(); });
 }
 
-Result<Verdict> see_through(const Arguments& it, Client& client, const Result<Json>& pipeline) {
+Result<ExitCode> see_through(const Arguments& it, Client& client, const Result<Json>& pipeline) {
   if (!pipeline) return fail(pipeline.error());
   const std::string path = fmt::format("/pipelines/{}", pipeline->value("id", 0L));
   print_aside(report::Style{}.paint(
@@ -95,13 +95,13 @@ Result<Verdict> see_through(const Arguments& it, Client& client, const Result<Js
     if (!xml) return fail(xml.error());
     platform::replace_file(std::filesystem::absolute(it.junit), xml->body, 0666);
   }
-  return client.print_answer("GET", path, {}).map([&](Verdict verdict) {
-    return last->at("status") == "running" ? Verdict::something_is_wrong : verdict;
+  return client.print_answer("GET", path, {}).map([&](ExitCode verdict) {
+    return last->at("status") == "running" ? ExitCode::something_is_wrong : verdict;
   });
 }
 
-Result<Verdict> run_there(const Arguments& it, Client& client) {
-  const driver::Request& asked = it.request;
+Result<ExitCode> run_there(const Arguments& it, Client& client) {
+  const operations::Request& asked = it.request;
   Json parameters = night_of(it, selection_of(it));
   parameters.update({{"rehearse", asked.rehearse},
                      {"with_quarantined", asked.with_quarantined},
@@ -112,18 +112,18 @@ Result<Verdict> run_there(const Arguments& it, Client& client) {
   return see_through(it, client, client.json("POST", "/pipelines", parameters));
 }
 
-Result<Verdict> cancel_there(const Arguments& it, Client& client) {
+Result<ExitCode> cancel_there(const Arguments& it, Client& client) {
   const auto asked = client.json("POST", pipeline_path(it) + "/cancel", {});
   if (!asked) return fail(asked.error());
   const std::string path = fmt::format("/pipelines/{}", asked->value("id", 0L));
   return await(client, path, "/summary").and_then([&](const Json& last) {
-    return client.print_answer("GET", path, {}).map([&](Verdict /*verdict*/) {
-      return last.at("status") == "running" ? Verdict::something_is_wrong : Verdict::all_is_well;
+    return client.print_answer("GET", path, {}).map([&](ExitCode /*verdict*/) {
+      return last.at("status") == "running" ? ExitCode::something_is_wrong : ExitCode::all_is_well;
     });
   });
 }
 
-Result<Verdict> logs_there(const Arguments& it, Client& client) {
+Result<ExitCode> logs_there(const Arguments& it, Client& client) {
   LogPrinter printer(it);
   const auto add = [&](const Json& line) {
     const std::string text = line.at("text");
@@ -153,12 +153,12 @@ Result<Verdict> logs_there(const Arguments& it, Client& client) {
     parameters.update({{"attempt", page->at("attempt")}, {"cursor", page->at("next_cursor")}});
   }
   printer.finish();
-  return Verdict::all_is_well;
+  return ExitCode::all_is_well;
 }
 
-Result<Verdict> bisect_there(const Arguments& it, Client& client) {
+Result<ExitCode> bisect_there(const Arguments& it, Client& client) {
   if (const auto ready = get_ready(client); !ready) return fail(ready.error());
-  const driver::BisectRequest& asked = it.bisect;
+  const operations::BisectRequest& asked = it.bisect;
   const auto unless_head = [](const std::string& revision) { return revision == "HEAD" ? Json() : Json(revision); };
   const auto started = client.json("POST", "/bisections",
                                    night_of(it, {{"scope", it.request.scope},
@@ -181,13 +181,13 @@ Result<Verdict> bisect_there(const Arguments& it, Client& client) {
   const std::string path = fmt::format("/bisections/{}", started->value("id", 0L));
   print_aside(fmt::format("Bisection {}\n", started->value("id", 0L)));
   return await(client, path, "").and_then([&](const Json& last) {
-    return client.print_answer("GET", path, {}).map([&](Verdict /*verdict*/) {
-      return last.at("culprit").is_null() ? Verdict::something_is_wrong : Verdict::all_is_well;
+    return client.print_answer("GET", path, {}).map([&](ExitCode /*verdict*/) {
+      return last.at("culprit").is_null() ? ExitCode::something_is_wrong : ExitCode::all_is_well;
     });
   });
 }
 
-Result<Verdict> diff_there(const Arguments& it, Client& client) {
+Result<ExitCode> diff_there(const Arguments& it, Client& client) {
   if (it.bisect.todays_recipe)
     return fail(
         {.message = "the service runs each revision's own recipe", .fix = "leave out --server or --todays-recipe"});
@@ -206,7 +206,7 @@ Result<Verdict> diff_there(const Arguments& it, Client& client) {
       return await(client, fmt::format("/pipelines/{}", started.value("id", 0L)), "/summary");
     });
     if (!ended) return fail(ended.error());
-    if (ended->at("status") == "cancelled" || ended->at("status") == "running") return Verdict::something_is_wrong;
+    if (ended->at("status") == "cancelled" || ended->at("status") == "running") return ExitCode::something_is_wrong;
     parameters[side] = ended->at("id");
   }
   return client.print_answer("GET", "/diff", parameters);
@@ -214,12 +214,12 @@ Result<Verdict> diff_there(const Arguments& it, Client& client) {
 
 // The service has recorded the acceptance before it names the file, so it is too late to refuse. Edits are set aside.
 void write_golden(const platform::Path& path, const std::string& text) {
-  if (const auto copy = driver::write_golden(path, text))
+  if (const auto copy = operations::write_golden(path, text))
     print_problem({*copy, 0, "this holds the old file, which was not committed"}, Severity::warning);
   print_problem({path, 0, "this was written, for you to commit"}, Severity::warning);
 }
 
-Result<Verdict> accept_there(const Arguments& it, Client& client) {
+Result<ExitCode> accept_there(const Arguments& it, Client& client) {
   if (!it.accept.file.empty() || !it.accept.who.empty())
     return fail({.message = "--file and --by do not go with --server",
                  .fix = "the recipe names the file, and the token says who you are"});
@@ -239,14 +239,14 @@ Result<Verdict> accept_there(const Arguments& it, Client& client) {
   for (const Json& one : done->at("acceptances")) {
     if (one.at("golden").is_null()) print_aside(report::baseline_text(one.at("job")));
   }
-  return Verdict::all_is_well;
+  return ExitCode::all_is_well;
 }
 
-Result<Verdict> token_there(const Arguments& it, Client& client) {
+Result<ExitCode> token_there(const Arguments& it, Client& client) {
   return client.json("POST", "/tokens", {{"role", it.role}, {"name", given(it.name)}, {"days", given(it.days)}})
       .map([&](const Json& made) {
         print((it.json ? to_text(made, 2) : made.value("token", "")) + "\n");
-        return Verdict::all_is_well;
+        return ExitCode::all_is_well;
       });
 }
 
@@ -297,7 +297,7 @@ std::map<Command, Plain> plain_calls(const Arguments& it) {
 const std::map<Command, Remote> kLonger = {
     {run, run_there},
     {retry,
-     [](const Arguments& it, Client& client) -> Result<Verdict> {
+     [](const Arguments& it, Client& client) -> Result<ExitCode> {
        if (const auto ready = get_ready(client); !ready) return fail(ready.error());
        return see_through(it, client, client.json("POST", pipeline_path(it) + "/retry", {{"jobs", it.request.jobs}}));
      }},
@@ -327,7 +327,7 @@ const std::map<Command, Remote> kLonger = {
 
 }  // namespace
 
-Result<Verdict> remotely(Command command, const Arguments& arguments) {
+Result<ExitCode> remotely(Command command, const Arguments& arguments) {
   if (arguments.request.tree != "." || !arguments.request.project_file.empty() || !arguments.rules_file.empty() ||
       arguments.fix)
     return fail({.message = "a tree, --config, --rules and --fix are about this machine, and do not go with --server",
@@ -343,7 +343,7 @@ Result<Verdict> remotely(Command command, const Arguments& arguments) {
   return client->print_answer(found->second.method, found->second.path, found->second.parameters);
 }
 
-Result<Verdict> retry(const Arguments& /*arguments*/) {
+Result<ExitCode> retry(const Arguments& /*arguments*/) {
   return fail({.message = "only a service retries a pipeline",
                .fix = "give --server, or run its jobs with `meshci run --job`"});
 }

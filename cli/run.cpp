@@ -4,19 +4,19 @@
 #include "cli/drive.h"
 #include "cli/inspect.h"
 #include "cli/lookup.h"
-#include "driver/auto_bisect.h"
-#include "driver/doctor.h"
-#include "driver/driver.h"
-#include "driver/history.h"
-#include "driver/review.h"
-#include "driver/trials.h"
-#include "platform/clock.h"
-#include "report/bisection_text.h"
-#include "report/checkup.h"
-#include "report/documents.h"
-#include "report/junit.h"
-#include "store/copies.h"
-#include "store/duties.h"
+#include "common/platform/clock.h"
+#include "scheduler/driver/driver.h"
+#include "server/operations/auto_bisect.h"
+#include "server/operations/doctor.h"
+#include "server/operations/history.h"
+#include "server/operations/trials.h"
+#include "server/report/bisection_text.h"
+#include "server/report/checkup.h"
+#include "server/report/documents.h"
+#include "server/report/junit.h"
+#include "store/history/review.h"
+#include "store/sql/copies.h"
+#include "store/sql/duties.h"
 
 namespace meshci::cli {
 namespace {
@@ -26,7 +26,7 @@ void bisect_incidents(const Arguments& arguments, store::Store& store, const Pip
                       const platform::SignalQueue& signals) {
   double left = pipeline.policy.bisect.value_or(BisectPolicy{}).gpu_hours;
   try {
-    for (Bisection& due : driver::bisections_due_after(store, pipeline, platform::now())) {
+    for (Bisection& due : operations::bisections_due_after(store, pipeline, platform::now())) {
       if (due.status == BisectionStatus::running) {
         due.limits.gpu_hours = std::max(left, 0.0);
         auto done = drive(arguments, store, due, signals);
@@ -45,17 +45,17 @@ void bisect_incidents(const Arguments& arguments, store::Store& store, const Pip
   }
 }
 
-Verdict finish(const Arguments& arguments, store::Store& store, const Pipeline& pipeline,
-               const platform::SignalQueue& signals) {
+ExitCode finish(const Arguments& arguments, store::Store& store, const Pipeline& pipeline,
+                const platform::SignalQueue& signals) {
   if (!arguments.junit.empty()) {
     platform::replace_file(std::filesystem::absolute(arguments.junit),
-                           report::junit_xml(pipeline, driver::review_of(store, pipeline)), 0666);
+                           report::junit_xml(pipeline, history::review_of(store, pipeline)), 0666);
   }
   // The service bisects after its own pipelines.
   if (!pipeline.source.trigger) bisect_incidents(arguments, store, pipeline, signals);
   if (!arguments.json) print_aside("\n");
-  const Verdict verdict = print_report(arguments, store, pipeline);
-  return pipeline.ended() ? verdict : Verdict::something_is_wrong;
+  const ExitCode verdict = print_report(arguments, store, pipeline);
+  return pipeline.ended() ? verdict : ExitCode::something_is_wrong;
 }
 
 void announce(const Arguments& arguments, const Pipeline& pipeline, std::int64_t id, const store::Store& store) {
@@ -91,13 +91,13 @@ void say_if_copied(const store::Store& store, const Pipeline& pipeline) {
 }
 
 // Its jobs are an ordinary pipeline, so their logs are kept and Ctrl-C cancels them.
-Result<Pipeline> try_out(const Arguments& arguments, store::Store& store, driver::Planned trial,
+Result<Pipeline> try_out(const Arguments& arguments, store::Store& store, operations::Planned trial,
                          const platform::SignalQueue& signals) {
-  driver::Request request = arguments.request;
+  operations::Request request = arguments.request;
   request.retries = 0;
   request.purpose = Purpose::doctor;
   auto setup = driver::Driver::usual_setup();
-  const auto prepared = driver::prepare_pipeline(request, std::move(trial), store.state(), platform::now());
+  const auto prepared = operations::prepare_pipeline(request, std::move(trial), store.state(), platform::now());
   if (!prepared) return fail(prepared.error());
   const auto [id, attendance] = store.add_pipeline(prepared->pipeline);
   print_aside(fmt::format("Pipeline {}: trying cluster {}\n", id, prepared->pipeline.clusters.at(0).name));
@@ -106,12 +106,12 @@ Result<Pipeline> try_out(const Arguments& arguments, store::Store& store, driver
 
 }  // namespace
 
-Result<Verdict> doctor(const Arguments& arguments) {
+Result<ExitCode> doctor(const Arguments& arguments) {
   const auto wait = parse_slurm_time(arguments.wait);
   if (!wait)
     return fail(
         {.message = fmt::format("--wait is '{}', which is not a time", arguments.wait), .fix = "write it as HH:MM:SS"});
-  const auto project = driver::load_project(arguments.request);
+  const auto project = operations::load_project(arguments.request);
   if (!project) return fail(project.error());
   for (const InputError& warning : project->warnings) print_problem(warning, Severity::warning);
   auto store = open_store(arguments, store::Access::create);
@@ -123,32 +123,32 @@ Result<Verdict> doctor(const Arguments& arguments) {
   };
   Checkup checks;
   for (const Cluster& cluster : project->clusters) {
-    const Checkup first = driver::check_from_here(cluster, store->state());
+    const Checkup first = operations::check_from_here(cluster, store->state());
     checks.insert(checks.end(), first.begin(), first.end());
     if (has_failed(first)) continue;
-    const auto pipeline = try_out(arguments, *store, driver::trial_on(*project, cluster, *wait), signals);
+    const auto pipeline = try_out(arguments, *store, operations::trial_on(*project, cluster, *wait), signals);
     if (!pipeline) return fail(pipeline.error());
-    std::ranges::move(driver::check_trial(*store, *pipeline), std::back_inserter(checks));
+    std::ranges::move(operations::check_trial(*store, *pipeline), std::back_inserter(checks));
     if (pipeline->cancel_requested_at) break;
   }
   print(arguments.json ? report::checkup_json(checks) : report::checkup_text(checks, style_for(STDOUT_FILENO)));
-  return has_failed(checks) ? Verdict::something_is_wrong : Verdict::all_is_well;
+  return has_failed(checks) ? ExitCode::something_is_wrong : ExitCode::all_is_well;
 }
 
-Result<Verdict> run(const Arguments& arguments) {
+Result<ExitCode> run(const Arguments& arguments) {
   auto planned = find_plan(arguments);
   if (!planned) return fail(planned.error());
-  if (const auto runnable = driver::check_runnable(arguments.request, *planned); !runnable)
+  if (const auto runnable = operations::check_runnable(arguments.request, *planned); !runnable)
     return fail(runnable.error());
   auto store = open_store(arguments, store::Access::create);
   if (!store) return fail(store.error());
   if (const std::string& why = planned->plan.selection; !why.empty())
     print_aside(style_for(STDERR_FILENO).paint(report::Tone::plain, why) + "\n");
   auto setup = driver::Driver::usual_setup();
-  driver::choose_trials(arguments.request, *planned, *store, platform::now());
-  driver::mark_touched(arguments.request, *planned, *store);
+  operations::choose_trials(arguments.request, *planned, *store, platform::now());
+  operations::mark_touched(arguments.request, *planned, *store);
   const auto prepared =
-      driver::prepare_pipeline(arguments.request, std::move(*planned), store->state(), platform::now());
+      operations::prepare_pipeline(arguments.request, std::move(*planned), store->state(), platform::now());
   if (!prepared) return fail(prepared.error());
   for (const InputError& warning : prepared->warnings) print_problem(warning, Severity::warning);
 
@@ -158,21 +158,21 @@ Result<Verdict> run(const Arguments& arguments) {
   return finish(arguments, *store, drive(arguments, *store, id, std::move(setup), signals), signals);
 }
 
-Result<Verdict> resume(const Arguments& arguments) {
+Result<ExitCode> resume(const Arguments& arguments) {
   auto found = find_pipeline(arguments, store::Access::write);
   if (!found) return fail(found.error());
   auto& [store, pipeline] = *found;
   say_if_copied(store, pipeline);
   if (pipeline.ended() && !pipeline.policy.bisect && arguments.junit.empty())
     return print_report(arguments, store, pipeline);
-  if (const auto reachable = driver::check_commands(pipeline.clusters); !reachable) return fail(reachable.error());
+  if (const auto reachable = operations::check_commands(pipeline.clusters); !reachable) return fail(reachable.error());
   auto setup = driver::Driver::usual_setup();
   const platform::SignalQueue signals = listen_for_signals();
   if (!pipeline.ended()) pipeline = drive(arguments, store, pipeline.id, std::move(setup), signals);
   return finish(arguments, store, pipeline, signals);
 }
 
-Result<Verdict> cancel(const Arguments& arguments) {
+Result<ExitCode> cancel(const Arguments& arguments) {
   auto found = find_pipeline(arguments, store::Access::write);
   if (!found) return fail(found.error());
   auto& [store, pipeline] = *found;
@@ -183,10 +183,10 @@ Result<Verdict> cancel(const Arguments& arguments) {
     print_aside(fmt::format("Cancelling pipeline {}, and waiting for its jobs to stop.\n", pipeline.id));
     pipeline = drive(arguments, store, pipeline.id, driver::Driver::usual_setup(), listen_for_signals());
   }
-  print(arguments.json ? report::pipeline_json(pipeline, driver::review_of(store, pipeline))
+  print(arguments.json ? report::pipeline_json(pipeline, history::review_of(store, pipeline))
                        : fmt::format("Pipeline {} {}{}: {}\n", pipeline.id, had_ended ? "had already ended, " : "",
                                      name_of(pipeline.status), report::tally(pipeline)));
-  return pipeline.ended() ? Verdict::all_is_well : Verdict::something_is_wrong;
+  return pipeline.ended() ? ExitCode::all_is_well : ExitCode::something_is_wrong;
 }
 
 }  // namespace meshci::cli

@@ -11,19 +11,19 @@
 
 #include "cli/console.h"
 #include "cli/lookup.h"
-#include "platform/clock.h"
-#include "platform/lock.h"
-#include "platform/process.h"
-#include "platform/random.h"
-#include "report/service_text.h"
-#include "server/router.h"
-#include "service/log.h"
-#include "service/loop.h"
-#include "service/tokens.h"
-#include "store/backup.h"
-#include "store/duties.h"
-#include "store/listings.h"
-#include "store/tokens.h"
+#include "common/platform/clock.h"
+#include "common/platform/lock.h"
+#include "common/platform/process.h"
+#include "common/platform/random.h"
+#include "server/api/router.h"
+#include "server/report/service_text.h"
+#include "server/service/log.h"
+#include "server/service/loop.h"
+#include "server/service/tokens.h"
+#include "store/sql/backup.h"
+#include "store/sql/duties.h"
+#include "store/sql/listings.h"
+#include "store/sql/tokens.h"
 
 namespace meshci::cli {
 namespace {
@@ -47,23 +47,23 @@ void record(const store::Store& store, const std::string& action, const std::str
       {0, platform::now(), user.empty() ? fmt::format("uid {}", ::getuid()) : user, "command line", action, detail});
 }
 
-Verdict print_tokens(const Arguments& arguments, const std::vector<Token>& tokens) {
+ExitCode print_tokens(const Arguments& arguments, const std::vector<Token>& tokens) {
   print(arguments.json ? report::tokens_json(tokens, platform::now())
                        : report::tokens_text(tokens, platform::now(), style_for(STDOUT_FILENO)));
-  return Verdict::all_is_well;
+  return ExitCode::all_is_well;
 }
 
-Verdict print_copied(const Arguments& arguments, const char* verb, const store::Copied& copied) {
+ExitCode print_copied(const Arguments& arguments, const char* verb, const store::Copied& copied) {
   print(arguments.json ? fmt::format("{{\"pipelines\": {}, \"unfinished\": {}, \"log_files\": {}}}\n", copied.pipelines,
                                      copied.unfinished, copied.log_files)
                        : fmt::format("{} {}, {} of them unfinished, and {}.\n", verb,
                                      report::counted(copied.pipelines, "pipeline"), copied.unfinished,
                                      report::counted(copied.log_files, "log file")));
-  return Verdict::all_is_well;
+  return ExitCode::all_is_well;
 }
 
 // It leaves the state directory alone.
-Result<Verdict> check(const Arguments& arguments, const service::ConfigSource& source) {
+Result<ExitCode> check(const Arguments& arguments, const service::ConfigSource& source) {
   const store::StateDir scratch{std::filesystem::temp_directory_path() / ("meshci-" + platform::random_key())};
   const auto config = service::load_config(source, scratch);
   platform::remove_tree(scratch.path);
@@ -80,16 +80,16 @@ Result<Verdict> check(const Arguments& arguments, const service::ConfigSource& s
   } else {
     print(fmt::format("No pull request of {} will run until that is set up.\n", fmt::join(held, " or ")));
   }
-  return held.empty() ? Verdict::all_is_well : Verdict::something_is_wrong;
+  return held.empty() ? ExitCode::all_is_well : ExitCode::something_is_wrong;
 }
 
 }  // namespace
 
-Result<Verdict> serve(const Arguments& arguments) {
+Result<ExitCode> serve(const Arguments& arguments) {
   return serve_and_tell(arguments, [](const std::string& /*address*/) {});
 }
 
-Result<Verdict> serve_and_tell(const Arguments& arguments, const std::function<void(const std::string&)>& tell) {
+Result<ExitCode> serve_and_tell(const Arguments& arguments, const std::function<void(const std::string&)>& tell) {
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);
   const platform::SignalQueue signals({SIGINT, SIGTERM, SIGHUP, SIGCHLD});
@@ -112,8 +112,8 @@ Result<Verdict> serve_and_tell(const Arguments& arguments, const std::function<v
   allow_descriptors(config->limits.connections);
 
   service::Hub hub(store->state(), std::move(*config));
-  server::Router router(hub);
-  const auto server = server::HttpServer::listen(hub.config()->listen, router);
+  api::Router router(hub);
+  const auto server = api::HttpServer::listen(hub.config()->listen, router);
   router.traffic.server = server.get();
   service::log(Level::info, "listening", {{"address", server->address()}, {"state", hub.state().path.string()}});
   if (!server->is_loopback())
@@ -123,10 +123,10 @@ Result<Verdict> serve_and_tell(const Arguments& arguments, const std::function<v
     service::log(Level::warning, "no_token", {{"fix", "meshci token create --role admin"}});
   tell(server->address());
   service::run_loop(hub, source, signals, [&] { server->nudge(); });
-  return Verdict::all_is_well;
+  return ExitCode::all_is_well;
 }
 
-Result<Verdict> create_token(const Arguments& arguments) {
+Result<ExitCode> create_token(const Arguments& arguments) {
   const auto store = open_store(arguments, store::Access::create);
   if (!store) return fail(store.error());
   const auto [token, secret] = service::create_token(*store, arguments.name, from_name<Role>(arguments.role).value(),
@@ -135,16 +135,16 @@ Result<Verdict> create_token(const Arguments& arguments) {
   print(arguments.json ? report::new_token_json(token, secret) : secret + "\n");
   if (!arguments.json)
     print_aside(fmt::format("That is token {}. Only its hash is kept, so it cannot be shown again.\n", token.id));
-  return Verdict::all_is_well;
+  return ExitCode::all_is_well;
 }
 
-Result<Verdict> list_tokens(const Arguments& arguments) {
+Result<ExitCode> list_tokens(const Arguments& arguments) {
   return open_store(arguments, store::Access::read).map([&](const store::Store& store) {
     return print_tokens(arguments, store::Tokens(store).all());
   });
 }
 
-Result<Verdict> revoke_token(const Arguments& arguments) {
+Result<ExitCode> revoke_token(const Arguments& arguments) {
   const auto store = open_store(arguments, store::Access::write);
   if (!store) return fail(store.error());
   const auto token = store::Tokens(*store).revoke(arguments.token_id, platform::now());
@@ -155,15 +155,15 @@ Result<Verdict> revoke_token(const Arguments& arguments) {
   return print_tokens(arguments, {*token});
 }
 
-Result<Verdict> audit(const Arguments& arguments) {
+Result<ExitCode> audit(const Arguments& arguments) {
   const auto store = open_store(arguments, store::Access::read);
   if (!store) return fail(store.error());
   const auto entries = store::Tokens(*store).audit(INT64_MAX, arguments.limit);
   print(arguments.json ? report::audit_json(entries) : report::audit_text(entries, style_for(STDOUT_FILENO)));
-  return Verdict::all_is_well;
+  return ExitCode::all_is_well;
 }
 
-Result<Verdict> queue(const Arguments& arguments) {
+Result<ExitCode> queue(const Arguments& arguments) {
   const bool is_change = arguments.name != "status";
   const auto store = open_store(arguments, is_change ? store::Access::create : store::Access::read);
   if (!store) return fail(store.error());
@@ -175,16 +175,16 @@ Result<Verdict> queue(const Arguments& arguments) {
   const int running = store::Listings(*store).jobs_in_hand()[JobStatus::running];
   print(arguments.json ? report::queue_json(duties.is_paused(), running)
                        : report::queue_text(duties.is_paused(), running));
-  return Verdict::all_is_well;
+  return ExitCode::all_is_well;
 }
 
-Result<Verdict> backup(const Arguments& arguments) {
+Result<ExitCode> backup(const Arguments& arguments) {
   return open_store(arguments, store::Access::read)
       .and_then([&](const store::Store& store) { return store::back_up(store, arguments.files.at(0)); })
       .map([&](const store::Copied& copied) { return print_copied(arguments, "Backed up", copied); });
 }
 
-Result<Verdict> restore(const Arguments& arguments) {
+Result<ExitCode> restore(const Arguments& arguments) {
   return state_path(arguments)
       .and_then([&](const platform::Path& state) {
         return store::restore(arguments.files.at(0), state, arguments.force, platform::now());

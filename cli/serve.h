@@ -7,6 +7,6 @@
 namespace meshci::cli {
 
 // As `meshci serve`. `tell` is given its address, once it listens.
-Result<Verdict> serve_and_tell(const Arguments& arguments, const std::function<void(const std::string&)>& tell);
+Result<ExitCode> serve_and_tell(const Arguments& arguments, const std::function<void(const std::string&)>& tell);
 
 }  // namespace meshci::cli

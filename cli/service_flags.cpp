@@ -1,5 +1,5 @@
 #include "cli/flags.h"
-#include "core/token.h"
+#include "common/core/token.h"
 
 namespace meshci::cli {
 

@@ -1,17 +1,16 @@
-#include "driver/triage.h"
-
 #include <unistd.h>
 
 #include <fmt/core.h>
 
+#include "analysis/triage/files.h"
 #include "cli/commands.h"
 #include "cli/console.h"
 #include "cli/lookup.h"
-#include "driver/incidents.h"
-#include "driver/retriage.h"
-#include "logs/input.h"
-#include "report/diagnosis_text.h"
-#include "report/documents.h"
+#include "common/logs/input.h"
+#include "server/operations/retriage.h"
+#include "server/report/diagnosis_text.h"
+#include "server/report/documents.h"
+#include "store/history/incidents.h"
 
 namespace meshci::cli {
 namespace {
@@ -21,7 +20,7 @@ class Results {
  public:
   explicit Results(bool json) : json_(json) {}
 
-  void add(const std::string& file, const driver::Reading& reading) {
+  void add(const std::string& file, const triage::Reading& reading) {
     if (reading.diagnosis && !json_) {
       print((results_.empty() ? "" : "\n") +
             report::triaged_text(file == "-" ? "standard input" : file, *reading.diagnosis, style_for(STDOUT_FILENO)));
@@ -33,9 +32,9 @@ class Results {
     }
   }
 
-  Verdict finish() const {
+  ExitCode finish() const {
     if (json_) print(report::triaged_json(results_, faults_));
-    return faults_.empty() ? Verdict::all_is_well : Verdict::some_input_is_bad;
+    return faults_.empty() ? ExitCode::all_is_well : ExitCode::some_input_is_bad;
   }
 
  private:
@@ -51,7 +50,7 @@ Result<std::vector<std::string>> files_named_by(const std::string& path) {
 
 }  // namespace
 
-Result<Verdict> triage(const Arguments& arguments) {
+Result<ExitCode> triage(const Arguments& arguments) {
   std::vector<std::string> paths = arguments.files;
   if (paths.empty() && arguments.dump_folders.empty()) {
     if (::isatty(STDIN_FILENO) != 0)
@@ -59,22 +58,22 @@ Result<Verdict> triage(const Arguments& arguments) {
           {.message = "there is no log to read", .fix = "name one, or pipe one in: `meshci triage slurm-123.out`"});
     paths.emplace_back("-");
   }
-  const auto rules = driver::read_rules(arguments.rules_file, arguments.step_patterns);
+  const auto rules = triage::read_rules(arguments.rules_file, arguments.step_patterns);
   if (!rules) return fail(rules.error());
   Results results(arguments.json);
   for (const std::string& path : paths) {
     const auto files = files_named_by(path);
     if (!files) results.add(path, {.faults = {files.error()}});
     for (const std::string& file : files.value_or(std::vector<std::string>()))
-      results.add(file, driver::triage_log(file, rules->book()));
+      results.add(file, triage::triage_log(file, rules->book()));
   }
-  for (const std::string& folder : arguments.dump_folders) results.add(folder, driver::triage_dumps(folder));
+  for (const std::string& folder : arguments.dump_folders) results.add(folder, triage::triage_dumps(folder));
   return results.finish();
 }
 
-Result<Verdict> retriage(const Arguments& arguments) {
+Result<ExitCode> retriage(const Arguments& arguments) {
   const auto access = arguments.dry_run ? store::Access::read : store::Access::write;
-  driver::RetriageRequest request{.rules_file = arguments.rules_file, .dry_run = arguments.dry_run};
+  operations::RetriageRequest request{.rules_file = arguments.rules_file, .dry_run = arguments.dry_run};
   if (!arguments.pipeline.empty()) {
     const auto found = find_pipeline(arguments, store::Access::read);
     if (!found) return fail(found.error());
@@ -83,15 +82,15 @@ Result<Verdict> retriage(const Arguments& arguments) {
   auto store = open_store(arguments, access);
   if (!store) return fail(store.error());
   if (request.pipelines.empty()) request.pipelines = store->pipelines_with_diagnoses();
-  const auto done = driver::retriage(*store, request);
+  const auto done = operations::retriage(*store, request);
   if (!done) return fail(done.error());
   for (const InputError& warning : done->warnings) print_problem(warning, Severity::warning);
   print(arguments.json ? report::retriaged_json(done->attempts)
                        : report::retriaged_text(done->attempts, arguments.dry_run, style_for(STDOUT_FILENO)));
-  return Verdict::all_is_well;
+  return ExitCode::all_is_well;
 }
 
-Result<Verdict> incidents(const Arguments& arguments) {
+Result<ExitCode> incidents(const Arguments& arguments) {
   Arguments asked = arguments;
   if (asked.pipeline.empty()) {
     const auto store = open_store(arguments, store::Access::read);
@@ -102,11 +101,11 @@ Result<Verdict> incidents(const Arguments& arguments) {
   const auto found = find_pipeline(asked, store::Access::read);
   if (!found) return fail(found.error());
   const Pipeline& pipeline = found->pipeline;
-  const auto list = driver::incidents_after(found->store, pipeline.id,
-                                            arguments.all ? driver::IncidentsOf::all_time : driver::IncidentsOf::open);
+  const auto list = history::incidents_after(
+      found->store, pipeline.id, arguments.all ? history::IncidentsOf::all_time : history::IncidentsOf::open);
   if (list.empty()) print_aside(fmt::format("As of pipeline {} there is no incident.\n", pipeline.id));
   print(arguments.json ? report::incidents_json(list) : report::incidents_text(list, style_for(STDOUT_FILENO)));
-  return Verdict::all_is_well;
+  return ExitCode::all_is_well;
 }
 
 }  // namespace meshci::cli

@@ -6,9 +6,9 @@
 #include <fmt/core.h>
 #include <re2/re2.h>
 
-#include "core/shell.h"
+#include "common/core/shell.h"
+#include "common/yaml/yaml.h"
 #include "recipes/config_checks.h"
-#include "recipes/yaml.h"
 
 namespace meshci::recipes {
 namespace {

@@ -4,11 +4,11 @@
 
 #include <fmt/core.h>
 
-#include "core/text.h"
-#include "platform/tree.h"
+#include "common/core/text.h"
+#include "common/platform/tree.h"
+#include "common/yaml/yaml.h"
 #include "recipes/automodel_jobs.h"
 #include "recipes/fields.h"
-#include "recipes/yaml.h"
 
 namespace meshci::recipes {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/error.h"
-#include "core/recipe.h"
+#include "common/core/error.h"
+#include "common/core/recipe.h"
 #include "recipes/recipe_file.h"
 
 namespace meshci::recipes {

@@ -6,12 +6,12 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "core/shell.h"
-#include "core/text.h"
-#include "platform/tree.h"
+#include "common/core/shell.h"
+#include "common/core/text.h"
+#include "common/platform/tree.h"
+#include "common/yaml/yaml.h"
 #include "recipes/config_checks.h"
 #include "recipes/torchrun.h"
-#include "recipes/yaml.h"
 
 namespace meshci::recipes {
 namespace {

@@ -4,7 +4,7 @@
 #include <cctype>
 #include <utility>
 
-#include "core/cluster.h"
+#include "common/core/cluster.h"
 #include "recipes/expectation_block.h"
 #include "recipes/probe_block.h"
 

@@ -6,9 +6,9 @@
 #include <string>
 #include <vector>
 
-#include "core/recipe.h"
+#include "common/core/recipe.h"
+#include "common/yaml/value.h"
 #include "recipes/fields.h"
-#include "recipes/value.h"
 
 namespace meshci::recipes {
 

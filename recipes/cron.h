@@ -4,8 +4,8 @@
 #include <optional>
 #include <string>
 
-#include "core/error.h"
-#include "core/time.h"
+#include "common/core/error.h"
+#include "common/core/time.h"
 
 namespace date {
 class time_zone;  // NOLINT(readability-identifier-naming): it is that library's.

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/expectation.h"
+#include "common/core/expectation.h"
 #include "recipes/fields.h"
 
 namespace meshci::recipes {

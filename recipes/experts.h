@@ -6,9 +6,9 @@
 #include <set>
 #include <string>
 
-#include "core/recipe.h"
-#include "platform/files.h"
-#include "recipes/value.h"
+#include "common/core/recipe.h"
+#include "common/platform/files.h"
+#include "common/yaml/value.h"
 
 namespace meshci::recipes {
 

@@ -7,7 +7,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "core/time.h"
+#include "common/core/time.h"
 
 namespace meshci::recipes {
 namespace {

@@ -7,10 +7,10 @@
 #include <string>
 #include <vector>
 
-#include "core/error.h"
-#include "core/names.h"
-#include "core/problem.h"
-#include "recipes/value.h"
+#include "common/core/error.h"
+#include "common/core/names.h"
+#include "common/core/problem.h"
+#include "common/yaml/value.h"
 
 namespace meshci::recipes {
 

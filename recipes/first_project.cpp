@@ -10,11 +10,11 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "platform/tree.h"
+#include "common/platform/tree.h"
+#include "common/yaml/yaml.h"
 #include "recipes/autodeploy.h"
 #include "recipes/automodel.h"
 #include "recipes/torchtitan.h"
-#include "recipes/yaml.h"
 
 namespace meshci::recipes {
 namespace {

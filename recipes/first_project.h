@@ -3,9 +3,9 @@
 #include <string>
 #include <vector>
 
-#include "core/cluster.h"
-#include "core/error.h"
-#include "platform/files.h"
+#include "common/core/cluster.h"
+#include "common/core/error.h"
+#include "common/platform/files.h"
 
 namespace meshci::recipes {
 

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cassert>
 
-#include "platform/tree.h"
-#include "recipes/yaml.h"
+#include "common/platform/tree.h"
+#include "common/yaml/yaml.h"
 
 namespace meshci::recipes {
 namespace {

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "core/problem.h"
+#include "common/core/problem.h"
 #include "recipes/fields.h"
 
 namespace meshci::recipes {

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "common/yaml/yaml.h"
 #include "recipes/fields.h"
-#include "recipes/yaml.h"
 
 namespace meshci::recipes {
 namespace {

@@ -5,10 +5,10 @@
 #include <string>
 #include <vector>
 
-#include "core/error.h"
-#include "platform/files.h"
+#include "common/core/error.h"
+#include "common/platform/files.h"
+#include "common/yaml/value.h"
 #include "recipes/ci_block.h"
-#include "recipes/value.h"
 
 namespace meshci::recipes {
 

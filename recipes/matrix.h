@@ -2,8 +2,8 @@
 
 #include <vector>
 
-#include "core/recipe.h"
-#include "recipes/value.h"
+#include "common/core/recipe.h"
+#include "common/yaml/value.h"
 
 namespace meshci::recipes {
 

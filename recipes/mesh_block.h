@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "core/recipe.h"
+#include "common/core/recipe.h"
 #include "recipes/layers.h"
 
 namespace meshci::recipes {

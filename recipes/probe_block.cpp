@@ -6,7 +6,7 @@
 #include <fmt/ranges.h>
 #include <re2/re2.h>
 
-#include "core/shell.h"
+#include "common/core/shell.h"
 
 namespace meshci::recipes {
 namespace {

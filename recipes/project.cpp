@@ -5,14 +5,14 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "platform/tree.h"
+#include "common/platform/tree.h"
+#include "common/yaml/yaml.h"
 #include "recipes/autodeploy.h"
 #include "recipes/automodel.h"
 #include "recipes/cron.h"
 #include "recipes/fields.h"
 #include "recipes/slurm_block.h"
 #include "recipes/torchtitan.h"
-#include "recipes/yaml.h"
 
 namespace meshci::recipes {
 namespace {

@@ -6,12 +6,12 @@
 #include <string>
 #include <vector>
 
-#include "core/cluster.h"
-#include "core/error.h"
-#include "core/names.h"
-#include "core/pipeline.h"
-#include "core/recipe.h"
-#include "platform/files.h"
+#include "common/core/cluster.h"
+#include "common/core/error.h"
+#include "common/core/names.h"
+#include "common/core/pipeline.h"
+#include "common/core/recipe.h"
+#include "common/platform/files.h"
 #include "recipes/incompatibilities.h"
 
 namespace meshci::recipes {
@@ -63,9 +63,6 @@ struct Project {
   platform::Path exported_from;    // The user's own tree, where `tree` is an export of one of its commits.
   bool with_known_issues = false;  // Recipes with a known_issue_id are read as turned off, and not left out.
 };
-
-// How the reason for leaving out such a recipe begins.
-constexpr const char* kKnownIssue = "known issue ";
 
 // Reads `project_file`, or else meshci.yaml at the root of the tree.
 Result<Project> load_project(const platform::Path& tree, const std::optional<platform::Path>& project_file);

@@ -5,8 +5,8 @@
 
 #include <re2/re2.h>
 
-#include "core/text.h"
-#include "platform/tree.h"
+#include "common/core/text.h"
+#include "common/platform/tree.h"
 #include "recipes/fields.h"
 
 namespace meshci::recipes {

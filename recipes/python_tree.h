@@ -5,7 +5,7 @@
 #include <set>
 #include <string>
 
-#include "platform/files.h"
+#include "common/platform/files.h"
 
 namespace meshci::recipes {
 

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "common/yaml/yaml.h"
 #include "recipes/expectation_block.h"
-#include "recipes/yaml.h"
 
 namespace meshci::recipes {
 namespace {

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "core/recipe.h"
+#include "common/core/recipe.h"
 #include "recipes/ci_block.h"
 #include "recipes/experts.h"
 #include "recipes/layers.h"

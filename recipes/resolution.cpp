@@ -2,10 +2,10 @@
 
 #include <fmt/core.h>
 
+#include "common/yaml/value_json.h"
+#include "common/yaml/yaml.h"
 #include "recipes/scope.h"
 #include "recipes/templates.h"
-#include "recipes/value_json.h"
-#include "recipes/yaml.h"
 
 namespace meshci::recipes {
 namespace {

@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "core/error.h"
-#include "core/time.h"
+#include "common/core/error.h"
+#include "common/core/time.h"
 #include "recipes/project.h"
 
 namespace meshci::recipes {

@@ -5,8 +5,8 @@
 #include <set>
 #include <string>
 
-#include "core/error.h"
-#include "core/recipe.h"
+#include "common/core/error.h"
+#include "common/core/recipe.h"
 #include "recipes/project.h"
 #include "recipes/recipe_file.h"
 

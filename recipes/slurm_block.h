@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/slurm_settings.h"
+#include "common/core/slurm_settings.h"
 #include "recipes/fields.h"
 
 namespace meshci::recipes {

@@ -3,7 +3,7 @@
 #include <array>
 #include <ctime>
 
-#include "recipes/yaml.h"
+#include "common/yaml/yaml.h"
 
 namespace meshci::recipes {
 namespace {

@@ -3,9 +3,9 @@
 #include <string>
 #include <vector>
 
-#include "core/recipe.h"
-#include "core/time.h"
-#include "recipes/value.h"
+#include "common/core/recipe.h"
+#include "common/core/time.h"
+#include "common/yaml/value.h"
 
 namespace meshci::recipes {
 

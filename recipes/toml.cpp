@@ -6,7 +6,7 @@
 
 #include <fmt/core.h>
 
-#include "recipes/yaml.h"
+#include "common/yaml/yaml.h"
 
 namespace meshci::recipes {
 namespace {

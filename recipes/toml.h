@@ -2,9 +2,9 @@
 
 #include <string>
 
-#include "core/error.h"
-#include "platform/files.h"
-#include "recipes/value.h"
+#include "common/core/error.h"
+#include "common/platform/files.h"
+#include "common/yaml/value.h"
 
 namespace meshci::recipes {
 

@@ -5,13 +5,13 @@
 #include <fmt/core.h>
 #include <re2/re2.h>
 
-#include "platform/tree.h"
+#include "common/platform/tree.h"
+#include "common/yaml/yaml.h"
 #include "recipes/config_checks.h"
 #include "recipes/expectation_block.h"
 #include "recipes/mesh_block.h"
 #include "recipes/toml.h"
 #include "recipes/torchtitan_settings.h"
-#include "recipes/yaml.h"
 
 namespace meshci::recipes {
 namespace {

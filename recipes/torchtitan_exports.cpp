@@ -2,12 +2,12 @@
 
 #include <utility>
 
-#include "core/text.h"
-#include "platform/import_guard.h"
-#include "platform/origin.h"
-#include "platform/process.h"
-#include "platform/reach.h"
-#include "recipes/yaml.h"
+#include "common/core/text.h"
+#include "common/platform/import_guard.h"
+#include "common/platform/origin.h"
+#include "common/platform/process.h"
+#include "common/platform/reach.h"
+#include "common/yaml/yaml.h"
 
 namespace meshci::recipes {
 namespace {

@@ -8,8 +8,8 @@
 #include <set>
 #include <string>
 
-#include "platform/files.h"
-#include "recipes/value.h"
+#include "common/platform/files.h"
+#include "common/yaml/value.h"
 
 namespace meshci::recipes {
 

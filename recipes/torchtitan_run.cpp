@@ -5,9 +5,9 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "core/shell.h"
+#include "common/core/shell.h"
+#include "common/yaml/value_json.h"
 #include "recipes/torchrun.h"
-#include "recipes/value_json.h"
 
 namespace meshci::recipes {
 namespace {

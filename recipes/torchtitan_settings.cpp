@@ -4,7 +4,7 @@
 
 #include <fmt/core.h>
 
-#include "core/text.h"
+#include "common/core/text.h"
 #include "recipes/toml.h"
 
 namespace meshci::recipes {

@@ -3,7 +3,7 @@
 #include <cctype>
 #include <cstring>
 
-#include "platform/tree.h"
+#include "common/platform/tree.h"
 #include "recipes/python_tree.h"
 
 namespace meshci::recipes {

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "platform/files.h"
+#include "common/platform/files.h"
 
 namespace meshci::recipes {
 

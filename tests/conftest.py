@@ -4,10 +4,16 @@ import subprocess
 
 import pytest
 from harness import BIN, ROOT, Project
-from slurm.lab import Lab, running_cluster, running_lab
+from lab import Lab, running_cluster, running_lab
+from server.served import Peer, Service
 
 # Each takes minutes. Begun last, they would leave the other workers idle.
-SLOW_FILES = ("probes/test_cuda.py", "slurm/test_faults.py", "slurm/test_executor.py", "regression/test_bisect.py")
+SLOW_FILES = (
+    "probes/test_cuda.py",
+    "executors/test_faults.py",
+    "executors/test_executor.py",
+    "operations/test_bisect.py",
+)
 
 
 def pytest_collection_modifyitems(config, items):
@@ -79,3 +85,19 @@ def torch_path():
     if not shutil.which("torchrun", path=path):
         pytest.skip("needs PyTorch: put torchrun on PATH, or micromamba for scripts/test to install it with")
     return path
+
+
+@pytest.fixture
+def service(project):
+    made = Service(project)
+    yield made
+    if made.process:
+        made.stop()
+
+
+@pytest.fixture
+def peers():
+    made = []
+    yield lambda kind=Peer, *words: made.append(kind(*words)) or made[-1]
+    for peer in made:
+        peer.close()

@@ -4,8 +4,8 @@
 #include <string>
 #include <string_view>
 
-#include "platform/files.h"
-#include "platform/random.h"
+#include "common/platform/files.h"
+#include "common/platform/random.h"
 
 namespace meshci {
 

@@ -2,7 +2,7 @@
 
 #include <cassert>
 
-#include "core/embedded.h"
+#include "common/core/embedded.h"
 
 namespace meshci::web {
 

@@ -1,12 +1,12 @@
-#include "agent/cuda_versions.h"
+#include "agent/environment/cuda_versions.h"
 
 #include <algorithm>
 #include <cctype>
 
+#include "agent/environment/package_metadata.h"
 #include "agent/file_head.h"
-#include "agent/package_metadata.h"
 #include "agent/words.h"
-#include "platform/folder.h"
+#include "common/platform/folder.h"
 
 namespace meshci::agent {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <string>
 
-#include "agent/interpreter.h"
-#include "agent/packages.h"
+#include "agent/environment/interpreter.h"
+#include "agent/environment/packages.h"
 
 namespace meshci::agent {
 

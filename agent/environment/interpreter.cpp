@@ -1,4 +1,4 @@
-#include "agent/interpreter.h"
+#include "agent/environment/interpreter.h"
 
 #include <algorithm>
 #include <array>

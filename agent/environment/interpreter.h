@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "core/recipe.h"
-#include "platform/files.h"
+#include "common/core/recipe.h"
+#include "common/platform/files.h"
 
 namespace meshci::agent {
 

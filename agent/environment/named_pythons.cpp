@@ -1,10 +1,10 @@
-#include "agent/named_pythons.h"
+#include "agent/environment/named_pythons.h"
 
 #include <algorithm>
 #include <cctype>
 
+#include "agent/environment/shell_state.h"
 #include "agent/file_head.h"
-#include "agent/shell_state.h"
 #include "agent/words.h"
 
 namespace meshci::agent {

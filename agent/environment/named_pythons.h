@@ -5,8 +5,8 @@
 
 #include <vector>
 
-#include "agent/interpreter.h"
-#include "platform/process.h"
+#include "agent/environment/interpreter.h"
+#include "common/platform/process.h"
 
 namespace meshci::agent {
 

@@ -1,4 +1,4 @@
-#include "agent/package_metadata.h"
+#include "agent/environment/package_metadata.h"
 
 #include <algorithm>
 #include <cctype>

@@ -1,10 +1,10 @@
-#include "agent/packages.h"
+#include "agent/environment/packages.h"
 
 #include <algorithm>
 #include <functional>
 
+#include "agent/environment/package_metadata.h"
 #include "agent/file_head.h"
-#include "agent/package_metadata.h"
 
 namespace meshci::agent {
 namespace {

@@ -1,12 +1,12 @@
-#include "agent/surveyor.h"
+#include "agent/environment/recorder.h"
 
 #include <algorithm>
 #include <mutex>
 
-#include "agent/nvidia_smi.h"
-#include "agent/own_imports.h"
-#include "agent/seen_pythons.h"
-#include "agent/software.h"
+#include "agent/environment/seen_pythons.h"
+#include "agent/environment/software.h"
+#include "agent/health/nvidia_smi.h"
+#include "agent/ranks/own_imports.h"
 
 namespace meshci::agent {
 namespace {
@@ -45,7 +45,7 @@ Environment describe_gpus(const std::vector<GpuState>& gpus, const std::optional
 
 }  // namespace
 
-struct Surveyor::Findings {
+struct EnvironmentRecorder::Findings {
   std::mutex mutex;
   std::optional<Environment> software;
   Environment gpus;
@@ -85,7 +85,8 @@ struct Surveyor::Findings {
   }
 };
 
-Surveyor::Surveyor(SpoolWriter& spool, const AttemptDir& dir, const platform::Command& command, pid_t rank)
+EnvironmentRecorder::EnvironmentRecorder(SpoolWriter& spool, const AttemptDir& dir, const platform::Command& command,
+                                         pid_t rank)
     : spool_(spool), findings_(std::make_shared<Findings>()) {
   software_.emplace([findings = findings_, dir, command, rank, ended = job_ended_.get_token()](
                         const std::stop_token& stop) { findings->follow(dir, command, rank, ended, stop); },
@@ -97,7 +98,7 @@ Surveyor::Surveyor(SpoolWriter& spool, const AttemptDir& dir, const platform::Co
                 kStopPatience);
 }
 
-void Surveyor::record() {
+void EnvironmentRecorder::record() {
   if (written_ || (gpus_ && !gpus_->done())) return;
   std::unique_lock lock(findings_->mutex);
   if (!findings_->software) return;
@@ -105,20 +106,22 @@ void Surveyor::record() {
   write();
 }
 
-bool Surveyor::done(milliseconds limit) const { return software_->done(limit) && (!gpus_ || gpus_->done(limit)); }
+bool EnvironmentRecorder::done(milliseconds limit) const {
+  return software_->done(limit) && (!gpus_ || gpus_->done(limit));
+}
 
-void Surveyor::finish() {
+void EnvironmentRecorder::finish() {
   software_.reset();
   gpus_.reset();
   write();
 }
 
-std::optional<AgentFailed> Surveyor::foreign_import() const {
+std::optional<AgentFailed> EnvironmentRecorder::foreign_import() const {
   const std::lock_guard lock(findings_->mutex);
   return findings_->foreign_import;
 }
 
-void Surveyor::write() {
+void EnvironmentRecorder::write() {
   const std::lock_guard lock(findings_->mutex);
   Environment whole = findings_->software.value_or(Environment{});
   whole.versions.insert(findings_->gpus.versions.begin(), findings_->gpus.versions.end());

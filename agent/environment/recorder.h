@@ -6,18 +6,18 @@
 #include <stop_token>
 
 #include "agent/background.h"
-#include "agent/spool_writer.h"
-#include "core/environment.h"
-#include "core/launch.h"
-#include "platform/process.h"
+#include "agent/ranks/spool_writer.h"
+#include "common/core/environment.h"
+#include "common/core/launch.h"
+#include "common/platform/process.h"
 
 namespace meshci::agent {
 
 // Records a job's Environment: once it is under way, in case the node is lost, and again if its end shows another.
-class Surveyor {
+class EnvironmentRecorder {
  public:
   // `rank` is the process that runs `command`.
-  Surveyor(SpoolWriter& spool, const AttemptDir& dir, const platform::Command& command, pid_t rank);
+  EnvironmentRecorder(SpoolWriter& spool, const AttemptDir& dir, const platform::Command& command, pid_t rank);
 
   // Writes the first record, when there is one. It does not wait.
   void record();

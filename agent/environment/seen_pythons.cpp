@@ -1,13 +1,13 @@
-#include "agent/seen_pythons.h"
+#include "agent/environment/seen_pythons.h"
 
 #include <algorithm>
 #include <utility>
 
-#include "agent/family.h"
-#include "agent/python_stack.h"
-#include "agent/shell_state.h"
+#include "agent/environment/shell_state.h"
+#include "agent/observation/family.h"
+#include "agent/observation/python_stack.h"
 #include "agent/words.h"
-#include "platform/folder.h"
+#include "common/platform/folder.h"
 
 namespace meshci::agent {
 namespace {

@@ -4,7 +4,7 @@
 
 #include <vector>
 
-#include "agent/interpreter.h"
+#include "agent/environment/interpreter.h"
 
 namespace meshci::agent {
 

@@ -1,4 +1,4 @@
-#include "agent/shell_state.h"
+#include "agent/environment/shell_state.h"
 
 #include <unistd.h>
 

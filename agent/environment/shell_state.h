@@ -3,9 +3,9 @@
 #include <set>
 #include <string>
 
-#include "agent/shell_text.h"
-#include "core/recipe.h"
-#include "platform/files.h"
+#include "agent/environment/shell_text.h"
+#include "common/core/recipe.h"
+#include "common/platform/files.h"
 
 namespace meshci::agent {
 

@@ -1,4 +1,4 @@
-#include "agent/shell_text.h"
+#include "agent/environment/shell_text.h"
 
 #include <algorithm>
 #include <cctype>

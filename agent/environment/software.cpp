@@ -1,10 +1,10 @@
-#include "agent/software.h"
+#include "agent/environment/software.h"
 
 #include <algorithm>
 
-#include "agent/cuda_versions.h"
-#include "agent/named_pythons.h"
-#include "agent/package_metadata.h"
+#include "agent/environment/cuda_versions.h"
+#include "agent/environment/named_pythons.h"
+#include "agent/environment/package_metadata.h"
 
 namespace meshci::agent {
 namespace {

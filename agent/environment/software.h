@@ -3,9 +3,9 @@
 #include <stop_token>
 #include <vector>
 
-#include "agent/interpreter.h"
-#include "core/environment.h"
-#include "platform/process.h"
+#include "agent/environment/interpreter.h"
+#include "common/core/environment.h"
+#include "common/platform/process.h"
 
 namespace meshci::agent {
 

@@ -1,8 +1,8 @@
-#include "agent/check.h"
+#include "agent/health/check.h"
 
-#include "agent/infiniband.h"
-#include "agent/kernel_log.h"
-#include "platform/clock.h"
+#include "agent/health/infiniband.h"
+#include "agent/health/kernel_log.h"
+#include "common/platform/clock.h"
 
 namespace meshci::agent {
 namespace {

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "agent/node_options.h"
+#include "agent/health/node_options.h"
 
 namespace meshci::agent {
 

@@ -1,4 +1,4 @@
-#include "agent/daemon.h"
+#include "agent/health/daemon.h"
 
 #include <sys/stat.h>
 
@@ -6,12 +6,12 @@
 #include <csignal>
 #include <iostream>
 
-#include "agent/infiniband.h"
-#include "agent/kernel_log.h"
+#include "agent/health/infiniband.h"
+#include "agent/health/kernel_log.h"
 #include "agent/words.h"
-#include "core/json.h"
-#include "platform/clock.h"
-#include "platform/signals.h"
+#include "common/core/json.h"
+#include "common/platform/clock.h"
+#include "common/platform/signals.h"
 
 namespace meshci::agent {
 namespace {

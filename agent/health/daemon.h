@@ -2,7 +2,7 @@
 
 #include <chrono>
 
-#include "agent/node_options.h"
+#include "agent/health/node_options.h"
 
 namespace meshci::agent {
 

@@ -1,9 +1,9 @@
-#include "agent/health.h"
+#include "agent/health/health.h"
 
 #include <algorithm>
 #include <set>
 
-#include "agent/kernel_log.h"
+#include "agent/health/kernel_log.h"
 
 namespace meshci::agent {
 namespace {

@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "agent/nvidia_smi.h"
-#include "core/node_report.h"
+#include "agent/health/nvidia_smi.h"
+#include "common/core/node_report.h"
 
 namespace meshci::agent {
 

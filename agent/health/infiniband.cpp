@@ -1,9 +1,9 @@
-#include "agent/infiniband.h"
+#include "agent/health/infiniband.h"
 
 #include <algorithm>
 
 #include "agent/words.h"
-#include "platform/folder.h"
+#include "common/platform/folder.h"
 
 namespace meshci::agent {
 namespace {

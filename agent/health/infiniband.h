@@ -2,8 +2,8 @@
 
 #include <vector>
 
-#include "core/node_report.h"
-#include "platform/files.h"
+#include "common/core/node_report.h"
+#include "common/platform/files.h"
 
 namespace meshci::agent {
 

@@ -1,4 +1,4 @@
-#include "agent/kernel_log.h"
+#include "agent/health/kernel_log.h"
 
 #include <fcntl.h>
 

@@ -3,8 +3,8 @@
 #include <chrono>
 #include <string>
 
-#include "agent/health.h"
-#include "platform/files.h"
+#include "agent/health/health.h"
+#include "common/platform/files.h"
 
 namespace meshci::agent {
 

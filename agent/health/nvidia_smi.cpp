@@ -1,4 +1,4 @@
-#include "agent/nvidia_smi.h"
+#include "agent/health/nvidia_smi.h"
 
 #include <algorithm>
 #include <condition_variable>

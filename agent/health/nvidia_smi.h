@@ -9,7 +9,7 @@
 
 #include "agent/background.h"
 #include "agent/tool.h"
-#include "core/node_report.h"
+#include "common/core/node_report.h"
 
 namespace meshci::agent {
 

@@ -1,10 +1,10 @@
-#include "agent/doing.h"
+#include "agent/observation/doing.h"
 
 #include <sys/syscall.h>
 
 #include <filesystem>
 
-#include "agent/family.h"
+#include "agent/observation/family.h"
 #include "agent/words.h"
 
 namespace meshci::agent {

@@ -2,7 +2,7 @@
 
 #include <sys/types.h>
 
-#include "core/observations.h"
+#include "common/core/observations.h"
 
 namespace meshci::agent {
 

@@ -1,12 +1,12 @@
-#include "agent/examine.h"
+#include "agent/observation/examine.h"
 
 #include <algorithm>
 #include <map>
 
-#include "agent/doing.h"
-#include "agent/family.h"
-#include "agent/nvidia_smi.h"
-#include "agent/python_stack.h"
+#include "agent/health/nvidia_smi.h"
+#include "agent/observation/doing.h"
+#include "agent/observation/family.h"
+#include "agent/observation/python_stack.h"
 #include "agent/words.h"
 
 namespace meshci::agent {

@@ -7,8 +7,8 @@
 #include <string>
 #include <vector>
 
-#include "agent/last_lines.h"
-#include "core/observations.h"
+#include "agent/observation/last_lines.h"
+#include "common/core/observations.h"
 
 namespace meshci::agent {
 

@@ -1,4 +1,4 @@
-#include "agent/family.h"
+#include "agent/observation/family.h"
 
 #include <dirent.h>
 
@@ -7,7 +7,7 @@
 
 #include "agent/tool.h"
 #include "agent/words.h"
-#include "platform/files.h"
+#include "common/platform/files.h"
 
 namespace meshci::agent {
 namespace {

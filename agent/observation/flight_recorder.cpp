@@ -1,10 +1,10 @@
-#include "agent/flight_recorder.h"
+#include "agent/observation/flight_recorder.h"
 
 #include <fcntl.h>
 
 #include "agent/background.h"
-#include "platform/folder.h"
-#include "platform/random.h"
+#include "common/platform/folder.h"
+#include "common/platform/random.h"
 
 namespace meshci::agent {
 namespace {

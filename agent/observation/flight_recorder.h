@@ -3,8 +3,8 @@
 #include <stop_token>
 #include <string>
 
-#include "core/launch.h"
-#include "platform/files.h"
+#include "common/core/launch.h"
+#include "common/platform/files.h"
 
 namespace meshci::agent {
 

@@ -1,4 +1,4 @@
-#include "agent/last_lines.h"
+#include "agent/observation/last_lines.h"
 
 #include "agent/words.h"
 

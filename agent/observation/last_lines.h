@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-#include "core/observations.h"
+#include "common/core/observations.h"
 
 namespace meshci::agent {
 

@@ -1,6 +1,6 @@
-#include "agent/observer.h"
+#include "agent/observation/observer.h"
 
-#include "agent/sampler.h"
+#include "agent/observation/sampler.h"
 
 namespace meshci::agent {
 namespace {

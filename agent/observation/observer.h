@@ -7,9 +7,9 @@
 #include <vector>
 
 #include "agent/background.h"
-#include "agent/examine.h"
-#include "agent/spool_writer.h"
-#include "core/recipe.h"
+#include "agent/observation/examine.h"
+#include "agent/ranks/spool_writer.h"
+#include "common/core/recipe.h"
 
 namespace meshci::agent {
 

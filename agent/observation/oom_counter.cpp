@@ -1,9 +1,9 @@
-#include "agent/oom_counter.h"
+#include "agent/observation/oom_counter.h"
 
 #include <cstdlib>
 #include <string_view>
 
-#include "platform/files.h"
+#include "common/platform/files.h"
 
 namespace meshci::agent {
 namespace {

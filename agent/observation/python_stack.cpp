@@ -1,4 +1,4 @@
-#include "agent/python_stack.h"
+#include "agent/observation/python_stack.h"
 
 #include <unistd.h>
 

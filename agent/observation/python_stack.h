@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "core/observations.h"
+#include "common/core/observations.h"
 
 namespace meshci::agent {
 

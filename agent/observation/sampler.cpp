@@ -1,9 +1,9 @@
-#include "agent/sampler.h"
+#include "agent/observation/sampler.h"
 
 #include <algorithm>
 
-#include "agent/family.h"
-#include "agent/nvidia_smi.h"
+#include "agent/health/nvidia_smi.h"
+#include "agent/observation/family.h"
 #include "agent/words.h"
 
 namespace meshci::agent {

@@ -1,10 +1,10 @@
-#include "agent/allocation.h"
+#include "agent/ranks/allocation.h"
 
 #include <cctype>
 #include <sstream>
 
-#include "core/json.h"
-#include "platform/process.h"
+#include "common/core/json.h"
+#include "common/platform/process.h"
 
 namespace meshci::agent {
 namespace {

@@ -4,7 +4,7 @@
 
 #include <string>
 
-#include "core/launch.h"
+#include "common/core/launch.h"
 
 namespace meshci::agent {
 

@@ -1,4 +1,4 @@
-#include "agent/keeper.h"
+#include "agent/ranks/keeper.h"
 
 #include <sys/prctl.h>
 #include <sys/wait.h>
@@ -7,8 +7,8 @@
 #include <csignal>
 #include <thread>
 
-#include "platform/files.h"
-#include "platform/process_table.h"
+#include "common/platform/files.h"
+#include "common/platform/process_table.h"
 
 namespace meshci::agent {
 namespace {

@@ -1,4 +1,4 @@
-#include "agent/launcher.h"
+#include "agent/ranks/launcher.h"
 
 #include <algorithm>
 #include <sstream>

@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "core/launch.h"
-#include "platform/process.h"
+#include "common/core/launch.h"
+#include "common/platform/process.h"
 
 namespace meshci::agent {
 

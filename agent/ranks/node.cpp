@@ -1,17 +1,17 @@
-#include "agent/node.h"
+#include "agent/ranks/node.h"
 
 #include <fcntl.h>
 
 #include <cerrno>
 #include <csignal>
 
-#include "agent/allocation.h"
-#include "agent/launcher.h"
-#include "agent/own_imports.h"
-#include "agent/port.h"
-#include "agent/spool_writer.h"
-#include "agent/supervisor.h"
-#include "core/json.h"
+#include "agent/ranks/allocation.h"
+#include "agent/ranks/launcher.h"
+#include "agent/ranks/own_imports.h"
+#include "agent/ranks/port.h"
+#include "agent/ranks/spool_writer.h"
+#include "agent/ranks/supervisor.h"
+#include "common/core/json.h"
 
 namespace meshci::agent {
 namespace {

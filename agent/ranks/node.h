@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "core/launch.h"
+#include "common/core/launch.h"
 
 namespace meshci::agent {
 

@@ -1,10 +1,10 @@
-#include "agent/orders.h"
+#include "agent/ranks/orders.h"
 
 #include <fcntl.h>
 
-#include "core/json.h"
-#include "platform/files.h"
-#include "platform/stop_file.h"
+#include "common/core/json.h"
+#include "common/platform/files.h"
+#include "common/platform/stop_file.h"
 
 namespace meshci::agent {
 namespace {

@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "agent/background.h"
-#include "core/launch.h"
+#include "common/core/launch.h"
 
 namespace meshci::agent {
 

@@ -1,4 +1,4 @@
-#include "agent/output_stream.h"
+#include "agent/ranks/output_stream.h"
 
 #include <utility>
 

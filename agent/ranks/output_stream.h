@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "agent/step_lines.h"
+#include "agent/ranks/step_lines.h"
 
 namespace meshci::agent {
 

@@ -1,11 +1,11 @@
-#include "agent/own_imports.h"
+#include "agent/ranks/own_imports.h"
 
 #include <algorithm>
 #include <set>
 
 #include "agent/tool.h"
 #include "agent/words.h"
-#include "platform/origin.h"
+#include "common/platform/origin.h"
 
 namespace meshci::agent {
 namespace {

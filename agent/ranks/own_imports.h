@@ -1,14 +1,14 @@
 #pragma once
 
-// A job runs its own commit's code, or does not pass. See platform/import_guard.py.
+// A job runs its own commit's code, or does not pass. See common/platform/import_guard.py.
 
 #include <optional>
 #include <stop_token>
 #include <vector>
 
-#include "agent/interpreter.h"
-#include "core/event.h"
-#include "core/launch.h"
+#include "agent/environment/interpreter.h"
+#include "common/core/event.h"
+#include "common/core/launch.h"
 
 namespace meshci::agent {
 

@@ -1,4 +1,4 @@
-#include "agent/port.h"
+#include "agent/ranks/port.h"
 
 #include <netinet/in.h>
 #include <sys/socket.h>
@@ -7,7 +7,7 @@
 #include <random>
 #include <string>
 
-#include "core/error.h"
+#include "common/core/error.h"
 
 namespace meshci::agent {
 namespace {

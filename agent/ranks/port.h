@@ -1,6 +1,6 @@
 #pragma once
 
-#include "platform/descriptor.h"
+#include "common/platform/descriptor.h"
 
 namespace meshci::agent {
 

@@ -1,10 +1,10 @@
-#include "agent/spool_writer.h"
+#include "agent/ranks/spool_writer.h"
 
 #include <cerrno>
 #include <thread>
 
-#include "logs/spool.h"
-#include "platform/files.h"
+#include "common/logs/spool.h"
+#include "common/platform/files.h"
 
 namespace meshci::agent {
 namespace {

@@ -7,10 +7,10 @@
 #include <mutex>
 #include <string>
 
-#include "agent/step_lines.h"
-#include "core/event.h"
-#include "platform/clock.h"
-#include "platform/descriptor.h"
+#include "agent/ranks/step_lines.h"
+#include "common/core/event.h"
+#include "common/platform/clock.h"
+#include "common/platform/descriptor.h"
 
 namespace meshci::agent {
 

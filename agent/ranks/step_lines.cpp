@@ -1,4 +1,4 @@
-#include "agent/step_lines.h"
+#include "agent/ranks/step_lines.h"
 
 #include <algorithm>
 #include <cstring>

@@ -1,4 +1,4 @@
-#include "agent/supervisor.h"
+#include "agent/ranks/supervisor.h"
 
 #include <fcntl.h>
 #include <poll.h>
@@ -12,11 +12,11 @@
 #include <csignal>
 #include <cstring>
 
-#include "agent/named_pythons.h"
-#include "agent/own_imports.h"
+#include "agent/environment/named_pythons.h"
+#include "agent/ranks/own_imports.h"
 #include "agent/tool.h"
-#include "platform/process_table.h"
-#include "platform/stop_file.h"
+#include "common/platform/process_table.h"
+#include "common/platform/stop_file.h"
 
 namespace meshci::agent {
 namespace {
@@ -83,7 +83,7 @@ void Supervisor::run(Launch launch, int node, const Master& master) {
                     *plans.at(0).command.variables);
   const auto deadline = Clock::now() + launch.time_limit;
   for (const ProcessPlan& plan : plans) start(plan);
-  if (node == 0) surveyor_.emplace(spool_, dir_, plans[0].command, children_[0].pid);
+  if (node == 0) recorder_.emplace(spool_, dir_, plans[0].command, children_[0].pid);
 
   auto next_redraw = Clock::now() + kRedrawPause;
   // The rest is looked at once a tick, however often output wakes the loop.
@@ -111,7 +111,7 @@ void Supervisor::fail(AgentFailed why) {
 
 bool Supervisor::finish() {
   if (observer_) observer_->finish();
-  if (surveyor_) finish_survey();
+  if (recorder_) finish_recording();
   reap();
   for (const auto until = Clock::now() + kStragglerGrace; has_children_ && Clock::now() < until;) wait_and_record(10ms);
   NodeFinished finished{.strays_killed = has_children_ ? end_descendants(kStrayTermGrace) : 0};
@@ -215,7 +215,7 @@ void Supervisor::check_oom() {
 
 void Supervisor::observe() {
   observer_->record();
-  if (surveyor_) surveyor_->record();
+  if (recorder_) recorder_->record();
   const auto inquiry = observer_->is_examining() ? std::nullopt : orders_.take_inquiry();
   if (!inquiry) return;
   std::vector<Subjects::Root> roots;
@@ -252,16 +252,16 @@ void Supervisor::await_flight_recorder() {
   for (const auto until = Clock::now() + kDumpPatience; !dumper.done() && Clock::now() < until;) wait_and_record(10ms);
 }
 
-void Supervisor::finish_survey() {
+void Supervisor::finish_recording() {
   const auto began = Clock::now();
-  surveyor_->job_ended();
-  while (!surveyor_->done(10ms)) {
+  recorder_->job_ended();
+  while (!recorder_->done(10ms)) {
     wait_and_record(0ms);
     const bool is_cancelled = signalled_ || orders_.stop() == StopReason::cancelled;
     if (Clock::now() - began >= (is_cancelled ? kSurveyPatienceOnCancel : kSurveyPatience)) break;
   }
-  surveyor_->finish();
-  if (auto foreign = surveyor_->foreign_import(); foreign && passed_) fail(std::move(*foreign));
+  recorder_->finish();
+  if (auto foreign = recorder_->foreign_import(); foreign && passed_) fail(std::move(*foreign));
 }
 
 // Returns how many there were.

@@ -5,17 +5,17 @@
 #include <string>
 #include <vector>
 
-#include "agent/flight_recorder.h"
-#include "agent/launcher.h"
-#include "agent/observer.h"
-#include "agent/oom_counter.h"
-#include "agent/orders.h"
-#include "agent/output_stream.h"
-#include "agent/spool_writer.h"
-#include "agent/surveyor.h"
-#include "core/launch.h"
-#include "logs/mask.h"
-#include "platform/signals.h"
+#include "agent/environment/recorder.h"
+#include "agent/observation/flight_recorder.h"
+#include "agent/observation/observer.h"
+#include "agent/observation/oom_counter.h"
+#include "agent/ranks/launcher.h"
+#include "agent/ranks/orders.h"
+#include "agent/ranks/output_stream.h"
+#include "agent/ranks/spool_writer.h"
+#include "common/core/launch.h"
+#include "common/logs/mask.h"
+#include "common/platform/signals.h"
 
 namespace meshci::agent {
 
@@ -61,7 +61,7 @@ class Supervisor {
   std::optional<StopReason> reason_to_stop(Clock::time_point deadline);
   void stop(StopReason reason);
   void await_flight_recorder();
-  void finish_survey();
+  void finish_recording();
   int end_descendants(std::chrono::milliseconds grace);
 
   AttemptDir dir_;
@@ -70,7 +70,7 @@ class Supervisor {
   Orders orders_;
   std::optional<FlightRecorder> flight_recorder_;
   std::optional<Observer> observer_;
-  std::optional<Surveyor> surveyor_;
+  std::optional<EnvironmentRecorder> recorder_;
   std::optional<logs::Mask> mask_;  // If the job has secrets.
   std::vector<Child> children_;
   StepLineFilter step_lines_;  // Each child gets a copy, and so its own limits.

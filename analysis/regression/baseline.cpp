@@ -1,10 +1,10 @@
-#include "regression/baseline.h"
+#include "analysis/regression/baseline.h"
 
 #include <algorithm>
 
 #include <fmt/core.h>
 
-#include "regression/golden.h"
+#include "analysis/regression/golden.h"
 
 namespace meshci::regression {
 namespace {

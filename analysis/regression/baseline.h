@@ -7,8 +7,8 @@
 #include <string_view>
 #include <vector>
 
-#include "core/finding.h"
-#include "regression/tolerance.h"
+#include "analysis/regression/tolerance.h"
+#include "common/core/finding.h"
 
 namespace meshci::regression {
 

@@ -1,15 +1,15 @@
-#include "regression/changes.h"
+#include "analysis/regression/changes.h"
 
 #include <cmath>
 #include <ranges>
 #include <utility>
 
-#include "regression/series/drift.h"
-#include "regression/series/noise.h"
-#include "regression/series/pieces.h"
-#include "regression/series/stairs.h"
-#include "regression/series/steps.h"
-#include "regression/series/weights.h"
+#include "analysis/regression/series/drift.h"
+#include "analysis/regression/series/noise.h"
+#include "analysis/regression/series/pieces.h"
+#include "analysis/regression/series/stairs.h"
+#include "analysis/regression/series/steps.h"
+#include "analysis/regression/series/weights.h"
 
 namespace meshci::regression {
 namespace {

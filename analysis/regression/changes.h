@@ -3,7 +3,7 @@
 #include <span>
 #include <vector>
 
-#include "core/change.h"
+#include "common/core/change.h"
 
 namespace meshci::regression {
 

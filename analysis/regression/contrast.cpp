@@ -1,4 +1,4 @@
-#include "regression/contrast.h"
+#include "analysis/regression/contrast.h"
 
 #include <algorithm>
 

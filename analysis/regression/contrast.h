@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/history.h"
+#include "common/core/history.h"
 
 namespace meshci::regression {
 

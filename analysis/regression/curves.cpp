@@ -1,4 +1,4 @@
-#include "regression/curves.h"
+#include "analysis/regression/curves.h"
 
 #include <algorithm>
 #include <map>

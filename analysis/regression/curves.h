@@ -7,8 +7,8 @@
 #include <utility>
 #include <vector>
 
-#include "core/diff.h"
-#include "core/step.h"
+#include "common/core/diff.h"
+#include "common/core/step.h"
 
 namespace meshci::regression {
 

@@ -1,4 +1,4 @@
-#include "regression/finite.h"
+#include "analysis/regression/finite.h"
 
 #include <algorithm>
 

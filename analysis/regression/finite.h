@@ -2,8 +2,8 @@
 
 #include <vector>
 
-#include "core/finding.h"
-#include "core/step.h"
+#include "common/core/finding.h"
+#include "common/core/step.h"
 
 namespace meshci::regression {
 

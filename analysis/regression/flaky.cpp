@@ -1,6 +1,7 @@
-#include "regression/flaky.h"
+#include "analysis/regression/flaky.h"
 
 #include <algorithm>
+#include <cmath>
 #include <set>
 #include <tuple>
 
@@ -47,6 +48,13 @@ std::optional<Flakiness> flakiness_of(const std::vector<Run>& runs) {
   for (const Run* run : failures) found.failures += found.signatures.contains(run->diagnosis->signature) ? 1 : 0;
   found.runs = found.failures + static_cast<int>(std::ranges::count_if(runs, &Run::passed));
   return found;
+}
+
+int passes_needed(const TrialPolicy& policy, double flaky_rate) {
+  constexpr double kMostForFlakes = 20;
+  if (flaky_rate <= 0 || flaky_rate >= 1) return policy.passes;
+  const double by_chance = std::min(std::ceil(std::log(0.05) / std::log(1 - flaky_rate)), kMostForFlakes);
+  return std::max(policy.passes, static_cast<int>(by_chance));
 }
 
 }  // namespace meshci::regression

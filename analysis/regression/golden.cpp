@@ -1,14 +1,14 @@
-#include "regression/golden.h"
+#include "analysis/regression/golden.h"
 
 #include <algorithm>
 #include <array>
 
 #include <fmt/core.h>
 
-#include "regression/curves.h"
-#include "regression/finite.h"
-#include "regression/levels.h"
-#include "regression/phases.h"
+#include "analysis/regression/curves.h"
+#include "analysis/regression/finite.h"
+#include "analysis/regression/levels.h"
+#include "analysis/regression/phases.h"
 
 namespace meshci::regression {
 namespace {

@@ -1,4 +1,4 @@
-#include "regression/headroom.h"
+#include "analysis/regression/headroom.h"
 
 #include <algorithm>
 

@@ -4,7 +4,7 @@
 #include <span>
 #include <string>
 
-#include "core/finding.h"
+#include "common/core/finding.h"
 
 namespace meshci::regression {
 

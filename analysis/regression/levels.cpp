@@ -1,4 +1,4 @@
-#include "regression/levels.h"
+#include "analysis/regression/levels.h"
 
 #include <algorithm>
 #include <numeric>

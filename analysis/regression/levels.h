@@ -5,7 +5,7 @@
 #include <optional>
 #include <vector>
 
-#include "regression/curves.h"
+#include "analysis/regression/curves.h"
 
 namespace meshci::regression {
 

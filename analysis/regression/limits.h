@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <optional>
 
-#include "core/expectation.h"
+#include "common/core/expectation.h"
 
 namespace meshci::regression {
 

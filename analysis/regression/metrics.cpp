@@ -1,8 +1,8 @@
-#include "regression/metrics.h"
+#include "analysis/regression/metrics.h"
 
 #include <algorithm>
 
-#include "regression/levels.h"
+#include "analysis/regression/levels.h"
 
 namespace meshci::regression {
 namespace {

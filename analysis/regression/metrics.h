@@ -5,7 +5,7 @@
 #include <optional>
 #include <string_view>
 
-#include "core/history.h"
+#include "common/core/history.h"
 
 namespace meshci::regression {
 

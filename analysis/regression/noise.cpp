@@ -1,10 +1,10 @@
-#include "regression/noise.h"
+#include "analysis/regression/noise.h"
 
 #include <algorithm>
 #include <array>
 #include <numeric>
 
-#include "regression/levels.h"
+#include "analysis/regression/levels.h"
 
 namespace meshci::regression {
 namespace {

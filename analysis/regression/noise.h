@@ -4,8 +4,8 @@
 
 #include <span>
 
-#include "regression/curves.h"
-#include "regression/limits.h"
+#include "analysis/regression/curves.h"
+#include "analysis/regression/limits.h"
 
 namespace meshci::regression {
 

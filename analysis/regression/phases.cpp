@@ -1,4 +1,4 @@
-#include "regression/phases.h"
+#include "analysis/regression/phases.h"
 
 #include <fmt/core.h>
 

@@ -3,7 +3,7 @@
 #include <functional>
 #include <vector>
 
-#include "core/finding.h"
+#include "common/core/finding.h"
 
 namespace meshci::regression {
 

@@ -1,9 +1,9 @@
-#include "regression/shifts.h"
+#include "analysis/regression/shifts.h"
 
 #include <algorithm>
 
-#include "regression/changes.h"
-#include "regression/metrics.h"
+#include "analysis/regression/changes.h"
+#include "analysis/regression/metrics.h"
 
 namespace meshci::regression {
 namespace {

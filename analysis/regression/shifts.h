@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "core/history.h"
+#include "common/core/history.h"
 
 namespace meshci::regression {
 

@@ -1,4 +1,4 @@
-#include "regression/tolerance.h"
+#include "analysis/regression/tolerance.h"
 
 #include <algorithm>
 #include <utility>

@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include "regression/noise.h"
+#include "analysis/regression/noise.h"
 
 namespace meshci::regression {
 

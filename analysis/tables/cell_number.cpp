@@ -1,4 +1,4 @@
-#include "tables/cell_number.h"
+#include "analysis/tables/cell_number.h"
 
 #include <algorithm>
 #include <charconv>
@@ -7,7 +7,7 @@
 
 #include <re2/re2.h>
 
-#include "tables/csv.h"
+#include "analysis/tables/csv.h"
 
 namespace meshci::tables {
 namespace {

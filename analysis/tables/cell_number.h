@@ -3,7 +3,7 @@
 #include <optional>
 #include <string_view>
 
-#include "core/names.h"
+#include "common/core/names.h"
 
 namespace meshci::tables {
 

@@ -1,4 +1,4 @@
-#include "tables/cell_time.h"
+#include "analysis/tables/cell_time.h"
 
 #include <algorithm>
 #include <chrono>
@@ -7,8 +7,8 @@
 
 #include <re2/re2.h>
 
-#include "core/names.h"
-#include "tables/csv.h"
+#include "analysis/tables/csv.h"
+#include "common/core/names.h"
 
 namespace meshci::tables {
 namespace {

@@ -1,4 +1,4 @@
-#include "tables/csv.h"
+#include "analysis/tables/csv.h"
 
 #include <algorithm>
 #include <optional>

@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "core/error.h"
+#include "common/core/error.h"
 
 namespace meshci::tables {
 

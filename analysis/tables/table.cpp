@@ -1,14 +1,14 @@
-#include "tables/table.h"
+#include "analysis/tables/table.h"
 
 #include <algorithm>
 
 #include <fmt/core.h>
 
-#include "logs/encoding.h"
-#include "logs/input.h"
-#include "tables/table_columns.h"
-#include "tables/table_layout.h"
-#include "tables/table_order.h"
+#include "analysis/tables/table_columns.h"
+#include "analysis/tables/table_layout.h"
+#include "analysis/tables/table_order.h"
+#include "common/logs/encoding.h"
+#include "common/logs/input.h"
 
 namespace meshci::tables {
 namespace {

@@ -7,8 +7,8 @@
 #include <string_view>
 #include <vector>
 
-#include "core/error.h"
-#include "tables/cell_number.h"
+#include "analysis/tables/cell_number.h"
+#include "common/core/error.h"
 
 namespace meshci::tables {
 

@@ -1,4 +1,4 @@
-#include "tables/table_columns.h"
+#include "analysis/tables/table_columns.h"
 
 #include <algorithm>
 #include <set>
@@ -6,7 +6,7 @@
 
 #include <fmt/core.h>
 
-#include "logs/text.h"
+#include "common/logs/text.h"
 
 namespace meshci::tables {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <optional>
 
-#include "tables/table.h"
-#include "tables/table_layout.h"
+#include "analysis/tables/table.h"
+#include "analysis/tables/table_layout.h"
 
 namespace meshci::tables {
 

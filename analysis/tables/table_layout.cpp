@@ -1,12 +1,12 @@
-#include "tables/table_layout.h"
+#include "analysis/tables/table_layout.h"
 
 #include <algorithm>
 #include <span>
 
 #include <re2/re2.h>
 
-#include "tables/cell_number.h"
-#include "tables/cell_time.h"
+#include "analysis/tables/cell_number.h"
+#include "analysis/tables/cell_time.h"
 
 namespace meshci::tables {
 namespace {

@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-#include "tables/csv.h"
+#include "analysis/tables/csv.h"
 
 namespace meshci::tables {
 

@@ -1,13 +1,13 @@
-#include "tables/table_order.h"
+#include "analysis/tables/table_order.h"
 
 #include <algorithm>
 #include <numeric>
 
 #include <fmt/core.h>
 
-#include "logs/text.h"
-#include "tables/cell_number.h"
-#include "tables/cell_time.h"
+#include "analysis/tables/cell_number.h"
+#include "analysis/tables/cell_time.h"
+#include "common/logs/text.h"
 
 namespace meshci::tables {
 namespace {

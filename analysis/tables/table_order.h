@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "tables/table_layout.h"
+#include "analysis/tables/table_layout.h"
 
 namespace meshci::tables {
 

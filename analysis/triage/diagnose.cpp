@@ -1,4 +1,4 @@
-#include "triage/verdict.h"
+#include "analysis/triage/diagnose.h"
 
 #include <algorithm>
 #include <cerrno>
@@ -9,13 +9,13 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "logs/text.h"
-#include "triage/blame.h"
-#include "triage/oom.h"
-#include "triage/pattern.h"
-#include "triage/root_cause.h"
-#include "triage/set_aside.h"
-#include "triage/signature.h"
+#include "analysis/triage/cause/blame.h"
+#include "analysis/triage/cause/root_cause.h"
+#include "analysis/triage/rules/pattern.h"
+#include "analysis/triage/summary/oom.h"
+#include "analysis/triage/summary/set_aside.h"
+#include "analysis/triage/summary/signature.h"
+#include "common/logs/text.h"
 
 namespace meshci::triage {
 namespace {

@@ -2,10 +2,10 @@
 
 // The way into this folder. docs/architecture.md describes its stages.
 
-#include "core/diagnosis.h"
-#include "triage/circumstances.h"
-#include "triage/rules.h"
-#include "triage/skim.h"
+#include "analysis/triage/rules/rules.h"
+#include "analysis/triage/scan/circumstances.h"
+#include "analysis/triage/scan/skim.h"
+#include "common/core/diagnosis.h"
 
 namespace meshci::triage {
 

@@ -1,16 +1,16 @@
-#include "driver/triage.h"
+#include "analysis/triage/files.h"
 
 #include <algorithm>
 #include <cctype>
 #include <map>
 #include <mutex>
 
-#include "logs/input.h"
-#include "recipes/yaml.h"
-#include "triage/flight/recorder.h"
-#include "triage/verdict.h"
+#include "analysis/triage/diagnose.h"
+#include "analysis/triage/flight/recorder.h"
+#include "common/logs/input.h"
+#include "common/yaml/yaml.h"
 
-namespace meshci::driver {
+namespace meshci::triage {
 namespace {
 
 constexpr std::size_t kMostRuleBytes = 1 << 20;
@@ -41,7 +41,7 @@ Result<Rules> read_rules(const std::string& path, const std::vector<std::string>
   if (!text) return fail(text.error());
   auto steps = logs::StepReader::with(step_patterns);
   if (!steps) return fail(steps.error());
-  auto book = triage::RuleBook::with(*text, path, std::move(*steps));
+  auto book = RuleBook::with(*text, path, std::move(*steps));
   if (!book) return fail(book.error());
   return Rules{std::move(*text), std::move(*book)};
 }
@@ -51,19 +51,19 @@ Rules rules_of(const Work& work) {
   // The end of every attempt needs them, and they are slow to compile.
   constexpr std::size_t kMostKept = 16;
   static std::mutex mutex;
-  static std::map<std::pair<std::string, std::vector<std::string>>, std::shared_ptr<const triage::RuleBook>> books;
+  static std::map<std::pair<std::string, std::vector<std::string>>, std::shared_ptr<const RuleBook>> books;
   const std::lock_guard lock(mutex);
   if (books.size() > kMostKept) books.clear();
   const auto [entry, is_new] = books.try_emplace({work.triage_rules, work.step_patterns});
   if (is_new) {
     const auto reader = logs::StepReader::of_job(work.step_patterns);
-    entry->second = triage::RuleBook::with(work.triage_rules, "", reader).value_or(nullptr);
+    entry->second = RuleBook::with(work.triage_rules, "", reader).value_or(nullptr);
   }
   return {work.triage_rules, entry->second};
 }
 
-triage::Settings settings_of(const Work& work, Lists lists) {
-  triage::Settings settings = work.variables;
+Settings settings_of(const Work& work, Lists lists) {
+  Settings settings = work.variables;
   if (const auto config = recipes::parse_yaml(work.config, "")) {
     config->for_each_leaf([&](const std::string& key, const recipes::Value& value) {
       // These two say nothing of what a job does, and a variable is there already by its own name.
@@ -75,10 +75,10 @@ triage::Settings settings_of(const Work& work, Lists lists) {
   return settings;
 }
 
-Reading triage_log(const std::string& path, const triage::RuleBook& rules) {
+Reading triage_log(const std::string& path, const RuleBook& rules) {
   auto input = logs::Input::open(path);
   if (!input) return {.faults = {input.error()}};
-  Reading reading{triage::diagnose([&](std::span<char> buffer) { return input->read(buffer); }, rules), {}};
+  Reading reading{diagnose([&](std::span<char> buffer) { return input->read(buffer); }, rules), {}};
   if (input->fault()) reading.faults.push_back(*input->fault());
   if (reading.diagnosis->category != Category::none) return reading;
   if (input->fault()) {
@@ -105,7 +105,7 @@ Reading triage_dumps(const platform::Path& folder) {
   }
   std::ranges::sort(files);
   Reading reading;
-  triage::FlightRecorder recorder;
+  FlightRecorder recorder;
   for (const platform::Path& file : files) {
     const auto added = platform::read_input(file, kMostDumpBytes).and_then([&](const std::string& bytes) {
       return recorder.add(file.filename(), bytes);
@@ -114,8 +114,8 @@ Reading triage_dumps(const platform::Path& folder) {
     reading.faults.push_back(added.error());
     reading.faults.back().file = file;
   }
-  if (reading.faults.size() < files.size()) reading.diagnosis = triage::sign(recorder.diagnosis());
+  if (reading.faults.size() < files.size()) reading.diagnosis = sign(recorder.diagnosis());
   return reading;
 }
 
-}  // namespace meshci::driver
+}  // namespace meshci::triage

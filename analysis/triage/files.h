@@ -7,20 +7,20 @@
 #include <string>
 #include <vector>
 
-#include "core/diagnosis.h"
-#include "core/error.h"
-#include "core/recipe.h"
-#include "platform/files.h"
-#include "triage/rules.h"
-#include "triage/settings.h"
+#include "analysis/triage/rules/rules.h"
+#include "analysis/triage/scan/settings.h"
+#include "common/core/diagnosis.h"
+#include "common/core/error.h"
+#include "common/core/recipe.h"
+#include "common/platform/files.h"
 
-namespace meshci::driver {
+namespace meshci::triage {
 
 struct Rules {
   std::string text;  // Of a project's own. Empty if there are only the built-in ones.
-  std::shared_ptr<const triage::RuleBook> own;
+  std::shared_ptr<const RuleBook> own;
 
-  const triage::RuleBook& book() const { return own ? *own : triage::RuleBook::built_in(); }
+  const RuleBook& book() const { return own ? *own : RuleBook::built_in(); }
 };
 
 // With no path, only the built-in ones.
@@ -29,7 +29,7 @@ Result<Rules> read_rules(const std::string& path, const std::vector<std::string>
 Rules rules_of(const Work& work);
 
 enum class Lists { left_out, joined };
-triage::Settings settings_of(const Work& work, Lists lists = Lists::left_out);
+Settings settings_of(const Work& work, Lists lists = Lists::left_out);
 
 // Either can be there without the other: a cut archive has a diagnosis of its start.
 struct Reading {
@@ -38,9 +38,9 @@ struct Reading {
 };
 
 // "-" is standard input.
-Reading triage_log(const std::string& path, const triage::RuleBook& rules);
+Reading triage_log(const std::string& path, const RuleBook& rules);
 
 // A folder of flight-recorder dumps, one a rank.
 Reading triage_dumps(const platform::Path& folder);
 
-}  // namespace meshci::driver
+}  // namespace meshci::triage

@@ -1,4 +1,4 @@
-#include "triage/incidents.h"
+#include "analysis/triage/incidents.h"
 
 #include <algorithm>
 #include <set>

@@ -3,8 +3,8 @@
 #include <functional>
 #include <vector>
 
-#include "core/ledger.h"
-#include "triage/settings.h"
+#include "analysis/triage/scan/settings.h"
+#include "common/core/ledger.h"
 
 namespace meshci::triage {
 

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import TypeVar
 
-LAB = Path(__file__).resolve().parents[2] / "tests/slurm/slurm-lab"
+LAB = Path(__file__).resolve().parents[2] / "tests/slurm-lab"
 NODES = [f"node{number:02}" for number in range(1, 5)]
 # A busy machine must not pass for a lost node, and a call of a controller that is away should fail soon.
 SLURM_SETTINGS = "SlurmdTimeout=300\nMessageTimeout=5\nKillWait=2"

@@ -1,15 +1,15 @@
-#include "demo/play.h"
+#include "cli/demo/play.h"
 
 #include <cstring>
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "core/embedded.h"
-#include "demo/story.h"
-#include "platform/clock.h"
-#include "platform/process.h"
-#include "store/ageing.h"
+#include "cli/demo/story.h"
+#include "common/core/embedded.h"
+#include "common/platform/clock.h"
+#include "common/platform/process.h"
+#include "store/sql/ageing.h"
 
 namespace meshci::demo {
 namespace {

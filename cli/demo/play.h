@@ -4,8 +4,8 @@
 
 #include <functional>
 
-#include "core/error.h"
-#include "platform/files.h"
+#include "common/core/error.h"
+#include "common/platform/files.h"
 
 namespace meshci::demo {
 

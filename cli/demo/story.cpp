@@ -1,4 +1,4 @@
-#include "demo/story.h"
+#include "cli/demo/story.h"
 
 namespace meshci::demo {
 namespace {

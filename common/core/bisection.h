@@ -6,9 +6,9 @@
 #include <string>
 #include <vector>
 
-#include "core/job_key.h"
-#include "core/names.h"
-#include "core/time.h"
+#include "common/core/job_key.h"
+#include "common/core/names.h"
+#include "common/core/time.h"
 
 namespace meshci {
 
@@ -39,8 +39,8 @@ struct BisectionLimits {
   bool fresh = false;          // No result of another pipeline is used.
 };
 
-enum class Standing { untested, good, bad, skipped };
-constexpr auto names_of(Standing) { return name_list("untested", "good", "bad", "skipped"); }
+enum class CommitVerdict { untested, good, bad, skipped };
+constexpr auto names_of(CommitVerdict) { return name_list("untested", "good", "bad", "skipped"); }
 
 // The runs of one commit or value that tell something. With a metric, those on either side of the line.
 struct Tally {
@@ -54,7 +54,7 @@ struct Tally {
 // One commit or value that a bisection has looked at.
 struct Tested {
   std::string candidate;
-  Standing standing = Standing::untested;
+  CommitVerdict standing = CommitVerdict::untested;
   std::vector<std::int64_t> pipelines;
   std::optional<double> value;
   std::string note;  // How it last failed, or why it could not run.

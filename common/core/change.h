@@ -2,7 +2,7 @@
 
 #include <cstddef>
 
-#include "core/names.h"
+#include "common/core/names.h"
 
 namespace meshci {
 

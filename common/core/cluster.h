@@ -5,9 +5,9 @@
 #include <string>
 #include <vector>
 
-#include "core/confinement.h"
-#include "core/names.h"
-#include "core/slurm_settings.h"
+#include "common/core/confinement.h"
+#include "common/core/names.h"
+#include "common/core/slurm_settings.h"
 
 namespace meshci {
 

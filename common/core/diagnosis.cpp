@@ -1,4 +1,4 @@
-#include "core/diagnosis.h"
+#include "common/core/diagnosis.h"
 
 namespace meshci {
 

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "core/names.h"
+#include "common/core/names.h"
 
 namespace meshci {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-// Files that are built into the program. meshci_embed, in cmake/targets.cmake, defines each of these.
+// Files that are built into the program. meshci_embed, in scripts/cmake/targets.cmake, defines each of these.
 
 #include <map>
 #include <string_view>

@@ -5,10 +5,10 @@
 #include <string>
 #include <variant>
 
-#include "core/environment.h"
-#include "core/names.h"
-#include "core/observations.h"
-#include "core/time.h"
+#include "common/core/environment.h"
+#include "common/core/names.h"
+#include "common/core/observations.h"
+#include "common/core/time.h"
 
 namespace meshci {
 

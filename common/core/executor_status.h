@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "core/time.h"
+#include "common/core/time.h"
 
 namespace meshci {
 
@@ -20,7 +20,7 @@ enum class Presence {
 };
 
 // What an executor saw of one attempt. All but the first two fields are Slurm's.
-struct Sighting {
+struct ExecutorStatus {
   Presence presence = Presence::unknown;
   std::vector<int> live_nodes;  // While it runs: those whose agents are not known to have ended. Ascending.
 

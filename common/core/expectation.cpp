@@ -1,4 +1,4 @@
-#include "core/expectation.h"
+#include "common/core/expectation.h"
 
 #include <charconv>
 #include <cmath>

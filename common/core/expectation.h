@@ -7,7 +7,7 @@
 #include <string>
 #include <string_view>
 
-#include "core/names.h"
+#include "common/core/names.h"
 
 namespace meshci {
 

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "core/node_report.h"
+#include "common/core/node_report.h"
 
 namespace meshci {
 

@@ -9,10 +9,10 @@
 #include <string>
 #include <vector>
 
-#include "core/change.h"
-#include "core/environment.h"
-#include "core/incident.h"
-#include "core/pipeline.h"
+#include "common/core/change.h"
+#include "common/core/environment.h"
+#include "common/core/incident.h"
+#include "common/core/pipeline.h"
 
 namespace meshci {
 

@@ -6,11 +6,11 @@
 #include <string>
 #include <vector>
 
-#include "core/bisection.h"
-#include "core/diagnosis.h"
-#include "core/job_key.h"
-#include "core/names.h"
-#include "core/time.h"
+#include "common/core/bisection.h"
+#include "common/core/diagnosis.h"
+#include "common/core/job_key.h"
+#include "common/core/names.h"
+#include "common/core/time.h"
 
 namespace meshci {
 

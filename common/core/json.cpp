@@ -1,10 +1,10 @@
 // The JSON forms of plans and pipelines.
 
-#include "core/json.h"
+#include "common/core/json.h"
 
 #include <utility>
 
-#include "core/json_fields.h"
+#include "common/core/json_fields.h"
 
 namespace meshci {
 namespace {

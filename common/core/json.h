@@ -8,10 +8,10 @@
 
 #include <nlohmann/json_fwd.hpp>
 
-#include "core/event.h"
-#include "core/incident.h"
-#include "core/launch.h"
-#include "core/pipeline.h"
+#include "common/core/event.h"
+#include "common/core/incident.h"
+#include "common/core/launch.h"
+#include "common/core/pipeline.h"
 
 namespace meshci {
 

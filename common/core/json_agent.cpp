@@ -2,8 +2,8 @@
 
 #include <utility>
 
-#include "core/json_codec.h"
-#include "core/node_report.h"
+#include "common/core/json_codec.h"
+#include "common/core/node_report.h"
 
 namespace meshci {
 

@@ -8,8 +8,8 @@
 
 #include <nlohmann/json.hpp>
 
-#include "core/error.h"
-#include "core/json.h"
+#include "common/core/error.h"
+#include "common/core/json.h"
 
 namespace meshci {
 

@@ -2,7 +2,7 @@
 
 // The fields of plans, pipelines and what they hold.
 
-#include "core/json_codec.h"
+#include "common/core/json_codec.h"
 
 namespace meshci {
 

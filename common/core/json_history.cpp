@@ -1,9 +1,9 @@
 // The JSON forms of what is learnt across pipelines.
 
-#include "core/diff.h"
-#include "core/json_fields.h"
-#include "core/ledger.h"
-#include "core/morning.h"
+#include "common/core/diff.h"
+#include "common/core/json_fields.h"
+#include "common/core/ledger.h"
+#include "common/core/morning.h"
 
 namespace meshci {
 
@@ -157,7 +157,7 @@ void fields(Is<JobRemark> auto& it, auto&& field) {
   field("what_changed", it.contrast);
 }
 
-void fields(Is<Convalescent> auto& it, auto&& field) {
+void fields(Is<QuarantinedJob> auto& it, auto&& field) {
   field("job", it.job);
   field("owner", it.owner);
   field("reason", it.reason);

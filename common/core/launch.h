@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "core/origin.h"
-#include "core/recipe.h"
+#include "common/core/origin.h"
+#include "common/core/recipe.h"
 
 namespace meshci {
 

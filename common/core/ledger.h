@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/incident.h"
+#include "common/core/incident.h"
 
 namespace meshci {
 

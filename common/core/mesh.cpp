@@ -1,4 +1,4 @@
-#include "core/mesh.h"
+#include "common/core/mesh.h"
 
 namespace meshci {
 

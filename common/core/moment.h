@@ -3,7 +3,7 @@
 #include <chrono>
 #include <string>
 
-#include "core/time.h"
+#include "common/core/time.h"
 
 namespace meshci {
 

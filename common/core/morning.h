@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "core/history.h"
+#include "common/core/history.h"
 
 namespace meshci {
 
@@ -25,7 +25,7 @@ struct JobRemark {
 };
 
 // A job that is in quarantine, or that its authors have turned off.
-struct Convalescent {
+struct QuarantinedJob {
   std::string job;
   std::string owner;
   std::string reason;
@@ -49,8 +49,8 @@ struct Morning {
   std::vector<Shift> drifting;
   int earlier_regressions = 0;  // Confirmed on earlier nights, and not undone.
   std::vector<Flakiness> flaky;
-  std::vector<Convalescent> ready_to_enable;
-  std::vector<Convalescent>
+  std::vector<QuarantinedJob> ready_to_enable;
+  std::vector<QuarantinedJob>
       expiring;  // Quarantines that end within three days, or have ended on a job that still fails.
 };
 

@@ -7,8 +7,8 @@
 #include <string>
 #include <vector>
 
-#include "core/observations.h"
-#include "core/time.h"
+#include "common/core/observations.h"
+#include "common/core/time.h"
 
 namespace meshci {
 

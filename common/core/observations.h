@@ -7,8 +7,8 @@
 #include <string>
 #include <vector>
 
-#include "core/names.h"
-#include "core/text.h"
+#include "common/core/names.h"
+#include "common/core/text.h"
 
 namespace meshci {
 

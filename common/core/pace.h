@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <optional>
 
-#include "core/time.h"
+#include "common/core/time.h"
 
 namespace meshci {
 

@@ -1,4 +1,4 @@
-#include "core/pipeline.h"
+#include "common/core/pipeline.h"
 
 #include <algorithm>
 

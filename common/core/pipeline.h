@@ -5,17 +5,17 @@
 #include <string>
 #include <vector>
 
-#include "core/cluster.h"
-#include "core/diagnosis.h"
-#include "core/finding.h"
-#include "core/metrics.h"
-#include "core/moment.h"
-#include "core/names.h"
-#include "core/plan.h"
-#include "core/quarantine.h"
-#include "core/step.h"
-#include "core/time.h"
-#include "core/trigger.h"
+#include "common/core/cluster.h"
+#include "common/core/diagnosis.h"
+#include "common/core/finding.h"
+#include "common/core/metrics.h"
+#include "common/core/moment.h"
+#include "common/core/names.h"
+#include "common/core/plan.h"
+#include "common/core/quarantine.h"
+#include "common/core/step.h"
+#include "common/core/time.h"
+#include "common/core/trigger.h"
 
 namespace meshci {
 

@@ -1,4 +1,4 @@
-#include "core/plan.h"
+#include "common/core/plan.h"
 
 #include <algorithm>
 

@@ -6,10 +6,10 @@
 #include <string>
 #include <vector>
 
-#include "core/job_key.h"
-#include "core/names.h"
-#include "core/problem.h"
-#include "core/recipe.h"
+#include "common/core/job_key.h"
+#include "common/core/names.h"
+#include "common/core/problem.h"
+#include "common/core/recipe.h"
 
 namespace meshci {
 

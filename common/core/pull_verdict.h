@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "core/pipeline.h"
+#include "common/core/pipeline.h"
 
 namespace meshci {
 

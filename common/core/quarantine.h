@@ -4,8 +4,8 @@
 #include <optional>
 #include <string>
 
-#include "core/job_key.h"
-#include "core/time.h"
+#include "common/core/job_key.h"
+#include "common/core/time.h"
 
 namespace meshci {
 

@@ -1,4 +1,4 @@
-#include "core/recipe.h"
+#include "common/core/recipe.h"
 
 namespace meshci {
 

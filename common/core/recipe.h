@@ -7,10 +7,10 @@
 #include <string>
 #include <vector>
 
-#include "core/expectation.h"
-#include "core/mesh.h"
-#include "core/names.h"
-#include "core/problem.h"
+#include "common/core/expectation.h"
+#include "common/core/mesh.h"
+#include "common/core/names.h"
+#include "common/core/problem.h"
 
 namespace meshci {
 
@@ -105,11 +105,16 @@ struct Recipe {
   std::set<std::string> inputs;   // The files besides `path` that were read or looked for, relative to the tree.
 };
 
+// How the reason for leaving out a recipe with a known issue begins.
+constexpr const char* kKnownIssue = "known issue ";
+
 struct SkippedRecipe {
   std::string recipe;
   std::string reason;
   std::optional<std::string> variant;
   bool is_unplaced = false;  // Nobody has turned it off, and no cluster can take it.
+
+  bool is_known_issue() const { return reason.starts_with(kKnownIssue); }
 };
 
 // What a scope holds.

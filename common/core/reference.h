@@ -3,8 +3,8 @@
 #include <optional>
 #include <string>
 
-#include "core/expectation.h"
-#include "core/step.h"
+#include "common/core/expectation.h"
+#include "common/core/step.h"
 
 namespace meshci {
 

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <string>
 
-#include "core/diagnosis.h"
+#include "common/core/diagnosis.h"
 
 namespace meshci {
 

@@ -1,4 +1,4 @@
-#include "core/shell.h"
+#include "common/core/shell.h"
 
 #include <algorithm>
 #include <cctype>

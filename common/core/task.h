@@ -3,8 +3,8 @@
 #include <cstdint>
 #include <string>
 
-#include "core/names.h"
-#include "core/time.h"
+#include "common/core/names.h"
+#include "common/core/time.h"
 
 namespace meshci {
 

@@ -1,4 +1,4 @@
-#include "core/time.h"
+#include "common/core/time.h"
 
 #include <array>
 #include <charconv>

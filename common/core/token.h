@@ -4,8 +4,8 @@
 #include <optional>
 #include <string>
 
-#include "core/names.h"
-#include "core/time.h"
+#include "common/core/names.h"
+#include "common/core/time.h"
 
 namespace meshci {
 

@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "core/names.h"
+#include "common/core/names.h"
 
 namespace meshci {
 

@@ -1,4 +1,4 @@
-#include "logs/columns.h"
+#include "common/logs/columns.h"
 
 #include <algorithm>
 #include <charconv>
@@ -10,7 +10,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "core/text.h"
+#include "common/core/text.h"
 
 namespace meshci::logs {
 namespace {

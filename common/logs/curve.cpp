@@ -1,4 +1,4 @@
-#include "logs/curve.h"
+#include "common/logs/curve.h"
 
 #include <algorithm>
 #include <map>
@@ -7,13 +7,13 @@
 #include <fmt/format.h>
 #include <re2/re2.h>
 
-#include "core/text.h"
-#include "logs/columns.h"
-#include "logs/encoding.h"
-#include "logs/input.h"
-#include "logs/megatron_values.h"
-#include "logs/members.h"
-#include "logs/text.h"
+#include "common/core/text.h"
+#include "common/logs/columns.h"
+#include "common/logs/encoding.h"
+#include "common/logs/input.h"
+#include "common/logs/megatron_values.h"
+#include "common/logs/members.h"
+#include "common/logs/text.h"
 
 namespace meshci::logs {
 namespace {

@@ -7,9 +7,9 @@
 #include <string>
 #include <string_view>
 
-#include "core/error.h"
-#include "core/step.h"
-#include "logs/steps.h"
+#include "common/core/error.h"
+#include "common/core/step.h"
+#include "common/logs/steps.h"
 
 namespace meshci::logs {
 

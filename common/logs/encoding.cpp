@@ -1,11 +1,11 @@
-#include "logs/encoding.h"
+#include "common/logs/encoding.h"
 
 #include <iconv.h>
 
 #include <algorithm>
 #include <cstdint>
 
-#include "platform/files.h"
+#include "common/platform/files.h"
 
 namespace meshci::logs {
 

@@ -1,4 +1,4 @@
-#include "logs/figures.h"
+#include "common/logs/figures.h"
 
 #include <algorithm>
 #include <charconv>
@@ -6,7 +6,7 @@
 #include <span>
 #include <string>
 
-#include "core/text.h"
+#include "common/core/text.h"
 
 namespace meshci::logs {
 namespace {

@@ -1,4 +1,4 @@
-#include "logs/golden_text.h"
+#include "common/logs/golden_text.h"
 
 #include <algorithm>
 #include <filesystem>
@@ -7,11 +7,11 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "core/text.h"
-#include "logs/columns.h"
-#include "logs/curve.h"
-#include "logs/megatron_values.h"
-#include "logs/members.h"
+#include "common/core/text.h"
+#include "common/logs/columns.h"
+#include "common/logs/curve.h"
+#include "common/logs/megatron_values.h"
+#include "common/logs/members.h"
 
 namespace meshci::logs {
 namespace {

@@ -4,8 +4,8 @@
 
 #include <string>
 
-#include "core/step.h"
-#include "logs/steps.h"
+#include "common/core/step.h"
+#include "common/logs/steps.h"
 
 namespace meshci::logs {
 

@@ -1,4 +1,4 @@
-#include "logs/input.h"
+#include "common/logs/input.h"
 
 #include <fcntl.h>
 #include <unistd.h>
@@ -11,7 +11,7 @@
 #include <zlib.h>
 #include <zstd.h>
 
-#include "platform/reach.h"
+#include "common/platform/reach.h"
 
 namespace meshci::logs {
 

@@ -5,8 +5,8 @@
 #include <span>
 #include <string>
 
-#include "core/error.h"
-#include "platform/files.h"
+#include "common/core/error.h"
+#include "common/platform/files.h"
 
 namespace meshci::logs {
 

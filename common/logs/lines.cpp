@@ -1,13 +1,13 @@
-#include "logs/lines.h"
+#include "common/logs/lines.h"
 
 #include <cstring>
 
 #include <fmt/core.h>
 #include <re2/re2.h>
 
-#include "core/text.h"
-#include "logs/rank_state.h"
-#include "logs/text.h"
+#include "common/core/text.h"
+#include "common/logs/rank_state.h"
+#include "common/logs/text.h"
 
 namespace meshci::logs {
 namespace {

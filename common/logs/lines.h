@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-#include "core/event.h"
+#include "common/core/event.h"
 
 namespace meshci::logs {
 

@@ -1,4 +1,4 @@
-#include "logs/log_file.h"
+#include "common/logs/log_file.h"
 
 #include <fcntl.h>
 
@@ -8,7 +8,7 @@
 #include <fmt/compile.h>
 #include <zstd.h>
 
-#include "core/text.h"
+#include "common/core/text.h"
 
 namespace meshci::logs {
 namespace {

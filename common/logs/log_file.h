@@ -5,9 +5,9 @@
 
 #include <string>
 
-#include "core/log_frame.h"
-#include "logs/lines.h"
-#include "platform/files.h"
+#include "common/core/log_frame.h"
+#include "common/logs/lines.h"
+#include "common/platform/files.h"
 
 namespace meshci::logs {
 

@@ -1,4 +1,4 @@
-#include "logs/mask.h"
+#include "common/logs/mask.h"
 
 #include <algorithm>
 #include <cstring>

@@ -5,7 +5,7 @@
 #include <unordered_set>
 #include <vector>
 
-#include "core/event.h"
+#include "common/core/event.h"
 
 namespace meshci::logs {
 

@@ -1,4 +1,4 @@
-#include "logs/megatron_values.h"
+#include "common/logs/megatron_values.h"
 
 #include <algorithm>
 #include <charconv>
@@ -9,8 +9,8 @@
 #include <nlohmann/json.hpp>
 #include <re2/re2.h>
 
-#include "core/text.h"
-#include "logs/members.h"
+#include "common/core/text.h"
+#include "common/logs/members.h"
 
 namespace meshci::logs {
 namespace {

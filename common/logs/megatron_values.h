@@ -5,9 +5,9 @@
 #include <string>
 #include <string_view>
 
-#include "core/error.h"
-#include "core/step.h"
-#include "logs/curve.h"
+#include "common/core/error.h"
+#include "common/core/step.h"
+#include "common/logs/curve.h"
 
 namespace meshci::logs {
 

@@ -1,8 +1,8 @@
-#include "logs/members.h"
+#include "common/logs/members.h"
 
 #include <algorithm>
 
-#include "core/text.h"
+#include "common/core/text.h"
 
 namespace meshci::logs {
 namespace {

@@ -1,10 +1,10 @@
-#include "logs/probe_results.h"
+#include "common/logs/probe_results.h"
 
 #include <limits>
 
 #include <nlohmann/json.hpp>
 
-#include "core/json.h"
+#include "common/core/json.h"
 
 namespace meshci::logs {
 namespace {

@@ -3,7 +3,7 @@
 #include <optional>
 #include <string_view>
 
-#include "core/metrics.h"
+#include "common/core/metrics.h"
 
 namespace meshci::logs {
 

@@ -1,13 +1,13 @@
-#include "logs/rank_state.h"
+#include "common/logs/rank_state.h"
 
 #include <algorithm>
 #include <chrono>
 
 #include <fmt/core.h>
 
-#include "core/text.h"
-#include "core/time.h"
-#include "logs/text.h"
+#include "common/core/text.h"
+#include "common/core/time.h"
+#include "common/logs/text.h"
 
 namespace meshci::logs {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "core/observations.h"
+#include "common/core/observations.h"
 
 namespace meshci::logs {
 

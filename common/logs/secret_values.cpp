@@ -1,4 +1,4 @@
-#include "logs/secret_values.h"
+#include "common/logs/secret_values.h"
 
 #include <algorithm>
 #include <filesystem>

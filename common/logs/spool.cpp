@@ -1,4 +1,4 @@
-#include "logs/spool.h"
+#include "common/logs/spool.h"
 
 #include <bit>
 #include <cassert>
@@ -6,7 +6,7 @@
 
 #include <zlib.h>
 
-#include "core/json.h"
+#include "common/core/json.h"
 
 namespace meshci::logs {
 namespace {

@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "core/event.h"
-#include "platform/files.h"
+#include "common/core/event.h"
+#include "common/platform/files.h"
 
 namespace meshci::logs {
 

@@ -1,4 +1,4 @@
-#include "logs/steps.h"
+#include "common/logs/steps.h"
 
 #include <algorithm>
 #include <array>
@@ -7,8 +7,8 @@
 #include <fmt/core.h>
 #include <re2/re2.h>
 
-#include "core/text.h"
-#include "logs/members.h"
+#include "common/core/text.h"
+#include "common/logs/members.h"
 
 namespace meshci::logs {
 

@@ -9,9 +9,9 @@
 #include <string_view>
 #include <vector>
 
-#include "core/error.h"
-#include "core/step.h"
-#include "logs/figures.h"
+#include "common/core/error.h"
+#include "common/core/step.h"
+#include "common/logs/figures.h"
 
 namespace meshci::logs {
 

@@ -1,4 +1,4 @@
-#include "logs/text.h"
+#include "common/logs/text.h"
 
 #include <algorithm>
 

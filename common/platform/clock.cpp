@@ -1,7 +1,7 @@
-#include "platform/clock.h"
+#include "common/platform/clock.h"
 
-#include "platform/files.h"
-#include "platform/random.h"
+#include "common/platform/files.h"
+#include "common/platform/random.h"
 
 namespace meshci::platform {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/moment.h"
+#include "common/core/moment.h"
 
 namespace meshci::platform {
 

@@ -1,4 +1,4 @@
-#include "platform/files.h"
+#include "common/platform/files.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -9,8 +9,8 @@
 #include <cstring>
 #include <tuple>
 
-#include "platform/random.h"
-#include "platform/reach.h"
+#include "common/platform/random.h"
+#include "common/platform/reach.h"
 
 namespace meshci::platform {
 

@@ -8,8 +8,8 @@
 #include <string>
 #include <string_view>
 
-#include "core/error.h"
-#include "platform/descriptor.h"
+#include "common/core/error.h"
+#include "common/platform/descriptor.h"
 
 namespace meshci::platform {
 

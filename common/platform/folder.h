@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "platform/files.h"
+#include "common/platform/files.h"
 
 namespace meshci::platform {
 

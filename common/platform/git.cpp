@@ -1,8 +1,8 @@
-#include "platform/git.h"
+#include "common/platform/git.h"
 
 #include <sstream>
 
-#include "platform/process.h"
+#include "common/platform/process.h"
 
 namespace meshci::platform {
 

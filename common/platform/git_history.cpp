@@ -1,10 +1,10 @@
-#include "platform/git_history.h"
+#include "common/platform/git_history.h"
 
 #include <map>
 #include <sstream>
 
-#include "platform/git.h"
-#include "platform/process.h"
+#include "common/platform/git.h"
+#include "common/platform/process.h"
 
 namespace meshci::platform {
 namespace {

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "platform/files.h"
+#include "common/platform/files.h"
 
 namespace meshci::platform {
 

@@ -1,11 +1,11 @@
-#include "platform/gpus.h"
+#include "common/platform/gpus.h"
 
 #include <algorithm>
 #include <cctype>
 #include <cstdlib>
 #include <sstream>
 
-#include "platform/process.h"
+#include "common/platform/process.h"
 
 namespace meshci::platform {
 namespace {

@@ -1,4 +1,4 @@
-#include "platform/import_guard.h"
+#include "common/platform/import_guard.h"
 
 #include <cctype>
 

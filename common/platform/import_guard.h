@@ -2,8 +2,8 @@
 
 #include <string>
 
-#include "core/origin.h"
-#include "platform/files.h"
+#include "common/core/origin.h"
+#include "common/platform/files.h"
 
 namespace meshci::platform {
 

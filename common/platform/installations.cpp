@@ -1,9 +1,9 @@
-#include "platform/installations.h"
+#include "common/platform/installations.h"
 
 #include <set>
 #include <sstream>
 
-#include "platform/sandbox.h"
+#include "common/platform/sandbox.h"
 
 namespace meshci::platform {
 namespace {

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "core/recipe.h"
+#include "common/core/recipe.h"
 
 namespace meshci::platform {
 

@@ -1,4 +1,4 @@
-#include "platform/lock.h"
+#include "common/platform/lock.h"
 
 #include <fcntl.h>
 #include <sys/file.h>

@@ -1,10 +1,10 @@
-#include "platform/origin.h"
+#include "common/platform/origin.h"
 
 #include <algorithm>
 
-#include "core/text.h"
-#include "platform/folder.h"
-#include "platform/git.h"
+#include "common/core/text.h"
+#include "common/platform/folder.h"
+#include "common/platform/git.h"
 
 namespace meshci::platform {
 namespace {

@@ -3,8 +3,8 @@
 #include <string>
 #include <vector>
 
-#include "core/origin.h"
-#include "platform/files.h"
+#include "common/core/origin.h"
+#include "common/platform/files.h"
 
 namespace meshci::platform {
 

@@ -7,9 +7,9 @@
 #include <string>
 #include <vector>
 
-#include "core/event.h"
-#include "core/recipe.h"
-#include "platform/files.h"
+#include "common/core/event.h"
+#include "common/core/recipe.h"
+#include "common/platform/files.h"
 
 namespace meshci::platform {
 

@@ -1,11 +1,11 @@
-#include "platform/process_table.h"
+#include "common/platform/process_table.h"
 
 #include <charconv>
 #include <map>
 #include <set>
 #include <sstream>
 
-#include "platform/files.h"
+#include "common/platform/files.h"
 
 namespace meshci::platform {
 namespace {

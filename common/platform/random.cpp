@@ -1,4 +1,4 @@
-#include "platform/random.h"
+#include "common/platform/random.h"
 
 #include <random>
 #include <string_view>

@@ -1,9 +1,9 @@
-#include "platform/reach.h"
+#include "common/platform/reach.h"
 
 #include <algorithm>
 #include <utility>
 
-#include "platform/sandbox.h"
+#include "common/platform/sandbox.h"
 
 namespace meshci::platform {
 namespace {

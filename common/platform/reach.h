@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/confinement.h"
-#include "platform/process.h"
+#include "common/core/confinement.h"
+#include "common/platform/process.h"
 
 namespace meshci::platform {
 

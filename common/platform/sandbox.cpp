@@ -1,11 +1,11 @@
-#include "platform/sandbox.h"
+#include "common/platform/sandbox.h"
 
 #include <algorithm>
 #include <map>
 #include <ranges>
 
-#include "core/shell.h"
-#include "platform/process.h"
+#include "common/core/shell.h"
+#include "common/platform/process.h"
 
 namespace meshci::platform {
 namespace {

@@ -7,8 +7,8 @@
 #include <string>
 #include <vector>
 
-#include "core/confinement.h"
-#include "platform/files.h"
+#include "common/core/confinement.h"
+#include "common/platform/files.h"
 
 namespace meshci::platform {
 

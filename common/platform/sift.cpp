@@ -1,8 +1,8 @@
-#include "platform/sift.h"
+#include "common/platform/sift.h"
 
 #include <sys/stat.h>
 
-#include "platform/folder.h"
+#include "common/platform/folder.h"
 
 namespace meshci::platform {
 namespace {

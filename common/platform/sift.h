@@ -1,6 +1,6 @@
 #pragma once
 
-#include "platform/files.h"
+#include "common/platform/files.h"
 
 namespace meshci::platform {
 

@@ -1,11 +1,11 @@
-#include "platform/signals.h"
+#include "common/platform/signals.h"
 
 #include <poll.h>
 #include <sys/signalfd.h>
 
 #include <csignal>
 
-#include "platform/files.h"
+#include "common/platform/files.h"
 
 namespace meshci::platform {
 

@@ -4,7 +4,7 @@
 #include <initializer_list>
 #include <vector>
 
-#include "platform/descriptor.h"
+#include "common/platform/descriptor.h"
 
 namespace meshci::platform {
 

@@ -1,8 +1,8 @@
-#include "platform/stop_file.h"
+#include "common/platform/stop_file.h"
 
 #include <cerrno>
 
-#include "platform/files.h"
+#include "common/platform/files.h"
 
 namespace meshci::platform {
 

@@ -4,8 +4,8 @@
 
 #include <optional>
 
-#include "core/event.h"
-#include "core/launch.h"
+#include "common/core/event.h"
+#include "common/core/launch.h"
 
 namespace meshci::platform {
 

@@ -1,4 +1,4 @@
-#include "platform/tree.h"
+#include "common/platform/tree.h"
 
 #include <fcntl.h>
 #include <fnmatch.h>
@@ -7,8 +7,8 @@
 #include <set>
 #include <span>
 
-#include "platform/git.h"
-#include "platform/reach.h"
+#include "common/platform/git.h"
+#include "common/platform/reach.h"
 
 namespace meshci::platform {
 
@@ -191,7 +191,7 @@ std::vector<std::string> snapshot(const Path& tree, const Path& copy, const std:
   return copier.left_out;
 }
 
-void furnish(const Path& exported, const Path& tree, const std::vector<std::string>& linked) {
+void add_untracked_files(const Path& exported, const Path& tree, const std::vector<std::string>& linked) {
   std::vector<Path> links;
   for (const fs::directory_entry& entry : fs::recursive_directory_iterator(exported)) {
     if (entry.is_symlink()) links.push_back(entry.path().lexically_relative(exported));

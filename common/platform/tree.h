@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "platform/files.h"
+#include "common/platform/files.h"
 
 namespace meshci::platform {
 
@@ -28,6 +28,6 @@ std::vector<std::string> snapshot(const Path& tree, const Path& copy, const std:
 
 // Gives a commit's files, in the canonical folder `exported`, the rest of what a snapshot of `tree` would have: what
 // git ignores, what is linked, and whatever their links lead to outside the tree.
-void furnish(const Path& exported, const Path& tree, const std::vector<std::string>& linked);
+void add_untracked_files(const Path& exported, const Path& tree, const std::vector<std::string>& linked);
 
 }  // namespace meshci::platform

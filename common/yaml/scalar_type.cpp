@@ -1,4 +1,4 @@
-#include "recipes/scalar_type.h"
+#include "common/yaml/scalar_type.h"
 
 #include <array>
 #include <string_view>

@@ -1,4 +1,4 @@
-#include "recipes/value.h"
+#include "common/yaml/value.h"
 
 #include <algorithm>
 #include <cctype>

@@ -1,4 +1,4 @@
-#include "recipes/value_json.h"
+#include "common/yaml/value_json.h"
 
 #include <cmath>
 #include <sstream>
@@ -6,8 +6,8 @@
 #include <nlohmann/json.hpp>
 #include <re2/re2.h>
 
-#include "core/json.h"
-#include "recipes/scalar_type.h"
+#include "common/core/json.h"
+#include "common/yaml/scalar_type.h"
 
 namespace meshci::recipes {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "recipes/value.h"
+#include "common/yaml/value.h"
 
 namespace meshci::recipes {
 

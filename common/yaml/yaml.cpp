@@ -1,4 +1,4 @@
-#include "recipes/yaml.h"
+#include "common/yaml/yaml.h"
 
 #include <yaml.h>
 
@@ -12,7 +12,7 @@
 #include <fmt/core.h>
 #include <re2/re2.h>
 
-#include "recipes/scalar_type.h"
+#include "common/yaml/scalar_type.h"
 
 namespace meshci::recipes {
 namespace {

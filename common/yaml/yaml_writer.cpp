@@ -2,7 +2,7 @@
 
 #include <new>
 
-#include "recipes/yaml.h"
+#include "common/yaml/yaml.h"
 
 namespace meshci::recipes {
 namespace {

@@ -24,5 +24,5 @@ clusters:
     nodes: 2
     gpus_per_node: 2
     pass_env: [HF_*, SSL_CERT_FILE]
-  # scripts/demo-frameworks --cluster slurm, for Slurm on this one machine, such as tests/slurm/slurm-lab.
+  # scripts/demo-frameworks --cluster slurm, for Slurm on this one machine, such as tests/slurm-lab.
   slurm: {<<: *cluster, executor: slurm, default: false}

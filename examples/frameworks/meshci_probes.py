@@ -1,1 +1,1 @@
-../../probes/python/meshci_probes.py
+../../agent/python/meshci_probes.py

@@ -1,24 +1,24 @@
-#include "driver/attempts.h"
+#include "scheduler/driver/attempts.h"
 
 #include <algorithm>
 
 #include <fmt/core.h>
 
-#include "driver/conclude.h"
-#include "driver/ending.h"
-#include "driver/fleet.h"
-#include "driver/hangs.h"
-#include "driver/ingest.h"
-#include "driver/workspace.h"
-#include "platform/stop_file.h"
-#include "scheduler/outcome.h"
+#include "common/platform/stop_file.h"
+#include "scheduler/driver/conclude.h"
+#include "scheduler/driver/ending.h"
+#include "scheduler/driver/fleet.h"
+#include "scheduler/driver/hangs.h"
+#include "scheduler/driver/ingest.h"
+#include "scheduler/policy/outcome.h"
+#include "scheduler/workspace/workspace.h"
 
 namespace meshci::driver {
 namespace {
 
 using namespace std::chrono_literals;
-using scheduler::Course;
-using Sequel = Errands::Sequel;
+using policy::NextAction;
+using Completion = BackgroundTasks::Completion;
 
 // A shared file system is not asked ten times a second for each node.
 constexpr auto kSharedReadPause = 500ms;
@@ -41,10 +41,11 @@ bool differs(const Attempt& one, const Attempt& other) {
 
 }  // namespace
 
-OpenAttempts::OpenAttempts(store::Store& store, Errands& errands, const Executors& executors, platform::Path programs)
-    : store_(store), errands_(errands), executors_(executors), programs_(std::move(programs)) {}
+OpenAttempts::OpenAttempts(store::Store& store, BackgroundTasks& tasks, const Executors& executors,
+                           platform::Path programs)
+    : store_(store), tasks_(tasks), executors_(executors), programs_(std::move(programs)) {}
 
-void OpenAttempts::survey(const Snapshot& running, const Moment& now) {
+void OpenAttempts::poll(const Snapshot& running, const Moment& now) {
   std::map<Lane, std::vector<executors::Allocation>> open;
   std::map<Lane, std::vector<Time>> times;
   std::map<Lane, bool> due;
@@ -53,29 +54,29 @@ void OpenAttempts::survey(const Snapshot& running, const Moment& now) {
       if (job.status != JobStatus::running) continue;
       const Cluster& cluster = pipeline.cluster_of(job);
       const Lane lane = lane_of(cluster);
-      open[lane].push_back(allocation_of(store_.state(), pipeline, job));
+      open[lane].push_back(workspace::allocation_of(store_.state(), pipeline, job));
       times[lane].push_back(job.last_attempt()->time_at(now));
       due[lane] =
-          due[lane] || !surveyed_at_.contains(lane) || is_due(surveyed_at_[lane], poll_interval_of(cluster), now.wall);
+          due[lane] || !polled_at_.contains(lane) || is_due(polled_at_[lane], poll_interval_of(cluster), now.wall);
     }
   }
   for (auto& entry : open) {
     const Lane lane = entry.first;
-    if (!due[lane] || errands_.is_busy(lane)) continue;
-    surveyed_at_[lane] = now.wall;
+    if (!due[lane] || tasks_.is_busy(lane)) continue;
+    polled_at_[lane] = now.wall;
     const std::string subject = fmt::format("survey {}", static_cast<int>(lane));
-    errands_.start(lane, subject,
-                   [this, lane, all = std::move(entry.second),
-                    asked_at = std::move(times[lane])](const store::Store& /*reader*/) -> Sequel {
-                     return [this, all, asked_at, sightings = executor_of(lane).survey(all)] {
-                       for (std::size_t index = 0; index < all.size(); ++index)
-                         remember(all[index].key, sightings.at(index), asked_at[index]);
-                     };
-                   });
+    tasks_.start(lane, subject,
+                 [this, lane, all = std::move(entry.second),
+                  asked_at = std::move(times[lane])](const store::Store& /*reader*/) -> Completion {
+                   return [this, all, asked_at, sightings = executor_of(lane).poll(all)] {
+                     for (std::size_t index = 0; index < all.size(); ++index)
+                       remember(all[index].key, sightings.at(index), asked_at[index]);
+                   };
+                 });
   }
 }
 
-void OpenAttempts::remember(const std::string& key, Sighting sighting, Time asked_at) {
+void OpenAttempts::remember(const std::string& key, ExecutorStatus sighting, Time asked_at) {
   Memory& memory = memory_[key];
   // A node whose clock is behind must not turn the wait in the queue into time that the job has run.
   if (!sighting.claimed_at && sighting.presence != Presence::unknown) memory.unclaimed_at = asked_at;
@@ -104,7 +105,7 @@ void OpenAttempts::advance(const Snapshot& running, const Moment& now) {
       Memory& memory = kept[attempt.key] = memory_[attempt.key];
       if (!memory.heard_at) memory.heard_at = attempt.time_at(now);
       const bool wants_reading = attempt.started_at && is_due(memory.read_at, kSharedReadPause, attempt.time_at(now));
-      if (!errands_.is_busy(attempt.key) && (memory.sighting || memory.is_over || wants_reading)) {
+      if (!tasks_.is_busy(attempt.key) && (memory.sighting || memory.is_over || wants_reading)) {
         ready.push_back(subject_of(running, pipeline, job, now));
       }
     }
@@ -126,23 +127,23 @@ void OpenAttempts::force(const Snapshot& running, const Pipeline& pipeline, cons
 
 void OpenAttempts::force(const Subject& subject) {
   const Lane lane = lane_of(subject.cluster());
-  const std::string errand = "force " + subject.allocation.key;
+  const std::string task = "force " + subject.allocation.key;
   auto& forced_at = memory_[subject.allocation.key].forced_at;
-  if (errands_.is_busy(errand) || !is_due(forced_at, 5 * poll_interval_of(subject.cluster()), subject.now)) return;
+  if (tasks_.is_busy(task) || !is_due(forced_at, 5 * poll_interval_of(subject.cluster()), subject.now)) return;
   forced_at = subject.now;
   if (!subject.attempt().killed) store_.mark_killed(subject.attempt().id);
-  errands_.start(lane, errand, [this, lane, subject](const store::Store& /*reader*/) {
+  tasks_.start(lane, task, [this, lane, subject](const store::Store& /*reader*/) {
     executor_of(lane).kill(subject.allocation);
-    return Sequel();
+    return Completion();
   });
 }
 
-void OpenAttempts::hurry(const Cluster& cluster) { surveyed_at_.erase(lane_of(cluster)); }
+void OpenAttempts::hurry(const Cluster& cluster) { polled_at_.erase(lane_of(cluster)); }
 
 OpenAttempts::Subject OpenAttempts::subject_of(const Snapshot& running, const Pipeline& pipeline, const Job& job,
                                                const Moment& now) const {
-  return {running, &pipeline, std::shared_ptr<const Job>(running, &job), allocation_of(store_.state(), pipeline, job),
-          job.last_attempt()->time_at(now)};
+  return {running, &pipeline, std::shared_ptr<const Job>(running, &job),
+          workspace::allocation_of(store_.state(), pipeline, job), job.last_attempt()->time_at(now)};
 }
 
 executors::Executor& OpenAttempts::executor_of(Lane lane) const {
@@ -151,17 +152,17 @@ executors::Executor& OpenAttempts::executor_of(Lane lane) const {
 
 // Whatever is wrong with one attempt's spools or log is that attempt's alone. A store that fails is everyone's, and
 // ends the driver with nothing lost.
-void OpenAttempts::send(Lane lane, const Subject& subject, Errands::Errand errand) {
-  errands_.start(lane, subject.allocation.key,
-                 [this, subject, errand = std::move(errand)](const store::Store& reader) -> Sequel {
-                   try {
-                     return errand(reader);
-                   } catch (const store::DatabaseError&) {
-                     throw;
-                   } catch (const std::exception& error) {
-                     return [this, subject, why = std::string(error.what())] { give_up(subject, why); };
-                   }
-                 });
+void OpenAttempts::send(Lane lane, const Subject& subject, BackgroundTasks::BackgroundTask task) {
+  tasks_.start(lane, subject.allocation.key,
+               [this, subject, task = std::move(task)](const store::Store& reader) -> Completion {
+                 try {
+                   return task(reader);
+                 } catch (const store::DatabaseError&) {
+                   throw;
+                 } catch (const std::exception& error) {
+                   return [this, subject, why = std::string(error.what())] { give_up(subject, why); };
+                 }
+               });
 }
 
 // What cannot be recorded cannot be judged, so the attempt is ended. As ever, it stays open until the kill gets
@@ -169,17 +170,18 @@ void OpenAttempts::send(Lane lane, const Subject& subject, Errands::Errand erran
 void OpenAttempts::give_up(const Subject& subject, const std::string& error) {
   const Lane lane = lane_of(subject.cluster());
   if (!subject.attempt().killed) store_.mark_killed(subject.attempt().id);
-  errands_.start(lane, subject.allocation.key, [this, lane, subject, error](const store::Store& /*reader*/) -> Sequel {
-    if (!executor_of(lane).kill(subject.allocation) && !subject.pipeline->cancel_requested_at) return {};
-    return [this, subject, error] {
-      close(subject, unrecorded_ending(*subject.pipeline, *subject.job, error, subject.now));
-    };
-  });
+  tasks_.start(lane, subject.allocation.key,
+               [this, lane, subject, error](const store::Store& /*reader*/) -> Completion {
+                 if (!executor_of(lane).kill(subject.allocation) && !subject.pipeline->cancel_requested_at) return {};
+                 return [this, subject, error] {
+                   close(subject, unrecorded_ending(*subject.pipeline, *subject.job, error, subject.now));
+                 };
+               });
 }
 
-void OpenAttempts::read(const Subject& subject, std::optional<Sighting> sighting) {
+void OpenAttempts::read(const Subject& subject, std::optional<ExecutorStatus> sighting) {
   memory_[subject.allocation.key].read_at = subject.now;
-  send(Lane::files, subject, [this, subject, sighting = std::move(sighting)](const store::Store& reader) -> Sequel {
+  send(Lane::files, subject, [this, subject, sighting = std::move(sighting)](const store::Store& reader) -> Completion {
     auto intake =
         std::make_shared<Intake>(ingest(reader, *subject.pipeline, *subject.job, subject.allocation.dir, subject.now));
     return [this, subject, sighting, intake] {
@@ -206,32 +208,33 @@ void OpenAttempts::read(const Subject& subject, std::optional<Sighting> sighting
   });
 }
 
-void OpenAttempts::follow(Subject subject, const Sighting& sighting) {
+void OpenAttempts::follow(Subject subject, const ExecutorStatus& sighting) {
   const std::vector<int> unfinished =
-      scheduler::unfinished_nodes(store_.events_of(subject.attempt().id), subject.allocation.nodes);
-  const auto [attempt, course] =
-      scheduler::follow(*subject.pipeline, *subject.job, sighting, unfinished.empty(), subject.now);
+      policy::unfinished_nodes(store_.events_of(subject.attempt().id), subject.allocation.nodes);
+  const auto [attempt, action] =
+      policy::follow(*subject.pipeline, *subject.job, sighting, unfinished.empty(), subject.now);
   if (differs(attempt, subject.attempt())) {
     store_.update_attempt(attempt);
     auto job = std::make_shared<Job>(*subject.job);
     job->attempts.back() = attempt;
     subject.job = job;
   }
-  switch (course) {
-    case Course::wait:
+  switch (action) {
+    case NextAction::wait:
       return supervise(subject, sighting, unfinished);
-    case Course::submit:
+    case NextAction::submit:
       return subject.cluster().is_slurm() || memory_[attempt.key].has_files ? submit(subject) : make_files(subject);
-    case Course::withdraw:
+    case NextAction::withdraw:
       return withdraw(subject);
-    case Course::kill:
+    case NextAction::kill:
       return kill(subject, unfinished.empty());
-    case Course::conclude:
+    case NextAction::conclude:
       return conclude(subject);
   }
 }
 
-void OpenAttempts::supervise(const Subject& subject, const Sighting& sighting, const std::vector<int>& unfinished) {
+void OpenAttempts::supervise(const Subject& subject, const ExecutorStatus& sighting,
+                             const std::vector<int>& unfinished) {
   if (sighting.live_nodes.empty() || unfinished.empty()) return;
   if (!std::ranges::includes(sighting.live_nodes, unfinished)) {
     platform::order_stop(subject.allocation.dir, StopReason::peer_failed);
@@ -243,10 +246,10 @@ void OpenAttempts::supervise(const Subject& subject, const Sighting& sighting, c
 
 // To copy a tree takes a while, for which the executor's thread must not wait.
 void OpenAttempts::make_files(const Subject& subject) {
-  send(Lane::files, subject, [this, subject](const store::Store& reader) -> Sequel {
+  send(Lane::files, subject, [this, subject](const store::Store& reader) -> Completion {
     const Work work = reader.work_of(subject.job->id);
     try {
-      write_launch(reader.state(), *subject.pipeline, *subject.job, work, programs_);
+      workspace::write_launch(reader.state(), *subject.pipeline, *subject.job, work, programs_);
     } catch (const std::runtime_error& error) {
       return [this, subject, failure = failure_to_start(error.what(), subject.now)] { close(subject, failure); };
     }
@@ -259,14 +262,14 @@ void OpenAttempts::make_files(const Subject& subject) {
 
 void OpenAttempts::submit(const Subject& subject) {
   const Lane lane = lane_of(subject.cluster());
-  send(lane, subject, [this, lane, subject](const store::Store& reader) -> Sequel {
+  send(lane, subject, [this, lane, subject](const store::Store& reader) -> Completion {
     const auto& [owner, pipeline, job, allocation, now] = subject;
     const Work work = reader.work_of(job->id);
     try {
-      write_launch(reader.state(), *pipeline, *job, work, programs_);
+      workspace::write_launch(reader.state(), *pipeline, *job, work, programs_);
       if (pipeline->cancel_requested_at) platform::order_stop(allocation.dir, StopReason::cancelled);
       const executors::Receipt receipt =
-          executor_of(lane).submit(allocation, order_of(reader.state(), *pipeline, *job));
+          executor_of(lane).submit(allocation, workspace::order_of(reader.state(), *pipeline, *job));
       return [this, subject, receipt] { note_receipt(subject, receipt); };
     } catch (const std::runtime_error& error) {
       const store::Conclusion failure = failure_to_start(error.what(), now);
@@ -301,7 +304,7 @@ void OpenAttempts::note_receipt(const Subject& subject, const executors::Receipt
 
 void OpenAttempts::withdraw(const Subject& subject) {
   const Lane lane = lane_of(subject.cluster());
-  send(lane, subject, [this, lane, subject](const store::Store& /*reader*/) -> Sequel {
+  send(lane, subject, [this, lane, subject](const store::Store& /*reader*/) -> Completion {
     executor_of(lane).withdraw(subject.allocation);
     return [this, subject] { memory_[subject.allocation.key].sighting.reset(); };
   });
@@ -311,7 +314,7 @@ void OpenAttempts::withdraw(const Subject& subject) {
 void OpenAttempts::kill(const Subject& subject, bool agents_finished) {
   const Lane lane = lane_of(subject.cluster());
   if (!subject.attempt().killed) store_.mark_killed(subject.attempt().id);
-  send(lane, subject, [this, lane, subject, agents_finished](const store::Store& /*reader*/) -> Sequel {
+  send(lane, subject, [this, lane, subject, agents_finished](const store::Store& /*reader*/) -> Completion {
     const bool got_through = executor_of(lane).kill(subject.allocation);
     if (!got_through && !agents_finished && !subject.pipeline->cancel_requested_at) return {};
     return [this, subject] {
@@ -324,7 +327,7 @@ void OpenAttempts::kill(const Subject& subject, bool agents_finished) {
 void OpenAttempts::conclude(const Subject& subject) {
   if (subject.attempt().started_at && !collect_kernel_messages(store_, *subject.pipeline, *subject.job, subject.now))
     return;
-  send(Lane::files, subject, [this, subject](const store::Store& reader) -> Sequel {
+  send(Lane::files, subject, [this, subject](const store::Store& reader) -> Completion {
     return [this, subject,
             ending = ending_of(reader, *subject.pipeline, *subject.job, subject.allocation.dir, subject.now)] {
       close(subject, ending);
@@ -335,9 +338,9 @@ void OpenAttempts::conclude(const Subject& subject) {
 void OpenAttempts::close(const Subject& subject, const store::Conclusion& conclusion) {
   store_.conclude(subject.attempt().id, conclusion);
   news_ = {.has_more = true, .has_concluded = true};
-  errands_.start(Lane::files, subject.allocation.key, [subject](const store::Store& reader) {
-    clear_last_attempt(reader.state(), *subject.pipeline, *subject.job);
-    return Sequel();
+  tasks_.start(Lane::files, subject.allocation.key, [subject](const store::Store& reader) {
+    workspace::clear_last_attempt(reader.state(), *subject.pipeline, *subject.job);
+    return Completion();
   });
 }
 

@@ -1,4 +1,4 @@
-#include "driver/errands.h"
+#include "scheduler/driver/background_tasks.h"
 
 #include <algorithm>
 #include <cassert>
@@ -16,7 +16,7 @@ store::Store open_reader(const store::StateDir& state) {
 
 }  // namespace
 
-Errands::~Errands() {
+BackgroundTasks::~BackgroundTasks() {
   {
     const std::lock_guard lock(mutex_);
     closing_ = true;
@@ -25,57 +25,57 @@ Errands::~Errands() {
   for (auto& [lane, thread] : threads_) thread.join();
 }
 
-void Errands::start(Lane lane, const std::string& subject, Errand errand) {
+void BackgroundTasks::start(Lane lane, const std::string& subject, BackgroundTask task) {
   assert(!is_busy(subject));
   open_[subject] = {lane, Clock::now()};
   if (!has_threads_) {
-    done_.emplace_back(subject, errand(store_));
+    done_.emplace_back(subject, task(store_));
     return;
   }
   while (threads_.count(lane) < (lane == Lane::files ? kFileThreads : 1))
     threads_.emplace(lane, [this, lane] { work(lane); });
   const std::lock_guard lock(mutex_);
-  waiting_[lane].emplace_back(subject, std::move(errand));
+  waiting_[lane].emplace_back(subject, std::move(task));
   changed_.notify_all();
 }
 
-bool Errands::is_busy(Lane lane) const {
+bool BackgroundTasks::is_busy(Lane lane) const {
   return std::ranges::any_of(open_, [&](const auto& entry) { return entry.second.lane == lane; });
 }
 
-void Errands::settle(std::chrono::milliseconds patience) {
+void BackgroundTasks::drain(std::chrono::milliseconds patience) {
   while (!open_.empty()) {
     const auto youngest =
         std::ranges::max_element(open_, {}, [](const auto& entry) { return entry.second.started_at; });
     std::unique_lock lock(mutex_);
     if (!changed_.wait_until(lock, youngest->second.started_at + patience, [&] { return !done_.empty(); })) return;
-    const auto [subject, sequel] = std::move(done_.front());
+    const auto [subject, completion] = std::move(done_.front());
     done_.pop_front();
     lock.unlock();
     open_.erase(subject);
-    if (sequel) sequel();
+    if (completion) completion();
   }
 }
 
-void Errands::work(Lane lane) {
+void BackgroundTasks::work(Lane lane) {
   std::optional<store::Store> reader;
   std::unique_lock lock(mutex_);
   auto& waiting = waiting_[lane];
   while (true) {
     changed_.wait(lock, [&] { return closing_ || !waiting.empty(); });
     if (closing_) return;
-    const auto [subject, errand] = std::move(waiting.front());
+    const auto [subject, task] = std::move(waiting.front());
     waiting.pop_front();
     lock.unlock();
-    Sequel sequel;
+    Completion completion;
     try {
       if (!reader) reader = open_reader(store_.state());
-      sequel = errand(*reader);
+      completion = task(*reader);
     } catch (...) {
-      sequel = [thrown = std::current_exception()] { std::rethrow_exception(thrown); };
+      completion = [thrown = std::current_exception()] { std::rethrow_exception(thrown); };
     }
     lock.lock();
-    done_.emplace_back(subject, std::move(sequel));
+    done_.emplace_back(subject, std::move(completion));
     changed_.notify_all();
   }
 }

@@ -1,27 +1,27 @@
-#include "driver/conclude.h"
+#include "scheduler/driver/conclude.h"
 
 #include <fmt/core.h>
 
-#include "driver/comparison.h"
-#include "driver/quarantine.h"
-#include "driver/triage.h"
-#include "driver/workspace.h"
-#include "executors/claim.h"
-#include "logs/log_file.h"
-#include "logs/mask.h"
-#include "logs/text.h"
-#include "platform/stop_file.h"
-#include "recipes/value.h"
-#include "regression/finite.h"
-#include "regression/metrics.h"
-#include "regression/phases.h"
-#include "scheduler/held_time.h"
-#include "scheduler/moves.h"
-#include "scheduler/outcome.h"
-#include "triage/findings.h"
-#include "triage/hidden_failure.h"
-#include "triage/stall.h"
-#include "triage/verdict.h"
+#include "analysis/regression/finite.h"
+#include "analysis/regression/metrics.h"
+#include "analysis/regression/phases.h"
+#include "analysis/triage/cause/hidden_failure.h"
+#include "analysis/triage/cause/stall.h"
+#include "analysis/triage/diagnose.h"
+#include "analysis/triage/files.h"
+#include "analysis/triage/summary/findings.h"
+#include "common/logs/log_file.h"
+#include "common/logs/mask.h"
+#include "common/logs/text.h"
+#include "common/platform/stop_file.h"
+#include "common/yaml/value.h"
+#include "scheduler/executors/claim.h"
+#include "scheduler/policy/held_time.h"
+#include "scheduler/policy/moves.h"
+#include "scheduler/policy/outcome.h"
+#include "scheduler/workspace/workspace.h"
+#include "store/history/comparison.h"
+#include "store/history/quarantine.h"
 
 namespace meshci::driver {
 namespace {
@@ -35,7 +35,7 @@ Time time_of_end(const Pipeline& pipeline, const Job& job, const std::vector<Eve
                  Time now) {
   const auto claim = executors::read_claim(dir);
   const auto claimed_at = claim && claim->job_id ? std::optional(claim->made_at) : std::nullopt;
-  return scheduler::end_of_attempt(pipeline.cluster_of(job), job, events, claimed_at, now);
+  return policy::end_of_attempt(pipeline.cluster_of(job), job, events, claimed_at, now);
 }
 
 // Why an agent is gone, as far as anyone knows.
@@ -61,8 +61,7 @@ void advise_more_nodes(const PlannedJob& job, Diagnosis& diagnosis) {
 
 // Where Slurm has lost a job, every node falls silent, and none of them is to blame.
 void excuse_hosts_of_a_lost_job(const Attempt& attempt, Diagnosis& diagnosis) {
-  if (diagnosis.category != Category::node_failure || !attempt.doubted_since ||
-      !scheduler::slurm_verdict(attempt).empty())
+  if (diagnosis.category != Category::node_failure || !attempt.doubted_since || !policy::slurm_verdict(attempt).empty())
     return;
   diagnosis.summary = fmt::format("Slurm has no word of how job {} ended, and {}", attempt.slurm.id.value_or(0),
                                   attempt.started_at ? diagnosis.summary : "it never started");
@@ -86,10 +85,10 @@ triage::Circumstances circumstances_of(const store::Store& store, const Job& job
                               .events = store.events_of(attempt.id),
                               .findings = own_findings(attempt),
                               .hosts = attempt.placement.hosts,
-                              .slurm_state = scheduler::slurm_verdict(attempt),
+                              .slurm_state = policy::slurm_verdict(attempt),
                               .job = place_of(job)};
-  scheduler::excuse_signalled_exits(known.slurm_state, known.events);
-  known.lost_nodes = scheduler::unfinished_nodes(known.events, known.nodes);
+  policy::excuse_signalled_exits(known.slurm_state, known.events);
+  known.lost_nodes = policy::unfinished_nodes(known.events, known.nodes);
   return known;
 }
 
@@ -123,8 +122,8 @@ Diagnosis diagnosis_of(const store::Store& store, const Job& job, const Attempt&
   for (const auto& [node, messages] : store.kernel_messages_of(attempt.id)) {
     for (const NodeMessage& message : messages) known.kernel_messages.push_back({node, message.time, message.text});
   }
-  known.settings = settings_of(store.work_of(job.id));
-  known.flight_recorder = triage_dumps(store.state().dumps(attempt.key)).diagnosis;
+  known.settings = triage::settings_of(store.work_of(job.id));
+  known.flight_recorder = triage::triage_dumps(store.state().dumps(attempt.key)).diagnosis;
   Diagnosis diagnosis = triage::diagnose(hidden, known, log, rules);
   advise_more_nodes(job.plan, diagnosis);
   if (!known.lost_nodes.empty()) excuse_hosts_of_a_lost_job(attempt, diagnosis);
@@ -137,7 +136,7 @@ void judge_numbers(const store::Store& store, const Pipeline& pipeline, std::int
   Job job = store.job(job_id).value();  // The caller's is from before its last steps were stored.
   Attempt& attempt = job.attempts.back();
   attempt.ended_at = conclusion.ended_at;
-  conclusion.findings = compare_attempt(store, pipeline, job, work);
+  conclusion.findings = history::compare_attempt(store, pipeline, job, work);
   if (pipeline.source.makes_history()) {
     conclusion.measurements =
         regression::measure(attempt, store.curves_of(attempt.id).front(), work.expectation.tolerance);
@@ -145,7 +144,7 @@ void judge_numbers(const store::Store& store, const Pipeline& pipeline, std::int
   if (std::ranges::count(conclusion.findings, Severity::error, &Finding::severity) == 0) return;
   conclusion.status = AttemptStatus::failed;
   conclusion.job_status = JobStatus::failed;
-  conclusion.diagnosis = triage::diagnose_findings(conclusion.findings, place_of(job), rules_of(work).book());
+  conclusion.diagnosis = triage::diagnose_findings(conclusion.findings, place_of(job), triage::rules_of(work).book());
 }
 
 void check_quarantine(const store::Store& store, const Pipeline& pipeline, const Job& job, const Work& work,
@@ -153,7 +152,7 @@ void check_quarantine(const store::Store& store, const Pipeline& pipeline, const
   if (!conclusion.diagnosis) return;
   const auto cover = std::ranges::find(job.quarantines, conclusion.diagnosis->signature, &Quarantine::signature);
   if (cover == job.quarantines.end()) return;
-  if (auto worse = beyond_quarantine(store, pipeline, store.job(job.id).value(), work, *cover))
+  if (auto worse = history::beyond_quarantine(store, pipeline, store.job(job.id).value(), work, *cover))
     conclusion.findings.push_back(std::move(*worse));
 }
 
@@ -176,10 +175,10 @@ store::Conclusion conclusion_of(const store::Store& store, const Pipeline& pipel
       curves.size(), [&](std::size_t phase) { return regression::check_finite(curves[phase], requires_steps(work)); });
   const auto ordered = platform::read_stop(dir);
 
-  store::Conclusion conclusion{.status = scheduler::outcome_of(known.events, known.nodes, known.findings, ordered),
+  store::Conclusion conclusion{.status = policy::outcome_of(known.events, known.nodes, known.findings, ordered),
                                .findings = known.findings};
-  conclusion.status = scheduler::outcome_under(known.slurm_state, conclusion.status);
-  const Rules rules = rules_of(work);
+  conclusion.status = policy::outcome_under(known.slurm_state, conclusion.status);
+  const triage::Rules rules = triage::rules_of(work);
   std::string damage;
   const auto log = [&](const logs::LineVisitor& visit) {
     try {
@@ -192,7 +191,7 @@ store::Conclusion conclusion_of(const store::Store& store, const Pipeline& pipel
   const auto hidden = triage::hidden_failures(known, {work.command, read}, log, rules.book());
   if (conclusion.status == AttemptStatus::passed && !damage.empty()) return for_damaged_log(damage, now);
   if (conclusion.status == AttemptStatus::passed && !hidden.empty()) conclusion.status = AttemptStatus::failed;
-  conclusion.job_status = scheduler::status_after(conclusion.status);
+  conclusion.job_status = policy::status_after(conclusion.status);
   conclusion.ended_at = known.lost_nodes.empty() ? time_of_end(pipeline, job, known.events, dir, now) : now;
   if (conclusion.job_status != JobStatus::failed) {
     if (conclusion.job_status == JobStatus::passed) judge_numbers(store, pipeline, job.id, work, conclusion);
@@ -201,8 +200,8 @@ store::Conclusion conclusion_of(const store::Store& store, const Pipeline& pipel
   }
 
   if (!known.lost_nodes.empty()) {
-    known.lost_detail =
-        lost_detail(dir, known.lost_nodes.front(), ordered, logs::Mask(secrets_of(store.state(), pipeline, job)));
+    known.lost_detail = lost_detail(dir, known.lost_nodes.front(), ordered,
+                                    logs::Mask(workspace::secrets_of(store.state(), pipeline, job)));
   }
   keep_dumps(dir, store.state().dumps(attempt.key));
   conclusion.diagnosis = diagnosis_of(store, job, attempt, std::move(known), hidden, log, rules.book());

@@ -2,11 +2,11 @@
 
 #include <string>
 
-#include "core/launch.h"
-#include "core/pipeline.h"
-#include "logs/lines.h"
-#include "store/store.h"
-#include "triage/rules.h"
+#include "analysis/triage/rules/rules.h"
+#include "common/core/launch.h"
+#include "common/core/pipeline.h"
+#include "common/logs/lines.h"
+#include "store/sql/store.h"
 
 namespace meshci::driver {
 

@@ -1,25 +1,25 @@
-#include "driver/driver.h"
+#include "scheduler/driver/driver.h"
 
 #include <algorithm>
 
 #include <fmt/core.h>
 
-#include "driver/incidents.h"
-#include "driver/retention.h"
-#include "driver/workspace.h"
-#include "executors/local.h"
-#include "executors/slurm.h"
-#include "platform/gpus.h"
-#include "platform/lock.h"
-#include "platform/random.h"
-#include "platform/stop_file.h"
-#include "store/retention.h"
+#include "common/platform/gpus.h"
+#include "common/platform/lock.h"
+#include "common/platform/random.h"
+#include "common/platform/stop_file.h"
+#include "scheduler/executors/local.h"
+#include "scheduler/executors/slurm.h"
+#include "scheduler/workspace/retention.h"
+#include "scheduler/workspace/workspace.h"
+#include "store/history/incidents.h"
+#include "store/sql/retention.h"
 
 namespace meshci::driver {
 namespace {
 
-// An errand that takes longer is left to a later tick.
-constexpr std::chrono::milliseconds kErrandPatience{100};
+// An task that takes longer is left to a later tick.
+constexpr std::chrono::milliseconds kTaskPatience{100};
 
 }  // namespace
 
@@ -39,8 +39,8 @@ Driver::Setup Driver::usual_setup() {
 Driver::Driver(store::Store& store, Setup setup)
     : store_(store),
       setup_(std::move(setup)),
-      attempts_(store, errands_, setup_.executors, setup_.programs),
-      errands_(store, setup_.has_threads) {}
+      attempts_(store, tasks_, setup_.executors, setup_.programs),
+      tasks_(store, setup_.has_threads) {}
 
 bool Driver::tick(const Moment& now) {
   if (!lock_) {
@@ -51,24 +51,24 @@ bool Driver::tick(const Moment& now) {
   pass_on_cancels(*running_);
   if (!lock_) return false;
 
-  attempts_.survey(running_, now);
-  settle();
+  attempts_.poll(running_, now);
+  drain();
   attempts_.advance(running_, now);
-  settle();
+  drain();
 
   const auto [has_more, has_concluded] = attempts_.take_news();
   if (has_concluded) visits_since_.reset();
   bool busy = has_more;
-  for (const scheduler::Move& move : scheduler::next_moves(*running_, setup_.gpus, now, recent_visits(now.wall))) {
+  for (const policy::Move& move : policy::next_moves(*running_, setup_.gpus, now, recent_visits(now.wall))) {
     busy = std::visit([&](const auto& chosen) { return act(chosen, now); }, move) || busy;
   }
-  return settle() || busy;
+  return drain() || busy;
 }
 
-// Returns whether a sequel changed the store.
-bool Driver::settle() {
+// Returns whether a completion changed the store.
+bool Driver::drain() {
   const std::int64_t before = store_.own_changes();
-  errands_.settle(kErrandPatience);
+  tasks_.drain(kTaskPatience);
   if (store_.own_changes() == before) return false;
   running_ = read_running();
   return true;
@@ -80,7 +80,7 @@ void Driver::pass_on_cancels(const std::vector<Pipeline>& running) const {
   for (const Pipeline& pipeline : running) {
     for (const Job& job : pipeline.jobs) {
       if (!pipeline.cancel_requested_at || job.status != JobStatus::running) continue;
-      platform::order_stop(attempt_dir(store_.state(), pipeline, job), StopReason::cancelled);
+      platform::order_stop(workspace::attempt_dir(store_.state(), pipeline, job), StopReason::cancelled);
     }
   }
 }
@@ -98,7 +98,7 @@ const std::vector<Visit>& Driver::recent_visits(Time now) {
 }
 
 // The attempt is only stored here, and submitted by a later tick, as it would be after a crash in between.
-bool Driver::act(const scheduler::StartAttempt& move, const Moment& now) {
+bool Driver::act(const policy::StartAttempt& move, const Moment& now) {
   if (starts_are_held_) return false;
   const Cluster& cluster = move.pipeline->cluster_of(*move.job);
   store_.add_attempt(move.job->id, {.number = static_cast<int>(move.job->attempts.size()) + 1,
@@ -111,62 +111,63 @@ bool Driver::act(const scheduler::StartAttempt& move, const Moment& now) {
   return true;
 }
 
-bool Driver::act(const scheduler::KillAttempt& move, const Moment& now) {
+bool Driver::act(const policy::KillAttempt& move, const Moment& now) {
   const Attempt& attempt = *move.job->last_attempt();
   if (!attempts_.may_be_running(attempt)) return false;
   // Agents that still report are keeping the limit themselves. Then it is the stored start that misleads, as it does
   // when the clock was set across a reboot.
   const bool is_for_time = move.reason == StopReason::time_limit;
-  if (is_for_time && !attempts_.has_been_silent(attempt, scheduler::kAgentPatience, now)) return false;
+  if (is_for_time && !attempts_.has_been_silent(attempt, policy::kAgentPatience, now)) return false;
   // Whoever concludes the attempt reads why from there.
-  platform::order_stop(attempt_dir(store_.state(), *move.pipeline, *move.job), move.reason);
+  platform::order_stop(workspace::attempt_dir(store_.state(), *move.pipeline, *move.job), move.reason);
   attempts_.force(running_, *move.pipeline, *move.job, now);
   return false;
 }
 
-bool Driver::act(const scheduler::NoteSharedGpus& move, const Moment& /*now*/) {
+bool Driver::act(const policy::NoteSharedGpus& move, const Moment& /*now*/) {
   Placement placement = move.attempt->placement;
   placement.gpu_use = GpuUse::shared;
   store_.set_placement(move.attempt->id, placement);
   return true;
 }
 
-bool Driver::act(const scheduler::CancelJob& move, const Moment& /*now*/) {
+bool Driver::act(const policy::CancelJob& move, const Moment& /*now*/) {
   store_.cancel_job(move.job->id);
   return true;
 }
 
-bool Driver::act(const scheduler::SkipJob& move, const Moment& /*now*/) {
+bool Driver::act(const policy::SkipJob& move, const Moment& /*now*/) {
   store_.skip_job(move.job->id, move.reason);
   return true;
 }
 
 // A job whose retry is withheld keeps its failure.
-bool Driver::act(const scheduler::WithholdJob& move, const Moment& /*now*/) {
+bool Driver::act(const policy::WithholdJob& move, const Moment& /*now*/) {
   store_.withhold_job(move.job->id, move.job->failures() > 0 ? JobStatus::failed : JobStatus::skipped, move.why,
                       move.reason);
   return true;
 }
 
-bool Driver::act(const scheduler::NoteExclusion& move, const Moment& /*now*/) {
+bool Driver::act(const policy::NoteExclusion& move, const Moment& /*now*/) {
   store_.note_exclusion(move.pipeline->id, move.exclusion);
   return true;
 }
 
-bool Driver::act(const scheduler::EndPipeline& move, const Moment& now) {
+bool Driver::act(const policy::EndPipeline& move, const Moment& now) {
   const auto is_being_cleared = [&](const Job& job) {
-    return !job.attempts.empty() && errands_.is_busy(job.last_attempt()->key);
+    return !job.attempts.empty() && tasks_.is_busy(job.last_attempt()->key);
   };
-  if (errands_.is_busy(move.pipeline->key) || std::ranges::any_of(move.pipeline->jobs, is_being_cleared)) return false;
-  errands_.start(Lane::files, move.pipeline->key,
-                 [this, move, now = now.wall, owner = running_](const store::Store& reader) -> Errands::Sequel {
-                   tidy_workspaces(reader.state(), *move.pipeline);
-                   return [this, move, now, owner, cleared = remove_old_snapshots(reader, now)] {
-                     store::Retention(store_).mark_snapshots_removed(cleared);
-                     keep_ledger(store_, *move.pipeline);
-                     store_.end_pipeline(move.pipeline->id, move.status, now);
-                   };
-                 });
+  if (tasks_.is_busy(move.pipeline->key) || std::ranges::any_of(move.pipeline->jobs, is_being_cleared)) return false;
+  tasks_.start(
+      Lane::files, move.pipeline->key,
+      [this, move, now = now.wall, owner = running_](const store::Store& reader) -> BackgroundTasks::Completion {
+        workspace::tidy_workspaces(reader.state(), *move.pipeline);
+        return [this, move, now, owner, cleared = workspace::remove_old_snapshots(reader, now)] {
+          store::Retention(store_).mark_snapshots_removed(cleared);
+          history::keep_ledger(store_, *move.pipeline);
+          store_.end_pipeline(move.pipeline->id, move.status, now);
+        };
+      });
   return false;
 }
 

@@ -4,10 +4,10 @@
 #include <string>
 #include <vector>
 
-#include "driver/attempts.h"
-#include "platform/descriptor.h"
-#include "scheduler/moves.h"
-#include "store/watch.h"
+#include "common/platform/descriptor.h"
+#include "scheduler/driver/attempts.h"
+#include "scheduler/policy/moves.h"
+#include "store/sql/watch.h"
 
 namespace meshci::driver {
 
@@ -36,20 +36,20 @@ class Driver {
   bool is_idle() const { return !running_ || running_->empty(); }
 
  private:
-  bool settle();
+  bool drain();
   Snapshot read_running();
   void pass_on_cancels(const std::vector<Pipeline>& running) const;
   const std::vector<Visit>& recent_visits(Time now);
 
   // Each returns whether it changed the store.
-  bool act(const scheduler::StartAttempt& move, const Moment& now);
-  bool act(const scheduler::KillAttempt& move, const Moment& now);
-  bool act(const scheduler::NoteSharedGpus& move, const Moment& now);
-  bool act(const scheduler::CancelJob& move, const Moment& now);
-  bool act(const scheduler::SkipJob& move, const Moment& now);
-  bool act(const scheduler::WithholdJob& move, const Moment& now);
-  bool act(const scheduler::NoteExclusion& move, const Moment& now);
-  bool act(const scheduler::EndPipeline& move, const Moment& now);
+  bool act(const policy::StartAttempt& move, const Moment& now);
+  bool act(const policy::KillAttempt& move, const Moment& now);
+  bool act(const policy::NoteSharedGpus& move, const Moment& now);
+  bool act(const policy::CancelJob& move, const Moment& now);
+  bool act(const policy::SkipJob& move, const Moment& now);
+  bool act(const policy::WithholdJob& move, const Moment& now);
+  bool act(const policy::NoteExclusion& move, const Moment& now);
+  bool act(const policy::EndPipeline& move, const Moment& now);
 
   store::Store& store_;
   store::Watch watch_{store_};
@@ -60,7 +60,7 @@ class Driver {
   std::vector<Visit> visits_;
   std::optional<Time> visits_since_;
   OpenAttempts attempts_;
-  Errands errands_;  // Last, so that its threads end before what they use, and before the lock is let go.
+  BackgroundTasks tasks_;  // Last, so that its threads end before what they use, and before the lock is let go.
 };
 
 }  // namespace meshci::driver

@@ -1,4 +1,4 @@
-#include "driver/ending.h"
+#include "scheduler/driver/ending.h"
 
 #include <algorithm>
 #include <deque>
@@ -6,12 +6,12 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "driver/conclude.h"
-#include "executors/batch_job.h"
-#include "executors/slurm_text.h"
-#include "logs/text.h"
-#include "scheduler/moves.h"
-#include "scheduler/outcome.h"
+#include "common/logs/text.h"
+#include "scheduler/driver/conclude.h"
+#include "scheduler/executors/batch_job.h"
+#include "scheduler/executors/slurm_text.h"
+#include "scheduler/policy/moves.h"
+#include "scheduler/policy/outcome.h"
 
 namespace meshci::driver {
 namespace {
@@ -72,7 +72,7 @@ std::optional<store::Conclusion> for_lack_of_room(const AttemptDir& dir, Time no
 std::optional<store::Conclusion> slurm_ending(const store::Store& store, const Pipeline& pipeline, const Job& job,
                                               const AttemptDir& dir, Time now) {
   const Attempt& attempt = *job.last_attempt();
-  const std::string verdict = scheduler::slurm_verdict(attempt);
+  const std::string verdict = policy::slurm_verdict(attempt);
   const bool has_exited = verdict == "FAILED" || verdict == "COMPLETED";
   if (attempt.started_at) {
     // A set-up line or an image that hangs uses up the time limit, and is no fault of the nodes.
@@ -116,7 +116,7 @@ store::Conclusion ending_of(const store::Store& store, const Pipeline& pipeline,
   auto conclusion = is_slurm ? slurm_ending(store, pipeline, job, dir, now) : std::nullopt;
   if (!conclusion) conclusion = conclusion_of(store, pipeline, job, dir, now);
   const auto& diagnosis = conclusion->diagnosis;
-  if (diagnosis && scheduler::deserves_retry(pipeline, job, *diagnosis)) conclusion->job_status = JobStatus::queued;
+  if (diagnosis && policy::deserves_retry(pipeline, job, *diagnosis)) conclusion->job_status = JobStatus::queued;
   return *conclusion;
 }
 
@@ -127,7 +127,7 @@ store::Conclusion unrecorded_ending(const Pipeline& pipeline, const Job& job, co
       "Check the owner and the free space of the state directory's logs, and of the cluster's work_dir.", now);
   conclusion.diagnosis->category = Category::storage;
   conclusion.diagnosis->transient = true;  // A retry has other files.
-  if (scheduler::deserves_retry(pipeline, job, *conclusion.diagnosis)) conclusion.job_status = JobStatus::queued;
+  if (policy::deserves_retry(pipeline, job, *conclusion.diagnosis)) conclusion.job_status = JobStatus::queued;
   return conclusion;
 }
 

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "core/launch.h"
-#include "core/pipeline.h"
-#include "store/store.h"
+#include "common/core/launch.h"
+#include "common/core/pipeline.h"
+#include "store/sql/store.h"
 
 namespace meshci::driver {
 

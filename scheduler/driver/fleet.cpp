@@ -1,10 +1,10 @@
-#include "driver/fleet.h"
+#include "scheduler/driver/fleet.h"
 
 #include <algorithm>
 #include <set>
 
-#include "core/json.h"
-#include "scheduler/outcome.h"
+#include "common/core/json.h"
+#include "scheduler/policy/outcome.h"
 
 namespace meshci::driver {
 namespace {
@@ -74,7 +74,7 @@ bool collect_kernel_messages(store::Store& store, const Pipeline& pipeline, cons
   if (std::error_code ignored; !fs::exists(node_reports_dir(work_dir), ignored)) return true;
   const Attempt& attempt = *job.last_attempt();
   const std::vector<Event> events = store.events_of(attempt.id);
-  const AttemptStatus outcome = scheduler::outcome_of(events, job.plan.nodes, {}, std::nullopt);
+  const AttemptStatus outcome = policy::outcome_of(events, job.plan.nodes, {}, std::nullopt);
   if (outcome == AttemptStatus::cancelled) return true;
 
   // One that has passed so far may yet fail for its numbers, but is not worth a wait.

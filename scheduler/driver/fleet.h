@@ -4,9 +4,9 @@
 
 #include <vector>
 
-#include "core/fleet.h"
-#include "core/pipeline.h"
-#include "store/store.h"
+#include "common/core/fleet.h"
+#include "common/core/pipeline.h"
+#include "store/sql/store.h"
 
 namespace meshci::driver {
 

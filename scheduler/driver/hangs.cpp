@@ -1,8 +1,8 @@
-#include "driver/hangs.h"
+#include "scheduler/driver/hangs.h"
 
-#include "core/json.h"
-#include "platform/stop_file.h"
-#include "scheduler/stall.h"
+#include "common/core/json.h"
+#include "common/platform/stop_file.h"
+#include "scheduler/policy/stall.h"
 
 namespace meshci::driver {
 namespace {
@@ -17,21 +17,21 @@ bool try_to_ask(const AttemptDir& dir, const Inquiry& inquiry) {
   }
 }
 
-scheduler::WorkShown work_of_ranks(const store::Store& store, const Job& job, const Pace& pace) {
+policy::WorkShown work_of_ranks(const store::Store& store, const Job& job, const Pace& pace) {
   const std::int64_t inquiry = pace.asked_at.value_or(Time()).time_since_epoch().count();
-  return scheduler::work_shown(store.events_of(job.last_attempt()->id), inquiry, job.plan.nodes);
+  return policy::work_shown(store.events_of(job.last_attempt()->id), inquiry, job.plan.nodes);
 }
 
 }  // namespace
 
 Agents watch_for_hang(store::Store& store, const Job& job, const AttemptDir& dir, Time now) {
-  using Kind = scheduler::StallMove::Kind;
+  using Kind = policy::StallMove::Kind;
   const std::int64_t attempt_id = job.last_attempt()->id;
   Pace pace = store.pace_of(attempt_id);
-  if (!scheduler::may_be_stalled(pace, job.plan.timeouts, now)) return Agents::in_charge;
+  if (!policy::may_be_stalled(pace, job.plan.timeouts, now)) return Agents::in_charge;
 
-  const auto limits = scheduler::stall_limits(job.plan.timeouts, store.earlier_paces(job.id, scheduler::kPaceHistory));
-  const scheduler::StallMove move = scheduler::next_stall_move(pace, limits, job.plan.nodes, now);
+  const auto limits = policy::stall_limits(job.plan.timeouts, store.earlier_paces(job.id, policy::kPaceHistory));
+  const policy::StallMove move = policy::next_stall_move(pace, limits, job.plan.nodes, now);
   if (move.kind == Kind::kill) return Agents::need_force;
   if (pace.stopped_at) platform::order_stop(dir, StopReason::stalled);  // A full work_dir may have refused it.
   if (move.kind == Kind::wait) return Agents::in_charge;
@@ -43,7 +43,7 @@ Agents watch_for_hang(store::Store& store, const Job& job, const AttemptDir& dir
     if (!try_to_ask(dir, {now.time_since_epoch().count(), move.why})) return Agents::in_charge;
     pace.asked_at = now;
     pace.answers = 0;
-  } else if (const auto working = scheduler::pace_after_work(pace, work_of_ranks(store, job, pace), limits, now)) {
+  } else if (const auto working = policy::pace_after_work(pace, work_of_ranks(store, job, pace), limits, now)) {
     pace = *working;
   } else {
     platform::order_stop(dir, StopReason::stalled);

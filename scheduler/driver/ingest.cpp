@@ -1,15 +1,15 @@
-#include "driver/ingest.h"
+#include "scheduler/driver/ingest.h"
 
 #include <algorithm>
 
-#include "driver/workspace.h"
-#include "logs/log_file.h"
-#include "logs/mask.h"
-#include "logs/probe_results.h"
-#include "logs/spool.h"
-#include "logs/steps.h"
-#include "logs/text.h"
-#include "scheduler/stall.h"
+#include "common/logs/log_file.h"
+#include "common/logs/mask.h"
+#include "common/logs/probe_results.h"
+#include "common/logs/spool.h"
+#include "common/logs/steps.h"
+#include "common/logs/text.h"
+#include "scheduler/policy/stall.h"
+#include "scheduler/workspace/workspace.h"
 
 namespace meshci::driver {
 namespace {
@@ -69,7 +69,7 @@ Intake ingest(const store::Store& store, const Pipeline& pipeline, const Job& jo
     std::ranges::inplace_merge(events, events.begin() + old_end, {}, &Event::time);
   }
   if (!has_new) return {};
-  const logs::Mask mask(secrets_of(store.state(), pipeline, job));
+  const logs::Mask mask(workspace::secrets_of(store.state(), pipeline, job));
   mask.apply(batch_output);
   for (Event& event : events) mask.apply(event);
 
@@ -86,7 +86,7 @@ Intake ingest(const store::Store& store, const Pipeline& pipeline, const Job& jo
       if (auto result = logs::parse_probe_result(line.text)) batch.probe_results.push_back(std::move(*result));
     });
   }
-  batch.pace = scheduler::pace_after(store.pace_of(attempt.id), events, !batch.steps.empty(), now);
+  batch.pace = policy::pace_after(store.pace_of(attempt.id), events, !batch.steps.empty(), now);
   for (Event& event : events) {
     if (const auto* environment = std::get_if<Environment>(&event.fact)) {
       batch.environment = *environment;

@@ -1,4 +1,4 @@
-#include "executors/batch_job.h"
+#include "scheduler/executors/batch_job.h"
 
 #include <algorithm>
 #include <cctype>
@@ -6,11 +6,11 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "core/error.h"
-#include "core/shell.h"
-#include "executors/claim.h"
-#include "executors/confined.h"
-#include "executors/own_tree.h"
+#include "common/core/error.h"
+#include "common/core/shell.h"
+#include "scheduler/executors/claim.h"
+#include "scheduler/executors/confined.h"
+#include "scheduler/executors/own_tree.h"
 
 namespace meshci::executors {
 namespace {

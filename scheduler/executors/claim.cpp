@@ -1,4 +1,4 @@
-#include "executors/claim.h"
+#include "scheduler/executors/claim.h"
 
 #include <fcntl.h>
 
@@ -7,8 +7,8 @@
 
 #include <fmt/core.h>
 
-#include "core/shell.h"
-#include "platform/files.h"
+#include "common/core/shell.h"
+#include "common/platform/files.h"
 
 namespace meshci::executors {
 

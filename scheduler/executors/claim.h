@@ -7,8 +7,8 @@
 #include <optional>
 #include <string>
 
-#include "core/launch.h"
-#include "core/time.h"
+#include "common/core/launch.h"
+#include "common/core/time.h"
 
 namespace meshci::executors {
 

@@ -1,9 +1,9 @@
-#include "executors/confined.h"
+#include "scheduler/executors/confined.h"
 
 #include <fmt/format.h>
 
-#include "core/shell.h"
-#include "platform/sandbox.h"
+#include "common/core/shell.h"
+#include "common/platform/sandbox.h"
 
 namespace meshci::executors {
 namespace {

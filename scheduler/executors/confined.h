@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "executors/executor.h"
+#include "scheduler/executors/executor.h"
 
 namespace meshci::executors {
 

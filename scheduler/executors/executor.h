@@ -4,9 +4,9 @@
 #include <string>
 #include <vector>
 
-#include "core/cluster.h"
-#include "core/launch.h"
-#include "core/sighting.h"
+#include "common/core/cluster.h"
+#include "common/core/executor_status.h"
+#include "common/core/launch.h"
 
 namespace meshci::executors {
 
@@ -35,7 +35,7 @@ struct Order {
   Variables variables;  // What the job inherits.
 };
 
-// What became of a submission. Without an id it may still have got through, and only a survey can tell.
+// What became of a submission. Without an id it may still have got through, and only a poll can tell.
 struct Receipt {
   std::optional<std::int64_t> slurm_job_id;
   std::string complaint;
@@ -56,9 +56,9 @@ class Executor {
   virtual Receipt submit(const Allocation& allocation, const Order& order) = 0;
 
   // One sighting for each, from one query.
-  virtual std::vector<Sighting> survey(const std::vector<Allocation>& allocations) = 0;
+  virtual std::vector<ExecutorStatus> poll(const std::vector<Allocation>& allocations) = 0;
 
-  // Keeps an attempt that is waiting for nodes from ever starting. The next survey shows whether that came in time.
+  // Keeps an attempt that is waiting for nodes from ever starting. The next poll shows whether that came in time.
   virtual void withdraw(const Allocation& allocation) = 0;
 
   // Ends every process of the attempt, with no help from its agents. Returns false if the order did not get through.

@@ -1,4 +1,4 @@
-#include "executors/local.h"
+#include "scheduler/executors/local.h"
 
 #include <fcntl.h>
 #include <sys/wait.h>
@@ -7,10 +7,10 @@
 #include <csignal>
 #include <thread>
 
-#include "executors/confined.h"
-#include "platform/lock.h"
-#include "platform/process.h"
-#include "platform/process_table.h"
+#include "common/platform/lock.h"
+#include "common/platform/process.h"
+#include "common/platform/process_table.h"
+#include "scheduler/executors/confined.h"
 
 namespace meshci::executors {
 namespace {
@@ -20,8 +20,8 @@ platform::Path lock_of(const Allocation& allocation, int node) { return allocati
 // It stands for all the nodes in a sandbox, and is not in the folder that they may write.
 platform::Path sandbox_lock_of(const Allocation& allocation) { return allocation.dir.path.string() + ".lock"; }
 
-Sighting sighting_of(const Allocation& allocation) {
-  Sighting sighting;
+ExecutorStatus sighting_of(const Allocation& allocation) {
+  ExecutorStatus sighting;
   try {
     std::error_code ignored;
     const bool has_sandbox = exists(sandbox_lock_of(allocation), ignored);
@@ -67,9 +67,9 @@ Receipt LocalExecutor::submit(const Allocation& allocation, const Order& order) 
   return {};
 }
 
-std::vector<Sighting> LocalExecutor::survey(const std::vector<Allocation>& allocations) {
+std::vector<ExecutorStatus> LocalExecutor::poll(const std::vector<Allocation>& allocations) {
   std::erase_if(children_, [](pid_t child) { return ::waitpid(child, nullptr, WNOHANG) != 0; });
-  std::vector<Sighting> sightings;
+  std::vector<ExecutorStatus> sightings;
   std::ranges::transform(allocations, std::back_inserter(sightings), sighting_of);
   return sightings;
 }

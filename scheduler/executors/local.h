@@ -4,8 +4,8 @@
 
 #include <vector>
 
-#include "executors/executor.h"
-#include "platform/files.h"
+#include "common/platform/files.h"
+#include "scheduler/executors/executor.h"
 
 namespace meshci::executors {
 
@@ -15,7 +15,7 @@ class LocalExecutor final : public Executor {
   explicit LocalExecutor(platform::Path agent_program);
 
   Receipt submit(const Allocation& allocation, const Order& order) override;
-  std::vector<Sighting> survey(const std::vector<Allocation>& allocations) override;
+  std::vector<ExecutorStatus> poll(const std::vector<Allocation>& allocations) override;
   void withdraw(const Allocation& allocation) override { kill(allocation); }  // Nothing here waits for nodes.
   bool kill(const Allocation& allocation) override;
 

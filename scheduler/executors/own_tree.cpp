@@ -1,9 +1,9 @@
-#include "executors/own_tree.h"
+#include "scheduler/executors/own_tree.h"
 
 #include <fmt/core.h>
 
-#include "core/shell.h"
-#include "platform/process.h"
+#include "common/core/shell.h"
+#include "common/platform/process.h"
 
 namespace meshci::executors {
 

@@ -4,7 +4,7 @@
 
 #include <string>
 
-#include "executors/executor.h"
+#include "scheduler/executors/executor.h"
 
 namespace meshci::executors {
 

@@ -1,10 +1,10 @@
-#include "executors/partitions.h"
+#include "scheduler/executors/partitions.h"
 
 #include <algorithm>
 #include <charconv>
 
-#include "core/text.h"
-#include "executors/slurm.h"
+#include "common/core/text.h"
+#include "scheduler/executors/slurm.h"
 
 namespace meshci::executors {
 namespace {

@@ -3,7 +3,7 @@
 #include <string_view>
 #include <vector>
 
-#include "core/cluster.h"
+#include "common/core/cluster.h"
 
 namespace meshci::executors {
 

@@ -1,4 +1,4 @@
-#include "executors/slurm.h"
+#include "scheduler/executors/slurm.h"
 
 #include <algorithm>
 #include <cstdlib>
@@ -8,11 +8,11 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "core/json.h"
-#include "executors/batch_job.h"
-#include "executors/claim.h"
-#include "executors/slurm_text.h"
-#include "platform/stop_file.h"
+#include "common/core/json.h"
+#include "common/platform/stop_file.h"
+#include "scheduler/executors/batch_job.h"
+#include "scheduler/executors/claim.h"
+#include "scheduler/executors/slurm_text.h"
 
 namespace meshci::executors {
 namespace {
@@ -53,7 +53,7 @@ BatchOutput read_batch_output(const AttemptDir& dir) {
 }
 
 // srun need not number nodes in the order of Slurm's list, so each agent's own word goes first.
-void read_cards(const Allocation& allocation, Sighting& sighting) {
+void read_cards(const Allocation& allocation, ExecutorStatus& sighting) {
   std::vector<std::string> hosts(allocation.nodes);
   std::set<std::string> versions;
   for (int node = 0; node < allocation.nodes; ++node) {
@@ -72,7 +72,7 @@ void read_cards(const Allocation& allocation, Sighting& sighting) {
   sighting.driver_version = fmt::format("{}", fmt::join(versions, ", "));
 }
 
-void add_files(const Allocation& allocation, Sighting& sighting) {
+void add_files(const Allocation& allocation, ExecutorStatus& sighting) {
   read_cards(allocation, sighting);
   const BatchOutput output = read_batch_output(allocation.dir);
   for (int node = 0; node < allocation.nodes; ++node) {
@@ -83,8 +83,8 @@ void add_files(const Allocation& allocation, Sighting& sighting) {
   if (is_forgotten || (sighting.state == "FAILED" && output.state == "OUT_OF_MEMORY")) sighting.state = output.state;
 }
 
-Sighting sighting_of(const Allocation& allocation, const std::optional<Claim>& claim, const JobRow* row,
-                     Sighting sighting) {
+ExecutorStatus sighting_of(const Allocation& allocation, const std::optional<Claim>& claim, const JobRow* row,
+                           ExecutorStatus sighting) {
   if (claim && !claim->job_id) return {.presence = Presence::withdrawn};
   if (row != nullptr) {
     sighting = {
@@ -152,7 +152,7 @@ Receipt SlurmExecutor::sbatch(const Allocation& allocation, const Order& order) 
   return receipt;
 }
 
-std::vector<Sighting> SlurmExecutor::survey(const std::vector<Allocation>& allocations) {
+std::vector<ExecutorStatus> SlurmExecutor::poll(const std::vector<Allocation>& allocations) {
   // Without --all, a job in a hidden partition would look gone.
   const platform::Captured queue =
       run_({"squeue", "--noheader", "--all", "--states=all", own_jobs(), fmt::format("--Format={}", kQueueFormat)}, {});
@@ -160,10 +160,10 @@ std::vector<Sighting> SlurmExecutor::survey(const std::vector<Allocation>& alloc
   sbatch_troubles_.clear();
   std::map<std::string, std::vector<JobRow>> by_name;
   for (JobRow& row : parse_rows(is_away_ ? "" : queue.output)) by_name[row.name].push_back(std::move(row));
-  const Sighting unlisted = is_away_ ? Sighting{.reason = "squeue failed: " + complaint_in(queue.errors)}
-                                     : Sighting{.presence = Presence::absent};
+  const ExecutorStatus unlisted = is_away_ ? ExecutorStatus{.reason = "squeue failed: " + complaint_in(queue.errors)}
+                                           : ExecutorStatus{.presence = Presence::absent};
 
-  std::vector<Sighting> sightings;
+  std::vector<ExecutorStatus> sightings;
   std::vector<std::string> scancel = {"scancel"};
   for (const Allocation& allocation : allocations) {
     const std::vector<JobRow>& rows = by_name[batch_job_name(allocation)];
@@ -179,8 +179,9 @@ std::vector<Sighting> SlurmExecutor::survey(const std::vector<Allocation>& alloc
 }
 
 // squeue forgets a job five minutes after its end, by default. Accounting may not, if the cluster keeps any.
-void SlurmExecutor::recall_forgotten(const std::vector<Allocation>& allocations, std::vector<Sighting>& sightings) {
-  std::map<std::pair<std::int64_t, std::string>, Sighting*> forgotten;
+void SlurmExecutor::recall_forgotten(const std::vector<Allocation>& allocations,
+                                     std::vector<ExecutorStatus>& sightings) {
+  std::map<std::pair<std::int64_t, std::string>, ExecutorStatus*> forgotten;
   std::vector<std::int64_t> ids;
   for (std::size_t index = 0; index < allocations.size(); ++index) {
     const auto id = sightings[index].job_id ? sightings[index].job_id : allocations[index].slurm_job_id;
@@ -211,7 +212,7 @@ void SlurmExecutor::recall_forgotten(const std::vector<Allocation>& allocations,
 
 void SlurmExecutor::withdraw(const Allocation& allocation) {
   claim_for_driver(allocation.dir);
-  // The next survey would cancel its job too, but only if squeue answers, and there is no survey after that one.
+  // The next poll would cancel its job too, but only if squeue answers, and there is no poll after that one.
   if (const auto claim = read_claim(allocation.dir); claim && !claim->job_id) cancel(allocation);
 }
 

@@ -3,8 +3,8 @@
 #include <functional>
 #include <map>
 
-#include "executors/executor.h"
-#include "platform/process.h"
+#include "common/platform/process.h"
+#include "scheduler/executors/executor.h"
 
 namespace meshci::executors {
 
@@ -24,17 +24,17 @@ class SlurmExecutor final : public Executor {
 
   Receipt submit(const Allocation& allocation, const Order& order) override;
   // Also cancels the jobs that can only be duplicates, and those of withdrawn attempts.
-  std::vector<Sighting> survey(const std::vector<Allocation>& allocations) override;
+  std::vector<ExecutorStatus> poll(const std::vector<Allocation>& allocations) override;
   void withdraw(const Allocation& allocation) override;
   bool kill(const Allocation& allocation) override;
 
  private:
   Receipt sbatch(const Allocation& allocation, const Order& order);
   void cancel(const Allocation& allocation);
-  void recall_forgotten(const std::vector<Allocation>& allocations, std::vector<Sighting>& sightings);
+  void recall_forgotten(const std::vector<Allocation>& allocations, std::vector<ExecutorStatus>& sightings);
 
   Run run_;
-  // A controller that is away costs each call ten seconds, so after one such call the rest wait for the next survey.
+  // A controller that is away costs each call ten seconds, so after one such call the rest wait for the next poll.
   // By cluster, since the trouble may be a limit of one's account or QOS.
   std::map<std::string, std::string> sbatch_troubles_;
   bool is_away_ = false;

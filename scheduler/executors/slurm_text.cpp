@@ -1,14 +1,14 @@
-#include "executors/slurm_text.h"
+#include "scheduler/executors/slurm_text.h"
 
 #include <algorithm>
 #include <charconv>
 
 #include <fmt/core.h>
 
-#include "core/cluster.h"
-#include "core/slurm_states.h"
-#include "core/text.h"
-#include "executors/batch_job.h"
+#include "common/core/cluster.h"
+#include "common/core/slurm_states.h"
+#include "common/core/text.h"
+#include "scheduler/executors/batch_job.h"
 
 namespace meshci::executors {
 namespace {

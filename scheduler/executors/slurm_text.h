@@ -10,7 +10,7 @@
 #include <string_view>
 #include <vector>
 
-#include "core/sighting.h"
+#include "common/core/executor_status.h"
 
 namespace meshci::executors {
 

@@ -1,11 +1,11 @@
-#include "scheduler/automodel_rules.h"
+#include "scheduler/policy/automodel_rules.h"
 
 #include <cassert>
 #include <numeric>
 
 #include <fmt/core.h>
 
-namespace meshci::scheduler::automodel {
+namespace meshci::policy::automodel {
 namespace {
 
 // The first axis in use that the strategy does not support.
@@ -108,4 +108,4 @@ Violation explain(ProblemCode rule, const Mesh& mesh, std::int64_t world) {
   }
 }
 
-}  // namespace meshci::scheduler::automodel
+}  // namespace meshci::policy::automodel

@@ -1,13 +1,13 @@
-#include "scheduler/bisect.h"
+#include "scheduler/policy/bisect.h"
 
 #include <algorithm>
 #include <bitset>
 #include <map>
 #include <numeric>
 
-#include "scheduler/confirmation.h"
+#include "scheduler/policy/confirmation.h"
 
-namespace meshci::scheduler {
+namespace meshci::policy {
 namespace {
 
 using Set = std::bitset<kMostCandidates>;
@@ -25,7 +25,7 @@ std::vector<Set> ancestry_of(const Parents& parents) {
 }
 
 // What is in the history of a candidate, among these, that lacks the change.
-Set cleared_by(const Set& among, const std::vector<Set>& ancestors, const std::vector<Standing>& standings) {
+Set cleared_by(const Set& among, const std::vector<Set>& ancestors, const std::vector<CommitVerdict>& standings) {
   Set cleared;
   for (std::size_t index = 0; index < standings.size(); ++index) {
     if (among[index] && standings[index] == standings.front()) cleared |= ancestors[index];
@@ -34,7 +34,7 @@ Set cleared_by(const Set& among, const std::vector<Set>& ancestors, const std::v
 }
 
 // Which of these can have brought the change: those in the history of the earliest that has it, and not cleared.
-Set suspects_among(const Set& among, const std::vector<Set>& ancestors, const std::vector<Standing>& standings) {
+Set suspects_among(const Set& among, const std::vector<Set>& ancestors, const std::vector<CommitVerdict>& standings) {
   const Set open = among & ~cleared_by(among, ancestors, standings);
   Set fewest = open;
   for (std::size_t index = 0; index < standings.size(); ++index) {
@@ -52,7 +52,7 @@ struct Suspects {
 // A branch that forked before the older end need not be like that end: it may lack the bug that is being fixed, or have
 // an older one. So it is searched only once its merge is the culprit, and the commit at which it forked has been tried.
 Suspects suspects_of(const Parents& parents, const std::vector<Set>& ancestors,
-                     const std::vector<Standing>& standings) {
+                     const std::vector<CommitVerdict>& standings) {
   Set heirs;
   for (std::size_t index = 0; index < parents.size(); ++index) heirs[index] = ancestors[index][0];
   Suspects suspects{suspects_among(heirs, ancestors, standings)};
@@ -64,7 +64,7 @@ Suspects suspects_of(const Parents& parents, const std::vector<Set>& ancestors,
   for (std::size_t index = 0; index < merge; ++index) {
     for (const std::size_t fork : parents[index]) {
       if (!side[index] || side[fork] || standings[fork] == standings.front()) continue;
-      if (standings[fork] != Standing::untested) return {suspects.set};
+      if (standings[fork] != CommitVerdict::untested) return {suspects.set};
       suspects.untested_forks.insert(fork);
     }
   }
@@ -117,7 +117,8 @@ std::set<std::size_t> doubts_of(const Parents& parents, const Judgement& judgeme
 
 // The candidates whose runs cleared the suspects' parents: each parent itself, or else the first that descends from it.
 std::set<std::size_t> witnesses_of(const Parents& parents, const std::vector<Set>& ancestors,
-                                   const std::vector<Standing>& standings, const std::vector<std::size_t>& suspects) {
+                                   const std::vector<CommitVerdict>& standings,
+                                   const std::vector<std::size_t>& suspects) {
   std::set<std::size_t> witnesses;
   for (const std::size_t suspect : suspects) {
     for (const std::size_t parent : parents[suspect]) {
@@ -147,16 +148,16 @@ Search conclude(std::vector<std::size_t> suspects, const Confirmation& confirmat
   return next;
 }
 
-Search try_ends(const std::vector<Standing>& standings, bool finds_fix, const std::set<std::size_t>& running,
+Search try_ends(const std::vector<CommitVerdict>& standings, bool finds_fix, const std::set<std::size_t>& running,
                 std::size_t slots) {
   const std::size_t last = standings.size() - 1;
   Search next{.suspects = std::vector<std::size_t>(last)};
   std::iota(next.suspects.begin(), next.suspects.end(), 1);
   // The bad end first, since it shows what to look for.
   for (const auto& [end, wanted] :
-       {std::pair(finds_fix ? 0 : last, Standing::bad), std::pair(finds_fix ? last : 0, Standing::good)}) {
-    const bool awaits_the_other = wanted == Standing::good && standings[last - end] == Standing::untested;
-    if (standings[end] == Standing::untested) {
+       {std::pair(finds_fix ? 0 : last, CommitVerdict::bad), std::pair(finds_fix ? last : 0, CommitVerdict::good)}) {
+    const bool awaits_the_other = wanted == CommitVerdict::good && standings[last - end] == CommitVerdict::untested;
+    if (standings[end] == CommitVerdict::untested) {
       if (!running.contains(end) && running.size() + next.to_start.size() < slots) next.to_start.push_back(end);
     } else if (standings[end] != wanted && !awaits_the_other) {
       return {.status = BisectionStatus::inconclusive, .to_stop = {running.begin(), running.end()}};
@@ -169,9 +170,10 @@ Search try_ends(const std::vector<Standing>& standings, bool finds_fix, const st
 
 Search search(const Parents& parents, const Judgement& judgement, bool finds_fix, const std::set<std::size_t>& running,
               int parallel) {
-  const std::vector<Standing>& standings = judgement.standings;
+  const std::vector<CommitVerdict>& standings = judgement.standings;
   const auto slots = static_cast<std::size_t>(parallel);
-  const auto ends = finds_fix ? std::pair(Standing::bad, Standing::good) : std::pair(Standing::good, Standing::bad);
+  const auto ends = finds_fix ? std::pair(CommitVerdict::bad, CommitVerdict::good)
+                              : std::pair(CommitVerdict::good, CommitVerdict::bad);
   if (std::pair(standings.front(), standings.back()) != ends) return try_ends(standings, finds_fix, running, slots);
 
   const std::vector<Set> ancestors = ancestry_of(parents);
@@ -183,14 +185,15 @@ Search search(const Parents& parents, const Judgement& judgement, bool finds_fix
     if (!suspects[index]) continue;
     next.suspects.push_back(index);
     const std::size_t place = (ancestors[index] & suspects).count();
-    const bool is_running = running.contains(index) && standings[index] == Standing::untested;
+    const bool is_running = running.contains(index) && standings[index] == CommitVerdict::untested;
     busy += is_running ? 1 : 0;
-    if (is_running || standings[index] == Standing::skipped) row.add_mark(place, !is_running);
-    if (!is_running && standings[index] == Standing::untested) row.add_choice(place, index);
+    if (is_running || standings[index] == CommitVerdict::skipped) row.add_mark(place, !is_running);
+    if (!is_running && standings[index] == CommitVerdict::untested) row.add_choice(place, index);
   }
   const bool is_narrowed = busy == 0 && !row.has_choice();
   // Skip after skip may mean that nothing works here any more, and the older end shows whether that is so.
-  const bool is_adrift = !judgement.is_anchored && std::ranges::count(standings, Standing::skipped) >= kSkipsAdrift;
+  const bool is_adrift =
+      !judgement.is_anchored && std::ranges::count(standings, CommitVerdict::skipped) >= kSkipsAdrift;
   const auto doubts = forks.empty() ? doubts_of(parents, judgement, next.suspects) : forks;
   if ((is_narrowed || is_adrift) && !doubts.empty()) {
     if (!running.contains(*doubts.begin())) next.to_start.push_back(*doubts.begin());
@@ -201,9 +204,10 @@ Search search(const Parents& parents, const Judgement& judgement, bool finds_fix
     return conclude(next.suspects, confirm(judgement, next.suspects.back(), before, finds_fix), running, slots);
   }
   while (row.has_choice() && busy + next.to_start.size() < slots) next.to_start.push_back(row.take());
-  std::ranges::copy_if(running, std::back_inserter(next.to_stop),
-                       [&](std::size_t index) { return !suspects[index] || standings[index] != Standing::untested; });
+  std::ranges::copy_if(running, std::back_inserter(next.to_stop), [&](std::size_t index) {
+    return !suspects[index] || standings[index] != CommitVerdict::untested;
+  });
   return next;
 }
 
-}  // namespace meshci::scheduler
+}  // namespace meshci::policy

@@ -6,9 +6,9 @@
 #include <set>
 #include <vector>
 
-#include "scheduler/standing.h"
+#include "scheduler/policy/commit_verdicts.h"
 
-namespace meshci::scheduler {
+namespace meshci::policy {
 
 // With n of them, the ancestry takes n * n bits.
 constexpr std::size_t kMostCandidates = 20'000;
@@ -28,4 +28,4 @@ struct Search {
 Search search(const Parents& parents, const Judgement& judgement, bool finds_fix, const std::set<std::size_t>& running,
               int parallel);
 
-}  // namespace meshci::scheduler
+}  // namespace meshci::policy

@@ -1,4 +1,4 @@
-#include "scheduler/thrift.h"
+#include "scheduler/policy/budget.h"
 
 #include <algorithm>
 #include <limits>
@@ -7,7 +7,7 @@
 
 #include <fmt/core.h>
 
-namespace meshci::scheduler {
+namespace meshci::policy {
 namespace {
 
 using namespace std::chrono_literals;
@@ -99,4 +99,4 @@ std::optional<Problem> suggest_time(const PlannedJob& job, const std::vector<std
                  job.ci_line, fmt::format(R"(set ci.time to "{:02}:{:02}:00")", fitting / 1h, fitting.count() % 60)};
 }
 
-}  // namespace meshci::scheduler
+}  // namespace meshci::policy

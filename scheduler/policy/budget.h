@@ -7,9 +7,9 @@
 #include <string>
 #include <vector>
 
-#include "core/pipeline.h"
+#include "common/core/pipeline.h"
 
-namespace meshci::scheduler {
+namespace meshci::policy {
 
 // The queued jobs: retries, then those that a commit touched, and within each the small before the large.
 std::vector<const Job*> starting_order(const Pipeline& pipeline);
@@ -45,4 +45,4 @@ class Budget {
 // A warning with a better ci.time, if the job's latest passes came close to its limit or nowhere near it.
 std::optional<Problem> suggest_time(const PlannedJob& job, const std::vector<std::chrono::microseconds>& passes);
 
-}  // namespace meshci::scheduler
+}  // namespace meshci::policy

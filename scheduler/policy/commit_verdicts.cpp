@@ -1,10 +1,10 @@
-#include "scheduler/standing.h"
+#include "scheduler/policy/commit_verdicts.h"
 
 #include <algorithm>
 #include <cmath>
 #include <numeric>
 
-namespace meshci::scheduler {
+namespace meshci::policy {
 namespace {
 
 using Seen = std::vector<Observation>;
@@ -25,13 +25,13 @@ int count_of(const Seen& seen, const std::string& signature) {
 }
 
 // For a candidate that has too few runs that tell.
-Standing undecided(const Observations& all, const Seen& seen, int telling) {
+CommitVerdict undecided(const Observations& all, const Seen& seen, int telling) {
   const auto is_chance = [&](const Observation& one) {
     return one.is_void || all.flaky_signatures.contains(one.signature);
   };
   const int wasted = static_cast<int>(seen.size()) - telling;
   const bool is_broken = telling == 0 && !std::ranges::all_of(seen, is_chance);
-  return is_broken || wasted >= kMostTries + telling ? Standing::skipped : Standing::untested;
+  return is_broken || wasted >= kMostTries + telling ? CommitVerdict::skipped : CommitVerdict::untested;
 }
 
 // The failure that was asked about: the bad end's latest stored one, or else its commonest. Not a known flake, if it
@@ -121,11 +121,11 @@ Proof proof_of(const Observations& all, const Judgement& judgement, std::size_t 
   return {all.repeats.value_or(judgement.is_mixed || index == all.good_end() ? kMostTries : 1)};
 }
 
-Standing standing_by(const Proof& proof, const Observations& all, const Seen& seen, const Tally& tally) {
-  if (tally.good >= proof.passes && (tally.bad == 0 || proof.failures > 1)) return Standing::good;
+CommitVerdict standing_by(const Proof& proof, const Observations& all, const Seen& seen, const Tally& tally) {
+  if (tally.good >= proof.passes && (tally.bad == 0 || proof.failures > 1)) return CommitVerdict::good;
   if (tally.bad < proof.failures) return undecided(all, seen, tally.runs());
   const bool will_not_repeat = tally.bad == 1 && std::ssize(seen) - tally.good > kMostTries;
-  return will_not_repeat ? Standing::skipped : Standing::bad;
+  return will_not_repeat ? CommitVerdict::skipped : CommitVerdict::bad;
 }
 
 Judgement by_signature(Observations& all) {
@@ -146,7 +146,7 @@ Judgement by_signature(Observations& all) {
   // One failure beside passes shows no rate, and so nothing can be cleared by it.
   if (judgement.tallies[all.bad_end()].good > 0 && failures == 1) {
     const bool is_given_up = std::ssize(all.seen[all.bad_end()]) >= std::max(kMostRepeats, all.repeats.value_or(0));
-    judgement.standings[all.bad_end()] = is_given_up ? Standing::skipped : Standing::untested;
+    judgement.standings[all.bad_end()] = is_given_up ? CommitVerdict::skipped : CommitVerdict::untested;
   }
   return judgement;
 }
@@ -168,11 +168,12 @@ Judgement by_metric(const Observations& all) {
     judgement.values.push_back(
         is_measured ? std::optional(std::midpoint(values[(values.size() - 1) / 2], values[values.size() / 2]))
                     : std::nullopt);
-    judgement.standings.push_back(is_measured ? Standing::good : undecided(all, seen, static_cast<int>(values.size())));
+    judgement.standings.push_back(is_measured ? CommitVerdict::good
+                                              : undecided(all, seen, static_cast<int>(values.size())));
   }
   const auto good = judgement.values[all.good_end()];
   const auto bad = judgement.values[all.bad_end()];
-  if (bad && !good) judgement.standings[all.bad_end()] = Standing::bad;
+  if (bad && !good) judgement.standings[all.bad_end()] = CommitVerdict::bad;
   if (!good || !bad) return judgement;
   const double line = all.threshold.value_or(std::midpoint(*good, *bad));
   const double doubt = std::min(std::abs(*good - line), std::abs(*bad - line)) / 3;
@@ -183,26 +184,30 @@ Judgement by_metric(const Observations& all) {
     const auto value = judgement.values[index];
     if (!value) continue;
     const bool is_doubtful = std::abs(*value - line) < doubt && std::ssize(all.seen[index]) < kMostTries;
-    judgement.standings[index] = is_doubtful ? Standing::untested : is_bad(*value) ? Standing::bad : Standing::good;
+    judgement.standings[index] = is_doubtful      ? CommitVerdict::untested
+                                 : is_bad(*value) ? CommitVerdict::bad
+                                                  : CommitVerdict::good;
   }
   // Where noise crosses the line, it may also be all that sets the ends apart.
   judgement.is_mixed = std::ranges::any_of(judgement.tallies, &Tally::is_mixed);
   for (const std::size_t end : {all.good_end(), all.bad_end()}) {
-    if (judgement.is_mixed && std::ssize(all.seen[end]) < kRunsOfAnEnd) judgement.standings[end] = Standing::untested;
+    if (judgement.is_mixed && std::ssize(all.seen[end]) < kRunsOfAnEnd)
+      judgement.standings[end] = CommitVerdict::untested;
   }
   return judgement;
 }
 
 // What only the nights have seen may have been an outage that is over.
 void doubt_the_nights(const Observations& all, Judgement& judgement) {
-  const Standing newer = judgement.standings.back();
+  const CommitVerdict newer = judgement.standings.back();
   const auto shows_it = [&](const Observation& one) {
     return !one.is_nightly && !one.is_void &&
            (all.by_metric ? one.value.has_value() : one.signature == (all.finds_fix ? "" : judgement.signature));
   };
   std::vector<std::size_t> alike;
   for (std::size_t index = 0; index < all.seen.size(); ++index) {
-    if (judgement.standings[index] != newer || newer == Standing::untested || newer == Standing::skipped) continue;
+    if (judgement.standings[index] != newer || newer == CommitVerdict::untested || newer == CommitVerdict::skipped)
+      continue;
     if (std::ranges::any_of(all.seen[index], shows_it)) return;
     alike.push_back(index);
   }
@@ -210,7 +215,7 @@ void doubt_the_nights(const Observations& all, Judgement& judgement) {
     if (std::ranges::count(all.seen[index], false, &Observation::is_nightly) < kMostRepeats / 2) {
       judgement.unsure.insert(index);
     } else {
-      judgement.standings[index] = Standing::skipped;
+      judgement.standings[index] = CommitVerdict::skipped;
     }
   }
 }
@@ -251,10 +256,10 @@ Judgement judge(Observations observations) {
     if (std::ranges::none_of(seen, is_recent)) judgement.tallies[index] = {};
   }
   for (const std::size_t index : observations.unplannable) {
-    judgement.standings.at(index) = Standing::skipped;
+    judgement.standings.at(index) = CommitVerdict::skipped;
     judgement.unsure.erase(index);
   }
   return judgement;
 }
 
-}  // namespace meshci::scheduler
+}  // namespace meshci::policy

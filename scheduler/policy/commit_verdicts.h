@@ -7,10 +7,10 @@
 #include <string>
 #include <vector>
 
-#include "core/bisection.h"
-#include "core/finding.h"
+#include "common/core/bisection.h"
+#include "common/core/finding.h"
 
-namespace meshci::scheduler {
+namespace meshci::policy {
 
 // One run of a candidate.
 struct Observation {
@@ -39,7 +39,7 @@ struct Observations {
 };
 
 struct Judgement {
-  std::vector<Standing> standings;  // `untested` is one that needs a run, or another.
+  std::vector<CommitVerdict> standings;  // `untested` is one that needs a run, or another.
   std::vector<std::optional<double>> values;
   std::string signature;
   std::vector<Tally> tallies;    // Without the early runs, which are enough to steer by and too little to blame anyone.
@@ -51,4 +51,4 @@ struct Judgement {
 
 Judgement judge(Observations observations);
 
-}  // namespace meshci::scheduler
+}  // namespace meshci::policy

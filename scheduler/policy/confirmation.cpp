@@ -1,11 +1,11 @@
-#include "scheduler/confirmation.h"
+#include "scheduler/policy/confirmation.h"
 
 #include <algorithm>
 #include <cmath>
 
 #include <climits>
 
-namespace meshci::scheduler {
+namespace meshci::policy {
 namespace {
 
 // Five bad runs against five good ones have one chance in 252. A candidate that fails its test shows that results vary,
@@ -53,4 +53,4 @@ Confirmation confirm(const Judgement& judgement, std::size_t first, const std::s
   return next;
 }
 
-}  // namespace meshci::scheduler
+}  // namespace meshci::policy

@@ -6,9 +6,9 @@
 #include <set>
 #include <vector>
 
-#include "scheduler/standing.h"
+#include "scheduler/policy/commit_verdicts.h"
 
-namespace meshci::scheduler {
+namespace meshci::policy {
 
 // Fisher's exact test, one-sided: the chance that `worse` gets this many of the two's bad runs, or more, if they are
 // alike.
@@ -23,4 +23,4 @@ struct Confirmation {
 Confirmation confirm(const Judgement& judgement, std::size_t first, const std::set<std::size_t>& before,
                      bool finds_fix);
 
-}  // namespace meshci::scheduler
+}  // namespace meshci::policy

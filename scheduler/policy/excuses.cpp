@@ -1,9 +1,9 @@
-#include "scheduler/excuses.h"
+#include "scheduler/policy/excuses.h"
 
 #include <algorithm>
 #include <map>
 
-namespace meshci::scheduler {
+namespace meshci::policy {
 namespace {
 
 using RecipeVariant = std::pair<std::string, std::optional<std::string>>;
@@ -49,4 +49,4 @@ std::vector<Excuse> excuses_between(const Plan& before, const Plan& after) {
   return excuses;
 }
 
-}  // namespace meshci::scheduler
+}  // namespace meshci::policy

@@ -1,26 +1,26 @@
-#include "scheduler/follow.h"
+#include "scheduler/policy/follow.h"
 
 #include <algorithm>
 
 #include <fmt/core.h>
 
-#include "scheduler/hosts.h"
-#include "scheduler/moves.h"
-#include "scheduler/thrift.h"
+#include "scheduler/policy/budget.h"
+#include "scheduler/policy/hosts.h"
+#include "scheduler/policy/moves.h"
 
-namespace meshci::scheduler {
+namespace meshci::policy {
 namespace {
 
-Course local_course(const Attempt& attempt, const Sighting& sighting, bool agents_finished) {
-  if (attempt.status == AttemptStatus::submitting) return Course::submit;
-  if (sighting.presence == Presence::unknown && attempt.killed) return Course::kill;
-  if (sighting.presence != Presence::ended) return Course::wait;
-  return agents_finished ? Course::conclude : Course::kill;  // An agent that was killed leaves its ranks.
+NextAction local_action(const Attempt& attempt, const ExecutorStatus& sighting, bool agents_finished) {
+  if (attempt.status == AttemptStatus::submitting) return NextAction::submit;
+  if (sighting.presence == Presence::unknown && attempt.killed) return NextAction::kill;
+  if (sighting.presence != Presence::ended) return NextAction::wait;
+  return agents_finished ? NextAction::conclude : NextAction::kill;  // An agent that was killed leaves its ranks.
 }
 
 class SlurmFollower {
  public:
-  SlurmFollower(const Pipeline& pipeline, const Job& job, const Sighting& sighting, Time now)
+  SlurmFollower(const Pipeline& pipeline, const Job& job, const ExecutorStatus& sighting, Time now)
       : pipeline_(pipeline),
         job_(job),
         settings_(pipeline.cluster_of(job).slurm),
@@ -29,10 +29,10 @@ class SlurmFollower {
         attempt_(*job.last_attempt()) {}
 
   Followed follow(bool agents_finished) {
-    if (is(Presence::withdrawn)) return {attempt_, Course::conclude};
+    if (is(Presence::withdrawn)) return {attempt_, NextAction::conclude};
     learn();
-    const Course course = attempt_.started_at ? after_start(agents_finished) : before_start();
-    return {attempt_, course};
+    const NextAction action = attempt_.started_at ? after_start(agents_finished) : before_start();
+    return {attempt_, action};
   }
 
  private:
@@ -71,9 +71,9 @@ class SlurmFollower {
     return is_amiss && now_ > *attempt_.doubted_since + patience;
   }
 
-  Course refuse(std::string why) {
+  NextAction refuse(std::string why) {
     attempt_.slurm.refusal = std::move(why);
-    return Course::withdraw;
+    return NextAction::withdraw;
   }
 
   bool is_held() const {
@@ -81,55 +81,57 @@ class SlurmFollower {
     return hold && hold->covers(job_);
   }
 
-  Course before_start() {
+  NextAction before_start() {
     const std::string& reason = attempt_.slurm.reason;
-    if (has_surely_ended()) return Course::kill;
-    if (pipeline_.cancel_requested_at || !attempt_.slurm.refusal.empty() || is_held()) return Course::withdraw;
+    if (has_surely_ended()) return NextAction::kill;
+    if (pipeline_.cancel_requested_at || !attempt_.slurm.refusal.empty() || is_held()) return NextAction::withdraw;
     const std::string waited = to_short_text(settings_.max_queue_time);
     if (attempt_.status == AttemptStatus::submitting) {
       if (outlasts(!reason.empty(), settings_.max_queue_time)) {
         return refuse(fmt::format("Slurm did not take it within {}: {}", waited, reason));
       }
-      return is(Presence::absent) ? Course::submit : Course::wait;
+      return is(Presence::absent) ? NextAction::submit : NextAction::wait;
     }
     const bool is_cornered = is(Presence::pending) && lacks_nodes_for_avoiding(attempt_);
     if (outlasts(
             is(Presence::absent) || is(Presence::ending) || is(Presence::ended) || sighting_.is_hopeless || is_cornered,
             settings_.grace)) {
-      if (is_cornered) return Course::withdraw;
-      return sighting_.is_hopeless ? refuse("Slurm can never start it: " + reason) : Course::kill;
+      if (is_cornered) return NextAction::withdraw;
+      return sighting_.is_hopeless ? refuse("Slurm can never start it: " + reason) : NextAction::kill;
     }
     if ((is(Presence::pending) || is(Presence::unknown)) && now_ > attempt_.created_at + settings_.max_queue_time) {
       return refuse(fmt::format("it had not started after {} in Slurm's queue: {}", waited, reason));
     }
-    return Course::wait;
+    return NextAction::wait;
   }
 
-  Course after_start(bool agents_finished) {
+  NextAction after_start(bool agents_finished) {
     const auto cancelled_at = pipeline_.cancel_requested_at;
     if (agents_finished) {
       // Slurm's verdict is worth a short wait: it alone knows of a preemption.
-      if (is(Presence::ended) || is(Presence::absent)) return Course::conclude;
-      return cancelled_at || outlasts(true, settings_.grace) ? Course::kill : Course::wait;
+      if (is(Presence::ended) || is(Presence::absent)) return NextAction::conclude;
+      return cancelled_at || outlasts(true, settings_.grace) ? NextAction::kill : NextAction::wait;
     }
-    if (cancelled_at && now_ > *cancelled_at + kAgentPatience) return Course::kill;
-    if (has_surely_ended()) return Course::kill;
-    return outlasts(!is(Presence::running) && !is(Presence::unknown), settings_.grace) ? Course::kill : Course::wait;
+    if (cancelled_at && now_ > *cancelled_at + kAgentPatience) return NextAction::kill;
+    if (has_surely_ended()) return NextAction::kill;
+    return outlasts(!is(Presence::running) && !is(Presence::unknown), settings_.grace) ? NextAction::kill
+                                                                                       : NextAction::wait;
   }
 
   const Pipeline& pipeline_;
   const Job& job_;
   const SlurmSettings& settings_;
-  const Sighting& sighting_;
+  const ExecutorStatus& sighting_;
   Time now_;
   Attempt attempt_;
 };
 
 }  // namespace
 
-Followed follow(const Pipeline& pipeline, const Job& job, const Sighting& sighting, bool agents_finished, Time now) {
+Followed follow(const Pipeline& pipeline, const Job& job, const ExecutorStatus& sighting, bool agents_finished,
+                Time now) {
   if (pipeline.cluster_of(job).is_slurm()) return SlurmFollower(pipeline, job, sighting, now).follow(agents_finished);
-  return {*job.last_attempt(), local_course(*job.last_attempt(), sighting, agents_finished)};
+  return {*job.last_attempt(), local_action(*job.last_attempt(), sighting, agents_finished)};
 }
 
-}  // namespace meshci::scheduler
+}  // namespace meshci::policy

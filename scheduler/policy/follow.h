@@ -2,12 +2,12 @@
 
 // What to do about one open attempt, given what its executor has just seen of it.
 
-#include "core/pipeline.h"
-#include "core/sighting.h"
+#include "common/core/executor_status.h"
+#include "common/core/pipeline.h"
 
-namespace meshci::scheduler {
+namespace meshci::policy {
 
-enum class Course {
+enum class NextAction {
   wait,
   submit,
   withdraw,  // Keep it from ever starting, unless it just has.
@@ -16,11 +16,12 @@ enum class Course {
 };
 
 struct Followed {
-  Attempt attempt;  // With what was learnt. It is stored before the course is taken.
-  Course course = Course::wait;
+  Attempt attempt;  // With what was learnt. It is stored before the action is taken.
+  NextAction action = NextAction::wait;
 };
 
 // `agents_finished` is whether every node has written its last event, by spools that were read after the sighting.
-Followed follow(const Pipeline& pipeline, const Job& job, const Sighting& sighting, bool agents_finished, Time now);
+Followed follow(const Pipeline& pipeline, const Job& job, const ExecutorStatus& sighting, bool agents_finished,
+                Time now);
 
-}  // namespace meshci::scheduler
+}  // namespace meshci::policy

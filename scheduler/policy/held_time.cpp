@@ -1,11 +1,11 @@
-#include "scheduler/held_time.h"
+#include "scheduler/policy/held_time.h"
 
 #include <algorithm>
 #include <map>
 
-#include "scheduler/moves.h"
+#include "scheduler/policy/moves.h"
 
-namespace meshci::scheduler {
+namespace meshci::policy {
 
 Time end_of_attempt(const Cluster& cluster, const Job& job, const std::vector<Event>& events,
                     std::optional<Time> claimed_at, Time now) {
@@ -24,4 +24,4 @@ Time end_of_attempt(const Cluster& cluster, const Job& job, const std::vector<Ev
   return std::max(started_at + ran, std::min(started_at + set_up + ran, now));
 }
 
-}  // namespace meshci::scheduler
+}  // namespace meshci::policy

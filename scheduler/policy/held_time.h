@@ -3,10 +3,10 @@
 #include <optional>
 #include <vector>
 
-#include "core/event.h"
-#include "core/pipeline.h"
+#include "common/core/event.h"
+#include "common/core/pipeline.h"
 
-namespace meshci::scheduler {
+namespace meshci::policy {
 
 // When a job's last attempt, whose agents have all finished, gave up its nodes. It is the attempt's start plus lengths
 // that one clock measured, so neither skew between machines nor a driver that was away adds to it. `claimed_at` is
@@ -14,4 +14,4 @@ namespace meshci::scheduler {
 Time end_of_attempt(const Cluster& cluster, const Job& job, const std::vector<Event>& events,
                     std::optional<Time> claimed_at, Time now);
 
-}  // namespace meshci::scheduler
+}  // namespace meshci::policy

@@ -1,4 +1,4 @@
-#include "scheduler/hosts.h"
+#include "scheduler/policy/hosts.h"
 
 #include <algorithm>
 #include <map>
@@ -8,7 +8,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-namespace meshci::scheduler {
+namespace meshci::policy {
 namespace {
 
 bool is_of_a_host(Category category) {
@@ -90,4 +90,4 @@ bool lacks_nodes_for_avoiding(const Attempt& attempt) {
          (reason.starts_with("ReqNodeNotAvail") || reason.starts_with("Nodes required for job are DOWN"));
 }
 
-}  // namespace meshci::scheduler
+}  // namespace meshci::policy

@@ -5,9 +5,9 @@
 #include <string>
 #include <vector>
 
-#include "core/pipeline.h"
+#include "common/core/pipeline.h"
 
-namespace meshci::scheduler {
+namespace meshci::policy {
 
 // The hosts that keep turning up in the hardware and network failures of different jobs, worst first. `visits` is
 // oldest first. A fault of the whole fabric must not exclude the whole cluster, so it gives at most a quarter of it.
@@ -21,4 +21,4 @@ std::vector<std::string> hosts_to_avoid(const Cluster& cluster, const Job& job, 
 // withdrawn, and its job's later attempts avoid none.
 bool lacks_nodes_for_avoiding(const Attempt& attempt);
 
-}  // namespace meshci::scheduler
+}  // namespace meshci::policy

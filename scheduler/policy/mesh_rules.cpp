@@ -1,11 +1,11 @@
-#include "scheduler/mesh_rules.h"
+#include "scheduler/policy/mesh_rules.h"
 
 #include <algorithm>
 
-#include "scheduler/automodel_rules.h"
-#include "scheduler/torchtitan_rules.h"
+#include "scheduler/policy/automodel_rules.h"
+#include "scheduler/policy/torchtitan_rules.h"
 
-namespace meshci::scheduler {
+namespace meshci::policy {
 
 std::vector<ProblemCode> broken_rules(const Mesh& mesh, std::int64_t world) {
   return mesh.framework == Framework::torchtitan ? torchtitan::broken_rules(mesh, world)
@@ -24,4 +24,4 @@ Violation explain(ProblemCode rule, const Mesh& mesh, std::int64_t world) {
                                                  : automodel::explain(rule, mesh, world);
 }
 
-}  // namespace meshci::scheduler
+}  // namespace meshci::policy

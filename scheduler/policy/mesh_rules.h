@@ -5,10 +5,10 @@
 #include <string>
 #include <vector>
 
-#include "core/mesh.h"
-#include "core/problem.h"
+#include "common/core/mesh.h"
+#include "common/core/problem.h"
 
-namespace meshci::scheduler {
+namespace meshci::policy {
 
 // The rules that `mesh` breaks on `world` ranks. It formats no text, since sizing calls it for thousands of counts.
 std::vector<ProblemCode> broken_rules(const Mesh& mesh, std::int64_t world);
@@ -24,4 +24,4 @@ struct Violation {
 
 Violation explain(ProblemCode rule, const Mesh& mesh, std::int64_t world);
 
-}  // namespace meshci::scheduler
+}  // namespace meshci::policy

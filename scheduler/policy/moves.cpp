@@ -1,13 +1,13 @@
-#include "scheduler/moves.h"
+#include "scheduler/policy/moves.h"
 
 #include <algorithm>
 
 #include <fmt/core.h>
 
-#include "scheduler/placement.h"
-#include "scheduler/starts.h"
+#include "scheduler/policy/placement.h"
+#include "scheduler/policy/starts.h"
 
-namespace meshci::scheduler {
+namespace meshci::policy {
 namespace {
 
 PipelineStatus final_status(const Pipeline& pipeline) {
@@ -92,4 +92,4 @@ bool deserves_retry(const Pipeline& pipeline, const Job& job, const Diagnosis& d
          job.failures() < pipeline.policy.retries && !pipeline.cancel_requested_at;
 }
 
-}  // namespace meshci::scheduler
+}  // namespace meshci::policy

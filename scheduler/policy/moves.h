@@ -8,10 +8,10 @@
 #include <variant>
 #include <vector>
 
-#include "core/event.h"
-#include "core/pipeline.h"
+#include "common/core/event.h"
+#include "common/core/pipeline.h"
 
-namespace meshci::scheduler {
+namespace meshci::policy {
 
 // How long agents get to end an attempt themselves, after a cancel or its time limit.
 constexpr std::chrono::seconds kAgentPatience{30};
@@ -70,4 +70,4 @@ JobStatus status_after(AttemptStatus attempt);
 // Whether a job goes back into the queue, now that its open attempt has failed so.
 bool deserves_retry(const Pipeline& pipeline, const Job& job, const Diagnosis& diagnosis);
 
-}  // namespace meshci::scheduler
+}  // namespace meshci::policy

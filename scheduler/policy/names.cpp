@@ -1,4 +1,4 @@
-#include "scheduler/names.h"
+#include "scheduler/policy/names.h"
 
 #include <algorithm>
 #include <cctype>
@@ -6,7 +6,7 @@
 #include <map>
 #include <utility>
 
-namespace meshci::scheduler {
+namespace meshci::policy {
 namespace {
 
 // A name is also a folder's name, and a word that people type.
@@ -61,4 +61,4 @@ std::vector<std::string> job_names(const std::vector<Recipe>& recipes) {
   return chosen;
 }
 
-}  // namespace meshci::scheduler
+}  // namespace meshci::policy

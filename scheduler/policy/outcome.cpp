@@ -1,12 +1,12 @@
-#include "scheduler/outcome.h"
+#include "scheduler/policy/outcome.h"
 
 #include <algorithm>
 #include <csignal>
 #include <numeric>
 
-#include "core/slurm_states.h"
+#include "common/core/slurm_states.h"
 
-namespace meshci::scheduler {
+namespace meshci::policy {
 namespace {
 
 bool is_trouble(const Event& event) {
@@ -65,4 +65,4 @@ void excuse_signalled_exits(const std::string& verdict, std::vector<Event>& even
   }
 }
 
-}  // namespace meshci::scheduler
+}  // namespace meshci::policy

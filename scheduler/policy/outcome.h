@@ -4,10 +4,10 @@
 #include <string>
 #include <vector>
 
-#include "core/event.h"
-#include "core/pipeline.h"
+#include "common/core/event.h"
+#include "common/core/pipeline.h"
 
-namespace meshci::scheduler {
+namespace meshci::policy {
 
 // Of the first `nodes`, those whose agents have not said that they finished.
 std::vector<int> unfinished_nodes(const std::vector<Event>& events, int nodes);
@@ -28,4 +28,4 @@ AttemptStatus outcome_under(const std::string& verdict, AttemptStatus by_agents)
 // Slurm signals ranks and agents together, so an agent can see a rank die before it knows that they are being stopped.
 void excuse_signalled_exits(const std::string& verdict, std::vector<Event>& events);
 
-}  // namespace meshci::scheduler
+}  // namespace meshci::policy

@@ -1,10 +1,10 @@
-#include "scheduler/placement.h"
+#include "scheduler/policy/placement.h"
 
 #include <algorithm>
 
 #include <fmt/core.h>
 
-namespace meshci::scheduler {
+namespace meshci::policy {
 
 Occupancy::Occupancy(std::vector<std::string> gpus) : gpus_(std::move(gpus)) {}
 
@@ -55,4 +55,4 @@ bool Occupancy::shares_gpus(const Placement& placement) const {
   });
 }
 
-}  // namespace meshci::scheduler
+}  // namespace meshci::policy

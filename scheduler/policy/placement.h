@@ -6,9 +6,9 @@
 #include <string>
 #include <vector>
 
-#include "core/pipeline.h"
+#include "common/core/pipeline.h"
 
-namespace meshci::scheduler {
+namespace meshci::policy {
 
 // Who holds each cluster's nodes, and this machine's GPUs.
 class Occupancy {
@@ -40,4 +40,4 @@ class Occupancy {
   std::map<std::pair<std::string, std::string>, InFlight> in_flight_;
 };
 
-}  // namespace meshci::scheduler
+}  // namespace meshci::policy

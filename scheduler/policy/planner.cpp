@@ -1,12 +1,12 @@
-#include "scheduler/planner.h"
+#include "scheduler/policy/planner.h"
 
 #include <algorithm>
 
 #include <fmt/core.h>
 
-#include "scheduler/names.h"
+#include "scheduler/policy/names.h"
 
-namespace meshci::scheduler {
+namespace meshci::policy {
 namespace {
 
 void check_inference(PlannedJob& job, const Inference& inference) {
@@ -97,4 +97,4 @@ Plan make_plan(std::string project, std::string scope, ScopeContents contents, c
   return plan;
 }
 
-}  // namespace meshci::scheduler
+}  // namespace meshci::policy

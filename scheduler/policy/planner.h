@@ -4,12 +4,12 @@
 #include <string>
 #include <vector>
 
-#include "core/cluster.h"
-#include "core/plan.h"
-#include "core/recipe.h"
-#include "scheduler/routing.h"
+#include "common/core/cluster.h"
+#include "common/core/plan.h"
+#include "common/core/recipe.h"
+#include "scheduler/policy/routing.h"
 
-namespace meshci::scheduler {
+namespace meshci::policy {
 
 // How far a plan may go in choosing node counts itself.
 struct Inference {
@@ -21,4 +21,4 @@ struct Inference {
 Plan make_plan(std::string project, std::string scope, ScopeContents contents, const std::vector<Cluster>& clusters,
                const Inference& inference = {}, const Elsewhere& elsewhere = {});
 
-}  // namespace meshci::scheduler
+}  // namespace meshci::policy

@@ -1,12 +1,12 @@
-#include "scheduler/rehearsal.h"
+#include "scheduler/policy/rehearsal.h"
 
 #include <algorithm>
 
 #include <fmt/core.h>
 
-#include "scheduler/mesh_rules.h"
+#include "scheduler/policy/mesh_rules.h"
 
-namespace meshci::scheduler {
+namespace meshci::policy {
 namespace {
 
 std::string flags_of(const Mesh& mesh) {
@@ -40,4 +40,4 @@ void rehearse(PlannedJob& job) {
   if (broken_rules(mesh, job.world_size()).empty()) job.work.command += flags_of(mesh);
 }
 
-}  // namespace meshci::scheduler
+}  // namespace meshci::policy

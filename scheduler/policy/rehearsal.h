@@ -1,10 +1,10 @@
 #pragma once
 
-#include "core/plan.h"
+#include "common/core/plan.h"
 
-namespace meshci::scheduler {
+namespace meshci::policy {
 
 // Puts the train probe, on the job's own nodes and mesh, in place of its command.
 void rehearse(PlannedJob& job);
 
-}  // namespace meshci::scheduler
+}  // namespace meshci::policy

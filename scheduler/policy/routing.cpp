@@ -1,11 +1,11 @@
-#include "scheduler/routing.h"
+#include "scheduler/policy/routing.h"
 
 #include <algorithm>
 #include <set>
 
 #include <fmt/format.h>
 
-namespace meshci::scheduler {
+namespace meshci::policy {
 namespace {
 
 bool is_too_small(const Problem& problem) { return problem.code == ProblemCode::cluster_too_small; }
@@ -106,4 +106,4 @@ std::variant<Route, NoCluster> route(const Recipe& recipe, const std::vector<Clu
   return std::move(chosen);
 }
 
-}  // namespace meshci::scheduler
+}  // namespace meshci::policy

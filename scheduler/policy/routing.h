@@ -5,9 +5,9 @@
 #include <variant>
 #include <vector>
 
-#include "scheduler/sizing.h"
+#include "scheduler/policy/sizing.h"
 
-namespace meshci::scheduler {
+namespace meshci::policy {
 
 struct Route {
   const Cluster* cluster = nullptr;
@@ -30,4 +30,4 @@ struct Elsewhere {
 std::variant<Route, NoCluster> route(const Recipe& recipe, const std::vector<Cluster>& clusters,
                                      const Elsewhere& elsewhere);
 
-}  // namespace meshci::scheduler
+}  // namespace meshci::policy

@@ -1,13 +1,13 @@
-#include "scheduler/sizing.h"
+#include "scheduler/policy/sizing.h"
 
 #include <algorithm>
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "scheduler/mesh_rules.h"
+#include "scheduler/policy/mesh_rules.h"
 
-namespace meshci::scheduler {
+namespace meshci::policy {
 namespace {
 
 constexpr std::size_t kMostCountsOffered = 4;
@@ -199,4 +199,4 @@ Size size_job(const Recipe& recipe, const Cluster& cluster) {
   return size;
 }
 
-}  // namespace meshci::scheduler
+}  // namespace meshci::policy

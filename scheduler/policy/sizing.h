@@ -3,11 +3,11 @@
 #include <optional>
 #include <vector>
 
-#include "core/cluster.h"
-#include "core/plan.h"
-#include "core/recipe.h"
+#include "common/core/cluster.h"
+#include "common/core/plan.h"
+#include "common/core/recipe.h"
 
-namespace meshci::scheduler {
+namespace meshci::policy {
 
 struct Size {
   int nodes = 1;
@@ -23,4 +23,4 @@ struct Size {
 // which says nothing of whether the model then fits in memory.
 Size size_job(const Recipe& recipe, const Cluster& cluster);
 
-}  // namespace meshci::scheduler
+}  // namespace meshci::policy

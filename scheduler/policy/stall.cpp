@@ -1,10 +1,10 @@
-#include "scheduler/stall.h"
+#include "scheduler/policy/stall.h"
 
 #include <algorithm>
 
-#include "scheduler/moves.h"
+#include "scheduler/policy/moves.h"
 
-namespace meshci::scheduler {
+namespace meshci::policy {
 namespace {
 
 using namespace std::chrono_literals;
@@ -124,4 +124,4 @@ std::optional<Pace> pace_after_work(Pace pace, WorkShown work, const StallLimits
   return pace;
 }
 
-}  // namespace meshci::scheduler
+}  // namespace meshci::policy

@@ -6,12 +6,12 @@
 #include <string>
 #include <vector>
 
-#include "core/event.h"
-#include "core/pace.h"
-#include "core/recipe.h"
-#include "scheduler/work.h"
+#include "common/core/event.h"
+#include "common/core/pace.h"
+#include "common/core/recipe.h"
+#include "scheduler/policy/work.h"
 
-namespace meshci::scheduler {
+namespace meshci::policy {
 
 // How many of a job's passed runs its limits are taken from.
 constexpr int kPaceHistory = 10;
@@ -45,4 +45,4 @@ StallMove next_stall_move(const Pace& pace, const StallLimits& limits, int nodes
 // For an attempt that would be stopped: its pace if the work that its ranks show lets it go on.
 std::optional<Pace> pace_after_work(Pace pace, WorkShown work, const StallLimits& limits, Time now);
 
-}  // namespace meshci::scheduler
+}  // namespace meshci::policy

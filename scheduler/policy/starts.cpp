@@ -1,14 +1,14 @@
-#include "scheduler/starts.h"
+#include "scheduler/policy/starts.h"
 
 #include <algorithm>
 #include <cassert>
 
 #include <fmt/core.h>
 
-#include "scheduler/hosts.h"
-#include "scheduler/thrift.h"
+#include "scheduler/policy/budget.h"
+#include "scheduler/policy/hosts.h"
 
-namespace meshci::scheduler {
+namespace meshci::policy {
 namespace {
 
 const Job* base_of(const Pipeline& pipeline, const Job& job) {
@@ -82,4 +82,4 @@ void add_starts(const Pipeline& pipeline, const std::vector<Visit>& visits, Time
   }
 }
 
-}  // namespace meshci::scheduler
+}  // namespace meshci::policy

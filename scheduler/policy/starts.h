@@ -2,13 +2,13 @@
 
 #include <vector>
 
-#include "scheduler/moves.h"
-#include "scheduler/placement.h"
+#include "scheduler/policy/moves.h"
+#include "scheduler/policy/placement.h"
 
-namespace meshci::scheduler {
+namespace meshci::policy {
 
 // Adds the moves for one pipeline's queued jobs and excluded hosts. `occupancy` takes in the attempts that they start.
 void add_starts(const Pipeline& pipeline, const std::vector<Visit>& visits, Time now, Occupancy& occupancy,
                 std::vector<Move>& moves);
 
-}  // namespace meshci::scheduler
+}  // namespace meshci::policy

@@ -1,11 +1,11 @@
-#include "scheduler/torchtitan_rules.h"
+#include "scheduler/policy/torchtitan_rules.h"
 
 #include <cassert>
 #include <numeric>
 
 #include <fmt/core.h>
 
-namespace meshci::scheduler::torchtitan {
+namespace meshci::policy::torchtitan {
 namespace {
 
 // Experts are spread inside one pipeline stage of one replica.
@@ -108,4 +108,4 @@ Violation explain(ProblemCode rule, const Mesh& mesh, std::int64_t world) {
   }
 }
 
-}  // namespace meshci::scheduler::torchtitan
+}  // namespace meshci::policy::torchtitan

@@ -1,32 +1,25 @@
-#include "scheduler/trials.h"
+#include "scheduler/policy/trials.h"
 
 #include <algorithm>
 #include <cmath>
 
 #include <fmt/core.h>
 
-namespace meshci::scheduler {
+namespace meshci::policy {
 
-int passes_needed(const TrialPolicy& policy, double flaky_rate) {
-  constexpr double kMostForFlakes = 20;
-  if (flaky_rate <= 0 || flaky_rate >= 1) return policy.passes;
-  const double by_chance = std::min(std::ceil(std::log(0.05) / std::log(1 - flaky_rate)), kMostForFlakes);
-  return std::max(policy.passes, static_cast<int>(by_chance));
-}
-
-double trial_budget(const TrialPolicy& policy, const Plan& plan, const std::vector<Patient>& patients) {
+double trial_budget(const TrialPolicy& policy, const Plan& plan, const std::vector<TrialCandidate>& candidates) {
   double budget = plan.gpu_hours(PlanStatus::ready) / 10;
-  for (const Patient& one : patients) budget = std::max(budget, one.gpu_hours);
+  for (const TrialCandidate& one : candidates) budget = std::max(budget, one.gpu_hours);
   return policy.gpu_hours.value_or(budget);
 }
 
-std::map<std::string, std::string> sitting_out(std::vector<Patient> patients, double gpu_hours) {
-  const auto is_mending = [](const Patient& one) { return one.passes > 0 && one.passes < one.passes_needed; };
-  std::ranges::stable_sort(patients, {}, [&](const Patient& one) {
+std::map<std::string, std::string> sitting_out(std::vector<TrialCandidate> candidates, double gpu_hours) {
+  const auto is_mending = [](const TrialCandidate& one) { return one.passes > 0 && one.passes < one.passes_needed; };
+  std::ranges::stable_sort(candidates, {}, [&](const TrialCandidate& one) {
     return std::tuple(!is_mending(one), one.every - one.rested, one.gpu_hours);
   });
   std::map<std::string, std::string> reasons;
-  for (const Patient& one : patients) {
+  for (const TrialCandidate& one : candidates) {
     if (one.every == 0) {
       reasons[one.name] = "";
     } else if (const int wait = one.every - one.rested - 1; wait > 0 && !is_mending(one)) {
@@ -41,4 +34,4 @@ std::map<std::string, std::string> sitting_out(std::vector<Patient> patients, do
   return reasons;
 }
 
-}  // namespace meshci::scheduler
+}  // namespace meshci::policy

@@ -6,11 +6,11 @@
 #include <string>
 #include <vector>
 
-#include "core/pipeline.h"
+#include "common/core/pipeline.h"
 
-namespace meshci::scheduler {
+namespace meshci::policy {
 
-struct Patient {
+struct TrialCandidate {
   std::string name;
   double gpu_hours = 0;
   int every = 0;   // As in TrialPolicy.
@@ -19,14 +19,11 @@ struct Patient {
   int passes_needed = 1;
 };
 
-// Enough that a job which fails at this rate has less than one chance in twenty of them.
-int passes_needed(const TrialPolicy& policy, double flaky_rate);
-
 // Unless the policy says: a tenth of what the other jobs may take, or enough for the largest patient.
-double trial_budget(const TrialPolicy& policy, const Plan& plan, const std::vector<Patient>& patients);
+double trial_budget(const TrialPolicy& policy, const Plan& plan, const std::vector<TrialCandidate>& candidates);
 
 // Why each that is not tried sits out, by name. One that has begun to pass is tried in every run until that is settled,
 // and then those that have waited longest go first.
-std::map<std::string, std::string> sitting_out(std::vector<Patient> patients, double gpu_hours);
+std::map<std::string, std::string> sitting_out(std::vector<TrialCandidate> candidates, double gpu_hours);
 
-}  // namespace meshci::scheduler
+}  // namespace meshci::policy

@@ -1,10 +1,10 @@
-#include "scheduler/work.h"
+#include "scheduler/policy/work.h"
 
 #include <algorithm>
 #include <map>
 #include <set>
 
-namespace meshci::scheduler {
+namespace meshci::policy {
 namespace {
 
 // All are per cent.
@@ -69,4 +69,4 @@ WorkShown work_shown(const std::vector<Event>& events, std::int64_t inquiry, int
   return std::ssize(heard) < nodes ? WorkShown::none : work_shown(ranks);
 }
 
-}  // namespace meshci::scheduler
+}  // namespace meshci::policy

@@ -5,9 +5,9 @@
 #include <cstdint>
 #include <vector>
 
-#include "core/event.h"
+#include "common/core/event.h"
 
-namespace meshci::scheduler {
+namespace meshci::policy {
 
 enum class WorkShown {
   none,
@@ -20,4 +20,4 @@ WorkShown work_shown(const std::vector<RankState>& ranks);
 // By the answers to one inquiry among an attempt's events.
 WorkShown work_shown(const std::vector<Event>& events, std::int64_t inquiry, int nodes);
 
-}  // namespace meshci::scheduler
+}  // namespace meshci::policy

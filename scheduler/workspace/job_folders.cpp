@@ -1,13 +1,13 @@
-#include "driver/job_folders.h"
+#include "scheduler/workspace/job_folders.h"
 
 #include <algorithm>
 
 #include <fmt/core.h>
 
-#include "platform/folder.h"
-#include "platform/sift.h"
+#include "common/platform/folder.h"
+#include "common/platform/sift.h"
 
-namespace meshci::driver {
+namespace meshci::workspace {
 namespace {
 
 namespace fs = std::filesystem;
@@ -118,4 +118,4 @@ void tidy_job_folders(const platform::Path& workspace, const Pipeline& pipeline,
   }
 }
 
-}  // namespace meshci::driver
+}  // namespace meshci::workspace

@@ -9,11 +9,11 @@
 //
 // No output folder ever moves or is used again, since checkpoints hold paths, and a lost node may go on writing.
 
-#include "core/launch.h"
-#include "core/pipeline.h"
-#include "platform/files.h"
+#include "common/core/launch.h"
+#include "common/core/pipeline.h"
+#include "common/platform/files.h"
 
-namespace meshci::driver {
+namespace meshci::workspace {
 
 // One attempt's.
 struct JobFolder {
@@ -40,4 +40,4 @@ void keep_what_was_added(const AttemptDir& dir, const platform::Path& snapshot, 
 // For a pipeline that has ended: removes the folders that hold nothing, and the links that lead nowhere.
 void tidy_job_folders(const platform::Path& workspace, const Pipeline& pipeline, const platform::Path& attempts);
 
-}  // namespace meshci::driver
+}  // namespace meshci::workspace

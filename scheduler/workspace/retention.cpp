@@ -1,15 +1,15 @@
-#include "driver/retention.h"
+#include "scheduler/workspace/retention.h"
 
 #include <sys/stat.h>
 
 #include <set>
 
-#include "driver/workspace.h"
-#include "platform/folder.h"
-#include "store/copies.h"
-#include "store/retention.h"
+#include "common/platform/folder.h"
+#include "scheduler/workspace/workspace.h"
+#include "store/sql/copies.h"
+#include "store/sql/retention.h"
 
-namespace meshci::driver {
+namespace meshci::workspace {
 namespace {
 
 constexpr std::chrono::days kSnapshotAge{7};
@@ -131,4 +131,4 @@ Pruned prune(const store::Store& store, const PruneRequest& request, Time now) {
   return pruner.pruned;
 }
 
-}  // namespace meshci::driver
+}  // namespace meshci::workspace

@@ -6,10 +6,10 @@
 #include <functional>
 #include <optional>
 
-#include "core/pruned.h"
-#include "store/store.h"
+#include "common/core/pruned.h"
+#include "store/sql/store.h"
 
-namespace meshci::driver {
+namespace meshci::workspace {
 
 // The driver does this as each pipeline ends. It only reads the store, and returns the pipelines to be marked.
 std::vector<std::int64_t> remove_old_snapshots(const store::Store& store, Time now);
@@ -26,4 +26,4 @@ struct PruneRequest {
 // For `meshci prune` and the service alike. It also removes old snapshots, and what killed processes left.
 Pruned prune(const store::Store& store, const PruneRequest& request, Time now);
 
-}  // namespace meshci::driver
+}  // namespace meshci::workspace

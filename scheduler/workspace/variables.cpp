@@ -1,11 +1,11 @@
-#include "driver/variables.h"
+#include "scheduler/workspace/variables.h"
 
 #include <algorithm>
 
-#include "logs/secret_values.h"
-#include "platform/tree.h"
+#include "common/logs/secret_values.h"
+#include "common/platform/tree.h"
 
-namespace meshci::driver {
+namespace meshci::workspace {
 namespace {
 
 // docs/running.md has this list too.
@@ -66,4 +66,4 @@ Variables inherited_variables(const Variables& caller, const Cluster& cluster) {
   return inherited;
 }
 
-}  // namespace meshci::driver
+}  // namespace meshci::workspace

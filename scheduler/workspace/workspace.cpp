@@ -1,22 +1,22 @@
-#include "driver/workspace.h"
+#include "scheduler/workspace/workspace.h"
 
 #include <algorithm>
 
 #include <fmt/core.h>
 
-#include "core/json.h"
-#include "driver/job_folders.h"
-#include "driver/variables.h"
-#include "executors/own_tree.h"
-#include "logs/secret_values.h"
-#include "platform/import_guard.h"
-#include "platform/origin.h"
-#include "platform/process.h"
-#include "platform/tree.h"
+#include "analysis/triage/rules/literal_prefilter.h"
+#include "common/core/json.h"
+#include "common/logs/secret_values.h"
+#include "common/platform/import_guard.h"
+#include "common/platform/origin.h"
+#include "common/platform/process.h"
+#include "common/platform/tree.h"
 #include "recipes/templates.h"
-#include "triage/sieve.h"
+#include "scheduler/executors/own_tree.h"
+#include "scheduler/workspace/job_folders.h"
+#include "scheduler/workspace/variables.h"
 
-namespace meshci::driver {
+namespace meshci::workspace {
 namespace {
 
 namespace fs = std::filesystem;
@@ -281,4 +281,4 @@ void write_launch(const store::StateDir& state, const Pipeline& pipeline, const 
   make_job_folder(workspace.path, pipeline, job, work, dir);
 }
 
-}  // namespace meshci::driver
+}  // namespace meshci::workspace

@@ -10,12 +10,12 @@
 //                  variables.json   the caller's environment, which may hold tokens and so is not in the database
 //                  secrets.json     those of the service's that this pipeline may have
 
-#include "core/launch.h"
-#include "core/pipeline.h"
-#include "executors/executor.h"
-#include "store/state_dir.h"
+#include "common/core/launch.h"
+#include "common/core/pipeline.h"
+#include "scheduler/executors/executor.h"
+#include "store/sql/state_dir.h"
 
-namespace meshci::driver {
+namespace meshci::workspace {
 
 // Returns the paths that the snapshot left out. Leaves nothing behind if it fails.
 Result<std::vector<std::string>> create_workspaces(const store::StateDir& state, const Pipeline& pipeline,
@@ -49,4 +49,4 @@ executors::Order order_of(const store::StateDir& state, const Pipeline& pipeline
 void write_launch(const store::StateDir& state, const Pipeline& pipeline, const Job& job, const Work& work,
                   const platform::Path& programs);
 
-}  // namespace meshci::driver
+}  // namespace meshci::workspace

@@ -7,7 +7,7 @@ foreach(file ${FILES})
   string(APPEND entries "      {\"${file}\", \"${bytes}\"sv},\n")
 endforeach()
 
-file(WRITE ${OUTPUT} "#include \"core/embedded.h\"
+file(WRITE ${OUTPUT} "#include \"common/core/embedded.h\"
 
 #pragma GCC diagnostic ignored \"-Woverlength-strings\"
 

@@ -9,10 +9,11 @@ if(MESHCI_HAS_CUDA)
 endif()
 
 # Side by side as they are here, so that the links between them hold.
-install(DIRECTORY deploy docs examples schemas DESTINATION share/meshci PATTERN __pycache__ EXCLUDE PATTERN envs EXCLUDE)
+install(DIRECTORY deploy docs examples recipes/schemas DESTINATION share/meshci
+  PATTERN __pycache__ EXCLUDE PATTERN envs EXCLUDE PATTERN packaging EXCLUDE)
 install(PROGRAMS deploy/slurm-health-check DESTINATION share/meshci/deploy)
 install(FILES README.md CHANGELOG.md LICENSE DESTINATION share/meshci)
-install(FILES probes/python/meshci_probes.py DESTINATION share/meshci/probes/python)
+install(FILES agent/python/meshci_probes.py DESTINATION share/meshci/probes/python)
 install(FILES LICENSE DESTINATION share/doc/meshci RENAME copyright)
 install(FILES deploy/meshci.service deploy/ci-agent.service DESTINATION lib/systemd/system)
 
@@ -22,7 +23,7 @@ string(CONFIGURE [[
   get_filename_component(share "${CMAKE_INSTALL_PREFIX}/share" ABSOLUTE)
   message(STATUS "Installing: manual pages and completions under $ENV{DESTDIR}${share}")
   execute_process(
-    COMMAND "${python}" -B "@PROJECT_SOURCE_DIR@/packaging/write_help_files.py" "$ENV{DESTDIR}${share}" @PROJECT_VERSION@
+    COMMAND "${python}" -B "@PROJECT_SOURCE_DIR@/deploy/packaging/write_help_files.py" "$ENV{DESTDIR}${share}" @PROJECT_VERSION@
             "$<TARGET_FILE:meshci>" "$<TARGET_FILE:ci-agent>" "$<TARGET_FILE:meshci-probe>"
     OUTPUT_VARIABLE written COMMAND_ERROR_IS_FATAL ANY)
   list(TRANSFORM written PREPEND "${share}/")
@@ -43,5 +44,5 @@ set(CPACK_DEBIAN_PACKAGE_SUGGESTS slurm-client)
 set(CPACK_INSTALL_DEFAULT_DIRECTORY_PERMISSIONS
   OWNER_READ OWNER_WRITE OWNER_EXECUTE GROUP_READ GROUP_EXECUTE WORLD_READ WORLD_EXECUTE)
 set(CPACK_MESHCI_BIN_DIR ${MESHCI_BIN_DIR})
-set(CPACK_PROJECT_CONFIG_FILE ${PROJECT_SOURCE_DIR}/packaging/depends.cmake)
+set(CPACK_PROJECT_CONFIG_FILE ${PROJECT_SOURCE_DIR}/deploy/packaging/depends.cmake)
 include(CPack)

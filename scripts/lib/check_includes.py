@@ -5,45 +5,52 @@ import subprocess
 import sys
 from pathlib import Path
 
-DRIVEN = {"platform", "recipes", "scheduler", "logs", "executors", "triage", "regression", "store"}
-ALLOWED = {
-    "core": set(),
-    "platform": {"core"},
-    "recipes": {"core", "platform"},
-    "scheduler": {"core"},
-    "logs": {"core", "platform"},
-    "tables": {"core", "logs"},
-    "executors": {"core", "platform"},
-    "agent": {"core", "platform", "logs"},
-    "triage": {"core", "logs"},
-    "regression": {"core"},
-    "store": {"core", "platform"},
-    "driver": {"core", *DRIVEN},
-    "report": {"core", "store", "logs", "tables"},
-    "service": {"core", "platform", "recipes", "logs", "store", "driver", "report"},
-    "web": {"core"},
-    "server": {"core", "platform", "logs", "store", "driver", "report", "service", "web"},
-    "demo": {"core", "platform", "store"},
-    "cli": {"core", *DRIVEN, "tables", "agent", "driver", "report", "service", "server", "demo"},
+# A folder may use those on earlier rows, and not its neighbours.
+ROWS = [
+    ["common/core"],
+    ["common/platform"],
+    ["common/logs", "common/yaml"],
+    ["recipes", "analysis/regression", "analysis/tables", "analysis/triage", "agent", "web"],
+    ["store/sql"],
+    ["store/history"],
+    ["scheduler/policy", "scheduler/executors"],
+    ["scheduler/workspace"],
+    ["scheduler/driver"],
+    ["server/operations", "server/report"],
+    ["server/service"],
+    ["server/api"],
+    ["cli"],
+]
+# These are held to less: the first two do no I/O, and the agent must link statically.
+ONLY = {
+    "scheduler/policy": {"common/core"},
+    "analysis/regression": {"common/core"},
+    "agent": {"common/core", "common/platform", "common/logs"},
     "probes": set(),
 }
+ALLOWED = {folder: {one for row in ROWS[:n] for one in row} for n in range(len(ROWS)) for folder in ROWS[n]} | ONLY
 UNRESTRICTED = {"tests", "bench"}
-INCLUDE = re.compile(r'\s*#\s*include\s*(["<])([^/">]+)/')
+INCLUDE = re.compile(r'\s*#\s*include\s*(["<])([^">]+/)')
 # The rest of probes/ is its core, which must build on a machine that has only CUDA's libraries.
 BEYOND_PROBE_CORE = re.compile(r'\s*#\s*include\s*("probes/(cpu|program)/|<(?!sys/|netinet/)[\w-]+/)')
 
 
+def folder_of(path: str) -> str | None:
+    return next((folder for folder in ALLOWED if path.startswith(f"{folder}/")), None)
+
+
 def faults_in(path: Path, text: str) -> list[str]:
-    folder = path.parts[0]
-    if folder in UNRESTRICTED:
+    if path.parts[0] in UNRESTRICTED:
         return []
-    if folder not in ALLOWED:
-        return [f"{path}: {folder}/ has no row in scripts/lib/check_includes.py"]
+    folder = folder_of(str(path))
+    if folder is None:
+        return [f"{path}: {path.parent}/ has no row in scripts/lib/check_includes.py"]
     faults = []
     for number, line in enumerate(text.splitlines(), start=1):
-        found = INCLUDE.match(line)
-        if found and (found[1] == '"' or found[2] in ALLOWED) and found[2] not in {folder, *ALLOWED[folder]}:
-            faults.append(f"{path}:{number}: {folder}/ may not include from {found[2]}/")
+        if found := INCLUDE.match(line):
+            used = folder_of(found[2])
+            if (found[1] == '"' or used) and used not in {folder, *ALLOWED[folder]}:
+                faults.append(f"{path}:{number}: {folder}/ may not include from {found[2]}")
         if folder == "probes" and path.parts[1] not in ("cpu", "program") and BEYOND_PROBE_CORE.match(line):
             faults.append(f"{path}:{number}: the core of probes/ may use only the standard library, POSIX and CUDA")
     return faults

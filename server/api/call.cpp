@@ -3,10 +3,10 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "server/route.h"
-#include "service/web.h"
+#include "server/api/route.h"
+#include "server/service/web.h"
 
-namespace meshci::server {
+namespace meshci::api {
 namespace {
 
 constexpr int kUsualPage = 50;
@@ -94,4 +94,4 @@ store::Store& store_of(const service::Hub& hub) {
   return *store;
 }
 
-}  // namespace meshci::server
+}  // namespace meshci::api

@@ -1,11 +1,11 @@
-#include "server/commits.h"
+#include "server/api/commits.h"
 
 #include <nlohmann/json.hpp>
 
-#include "platform/git_history.h"
-#include "report/documents.h"
+#include "common/platform/git_history.h"
+#include "server/report/documents.h"
 
-namespace meshci::server {
+namespace meshci::api {
 
 std::string commits_json(const std::string& tree, const std::string& older, const std::string& newer) {
   constexpr int kMostCommits = 100;
@@ -16,4 +16,4 @@ std::string commits_json(const std::string& tree, const std::string& older, cons
   return report::document({{"total", log ? Json(log->total) : Json()}, {"commits", list}});
 }
 
-}  // namespace meshci::server
+}  // namespace meshci::api

@@ -2,16 +2,16 @@
 
 #include <nlohmann/json.hpp>
 
-#include "platform/clock.h"
-#include "report/documents.h"
-#include "report/overview.h"
-#include "server/commits.h"
-#include "server/route.h"
-#include "server/session.h"
-#include "service/digest.h"
+#include "common/platform/clock.h"
+#include "server/api/commits.h"
+#include "server/api/route.h"
+#include "server/api/session.h"
+#include "server/report/documents.h"
+#include "server/report/overview.h"
+#include "server/service/digest.h"
 #include "web/page.h"
 
-namespace meshci::server {
+namespace meshci::api {
 namespace {
 
 constexpr int kUsualNights = 30;
@@ -100,4 +100,4 @@ std::vector<Route> dashboard_routes() {
   };
 }
 
-}  // namespace meshci::server
+}  // namespace meshci::api

@@ -4,21 +4,21 @@
 
 #include <climits>
 
-#include "driver/diff.h"
-#include "driver/incidents.h"
-#include "driver/morning.h"
-#include "driver/review.h"
-#include "driver/shifts.h"
-#include "report/diagnosis_text.h"
-#include "report/diff_text.h"
-#include "report/documents.h"
-#include "report/history_text.h"
-#include "report/junit.h"
-#include "report/morning.h"
-#include "server/one_file.h"
-#include "server/route.h"
+#include "server/api/one_file.h"
+#include "server/api/route.h"
+#include "server/operations/diff.h"
+#include "server/report/diagnosis_text.h"
+#include "server/report/diff_text.h"
+#include "server/report/documents.h"
+#include "server/report/history_text.h"
+#include "server/report/junit.h"
+#include "server/report/morning.h"
+#include "store/history/incidents.h"
+#include "store/history/morning.h"
+#include "store/history/review.h"
+#include "store/history/shifts.h"
 
-namespace meshci::server {
+namespace meshci::api {
 namespace {
 
 Result<Response> morning(Call& call) {
@@ -32,8 +32,8 @@ Result<Response> morning(Call& call) {
     return page;
   }
   if (format == "junit")
-    return response_of(report::junit_xml(pipeline, driver::review_of(call.store, pipeline)), "application/xml");
-  const Morning news = driver::morning_after(call.store, pipeline, call.text("owner"));
+    return response_of(report::junit_xml(pipeline, history::review_of(call.store, pipeline)), "application/xml");
+  const Morning news = history::morning_after(call.store, pipeline, call.text("owner"));
   if (format == "markdown")
     return response_of(report::morning_markdown(news, call.invocation()), "text/markdown; charset=utf-8");
   return call.answer([&] { return report::morning_json(news, call.invocation()); },
@@ -41,8 +41,8 @@ Result<Response> morning(Call& call) {
 }
 
 Result<Response> incidents(Call& call) {
-  auto list = driver::incidents_after(call.store, call.pipeline.id,
-                                      call.flag("all") ? driver::IncidentsOf::all_time : driver::IncidentsOf::open);
+  auto list = history::incidents_after(call.store, call.pipeline.id,
+                                       call.flag("all") ? history::IncidentsOf::all_time : history::IncidentsOf::open);
   if (const auto owner = call.text("owner"))
     std::erase_if(list, [&](const Incident& one) { return std::ranges::count(one.owners, *owner) == 0; });
   return call.answer([&] { return report::incidents_json(list); },
@@ -51,7 +51,7 @@ Result<Response> incidents(Call& call) {
 
 Result<Response> regressions(Call& call) {
   auto shifts =
-      driver::shifts_up_to(call.store, call.whole_pipeline(), call.flag("all") ? INT_MAX : driver::kRecentRuns);
+      history::shifts_up_to(call.store, call.whole_pipeline(), call.flag("all") ? INT_MAX : history::kRecentRuns);
   if (const auto owner = call.text("owner"))
     std::erase_if(shifts, [&](const Shift& one) { return one.owner != *owner; });
   return call.answer([&] { return report::shifts_json(shifts); },
@@ -59,7 +59,7 @@ Result<Response> regressions(Call& call) {
 }
 
 Result<Response> flaky(Call& call) {
-  const auto jobs = driver::flaky_jobs(call.store, call.whole_pipeline());
+  const auto jobs = history::flaky_jobs(call.store, call.whole_pipeline());
   return call.answer([&] { return report::flaky_json(jobs); }, [&] { return report::flaky_text(jobs, call.style()); });
 }
 
@@ -71,16 +71,17 @@ Result<Response> history(Call& call) {
 }
 
 Result<Response> changes_of_job(Call& call) {
-  auto shifts = driver::shifts_up_to(call.store, call.pipeline, call.limit());
-  for (Shift& shift : shifts) driver::explain(call.store, call.pipeline, shift);
+  auto shifts = history::shifts_up_to(call.store, call.pipeline, call.limit());
+  for (Shift& shift : shifts) history::explain(call.store, call.pipeline, shift);
   return response_of(report::shifts_json(shifts));
 }
 
 // A word that names no pipeline is a branch, which stands for its latest night.
 Result<Pipeline> side_of(const Call& call, const std::string& word, const Pipeline* other) {
   auto id = find_pipeline(call, word, std::nullopt).map([](const Pipeline& found) { return found.id; });
-  const auto night = other != nullptr ? driver::night_on(call.store, {word, other->project, other->scope})
-                                      : driver::night_on(call.store, {word, call.text("project"), call.text("scope")});
+  const auto night = other != nullptr
+                         ? operations::night_on(call.store, {word, other->project, other->scope})
+                         : operations::night_on(call.store, {word, call.text("project"), call.text("scope")});
   if (!id && !night)
     return fail({.message = "'" + word + "' is neither a pipeline nor a branch on which one has ended"});
   return call.store.pipeline(id ? *id : *night).value();
@@ -91,7 +92,7 @@ Result<Response> diff(Call& call) {
   const auto after = side_of(call, *call.text("after"), nullptr);
   const auto found = after.and_then([&](const Pipeline& newer) {
     return side_of(call, *call.text("before"), &newer).and_then([&](const Pipeline& older) {
-      return driver::diff_of(call.store, older, newer, call.texts("jobs"));
+      return operations::diff_of(call.store, older, newer, call.texts("jobs"));
     });
   });
   if (!found) return fail(found.error());
@@ -138,4 +139,4 @@ std::vector<Route> history_routes() {
   };
 }
 
-}  // namespace meshci::server
+}  // namespace meshci::api

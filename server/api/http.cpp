@@ -1,7 +1,7 @@
 // The only file with Asio and Beast in it, which is slow to compile. It uses callbacks: GCC 12 miscompiles Asio's
 // coroutines.
 
-#include "server/http.h"
+#include "server/api/http.h"
 
 #include <boost/asio/ip/tcp.hpp>
 #include <boost/asio/post.hpp>
@@ -17,9 +17,9 @@
 
 #include <fmt/core.h>
 
-#include "service/log.h"
+#include "server/service/log.h"
 
-namespace meshci::server {
+namespace meshci::api {
 namespace {
 
 namespace asio = boost::asio;
@@ -381,4 +381,4 @@ void HttpServer::check_free(const std::string& address) {
   acceptor_on(address, context);
 }
 
-}  // namespace meshci::server
+}  // namespace meshci::api

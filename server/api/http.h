@@ -9,11 +9,11 @@
 #include <string>
 #include <vector>
 
-#include "core/error.h"
-#include "service/config.h"
-#include "service/headers.h"
+#include "common/core/error.h"
+#include "server/service/config.h"
+#include "server/service/headers.h"
 
-namespace meshci::server {
+namespace meshci::api {
 
 using Pairs = std::vector<std::pair<std::string, std::string>>;
 
@@ -78,4 +78,4 @@ class HttpServer {
   virtual void nudge() = 0;
 };
 
-}  // namespace meshci::server
+}  // namespace meshci::api

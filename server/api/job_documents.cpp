@@ -1,13 +1,13 @@
-#include "server/job_documents.h"
+#include "server/api/job_documents.h"
 
 #include <nlohmann/json.hpp>
 
-#include "driver/comparison.h"
-#include "report/curves.h"
-#include "report/documents.h"
-#include "report/pipeline_text.h"
+#include "server/report/curves.h"
+#include "server/report/documents.h"
+#include "server/report/pipeline_text.h"
+#include "store/history/comparison.h"
 
-namespace meshci::server {
+namespace meshci::api {
 
 std::string job_json(const Pipeline& pipeline, const Job& job, const Review& review) {
   Json json = job;
@@ -20,7 +20,7 @@ std::string job_json(const Pipeline& pipeline, const Job& job, const Review& rev
 std::string curves_json(const store::Store& store, const Pipeline& pipeline, const Job& job, const Attempt& attempt,
                         int most_points) {
   return report::curves_json(store.curves_of(attempt.id),
-                             driver::references_of(store, pipeline, job, attempt, store.work_of(job.id)), most_points);
+                             history::references_of(store, pipeline, job, attempt, store.work_of(job.id)), most_points);
 }
 
-}  // namespace meshci::server
+}  // namespace meshci::api

@@ -1,16 +1,16 @@
-#include "server/log_reader.h"
+#include "server/api/log_reader.h"
 
 #include <deque>
 
 #include <re2/re2.h>
 
-#include "logs/log_file.h"
-#include "logs/text.h"
-#include "report/documents.h"
-#include "report/log_view.h"
-#include "store/listings.h"
+#include "common/logs/log_file.h"
+#include "common/logs/text.h"
+#include "server/report/documents.h"
+#include "server/report/log_view.h"
+#include "store/sql/listings.h"
 
-namespace meshci::server {
+namespace meshci::api {
 namespace {
 
 constexpr std::size_t kPageBytes = 4 << 20;
@@ -96,4 +96,4 @@ Result<std::shared_ptr<const RE2>> search_for(const std::string& text) {
   return pattern;
 }
 
-}  // namespace meshci::server
+}  // namespace meshci::api

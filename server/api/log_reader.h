@@ -2,14 +2,14 @@
 
 #include <memory>
 
-#include "logs/lines.h"
-#include "store/store.h"
+#include "common/logs/lines.h"
+#include "store/sql/store.h"
 
 namespace re2 {
 class RE2;
 }
 
-namespace meshci::server {
+namespace meshci::api {
 
 // Reads part of an attempt's log. One call does a bounded amount of work, however few of its lines are wanted.
 struct LogReader {
@@ -37,4 +37,4 @@ struct LogReader {
 // Finds these very letters, in either case.
 Result<std::shared_ptr<const re2::RE2>> search_for(const std::string& text);
 
-}  // namespace meshci::server
+}  // namespace meshci::api

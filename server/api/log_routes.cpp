@@ -5,12 +5,12 @@
 #include <nlohmann/json.hpp>
 #include <re2/re2.h>
 
-#include "report/documents.h"
-#include "server/log_reader.h"
-#include "server/route.h"
-#include "store/listings.h"
+#include "server/api/log_reader.h"
+#include "server/api/route.h"
+#include "server/report/documents.h"
+#include "store/sql/listings.h"
 
-namespace meshci::server {
+namespace meshci::api {
 namespace {
 
 constexpr int kUsualLines = 1000;
@@ -170,4 +170,4 @@ std::vector<Route> log_routes() {
   };
 }
 
-}  // namespace meshci::server
+}  // namespace meshci::api

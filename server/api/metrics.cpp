@@ -1,14 +1,14 @@
-#include "server/metrics.h"
+#include "server/api/metrics.h"
 
 #include <fmt/core.h>
 
-#include "service/retention.h"
-#include "service/start.h"
-#include "store/duties.h"
-#include "store/listings.h"
-#include "store/outbox.h"
+#include "server/service/retention.h"
+#include "server/service/start.h"
+#include "store/sql/duties.h"
+#include "store/sql/listings.h"
+#include "store/sql/outbox.h"
 
-namespace meshci::server {
+namespace meshci::api {
 namespace {
 
 using Samples = std::vector<std::pair<std::string, double>>;  // Each with its labels.
@@ -79,4 +79,4 @@ std::string metrics_text(const Call& call) {
          family("http_requests_total", "Requests that reached a route.", requests) + nights_text(call);
 }
 
-}  // namespace meshci::server
+}  // namespace meshci::api

@@ -1,10 +1,10 @@
 #pragma once
 
-#include "server/route.h"
+#include "server/api/route.h"
 
-namespace meshci::server {
+namespace meshci::api {
 
 // In Prometheus's text format.
 std::string metrics_text(const Call& call);
 
-}  // namespace meshci::server
+}  // namespace meshci::api

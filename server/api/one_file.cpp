@@ -1,22 +1,22 @@
-#include "server/one_file.h"
+#include "server/api/one_file.h"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 #include <nlohmann/json.hpp>
 
-#include "driver/morning.h"
-#include "driver/review.h"
-#include "logs/text.h"
-#include "report/documents.h"
-#include "report/morning.h"
-#include "report/ranks.h"
-#include "server/commits.h"
-#include "server/job_documents.h"
-#include "server/log_reader.h"
-#include "server/summary.h"
+#include "common/logs/text.h"
+#include "server/api/commits.h"
+#include "server/api/job_documents.h"
+#include "server/api/log_reader.h"
+#include "server/api/summary.h"
+#include "server/report/documents.h"
+#include "server/report/morning.h"
+#include "server/report/ranks.h"
+#include "store/history/morning.h"
+#include "store/history/review.h"
 #include "web/page.h"
 
-namespace meshci::server {
+namespace meshci::api {
 namespace {
 
 constexpr int kPoints = 200;
@@ -95,12 +95,12 @@ class Answers {
 }  // namespace
 
 std::string one_file(const store::Store& store, const Pipeline& pipeline) {
-  const Review review = driver::review_of(store, pipeline);
+  const Review review = history::review_of(store, pipeline);
   const std::string root = fmt::format("pipelines/{}", pipeline.id);
   Answers answers;
   answers.add(root, report::pipeline_json(pipeline, review));
   answers.add(root + "/summary", summary_json(store, pipeline.id));
-  const Morning morning = driver::morning_after(store, pipeline, std::nullopt);
+  const Morning morning = history::morning_after(store, pipeline, std::nullopt);
   answers.add(root + "/report", report::morning_json(morning, {}));
   for (const auto& [path, ends] : ranges_in(morning))
     answers.add(path, commits_json(pipeline.source.tree, ends.first, ends.second));
@@ -117,4 +117,4 @@ std::string one_file(const store::Store& store, const Pipeline& pipeline) {
   return web::page_with(fmt::format(R"({{"pipeline":{},"answers":{{{}}}}})", pipeline.id, answers.text()));
 }
 
-}  // namespace meshci::server
+}  // namespace meshci::api

@@ -1,10 +1,10 @@
 #include <nlohmann/json.hpp>
 #include <re2/re2.h>
 
-#include "report/documents.h"
-#include "server/route.h"
+#include "server/api/route.h"
+#include "server/report/documents.h"
 
-namespace meshci::server {
+namespace meshci::api {
 namespace {
 
 constexpr const char* kFrame = R"({
@@ -76,4 +76,4 @@ std::string openapi_json() {
   return report::document(json);
 }
 
-}  // namespace meshci::server
+}  // namespace meshci::api

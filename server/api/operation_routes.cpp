@@ -3,21 +3,21 @@
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
-#include "driver/fleet.h"
-#include "platform/clock.h"
-#include "report/documents.h"
-#include "report/fleet.h"
-#include "report/service_text.h"
-#include "server/metrics.h"
-#include "server/route.h"
-#include "service/start.h"
-#include "service/tokens.h"
-#include "store/duties.h"
-#include "store/listings.h"
-#include "store/outbox.h"
-#include "store/tokens.h"
+#include "common/platform/clock.h"
+#include "scheduler/driver/fleet.h"
+#include "server/api/metrics.h"
+#include "server/api/route.h"
+#include "server/report/documents.h"
+#include "server/report/fleet.h"
+#include "server/report/service_text.h"
+#include "server/service/start.h"
+#include "server/service/tokens.h"
+#include "store/sql/duties.h"
+#include "store/sql/listings.h"
+#include "store/sql/outbox.h"
+#include "store/sql/tokens.h"
 
-namespace meshci::server {
+namespace meshci::api {
 namespace {
 
 // A full disk is no reason to restart it, so that is still a 200.
@@ -175,4 +175,4 @@ std::vector<Route> operation_routes() {
   };
 }
 
-}  // namespace meshci::server
+}  // namespace meshci::api

@@ -3,18 +3,18 @@
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
-#include "driver/review.h"
-#include "platform/clock.h"
-#include "report/documents.h"
-#include "report/history_text.h"
-#include "report/ranks.h"
-#include "report/usage.h"
-#include "server/job_documents.h"
-#include "server/route.h"
-#include "server/summary.h"
-#include "store/listings.h"
+#include "common/platform/clock.h"
+#include "server/api/job_documents.h"
+#include "server/api/route.h"
+#include "server/api/summary.h"
+#include "server/report/documents.h"
+#include "server/report/history_text.h"
+#include "server/report/ranks.h"
+#include "server/report/usage.h"
+#include "store/history/review.h"
+#include "store/sql/listings.h"
 
-namespace meshci::server {
+namespace meshci::api {
 namespace {
 
 constexpr int kUsualPoints = 1000;
@@ -41,7 +41,7 @@ Result<Response> list_pipelines(Call& call) {
 
 Result<Response> show(Call& call) {
   const Pipeline pipeline = call.whole_pipeline();
-  const Review review = driver::review_of(call.store, pipeline);
+  const Review review = history::review_of(call.store, pipeline);
   return call.answer([&] { return report::pipeline_json(pipeline, review); },
                      [&] {
                        return report::pipeline_text(pipeline, review, call.store.state(), call.invocation(),
@@ -71,7 +71,7 @@ Result<Response> list_jobs(Call& call) {
 }
 
 Result<Response> show_job(Call& call) {
-  return response_of(job_json(call.pipeline, call.job(), driver::review_of_jobs(call.store, call.pipeline)));
+  return response_of(job_json(call.pipeline, call.job(), history::review_of_jobs(call.store, call.pipeline)));
 }
 
 Result<Response> attempts(Call& call) {
@@ -176,4 +176,4 @@ std::vector<Route> pipeline_routes() {
   };
 }
 
-}  // namespace meshci::server
+}  // namespace meshci::api

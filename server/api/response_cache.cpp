@@ -1,8 +1,8 @@
-#include "server/shelf.h"
+#include "server/api/response_cache.h"
 
 #include <algorithm>
 
-namespace meshci::server {
+namespace meshci::api {
 namespace {
 
 constexpr std::size_t kMostBytes = 24 << 20;
@@ -10,7 +10,7 @@ constexpr std::size_t kMostAnswers = 256;
 
 }  // namespace
 
-std::optional<Response> Shelf::find(const std::string& key, std::int64_t edition) {
+std::optional<Response> ResponseCache::find(const std::string& key, std::int64_t edition) {
   const std::scoped_lock lock(mutex_);
   const auto found = std::ranges::find_if(answers_, [&](const auto& one) { return one.first == key; });
   if (edition != edition_ || found == answers_.end()) return std::nullopt;
@@ -18,7 +18,7 @@ std::optional<Response> Shelf::find(const std::string& key, std::int64_t edition
   return found->second;
 }
 
-void Shelf::keep(const std::string& key, std::int64_t edition, const Response& response) {
+void ResponseCache::keep(const std::string& key, std::int64_t edition, const Response& response) {
   const std::scoped_lock lock(mutex_);
   if (edition < edition_ || response.body->size() > kMostBytes) return;
   if (std::exchange(edition_, edition) != edition) {
@@ -30,4 +30,4 @@ void Shelf::keep(const std::string& key, std::int64_t edition, const Response& r
     bytes_ -= answers_.back().second.body->size();
 }
 
-}  // namespace meshci::server
+}  // namespace meshci::api

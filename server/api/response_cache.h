@@ -3,12 +3,12 @@
 #include <list>
 #include <mutex>
 
-#include "server/http.h"
+#include "server/api/http.h"
 
-namespace meshci::server {
+namespace meshci::api {
 
 // The answers that were used last, for as long as the store's edition stays the same.
-class Shelf {
+class ResponseCache {
  public:
   std::optional<Response> find(const std::string& key, std::int64_t edition);
   void keep(const std::string& key, std::int64_t edition, const Response& response);
@@ -20,4 +20,4 @@ class Shelf {
   std::list<std::pair<std::string, Response>> answers_;  // The latest first.
 };
 
-}  // namespace meshci::server
+}  // namespace meshci::api

@@ -1,9 +1,9 @@
 #include <nlohmann/json.hpp>
 
-#include "core/json.h"
-#include "server/http.h"
+#include "common/core/json.h"
+#include "server/api/http.h"
 
-namespace meshci::server {
+namespace meshci::api {
 namespace {
 
 const char* title_of(int status) {
@@ -42,4 +42,4 @@ Response problem(int status, const InputError& error) {
   return response_of(to_text(json) + "\n", "application/problem+json", status);
 }
 
-}  // namespace meshci::server
+}  // namespace meshci::api

@@ -4,12 +4,12 @@
 
 #include <functional>
 
-#include "core/token.h"
-#include "report/pipeline_text.h"
-#include "server/http.h"
-#include "service/hub.h"
+#include "common/core/token.h"
+#include "server/api/http.h"
+#include "server/report/pipeline_text.h"
+#include "server/service/hub.h"
 
-namespace meshci::server {
+namespace meshci::api {
 
 constexpr const char* kHtml = "text/html; charset=utf-8";
 
@@ -134,4 +134,4 @@ std::vector<Route> dashboard_routes();
 const std::vector<Route>& all_routes();
 std::string openapi_json();
 
-}  // namespace meshci::server
+}  // namespace meshci::api

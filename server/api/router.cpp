@@ -1,20 +1,20 @@
-#include "server/router.h"
+#include "server/api/router.h"
 
 #include <condition_variable>
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "logs/text.h"
-#include "platform/clock.h"
-#include "server/session.h"
-#include "service/log.h"
-#include "service/start.h"
-#include "service/tokens.h"
-#include "store/listings.h"
-#include "store/tokens.h"
+#include "common/logs/text.h"
+#include "common/platform/clock.h"
+#include "server/api/session.h"
+#include "server/service/log.h"
+#include "server/service/start.h"
+#include "server/service/tokens.h"
+#include "store/sql/listings.h"
+#include "store/sql/tokens.h"
 
-namespace meshci::server {
+namespace meshci::api {
 namespace {
 
 using Names = std::map<std::string, std::string>;
@@ -93,7 +93,7 @@ Stream guarded(Stream stream, const service::Hub& hub, const std::string& secret
 }
 
 // It leaves out what only chose the pipeline. Only the formats for people name the service's address.
-std::string shelf_key(const Route& route, const Call& call) {
+std::string cache_key(const Route& route, const Call& call) {
   std::string key =
       fmt::format("{} {} {}", route.path, call.pipeline.id, call.text("format") ? call.invocation().server : "");
   for (const auto& [name, value] : call.request.query) {
@@ -255,13 +255,13 @@ Response Router::answer(const Route& route, Call& call) {
     return response;
   }
   if (!route.is_kept) return make();
-  const std::string key = shelf_key(route, call);
+  const std::string key = cache_key(route, call);
   const std::int64_t edition = store::Listings(call.store).edition();
-  if (auto kept = shelf_.find(key, edition)) return *kept;
+  if (auto kept = cache_.find(key, edition)) return *kept;
   if (!request.is_deferred) return deferred();
   Response response = make();
-  if (call.pipeline.ended() && response.status == 200) shelf_.keep(key, edition, response);
+  if (call.pipeline.ended() && response.status == 200) cache_.keep(key, edition, response);
   return response;
 }
 
-}  // namespace meshci::server
+}  // namespace meshci::api

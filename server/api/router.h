@@ -2,10 +2,10 @@
 
 #include <thread>
 
-#include "server/route.h"
-#include "server/shelf.h"
+#include "server/api/response_cache.h"
+#include "server/api/route.h"
 
-namespace meshci::server {
+namespace meshci::api {
 
 // Finds a request's route, checks who asks and what for, and keeps the audit log.
 class Router final : public Handler {
@@ -25,7 +25,7 @@ class Router final : public Handler {
   Response count_failure(const Request& request, Response refusal);
 
   service::Hub& hub_;
-  Shelf shelf_;
+  ResponseCache cache_;
 
   std::mutex mutex_;  // For what follows.
   Time counted_since_;
@@ -34,4 +34,4 @@ class Router final : public Handler {
   std::jthread preparer_;  // Last, so that it ends before what it uses.
 };
 
-}  // namespace meshci::server
+}  // namespace meshci::api

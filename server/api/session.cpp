@@ -1,12 +1,12 @@
-#include "server/session.h"
+#include "server/api/session.h"
 
 #include <strings.h>
 
 #include <fmt/core.h>
 
-#include "service/digest.h"
+#include "server/service/digest.h"
 
-namespace meshci::server {
+namespace meshci::api {
 namespace {
 
 constexpr std::chrono::seconds kSessionTime = std::chrono::days(30);
@@ -39,4 +39,4 @@ std::string cookie_of(const std::string& secret, const Request& request, const s
                      secret.empty() ? 0 : kSessionTime.count(), is_secure ? "; Secure" : "");
 }
 
-}  // namespace meshci::server
+}  // namespace meshci::api

@@ -2,10 +2,10 @@
 
 // How a request shows its token: in a header, or in the cookie that keeps it for the dashboard.
 
-#include "server/http.h"
-#include "store/state_dir.h"
+#include "server/api/http.h"
+#include "store/sql/state_dir.h"
 
-namespace meshci::server {
+namespace meshci::api {
 
 struct Credential {
   std::string secret;  // Empty if it has none.
@@ -22,4 +22,4 @@ constexpr const char* kDashboardHeader = "meshci-dashboard";
 std::string cookie_of(const std::string& secret, const Request& request, const store::StateDir& state,
                       const service::Config& config);
 
-}  // namespace meshci::server
+}  // namespace meshci::api

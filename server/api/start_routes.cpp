@@ -4,30 +4,30 @@
 
 #include <fmt/core.h>
 
-#include "driver/bisection_choice.h"
-#include "driver/revision.h"
-#include "platform/clock.h"
-#include "platform/lock.h"
-#include "report/documents.h"
-#include "report/plan_text.h"
-#include "server/route.h"
-#include "server/summary.h"
-#include "service/bisections.h"
-#include "service/courier.h"
-#include "service/digest.h"
-#include "service/hook.h"
-#include "service/start.h"
-#include "store/duties.h"
-#include "store/listings.h"
-#include "store/outbox.h"
+#include "common/platform/clock.h"
+#include "common/platform/lock.h"
+#include "server/api/route.h"
+#include "server/api/summary.h"
+#include "server/operations/bisection_choice.h"
+#include "server/operations/revision.h"
+#include "server/report/documents.h"
+#include "server/report/plan_text.h"
+#include "server/service/bisections.h"
+#include "server/service/digest.h"
+#include "server/service/hook.h"
+#include "server/service/outbox_worker.h"
+#include "server/service/start.h"
+#include "store/sql/duties.h"
+#include "store/sql/listings.h"
+#include "store/sql/outbox.h"
 
-namespace meshci::server {
+namespace meshci::api {
 namespace {
 
 constexpr std::size_t kLongestKey = 255;
 
-driver::Request request_in(const Call& call, const service::ServedProject& project, Purpose purpose) {
-  driver::Request request = project.request_for(call.text("scope").value_or("nightly"), purpose);
+operations::Request request_in(const Call& call, const service::ServedProject& project, Purpose purpose) {
+  operations::Request request = project.request_for(call.text("scope").value_or("nightly"), purpose);
   request.cluster = call.text("cluster").value_or("");
   request.branch = call.text("branch");
   request.jobs = call.texts("jobs");
@@ -74,7 +74,7 @@ Result<Response> start_pipeline(Call& call) {
     const auto commit = service::commit_of(**project, call.text("ref").value_or(""));
     if (!commit) return fail(commit.error());
     const Purpose purpose = call.flag("comparison") ? Purpose::comparison : Purpose::regular;
-    driver::Request request = request_in(call, **project, purpose);
+    operations::Request request = request_in(call, **project, purpose);
     request.gpu_hours = call.number("gpu_hours");
     return service::start(call.hub, call.store, request, *commit, purpose, trigger);
   });
@@ -94,7 +94,7 @@ Result<service::Started> start_again(Call& call, const Pipeline& old, const Trig
                  .fix = "start a new one"});
   const auto project = find_project(call, old.project);
   if (!project) return fail(project.error());
-  driver::Request request = (*project)->request_for(old.scope, old.source.purpose);
+  operations::Request request = (*project)->request_for(old.scope, old.source.purpose);
   request.cluster = old.source.cluster;
   request.rehearse = old.source.rehearsal;
   request.retries = old.policy.retries;
@@ -129,11 +129,11 @@ Result<Response> retry(Call& call) {
 
 Result<Response> plan(Call& call) {
   service::refresh(*call.project);
-  const driver::Request request = request_in(call, *call.project, Purpose::regular);
+  const operations::Request request = request_in(call, *call.project, Purpose::regular);
   const auto planned =
       service::commit_of(*call.project, call.text("ref").value_or("")).and_then([&](const service::Commit& commit) {
-        return commit.hash ? driver::plan_commit(request, *commit.hash, call.hub.state())
-                           : driver::plan_request(request);
+        return commit.hash ? operations::plan_commit(request, *commit.hash, call.hub.state())
+                           : operations::plan_request(request);
       });
   if (!planned) return fail(planned.error());
   const Plan& made = planned->plan;
@@ -142,9 +142,9 @@ Result<Response> plan(Call& call) {
       std::ranges::none_of(made.jobs, [](const PlannedJob& job) { return job.status() == PlanStatus::blocked; }));
 }
 
-Result<Bisection> bisection_asked(const Call& call, const driver::GivenLimits& given) {
+Result<Bisection> bisection_asked(const Call& call, const operations::GivenLimits& given) {
   if (const auto id = call.integer("resume")) {
-    const auto one = driver::bisection_to_resume(call.store, *id, given, platform::now());
+    const auto one = operations::bisection_to_resume(call.store, *id, given, platform::now());
     if (!one || !one->can_go_on()) return fail({.message = fmt::format("there is no unfinished bisection {}", *id)});
     return find_project(call, one->goal.project).map([&](const auto* /*project*/) { return *one; });
   }
@@ -154,24 +154,24 @@ Result<Bisection> bisection_asked(const Call& call, const driver::GivenLimits& g
   service::refresh(**project);
   const auto head = service::commit_of(**project, call.text("branch").value_or(""));
   if (!head) return fail(head.error());
-  driver::Request request = request_in(call, **project, Purpose::bisection);
+  operations::Request request = request_in(call, **project, Purpose::bisection);
   request.jobs = {*call.text("job")};
   request.branch = head->branch;
   const std::string newest = head->hash.value_or("HEAD");
   auto asked =
-      driver::bisection_for(request,
-                            {call.text("good").value_or(""), call.text("bad").value_or(newest), call.text("metric"),
-                             call.number("threshold"), call.text("variable").value_or(""), call.texts("values"),
-                             call.text("at").value_or(newest), call.flag("todays_recipe")},
-                            call.store, platform::now());
+      operations::bisection_for(request,
+                                {call.text("good").value_or(""), call.text("bad").value_or(newest), call.text("metric"),
+                                 call.number("threshold"), call.text("variable").value_or(""), call.texts("values"),
+                                 call.text("at").value_or(newest), call.flag("todays_recipe")},
+                                call.store, platform::now());
   if (!asked) return asked;
-  return driver::bisection_to_run(call.store, std::move(*asked), given);
+  return operations::bisection_to_run(call.store, std::move(*asked), given);
 }
 
 Result<Response> bisect(Call& call) {
   if (call.hub.is_disk_full) throw service::DiskFull();
-  const driver::GivenLimits given{call.count("parallel"), call.number("gpu_hours"), call.count("repeat"),
-                                  call.flag("fresh")};
+  const operations::GivenLimits given{call.count("parallel"), call.number("gpu_hours"), call.count("repeat"),
+                                      call.flag("fresh")};
   const auto bisection = bisection_asked(call, given);
   if (!bisection) return fail(bisection.error());
   if (bisection->id != 0 && bisection->status == BisectionStatus::running) {
@@ -181,7 +181,7 @@ Result<Response> bisect(Call& call) {
                      "wait for that one, or stop it and ask again");
     }
   }
-  const Bisection served = service::serve_bisection(call.hub, call.store, driver::taken_over(*bisection, given));
+  const Bisection served = service::serve_bisection(call.hub, call.store, operations::taken_over(*bisection, given));
   return response_of(report::bisection_json(served), "application/json", 201);
 }
 
@@ -296,4 +296,4 @@ std::vector<Route> start_routes() {
   };
 }
 
-}  // namespace meshci::server
+}  // namespace meshci::api

@@ -3,18 +3,18 @@
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
-#include "driver/accept.h"
-#include "driver/quarantine.h"
-#include "driver/retriage.h"
-#include "platform/clock.h"
-#include "report/bisection_text.h"
-#include "report/diagnosis_text.h"
-#include "report/documents.h"
-#include "report/history_text.h"
-#include "server/route.h"
-#include "service/bisections.h"
+#include "common/platform/clock.h"
+#include "server/api/route.h"
+#include "server/operations/accept.h"
+#include "server/operations/retriage.h"
+#include "server/report/bisection_text.h"
+#include "server/report/diagnosis_text.h"
+#include "server/report/documents.h"
+#include "server/report/history_text.h"
+#include "server/service/bisections.h"
+#include "store/history/quarantine.h"
 
-namespace meshci::server {
+namespace meshci::api {
 namespace {
 
 // Of a list that is oldest first. Returns the next page's cursor.
@@ -45,21 +45,21 @@ Result<Response> list_quarantines(Call& call) {
 
 Result<Response> add_quarantine(Call& call) {
   const Time now = platform::now();
-  const auto end = driver::quarantine_end(call.text("until").value_or(""),
-                                          call.count("days").value_or(driver::kQuarantineDays), now);
+  const auto end = history::quarantine_end(call.text("until").value_or(""),
+                                           call.count("days").value_or(history::kQuarantineDays), now);
   if (!end) return fail(end.error());
   const Quarantine asked{.reason = *call.text("reason"),
                          .link = *call.text("link"),
                          .owner = call.text("owner").value_or(""),
                          .every = call.count("every").value_or(1),
                          .expires_at = *end};
-  return driver::add_quarantine(call.store, call.pipeline, call.job(), asked, now).map([&](const Quarantine& added) {
+  return history::add_quarantine(call.store, call.pipeline, call.job(), asked, now).map([&](const Quarantine& added) {
     return quarantines_answer(call, {added}, 201);
   });
 }
 
 Result<Response> lift_quarantine(Call& call) {
-  const auto lifted = driver::lift_quarantine(call.store, call.item, platform::now());
+  const auto lifted = history::lift_quarantine(call.store, call.item, platform::now());
   return lifted ? quarantines_answer(call, {*lifted}) : problem(404, lifted.error());
 }
 
@@ -79,8 +79,8 @@ Result<Response> accept(Call& call) {
   }
   std::map<std::string, std::string> files;
   const auto accepted =
-      driver::accept(call.store, call.pipeline, jobs,
-                     {call.actor, *call.text("reason"), "", call.flag("force"), &files}, platform::now());
+      operations::accept(call.store, call.pipeline, jobs,
+                         {call.actor, *call.text("reason"), "", call.flag("force"), &files}, platform::now());
   if (!accepted) return fail(accepted.error());
   return response_of(report::document({{"acceptances", json_of(*accepted)}, {"files", files}}), "application/json",
                      201);
@@ -114,7 +114,7 @@ Result<Response> retriage(Call& call) {
   const auto project = find_project(call, call.pipeline.project);
   if (!project) return fail(project.error());
   const bool is_dry = call.flag("dry_run");
-  const auto done = driver::retriage(call.store, {{call.pipeline.id}, (*project)->settled->triage_rules, is_dry});
+  const auto done = operations::retriage(call.store, {{call.pipeline.id}, (*project)->settled->triage_rules, is_dry});
   if (!done) return fail(done.error());
   return call.answer([&] { return report::retriaged_json(done->attempts); },
                      [&] { return report::retriaged_text(done->attempts, is_dry, call.style()); });
@@ -164,4 +164,4 @@ std::vector<Route> triage_routes() {
   };
 }
 
-}  // namespace meshci::server
+}  // namespace meshci::api

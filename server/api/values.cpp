@@ -6,11 +6,11 @@
 #include <fmt/ranges.h>
 #include <nlohmann/json.hpp>
 
-#include "logs/text.h"
-#include "server/route.h"
-#include "service/record.h"
+#include "common/logs/text.h"
+#include "server/api/route.h"
+#include "server/service/record.h"
 
-namespace meshci::server {
+namespace meshci::api {
 namespace {
 
 constexpr std::size_t kLongestText = 4096;
@@ -105,4 +105,4 @@ std::string Values::to_json() const {
   return nlohmann::json(values_).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
 }
 
-}  // namespace meshci::server
+}  // namespace meshci::api

@@ -1,19 +1,19 @@
-#include "driver/accept.h"
+#include "server/operations/accept.h"
 
 #include <algorithm>
 
 #include <fmt/core.h>
 
-#include "driver/conclude.h"
-#include "logs/curve.h"
-#include "logs/golden_text.h"
-#include "logs/text.h"
-#include "platform/git.h"
-#include "platform/process.h"
-#include "regression/curves.h"
-#include "regression/golden.h"
+#include "analysis/regression/curves.h"
+#include "analysis/regression/golden.h"
+#include "common/logs/curve.h"
+#include "common/logs/golden_text.h"
+#include "common/logs/text.h"
+#include "common/platform/git.h"
+#include "common/platform/process.h"
+#include "scheduler/driver/conclude.h"
 
-namespace meshci::driver {
+namespace meshci::operations {
 namespace {
 
 namespace fs = std::filesystem;
@@ -51,7 +51,7 @@ Result<void> check_job(const Job& job) {
 std::string step_lines_of(const store::Store& store, const Job& job, const logs::StepReader& reader) {
   std::string lines;
   try {
-    read_log(store, *job.last_attempt(), [&](const logs::Line& line) {
+    driver::read_log(store, *job.last_attempt(), [&](const logs::Line& line) {
       if (line.is_note || !reader.may_hold_step(line.text)) return;
       const int rank = line.rank.value_or(line.node * job.plan.gpus_per_node);
       logs::for_each_segment(line.text, [&](const std::string& text) {
@@ -203,4 +203,4 @@ std::optional<platform::Path> write_golden(const platform::Path& path, const std
   return copy;
 }
 
-}  // namespace meshci::driver
+}  // namespace meshci::operations

@@ -2,10 +2,10 @@
 
 #include <string>
 
-#include "core/history.h"
-#include "store/store.h"
+#include "common/core/history.h"
+#include "store/sql/store.h"
 
-namespace meshci::driver {
+namespace meshci::operations {
 
 struct AcceptRequest {
   std::string who;  // Empty for git's user in the pipeline's tree, or else this process's.
@@ -24,4 +24,4 @@ Result<std::vector<Acceptance>> accept(store::Store& store, const Pipeline& pipe
 // If git could not restore what the file holds, that is first copied beside it, and the copy's path is returned.
 std::optional<platform::Path> write_golden(const platform::Path& path, const std::string& text);
 
-}  // namespace meshci::driver
+}  // namespace meshci::operations

@@ -1,14 +1,15 @@
-#include "driver/auto_bisect.h"
+#include "server/operations/auto_bisect.h"
 
 #include <algorithm>
 
-#include "driver/bisection_goal.h"
-#include "driver/incidents.h"
-#include "driver/review.h"
-#include "platform/git_history.h"
-#include "regression/flaky.h"
+#include "analysis/regression/flaky.h"
+#include "common/platform/git_history.h"
+#include "server/operations/bisection_goal.h"
+#include "store/history/bisections.h"
+#include "store/history/incidents.h"
+#include "store/history/review.h"
 
-namespace meshci::driver {
+namespace meshci::operations {
 namespace {
 
 // The job's latest earlier run on the other side of the change, if it shows the incident.
@@ -20,7 +21,8 @@ std::optional<Run> other_side(const store::Store& store, const Pipeline& pipelin
   if (incident.fixed ? job.status != JobStatus::passed || !std::ranges::binary_search(incident.jobs, job.plan.name)
                      : !shows_it(job.diagnosis()) || job.cover() != nullptr)
     return std::nullopt;
-  const auto flaky = flakiness_of(store, store::RunQuery::through(pipeline, job.plan.key(), regression::kFlakyRuns));
+  const auto flaky =
+      history::flakiness_of(store, store::RunQuery::through(pipeline, job.plan.key(), regression::kFlakyRuns));
   if (flaky && flaky->signatures.contains(incident.signature)) return std::nullopt;
   auto query = store::RunQuery::before(pipeline, job.plan.key(), 1);
   // From its last pass, a second regression would be put on the first one's commit.
@@ -68,10 +70,10 @@ std::vector<Bisection> bisections_due_after(const store::Store& store, const Pip
   const auto& policy = pipeline.policy.bisect;
   if (!policy || !pipeline.source.makes_history() || !pipeline.ended() || pipeline.cancel_requested_at) return {};
   std::vector<Bisection> due;
-  for (const Incident& incident : incidents_after(store, pipeline.id, IncidentsOf::pipeline)) {
+  for (const Incident& incident : history::incidents_after(store, pipeline.id, history::IncidentsOf::pipeline)) {
     if (incident.status != IncidentStatus::is_new && !(incident.fixed && policy->fixes)) continue;
     if (const auto goal = goal_for(store, pipeline, incident)) {
-      due.push_back(find_bisection(store, *goal)
+      due.push_back(history::find_bisection(store, *goal)
                         .value_or(Bisection{.goal = *goal,
                                             .limits = {.parallel = policy->parallel},
                                             .branch = pipeline.source.branch,
@@ -81,4 +83,4 @@ std::vector<Bisection> bisections_due_after(const store::Store& store, const Pip
   return due;
 }
 
-}  // namespace meshci::driver
+}  // namespace meshci::operations

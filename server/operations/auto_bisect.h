@@ -2,15 +2,15 @@
 
 #include <vector>
 
-#include "core/bisection.h"
-#include "core/pipeline.h"
-#include "store/store.h"
+#include "common/core/bisection.h"
+#include "common/core/pipeline.h"
+#include "store/sql/store.h"
 
-namespace meshci::driver {
+namespace meshci::operations {
 
 // The bisections that a pipeline's scope asks for now that it has ended, each on its incident's cheapest job: for those
 // that are new, and if wanted for those that it fixed. Where one is stored already, it is that. Their budgets are
 // unset.
 std::vector<Bisection> bisections_due_after(const store::Store& store, const Pipeline& pipeline, Time now);
 
-}  // namespace meshci::driver
+}  // namespace meshci::operations

@@ -1,12 +1,13 @@
-#include "driver/bisection_choice.h"
+#include "server/operations/bisection_choice.h"
 
 #include <algorithm>
 
 #include <fmt/core.h>
 
-#include "driver/bisection_goal.h"
+#include "server/operations/bisection_goal.h"
+#include "store/history/bisections.h"
 
-namespace meshci::driver {
+namespace meshci::operations {
 
 Result<Bisection> stored_bisection(const store::Store& store, std::int64_t id) {
   std::vector<Bisection> all = store.bisections();
@@ -22,7 +23,7 @@ Result<Bisection> bisection_to_resume(const store::Store& store, std::int64_t id
 }
 
 Bisection bisection_to_run(const store::Store& store, Bisection asked, const GivenLimits& given) {
-  auto earlier = find_bisection(store, asked.goal);
+  auto earlier = history::find_bisection(store, asked.goal);
   if (!earlier) return asked;
   if (earlier->can_go_on()) {
     // A whole request has its own budget, or none. One that still runs is only being watched.
@@ -43,4 +44,4 @@ Bisection taken_over(Bisection bisection, const GivenLimits& given) {
   return bisection;
 }
 
-}  // namespace meshci::driver
+}  // namespace meshci::operations

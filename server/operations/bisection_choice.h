@@ -2,10 +2,10 @@
 
 // Whether a request carries a stored bisection on or begins a new one. The command line and the API decide alike.
 
-#include "core/bisection.h"
-#include "store/store.h"
+#include "common/core/bisection.h"
+#include "store/sql/store.h"
 
-namespace meshci::driver {
+namespace meshci::operations {
 
 struct GivenLimits {
   std::optional<int> parallel;
@@ -25,4 +25,4 @@ Bisection bisection_to_run(const store::Store& store, Bisection asked, const Giv
 // What is given now replaces what was given before. It is then neither the service's nor on a night's budget.
 Bisection taken_over(Bisection bisection, const GivenLimits& given);
 
-}  // namespace meshci::driver
+}  // namespace meshci::operations

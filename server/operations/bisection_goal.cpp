@@ -1,17 +1,17 @@
-#include "driver/bisection_goal.h"
+#include "server/operations/bisection_goal.h"
 
 #include <algorithm>
 
 #include <fmt/core.h>
 
-#include "core/json.h"
-#include "driver/review.h"
-#include "driver/revision.h"
-#include "platform/git.h"
-#include "platform/git_history.h"
-#include "regression/metrics.h"
+#include "analysis/regression/metrics.h"
+#include "common/core/json.h"
+#include "common/platform/git.h"
+#include "common/platform/git_history.h"
+#include "server/operations/revision.h"
+#include "store/history/review.h"
 
-namespace meshci::driver {
+namespace meshci::operations {
 namespace {
 
 Result<void> set_values(const BisectRequest& asked, BisectionGoal& goal) {
@@ -107,7 +107,7 @@ Result<Bisection> bisection_for(const Request& request, const BisectRequest& ask
                  "bisection runs commits, so commit the project first"});
   std::string good = asked.good;
   if (good.empty() && asked.values.empty()) {
-    const auto run = last_good_run(store, next, jobs[0].key(), asked.metric.has_value());
+    const auto run = history::last_good_run(store, next, jobs[0].key(), asked.metric.has_value());
     if (!run)
       return fail({.message = fmt::format("job {} has no good run on this branch", jobs[0].name),
                    .fix = "name a commit at which it works with --good"});
@@ -118,26 +118,6 @@ Result<Bisection> bisection_for(const Request& request, const BisectRequest& ask
   return set.and_then([&] { return choose_recipe(request, asked, store.state(), bisection.goal); }).map([&] {
     return std::move(bisection);
   });
-}
-
-std::optional<Bisection> find_bisection(const store::Store& store, const BisectionGoal& goal) {
-  std::optional<Bisection> found;
-  const std::string wanted = encode(goal);
-  for (Bisection& one : store.bisections()) {
-    if (encode(one.goal) == wanted) found = std::move(one);
-  }
-  return found;
-}
-
-bool found_between(const Bisection& bisection, const std::string& from, const std::string& to) {
-  const BisectionGoal& goal = bisection.goal;
-  if (!bisection.culprit) return false;
-  if (!goal.values.empty()) return goal.commit == to;
-  const std::string& commit = bisection.culprit->candidate;
-  if (std::minmax(goal.good, goal.bad) == std::minmax(from, to) || (commit == to && from != to)) return true;
-  if (from.empty()) return goal.bad == to;
-  const auto is_in = [&](const std::string& end) { return platform::git_merge_base(goal.tree, commit, end) == commit; };
-  return is_in(to) && !is_in(from);
 }
 
 Result<Candidates> candidates_of(const BisectionGoal& goal) {
@@ -166,10 +146,10 @@ Result<Candidates> candidates_of(const BisectionGoal& goal) {
       add(commit.hash, std::move(parents));
     }
   }
-  if (all.names.size() <= scheduler::kMostCandidates) return all;
+  if (all.names.size() <= policy::kMostCandidates) return all;
   return fail({.message = fmt::format("there are {} candidates, and a bisection takes {} at most", all.names.size(),
-                                      scheduler::kMostCandidates),
+                                      policy::kMostCandidates),
                .fix = "give ends that are closer together"});
 }
 
-}  // namespace meshci::driver
+}  // namespace meshci::operations

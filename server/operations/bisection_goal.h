@@ -6,12 +6,12 @@
 #include <string>
 #include <vector>
 
-#include "core/bisection.h"
-#include "driver/request.h"
-#include "scheduler/bisect.h"
-#include "store/store.h"
+#include "common/core/bisection.h"
+#include "scheduler/policy/bisect.h"
+#include "server/operations/request.h"
+#include "store/sql/store.h"
 
-namespace meshci::driver {
+namespace meshci::operations {
 
 struct BisectRequest {
   std::string good;  // Empty for the job's last good run.
@@ -29,18 +29,11 @@ struct BisectRequest {
 Result<Bisection> bisection_for(const Request& request, const BisectRequest& asked, const store::Store& store,
                                 Time now);
 
-// The latest that was asked the same question.
-std::optional<Bisection> find_bisection(const store::Store& store, const BisectionGoal& goal);
-
-// Whether its culprit came after one commit, which may be unknown, and no later than another. The same fault can have
-// another culprit on another branch, or at another time.
-bool found_between(const Bisection& bisection, const std::string& from, const std::string& to);
-
 // The older end is first, and the newer last.
 struct Candidates {
   std::vector<std::string> names;
-  scheduler::Parents parents;
+  policy::Parents parents;
 };
 Result<Candidates> candidates_of(const BisectionGoal& goal);
 
-}  // namespace meshci::driver
+}  // namespace meshci::operations

@@ -1,21 +1,21 @@
-#include "driver/bisector.h"
+#include "server/operations/bisector.h"
 
 #include <algorithm>
 
-#include "driver/review.h"
-#include "driver/revision.h"
-#include "driver/workspace.h"
-#include "platform/git_history.h"
-#include "platform/lock.h"
-#include "regression/flaky.h"
-#include "regression/metrics.h"
-#include "store/attendance.h"
+#include "analysis/regression/flaky.h"
+#include "analysis/regression/metrics.h"
+#include "common/platform/git_history.h"
+#include "common/platform/lock.h"
+#include "scheduler/workspace/workspace.h"
+#include "server/operations/revision.h"
+#include "store/history/review.h"
+#include "store/sql/attendance.h"
 
-namespace meshci::driver {
+namespace meshci::operations {
 namespace {
 
 // With no threshold, ends that hardly differ would have it chase noise to some innocent commit.
-bool ends_are_alike(const BisectionGoal& goal, const scheduler::Judgement& judgement) {
+bool ends_are_alike(const BisectionGoal& goal, const policy::Judgement& judgement) {
   const auto one = judgement.values.front();
   const auto other = judgement.values.back();
   const auto kind = regression::kind_of(goal.metric.value_or(""));
@@ -76,11 +76,11 @@ void Bisector::cancel(Time now) {
 
 Bisector::Evidence Bisector::gather() {
   const BisectionGoal& goal = bisection_.goal;
-  const Flakiness flaky = flakiness_of(*store_, {.project = goal.project,
-                                                 .scope = goal.scope,
-                                                 .key = goal.key,
-                                                 .branch = bisection_.branch,
-                                                 .limit = regression::kFlakyRuns})
+  const Flakiness flaky = history::flakiness_of(*store_, {.project = goal.project,
+                                                          .scope = goal.scope,
+                                                          .key = goal.key,
+                                                          .branch = bisection_.branch,
+                                                          .limit = regression::kFlakyRuns})
                               .value_or(Flakiness{});
   Evidence evidence{.observations = {.finds_fix = goal.finds_fix,
                                      .by_metric = goal.metric.has_value(),
@@ -143,7 +143,7 @@ void Bisector::add_stored(Evidence& evidence) {
     const std::size_t newer = candidates_.names.size() - 1;
     has_newer_run = has_newer_run || candidate == newer;
     observe(candidate, run.where.pipeline, store_->job(run.job_id).value(), evidence);
-    scheduler::Observation& seen = evidence.observations.seen[candidate].back();
+    policy::Observation& seen = evidence.observations.seen[candidate].back();
     seen.is_stored = true;
     seen.is_nightly = run.purpose != Purpose::bisection;
     // The night that began a baseline is what the later ones were compared with.
@@ -154,7 +154,7 @@ void Bisector::add_stored(Evidence& evidence) {
 }
 
 void Bisector::observe(std::size_t candidate, std::int64_t pipeline, const Job& job, Evidence& evidence) const {
-  scheduler::Observation& seen = evidence.observations.seen[candidate].emplace_back();
+  policy::Observation& seen = evidence.observations.seen[candidate].emplace_back();
   evidence.pipelines[candidate].push_back(pipeline);
   const Diagnosis* diagnosis = job.diagnosis();
   // And not the one that it needs.
@@ -189,11 +189,11 @@ void Bisector::observe(std::size_t candidate, std::int64_t pipeline, const Job& 
 
 bool Bisector::step(Time now) {
   Evidence evidence = gather();
-  const scheduler::Judgement judgement = scheduler::judge(evidence.observations);
+  const policy::Judgement judgement = policy::judge(evidence.observations);
   std::set<std::size_t> running;
   for (const auto& entry : evidence.running) running.insert(entry.first);
-  scheduler::Search search =
-      scheduler::search(candidates_.parents, judgement, bisection_.goal.finds_fix, running, bisection_.limits.parallel);
+  policy::Search search =
+      policy::search(candidates_.parents, judgement, bisection_.goal.finds_fix, running, bisection_.limits.parallel);
   if (ends_are_alike(bisection_.goal, judgement)) {
     search = {.status = BisectionStatus::inconclusive, .to_stop = {running.begin(), running.end()}};
   } else if (is_cancelled_ && search.status == BisectionStatus::running) {
@@ -244,7 +244,7 @@ Bisector::Start Bisector::start(std::size_t candidate, double& promised_gpu_hour
   }
   bisection_.gpu_hours_a_run = gpu_hours_at_most(*pipeline);
   if (budget && bisection_.gpu_hours + promised_gpu_hours + bisection_.gpu_hours_a_run > *budget) {
-    tidy_workspaces(store_->state(), *pipeline);
+    workspace::tidy_workspaces(store_->state(), *pipeline);
     return Start::over_budget;
   }
   promised_gpu_hours += bisection_.gpu_hours_a_run;
@@ -254,8 +254,7 @@ Bisector::Start Bisector::start(std::size_t candidate, double& promised_gpu_hour
   return Start::started;
 }
 
-void Bisector::record(const Evidence& evidence, const scheduler::Judgement& judgement,
-                      const scheduler::Search& search) {
+void Bisector::record(const Evidence& evidence, const policy::Judgement& judgement, const policy::Search& search) {
   bisection_.status = search.status;
   bisection_.signature = judgement.signature;
   bisection_.suspects.clear();
@@ -276,4 +275,4 @@ void Bisector::record(const Evidence& evidence, const scheduler::Judgement& judg
   bisection_.culprit = {bisection_.id, name, title.subject, title.author};
 }
 
-}  // namespace meshci::driver
+}  // namespace meshci::operations

@@ -3,10 +3,10 @@
 #include <map>
 #include <string>
 
-#include "driver/bisection_goal.h"
-#include "platform/descriptor.h"
+#include "common/platform/descriptor.h"
+#include "server/operations/bisection_goal.h"
 
-namespace meshci::driver {
+namespace meshci::operations {
 
 // Carries one bisection on, by adding pipelines for a Driver to run. Each step is worked out from the store alone.
 class Bisector {
@@ -26,7 +26,7 @@ class Bisector {
  private:
   // All that is known of the candidates.
   struct Evidence {
-    scheduler::Observations observations;
+    policy::Observations observations;
     std::vector<std::vector<std::int64_t>> pipelines;
     std::map<std::size_t, std::string> notes;     // How each last failed.
     std::map<std::size_t, std::int64_t> running;  // The pipeline of each.
@@ -43,7 +43,7 @@ class Bisector {
   bool step(Time now);
   enum class Start { started, unplannable, over_budget };
   Start start(std::size_t candidate, double& promised_gpu_hours, Time now);
-  void record(const Evidence& evidence, const scheduler::Judgement& judgement, const scheduler::Search& search);
+  void record(const Evidence& evidence, const policy::Judgement& judgement, const policy::Search& search);
 
   store::Store* store_;
   Bisection bisection_;
@@ -56,4 +56,4 @@ class Bisector {
   bool is_cancelled_ = false;
 };
 
-}  // namespace meshci::driver
+}  // namespace meshci::operations

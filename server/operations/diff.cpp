@@ -1,20 +1,21 @@
-#include "driver/diff.h"
+#include "server/operations/diff.h"
 
 #include <algorithm>
 
 #include <fmt/core.h>
 
-#include "driver/baseline.h"
-#include "driver/bisection_goal.h"
-#include "driver/incidents.h"
-#include "driver/review.h"
-#include "driver/selection.h"
-#include "platform/git_history.h"
-#include "regression/curves.h"
-#include "regression/metrics.h"
-#include "regression/phases.h"
+#include "analysis/regression/curves.h"
+#include "analysis/regression/metrics.h"
+#include "analysis/regression/phases.h"
+#include "common/platform/git_history.h"
+#include "server/operations/bisection_goal.h"
+#include "server/operations/selection.h"
+#include "store/history/baseline.h"
+#include "store/history/bisections.h"
+#include "store/history/incidents.h"
+#include "store/history/review.h"
 
-namespace meshci::driver {
+namespace meshci::operations {
 namespace {
 
 bool is_broken(const JobSide& side) { return side.status == JobStatus::failed || side.status == JobStatus::blocked; }
@@ -70,7 +71,8 @@ void measure_shared_steps(const Job& job, const Curve& own, const Curve& other, 
   if (!shared.empty()) side.measurements = regression::measure(*job.last_attempt(), shared, tolerance);
 }
 
-JobDiff compare_jobs(const store::Store& store, const Pipeline& first, const JobAt& before, const JobAt& after) {
+JobDiff compare_jobs(const store::Store& store, const Pipeline& first, const history::JobAt& before,
+                     const history::JobAt& after) {
   const Expectation expected = store.work_of(after.job.id).expectation;
   Tolerance tolerance = expected.tolerance;
   Curves was = curves_of(store, before.job);
@@ -88,18 +90,18 @@ JobDiff compare_jobs(const store::Store& store, const Pipeline& first, const Job
     measure_shared_steps(before.job, was.front(), is.front(), tolerance, *diff.before);
     measure_shared_steps(after.job, is.front(), was.front(), tolerance, *diff.after);
     const std::vector<Curves> noise =
-        was.front().empty() ? std::vector<Curves>() : runs_around(store, first, before.job);
+        was.front().empty() ? std::vector<Curves>() : history::runs_around(store, first, before.job);
     const auto compare = [&](const Curves& run, const Curves& other) {
       return regression::in_each_phase(other.size(), [&](std::size_t phase) {
-        return regression::compare_with_run(curve_in(run, phase),
-                                            {"the run before", other[phase], phase_of_each(noise, phase)}, tolerance);
+        return regression::compare_with_run(
+            curve_in(run, phase), {"the run before", other[phase], history::phase_of_each(noise, phase)}, tolerance);
       });
     };
     diff.findings = compare(is, was);
     by_numbers = outcome_by_numbers(diff.findings, compare(was, is));
   }
   if (!before.job.attempts.empty() && !after.job.attempts.empty())
-    diff.contrast = contrast_between(store, before, after);
+    diff.contrast = history::contrast_between(store, before, after);
   diff.outcome = outcome_of(*diff.before, *diff.after, by_numbers);
   if (diff.outcome == Outcome::fixed) diff.findings.clear();  // Its numbers have moved back.
   return diff;
@@ -119,15 +121,15 @@ std::vector<std::string> still_red(const std::string& signature, const Pipeline&
 void add_backports(const store::Store& store, const Pipeline& fixed_on, const Pipeline& red_on,
                    std::vector<Backport>& all) {
   // Open ones come first, and then the most recently fixed.
-  std::vector<Incident> incidents = incidents_after(store, fixed_on.id, IncidentsOf::all_time);
+  std::vector<Incident> incidents = history::incidents_after(store, fixed_on.id, history::IncidentsOf::all_time);
   // What came and went at one commit was a flake.
   std::erase_if(incidents, [](const Incident& one) { return one.fixed && one.fixed->commit == one.last.commit; });
   // The branch that has the fix may never have been run without it.
   const std::vector<Bisection> bisections = store.bisections();
-  for (Incident& red : incidents_after(store, red_on.id, IncidentsOf::open)) {
+  for (Incident& red : history::incidents_after(store, red_on.id, history::IncidentsOf::open)) {
     for (const Bisection& one : bisections) {
       if (one.goal.finds_fix && one.signature == red.signature &&
-          found_between(one, red_on.source.commit, fixed_on.source.commit))
+          history::found_between(one, red_on.source.commit, fixed_on.source.commit))
         red.fixed_by = one.culprit;
     }
     if (red.fixed_by && !red.fixed) incidents.push_back(std::move(red));
@@ -207,4 +209,4 @@ Result<Diff> diff_of(const store::Store& store, const Pipeline& before, const Pi
   return diff;
 }
 
-}  // namespace meshci::driver
+}  // namespace meshci::operations

@@ -3,10 +3,10 @@
 #include <string>
 #include <vector>
 
-#include "core/diff.h"
-#include "store/store.h"
+#include "common/core/diff.h"
+#include "store/sql/store.h"
 
-namespace meshci::driver {
+namespace meshci::operations {
 
 // The night that a branch stands for in a diff: its latest of that scope, or else of any.
 std::optional<std::int64_t> night_on(const store::Store& store, const store::Line& line);
@@ -18,4 +18,4 @@ Result<Diff> diff_of(const store::Store& store, const Pipeline& before, const Pi
 // The same job on another cluster is still worth comparing, where it is not on the same.
 const Job* counterpart(const Job& job, const Pipeline& other);
 
-}  // namespace meshci::driver
+}  // namespace meshci::operations

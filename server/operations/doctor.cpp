@@ -1,4 +1,4 @@
-#include "driver/doctor.h"
+#include "server/operations/doctor.h"
 
 #include <algorithm>
 #include <cstdio>
@@ -6,14 +6,14 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "driver/conclude.h"
-#include "driver/variables.h"
-#include "executors/batch_job.h"
-#include "executors/slurm.h"
-#include "executors/slurm_text.h"
-#include "platform/random.h"
+#include "common/platform/random.h"
+#include "scheduler/driver/conclude.h"
+#include "scheduler/executors/batch_job.h"
+#include "scheduler/executors/slurm.h"
+#include "scheduler/executors/slurm_text.h"
+#include "scheduler/workspace/variables.h"
 
-namespace meshci::driver {
+namespace meshci::operations {
 namespace {
 
 using namespace std::chrono_literals;
@@ -50,7 +50,8 @@ Check check_request(const Cluster& cluster) {
   const executors::Order order{.cluster = cluster, .gpus_per_node = cluster.gpus_per_node, .time_limit = kTrialTime};
   const std::vector<std::string> options = executors::resource_options(trial_nodes(cluster), order);
   argv.insert(argv.end(), options.begin(), options.end());
-  const platform::Captured tried = executors::run_slurm(argv, inherited_variables(platform::own_variables(), cluster));
+  const platform::Captured tried =
+      executors::run_slurm(argv, workspace::inherited_variables(platform::own_variables(), cluster));
   if (tried.ok()) return {cluster.name, "request", passed, fmt::format("Slurm takes {}", fmt::join(options, " "))};
   const bool is_away = !tried.status || executors::is_passing_complaint(tried.errors);
   return {cluster.name, "request", failed,
@@ -174,7 +175,7 @@ class Trial {
             job.plan.nodes > 1 ? "" : "the cluster's `nodes` or `max_nodes` is 1, so no network was tried"};
   }
 
-  void for_each_line(const logs::LineVisitor& visit) const { read_log(store_, attempt(), visit); }
+  void for_each_line(const logs::LineVisitor& visit) const { driver::read_log(store_, attempt(), visit); }
 
   const store::Store& store_;
   const Pipeline& pipeline_;
@@ -207,4 +208,4 @@ Planned trial_on(recipes::Project project, const Cluster& cluster, std::chrono::
 
 Checkup check_trial(const store::Store& store, const Pipeline& pipeline) { return Trial(store, pipeline).checks(); }
 
-}  // namespace meshci::driver
+}  // namespace meshci::operations

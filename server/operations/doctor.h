@@ -2,11 +2,11 @@
 
 // Checks a cluster as a user's jobs will meet it: first by asking, and then with a small pipeline.
 
-#include "core/checkup.h"
-#include "driver/request.h"
-#include "store/store.h"
+#include "common/core/checkup.h"
+#include "server/operations/request.h"
+#include "store/sql/store.h"
 
-namespace meshci::driver {
+namespace meshci::operations {
 
 // What can be known without taking a node.
 Checkup check_from_here(const Cluster& cluster, const store::StateDir& state);
@@ -18,4 +18,4 @@ Planned trial_on(recipes::Project project, const Cluster& cluster, std::chrono::
 // What that pipeline shows, once it has ended.
 Checkup check_trial(const store::Store& store, const Pipeline& pipeline);
 
-}  // namespace meshci::driver
+}  // namespace meshci::operations

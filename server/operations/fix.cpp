@@ -1,4 +1,4 @@
-#include "driver/fix.h"
+#include "server/operations/fix.h"
 
 #include <sys/stat.h>
 
@@ -6,12 +6,12 @@
 
 #include <fmt/core.h>
 
+#include "common/yaml/yaml.h"
 #include "recipes/declare_nodes.h"
 #include "recipes/scope.h"
-#include "recipes/yaml.h"
-#include "scheduler/planner.h"
+#include "scheduler/policy/planner.h"
 
-namespace meshci::driver {
+namespace meshci::operations {
 namespace {
 
 // Several recipes may be links to one file, symbolic or hard.
@@ -29,8 +29,7 @@ Result<std::map<std::string, std::set<int>>> counts_in_use(const recipes::Projec
   for (const std::string& scope : *scopes) {
     auto contents = recipes::read_scope(project, scope);
     if (!contents) continue;  // It has no jobs to change.
-    for (const PlannedJob& job :
-         scheduler::make_plan(project.name, scope, std::move(*contents), project.clusters).jobs) {
+    for (const PlannedJob& job : policy::make_plan(project.name, scope, std::move(*contents), project.clusters).jobs) {
       if (!job.needs && !job.blocked()) counts[file_of(project, job)].insert(job.nodes_to_declare);
     }
   }
@@ -84,4 +83,4 @@ Result<Fixes> declare_inferred_nodes(Request request) {
   return fixes;
 }
 
-}  // namespace meshci::driver
+}  // namespace meshci::operations

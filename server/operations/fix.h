@@ -3,9 +3,9 @@
 #include <string>
 #include <vector>
 
-#include "driver/request.h"
+#include "server/operations/request.h"
 
-namespace meshci::driver {
+namespace meshci::operations {
 
 struct Fixes {
   struct Written {
@@ -19,4 +19,4 @@ struct Fixes {
 // Writes each inferred count into its recipe as ci.nodes, unless that would change any job of any scope.
 Result<Fixes> declare_inferred_nodes(Request request);
 
-}  // namespace meshci::driver
+}  // namespace meshci::operations

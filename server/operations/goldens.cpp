@@ -1,14 +1,14 @@
-#include "driver/goldens.h"
+#include "server/operations/goldens.h"
 
 #include <algorithm>
 
 #include <fmt/core.h>
 
-#include "logs/curve.h"
-#include "platform/tree.h"
-#include "regression/golden.h"
+#include "analysis/regression/golden.h"
+#include "common/logs/curve.h"
+#include "common/platform/tree.h"
 
-namespace meshci::driver {
+namespace meshci::operations {
 namespace {
 
 constexpr std::size_t kMostGoldenBytes = 64 << 20;
@@ -79,4 +79,4 @@ void read_goldens(Plan& plan, const recipes::Project& project) {
   }
 }
 
-}  // namespace meshci::driver
+}  // namespace meshci::operations

@@ -1,15 +1,15 @@
-#include "driver/history.h"
+#include "server/operations/history.h"
 
-#include "driver/selection.h"
-#include "scheduler/thrift.h"
+#include "scheduler/policy/budget.h"
+#include "server/operations/selection.h"
 
-namespace meshci::driver {
+namespace meshci::operations {
 
 void suggest_times(Plan& plan, const store::Store& store) {
   constexpr int kPasses = 10;
   for (PlannedJob& job : plan.jobs) {
     if (job.blocked()) continue;
-    if (auto warning = scheduler::suggest_time(job, store.passing_times(plan, job, kPasses))) {
+    if (auto warning = policy::suggest_time(job, store.passing_times(plan, job, kPasses))) {
       job.problems.push_back(std::move(*warning));
     }
   }
@@ -22,4 +22,4 @@ void mark_touched(const Request& request, Planned& planned, const store::Store& 
   mark_touched(plan, planned.project, {request.tree, before, request.commit});
 }
 
-}  // namespace meshci::driver
+}  // namespace meshci::operations

@@ -1,16 +1,16 @@
-#include "driver/pull_rules.h"
+#include "server/operations/pull_rules.h"
 
 #include <algorithm>
 
 #include <fmt/core.h>
 
-#include "driver/variables.h"
-#include "platform/git.h"
-#include "platform/installations.h"
-#include "platform/reach.h"
-#include "platform/sandbox.h"
+#include "common/platform/git.h"
+#include "common/platform/installations.h"
+#include "common/platform/reach.h"
+#include "common/platform/sandbox.h"
+#include "scheduler/workspace/variables.h"
 
-namespace meshci::driver {
+namespace meshci::operations {
 namespace {
 
 // A container's other options may mount more, or keep the container for the next job.
@@ -83,7 +83,7 @@ std::vector<std::string> software_of(const recipes::Project& project, const Clus
     if (const recipes::Value* python = scope.ci.child("python")) add(python->text);
   }
   for (const std::string& mount : cluster.confinement.value().readable) add(mount + "/bin/python3");
-  return platform::installation_folders(inherited_variables(platform::own_variables(), cluster), folders);
+  return platform::installation_folders(workspace::inherited_variables(platform::own_variables(), cluster), folders);
 }
 
 void confine(Cluster& cluster, Isolation isolation, const PullRules& rules, const recipes::Project& project) {
@@ -182,7 +182,7 @@ Result<Planned> plan_confined(const Request& request, recipes::Project project) 
   std::ranges::move(std::exchange(reach.writable, {}), std::back_inserter(reach.readable));
   reach.readable.push_back(project.tree);
   if (!project.triage_rules.empty()) reach.readable.push_back(std::filesystem::absolute(project.triage_rules));
-  const platform::ConfinedThread thread(reach, inherited_variables(platform::own_variables(), here));
+  const platform::ConfinedThread thread(reach, workspace::inherited_variables(platform::own_variables(), here));
   return plan_project(request, std::move(project)).and_then(with_plain_names);
 }
 
@@ -193,4 +193,4 @@ Variables secrets_for(const Request& request, const std::vector<Cluster>& cluste
   return secrets;
 }
 
-}  // namespace meshci::driver
+}  // namespace meshci::operations

@@ -6,9 +6,9 @@
 #include <optional>
 #include <set>
 
-#include "driver/request.h"
+#include "server/operations/request.h"
 
-namespace meshci::driver {
+namespace meshci::operations {
 
 constexpr double kPullGpuHours = 100;
 
@@ -39,4 +39,4 @@ Result<Planned> plan_confined(const Request& request, recipes::Project project);
 // Those of the request's secrets that jobs on these clusters may have.
 Variables secrets_for(const Request& request, const std::vector<Cluster>& clusters);
 
-}  // namespace meshci::driver
+}  // namespace meshci::operations

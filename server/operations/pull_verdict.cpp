@@ -1,15 +1,15 @@
-#include "driver/pull_verdict.h"
+#include "server/operations/pull_verdict.h"
 
 #include <algorithm>
 #include <map>
 #include <set>
 
-#include "driver/comparison.h"
-#include "driver/revision.h"
-#include "platform/git_history.h"
-#include "scheduler/excuses.h"
+#include "common/platform/git_history.h"
+#include "scheduler/policy/excuses.h"
+#include "server/operations/revision.h"
+#include "store/history/comparison.h"
 
-namespace meshci::driver {
+namespace meshci::operations {
 namespace {
 
 class PullJudge {
@@ -45,7 +45,7 @@ class PullJudge {
     const std::string fork = platform::git_merge_base(request_.tree, base_, pull_.source.commit);
     const auto& before = plan_of(fork.empty() ? base_ : fork);
     const auto& after = plan_of(pull_.source.commit);
-    if (before && after) return scheduler::excuses_between(before->plan, after->plan);
+    if (before && after) return policy::excuses_between(before->plan, after->plan);
     return {{ExcuseKind::unknown, "", (before ? after : before).error().message}};
   }
 
@@ -85,7 +85,7 @@ class PullJudge {
     }
     const Job there = store_.job(newest.job_id).value();
     const Attempt& then = *std::ranges::find(there.attempts, newest.attempt_id, &Attempt::id);
-    const auto worse = worse_than_run(store_, pull_, job, store_.work_of(job.id), then);
+    const auto worse = history::worse_than_run(store_, pull_, job, store_.work_of(job.id), then);
     if (!worse) return verdict_.on_base;
     verdict_.notes[&job] = "the base branch fails too, and this is worse: " + worse->message;
     return verdict_.is_new;
@@ -120,4 +120,4 @@ PullVerdict verdict_on(const store::Store& store, const Pipeline& pull, const Re
   return PullJudge(store, pull, request, base).verdict();
 }
 
-}  // namespace meshci::driver
+}  // namespace meshci::operations

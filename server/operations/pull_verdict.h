@@ -2,11 +2,11 @@
 
 #include <string>
 
-#include "core/pull_verdict.h"
-#include "driver/request.h"
-#include "store/store.h"
+#include "common/core/pull_verdict.h"
+#include "server/operations/request.h"
+#include "store/sql/store.h"
 
-namespace meshci::driver {
+namespace meshci::operations {
 
 // A retry has only the jobs that had not passed. This adds the others, from the pipelines that it follows.
 Pipeline with_earlier_results(const store::Store& store, Pipeline pull);
@@ -15,4 +15,4 @@ Pipeline with_earlier_results(const store::Store& store, Pipeline pull);
 PullVerdict verdict_on(const store::Store& store, const Pipeline& pull, const Request& request,
                        const std::string& base);
 
-}  // namespace meshci::driver
+}  // namespace meshci::operations

@@ -1,29 +1,29 @@
-#include "driver/request.h"
+#include "server/operations/request.h"
 
 #include <algorithm>
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "driver/goldens.h"
-#include "driver/pull_rules.h"
-#include "driver/selection.h"
-#include "driver/triage.h"
-#include "driver/workspace.h"
-#include "executors/slurm.h"
-#include "logs/mask.h"
-#include "logs/secret_values.h"
-#include "logs/steps.h"
-#include "platform/git.h"
-#include "platform/process.h"
-#include "platform/random.h"
-#include "platform/tree.h"
+#include "analysis/triage/files.h"
+#include "common/logs/mask.h"
+#include "common/logs/secret_values.h"
+#include "common/logs/steps.h"
+#include "common/platform/git.h"
+#include "common/platform/process.h"
+#include "common/platform/random.h"
+#include "common/platform/tree.h"
 #include "recipes/scope.h"
-#include "scheduler/moves.h"
-#include "scheduler/planner.h"
-#include "scheduler/rehearsal.h"
+#include "scheduler/executors/slurm.h"
+#include "scheduler/policy/moves.h"
+#include "scheduler/policy/planner.h"
+#include "scheduler/policy/rehearsal.h"
+#include "scheduler/workspace/workspace.h"
+#include "server/operations/goldens.h"
+#include "server/operations/pull_rules.h"
+#include "server/operations/selection.h"
 
-namespace meshci::driver {
+namespace meshci::operations {
 namespace {
 
 std::vector<Cluster> clusters_used_by(const Planned& planned) {
@@ -34,8 +34,8 @@ std::vector<Cluster> clusters_used_by(const Planned& planned) {
   return used;
 }
 
-scheduler::Elsewhere elsewhere_in(const recipes::Project& project) {
-  scheduler::Elsewhere elsewhere{.tags = project.elsewhere, .clusters = project.unchosen};
+policy::Elsewhere elsewhere_in(const recipes::Project& project) {
+  policy::Elsewhere elsewhere{.tags = project.elsewhere, .clusters = project.unchosen};
   for (const std::string& pattern : project.elsewhere) {
     for (std::string& path : platform::glob(project.tree, pattern)) elsewhere.recipes.insert(std::move(path));
   }
@@ -75,8 +75,8 @@ Result<Planned> plan_request(const Request& request) {
 Result<Planned> plan_project(const Request& request, recipes::Project project) {
   auto contents = recipes::read_scope(project, request.scope);
   if (!contents) return fail(contents.error());
-  Plan plan = scheduler::make_plan(project.name, request.scope, std::move(*contents), project.clusters,
-                                   {project.max_inferred_nodes, request.strict}, elsewhere_in(project));
+  Plan plan = policy::make_plan(project.name, request.scope, std::move(*contents), project.clusters,
+                                {project.max_inferred_nodes, request.strict}, elsewhere_in(project));
   if (!request.jobs.empty()) {
     if (const auto kept = keep_only_jobs(plan, request.jobs); !kept) return fail(kept.error());
   }
@@ -90,7 +90,7 @@ Result<Planned> plan_project(const Request& request, recipes::Project project) {
         !kept)
       return fail(kept.error());
   }
-  const auto rules = read_rules(project.triage_rules);
+  const auto rules = triage::read_rules(project.triage_rules);
   if (!rules) return fail(rules.error());
   for (PlannedJob& job : plan.jobs) job.work.triage_rules = rules->text;
   return Planned{std::move(project), std::move(plan)};
@@ -159,18 +159,19 @@ Result<Prepared> prepare_pipeline(const Request& request, Planned planned, const
                     .skipped = std::move(plan.skipped),
                     .policy = policy_of(request, project)};
   pipeline.clusters = clusters_used_by(planned);
-  if (request.rehearse) std::ranges::for_each(plan.jobs, scheduler::rehearse);
+  if (request.rehearse) std::ranges::for_each(plan.jobs, policy::rehearse);
   for (PlannedJob& planned_job : plan.jobs) {
     const bool is_tried = request.with_quarantined || on_trial.contains(planned_job.name);
-    Job& job = pipeline.jobs.emplace_back(scheduler::enqueue(std::move(planned_job), is_tried));
+    Job& job = pipeline.jobs.emplace_back(policy::enqueue(std::move(planned_job), is_tried));
     if (const auto why = sitting_out.find(job.plan.name); why != sitting_out.end()) {
       job.status = JobStatus::skipped;
       job.reason = why->second;
     }
   }
-  const auto left_out = create_workspaces(state, pipeline, project.linked, secrets_for(request, pipeline.clusters));
+  const auto left_out =
+      workspace::create_workspaces(state, pipeline, project.linked, secrets_for(request, pipeline.clusters));
   if (!left_out) return fail(left_out.error());
-  save_origin(state, pipeline, project.exported_from.empty() ? project.tree : project.exported_from);
+  workspace::save_origin(state, pipeline, project.exported_from.empty() ? project.tree : project.exported_from);
   // The tree may have been edited, or another commit pulled, while it was being copied.
   if (Source& source = pipeline.source; !source.dirty && !request.commit) {
     const auto git = platform::git_state(project.tree);
@@ -193,4 +194,4 @@ Result<Prepared> prepare_pipeline(const Request& request, Planned planned, const
   return prepared;
 }
 
-}  // namespace meshci::driver
+}  // namespace meshci::operations

@@ -7,12 +7,12 @@
 #include <string>
 #include <vector>
 
-#include "core/error.h"
-#include "core/pipeline.h"
+#include "common/core/error.h"
+#include "common/core/pipeline.h"
 #include "recipes/project.h"
-#include "store/state_dir.h"
+#include "store/sql/state_dir.h"
 
-namespace meshci::driver {
+namespace meshci::operations {
 
 struct PullRules;
 
@@ -71,4 +71,4 @@ struct Prepared {
 // Takes the snapshot of the tree, and of the caller's environment, that the pipeline's jobs will use.
 Result<Prepared> prepare_pipeline(const Request& request, Planned planned, const store::StateDir& state, Time now);
 
-}  // namespace meshci::driver
+}  // namespace meshci::operations

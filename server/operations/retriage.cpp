@@ -1,24 +1,24 @@
-#include "driver/retriage.h"
+#include "server/operations/retriage.h"
 
 #include <map>
 
 #include <fmt/core.h>
 
-#include "driver/conclude.h"
-#include "driver/request.h"
-#include "driver/triage.h"
+#include "analysis/triage/files.h"
+#include "scheduler/driver/conclude.h"
+#include "server/operations/request.h"
 
-namespace meshci::driver {
+namespace meshci::operations {
 namespace {
 
 // Nothing if the project is no longer where it was.
-Result<std::optional<Rules>> current_rules(const Source& source) {
+Result<std::optional<triage::Rules>> current_rules(const Source& source) {
   std::error_code unreachable;
   if (!std::filesystem::exists(source.project_file.empty() ? source.tree : source.project_file, unreachable))
     return std::nullopt;
   const auto project = load_project({.tree = source.tree, .project_file = source.project_file});
   if (!project) return fail(project.error());
-  auto rules = read_rules(project->triage_rules, project->step_patterns);
+  auto rules = triage::read_rules(project->triage_rules, project->step_patterns);
   if (!rules) return fail(rules.error());
   return std::move(*rules);
 }
@@ -28,11 +28,11 @@ class RuleFinder {
   explicit RuleFinder(std::vector<InputError>& warnings) : warnings_(warnings) {}
 
   Result<void> use_file(const std::string& path) {
-    return read_rules(path).map([this](Rules rules) { given_ = std::move(rules); });
+    return triage::read_rules(path).map([this](triage::Rules rules) { given_ = std::move(rules); });
   }
 
   // Null if the pipeline's own have to do.
-  Result<const Rules*> rules_for(const Source& source) {
+  Result<const triage::Rules*> rules_for(const Source& source) {
     if (given_) return &*given_;
     const auto key = std::pair(source.tree, source.project_file);
     if (!by_project_.contains(key)) {
@@ -48,20 +48,20 @@ class RuleFinder {
 
  private:
   std::vector<InputError>& warnings_;
-  std::optional<Rules> given_;
-  std::map<std::pair<std::string, std::string>, std::optional<Rules>> by_project_;
+  std::optional<triage::Rules> given_;
+  std::map<std::pair<std::string, std::string>, std::optional<triage::Rules>> by_project_;
 };
 
-void diagnose_again(const store::Store& store, const Pipeline& pipeline, const Rules* rules, Retriage& done,
+void diagnose_again(const store::Store& store, const Pipeline& pipeline, const triage::Rules* rules, Retriage& done,
                     std::vector<std::int64_t>& ids) {
   for (const Job& job : pipeline.jobs) {
     for (const Attempt& attempt : job.attempts) {
       // One whose agents never started was not judged by rules.
       if (!attempt.diagnosis || store.events_of(attempt.id).empty()) continue;
       try {
-        const Rules used = rules != nullptr ? *rules : rules_of(store.work_of(job.id));
+        const triage::Rules used = rules != nullptr ? *rules : triage::rules_of(store.work_of(job.id));
         done.attempts.push_back({pipeline.id, job.plan.name, attempt.number, *attempt.diagnosis,
-                                 rediagnose(store, job, attempt, used.book())});
+                                 driver::rediagnose(store, job, attempt, used.book())});
         ids.push_back(attempt.id);
       } catch (const EnvironmentError& error) {
         done.warnings.push_back({.message = fmt::format("job {} of pipeline {} keeps its diagnosis: {}", job.plan.name,
@@ -92,4 +92,4 @@ Result<Retriage> retriage(store::Store& store, const RetriageRequest& request) {
   return done;
 }
 
-}  // namespace meshci::driver
+}  // namespace meshci::operations

@@ -4,11 +4,11 @@
 #include <string>
 #include <vector>
 
-#include "core/error.h"
-#include "core/retriaged.h"
-#include "store/store.h"
+#include "common/core/error.h"
+#include "common/core/retriaged.h"
+#include "store/sql/store.h"
 
-namespace meshci::driver {
+namespace meshci::operations {
 
 struct RetriageRequest {
   std::vector<std::int64_t> pipelines;
@@ -24,4 +24,4 @@ struct Retriage {
 // Diagnoses the pipelines' failed attempts anew. If any rules are wrong, nothing is changed.
 Result<Retriage> retriage(store::Store& store, const RetriageRequest& request);
 
-}  // namespace meshci::driver
+}  // namespace meshci::operations

@@ -1,21 +1,21 @@
-#include "driver/revision.h"
+#include "server/operations/revision.h"
 
 #include <algorithm>
 #include <functional>
 
 #include <fmt/core.h>
 
-#include "driver/history.h"
-#include "driver/pull_rules.h"
-#include "driver/selection.h"
-#include "driver/todays_recipe.h"
-#include "driver/trials.h"
-#include "platform/git.h"
-#include "platform/git_history.h"
-#include "platform/random.h"
-#include "platform/tree.h"
+#include "common/platform/git.h"
+#include "common/platform/git_history.h"
+#include "common/platform/random.h"
+#include "common/platform/tree.h"
+#include "server/operations/history.h"
+#include "server/operations/pull_rules.h"
+#include "server/operations/selection.h"
+#include "server/operations/todays_recipe.h"
+#include "server/operations/trials.h"
 
-namespace meshci::driver {
+namespace meshci::operations {
 namespace {
 
 namespace fs = std::filesystem;
@@ -65,7 +65,7 @@ Result<Planned> plan_at(const Request& request, const std::string& commit, const
   if (!today) throw EnvironmentError(fmt::format("{}: {}", today.error().file, today.error().message));
   const auto tree = platform::git_export(today->tree, commit, scratch.path());
   if (!tree) return fail(tree.error());
-  platform::furnish(*tree, today->tree, today->linked);
+  platform::add_untracked_files(*tree, today->tree, today->linked);
   if (amend) amend(*tree);
   const auto plan = is_of_a_pull_request(request, commit) ? plan_confined : plan_project;
   return plan(request, project_at(*tree, *today, request));
@@ -196,4 +196,4 @@ Result<Pipeline> prepare_revision(const Revision& revision, const store::StateDi
   return std::move(pipeline);
 }
 
-}  // namespace meshci::driver
+}  // namespace meshci::operations

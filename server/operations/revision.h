@@ -5,10 +5,10 @@
 #include <set>
 #include <string>
 
-#include "driver/request.h"
-#include "store/store.h"
+#include "server/operations/request.h"
+#include "store/sql/store.h"
 
-namespace meshci::driver {
+namespace meshci::operations {
 
 struct Revision {
   Request request;  // Of the tree as it is today.
@@ -41,4 +41,4 @@ Result<Pipeline> prepare_served(const Request& request, const store::Store& stor
 // gone, and so is what git does not track. The pipeline has no job if the commit has none of those.
 Result<Pipeline> prepare_revision(const Revision& revision, const store::StateDir& state, Time now);
 
-}  // namespace meshci::driver
+}  // namespace meshci::operations

@@ -1,16 +1,16 @@
-#include "driver/selection.h"
+#include "server/operations/selection.h"
 
 #include <algorithm>
 #include <map>
 
 #include <fmt/core.h>
 
-#include "core/text.h"
-#include "platform/git.h"
-#include "platform/tree.h"
+#include "common/core/text.h"
+#include "common/platform/git.h"
+#include "common/platform/tree.h"
 #include "recipes/fields.h"
 
-namespace meshci::driver {
+namespace meshci::operations {
 namespace {
 
 void keep(Plan& plan, std::set<std::string> names) {
@@ -169,4 +169,4 @@ void mark_touched(Plan& plan, const recipes::Project& project, const Since& sinc
   for (PlannedJob& job : plan.jobs) job.touched = changes.claim(job);
 }
 
-}  // namespace meshci::driver
+}  // namespace meshci::operations

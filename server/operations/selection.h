@@ -6,11 +6,11 @@
 #include <string>
 #include <vector>
 
-#include "core/error.h"
-#include "core/plan.h"
+#include "common/core/error.h"
+#include "common/core/plan.h"
 #include "recipes/project.h"
 
-namespace meshci::driver {
+namespace meshci::operations {
 
 // An exact name is never a pattern, so the command that a report prints works for any name.
 std::set<std::string> names_matching(const std::set<std::string>& names, const std::vector<std::string>& patterns);
@@ -32,4 +32,4 @@ Result<void> keep_only_changed(Plan& plan, const recipes::Project& project, cons
 // Marks the jobs that claim a changed file, and keeps all. It marks none if git does not know the revision.
 void mark_touched(Plan& plan, const recipes::Project& project, const Since& since);
 
-}  // namespace meshci::driver
+}  // namespace meshci::operations

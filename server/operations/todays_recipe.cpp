@@ -1,14 +1,14 @@
-#include "driver/todays_recipe.h"
+#include "server/operations/todays_recipe.h"
 
 #include <algorithm>
 #include <map>
 
 #include <fmt/core.h>
 
-#include "driver/triage.h"
-#include "platform/random.h"
+#include "analysis/triage/files.h"
+#include "common/platform/random.h"
 
-namespace meshci::driver {
+namespace meshci::operations {
 namespace {
 
 namespace fs = std::filesystem;
@@ -32,7 +32,7 @@ void add_words(std::string_view text, std::set<std::string>& paths) {
 std::set<std::string> paths_named_by(const PlannedJob& job) {
   std::set<std::string> paths = job.inputs;
   add_words(job.work.command, paths);
-  for (const auto& [key, value] : settings_of(job.work, Lists::joined)) add_words(value, paths);
+  for (const auto& [key, value] : triage::settings_of(job.work, triage::Lists::joined)) add_words(value, paths);
   return paths;
 }
 
@@ -95,4 +95,4 @@ void lay_recipes_over(const platform::Path& exported, const std::string& name, c
   copy_into(kept / kAdding, exported, false);
 }
 
-}  // namespace meshci::driver
+}  // namespace meshci::operations

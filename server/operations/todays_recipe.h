@@ -5,10 +5,10 @@
 #include <string>
 #include <vector>
 
-#include "core/plan.h"
-#include "store/state_dir.h"
+#include "common/core/plan.h"
+#include "store/sql/state_dir.h"
 
-namespace meshci::driver {
+namespace meshci::operations {
 
 // Copies what these jobs take from `tree`, so that later edits change no run. Returns the copy's name, which depends
 // only on its contents. A recipe in Python may hold the very code that is tested, so it replaces a commit's own only if
@@ -20,4 +20,4 @@ Result<std::string> keep_recipes(const std::vector<PlannedJob>& jobs, const plat
 // a recipe names, such as its script, is added only if the commit lacks it: the commit's own code is what is tested.
 void lay_recipes_over(const platform::Path& exported, const std::string& name, const store::StateDir& state);
 
-}  // namespace meshci::driver
+}  // namespace meshci::operations

@@ -4,17 +4,14 @@
 
 #include <vector>
 
-#include "core/morning.h"
-#include "driver/request.h"
-#include "store/store.h"
+#include "common/core/morning.h"
+#include "server/operations/request.h"
+#include "store/sql/store.h"
 
-namespace meshci::driver {
+namespace meshci::operations {
 
 // Says which of them this run tries, and adds the recipes with a known issue that are among those. A run of chosen
 // jobs, or of uncommitted changes, has no trials: there what is in quarantine simply runs.
 void choose_trials(const Request& request, Planned& planned, const store::Store& store, Time now);
 
-// All of them, as they stand after this pipeline.
-std::vector<Convalescent> convalescents_after(const store::Store& store, const Pipeline& pipeline);
-
-}  // namespace meshci::driver
+}  // namespace meshci::operations

@@ -1,4 +1,4 @@
-#include "report/annotations.h"
+#include "server/report/annotations.h"
 
 #include <fmt/core.h>
 

@@ -4,8 +4,8 @@
 
 #include <string>
 
-#include "core/error.h"
-#include "core/plan.h"
+#include "common/core/error.h"
+#include "common/core/plan.h"
 
 namespace meshci::report {
 

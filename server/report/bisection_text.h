@@ -3,8 +3,8 @@
 #include <string>
 #include <vector>
 
-#include "core/bisection.h"
-#include "report/pipeline_text.h"
+#include "common/core/bisection.h"
+#include "server/report/pipeline_text.h"
 
 namespace meshci::report {
 

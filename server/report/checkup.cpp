@@ -1,11 +1,11 @@
-#include "report/checkup.h"
+#include "server/report/checkup.h"
 
 #include <algorithm>
 
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
-#include "core/json.h"
+#include "common/core/json.h"
 
 namespace meshci::report {
 

@@ -2,8 +2,8 @@
 
 #include <string>
 
-#include "core/checkup.h"
-#include "report/text.h"
+#include "common/core/checkup.h"
+#include "server/report/text.h"
 
 namespace meshci::report {
 

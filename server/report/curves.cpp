@@ -1,4 +1,4 @@
-#include "report/curves.h"
+#include "server/report/curves.h"
 
 #include <algorithm>
 #include <map>
@@ -7,7 +7,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "core/json.h"
+#include "common/core/json.h"
 
 namespace meshci::report {
 namespace {

@@ -4,7 +4,7 @@
 
 #include <string>
 
-#include "core/reference.h"
+#include "common/core/reference.h"
 
 namespace meshci::report {
 

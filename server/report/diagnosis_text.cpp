@@ -1,4 +1,4 @@
-#include "report/diagnosis_text.h"
+#include "server/report/diagnosis_text.h"
 
 #include <algorithm>
 #include <utility>
@@ -6,8 +6,8 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "logs/text.h"
-#include "report/phrases.h"
+#include "common/logs/text.h"
+#include "server/report/phrases.h"
 
 namespace meshci::report {
 namespace {

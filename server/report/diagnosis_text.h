@@ -4,10 +4,10 @@
 #include <string_view>
 #include <vector>
 
-#include "core/diagnosis.h"
-#include "core/history.h"
-#include "core/retriaged.h"
-#include "report/text.h"
+#include "common/core/diagnosis.h"
+#include "common/core/history.h"
+#include "common/core/retriaged.h"
+#include "server/report/text.h"
 
 namespace meshci::report {
 

@@ -1,14 +1,14 @@
-#include "report/diff_text.h"
+#include "server/report/diff_text.h"
 
 #include <algorithm>
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "logs/text.h"
-#include "report/diagnosis_text.h"
-#include "report/phrases.h"
-#include "report/text.h"
+#include "common/logs/text.h"
+#include "server/report/diagnosis_text.h"
+#include "server/report/phrases.h"
+#include "server/report/text.h"
 
 namespace meshci::report {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <string>
 
-#include "core/diff.h"
-#include "report/markdown.h"
+#include "common/core/diff.h"
+#include "server/report/markdown.h"
 
 namespace meshci::report {
 

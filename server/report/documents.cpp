@@ -1,11 +1,11 @@
-#include "report/documents.h"
+#include "server/report/documents.h"
 
 #include <nlohmann/json.hpp>
 
-#include "core/json.h"
-#include "report/bisection_text.h"
-#include "report/diff_text.h"
-#include "report/matrix.h"
+#include "common/core/json.h"
+#include "server/report/bisection_text.h"
+#include "server/report/diff_text.h"
+#include "server/report/matrix.h"
 
 namespace meshci::report {
 namespace {

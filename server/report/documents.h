@@ -5,13 +5,13 @@
 #include <string>
 #include <vector>
 
-#include "core/diff.h"
-#include "core/error.h"
-#include "core/json.h"
-#include "core/pipeline.h"
-#include "core/retriaged.h"
-#include "logs/lines.h"
-#include "store/store.h"
+#include "common/core/diff.h"
+#include "common/core/error.h"
+#include "common/core/json.h"
+#include "common/core/pipeline.h"
+#include "common/core/retriaged.h"
+#include "common/logs/lines.h"
+#include "store/sql/store.h"
 
 namespace meshci::report {
 

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "core/fleet.h"
-#include "report/text.h"
+#include "common/core/fleet.h"
+#include "server/report/text.h"
 
 namespace meshci::report {
 

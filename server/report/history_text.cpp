@@ -1,11 +1,11 @@
-#include "report/history_text.h"
+#include "server/report/history_text.h"
 
 #include <algorithm>
 
 #include <fmt/core.h>
 
-#include "report/diagnosis_text.h"
-#include "report/phrases.h"
+#include "server/report/diagnosis_text.h"
+#include "server/report/phrases.h"
 
 namespace meshci::report {
 

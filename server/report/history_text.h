@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "core/history.h"
-#include "report/text.h"
+#include "common/core/history.h"
+#include "server/report/text.h"
 
 namespace meshci::report {
 

@@ -1,12 +1,12 @@
-#include "report/junit.h"
+#include "server/report/junit.h"
 
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
-#include "core/json.h"
-#include "logs/text.h"
-#include "report/diagnosis_text.h"
-#include "report/phrases.h"
+#include "common/core/json.h"
+#include "common/logs/text.h"
+#include "server/report/diagnosis_text.h"
+#include "server/report/phrases.h"
 
 namespace meshci::report {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "core/history.h"
+#include "common/core/history.h"
 
 namespace meshci::report {
 

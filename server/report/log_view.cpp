@@ -1,6 +1,6 @@
-#include "report/log_view.h"
+#include "server/report/log_view.h"
 
-#include "logs/log_file.h"
+#include "common/logs/log_file.h"
 
 namespace meshci::report {
 

@@ -2,8 +2,8 @@
 
 #include <optional>
 
-#include "logs/lines.h"
-#include "store/store.h"
+#include "common/logs/lines.h"
+#include "store/sql/store.h"
 
 namespace meshci::report {
 

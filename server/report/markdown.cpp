@@ -1,8 +1,8 @@
-#include "report/markdown.h"
+#include "server/report/markdown.h"
 
 #include <cctype>
 
-#include "logs/text.h"
+#include "common/logs/text.h"
 
 namespace meshci::report {
 

@@ -1,4 +1,4 @@
-#include "report/matrix.h"
+#include "server/report/matrix.h"
 
 #include <algorithm>
 #include <charconv>

@@ -1,14 +1,14 @@
-#include "report/morning.h"
+#include "server/report/morning.h"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 #include <nlohmann/json.hpp>
 
-#include "report/diagnosis_text.h"
-#include "report/documents.h"
-#include "report/markdown.h"
-#include "report/outline.h"
-#include "report/phrases.h"
+#include "server/report/diagnosis_text.h"
+#include "server/report/documents.h"
+#include "server/report/markdown.h"
+#include "server/report/outline.h"
+#include "server/report/phrases.h"
 
 namespace meshci::report {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <string>
 
-#include "core/morning.h"
-#include "report/pipeline_text.h"
+#include "common/core/morning.h"
+#include "server/report/pipeline_text.h"
 
 namespace meshci::report {
 

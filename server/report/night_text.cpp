@@ -1,4 +1,4 @@
-#include "report/night_text.h"
+#include "server/report/night_text.h"
 
 #include <algorithm>
 

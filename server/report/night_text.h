@@ -4,7 +4,7 @@
 
 #include <string>
 
-#include "report/pipeline_text.h"
+#include "server/report/pipeline_text.h"
 
 namespace meshci::report {
 

@@ -1,10 +1,10 @@
-#include "report/outline.h"
+#include "server/report/outline.h"
 
 #include <algorithm>
 
 #include <fmt/core.h>
 
-#include "report/phrases.h"
+#include "server/report/phrases.h"
 
 namespace meshci::report {
 namespace {
@@ -72,7 +72,7 @@ class Outliner {
     return item;
   }
 
-  Item operator()(const Convalescent& one) const {
+  Item operator()(const QuarantinedJob& one) const {
     const bool is_fixed = one.passes_needed > 0 && one.passes >= one.passes_needed;
     Item item = item_of(one.job, one.owner, "fixed: enable it again");
     if (is_fixed) item.details.push_back({"passed", fmt::format("its last {}", counted(one.passes, "run"))});

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "core/morning.h"
-#include "report/pipeline_text.h"
+#include "common/core/morning.h"
+#include "server/report/pipeline_text.h"
 
 namespace meshci::report {
 

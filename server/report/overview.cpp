@@ -1,8 +1,8 @@
-#include "report/overview.h"
+#include "server/report/overview.h"
 
 #include <nlohmann/json.hpp>
 
-#include "report/documents.h"
+#include "server/report/documents.h"
 
 namespace meshci::report {
 namespace {

@@ -4,7 +4,7 @@
 
 #include <string>
 
-#include "store/overview.h"
+#include "store/sql/overview.h"
 
 namespace meshci::report {
 

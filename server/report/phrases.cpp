@@ -1,10 +1,10 @@
-#include "report/phrases.h"
+#include "server/report/phrases.h"
 
 #include <fmt/core.h>
 
-#include "logs/text.h"
-#include "report/diagnosis_text.h"
-#include "report/text.h"
+#include "common/logs/text.h"
+#include "server/report/diagnosis_text.h"
+#include "server/report/text.h"
 
 namespace meshci::report {
 namespace {

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "core/history.h"
+#include "common/core/history.h"
 
 namespace meshci::report {
 

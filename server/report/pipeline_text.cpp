@@ -1,4 +1,4 @@
-#include "report/pipeline_text.h"
+#include "server/report/pipeline_text.h"
 
 #include <algorithm>
 #include <map>
@@ -7,15 +7,15 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "core/shell.h"
-#include "logs/text.h"
-#include "report/diagnosis_text.h"
-#include "report/history_text.h"
-#include "report/matrix.h"
-#include "report/night_text.h"
-#include "report/phrases.h"
-#include "report/plan_text.h"
-#include "report/usage.h"
+#include "common/core/shell.h"
+#include "common/logs/text.h"
+#include "server/report/diagnosis_text.h"
+#include "server/report/history_text.h"
+#include "server/report/matrix.h"
+#include "server/report/night_text.h"
+#include "server/report/phrases.h"
+#include "server/report/plan_text.h"
+#include "server/report/usage.h"
 
 namespace meshci::report {
 namespace {

@@ -3,10 +3,10 @@
 #include <string>
 #include <vector>
 
-#include "core/history.h"
-#include "core/pipeline.h"
-#include "report/text.h"
-#include "store/store.h"
+#include "common/core/history.h"
+#include "common/core/pipeline.h"
+#include "server/report/text.h"
+#include "store/sql/store.h"
 
 namespace meshci::report {
 

@@ -1,4 +1,4 @@
-#include "report/plan_text.h"
+#include "server/report/plan_text.h"
 
 #include <algorithm>
 

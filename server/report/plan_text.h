@@ -2,8 +2,8 @@
 
 #include <string>
 
-#include "core/plan.h"
-#include "report/text.h"
+#include "common/core/plan.h"
+#include "server/report/text.h"
 
 namespace meshci::report {
 

@@ -1,11 +1,11 @@
-#include "report/pull_comment.h"
+#include "server/report/pull_comment.h"
 
 #include <algorithm>
 
 #include <fmt/core.h>
 
-#include "logs/text.h"
-#include "report/markdown.h"
+#include "common/logs/text.h"
+#include "server/report/markdown.h"
 
 namespace meshci::report {
 namespace {

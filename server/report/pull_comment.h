@@ -4,8 +4,8 @@
 
 #include <string>
 
-#include "core/pull_verdict.h"
-#include "report/pipeline_text.h"
+#include "common/core/pull_verdict.h"
+#include "server/report/pipeline_text.h"
 
 namespace meshci::report {
 

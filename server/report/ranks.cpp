@@ -1,11 +1,11 @@
-#include "report/ranks.h"
+#include "server/report/ranks.h"
 
 #include <span>
 
 #include <nlohmann/json.hpp>
 
-#include "core/json.h"
-#include "logs/lines.h"
+#include "common/core/json.h"
+#include "common/logs/lines.h"
 
 namespace meshci::report {
 namespace {

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "core/event.h"
-#include "core/pipeline.h"
+#include "common/core/event.h"
+#include "common/core/pipeline.h"
 
 namespace meshci::report {
 

@@ -1,11 +1,11 @@
-#include "report/service_text.h"
+#include "server/report/service_text.h"
 
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
-#include "report/documents.h"
-#include "report/junit.h"
-#include "report/phrases.h"
+#include "server/report/documents.h"
+#include "server/report/junit.h"
+#include "server/report/phrases.h"
 
 namespace meshci::report {
 namespace {

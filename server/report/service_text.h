@@ -5,9 +5,9 @@
 #include <string>
 #include <vector>
 
-#include "core/pruned.h"
-#include "core/token.h"
-#include "report/pipeline_text.h"
+#include "common/core/pruned.h"
+#include "common/core/token.h"
+#include "server/report/pipeline_text.h"
 
 namespace meshci::report {
 

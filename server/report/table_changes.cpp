@@ -1,11 +1,11 @@
-#include "report/table_changes.h"
+#include "server/report/table_changes.h"
 
 #include <cmath>
 
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
-#include "core/json.h"
+#include "common/core/json.h"
 
 namespace meshci::report {
 namespace {

@@ -5,9 +5,9 @@
 #include <string>
 #include <vector>
 
-#include "core/change.h"
-#include "report/text.h"
-#include "tables/table.h"
+#include "analysis/tables/table.h"
+#include "common/core/change.h"
+#include "server/report/text.h"
 
 namespace meshci::report {
 

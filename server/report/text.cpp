@@ -1,10 +1,10 @@
-#include "report/text.h"
+#include "server/report/text.h"
 
 #include <algorithm>
 
 #include <fmt/core.h>
 
-#include "logs/text.h"
+#include "common/logs/text.h"
 
 namespace meshci::report {
 namespace {

@@ -8,8 +8,8 @@
 #include <string_view>
 #include <vector>
 
-#include "core/error.h"
-#include "core/pipeline.h"
+#include "common/core/error.h"
+#include "common/core/pipeline.h"
 
 namespace meshci::report {
 

@@ -1,11 +1,11 @@
-#include "report/usage.h"
+#include "server/report/usage.h"
 
 #include <algorithm>
 
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
-#include "core/json.h"
+#include "common/core/json.h"
 
 namespace meshci::report {
 namespace {

@@ -5,9 +5,9 @@
 #include <string>
 #include <vector>
 
-#include "core/event.h"
-#include "core/metrics.h"
-#include "report/text.h"
+#include "common/core/event.h"
+#include "common/core/metrics.h"
+#include "server/report/text.h"
 
 namespace meshci::report {
 

@@ -1,9 +1,9 @@
-#include "service/bisections.h"
+#include "server/service/bisections.h"
 
-#include "driver/auto_bisect.h"
-#include "platform/clock.h"
-#include "service/log.h"
-#include "store/outbox.h"
+#include "common/platform/clock.h"
+#include "server/operations/auto_bisect.h"
+#include "server/service/log.h"
+#include "store/sql/outbox.h"
 
 namespace meshci::service {
 namespace {
@@ -30,7 +30,7 @@ Bisection serve_bisection(Hub& hub, store::Store& store, Bisection bisection) {
 }
 
 void add_due_bisections(Hub& hub, store::Store& store, const Pipeline& pipeline) {
-  for (Bisection& due : driver::bisections_due_after(store, pipeline, platform::now())) {
+  for (Bisection& due : operations::bisections_due_after(store, pipeline, platform::now())) {
     due.after_pipeline = pipeline.id;
     if (due.id == 0) serve_bisection(hub, store, due);
   }
@@ -58,7 +58,7 @@ void Bisections::open_due(const std::set<std::int64_t>& cancelled) {
 
 void Bisections::open(Bisection& bisection, const ServedProject& project) {
   auto bisector =
-      driver::Bisector::open(store_, bisection, project.request_for(bisection.goal.scope, Purpose::bisection));
+      operations::Bisector::open(store_, bisection, project.request_for(bisection.goal.scope, Purpose::bisection));
   if (bisector) {
     open_.emplace(bisection.id, std::move(*bisector));
     return;

@@ -2,8 +2,8 @@
 
 #include <functional>
 
-#include "driver/bisector.h"
-#include "service/hub.h"
+#include "server/operations/bisector.h"
+#include "server/service/hub.h"
 
 namespace meshci::service {
 
@@ -29,7 +29,7 @@ class Bisections {
 
   Hub& hub_;
   store::Store store_;
-  std::map<std::int64_t, driver::Bisector> open_;
+  std::map<std::int64_t, operations::Bisector> open_;
   std::map<std::int64_t, Time> resting_until_;
 };
 

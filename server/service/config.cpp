@@ -1,16 +1,16 @@
-#include "service/config.h"
+#include "server/service/config.h"
 
 #include <algorithm>
 
 #include <fmt/core.h>
 #include <re2/re2.h>
 
-#include "logs/mask.h"
+#include "common/logs/mask.h"
+#include "common/yaml/yaml.h"
 #include "recipes/fields.h"
-#include "recipes/yaml.h"
-#include "service/digest.h"
-#include "service/mirror.h"
-#include "service/pull_block.h"
+#include "server/service/digest.h"
+#include "server/service/mirror.h"
+#include "server/service/pull_block.h"
 
 namespace meshci::service {
 namespace {
@@ -22,7 +22,7 @@ constexpr int kMostDays = 36'500;
 
 // Reads the project's own file, with the schedules of its scopes.
 Result<void> settle(ServedProject& project, Config& config) {
-  auto loaded = driver::load_project({.tree = project.tree, .project_file = project.project_file});
+  auto loaded = operations::load_project({.tree = project.tree, .project_file = project.project_file});
   if (!loaded) return fail(loaded.error());
   if (project.name.empty()) project.name = loaded->name;
   loaded->name = project.name;
@@ -76,10 +76,10 @@ class Reader {
     for (auto& [name, rules] : pull_rules_) {
       ServedProject& project = config_.projects.at(name);
       hide_the_service(config_, state_, own_files_, rules.reach);
-      project.pull_rules = std::make_shared<const driver::PullRules>(rules);
+      project.pull_rules = std::make_shared<const operations::PullRules>(rules);
       if (!project.forge) continue;
-      std::ranges::copy(driver::mounts_left_out(rules, *project.settled), std::back_inserter(config_.warnings));
-      const std::vector<InputError> obstacles = driver::obstacles_to_pulls(rules, *project.settled);
+      std::ranges::copy(operations::mounts_left_out(rules, *project.settled), std::back_inserter(config_.warnings));
+      const std::vector<InputError> obstacles = operations::obstacles_to_pulls(rules, *project.settled);
       std::ranges::copy(obstacles, std::back_inserter(config_.warnings));
       if (!obstacles.empty()) config_.without_pull_requests.push_back(name);
     }
@@ -260,7 +260,7 @@ class Reader {
   const store::StateDir& state_;
   Config& config_;
   std::vector<std::string> own_files_;  // This one, and those of its secrets.
-  std::map<std::string, driver::PullRules> pull_rules_;
+  std::map<std::string, operations::PullRules> pull_rules_;
 };
 
 Result<void> read_file(const std::string& file, Reader& reader) {
@@ -283,13 +283,13 @@ std::string ServedProject::key_of(const Schedule& schedule) const {
   return fmt::format("{}/{}/{} {} {}", name, schedule.scope, schedule.branch, schedule.expression, schedule.zone);
 }
 
-driver::Request ServedProject::request_for(const std::string& scope, Purpose purpose) const {
-  driver::Request request{.tree = tree,
-                          .project_file = project_file,
-                          .scope = scope,
-                          .settled = settled,
-                          .pull_rules = pull_rules,
-                          .is_pull_request = purpose == Purpose::pull_request};
+operations::Request ServedProject::request_for(const std::string& scope, Purpose purpose) const {
+  operations::Request request{.tree = tree,
+                              .project_file = project_file,
+                              .scope = scope,
+                              .settled = settled,
+                              .pull_rules = pull_rules,
+                              .is_pull_request = purpose == Purpose::pull_request};
   for (const Secret& secret : secrets) {
     if (secret.scopes.empty() || std::ranges::count(secret.scopes, scope) > 0)
       request.secrets[secret.name] = secret.value;

@@ -5,8 +5,8 @@
 #include <chrono>
 #include <memory>
 
-#include "driver/request.h"
 #include "recipes/cron.h"
+#include "server/operations/request.h"
 
 namespace meshci::service {
 
@@ -64,10 +64,10 @@ struct ServedProject {
   std::vector<Receiver> team;
   std::map<std::string, std::vector<Receiver>> owners;
   std::vector<Secret> secrets;
-  std::shared_ptr<const driver::PullRules> pull_rules;  // Set with `git`.
+  std::shared_ptr<const operations::PullRules> pull_rules;  // Set with `git`.
 
   std::string key_of(const Schedule& schedule) const;
-  driver::Request request_for(const std::string& scope, Purpose purpose) const;
+  operations::Request request_for(const std::string& scope, Purpose purpose) const;
 };
 
 struct Smtp {

@@ -5,13 +5,13 @@
 #include <fmt/chrono.h>
 #include <nlohmann/json.hpp>
 
-#include "core/json.h"
-#include "logs/text.h"
-#include "platform/clock.h"
-#include "service/digest.h"
-#include "service/refusal.h"
-#include "service/setback.h"
-#include "service/tasks.h"
+#include "common/core/json.h"
+#include "common/logs/text.h"
+#include "common/platform/clock.h"
+#include "server/service/digest.h"
+#include "server/service/refusal.h"
+#include "server/service/task_error.h"
+#include "server/service/tasks.h"
 
 namespace meshci::service {
 namespace {
@@ -32,10 +32,10 @@ std::string slack_body(const Record& notice) {
   return to_text(Json{{"text", text}, {"mrkdwn", false}, {"unfurl_links", false}});
 }
 
-std::string webhook_body(const Desk& desk) {
-  const Record& notice = desk.payload;
+std::string webhook_body(const TaskContext& context) {
+  const Record& notice = context.payload;
   return to_text(Json{{"event", notice["event"]},
-                      {"project", desk.project.name},
+                      {"project", context.project.name},
                       {"owner", notice["owner"].empty() ? Json() : Json(notice["owner"])},
                       {"subject", notice["subject"]},
                       {"text", notice["text"]},
@@ -55,48 +55,49 @@ std::string encoded_subject(std::string_view subject) {
 }
 
 // All that comes from logs and recipes is in base64, so it can neither add a header nor end the message.
-std::string mail_of(const Desk& desk, const Smtp& smtp, const std::string& to, const std::string& id) {
+std::string mail_of(const TaskContext& context, const Smtp& smtp, const std::string& to, const std::string& id) {
   std::string mail = fmt::format(
       "Date: {:%a, %d %b %Y %H:%M:%S} +0000\r\nFrom: {}\r\nTo: {}\r\nMessage-ID: <{}{}>\r\nSubject: {}\r\n"
       "Auto-Submitted: auto-generated\r\nMIME-Version: 1.0\r\nContent-Type: text/plain; charset=UTF-8\r\n"
       "Content-Transfer-Encoding: base64\r\n\r\n",
-      fmt::gmtime(std::chrono::system_clock::to_time_t(desk.task.created_at)), smtp.from, to, id,
+      fmt::gmtime(std::chrono::system_clock::to_time_t(context.task.created_at)), smtp.from, to, id,
       smtp.from.substr(smtp.from.find('@')),
-      encoded_subject(logs::shortened(logs::shown_text(desk.payload["subject"]), 200)));
-  const std::string body = base64(desk.payload["text"]);
+      encoded_subject(logs::shortened(logs::shown_text(context.payload["subject"]), 200)));
+  const std::string body = base64(context.payload["text"]);
   for (std::size_t at = 0; at < body.size(); at += 76) mail += body.substr(at, 76) + "\r\n";
   return mail;
 }
 
-Receiver receiver_of(const Desk& desk) {
-  std::vector<Receiver> all = desk.project.team;
-  for (const auto& [owner, receivers] : desk.project.owners) all.insert(all.end(), receivers.begin(), receivers.end());
-  const auto found = std::ranges::find(all, desk.payload["receiver"], &Receiver::id);
-  if (found == all.end()) throw Setback("its receiver is no longer in the configuration");
+Receiver receiver_of(const TaskContext& context) {
+  std::vector<Receiver> all = context.project.team;
+  for (const auto& [owner, receivers] : context.project.owners)
+    all.insert(all.end(), receivers.begin(), receivers.end());
+  const auto found = std::ranges::find(all, context.payload["receiver"], &Receiver::id);
+  if (found == all.end()) throw TaskError("its receiver is no longer in the configuration");
   return *found;
 }
 
 }  // namespace
 
-void deliver_notice(const Desk& desk) {
-  const Receiver receiver = receiver_of(desk);
+void deliver_notice(const TaskContext& context) {
+  const Receiver receiver = receiver_of(context);
   // The same on every try, so that the other side can drop one that it has had.
-  const std::string id = sha256(desk.task.key + to_iso8601(desk.task.created_at)).substr(0, 32);
+  const std::string id = sha256(context.task.key + to_iso8601(context.task.created_at)).substr(0, 32);
   if (receiver.channel == Channel::email) {
-    const Smtp& smtp = desk.config.smtp.value();
+    const Smtp& smtp = context.config.smtp.value();
     const WebReply reply =
-        send_mail(smtp, receiver.address, mail_of(desk, smtp, receiver.address, id), desk.hub.is_stopping);
+        send_mail(smtp, receiver.address, mail_of(context, smtp, receiver.address, id), context.hub.is_stopping);
     if (reply.ok()) return;
     const std::string why = fmt::format("sending mail: {} {}", reply.status, reply.body);
-    if (reply.status >= 550) throw Setback(why);  // Those below it may be cured by another password.
+    if (reply.status >= 550) throw TaskError(why);  // Those below it may be cured by another password.
     throw EnvironmentError(why);
   }
   const WebReply reply =
       call({.method = "POST",
             .url = receiver.address,
             .headers = {"Idempotency-Key: " + id},
-            .body = receiver.channel == Channel::slack ? slack_body(desk.payload) : webhook_body(desk),
-            .gives_up = &desk.hub.is_stopping});
+            .body = receiver.channel == Channel::slack ? slack_body(context.payload) : webhook_body(context),
+            .gives_up = &context.hub.is_stopping});
   if (!reply.ok()) throw_for("calling the webhook", reply, platform::now());
 }
 

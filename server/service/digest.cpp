@@ -1,4 +1,4 @@
-#include "service/digest.h"
+#include "server/service/digest.h"
 
 #include <openssl/crypto.h>
 #include <openssl/evp.h>
@@ -11,7 +11,7 @@
 
 #include <fmt/format.h>
 
-#include "core/error.h"
+#include "common/core/error.h"
 
 namespace meshci::service {
 namespace {

@@ -1,4 +1,4 @@
-#include "service/forge.h"
+#include "server/service/forge.h"
 
 #include <strings.h>
 
@@ -6,11 +6,11 @@
 
 #include <fmt/core.h>
 
-#include "logs/text.h"
-#include "platform/clock.h"
-#include "service/hook.h"
-#include "service/refusal.h"
-#include "service/setback.h"
+#include "common/logs/text.h"
+#include "common/platform/clock.h"
+#include "server/service/hook.h"
+#include "server/service/refusal.h"
+#include "server/service/task_error.h"
 
 namespace meshci::service {
 namespace {
@@ -37,7 +37,8 @@ std::string Forge::url_of(const std::string& path) const {
 
 WebReply Forge::send(const std::string& method, const std::string& url, const std::string& body) const {
   const std::scoped_lock turn(turns_.mutex);
-  if (platform::now() < turns_.quiet_until) throw Setback("waiting for the provider's rate limit", turns_.quiet_until);
+  if (platform::now() < turns_.quiet_until)
+    throw TaskError("waiting for the provider's rate limit", turns_.quiet_until);
   WebRequest request{method, url, {"Authorization: Bearer " + settings_.token}, body};
   if (is_github())
     request.headers.insert(request.headers.end(),
@@ -111,7 +112,7 @@ std::optional<std::int64_t> Forge::own_comment(const std::string& comments) cons
   std::string url = comments + "?per_page=100";
   for (int pages = 0; !url.empty(); ++pages) {
     if (pages == kMostPages || !url.starts_with(settings_.api + "/"))
-      throw Setback("the list of comments leads elsewhere, or has no end");
+      throw TaskError("the list of comments leads elsewhere, or has no end");
     const WebReply reply = send("GET", url);
     const Record page = answer_in(reply, "listing comments");
     for (int index = 0; const std::int64_t id = page.number(fmt::format("{}.id", index)); ++index) {

@@ -2,8 +2,8 @@
 
 #include <mutex>
 
-#include "service/record.h"
-#include "service/web.h"
+#include "server/service/record.h"
+#include "server/service/web.h"
 
 namespace meshci::service {
 

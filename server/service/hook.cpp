@@ -1,10 +1,10 @@
-#include "service/hook.h"
+#include "server/service/hook.h"
 
 #include <strings.h>
 
 #include <re2/re2.h>
 
-#include "service/digest.h"
+#include "server/service/digest.h"
 
 namespace meshci::service {
 namespace {

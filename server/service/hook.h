@@ -4,9 +4,9 @@
 
 #include <map>
 
-#include "service/config.h"
-#include "service/headers.h"
-#include "service/record.h"
+#include "server/service/config.h"
+#include "server/service/headers.h"
+#include "server/service/record.h"
 
 namespace meshci::service {
 

@@ -1,8 +1,8 @@
-#include "service/hub.h"
+#include "server/service/hub.h"
 
 #include <sys/eventfd.h>
 
-#include "platform/clock.h"
+#include "common/platform/clock.h"
 
 namespace meshci::service {
 

@@ -4,8 +4,8 @@
 #include <map>
 #include <mutex>
 
-#include "service/config.h"
-#include "store/store.h"
+#include "server/service/config.h"
+#include "store/sql/store.h"
 
 namespace meshci::service {
 

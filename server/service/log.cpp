@@ -1,11 +1,11 @@
-#include "service/log.h"
+#include "server/service/log.h"
 
 #include <cstdio>
 
 #include <nlohmann/json.hpp>
 
-#include "core/json.h"
-#include "platform/clock.h"
+#include "common/core/json.h"
+#include "common/platform/clock.h"
 
 namespace meshci::service {
 

@@ -6,7 +6,7 @@
 #include <utility>
 #include <variant>
 
-#include "core/names.h"
+#include "common/core/names.h"
 
 namespace meshci::service {
 

@@ -1,4 +1,4 @@
-#include "service/loop.h"
+#include "server/service/loop.h"
 
 #include <poll.h>
 #include <sys/eventfd.h>
@@ -6,15 +6,15 @@
 #include <csignal>
 #include <thread>
 
-#include "driver/driver.h"
-#include "platform/clock.h"
-#include "service/bisections.h"
-#include "service/courier.h"
-#include "service/log.h"
-#include "service/retention.h"
-#include "service/schedules.h"
-#include "store/attendance.h"
-#include "store/duties.h"
+#include "common/platform/clock.h"
+#include "scheduler/driver/driver.h"
+#include "server/service/bisections.h"
+#include "server/service/log.h"
+#include "server/service/outbox_worker.h"
+#include "server/service/retention.h"
+#include "server/service/schedules.h"
+#include "store/sql/attendance.h"
+#include "store/sql/duties.h"
 
 namespace meshci::service {
 namespace {
@@ -52,7 +52,7 @@ void rest(const Hub& hub, std::chrono::milliseconds time) {
 class Loop {
  public:
   Loop(Hub& hub, const std::function<void()>& on_change)
-      : hub_(hub), on_change_(on_change), store_(hub.open_store()), duties_(store_), courier_(hub) {
+      : hub_(hub), on_change_(on_change), store_(hub.open_store()), duties_(store_), worker_(hub) {
     driver_.emplace(store_, driver::Driver::usual_setup());
     for (const std::int64_t id : duties_.own_running()) hub.attend(id, store::attend(hub.state(), id));
   }
@@ -100,7 +100,7 @@ class Loop {
       hub_.let_go(id);
       log(Level::info, "pipeline_ended", {{"pipeline", id}, {"status", std::string(name_of(pipeline.status))}});
     }
-    courier_.dispatch(store_, now);
+    worker_.dispatch(store_, now);
     if (const std::int64_t version = duties_.version(); std::exchange(version_, version) != version) on_change_();
   }
 
@@ -115,7 +115,7 @@ class Loop {
   std::int64_t version_ = 0;
   Time swept_at_;
   std::future<void> sweeping_;
-  Courier courier_;
+  OutboxWorker worker_;
   std::optional<driver::Driver> driver_;
 };
 

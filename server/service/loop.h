@@ -2,8 +2,8 @@
 
 #include <functional>
 
-#include "platform/signals.h"
-#include "service/hub.h"
+#include "common/platform/signals.h"
+#include "server/service/hub.h"
 
 namespace meshci::service {
 

@@ -1,12 +1,12 @@
-#include "service/mirror.h"
+#include "server/service/mirror.h"
 
 #include <fcntl.h>
 #include <sys/file.h>
 
 #include <re2/re2.h>
 
-#include "logs/text.h"
-#include "platform/process.h"
+#include "common/logs/text.h"
+#include "common/platform/process.h"
 
 namespace meshci::service {
 namespace {

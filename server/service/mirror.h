@@ -2,7 +2,7 @@
 
 // The service's bare copy of a project's repository.
 
-#include "store/state_dir.h"
+#include "store/sql/state_dir.h"
 
 namespace meshci::service {
 

@@ -4,55 +4,57 @@
 
 #include <fmt/core.h>
 
-#include "driver/incidents.h"
-#include "driver/morning.h"
-#include "driver/overtaken.h"
-#include "logs/text.h"
-#include "platform/clock.h"
-#include "report/morning.h"
-#include "service/digest.h"
-#include "service/start.h"
-#include "service/tasks.h"
-#include "service/web.h"
-#include "store/outbox.h"
+#include "common/logs/text.h"
+#include "common/platform/clock.h"
+#include "server/report/morning.h"
+#include "server/service/digest.h"
+#include "server/service/start.h"
+#include "server/service/tasks.h"
+#include "server/service/web.h"
+#include "store/history/incidents.h"
+#include "store/history/morning.h"
+#include "store/history/overtaken.h"
+#include "store/sql/outbox.h"
 
 namespace meshci::service {
 namespace {
 
-void queue_notice(const Desk& desk, const std::vector<Receiver>& receivers, const std::string& about, Record notice) {
+void queue_notice(const TaskContext& context, const std::vector<Receiver>& receivers, const std::string& about,
+                  Record notice) {
   for (const Receiver& receiver : receivers) {
     notice.set("receiver", receiver.id());
-    store::Outbox(desk.store)
-        .add({TaskKind::notice, fmt::format("{} for {} after {}", about, receiver.id(), desk.task.key), receiver.id(),
-              desk.project.name, notice.to_json()},
+    store::Outbox(context.store)
+        .add({TaskKind::notice, fmt::format("{} for {} after {}", about, receiver.id(), context.task.key),
+              receiver.id(), context.project.name, notice.to_json()},
              platform::now());
   }
 }
 
-Record notice_of(const Desk& desk, const Morning& morning, const char* event, const std::string& headline,
+Record notice_of(const TaskContext& context, const Morning& morning, const char* event, const std::string& headline,
                  const std::string& owner = "") {
   const Pipeline& pipeline = morning.pipeline;
-  const std::string link = desk.config.url.empty() ? ""
-                                                   : fmt::format("\n{}/#/morning/{}{}\n", desk.config.url, pipeline.id,
-                                                                 owner.empty() ? "" : "?owner=" + url_encoded(owner));
+  const std::string link = context.config.url.empty()
+                               ? ""
+                               : fmt::format("\n{}/#/morning/{}{}\n", context.config.url, pipeline.id,
+                                             owner.empty() ? "" : "?owner=" + url_encoded(owner));
   return {{"event", event},
           {"subject", fmt::format("{} {}{}: {}", pipeline.project, pipeline.scope,
                                   pipeline.source.branch.empty() ? "" : " on " + pipeline.source.branch, headline)},
-          {"text", report::morning_text(morning, desk.invocation(), {}) + link},
-          {"report", report::morning_json(morning, desk.invocation())}};
+          {"text", report::morning_text(morning, context.invocation(), {}) + link},
+          {"report", report::morning_json(morning, context.invocation())}};
 }
 
 // What one owner has yet to hear. A mark stands for each trouble that they have been told of, until they are told of
 // its end.
 class Briefing {
  public:
-  Briefing(const Desk& desk, Morning own, const std::string& owner)
-      : desk_(desk), outbox_(desk.store), owner_(owner), own_(std::move(own)) {
-    driver::keep_only_owner(owner, own_);
+  Briefing(const TaskContext& context, Morning own, const std::string& owner)
+      : context_(context), outbox_(context.store), owner_(owner), own_(std::move(own)) {
+    history::keep_only_owner(owner, own_);
     news_.pipeline = own_.pipeline;
     prefix_ =
         "told " +
-        Record{{"project", desk.project.name}, {"branch", own_.pipeline.source.branch}, {"owner", owner}}.to_json();
+        Record{{"project", context.project.name}, {"branch", own_.pipeline.source.branch}, {"owner", owner}}.to_json();
     for (const Task& mark : outbox_.marks(prefix_)) {
       const std::string key = mark.key.substr(prefix_.size());
       told_[key] = mark.payload;
@@ -112,13 +114,13 @@ class Briefing {
       if (count > 0) headline += fmt::format("{}{} {}", headline.empty() ? "" : ", ", count, word);
     }
     if (headline.empty()) return;
-    Record notice = notice_of(desk_, news_, "owner", fmt::format("{} for {}", headline, owner_), owner_);
+    Record notice = notice_of(context_, news_, "owner", fmt::format("{} for {}", headline, owner_), owner_);
     notice.set("owner", owner_);
     std::string mended;
     for (const std::string& line : mended_) mended += "Fixed: " + logs::shown_text(line) + "\n";
     if (!mended.empty())
       notice.set("text", mended + (begun_.empty() && news_.fixed.empty() ? "" : "\n" + notice["text"]));
-    queue_notice(desk_, desk_.project.owners.at(owner_), "news of " + owner_, notice);
+    queue_notice(context_, context_.project.owners.at(owner_), "news of " + owner_, notice);
     for (const std::string& key : begun_)
       outbox_.add({.key = prefix_ + key, .payload = told_.at(key)}, platform::now());
     for (const std::string& key : ended_) outbox_.unmark(prefix_ + key);
@@ -129,9 +131,9 @@ class Briefing {
   bool is_unblocked(const Job& job) const {
     const Pipeline& pipeline = own_.pipeline;
     const auto latest =
-        desk_.store.latest_result(pipeline.project, pipeline.source.branch, pipeline.scope, job.plan.key());
-    return !job.attempts.empty() &&
-           (pipeline.source.dirty || !latest || desk_.store.job(latest->job_id).value().status != JobStatus::blocked);
+        context_.store.latest_result(pipeline.project, pipeline.source.branch, pipeline.scope, job.plan.key());
+    return !job.attempts.empty() && (pipeline.source.dirty || !latest ||
+                                     context_.store.job(latest->job_id).value().status != JobStatus::blocked);
   }
 
   // Each returns whether that is news.
@@ -142,7 +144,7 @@ class Briefing {
     return !begun_.contains(key) && told_.erase(key) > 0 && ended_.insert(key).second;
   }
 
-  const Desk& desk_;
+  const TaskContext& context_;
   store::Outbox outbox_;
   std::string owner_;
   Morning own_;
@@ -163,32 +165,33 @@ bool is_watched(const ServedProject& project, const std::string& branch) {
 
 }  // namespace
 
-void notify(const Desk& desk, const Pipeline& pipeline) {
-  const ServedProject& project = desk.project;
+void notify(const TaskContext& context, const Pipeline& pipeline) {
+  const ServedProject& project = context.project;
   const bool is_scheduled = pipeline.source.trigger.value().kind == TriggerKind::schedule;
   if (pipeline.source.purpose != Purpose::regular || pipeline.source.rehearsal ||
       (project.team.empty() && project.owners.empty()) ||
       (!is_scheduled && !is_watched(project, pipeline.source.branch)))
     return;
-  Morning morning = driver::morning_after(desk.store, pipeline, std::nullopt);
-  driver::update_if_overtaken(desk.store, morning);
+  Morning morning = history::morning_after(context.store, pipeline, std::nullopt);
+  history::update_if_overtaken(context.store, morning);
   if (is_scheduled)
-    queue_notice(desk, project.team, "report",
-                 notice_of(desk, morning, "morning_report", std::string(name_of(pipeline.status))));
-  const auto newest = desk.store.latest_run({pipeline.source.branch, pipeline.project},
-                                            pipeline.source.dirty ? store::Dirty::counted : store::Dirty::left_out);
+    queue_notice(context, project.team, "report",
+                 notice_of(context, morning, "morning_report", std::string(name_of(pipeline.status))));
+  const auto newest = context.store.latest_run({pipeline.source.branch, pipeline.project},
+                                               pipeline.source.dirty ? store::Dirty::counted : store::Dirty::left_out);
   const std::vector<Incident> open =
-      driver::incidents_after(desk.store, newest.value_or(pipeline.id), driver::IncidentsOf::open);
+      history::incidents_after(context.store, newest.value_or(pipeline.id), history::IncidentsOf::open);
   for (const auto& [owner, receivers] : project.owners) {
-    Briefing briefing(desk, morning, owner);
+    Briefing briefing(context, morning, owner);
     briefing.add_incidents(open);
     briefing.add_jobs();
     briefing.send();
   }
 }
 
-void tell_team(const Desk& desk, const std::string& event, const std::string& subject, const std::string& text) {
-  queue_notice(desk, desk.project.team, event + " " + sha256(text).substr(0, 8),
+void tell_team(const TaskContext& context, const std::string& event, const std::string& subject,
+               const std::string& text) {
+  queue_notice(context, context.project.team, event + " " + sha256(text).substr(0, 8),
                {{"event", event}, {"subject", subject}, {"text", subject + ": " + text + "\n"}});
 }
 

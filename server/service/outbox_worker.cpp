@@ -1,16 +1,16 @@
-#include "service/courier.h"
+#include "server/service/outbox_worker.h"
 
 #include <thread>
 
 #include <fmt/core.h>
 
-#include "platform/clock.h"
-#include "service/bisections.h"
-#include "service/log.h"
-#include "service/pull_answer.h"
-#include "service/setback.h"
-#include "service/tasks.h"
-#include "store/outbox.h"
+#include "common/platform/clock.h"
+#include "server/service/bisections.h"
+#include "server/service/log.h"
+#include "server/service/pull_answer.h"
+#include "server/service/task_error.h"
+#include "server/service/tasks.h"
+#include "store/sql/outbox.h"
 
 namespace meshci::service {
 namespace {
@@ -21,23 +21,23 @@ constexpr std::size_t kMostThreads = 256;
 constexpr auto kLongestWait = 15min;
 constexpr std::chrono::days kPatience{3};
 
-void follow_up(const Desk& desk) {
-  const Pipeline pipeline = desk.store.pipeline(desk.payload.number("pipeline")).value();
-  if (pipeline.source.purpose == Purpose::pull_request) return answer_pull(desk, pipeline);
-  if (pipeline.source.trigger.value().pull_request) return answer_after_base(desk, pipeline);
-  notify(desk, pipeline);
-  add_due_bisections(desk.hub, desk.store, pipeline);
+void follow_up(const TaskContext& context) {
+  const Pipeline pipeline = context.store.pipeline(context.payload.number("pipeline")).value();
+  if (pipeline.source.purpose == Purpose::pull_request) return answer_pull(context, pipeline);
+  if (pipeline.source.trigger.value().pull_request) return answer_after_base(context, pipeline);
+  notify(context, pipeline);
+  add_due_bisections(context.hub, context.store, pipeline);
 }
 
 void perform(Hub& hub, store::Store& store, ForgeTurns& turns, const Task& task) {
   const auto config = hub.config();
   const ServedProject* project = config->project(task.project);
-  if (project == nullptr) throw Setback("its project is no longer served");
-  const Desk desk{hub, store, *config, *project, turns, task, Record::parse(task.payload).value_or(Record{})};
-  static const std::map<TaskKind, void (*)(const Desk&)> handlers = {
+  if (project == nullptr) throw TaskError("its project is no longer served");
+  const TaskContext context{hub, store, *config, *project, turns, task, Record::parse(task.payload).value_or(Record{})};
+  static const std::map<TaskKind, void (*)(const TaskContext&)> handlers = {
       {TaskKind::schedule, fire_schedule}, {TaskKind::pull_event, take_pull_event}, {TaskKind::follow_up, follow_up},
       {TaskKind::status, post_status},     {TaskKind::comment, post_comment},       {TaskKind::notice, deliver_notice}};
-  handlers.at(task.kind)(desk);
+  handlers.at(task.kind)(context);
 }
 
 void attempt(Hub& hub, ForgeTurns& turns, const Task& task) {
@@ -46,9 +46,9 @@ void attempt(Hub& hub, ForgeTurns& turns, const Task& task) {
   std::optional<Time> retry_at;
   try {
     perform(hub, store, turns, task);
-  } catch (const Setback& setback) {
-    error = setback.what();
-    retry_at = setback.retry_at();
+  } catch (const TaskError& failure) {
+    error = failure.what();
+    retry_at = failure.retry_at();
   } catch (const std::exception& fault) {
     if (hub.is_stopping) return;
     error = fault.what();
@@ -72,7 +72,7 @@ void attempt(Hub& hub, ForgeTurns& turns, const Task& task) {
 
 }  // namespace
 
-void Courier::dispatch(const store::Store& store, Time now) {
+void OutboxWorker::dispatch(const store::Store& store, Time now) {
   std::erase_if(busy_, [](const auto& entry) { return entry.second.wait_for(0s) == std::future_status::ready; });
   for (const Task& task : store::Outbox(store).heads()) {
     if (task.due_at > now || busy_.contains(task.lane) || busy_.size() >= kMostThreads) continue;

@@ -2,16 +2,16 @@
 
 #include <future>
 
-#include "core/task.h"
-#include "service/forge.h"
-#include "service/hub.h"
+#include "common/core/task.h"
+#include "server/service/forge.h"
+#include "server/service/hub.h"
 
 namespace meshci::service {
 
 // Works off the outbox. Each busy lane has a thread, so a receiver that is down delays only itself.
-class Courier {
+class OutboxWorker {
  public:
-  explicit Courier(Hub& hub) : hub_(hub) {}
+  explicit OutboxWorker(Hub& hub) : hub_(hub) {}
 
   // Starts what is due, and waits for nothing.
   void dispatch(const store::Store& store, Time now);

@@ -5,30 +5,31 @@
 
 #include <vector>
 
-#include "service/tasks.h"
+#include "server/service/tasks.h"
 
 namespace meshci::service {
 
 // Those of its own commits. Newest first, without their jobs.
-std::vector<Pipeline> pipelines_of(const Desk& desk, std::int64_t number);
+std::vector<Pipeline> pipelines_of(const TaskContext& context, std::int64_t number);
 
 // A comment is only for the commit that is then the head.
-void queue_answer(const Desk& desk, std::int64_t number, const CommitStatus& status, const std::string& comment);
+void queue_answer(const TaskContext& context, std::int64_t number, const CommitStatus& status,
+                  const std::string& comment);
 
 // Does nothing if a later pipeline speaks for the same commit and base. It may first start a run of the base branch, to
 // see whether that still has a failure which the pull request has too.
-void answer_pull(const Desk& desk, const Pipeline& pipeline);
+void answer_pull(const TaskContext& context, const Pipeline& pipeline);
 
 // Answers for the pull request's pipeline that was waiting for this run of its base branch.
-void answer_after_base(const Desk& desk, const Pipeline& base);
+void answer_after_base(const TaskContext& context, const Pipeline& base);
 
 // Cancels it, and any run of the base branch that it waits for.
-void cancel_pull(const Desk& desk, const Pipeline& pipeline);
+void cancel_pull(const TaskContext& context, const Pipeline& pipeline);
 
 // Puts into the audit log what a trusted user did for the pull request's head.
-void record_word(const Desk& desk, const Pull& pull, const std::string& user, std::string_view deed);
+void record_word(const TaskContext& context, const Pull& pull, const std::string& user, std::string_view deed);
 
 // Keeps a trusted user's word for the excuses of this commit and base.
-void agree_to_excuses(const Desk& desk, const Pull& pull, const std::string& user);
+void agree_to_excuses(const TaskContext& context, const Pull& pull, const std::string& user);
 
 }  // namespace meshci::service

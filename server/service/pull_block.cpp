@@ -1,10 +1,10 @@
-#include "service/pull_block.h"
+#include "server/service/pull_block.h"
 
 #include <algorithm>
 
 #include <fmt/core.h>
 
-#include "platform/process.h"
+#include "common/platform/process.h"
 
 namespace meshci::service {
 namespace {
@@ -16,7 +16,7 @@ constexpr const char* kCredentialsAtHome[] = {
     ".ssh/authorized_keys"};
 
 void choose_isolation(recipes::Fields& fields, const std::string& key, const Cluster& cluster, Isolation isolation,
-                      driver::PullRules& rules) {
+                      operations::PullRules& rules) {
   rules.isolation[cluster.name] = isolation;
   if (isolation == Isolation::container && !cluster.slurm.container) {
     fields.error(key, fmt::format("asks for a container, and cluster {} has none", cluster.name),
@@ -28,7 +28,7 @@ void choose_isolation(recipes::Fields& fields, const std::string& key, const Clu
 }
 
 // One word for all clusters, or a word for each.
-void read_isolation(recipes::Fields& fields, const std::vector<Cluster>& clusters, driver::PullRules& rules) {
+void read_isolation(recipes::Fields& fields, const std::vector<Cluster>& clusters, operations::PullRules& rules) {
   const recipes::Value* value = fields.value("isolation");
   if (value != nullptr && value->is(recipes::Value::Kind::map)) {
     recipes::Fields each = fields.section("isolation");
@@ -67,8 +67,8 @@ void read_mounts(recipes::Fields& fields, Confinement& reach) {
 
 }  // namespace
 
-driver::PullRules read_pull_block(recipes::Fields fields, const ServedProject& project) {
-  driver::PullRules rules{.pass_env = fields.texts("pass_env"), .gpu_hours = fields.positive_number("gpu_hours")};
+operations::PullRules read_pull_block(recipes::Fields fields, const ServedProject& project) {
+  operations::PullRules rules{.pass_env = fields.texts("pass_env"), .gpu_hours = fields.positive_number("gpu_hours")};
   read_isolation(fields, project.settled->clusters, rules);
   read_mounts(fields, rules.reach);
   rules.reach.has_network = fields.flag("network").value_or(false);

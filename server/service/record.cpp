@@ -1,10 +1,10 @@
-#include "service/record.h"
+#include "server/service/record.h"
 
 #include <charconv>
 
 #include <nlohmann/json.hpp>
 
-#include "core/json.h"
+#include "common/core/json.h"
 
 namespace meshci::service {
 namespace {

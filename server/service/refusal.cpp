@@ -1,11 +1,11 @@
-#include "service/refusal.h"
+#include "server/service/refusal.h"
 
 #include <algorithm>
 
 #include <fmt/core.h>
 
-#include "logs/text.h"
-#include "service/setback.h"
+#include "common/logs/text.h"
+#include "server/service/task_error.h"
 
 namespace meshci::service {
 
@@ -27,10 +27,10 @@ std::optional<Time> rate_limited_until(const WebReply& reply, Time now) {
 void throw_for(const std::string& what, const WebReply& reply, Time now) {
   const std::string message = fmt::format("{}: {}{}", what, reply.status == 0 ? "" : fmt::format("{} ", reply.status),
                                           logs::shortened(logs::shown_text(reply.body), 200));
-  if (const auto until = rate_limited_until(reply, now)) throw Setback(message, until);
+  if (const auto until = rate_limited_until(reply, now)) throw TaskError(message, until);
   // A token that has expired may be replaced, so 401 and 403 are tried again.
   for (const int hopeless : {400, 404, 405, 410, 413, 422}) {
-    if (reply.status == hopeless) throw Setback(message);
+    if (reply.status == hopeless) throw TaskError(message);
   }
   throw EnvironmentError(message);
 }

@@ -1,11 +1,11 @@
-#include "service/retention.h"
+#include "server/service/retention.h"
 
 #include <sys/statvfs.h>
 
-#include "driver/retention.h"
-#include "service/log.h"
-#include "store/duties.h"
-#include "store/outbox.h"
+#include "scheduler/workspace/retention.h"
+#include "server/service/log.h"
+#include "store/sql/duties.h"
+#include "store/sql/outbox.h"
 
 namespace meshci::service {
 namespace {
@@ -16,11 +16,11 @@ constexpr std::chrono::days kMemory{30};  // Of events, and of the deliveries th
 
 void sweep(const Hub& hub, const store::Store& store, Time now) {
   const auto config = hub.config();
-  driver::PruneRequest request{.files = std::chrono::days(config->files_days),
-                               .only_served_files = true,
-                               .should_stop = [&] { return hub.is_stopping.load(); }};
+  workspace::PruneRequest request{.files = std::chrono::days(config->files_days),
+                                  .only_served_files = true,
+                                  .should_stop = [&] { return hub.is_stopping.load(); }};
   if (config->logs_days) request.logs = std::chrono::days(*config->logs_days);
-  const Pruned pruned = driver::prune(store, request, now);
+  const Pruned pruned = workspace::prune(store, request, now);
   for (const std::int64_t id : pruned.files) log(Level::info, "files_removed", {{"pipeline", id}});
   for (const std::int64_t id : pruned.logs) log(Level::info, "logs_removed", {{"pipeline", id}});
   for (const std::string& path : pruned.left) log(Level::warning, "not_removed", {{"path", path}});

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "service/hub.h"
+#include "server/service/hub.h"
 
 namespace meshci::service {
 

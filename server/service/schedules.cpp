@@ -1,32 +1,33 @@
-#include "service/schedules.h"
+#include "server/service/schedules.h"
 
 #include <algorithm>
 
 #include <fmt/core.h>
 
-#include "service/log.h"
-#include "service/setback.h"
-#include "service/start.h"
-#include "service/tasks.h"
-#include "store/duties.h"
-#include "store/outbox.h"
+#include "server/service/log.h"
+#include "server/service/start.h"
+#include "server/service/task_error.h"
+#include "server/service/tasks.h"
+#include "store/sql/duties.h"
+#include "store/sql/outbox.h"
 
 namespace meshci::service {
 namespace {
 
 constexpr int kFailuresBeforeTelling = 10;  // About a quarter of an hour.
 
-Result<void> start_night(const Desk& desk, const Schedule& schedule) {
-  refresh(desk.project);
-  const auto commit = commit_of(desk.project, schedule.branch);
+Result<void> start_night(const TaskContext& context, const Schedule& schedule) {
+  refresh(context.project);
+  const auto commit = commit_of(context.project, schedule.branch);
   if (!commit) return fail(commit.error());
   if (schedule.skips_unchanged && commit->hash &&
-      store::Duties(desk.store).has_just_run({commit->branch, desk.project.name, schedule.scope}, *commit->hash)) {
-    log(Level::info, "schedule_skipped", {{"schedule", desk.task.key}, {"commit", *commit->hash}});
+      store::Duties(context.store)
+          .has_just_run({commit->branch, context.project.name, schedule.scope}, *commit->hash)) {
+    log(Level::info, "schedule_skipped", {{"schedule", context.task.key}, {"commit", *commit->hash}});
     return {};
   }
-  return start(desk.hub, desk.store, desk.project.request_for(schedule.scope, Purpose::regular), *commit,
-               Purpose::regular, {.kind = TriggerKind::schedule, .by = schedule.expression, .key = desk.task.key})
+  return start(context.hub, context.store, context.project.request_for(schedule.scope, Purpose::regular), *commit,
+               Purpose::regular, {.kind = TriggerKind::schedule, .by = schedule.expression, .key = context.task.key})
       .map([](Started /*started*/) {});
 }
 
@@ -63,26 +64,27 @@ void Timetable::queue_due(const store::Store& store, Time now) {
   }
 }
 
-void fire_schedule(const Desk& desk) {
-  const std::string key = desk.payload["key"];
-  const auto schedule =
-      std::ranges::find(desk.project.schedules, key, [&](const Schedule& one) { return desk.project.key_of(one); });
-  if (schedule == desk.project.schedules.end()) return;
+void fire_schedule(const TaskContext& context) {
+  const std::string key = context.payload["key"];
+  const auto schedule = std::ranges::find(context.project.schedules, key,
+                                          [&](const Schedule& one) { return context.project.key_of(one); });
+  if (schedule == context.project.schedules.end()) return;
   // A night that never began would otherwise be one that nobody hears of.
   const auto tell = [&](const std::string& why) {
-    tell_team(desk, "schedule_failed", fmt::format("{} {} could not start", desk.project.name, schedule->scope), why);
+    tell_team(context, "schedule_failed", fmt::format("{} {} could not start", context.project.name, schedule->scope),
+              why);
   };
   // While it waited for a repository or for room, a later one may have come due.
-  const bool is_overtaken = store::Duties(desk.store).schedule_since(key) > parse_iso8601(desk.payload["due"]);
-  const store::Outbox outbox(desk.store);
-  const std::string today = fmt::format("outage of {} on {}", key, desk.payload["due"].substr(0, 10));
-  if (desk.task.failures >= (is_overtaken ? 1 : kFailuresBeforeTelling) && !outbox.has(today)) {
-    tell(desk.task.error + ". It is still being tried.");
-    outbox.add({.key = today}, desk.task.created_at);
+  const bool is_overtaken = store::Duties(context.store).schedule_since(key) > parse_iso8601(context.payload["due"]);
+  const store::Outbox outbox(context.store);
+  const std::string today = fmt::format("outage of {} on {}", key, context.payload["due"].substr(0, 10));
+  if (context.task.failures >= (is_overtaken ? 1 : kFailuresBeforeTelling) && !outbox.has(today)) {
+    tell(context.task.error + ". It is still being tried.");
+    outbox.add({.key = today}, context.task.created_at);
   }
-  if (const auto started = is_overtaken ? Result<void>() : start_night(desk, *schedule); !started) {
+  if (const auto started = is_overtaken ? Result<void>() : start_night(context, *schedule); !started) {
     tell(started.error().message);
-    throw Setback(started.error().message);
+    throw TaskError(started.error().message);
   }
 }
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "service/config.h"
-#include "store/store.h"
+#include "server/service/config.h"
+#include "store/sql/store.h"
 
 namespace meshci::service {
 

@@ -1,14 +1,14 @@
-#include "service/start.h"
+#include "server/service/start.h"
 
 #include <fmt/core.h>
 
-#include "driver/revision.h"
-#include "driver/workspace.h"
-#include "platform/clock.h"
-#include "platform/git.h"
-#include "service/log.h"
-#include "service/mirror.h"
-#include "store/duties.h"
+#include "common/platform/clock.h"
+#include "common/platform/git.h"
+#include "scheduler/workspace/workspace.h"
+#include "server/operations/revision.h"
+#include "server/service/log.h"
+#include "server/service/mirror.h"
+#include "store/sql/duties.h"
 
 namespace meshci::service {
 
@@ -36,7 +36,7 @@ void refresh(const ServedProject& project, const std::string& extra_ref) {
   if (!project.git.empty()) fetch(project.tree, project.git, extra_ref);
 }
 
-Result<Started> start(Hub& hub, store::Store& store, driver::Request request, const Commit& commit, Purpose purpose,
+Result<Started> start(Hub& hub, store::Store& store, operations::Request request, const Commit& commit, Purpose purpose,
                       const Trigger& trigger) {
   const auto earlier = [&] { return trigger.key ? store::Duties(store).started_under(*trigger.key) : std::nullopt; };
   if (const auto found = earlier()) return Started{found->first};
@@ -44,7 +44,7 @@ Result<Started> start(Hub& hub, store::Store& store, driver::Request request, co
   request.purpose = purpose;
   request.commit = commit.hash;
   if (!request.branch) request.branch = commit.branch;
-  auto pipeline = driver::prepare_served(request, store, platform::now());
+  auto pipeline = operations::prepare_served(request, store, platform::now());
   if (!pipeline) return fail(pipeline.error());
   pipeline->source.trigger = trigger;
   try {
@@ -58,7 +58,7 @@ Result<Started> start(Hub& hub, store::Store& store, driver::Request request, co
          {"by", trigger.by}});
     return Started{id, true};
   } catch (const store::DatabaseError&) {
-    driver::tidy_workspaces(store.state(), *pipeline);
+    workspace::tidy_workspaces(store.state(), *pipeline);
     if (const auto found = earlier()) return Started{found->first};  // Another thread was quicker with the same key.
     throw;
   }

@@ -2,7 +2,7 @@
 
 // The one way in which the service starts a pipeline.
 
-#include "service/hub.h"
+#include "server/service/hub.h"
 
 namespace meshci::service {
 
@@ -32,7 +32,7 @@ struct Started {
 };
 
 // `request` is the project's own, with the caller's choices added.
-Result<Started> start(Hub& hub, store::Store& store, driver::Request request, const Commit& commit, Purpose purpose,
+Result<Started> start(Hub& hub, store::Store& store, operations::Request request, const Commit& commit, Purpose purpose,
                       const Trigger& trigger);
 
 }  // namespace meshci::service

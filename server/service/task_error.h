@@ -2,15 +2,15 @@
 
 #include <optional>
 
-#include "core/error.h"
-#include "core/time.h"
+#include "common/core/error.h"
+#include "common/core/time.h"
 
 namespace meshci::service {
 
 // A task has failed, and the other side has said something about trying again. Any other exception means back-off.
-class Setback : public EnvironmentError {
+class TaskError : public EnvironmentError {
  public:
-  explicit Setback(const std::string& message, std::optional<Time> retry_at = std::nullopt)
+  explicit TaskError(const std::string& message, std::optional<Time> retry_at = std::nullopt)
       : EnvironmentError(message), retry_at_(retry_at) {}
 
   std::optional<Time> retry_at() const { return retry_at_; }  // Empty if trying again is of no use.

@@ -2,15 +2,15 @@
 
 // What is done for each kind of task. Each runs on a thread of its own, and throws if it has to be tried again.
 
-#include "core/morning.h"
-#include "core/task.h"
-#include "report/pipeline_text.h"
-#include "service/forge.h"
-#include "service/hub.h"
+#include "common/core/morning.h"
+#include "common/core/task.h"
+#include "server/report/pipeline_text.h"
+#include "server/service/forge.h"
+#include "server/service/hub.h"
 
 namespace meshci::service {
 
-struct Desk {
+struct TaskContext {
   Hub& hub;
   store::Store& store;
   const Config& config;
@@ -26,18 +26,19 @@ struct Desk {
 };
 
 // schedules.cpp
-void fire_schedule(const Desk& desk);
+void fire_schedule(const TaskContext& context);
 
 // pulls.cpp
-void take_pull_event(const Desk& desk);
-void post_status(const Desk& desk);
-void post_comment(const Desk& desk);
+void take_pull_event(const TaskContext& context);
+void post_status(const TaskContext& context);
+void post_comment(const TaskContext& context);
 
 // notices.cpp
-void notify(const Desk& desk, const Pipeline& pipeline);
-void tell_team(const Desk& desk, const std::string& event, const std::string& subject, const std::string& text);
+void notify(const TaskContext& context, const Pipeline& pipeline);
+void tell_team(const TaskContext& context, const std::string& event, const std::string& subject,
+               const std::string& text);
 
 // delivery.cpp
-void deliver_notice(const Desk& desk);
+void deliver_notice(const TaskContext& context);
 
 }  // namespace meshci::service

@@ -1,7 +1,7 @@
-#include "service/tokens.h"
+#include "server/service/tokens.h"
 
-#include "service/digest.h"
-#include "store/tokens.h"
+#include "server/service/digest.h"
+#include "store/sql/tokens.h"
 
 namespace meshci::service {
 

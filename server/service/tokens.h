@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/token.h"
-#include "store/store.h"
+#include "common/core/token.h"
+#include "store/sql/store.h"
 
 namespace meshci::service {
 

@@ -1,4 +1,4 @@
-#include "service/web.h"
+#include "server/service/web.h"
 
 #include <curl/curl.h>
 

@@ -9,8 +9,8 @@
 #include <string>
 #include <vector>
 
-#include "service/config.h"
-#include "service/headers.h"
+#include "server/service/config.h"
+#include "server/service/headers.h"
 
 namespace meshci::service {
 

@@ -1,8 +1,8 @@
-#include "driver/baseline.h"
+#include "store/history/baseline.h"
 
 #include <algorithm>
 
-namespace meshci::driver {
+namespace meshci::history {
 namespace {
 
 constexpr std::size_t kGoodRuns = 5;
@@ -181,4 +181,4 @@ std::vector<Curve> phase_of_each(const std::vector<Curves>& runs, std::size_t ph
   return curves;
 }
 
-}  // namespace meshci::driver
+}  // namespace meshci::history

@@ -5,12 +5,12 @@
 #include <optional>
 #include <vector>
 
-#include "core/pipeline.h"
-#include "driver/job_setup.h"
-#include "regression/baseline.h"
-#include "store/store.h"
+#include "analysis/regression/baseline.h"
+#include "common/core/pipeline.h"
+#include "store/history/job_setup.h"
+#include "store/sql/store.h"
 
-namespace meshci::driver {
+namespace meshci::history {
 
 // The runs of a job, on one branch, that had its recipe, size and GPU.
 struct EarlierRuns {
@@ -33,4 +33,4 @@ std::vector<Curves> runs_around(const store::Store& store, const Pipeline& pipel
 
 std::vector<Curve> phase_of_each(const std::vector<Curves>& runs, std::size_t phase);
 
-}  // namespace meshci::driver
+}  // namespace meshci::history

@@ -1,17 +1,17 @@
-#include "driver/comparison.h"
+#include "store/history/comparison.h"
 
 #include <algorithm>
 
 #include <fmt/core.h>
 
-#include "driver/baseline.h"
-#include "logs/curve.h"
-#include "regression/curves.h"
-#include "regression/golden.h"
-#include "regression/headroom.h"
-#include "regression/phases.h"
+#include "analysis/regression/curves.h"
+#include "analysis/regression/golden.h"
+#include "analysis/regression/headroom.h"
+#include "analysis/regression/phases.h"
+#include "common/logs/curve.h"
+#include "store/history/baseline.h"
 
-namespace meshci::driver {
+namespace meshci::history {
 namespace {
 
 constexpr int kNoiseRuns = 10;
@@ -255,4 +255,4 @@ std::optional<Finding> worse_than_run(const store::Store& store, const Pipeline&
   return regression::worse_than(known, now);
 }
 
-}  // namespace meshci::driver
+}  // namespace meshci::history

@@ -4,11 +4,11 @@
 
 #include <vector>
 
-#include "core/pipeline.h"
-#include "core/reference.h"
-#include "store/store.h"
+#include "common/core/pipeline.h"
+#include "common/core/reference.h"
+#include "store/sql/store.h"
 
-namespace meshci::driver {
+namespace meshci::history {
 
 // What each phase of any attempt of the job is compared with, or would be if it ran to its end.
 std::vector<Reference> references_of(const store::Store& store, const Pipeline& pipeline, const Job& job,
@@ -23,4 +23,4 @@ std::vector<Finding> compare_attempt(const store::Store& store, const Pipeline& 
 std::optional<Finding> worse_than_run(const store::Store& store, const Pipeline& pipeline, const Job& job,
                                       const Work& work, const Attempt& then);
 
-}  // namespace meshci::driver
+}  // namespace meshci::history

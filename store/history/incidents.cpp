@@ -1,12 +1,12 @@
-#include "driver/incidents.h"
+#include "store/history/incidents.h"
 
 #include <algorithm>
 
-#include "driver/bisection_goal.h"
-#include "driver/triage.h"
-#include "triage/incidents.h"
+#include "analysis/triage/files.h"
+#include "analysis/triage/incidents.h"
+#include "store/history/bisections.h"
 
-namespace meshci::driver {
+namespace meshci::history {
 namespace {
 
 void name_culprits(Incident& incident, const std::string& project, const std::vector<Bisection>& bisections) {
@@ -70,7 +70,8 @@ std::vector<Incident> incidents_after(const store::Store& store, std::int64_t pi
     }
     triage::find_shared_settings(incident, is_older ? older : history,
                                  [&](std::int64_t job_id) -> const triage::Settings& {
-                                   if (!read.contains(job_id)) read[job_id] = settings_of(store.work_of(job_id));
+                                   if (!read.contains(job_id))
+                                     read[job_id] = triage::settings_of(store.work_of(job_id));
                                    return read[job_id];
                                  });
   }
@@ -88,4 +89,4 @@ void keep_ledger(store::Store& store, const Pipeline& pipeline) {
   });
 }
 
-}  // namespace meshci::driver
+}  // namespace meshci::history

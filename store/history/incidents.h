@@ -2,10 +2,10 @@
 
 #include <vector>
 
-#include "core/incident.h"
-#include "store/store.h"
+#include "common/core/incident.h"
+#include "store/sql/store.h"
 
-namespace meshci::driver {
+namespace meshci::history {
 
 enum class IncidentsOf {
   pipeline,  // Those that it saw, or fixed.
@@ -20,4 +20,4 @@ std::vector<Incident> incidents_after(const store::Store& store, std::int64_t pi
 // For a pipeline whose jobs have all ended. The next one's incidents then cost only what that one holds.
 void keep_ledger(store::Store& store, const Pipeline& pipeline);
 
-}  // namespace meshci::driver
+}  // namespace meshci::history

@@ -1,4 +1,4 @@
-#include "driver/job_setup.h"
+#include "store/history/job_setup.h"
 
 #include <algorithm>
 #include <array>
@@ -8,9 +8,9 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "driver/triage.h"
+#include "analysis/triage/files.h"
 
-namespace meshci::driver {
+namespace meshci::history {
 namespace {
 
 // Automodel's launchers are told these, and train the same whatever they are.
@@ -20,14 +20,14 @@ constexpr std::array<std::string_view, 4> kLabelVariables{"CI_JOB_STAGE", "KNOWN
 // time limit or a tolerance cannot turn a red job green.
 triage::Settings training_settings(const JobSetup& setup, bool reads_config) {
   const Work& work = setup.plan.work;
-  triage::Settings settings = reads_config ? settings_of(work, Lists::joined) : work.variables;
+  triage::Settings settings = reads_config ? triage::settings_of(work, triage::Lists::joined) : work.variables;
   std::erase_if(settings, [](const auto& one) {
     return one.first.starts_with("ci.") || std::ranges::count(kLabelVariables, one.first) > 0;
   });
   settings["ci.command"] = work.command;
   settings["ci.launcher"] = name_of(work.launcher);
   for (const PhaseConfig& phase : work.later_configs) {
-    for (const auto& [key, value] : settings_of({.config = phase.config}, Lists::joined)) {
+    for (const auto& [key, value] : triage::settings_of({.config = phase.config}, triage::Lists::joined)) {
       if (!key.starts_with("ci.")) settings[key] += "\n" + value;
     }
   }
@@ -85,4 +85,4 @@ std::optional<Restart> change_between(const JobSetup& earlier, const JobSetup& l
   return restart;
 }
 
-}  // namespace meshci::driver
+}  // namespace meshci::history

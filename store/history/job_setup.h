@@ -5,10 +5,10 @@
 #include <optional>
 #include <string>
 
-#include "core/plan.h"
-#include "core/step.h"
+#include "common/core/plan.h"
+#include "common/core/step.h"
 
-namespace meshci::driver {
+namespace meshci::history {
 
 struct JobSetup {
   PlannedJob plan;             // With its work.
@@ -25,4 +25,4 @@ struct Restart {
 
 std::optional<Restart> change_between(const JobSetup& earlier, const JobSetup& later);
 
-}  // namespace meshci::driver
+}  // namespace meshci::history

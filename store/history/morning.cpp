@@ -1,16 +1,16 @@
-#include "driver/morning.h"
+#include "store/history/morning.h"
 
 #include <algorithm>
 
 #include <fmt/core.h>
 
-#include "driver/incidents.h"
-#include "driver/review.h"
-#include "driver/shifts.h"
-#include "driver/trials.h"
-#include "regression/flaky.h"
+#include "analysis/regression/flaky.h"
+#include "store/history/incidents.h"
+#include "store/history/recovery.h"
+#include "store/history/review.h"
+#include "store/history/shifts.h"
 
-namespace meshci::driver {
+namespace meshci::history {
 namespace {
 
 constexpr std::chrono::days kExpiryNotice{3};
@@ -142,9 +142,9 @@ void add_remarks(const Job& job, const Review& review, const std::set<std::pair<
   if (!remark.messages.empty()) morning.differing.push_back(std::move(remark));
 }
 
-void add_convalescents(const store::Store& store, Morning& morning) {
+void add_quarantined_jobs(const store::Store& store, Morning& morning) {
   const Pipeline& pipeline = morning.pipeline;
-  for (Convalescent& one : convalescents_after(store, pipeline)) {
+  for (QuarantinedJob& one : quarantined_jobs_after(store, pipeline)) {
     if (one.passes >= one.passes_needed) {
       morning.ready_to_enable.push_back(std::move(one));
     } else if (one.quarantine && one.quarantine->expires_at < pipeline.created_at + kExpiryNotice) {
@@ -199,10 +199,10 @@ Morning morning_after(const store::Store& store, Pipeline pipeline, const std::o
   const auto listed = morning.pipeline.source.makes_history() ? add_shifts(store, owner, morning)
                                                               : std::set<std::pair<std::string, std::string>>();
   for (const Job& job : morning.pipeline.jobs) add_remarks(job, review, listed, morning);
-  add_convalescents(store, morning);
+  add_quarantined_jobs(store, morning);
   // A quarantine's owner need not be the recipe's, so this comes last.
   if (owner) keep_only_owner(*owner, morning);
   return morning;
 }
 
-}  // namespace meshci::driver
+}  // namespace meshci::history

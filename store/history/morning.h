@@ -3,10 +3,10 @@
 #include <optional>
 #include <string>
 
-#include "core/morning.h"
-#include "store/store.h"
+#include "common/core/morning.h"
+#include "store/sql/store.h"
 
-namespace meshci::driver {
+namespace meshci::history {
 
 // With an owner, only what is theirs.
 Morning morning_after(const store::Store& store, Pipeline pipeline, const std::optional<std::string>& owner);
@@ -16,4 +16,4 @@ Incident narrowed(Incident incident, const std::vector<const Job*>& jobs);
 
 void keep_only_owner(const std::string& owner, Morning& morning);
 
-}  // namespace meshci::driver
+}  // namespace meshci::history

@@ -1,11 +1,11 @@
-#include "driver/overtaken.h"
+#include "store/history/overtaken.h"
 
 #include <algorithm>
 
-#include "driver/morning.h"
-#include "driver/shifts.h"
+#include "store/history/morning.h"
+#include "store/history/shifts.h"
 
-namespace meshci::driver {
+namespace meshci::history {
 namespace {
 
 // What the runs after one pipeline say of its jobs.
@@ -108,4 +108,4 @@ void update_if_overtaken(const store::Store& store, Morning& morning) {
   std::erase_if(morning.regressed, [&](const Shift& one) { return later.is_undone(one); });
 }
 
-}  // namespace meshci::driver
+}  // namespace meshci::history

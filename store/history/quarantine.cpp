@@ -1,14 +1,14 @@
-#include "driver/quarantine.h"
+#include "store/history/quarantine.h"
 
 #include <algorithm>
 #include <cmath>
 
 #include <fmt/core.h>
 
-#include "driver/comparison.h"
-#include "regression/golden.h"
+#include "analysis/regression/golden.h"
+#include "store/history/comparison.h"
 
-namespace meshci::driver {
+namespace meshci::history {
 namespace {
 
 std::vector<Finding> wrong_numbers_among(std::vector<Finding> findings) {
@@ -113,4 +113,4 @@ Result<Time> quarantine_end(const std::string& until, int days, Time now) {
       {.message = fmt::format("the last day is '{}', which is not a day", until), .fix = "write it as YYYY-MM-DD"});
 }
 
-}  // namespace meshci::driver
+}  // namespace meshci::history

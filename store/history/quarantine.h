@@ -1,9 +1,9 @@
 #pragma once
 
-#include "core/pipeline.h"
-#include "store/store.h"
+#include "common/core/pipeline.h"
+#include "store/sql/store.h"
 
-namespace meshci::driver {
+namespace meshci::history {
 
 // Covers the way in which this job last failed in this pipeline. `asked` has the reason, link, schedule and expiry, and
 // an owner unless it is to be the recipe's.
@@ -22,4 +22,4 @@ constexpr int kQuarantineDays = 14;
 // The end of the day `until`, in UTC, or if that is empty so many days from now.
 Result<Time> quarantine_end(const std::string& until, int days, Time now);
 
-}  // namespace meshci::driver
+}  // namespace meshci::history

@@ -1,22 +1,22 @@
-#include "driver/review.h"
+#include "store/history/review.h"
 
 #include <algorithm>
 
 #include <fmt/core.h>
 
-#include "driver/incidents.h"
-#include "driver/triage.h"
-#include "regression/contrast.h"
-#include "regression/flaky.h"
-#include "store/overview.h"
+#include "analysis/regression/contrast.h"
+#include "analysis/regression/flaky.h"
+#include "analysis/triage/files.h"
+#include "store/history/incidents.h"
+#include "store/sql/overview.h"
 
-namespace meshci::driver {
+namespace meshci::history {
 namespace {
 
 regression::Surroundings surroundings_of(const store::Store& store, const JobAt& at) {
   const Attempt& attempt = *at.job.last_attempt();
   const Work work = store.work_of(at.job.id);
-  triage::Settings settings = settings_of(work, Lists::joined);
+  triage::Settings settings = triage::settings_of(work, triage::Lists::joined);
   settings["ci.nodes"] = std::to_string(at.job.plan.nodes);
   settings["ci.nproc_per_node"] = std::to_string(at.job.plan.gpus_per_node);
   settings["ci.time"] = to_short_text(at.job.plan.time_limit);
@@ -95,4 +95,4 @@ std::vector<Flakiness> flaky_jobs(const store::Store& store, const Pipeline& pip
   return all;
 }
 
-}  // namespace meshci::driver
+}  // namespace meshci::history

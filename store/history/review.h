@@ -4,10 +4,10 @@
 
 #include <optional>
 
-#include "core/history.h"
-#include "store/store.h"
+#include "common/core/history.h"
+#include "store/sql/store.h"
 
-namespace meshci::driver {
+namespace meshci::history {
 
 Review review_of(const store::Store& store, const Pipeline& pipeline);
 Review review_of_jobs(const store::Store& store, const Pipeline& pipeline);  // Without its incidents.
@@ -30,4 +30,4 @@ std::optional<Flakiness> flakiness_of(const store::Store& store, store::RunQuery
 // Those of a pipeline's jobs, the worst first, as they stood when the next run of its branch and scope began.
 std::vector<Flakiness> flaky_jobs(const store::Store& store, const Pipeline& pipeline);
 
-}  // namespace meshci::driver
+}  // namespace meshci::history

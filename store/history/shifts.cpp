@@ -1,12 +1,12 @@
-#include "driver/shifts.h"
+#include "store/history/shifts.h"
 
 #include <algorithm>
 
-#include "driver/bisection_goal.h"
-#include "driver/review.h"
-#include "regression/shifts.h"
+#include "analysis/regression/shifts.h"
+#include "store/history/bisections.h"
+#include "store/history/review.h"
 
-namespace meshci::driver {
+namespace meshci::history {
 namespace {
 
 std::optional<Culprit> culprit_of(const Shift& shift, const Pipeline& pipeline,
@@ -55,4 +55,4 @@ void explain(const store::Store& store, const Pipeline& pipeline, Shift& shift) 
   if (before && after) shift.contrast = contrast_between(store, {*before, shift.from}, {*after, shift.to});
 }
 
-}  // namespace meshci::driver
+}  // namespace meshci::history

@@ -2,10 +2,10 @@
 
 #include <vector>
 
-#include "core/history.h"
-#include "store/store.h"
+#include "common/core/history.h"
+#include "store/sql/store.h"
 
-namespace meshci::driver {
+namespace meshci::history {
 
 // How many of a metric's latest runs a night looks at, so that a night costs the same however long the history is.
 constexpr int kRecentRuns = 120;
@@ -16,4 +16,4 @@ std::vector<Shift> shifts_up_to(const store::Store& store, const Pipeline& pipel
 // Adds what changed between its two runs.
 void explain(const store::Store& store, const Pipeline& pipeline, Shift& shift);
 
-}  // namespace meshci::driver
+}  // namespace meshci::history

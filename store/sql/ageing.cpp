@@ -1,4 +1,4 @@
-#include "store/ageing.h"
+#include "store/sql/ageing.h"
 
 namespace meshci::store {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "store/store.h"
+#include "store/sql/store.h"
 
 namespace meshci::store {
 

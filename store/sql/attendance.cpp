@@ -1,4 +1,4 @@
-#include "store/attendance.h"
+#include "store/sql/attendance.h"
 
 #include <fcntl.h>
 

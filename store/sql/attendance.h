@@ -5,8 +5,8 @@
 
 #include <cstdint>
 
-#include "platform/descriptor.h"
-#include "store/state_dir.h"
+#include "common/platform/descriptor.h"
+#include "store/sql/state_dir.h"
 
 namespace meshci::store {
 

@@ -1,12 +1,12 @@
-#include "store/backup.h"
+#include "store/sql/backup.h"
 
 #include <fcntl.h>
 
 #include <sqlite3.h>
 
-#include "platform/tree.h"
-#include "store/copies.h"
-#include "store/schema.h"
+#include "common/platform/tree.h"
+#include "store/sql/copies.h"
+#include "store/sql/schema.h"
 
 namespace meshci::store {
 namespace {

@@ -2,7 +2,7 @@
 
 // A backup is a state directory that holds only the database and the logs.
 
-#include "store/store.h"
+#include "store/sql/store.h"
 
 namespace meshci::store {
 

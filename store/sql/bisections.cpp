@@ -1,5 +1,5 @@
-#include "core/json.h"
-#include "store/store.h"
+#include "common/core/json.h"
+#include "store/sql/store.h"
 
 namespace meshci::store {
 

@@ -1,4 +1,4 @@
-#include "store/copies.h"
+#include "store/sql/copies.h"
 
 namespace meshci::store {
 namespace {

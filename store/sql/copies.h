@@ -6,8 +6,8 @@
 #include <optional>
 #include <string>
 
-#include "store/database.h"
-#include "store/state_dir.h"
+#include "store/sql/database.h"
+#include "store/sql/state_dir.h"
 
 namespace meshci::store {
 

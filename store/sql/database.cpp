@@ -1,4 +1,4 @@
-#include "store/database.h"
+#include "store/sql/database.h"
 
 #include <cmath>
 #include <limits>
@@ -6,7 +6,7 @@
 #include <fmt/core.h>
 #include <sqlite3.h>
 
-#include "store/spare_statements.h"
+#include "store/sql/spare_statements.h"
 
 namespace meshci::store {
 namespace {

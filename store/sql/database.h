@@ -9,10 +9,10 @@
 #include <string_view>
 #include <vector>
 
-#include "core/error.h"
-#include "core/names.h"
-#include "core/time.h"
-#include "platform/files.h"
+#include "common/core/error.h"
+#include "common/core/names.h"
+#include "common/core/time.h"
+#include "common/platform/files.h"
 
 struct sqlite3;
 struct sqlite3_stmt;

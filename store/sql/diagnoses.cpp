@@ -1,7 +1,7 @@
 #include <set>
 
-#include "core/json.h"
-#include "store/store.h"
+#include "common/core/json.h"
+#include "store/sql/store.h"
 
 namespace meshci::store {
 namespace {

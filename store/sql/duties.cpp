@@ -1,4 +1,4 @@
-#include "store/duties.h"
+#include "store/sql/duties.h"
 
 namespace meshci::store {
 

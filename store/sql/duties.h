@@ -3,7 +3,7 @@
 #include <set>
 #include <vector>
 
-#include "store/store.h"
+#include "store/sql/store.h"
 
 namespace meshci::store {
 

@@ -1,4 +1,4 @@
-#include "store/listings.h"
+#include "store/sql/listings.h"
 
 namespace meshci::store {
 

@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
-#include "core/json.h"
-#include "store/store.h"
+#include "common/core/json.h"
+#include "store/sql/store.h"
 
 namespace meshci::store {
 namespace {

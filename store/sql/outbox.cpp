@@ -1,4 +1,4 @@
-#include "store/outbox.h"
+#include "store/sql/outbox.h"
 
 namespace meshci::store {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <vector>
 
-#include "core/task.h"
-#include "store/store.h"
+#include "common/core/task.h"
+#include "store/sql/store.h"
 
 namespace meshci::store {
 

@@ -1,4 +1,4 @@
-#include "store/overview.h"
+#include "store/sql/overview.h"
 
 #include <algorithm>
 

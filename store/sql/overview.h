@@ -4,7 +4,7 @@
 #include <set>
 #include <vector>
 
-#include "store/store.h"
+#include "store/sql/store.h"
 
 namespace meshci::store {
 

@@ -2,12 +2,12 @@
 
 #include <fmt/core.h>
 
-#include "core/json.h"
-#include "platform/clock.h"
-#include "store/attendance.h"
-#include "store/copies.h"
-#include "store/position.h"
-#include "store/store.h"
+#include "common/core/json.h"
+#include "common/platform/clock.h"
+#include "store/sql/attendance.h"
+#include "store/sql/copies.h"
+#include "store/sql/position.h"
+#include "store/sql/store.h"
 
 namespace meshci::store {
 namespace {

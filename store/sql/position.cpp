@@ -1,10 +1,10 @@
-#include "store/position.h"
+#include "store/sql/position.h"
 
 #include <algorithm>
 #include <set>
 
-#include "platform/git.h"
-#include "platform/git_history.h"
+#include "common/platform/git.h"
+#include "common/platform/git_history.h"
 
 namespace meshci::store {
 namespace {

@@ -5,8 +5,8 @@
 
 #include <optional>
 
-#include "core/pipeline.h"
-#include "store/database.h"
+#include "common/core/pipeline.h"
+#include "store/sql/database.h"
 
 namespace meshci::store {
 

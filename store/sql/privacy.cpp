@@ -1,11 +1,11 @@
-#include "store/privacy.h"
+#include "store/sql/privacy.h"
 
 #include <sys/stat.h>
 
 #include <algorithm>
 #include <cerrno>
 
-#include "platform/folder.h"
+#include "common/platform/folder.h"
 
 namespace meshci::store {
 namespace {

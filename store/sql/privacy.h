@@ -1,6 +1,6 @@
 #pragma once
 
-#include "store/state_dir.h"
+#include "store/sql/state_dir.h"
 
 namespace meshci::store {
 

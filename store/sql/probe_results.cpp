@@ -1,6 +1,6 @@
 #include <fmt/core.h>
 
-#include "store/store.h"
+#include "store/sql/store.h"
 
 namespace meshci::store {
 namespace {

@@ -1,4 +1,4 @@
-#include "store/retention.h"
+#include "store/sql/retention.h"
 
 namespace meshci::store {
 

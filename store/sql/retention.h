@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "store/store.h"
+#include "store/sql/store.h"
 
 namespace meshci::store {
 

@@ -1,4 +1,4 @@
-#include "store/schema.h"
+#include "store/sql/schema.h"
 
 #include <fmt/core.h>
 
@@ -8,7 +8,7 @@ namespace {
 constexpr int kApplicationId = 0x6D657368;  // "mesh"
 
 // A released migration is never edited: a change is a new entry. Times are microseconds since 1970, in UTC. Columns
-// marked JSON hold the forms of core/json.h.
+// marked JSON hold the forms of common/core/json.h.
 constexpr std::string_view kMigrations[] = {R"sql(
 CREATE TABLE pipelines (
   id                  INTEGER PRIMARY KEY AUTOINCREMENT,

@@ -3,8 +3,8 @@
 #include <span>
 #include <string_view>
 
-#include "core/error.h"
-#include "store/database.h"
+#include "common/core/error.h"
+#include "store/sql/database.h"
 
 namespace meshci::store {
 

@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "store/store.h"
+#include "store/sql/store.h"
 
 namespace meshci::store {
 namespace {

@@ -1,4 +1,4 @@
-#include "store/spare_statements.h"
+#include "store/sql/spare_statements.h"
 
 #include <map>
 #include <mutex>
@@ -12,11 +12,11 @@ namespace {
 constexpr std::size_t kMostSpares = 200;
 
 // A key is its statement's own text.
-using Shelf = std::unordered_map<std::string_view, sqlite3_stmt*>;
+using ResponseCache = std::unordered_map<std::string_view, sqlite3_stmt*>;
 
 struct Shelves {
   std::mutex mutex;
-  std::map<sqlite3*, Shelf> by_connection;
+  std::map<sqlite3*, ResponseCache> by_connection;
 };
 
 Shelves& shelves() {

@@ -1,4 +1,4 @@
-#include "store/state_dir.h"
+#include "store/sql/state_dir.h"
 
 #include <cerrno>
 #include <cstdlib>
@@ -7,9 +7,9 @@
 #include <fmt/core.h>
 #include <sqlite3.h>
 
-#include "platform/tree.h"
-#include "store/privacy.h"
-#include "store/schema.h"
+#include "common/platform/tree.h"
+#include "store/sql/privacy.h"
+#include "store/sql/schema.h"
 
 namespace meshci::store {
 namespace {

@@ -2,10 +2,10 @@
 
 #include <string>
 
-#include "core/error.h"
-#include "core/pipeline.h"
-#include "platform/files.h"
-#include "store/database.h"
+#include "common/core/error.h"
+#include "common/core/pipeline.h"
+#include "common/platform/files.h"
+#include "store/sql/database.h"
 
 namespace meshci::store {
 

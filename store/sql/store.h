@@ -6,14 +6,14 @@
 #include <optional>
 #include <vector>
 
-#include "core/event.h"
-#include "core/history.h"
-#include "core/ledger.h"
-#include "core/log_frame.h"
-#include "core/node_report.h"
-#include "core/pace.h"
-#include "core/pipeline.h"
-#include "store/state_dir.h"
+#include "common/core/event.h"
+#include "common/core/history.h"
+#include "common/core/ledger.h"
+#include "common/core/log_frame.h"
+#include "common/core/node_report.h"
+#include "common/core/pace.h"
+#include "common/core/pipeline.h"
+#include "store/sql/state_dir.h"
 
 namespace meshci::store {
 

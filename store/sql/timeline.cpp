@@ -1,4 +1,4 @@
-#include "store/store.h"
+#include "store/sql/store.h"
 
 namespace meshci::store {
 namespace {

@@ -1,4 +1,4 @@
-#include "store/tokens.h"
+#include "store/sql/tokens.h"
 
 namespace meshci::store {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <vector>
 
-#include "core/token.h"
-#include "store/store.h"
+#include "common/core/token.h"
+#include "store/sql/store.h"
 
 namespace meshci::store {
 

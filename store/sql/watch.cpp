@@ -1,8 +1,8 @@
-#include "store/watch.h"
+#include "store/sql/watch.h"
 
 #include <algorithm>
 
-#include "store/listings.h"
+#include "store/sql/listings.h"
 
 namespace meshci::store {
 

@@ -2,11 +2,11 @@
 
 #include <gtest/gtest.h>
 
-#include "agent/interpreter.h"
-#include "agent/named_pythons.h"
-#include "agent/package_metadata.h"
-#include "agent/shell_state.h"
-#include "agent/shell_text.h"
+#include "agent/environment/interpreter.h"
+#include "agent/environment/named_pythons.h"
+#include "agent/environment/package_metadata.h"
+#include "agent/environment/shell_state.h"
+#include "agent/environment/shell_text.h"
 
 namespace meshci::agent {
 namespace {

@@ -2,11 +2,11 @@
 
 #include <gtest/gtest.h>
 
-#include "agent/health.h"
-#include "agent/kernel_log.h"
-#include "agent/last_lines.h"
-#include "agent/nvidia_smi.h"
-#include "agent/python_stack.h"
+#include "agent/health/health.h"
+#include "agent/health/kernel_log.h"
+#include "agent/health/nvidia_smi.h"
+#include "agent/observation/last_lines.h"
+#include "agent/observation/python_stack.h"
 
 namespace meshci::agent {
 namespace {

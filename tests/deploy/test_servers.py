@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 from harness import PATIENCE_S, ROOT, wait_for
-from service.served import AWAIT_GO, read_events
+from server.served import AWAIT_GO, read_events
 
 DEPLOY = ROOT / "deploy"
 

@@ -1,4 +1,4 @@
-"""The probes on a real framework, through probes/python/meshci_probes.py."""
+"""The probes on a real framework, through agent/python/meshci_probes.py."""
 
 import os
 import shutil
@@ -16,7 +16,7 @@ def computed(torch_path, tmp_path_factory):
         pytest.skip("needs transformers")
     folder = tmp_path_factory.mktemp("transformers")
     subprocess.run([PROBE, "ep-parity", "--write-inputs", folder / "inputs"], check=True)
-    variables = {"PYTHONPATH": str(ROOT / "probes/python"), "HF_HUB_OFFLINE": "1"}
+    variables = {"PYTHONPATH": str(ROOT / "agent/python"), "HF_HUB_OFFLINE": "1"}
     subprocess.run(
         [python, Path(__file__).with_name("with_transformers.py"), folder], env=os.environ | variables, check=True
     )

@@ -3,11 +3,11 @@
 #include <cassert>
 #include <set>
 
+#include "common/yaml/yaml.h"
 #include "recipes/declare_nodes.h"
 #include "recipes/resolution.h"
 #include "recipes/scope.h"
-#include "recipes/yaml.h"
-#include "scheduler/planner.h"
+#include "scheduler/policy/planner.h"
 #include "tests/scratch.h"
 
 namespace meshci::recipes {
@@ -26,7 +26,7 @@ void check_plan(const Project& project, const std::string& path) {
   auto contents = read_scope(project, "nightly");
   if (!contents) return;
   std::set<std::string> names;
-  for (const PlannedJob& job : scheduler::make_plan("p", "nightly", std::move(*contents), project.clusters).jobs) {
+  for (const PlannedJob& job : policy::make_plan("p", "nightly", std::move(*contents), project.clusters).jobs) {
     assert(names.insert(job.name).second && job.nodes >= 1 && job.gpus_per_node >= 1);
     for (const Problem& problem : job.problems) assert(problem.line >= 1 && !problem.fix.empty());
   }

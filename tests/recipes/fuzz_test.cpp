@@ -4,7 +4,7 @@
 
 #include <gtest/gtest.h>
 
-#include "platform/files.h"
+#include "common/platform/files.h"
 #include "tests/recipes/fuzz_target.h"
 
 namespace meshci::recipes {

@@ -2,7 +2,7 @@
 
 #include <gtest/gtest.h>
 
-#include "recipes/yaml.h"
+#include "common/yaml/yaml.h"
 #include "tests/scratch.h"
 
 namespace meshci::recipes {

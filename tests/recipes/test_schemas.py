@@ -8,7 +8,7 @@ import pytest
 import yaml
 from harness import ROOT
 
-SCHEMAS = {path.name: json.loads(path.read_text()) for path in (ROOT / "schemas").iterdir()}
+SCHEMAS = {path.name: json.loads(path.read_text()) for path in (ROOT / "recipes/schemas").iterdir()}
 
 
 def is_valid(name, document):

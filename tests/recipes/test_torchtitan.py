@@ -6,7 +6,7 @@ import sqlite3
 
 import pytest
 from harness import blame, problems
-from regression.training import findings
+from training import findings
 
 BASE = "[job]\ndescription = 'x'\n[training]\nlocal_batch_size = 8\n[parallelism]\ntensor_parallel_degree = 1\n"
 LAUNCHER = '#!/bin/sh\necho "$CONFIG_FILE$MODULE $CONFIG|$NGPU|$LOG_RANK|$*" | sed "s|$MESHCI_OUTPUT_DIR|OUT|g"\n'

@@ -9,7 +9,7 @@ import uuid
 from urllib.parse import parse_qs, urlsplit
 
 import pytest
-from service.served import Peer
+from server.served import Peer
 
 TOKEN, SECRET = "provider-token", "webhook-secret"
 USERS = {"meshci-bot": 1, "maintainer": 2, "writer": 3, "stranger": 4}

@@ -13,8 +13,8 @@ from pathlib import Path
 
 import harness
 from harness import Project, wait_for
-from regression.training import add_job, commit_with, curve
-from service.served import AWAIT_GO, Service
+from server.served import AWAIT_GO, Service
+from training import add_job, commit_with, curve
 
 # Paths are stored, so they should say nothing of whoever made the fixture.
 SCRATCH = Path("/tmp/meshci-release")

@@ -1,8 +1,8 @@
-#include "regression/series/drift.h"
+#include "analysis/regression/series/drift.h"
 
 #include <cmath>
 
-#include "regression/series/steps.h"
+#include "analysis/regression/series/steps.h"
 
 namespace meshci::regression {
 namespace {

@@ -3,8 +3,8 @@
 #include <span>
 #include <vector>
 
-#include "core/change.h"
-#include "regression/series/pieces.h"
+#include "analysis/regression/series/pieces.h"
+#include "common/core/change.h"
 
 namespace meshci::regression {
 

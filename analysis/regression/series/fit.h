@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include "regression/series/series.h"
+#include "analysis/regression/series/series.h"
 
 namespace meshci::regression {
 

@@ -1,9 +1,9 @@
-#include "regression/series/noise.h"
+#include "analysis/regression/series/noise.h"
 
 #include <cmath>
 #include <numbers>
 
-#include "regression/series/quantum.h"
+#include "analysis/regression/series/quantum.h"
 
 namespace meshci::regression {
 namespace {

@@ -1,9 +1,9 @@
-#include "regression/series/pieces.h"
+#include "analysis/regression/series/pieces.h"
 
 #include <cmath>
 #include <limits>
 
-#include "regression/series/stairs.h"
+#include "analysis/regression/series/stairs.h"
 
 namespace meshci::regression {
 namespace {

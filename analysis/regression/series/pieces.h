@@ -3,8 +3,8 @@
 #include <span>
 #include <vector>
 
-#include "regression/series/fit.h"
-#include "regression/series/series.h"
+#include "analysis/regression/series/fit.h"
+#include "analysis/regression/series/series.h"
 
 namespace meshci::regression {
 

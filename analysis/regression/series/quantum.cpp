@@ -1,4 +1,4 @@
-#include "regression/series/quantum.h"
+#include "analysis/regression/series/quantum.h"
 
 #include <algorithm>
 #include <cmath>

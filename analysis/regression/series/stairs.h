@@ -3,7 +3,7 @@
 #include <span>
 #include <vector>
 
-#include "regression/series/series.h"
+#include "analysis/regression/series/series.h"
 
 namespace meshci::regression {
 

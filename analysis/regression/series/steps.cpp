@@ -1,4 +1,4 @@
-#include "regression/series/steps.h"
+#include "analysis/regression/series/steps.h"
 
 #include <cmath>
 

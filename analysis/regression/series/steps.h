@@ -2,8 +2,8 @@
 
 #include <optional>
 
-#include "core/change.h"
-#include "regression/series/pieces.h"
+#include "analysis/regression/series/pieces.h"
+#include "common/core/change.h"
 
 namespace meshci::regression {
 

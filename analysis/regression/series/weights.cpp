@@ -1,4 +1,4 @@
-#include "regression/series/weights.h"
+#include "analysis/regression/series/weights.h"
 
 #include <cmath>
 #include <utility>

@@ -3,8 +3,8 @@
 #include <span>
 #include <vector>
 
-#include "regression/series/series.h"
-#include "regression/series/stairs.h"
+#include "analysis/regression/series/series.h"
+#include "analysis/regression/series/stairs.h"
 
 namespace meshci::regression {
 

@@ -1,11 +1,11 @@
-#include "triage/blame.h"
+#include "analysis/triage/cause/blame.h"
 
 #include <algorithm>
 #include <csignal>
 #include <set>
 
-#include "triage/root_cause.h"
-#include "triage/signature.h"
+#include "analysis/triage/cause/root_cause.h"
+#include "analysis/triage/summary/signature.h"
 
 namespace meshci::triage {
 namespace {

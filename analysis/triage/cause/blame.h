@@ -4,7 +4,7 @@
 
 #include <vector>
 
-#include "triage/episode.h"
+#include "analysis/triage/cause/episode.h"
 
 namespace meshci::triage {
 

@@ -1,4 +1,4 @@
-#include "triage/episode.h"
+#include "analysis/triage/cause/episode.h"
 
 #include <algorithm>
 #include <csignal>

@@ -4,8 +4,8 @@
 
 #include <vector>
 
-#include "triage/clue.h"
-#include "triage/scanner.h"
+#include "analysis/triage/scan/clue.h"
+#include "analysis/triage/scan/scanner.h"
 
 namespace meshci::triage {
 

@@ -1,13 +1,13 @@
-#include "triage/hidden_failure.h"
+#include "analysis/triage/cause/hidden_failure.h"
 
 #include <algorithm>
 #include <csignal>
 #include <map>
 
-#include "logs/text.h"
-#include "triage/pattern.h"
-#include "triage/python_handlers.h"
-#include "triage/verdict.h"
+#include "analysis/triage/cause/python_handlers.h"
+#include "analysis/triage/diagnose.h"
+#include "analysis/triage/rules/pattern.h"
+#include "common/logs/text.h"
 
 namespace meshci::triage {
 namespace {

@@ -8,9 +8,9 @@
 #include <string>
 #include <vector>
 
-#include "triage/circumstances.h"
-#include "triage/clue.h"
-#include "triage/rules.h"
+#include "analysis/triage/rules/rules.h"
+#include "analysis/triage/scan/circumstances.h"
+#include "analysis/triage/scan/clue.h"
 
 namespace meshci::triage {
 

@@ -1,9 +1,9 @@
-#include "triage/python_handlers.h"
+#include "analysis/triage/cause/python_handlers.h"
 
 #include <string>
 #include <vector>
 
-#include "triage/pattern.h"
+#include "analysis/triage/rules/pattern.h"
 
 namespace meshci::triage {
 namespace {

@@ -1,4 +1,4 @@
-#include "triage/root_cause.h"
+#include "analysis/triage/cause/root_cause.h"
 
 #include <algorithm>
 #include <csignal>

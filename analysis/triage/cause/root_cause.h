@@ -2,7 +2,7 @@
 
 // The stage that weighs the clues of one episode against each other.
 
-#include "triage/episode.h"
+#include "analysis/triage/cause/episode.h"
 
 namespace meshci::triage {
 

@@ -1,4 +1,4 @@
-#include "triage/stall.h"
+#include "analysis/triage/cause/stall.h"
 
 #include <algorithm>
 #include <map>
@@ -8,9 +8,9 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "logs/rank_state.h"
-#include "logs/steps.h"
-#include "logs/text.h"
+#include "common/logs/rank_state.h"
+#include "common/logs/steps.h"
+#include "common/logs/text.h"
 
 namespace meshci::triage {
 namespace {

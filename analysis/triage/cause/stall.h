@@ -3,8 +3,8 @@
 #include <optional>
 #include <vector>
 
-#include "core/event.h"
-#include "triage/circumstances.h"
+#include "analysis/triage/scan/circumstances.h"
+#include "common/core/event.h"
 
 namespace meshci::triage {
 

@@ -1,11 +1,11 @@
-#include "triage/flight/blame.h"
+#include "analysis/triage/flight/blame.h"
 
 #include <algorithm>
 #include <set>
 
 #include <fmt/format.h>
 
-#include "triage/flight/phrases.h"
+#include "analysis/triage/flight/phrases.h"
 
 namespace meshci::triage::flight {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/diagnosis.h"
-#include "triage/flight/waits.h"
+#include "analysis/triage/flight/waits.h"
+#include "common/core/diagnosis.h"
 
 namespace meshci::triage::flight {
 

@@ -1,4 +1,4 @@
-#include "triage/flight/document.h"
+#include "analysis/triage/flight/document.h"
 
 #include <charconv>
 

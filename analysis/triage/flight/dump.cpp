@@ -1,11 +1,11 @@
-#include "triage/flight/dump.h"
+#include "analysis/triage/flight/dump.h"
 
 #include <algorithm>
 #include <span>
 
 #include <fmt/format.h>
 
-#include "triage/flight/entry.h"
+#include "analysis/triage/flight/entry.h"
 
 namespace meshci::triage::flight {
 namespace {

@@ -9,8 +9,8 @@
 #include <string>
 #include <vector>
 
-#include "core/error.h"
-#include "triage/flight/document.h"
+#include "analysis/triage/flight/document.h"
+#include "common/core/error.h"
 
 namespace meshci::triage::flight {
 

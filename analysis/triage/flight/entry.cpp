@@ -1,11 +1,11 @@
-#include "triage/flight/entry.h"
+#include "analysis/triage/flight/entry.h"
 
 #include <algorithm>
 
 #include <fmt/format.h>
 
-#include "triage/pattern.h"
-#include "triage/tracebacks.h"
+#include "analysis/triage/rules/pattern.h"
+#include "analysis/triage/scan/tracebacks.h"
 
 namespace meshci::triage::flight {
 namespace {

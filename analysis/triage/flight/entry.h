@@ -6,8 +6,8 @@
 #include <string>
 #include <string_view>
 
-#include "triage/flight/document.h"
-#include "triage/flight/dump.h"
+#include "analysis/triage/flight/document.h"
+#include "analysis/triage/flight/dump.h"
 
 namespace meshci::triage::flight {
 

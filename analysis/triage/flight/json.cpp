@@ -1,4 +1,4 @@
-#include "triage/flight/json.h"
+#include "analysis/triage/flight/json.h"
 
 #include <utility>
 

@@ -2,8 +2,8 @@
 
 #include <string_view>
 
-#include "core/error.h"
-#include "triage/flight/document.h"
+#include "analysis/triage/flight/document.h"
+#include "common/core/error.h"
 
 namespace meshci::triage::flight {
 

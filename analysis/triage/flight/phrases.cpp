@@ -1,4 +1,4 @@
-#include "triage/flight/phrases.h"
+#include "analysis/triage/flight/phrases.h"
 
 #include <algorithm>
 

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "core/diagnosis.h"
-#include "triage/flight/waits.h"
+#include "analysis/triage/flight/waits.h"
+#include "common/core/diagnosis.h"
 
 namespace meshci::triage::flight {
 

@@ -1,4 +1,4 @@
-#include "triage/flight/pickle.h"
+#include "analysis/triage/flight/pickle.h"
 
 #include <algorithm>
 #include <array>

@@ -1,10 +1,10 @@
-#include "triage/flight/recorder.h"
+#include "analysis/triage/flight/recorder.h"
 
 #include <fmt/format.h>
 
-#include "triage/flight/blame.h"
-#include "triage/flight/json.h"
-#include "triage/flight/pickle.h"
+#include "analysis/triage/flight/blame.h"
+#include "analysis/triage/flight/json.h"
+#include "analysis/triage/flight/pickle.h"
 
 namespace meshci::triage {
 namespace {

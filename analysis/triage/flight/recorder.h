@@ -3,9 +3,9 @@
 #include <string>
 #include <string_view>
 
-#include "core/diagnosis.h"
-#include "core/error.h"
-#include "triage/flight/waits.h"
+#include "analysis/triage/flight/waits.h"
+#include "common/core/diagnosis.h"
+#include "common/core/error.h"
 
 namespace meshci::triage {
 

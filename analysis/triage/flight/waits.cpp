@@ -1,4 +1,4 @@
-#include "triage/flight/waits.h"
+#include "analysis/triage/flight/waits.h"
 
 #include <algorithm>
 #include <functional>

@@ -5,7 +5,7 @@
 #include <map>
 #include <vector>
 
-#include "triage/flight/dump.h"
+#include "analysis/triage/flight/dump.h"
 
 namespace meshci::triage::flight {
 

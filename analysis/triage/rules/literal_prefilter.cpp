@@ -1,4 +1,4 @@
-#include "triage/sieve.h"
+#include "analysis/triage/rules/literal_prefilter.h"
 
 #include <hs.h>
 
@@ -10,7 +10,7 @@
 #include <re2/filtered_re2.h>
 #include <re2/re2.h>
 
-#include "core/error.h"
+#include "common/core/error.h"
 
 namespace meshci::triage {
 
@@ -43,7 +43,7 @@ std::optional<std::vector<std::string>> words_needed_by(const std::string& patte
   return needed;
 }
 
-struct Sieve::Database {
+struct LiteralPrefilter::Database {
   using Scratch = std::unique_ptr<hs_scratch_t, decltype(&hs_free_scratch)>;
 
   // Each search needs one to itself.
@@ -70,7 +70,7 @@ struct Sieve::Database {
   std::mutex lending;
 };
 
-Sieve::Sieve(const std::vector<Word>& words) : database_(std::make_unique<Database>()) {
+LiteralPrefilter::LiteralPrefilter(const std::vector<Word>& words) : database_(std::make_unique<Database>()) {
   assert(!words.empty());
   std::vector<const char*> texts;
   std::vector<std::size_t> lengths;
@@ -90,9 +90,9 @@ Sieve::Sieve(const std::vector<Word>& words) : database_(std::make_unique<Databa
   }
 }
 
-Sieve::~Sieve() { hs_free_database(database_->compiled); }
+LiteralPrefilter::~LiteralPrefilter() { hs_free_database(database_->compiled); }
 
-std::vector<Sieve::Hit> Sieve::hits_in(std::string_view text) const {
+std::vector<LiteralPrefilter::Hit> LiteralPrefilter::hits_in(std::string_view text) const {
   std::vector<Hit> hits;
   if (text.empty()) return hits;
   const auto note = [](unsigned owner, unsigned long long /*start*/, unsigned long long end, unsigned /*flags*/,

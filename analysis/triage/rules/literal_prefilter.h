@@ -13,7 +13,7 @@ namespace meshci::triage {
 std::optional<std::vector<std::string>> words_needed_by(const std::string& pattern);
 
 // Looks for many words at once, ignoring case. It is far quicker than any pattern, and so decides which are tried.
-class Sieve {
+class LiteralPrefilter {
  public:
   struct Word {
     std::string text;
@@ -24,10 +24,10 @@ class Sieve {
     unsigned owner = 0;
   };
 
-  explicit Sieve(const std::vector<Word>& words);
-  Sieve(const Sieve&) = delete;
-  Sieve& operator=(const Sieve&) = delete;
-  ~Sieve();
+  explicit LiteralPrefilter(const std::vector<Word>& words);
+  LiteralPrefilter(const LiteralPrefilter&) = delete;
+  LiteralPrefilter& operator=(const LiteralPrefilter&) = delete;
+  ~LiteralPrefilter();
 
   // In the order in which they end. Several threads may ask at once.
   std::vector<Hit> hits_in(std::string_view text) const;

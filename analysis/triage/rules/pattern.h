@@ -6,7 +6,7 @@
 
 #include <re2/re2.h>
 
-#include "core/text.h"
+#include "common/core/text.h"
 
 namespace meshci::triage {
 

@@ -1,4 +1,4 @@
-#include "triage/rule_file.h"
+#include "analysis/triage/rules/rule_file.h"
 
 #include <algorithm>
 #include <set>

@@ -7,9 +7,9 @@
 #include <string>
 #include <vector>
 
-#include "core/diagnosis.h"
-#include "core/error.h"
-#include "core/names.h"
+#include "common/core/diagnosis.h"
+#include "common/core/error.h"
+#include "common/core/names.h"
 
 namespace meshci::triage {
 

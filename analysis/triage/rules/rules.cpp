@@ -1,4 +1,4 @@
-#include "triage/rules.h"
+#include "analysis/triage/rules/rules.h"
 
 #include <algorithm>
 #include <charconv>
@@ -9,8 +9,8 @@
 #include <fmt/ranges.h>
 #include <re2/re2.h>
 
-#include "triage/pattern.h"
-#include "triage/prefixes.h"
+#include "analysis/triage/rules/pattern.h"
+#include "analysis/triage/scan/prefixes.h"
 
 namespace meshci::triage {
 namespace {
@@ -88,7 +88,7 @@ class RuleBook::Matcher {
   std::optional<Match> first_match(std::string_view text, std::string_view frames, bool is_fatal) {
     std::call_once(prepared_, [this] { prepare(); });
     std::vector<unsigned> candidates = wordless_;
-    for (const Sieve::Hit& hit : sieve_->hits_in(text)) candidates.push_back(hit.owner);
+    for (const LiteralPrefilter::Hit& hit : prefilter_->hits_in(text)) candidates.push_back(hit.owner);
     std::ranges::sort(candidates);
     candidates.erase(std::unique(candidates.begin(), candidates.end()), candidates.end());
     for (const unsigned index : candidates) {
@@ -100,15 +100,15 @@ class RuleBook::Matcher {
     return std::nullopt;
   }
 
-  std::optional<std::vector<Sieve::Word>> alarm_words() {
+  std::optional<std::vector<LiteralPrefilter::Word>> alarm_words() {
     std::call_once(prepared_, [this] { prepare(); });
     const auto is_alarming = [&](unsigned index) {
       const Role role = entries_[index].rule.role;
       return role != Role::noise && role != Role::success;
     };
     if (std::ranges::any_of(wordless_, is_alarming)) return std::nullopt;
-    std::vector<Sieve::Word> words;
-    std::ranges::copy_if(words_, std::back_inserter(words), is_alarming, &Sieve::Word::owner);
+    std::vector<LiteralPrefilter::Word> words;
+    std::ranges::copy_if(words_, std::back_inserter(words), is_alarming, &LiteralPrefilter::Word::owner);
     return words;
   }
 
@@ -148,16 +148,16 @@ class RuleBook::Matcher {
         for (const std::string& word : needed.value_or(std::vector<std::string>())) words_.push_back({word, index});
       }
     }
-    sieve_.emplace(words_);
+    prefilter_.emplace(words_);
   }
 
   const std::vector<Rule>& rules_;
   Reach reach_;
   std::once_flag prepared_;
   std::deque<Entry> entries_;
-  std::vector<Sieve::Word> words_;
+  std::vector<LiteralPrefilter::Word> words_;
   std::vector<unsigned> wordless_;  // These are tried on every line.
-  std::optional<Sieve> sieve_;
+  std::optional<LiteralPrefilter> prefilter_;
 };
 
 const RuleBook& RuleBook::built_in() {
@@ -216,6 +216,6 @@ const Rule* RuleBook::rule_for_example(const Rule& rule, std::string_view exampl
   return found->rule;
 }
 
-std::optional<std::vector<Sieve::Word>> RuleBook::alarm_words() const { return lines_->alarm_words(); }
+std::optional<std::vector<LiteralPrefilter::Word>> RuleBook::alarm_words() const { return lines_->alarm_words(); }
 
 }  // namespace meshci::triage

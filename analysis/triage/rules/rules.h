@@ -7,9 +7,9 @@
 #include <string_view>
 #include <vector>
 
-#include "logs/steps.h"
-#include "triage/rule_file.h"
-#include "triage/sieve.h"
+#include "analysis/triage/rules/literal_prefilter.h"
+#include "analysis/triage/rules/rule_file.h"
+#include "common/logs/steps.h"
 
 namespace meshci::triage {
 
@@ -46,7 +46,7 @@ class RuleBook {
   const Rule* rule_for_example(const Rule& rule, std::string_view example) const;
 
   // An ordinary line that holds none of these is no sign of trouble. Nothing if some rule has no such words.
-  std::optional<std::vector<Sieve::Word>> alarm_words() const;
+  std::optional<std::vector<LiteralPrefilter::Word>> alarm_words() const;
 
   const logs::StepReader& steps() const { return steps_; }
   const std::vector<Rule>& rules() const { return file_.rules; }

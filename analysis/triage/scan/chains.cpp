@@ -1,8 +1,8 @@
-#include "triage/chains.h"
+#include "analysis/triage/scan/chains.h"
 
 #include <algorithm>
 
-#include "logs/text.h"
+#include "common/logs/text.h"
 
 namespace meshci::triage {
 namespace {

@@ -3,7 +3,7 @@
 // A wrapper, its inner error and the exceptions raised while handling them are one failure. These choose which part
 // names it.
 
-#include "triage/clue.h"
+#include "analysis/triage/scan/clue.h"
 
 namespace meshci::triage {
 

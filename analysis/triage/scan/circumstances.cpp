@@ -1,4 +1,4 @@
-#include "triage/circumstances.h"
+#include "analysis/triage/scan/circumstances.h"
 
 #include <algorithm>
 #include <csignal>
@@ -7,8 +7,8 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "logs/text.h"
-#include "triage/scanner.h"
+#include "analysis/triage/scan/scanner.h"
+#include "common/logs/text.h"
 
 namespace meshci::triage {
 namespace {

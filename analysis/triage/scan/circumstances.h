@@ -8,11 +8,11 @@
 #include <string>
 #include <vector>
 
-#include "core/diagnosis.h"
-#include "core/event.h"
-#include "core/finding.h"
-#include "logs/lines.h"
-#include "triage/settings.h"
+#include "analysis/triage/scan/settings.h"
+#include "common/core/diagnosis.h"
+#include "common/core/event.h"
+#include "common/core/finding.h"
+#include "common/logs/lines.h"
 
 namespace meshci::triage {
 

@@ -1,9 +1,9 @@
-#include "triage/clue.h"
+#include "analysis/triage/scan/clue.h"
 
 #include <algorithm>
 #include <csignal>
 
-#include "triage/pattern.h"
+#include "analysis/triage/rules/pattern.h"
 
 namespace meshci::triage {
 

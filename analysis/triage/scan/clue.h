@@ -5,11 +5,11 @@
 #include <string>
 #include <vector>
 
-#include "core/diagnosis.h"
-#include "core/event.h"
-#include "triage/prefixes.h"
-#include "triage/rule_file.h"
-#include "triage/tracebacks.h"
+#include "analysis/triage/rules/rule_file.h"
+#include "analysis/triage/scan/prefixes.h"
+#include "analysis/triage/scan/tracebacks.h"
+#include "common/core/diagnosis.h"
+#include "common/core/event.h"
 
 namespace meshci::triage {
 

@@ -1,4 +1,4 @@
-#include "triage/clue_list.h"
+#include "analysis/triage/scan/clue_list.h"
 
 #include <algorithm>
 #include <cctype>

@@ -5,7 +5,7 @@
 #include <tuple>
 #include <vector>
 
-#include "triage/clue.h"
+#include "analysis/triage/scan/clue.h"
 
 namespace meshci::triage {
 

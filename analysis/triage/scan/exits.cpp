@@ -1,4 +1,4 @@
-#include "triage/exits.h"
+#include "analysis/triage/scan/exits.h"
 
 #include <csignal>
 

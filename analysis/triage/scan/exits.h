@@ -2,8 +2,8 @@
 
 #include <vector>
 
-#include "triage/clue.h"
-#include "triage/rules.h"
+#include "analysis/triage/rules/rules.h"
+#include "analysis/triage/scan/clue.h"
 
 namespace meshci::triage {
 

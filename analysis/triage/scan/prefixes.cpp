@@ -1,11 +1,11 @@
-#include "triage/prefixes.h"
+#include "analysis/triage/scan/prefixes.h"
 
 #include <algorithm>
 #include <cctype>
 #include <charconv>
 #include <deque>
 
-#include "triage/pattern.h"
+#include "analysis/triage/rules/pattern.h"
 
 namespace meshci::triage {
 namespace {

@@ -1,4 +1,4 @@
-#include "triage/progress.h"
+#include "analysis/triage/scan/progress.h"
 
 #include <algorithm>
 #include <cmath>
@@ -6,7 +6,7 @@
 
 #include <fmt/core.h>
 
-#include "logs/text.h"
+#include "common/logs/text.h"
 
 namespace meshci::triage {
 namespace {

@@ -7,8 +7,8 @@
 #include <string_view>
 #include <vector>
 
-#include "logs/steps.h"
-#include "triage/clue.h"
+#include "analysis/triage/scan/clue.h"
+#include "common/logs/steps.h"
 
 namespace meshci::triage {
 

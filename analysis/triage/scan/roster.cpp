@@ -1,8 +1,8 @@
-#include "triage/roster.h"
+#include "analysis/triage/scan/roster.h"
 
 #include <algorithm>
 
-#include "triage/pattern.h"
+#include "analysis/triage/rules/pattern.h"
 
 namespace meshci::triage {
 namespace {

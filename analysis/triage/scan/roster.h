@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "triage/prefixes.h"
+#include "analysis/triage/scan/prefixes.h"
 
 namespace meshci::triage {
 

@@ -1,13 +1,13 @@
-#include "triage/scanner.h"
+#include "analysis/triage/scan/scanner.h"
 
 #include <algorithm>
 #include <csignal>
 #include <utility>
 
-#include "logs/text.h"
-#include "triage/chains.h"
-#include "triage/exits.h"
-#include "triage/pattern.h"
+#include "analysis/triage/rules/pattern.h"
+#include "analysis/triage/scan/chains.h"
+#include "analysis/triage/scan/exits.h"
+#include "common/logs/text.h"
 
 namespace meshci::triage {
 namespace {

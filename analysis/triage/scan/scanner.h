@@ -8,15 +8,15 @@
 #include <string>
 #include <vector>
 
-#include "logs/lines.h"
-#include "triage/clue.h"
-#include "triage/clue_list.h"
-#include "triage/progress.h"
-#include "triage/roster.h"
-#include "triage/rules.h"
-#include "triage/settings.h"
-#include "triage/torchrun.h"
-#include "triage/tracebacks.h"
+#include "analysis/triage/rules/rules.h"
+#include "analysis/triage/scan/clue.h"
+#include "analysis/triage/scan/clue_list.h"
+#include "analysis/triage/scan/progress.h"
+#include "analysis/triage/scan/roster.h"
+#include "analysis/triage/scan/settings.h"
+#include "analysis/triage/scan/torchrun.h"
+#include "analysis/triage/scan/tracebacks.h"
+#include "common/logs/lines.h"
 
 namespace meshci::triage {
 

@@ -1,6 +1,6 @@
-#include "triage/settings.h"
+#include "analysis/triage/scan/settings.h"
 
-#include "triage/pattern.h"
+#include "analysis/triage/rules/pattern.h"
 
 namespace meshci::triage {
 

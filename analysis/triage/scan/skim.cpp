@@ -1,4 +1,4 @@
-#include "triage/skim.h"
+#include "analysis/triage/scan/skim.h"
 
 #include <algorithm>
 #include <deque>
@@ -67,13 +67,13 @@ constexpr unsigned kTrouble = 0;
 constexpr unsigned kNonFinite = 1;
 
 // Null if some rule has no words to look for, and so every line must be read.
-std::unique_ptr<Sieve> alarms_of(const RuleBook& rules) {
+std::unique_ptr<LiteralPrefilter> alarms_of(const RuleBook& rules) {
   auto words = rules.alarm_words();
   if (!words) return nullptr;
-  for (Sieve::Word& word : *words) word.owner = kTrouble;
+  for (LiteralPrefilter::Word& word : *words) word.owner = kTrouble;
   words->insert(words->end(), {{"Traceback (most recent", kTrouble}, {"exitcode", kTrouble}});
   for (std::string& word : Progress::non_finite_words(rules.steps())) words->push_back({std::move(word), kNonFinite});
-  return std::make_unique<Sieve>(*words);
+  return std::make_unique<LiteralPrefilter>(*words);
 }
 
 class Skimmer {
@@ -84,10 +84,10 @@ class Skimmer {
     while (!block.empty()) block.remove_prefix(read_line(block));
   }
 
-  void skim(std::string_view block, const std::vector<Sieve::Hit>& hits) {
+  void skim(std::string_view block, const std::vector<LiteralPrefilter::Hit>& hits) {
     std::size_t done = read_while_attentive(block, 0);
     std::size_t looked_at = 0;
-    for (const Sieve::Hit& hit : hits) {
+    for (const LiteralPrefilter::Hit& hit : hits) {
       if (hit.end <= std::max(done, looked_at) || (hit.owner == kNonFinite && scanner_.loss_is_non_finite())) continue;
       const std::size_t start = block.find_last_of("\r\n", hit.end - 1) + 1;
       looked_at = std::min(block.find_first_of("\r\n", hit.end), block.size());
@@ -136,7 +136,7 @@ class Skimmer {
 // A block that is being searched on another thread, until it is known whether it is among the last.
 struct Waiting {
   std::string text;
-  std::future<std::vector<Sieve::Hit>> hits;  // After `text`, so that the search ends before its text does.
+  std::future<std::vector<LiteralPrefilter::Hit>> hits;  // After `text`, so that the search ends before its text does.
 };
 
 }  // namespace
@@ -147,7 +147,7 @@ Transcript skim(const ByteSource& source, const RuleBook& rules, SkimSizes sizes
   std::string block;
   for (std::size_t count = 0; count < sizes.head_blocks && blocks.next(block); ++count) skimmer.read(block);
   constexpr std::size_t kSearchedAtOnce = 4;
-  std::unique_ptr<Sieve> alarms;
+  std::unique_ptr<LiteralPrefilter> alarms;
   std::deque<Waiting> waiting;
   const auto take_first = [&](bool is_among_the_last) {
     Waiting& first = waiting.front();
@@ -161,7 +161,7 @@ Transcript skim(const ByteSource& source, const RuleBook& rules, SkimSizes sizes
     if (count == sizes.tail_blocks) alarms = alarms_of(rules);
     for (Waiting& one : waiting) {
       if (!alarms || one.hits.valid()) continue;
-      one.hits = std::async(std::launch::async | std::launch::deferred, &Sieve::hits_in, alarms.get(),
+      one.hits = std::async(std::launch::async | std::launch::deferred, &LiteralPrefilter::hits_in, alarms.get(),
                             std::string_view(one.text));
     }
     if (waiting.size() > sizes.tail_blocks + kSearchedAtOnce) take_first(false);

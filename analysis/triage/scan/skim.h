@@ -7,7 +7,7 @@
 #include <functional>
 #include <span>
 
-#include "triage/scanner.h"
+#include "analysis/triage/scan/scanner.h"
 
 namespace meshci::triage {
 

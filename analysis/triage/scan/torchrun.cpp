@@ -1,12 +1,12 @@
-#include "triage/torchrun.h"
+#include "analysis/triage/scan/torchrun.h"
 
 #include <csignal>
 #include <utility>
 
 #include <fmt/core.h>
 
-#include "logs/text.h"
-#include "triage/pattern.h"
+#include "analysis/triage/rules/pattern.h"
+#include "common/logs/text.h"
 
 namespace meshci::triage {
 

@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-#include "triage/clue.h"
+#include "analysis/triage/scan/clue.h"
 
 namespace meshci::triage {
 

@@ -1,11 +1,11 @@
-#include "triage/tracebacks.h"
+#include "analysis/triage/scan/tracebacks.h"
 
 #include <utility>
 
 #include <fmt/core.h>
 
-#include "logs/text.h"
-#include "triage/pattern.h"
+#include "analysis/triage/rules/pattern.h"
+#include "common/logs/text.h"
 
 namespace meshci::triage {
 namespace {

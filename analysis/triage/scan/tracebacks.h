@@ -5,8 +5,8 @@
 #include <string>
 #include <string_view>
 
-#include "core/diagnosis.h"
-#include "triage/prefixes.h"
+#include "analysis/triage/scan/prefixes.h"
+#include "common/core/diagnosis.h"
 
 namespace meshci::triage {
 

@@ -1,6 +1,6 @@
-#include "triage/findings.h"
+#include "analysis/triage/summary/findings.h"
 
-#include "triage/signature.h"
+#include "analysis/triage/summary/signature.h"
 
 namespace meshci::triage {
 

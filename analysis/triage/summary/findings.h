@@ -3,9 +3,9 @@
 #include <string_view>
 #include <vector>
 
-#include "core/diagnosis.h"
-#include "core/finding.h"
-#include "triage/rules.h"
+#include "analysis/triage/rules/rules.h"
+#include "common/core/diagnosis.h"
+#include "common/core/finding.h"
 
 namespace meshci::triage {
 

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "core/diagnosis.h"
-#include "triage/clue.h"
-#include "triage/settings.h"
+#include "analysis/triage/scan/clue.h"
+#include "analysis/triage/scan/settings.h"
+#include "common/core/diagnosis.h"
 
 namespace meshci::triage {
 

@@ -1,4 +1,4 @@
-#include "triage/set_aside.h"
+#include "analysis/triage/summary/set_aside.h"
 
 #include <algorithm>
 #include <csignal>

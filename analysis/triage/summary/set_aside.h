@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "triage/episode.h"
+#include "analysis/triage/cause/episode.h"
 
 namespace meshci::triage {
 

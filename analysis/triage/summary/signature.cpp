@@ -1,10 +1,10 @@
-#include "triage/signature.h"
+#include "analysis/triage/summary/signature.h"
 
 #include <algorithm>
 
 #include <fmt/core.h>
 
-#include "triage/pattern.h"
+#include "analysis/triage/rules/pattern.h"
 
 namespace meshci::triage {
 namespace {

@@ -1,4 +1,4 @@
-#include "regression/baseline.h"
+#include "analysis/regression/baseline.h"
 
 #include <algorithm>
 #include <cstdlib>

@@ -1,4 +1,4 @@
-#include "regression/changes.h"
+#include "analysis/regression/changes.h"
 
 #include <cmath>
 #include <functional>

@@ -1,11 +1,11 @@
-#include "regression/golden.h"
+#include "analysis/regression/golden.h"
 
 #include <functional>
 #include <random>
 
 #include <gtest/gtest.h>
 
-#include "regression/curves.h"
+#include "analysis/regression/curves.h"
 
 namespace meshci::regression {
 namespace {

@@ -2,10 +2,10 @@
 
 #include <gtest/gtest.h>
 
-#include "regression/contrast.h"
-#include "regression/flaky.h"
-#include "regression/headroom.h"
-#include "regression/shifts.h"
+#include "analysis/regression/contrast.h"
+#include "analysis/regression/flaky.h"
+#include "analysis/regression/headroom.h"
+#include "analysis/regression/shifts.h"
 
 namespace meshci::regression {
 namespace {
@@ -131,6 +131,13 @@ TEST(Shifts, KnowWhichWayIsWorseAndWhatIsTooSmallToTell) {
   EXPECT_EQ(shifts_of("collectives.all_reduce_busbw_gbps", 400, 200, 5), "confirmed worse 100..110");
   EXPECT_EQ(shifts_of("tps", 1000, 995, 5), "");
   EXPECT_EQ(shifts_of("duration_s", 2, 5, 5), "");
+}
+
+TEST(Flaky, AFlakyJobNeedsMorePassesThanLuckWouldGiveIt) {
+  EXPECT_EQ(passes_needed({}, 0), 3);
+  EXPECT_EQ(passes_needed({}, 0.9), 3);
+  EXPECT_EQ(passes_needed({}, 0.25), 11);
+  EXPECT_EQ(passes_needed({}, 0.01), 20);
 }
 
 }  // namespace

@@ -6,7 +6,7 @@ import sys
 
 import pytest
 from harness import problems, refusal, wait_for
-from regression.training import add_job, commit_with, curve, findings, turn
+from training import add_job, commit_with, curve, findings, turn
 
 
 def accept(project, *words):

@@ -1,11 +1,11 @@
-#include "tables/table.h"
+#include "analysis/tables/table.h"
 
 #include <sstream>
 
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
-#include "logs/encoding.h"
+#include "common/logs/encoding.h"
 
 namespace meshci::tables {
 namespace {

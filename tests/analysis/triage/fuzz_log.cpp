@@ -1,8 +1,8 @@
-#include "tests/triage/fuzz_log.h"
+#include "tests/analysis/triage/fuzz_log.h"
 
 #include <cassert>
 
-#include "tests/triage/sample_logs.h"
+#include "tests/analysis/triage/sample_logs.h"
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   using namespace meshci;

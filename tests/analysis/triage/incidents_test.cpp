@@ -1,11 +1,11 @@
-#include "triage/incidents.h"
+#include "analysis/triage/incidents.h"
 
 #include <algorithm>
 #include <random>
 
 #include <gtest/gtest.h>
 
-#include "core/json.h"
+#include "common/core/json.h"
 
 namespace meshci::triage {
 namespace {

@@ -1,7 +1,7 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
-#include "tests/triage/sample_logs.h"
+#include "tests/analysis/triage/sample_logs.h"
 
 namespace meshci::triage {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <gtest/gtest.h>
 
-#include "tests/triage/sample_logs.h"
-#include "triage/verdict.h"
+#include "analysis/triage/diagnose.h"
+#include "tests/analysis/triage/sample_logs.h"
 
 namespace meshci::triage {
 namespace {

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <string>
 
-#include "triage/verdict.h"
+#include "analysis/triage/diagnose.h"
 
 namespace meshci::triage {
 

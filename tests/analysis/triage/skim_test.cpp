@@ -2,8 +2,8 @@
 
 #include <gtest/gtest.h>
 
-#include "tests/triage/fuzz_log.h"
-#include "tests/triage/sample_logs.h"
+#include "tests/analysis/triage/fuzz_log.h"
+#include "tests/analysis/triage/sample_logs.h"
 
 namespace meshci::triage {
 namespace {

@@ -1,4 +1,4 @@
-#include "triage/stall.h"
+#include "analysis/triage/cause/stall.h"
 
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>

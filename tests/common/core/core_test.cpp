@@ -1,8 +1,8 @@
 #include <gtest/gtest.h>
 
-#include "core/error.h"
-#include "core/json.h"
-#include "core/time.h"
+#include "common/core/error.h"
+#include "common/core/json.h"
+#include "common/core/time.h"
 
 namespace meshci {
 namespace {

@@ -1,8 +1,8 @@
-#include "logs/curve.h"
+#include "common/logs/curve.h"
 
 #include <gtest/gtest.h>
 
-#include "logs/golden_text.h"
+#include "common/logs/golden_text.h"
 
 namespace meshci::logs {
 namespace {

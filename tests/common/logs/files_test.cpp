@@ -1,7 +1,7 @@
 #include <gtest/gtest.h>
 
-#include "logs/log_file.h"
-#include "logs/spool.h"
+#include "common/logs/log_file.h"
+#include "common/logs/spool.h"
 #include "tests/scratch.h"
 
 namespace meshci::logs {

@@ -1,8 +1,8 @@
-#include "logs/mask.h"
+#include "common/logs/mask.h"
 
 #include <gtest/gtest.h>
 
-#include "logs/secret_values.h"
+#include "common/logs/secret_values.h"
 
 namespace meshci::logs {
 namespace {

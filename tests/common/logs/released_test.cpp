@@ -6,8 +6,8 @@
 #include <gtest/gtest.h>
 #include <nlohmann/json.hpp>
 
-#include "core/json.h"
-#include "logs/spool.h"
+#include "common/core/json.h"
+#include "common/logs/spool.h"
 
 namespace meshci::logs {
 namespace {

@@ -1,10 +1,10 @@
-#include "logs/steps.h"
+#include "common/logs/steps.h"
 
 #include <sstream>
 
 #include <gtest/gtest.h>
 
-#include "logs/text.h"
+#include "common/logs/text.h"
 
 namespace meshci::logs {
 namespace {

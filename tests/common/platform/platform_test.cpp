@@ -2,11 +2,11 @@
 
 #include <gtest/gtest.h>
 
-#include "platform/git.h"
-#include "platform/lock.h"
-#include "platform/process.h"
-#include "platform/stop_file.h"
-#include "platform/tree.h"
+#include "common/platform/git.h"
+#include "common/platform/lock.h"
+#include "common/platform/process.h"
+#include "common/platform/stop_file.h"
+#include "common/platform/tree.h"
 #include "tests/scratch.h"
 
 namespace meshci::platform {

@@ -1,9 +1,9 @@
-#include "driver/driver.h"
+#include "scheduler/driver/driver.h"
 
 #include <gtest/gtest.h>
 
-#include "driver/request.h"
-#include "logs/spool.h"
+#include "common/logs/spool.h"
+#include "server/operations/request.h"
 #include "tests/scratch.h"
 
 namespace meshci::driver {
@@ -38,8 +38,8 @@ class FakeExecutor final : public executors::Executor {
     if (std::exchange(node_.dies_while_submitting, false)) throw Crash{};
     return {};
   }
-  std::vector<Sighting> survey(const std::vector<executors::Allocation>& /*allocations*/) override {
-    return {node_.alive ? Sighting{Presence::running, {0}} : Sighting{Presence::ended}};
+  std::vector<ExecutorStatus> poll(const std::vector<executors::Allocation>& /*allocations*/) override {
+    return {node_.alive ? ExecutorStatus{Presence::running, {0}} : ExecutorStatus{Presence::ended}};
   }
   void withdraw(const executors::Allocation& /*allocation*/) override { ADD_FAILURE() << "nothing local is queued"; }
   bool kill(const executors::Allocation& /*allocation*/) override {
@@ -56,20 +56,21 @@ class DriverTest : public testing::Test {
   DriverTest() {
     scratch.write("tree/meshci.yaml", "scopes: {s: {recipes: [a.yaml]}}");
     scratch.write("tree/a.yaml", "ci: {command: x, time: '1'}");
-    const Request request{.tree = scratch / "tree", .scope = "s"};
-    added =
-        store.add_pipeline(prepare_pipeline(request, plan_request(request).value(), store.state(), Time())->pipeline);
+    const operations::Request request{.tree = scratch / "tree", .scope = "s"};
+    added = store.add_pipeline(
+        operations::prepare_pipeline(request, operations::plan_request(request).value(), store.state(), Time())
+            ->pipeline);
     id = added.id;
   }
 
   Driver new_driver() { return {store, {.executors = {.local = std::make_unique<FakeExecutor>(node)}}}; }
 
   // Every call is a new driver's.
-  void settle(const Moment& now = Time()) {
+  void drain(const Moment& now = Time()) {
     Driver driver = new_driver();
-    settle(driver, now);
+    drain(driver, now);
   }
-  static void settle(Driver& driver, const Moment& now) {
+  static void drain(Driver& driver, const Moment& now) {
     while (driver.tick(now)) {
     }
   }
@@ -84,16 +85,16 @@ class DriverTest : public testing::Test {
 };
 
 TEST_F(DriverTest, ReadsEachStepOnceAcrossRestartsAndTornRecords) {
-  settle();
+  drain();
   node.write(Output{0, "{'loss': 3.0, 'epoch': 0.1}\n"});
   node.write(Output{0, "{'loss': 2.0, 'epoch': 0.2}\n"}, 3);
-  settle();
+  drain();
   EXPECT_EQ(attempt().metrics.steps, 1);
 
   node.write(ProcessExited{0, {}});
   node.write(NodeFinished{});
   node.alive = false;
-  settle(Time(10h));
+  drain(Time(10h));
   EXPECT_EQ(store.pipeline(id)->status, PipelineStatus::passed);
   EXPECT_EQ(attempt().metrics.steps, 2);
   EXPECT_EQ(attempt().metrics.last_loss, 2.0);
@@ -103,46 +104,46 @@ TEST_F(DriverTest, ReadsEachStepOnceAcrossRestartsAndTornRecords) {
 
 TEST_F(DriverTest, SubmitsTheSameAttemptAgainAfterDyingInTheMiddle) {
   node.dies_while_submitting = true;
-  EXPECT_THROW(settle(), Crash);
+  EXPECT_THROW(drain(), Crash);
   const AttemptDir first = node.dir;
-  settle(Time(10h));
+  drain(Time(10h));
   EXPECT_EQ(node.dir.path, first.path);
   EXPECT_EQ(attempt().status, AttemptStatus::running);
 }
 
 TEST_F(DriverTest, KillsAnAgentThatOutstaysItsTimeLimit) {
   Driver driver = new_driver();
-  settle(driver, Time());
-  settle(driver, Time(1min + scheduler::kAgentPatience));
+  drain(driver, Time());
+  drain(driver, Time(1min + policy::kAgentPatience));
   EXPECT_TRUE(node.alive);
-  settle(driver, Time(2min));
-  settle(driver, Time(2min));
+  drain(driver, Time(2min));
+  drain(driver, Time(2min));
   EXPECT_EQ(attempt().status, AttemptStatus::lost);
   EXPECT_EQ(attempt().diagnosis->category, Category::node_failure);
 }
 
 TEST_F(DriverTest, TimesAnAttemptByTheClockThatCannotBeSet) {
   Driver driver = new_driver();
-  settle(driver, {Time(20h), {"boot", 5min}});
-  for (const auto uptime : {5min + 1s, 5min + 50s}) settle(driver, {Time(30h), {"boot", uptime}});
+  drain(driver, {Time(20h), {"boot", 5min}});
+  for (const auto uptime : {5min + 1s, 5min + 50s}) drain(driver, {Time(30h), {"boot", uptime}});
   EXPECT_TRUE(node.alive);
-  for (int twice = 0; twice < 2; ++twice) settle(driver, {Time(1h), {"boot", 7min}});
+  for (int twice = 0; twice < 2; ++twice) drain(driver, {Time(1h), {"boot", 7min}});
   EXPECT_EQ(attempt().status, AttemptStatus::lost);
   EXPECT_EQ(attempt().ended_at, Time(20h + 2min));
 }
 
 TEST_F(DriverTest, LeavesTheLimitToAnAgentThatStillReportsAfterAReboot) {
-  settle({Time(), {"first boot", 5min}});
+  drain({Time(), {"first boot", 5min}});
   Driver driver = new_driver();
   for (auto later = 0s; later < 50s; later += 10s) {
-    settle(driver, {Time(10h + later), {"second boot", later}});
+    drain(driver, {Time(10h + later), {"second boot", later}});
     node.write(Sample{});
   }
   EXPECT_TRUE(node.alive);
 }
 
 TEST_F(DriverTest, UsesNoForceOnAnAttemptThatEndedWhileItWasAway) {
-  settle();
+  drain();
   // More than one tick reads, so the attempt is still open when the next moves are decided.
   for (int record = 0; record < 3; ++record) node.write(Output{0, std::string(logs::kMaxRecordBytes / 2, 'x') + "\n"});
   node.write(NodeFinished{});
@@ -154,36 +155,36 @@ TEST_F(DriverTest, UsesNoForceOnAnAttemptThatEndedWhileItWasAway) {
 
 TEST_F(DriverTest, FailsAJobWhoseFilesAreGoneAndMovesOn) {
   platform::remove_tree(store.state().default_work_dir());
-  settle();
+  drain();
   EXPECT_EQ(store.pipeline(id)->status, PipelineStatus::failed);
   EXPECT_EQ(attempt().diagnosis->category, Category::environment);
 }
 
 TEST_F(DriverTest, ALogThatCannotBeWrittenEndsItsAttemptWhichIsRetried) {
-  settle();
+  drain();
   node.write(Output{0, "step 1 | loss 2\n"});
   std::filesystem::create_directories(store.state().log(attempt().key));
-  settle();
+  drain();
   EXPECT_EQ(attempt().diagnosis->category, Category::storage);
   EXPECT_TRUE(attempt().killed);
   EXPECT_EQ(node.submissions, 2);
 }
 
 TEST_F(DriverTest, ASpoolThatRepeatsAnEventEndsOnlyItsAttempt) {
-  settle();
+  drain();
   node.write(OomKill{});
   node.events = 0;
   node.write(OomKill{});
-  settle();
+  drain();
   EXPECT_EQ(attempt().status, AttemptStatus::failed);
 }
 
 TEST_F(DriverTest, ALogThatCannotBeWrittenDoesNotStopACancel) {
-  settle();
+  drain();
   node.write(Output{0, "x\n"});
   scratch.write("state/logs", "a file in the folder's place");
   store.request_cancel(id, Time());
-  settle();
+  drain();
   EXPECT_EQ(store.pipeline(id)->status, PipelineStatus::cancelled);
   EXPECT_FALSE(node.alive);
 }
@@ -191,7 +192,7 @@ TEST_F(DriverTest, ALogThatCannotBeWrittenDoesNotStopACancel) {
 TEST_F(DriverTest, DoesNothingWhileAnotherHoldsTheLock) {
   Driver first = new_driver();
   first.tick(Time());
-  settle();
+  drain();
   EXPECT_EQ(node.submissions, 0);
 }
 

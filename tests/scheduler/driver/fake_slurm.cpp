@@ -1,13 +1,13 @@
-#include "tests/driver/fake_slurm.h"
+#include "tests/scheduler/driver/fake_slurm.h"
 
 #include <algorithm>
 #include <fstream>
 
 #include <fmt/core.h>
 
-#include "core/json.h"
-#include "logs/spool.h"
-#include "platform/stop_file.h"
+#include "common/core/json.h"
+#include "common/logs/spool.h"
+#include "common/platform/stop_file.h"
 
 namespace meshci::driver {
 namespace {

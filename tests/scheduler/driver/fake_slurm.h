@@ -9,9 +9,9 @@
 #include <string>
 #include <vector>
 
-#include "core/event.h"
-#include "core/launch.h"
-#include "platform/process.h"
+#include "common/core/event.h"
+#include "common/core/launch.h"
+#include "common/platform/process.h"
 
 namespace meshci::driver {
 

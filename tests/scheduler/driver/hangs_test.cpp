@@ -1,8 +1,8 @@
-#include "driver/hangs.h"
+#include "scheduler/driver/hangs.h"
 
 #include <gtest/gtest.h>
 
-#include "platform/stop_file.h"
+#include "common/platform/stop_file.h"
 #include "tests/scratch.h"
 
 namespace meshci::driver {

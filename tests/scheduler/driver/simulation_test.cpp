@@ -10,11 +10,11 @@
 #include <gtest/gtest.h>
 #include <sqlite3.h>
 
-#include "driver/driver.h"
-#include "driver/workspace.h"
-#include "executors/slurm.h"
-#include "platform/random.h"
-#include "tests/driver/fake_slurm.h"
+#include "common/platform/random.h"
+#include "scheduler/driver/driver.h"
+#include "scheduler/executors/slurm.h"
+#include "scheduler/workspace/workspace.h"
+#include "tests/scheduler/driver/fake_slurm.h"
 
 namespace meshci::driver {
 namespace {
@@ -65,7 +65,7 @@ class Schedule {
     }
     now_ += 24h * seed;
     fuse() = {};
-    create_workspaces(store.state(), pipeline, {}).value();
+    workspace::create_workspaces(store.state(), pipeline, {}).value();
     added_ = store.add_pipeline(pipeline);
     slurm_.fault_percent = dice_.below(12);
   }

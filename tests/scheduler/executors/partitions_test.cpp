@@ -1,4 +1,4 @@
-#include "executors/partitions.h"
+#include "scheduler/executors/partitions.h"
 
 #include <gtest/gtest.h>
 

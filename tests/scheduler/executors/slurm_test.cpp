@@ -1,10 +1,10 @@
-#include "executors/slurm.h"
+#include "scheduler/executors/slurm.h"
 
 #include <gmock/gmock.h>
 
-#include "core/json.h"
-#include "executors/batch_job.h"
-#include "executors/slurm_text.h"
+#include "common/core/json.h"
+#include "scheduler/executors/batch_job.h"
+#include "scheduler/executors/slurm_text.h"
 #include "tests/scratch.h"
 
 namespace meshci::executors {
@@ -121,7 +121,7 @@ TEST(SlurmExecutor, TakesEachAgentsOwnWordForItsHost) {
   SlurmExecutor executor([](const Texts& /*argv*/, const Variables& /*variables*/) {
     return platform::Captured{ExitStatus{}, "5|RUNNING|meshci-j-k|0|n[1-3]|None\n", ""};
   });
-  const Sighting sighting = executor.survey({allocation}).at(0);
+  const ExecutorStatus sighting = executor.poll({allocation}).at(0);
   EXPECT_EQ(sighting.hosts, (Texts{"n3", "n2", "n1"}));
   EXPECT_EQ(sighting.driver_version, "550.2, 570.1");
 }

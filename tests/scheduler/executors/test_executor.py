@@ -6,7 +6,7 @@ import shutil
 import pytest
 import yaml
 from harness import ROOT, blame, wait_for
-from slurm.lab import GATED, MARK, STEP, causes
+from lab import GATED, MARK, STEP, causes
 
 SMI = (
     'case $1 in -L) seq -f "GPU %g: NVIDIA H100" 0 7 ;; --query-gpu=driver_version) echo 570.86.15 ;; *) exit 1 ;; esac'

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 from harness import blame, wait_for
-from slurm.lab import GATED, MARK, STEP, causes, running_lab
+from lab import GATED, MARK, STEP, causes, running_lab
 
 PASSED = ("passed", None)
 

@@ -7,7 +7,7 @@ import sqlite3
 
 from fake_node import FakeNode
 from harness import BIN, ROOT, blame, wait_for
-from slurm.lab import running_lab
+from lab import running_lab
 
 
 def test_a_hang_is_ended_and_its_nodes_messages_are_kept(lab, project, tmp_path):

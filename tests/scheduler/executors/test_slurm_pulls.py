@@ -3,8 +3,7 @@
 import json
 
 import pytest
-from service.conftest import peers, service  # noqa: F401
-from service.providers import TOKEN, GitHub
+from server.providers import TOKEN, GitHub
 
 # It has the mounts that it is asked for and the system's programs, as a container with this machine's image would.
 APPTAINER = """#!/bin/bash
@@ -24,7 +23,7 @@ exec bwrap --unshare-pid --proc /proc --dev /dev --dir /tmp "${options[@]}" SITE
 
 
 @pytest.fixture
-def provider(lab, project, service, peers, monkeypatch):  # noqa: F811
+def provider(lab, project, service, peers, monkeypatch):
     monkeypatch.setenv("PATH", lab.path)
     monkeypatch.setenv("HOME", str(service.root / "home"))
     (service.root / "home").mkdir()

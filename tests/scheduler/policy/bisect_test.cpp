@@ -1,6 +1,6 @@
 // Whole bisections, played on histories whose truth is known.
 
-#include "scheduler/bisect.h"
+#include "scheduler/policy/bisect.h"
 
 #include <algorithm>
 #include <functional>
@@ -10,9 +10,9 @@
 
 #include <gtest/gtest.h>
 
-#include "scheduler/confirmation.h"
+#include "scheduler/policy/confirmation.h"
 
-namespace meshci::scheduler {
+namespace meshci::policy {
 namespace {
 
 using Indices = std::vector<std::size_t>;
@@ -300,4 +300,4 @@ TEST(Bisect, AThresholdChoosesAmongSeveralSteps) {
 }
 
 }  // namespace
-}  // namespace meshci::scheduler
+}  // namespace meshci::policy

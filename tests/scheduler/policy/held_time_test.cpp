@@ -1,8 +1,8 @@
-#include "scheduler/held_time.h"
+#include "scheduler/policy/held_time.h"
 
 #include <gtest/gtest.h>
 
-namespace meshci::scheduler {
+namespace meshci::policy {
 namespace {
 
 using namespace std::chrono_literals;
@@ -38,4 +38,4 @@ TEST(EndOfAttempt, IsTheSameWhateverTheNodesClocksSay) {
 }
 
 }  // namespace
-}  // namespace meshci::scheduler
+}  // namespace meshci::policy

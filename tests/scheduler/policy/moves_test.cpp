@@ -1,10 +1,10 @@
-#include "scheduler/moves.h"
+#include "scheduler/policy/moves.h"
 
 #include <gtest/gtest.h>
 
-#include "scheduler/outcome.h"
+#include "scheduler/policy/outcome.h"
 
-namespace meshci::scheduler {
+namespace meshci::policy {
 namespace {
 
 using namespace std::chrono_literals;
@@ -122,4 +122,4 @@ TEST(Outcome, FollowsTheFirstTrouble) {
 }
 
 }  // namespace
-}  // namespace meshci::scheduler
+}  // namespace meshci::policy

@@ -1,11 +1,11 @@
 #include <gtest/gtest.h>
 
-#include "scheduler/follow.h"
-#include "scheduler/hosts.h"
-#include "scheduler/moves.h"
-#include "scheduler/thrift.h"
+#include "scheduler/policy/budget.h"
+#include "scheduler/policy/follow.h"
+#include "scheduler/policy/hosts.h"
+#include "scheduler/policy/moves.h"
 
-namespace meshci::scheduler {
+namespace meshci::policy {
 namespace {
 
 using namespace std::chrono_literals;
@@ -176,39 +176,39 @@ TEST(Follow, NeverTakesSilenceForAnEnd) {
   struct Case {
     const char* name;
     Attempt attempt;
-    Sighting sighting;
+    ExecutorStatus sighting;
     bool agents_finished;
-    Course want;
+    NextAction want;
   };
   const Attempt waiting{.status = AttemptStatus::queued, .slurm = {.id = 1}, .doubted_since = Time()};
   Attempt started = waiting;
   started.started_at = Time();
   const Case cases[] = {
-      {"not yet submitted", {}, {Presence::absent}, false, Course::submit},
-      {"perhaps submitted", {}, {Presence::unknown}, false, Course::wait},
+      {"not yet submitted", {}, {Presence::absent}, false, NextAction::submit},
+      {"perhaps submitted", {}, {Presence::unknown}, false, NextAction::wait},
       {"submitted after all",
        {.slurm = {.refusal = "no"}},
        {.presence = Presence::pending, .job_id = 1},
        false,
-       Course::wait},
-      {"refused", {.slurm = {.refusal = "no"}}, {Presence::absent}, false, Course::withdraw},
-      {"can never start", waiting, {.presence = Presence::pending, .is_hopeless = true}, false, Course::withdraw},
-      {"the controller is away", started, {Presence::unknown}, false, Course::wait},
-      {"but its agents have finished", started, {Presence::unknown}, true, Course::kill},
-      {"missing for long", started, {Presence::absent}, false, Course::kill},
-      {"missing just now", {.status = AttemptStatus::queued}, {Presence::absent}, false, Course::wait},
-      {"forgotten, with all its files", started, {Presence::absent}, true, Course::conclude},
+       NextAction::wait},
+      {"refused", {.slurm = {.refusal = "no"}}, {Presence::absent}, false, NextAction::withdraw},
+      {"can never start", waiting, {.presence = Presence::pending, .is_hopeless = true}, false, NextAction::withdraw},
+      {"the controller is away", started, {Presence::unknown}, false, NextAction::wait},
+      {"but its agents have finished", started, {Presence::unknown}, true, NextAction::kill},
+      {"missing for long", started, {Presence::absent}, false, NextAction::kill},
+      {"missing just now", {.status = AttemptStatus::queued}, {Presence::absent}, false, NextAction::wait},
+      {"forgotten, with all its files", started, {Presence::absent}, true, NextAction::conclude},
       {"its files may be late",
        {.started_at = Time()},
        {.presence = Presence::ended, .state = "COMPLETED"},
        false,
-       Course::wait},
+       NextAction::wait},
   };
   for (const Case& c : cases) {
     const Pipeline pipeline = on_slurm({running("a", 1, c.attempt)});
-    EXPECT_EQ(follow(pipeline, pipeline.jobs[0], c.sighting, c.agents_finished, Time(1h)).course, c.want) << c.name;
+    EXPECT_EQ(follow(pipeline, pipeline.jobs[0], c.sighting, c.agents_finished, Time(1h)).action, c.want) << c.name;
   }
 }
 
 }  // namespace
-}  // namespace meshci::scheduler
+}  // namespace meshci::policy

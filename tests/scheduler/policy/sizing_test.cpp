@@ -1,13 +1,13 @@
-#include "scheduler/sizing.h"
+#include "scheduler/policy/sizing.h"
 
 #include <gtest/gtest.h>
 #include <rapidcheck.h>
 
-#include "scheduler/mesh_rules.h"
-#include "scheduler/names.h"
-#include "scheduler/planner.h"
+#include "scheduler/policy/mesh_rules.h"
+#include "scheduler/policy/names.h"
+#include "scheduler/policy/planner.h"
 
-namespace meshci::scheduler {
+namespace meshci::policy {
 namespace {
 
 using Code = ProblemCode;
@@ -182,4 +182,4 @@ TEST(JobNames, GrowOnlyWhereTheyCollide) {
 }
 
 }  // namespace
-}  // namespace meshci::scheduler
+}  // namespace meshci::policy

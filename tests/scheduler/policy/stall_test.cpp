@@ -1,10 +1,10 @@
-#include "scheduler/stall.h"
+#include "scheduler/policy/stall.h"
 
 #include <gtest/gtest.h>
 
-#include "scheduler/moves.h"
+#include "scheduler/policy/moves.h"
 
-namespace meshci::scheduler {
+namespace meshci::policy {
 namespace {
 
 using namespace std::chrono_literals;
@@ -126,4 +126,4 @@ TEST_F(Stalling, KeepsTheLongestWaitOfEachKind) {
 }
 
 }  // namespace
-}  // namespace meshci::scheduler
+}  // namespace meshci::policy

@@ -1,10 +1,10 @@
-#include "scheduler/work.h"
+#include "scheduler/policy/work.h"
 
 #include <gtest/gtest.h>
 
-#include "scheduler/stall.h"
+#include "scheduler/policy/stall.h"
 
-namespace meshci::scheduler {
+namespace meshci::policy {
 namespace {
 
 using namespace std::chrono_literals;
@@ -76,4 +76,4 @@ TEST(PaceAfterWork, BelievesAllRanksForEverAndSomeForTenTimesTheLimit) {
 }
 
 }  // namespace
-}  // namespace meshci::scheduler
+}  // namespace meshci::policy

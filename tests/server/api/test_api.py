@@ -12,8 +12,8 @@ from xml.etree import ElementTree as ET
 import yaml
 from harness import BIN, ROOT, by_name, refusal, wait_for
 from prometheus_client.parser import text_string_to_metric_families
-from regression.training import add_job, commit_with, curve
-from service.served import AWAIT_GO, read_events
+from server.served import AWAIT_GO, read_events
+from training import add_job, commit_with, curve
 
 ROLES = ["viewer", "operator", "admin"]
 
@@ -34,7 +34,7 @@ def test_the_document_has_every_route_with_its_role_and_parameters(project, serv
     tokens = {role: project.json("token", "create", "--role", role)["token"] for role in ROLES}
     paths = service.get("openapi.json")["paths"]
     in_source = re.findall(
-        r'\{"(GET|POST|PUT|DELETE)",\s+"(/[^"]*)"', "".join(p.read_text() for p in (ROOT / "server").iterdir())
+        r'\{"(GET|POST|PUT|DELETE)",\s+"(/[^"]*)"', "".join(p.read_text() for p in (ROOT / "server/api").iterdir())
     )
     assert sorted((method.upper(), path) for path in paths for method in paths[path]) == sorted(in_source)
     manual = (ROOT / "docs/api.md").read_text()

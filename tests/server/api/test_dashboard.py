@@ -6,7 +6,7 @@ import signal
 
 import pytest
 from harness import refusal, wait_for
-from regression.training import add_job, commit_with, curve
+from training import add_job, commit_with, curve
 
 
 def cookie_of(service, **headers):

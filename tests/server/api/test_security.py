@@ -7,7 +7,7 @@ import socket
 
 import pytest
 from harness import PATIENCE_S, contents, refusal, wait_for
-from service.served import read_events
+from server.served import read_events
 
 SECRET = "hf_0123456789abcdefghij"
 

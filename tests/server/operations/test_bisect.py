@@ -6,7 +6,7 @@ import signal
 
 import pytest
 from harness import contents, refusal
-from regression.training import EVERY_THIRD, add_job, commit_with
+from training import EVERY_THIRD, add_job, commit_with
 
 
 def history(project, *knobs):

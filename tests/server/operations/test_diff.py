@@ -4,7 +4,7 @@ import signal
 
 import pytest
 from harness import by_name, contents, refusal
-from regression.training import add_job, commit_with, turn
+from training import add_job, commit_with, turn
 
 
 def test_two_pipelines_give_each_job_an_outcome(project):

@@ -5,7 +5,7 @@ import sqlite3
 
 import pytest
 from harness import by_name, refusal
-from regression.training import EVERY_THIRD, add_job, commit_with, curve
+from training import EVERY_THIRD, add_job, commit_with, curve
 
 WHY = ("--reason", "Upstream's", "--link", "https://example.com/12")
 

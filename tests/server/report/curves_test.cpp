@@ -1,4 +1,4 @@
-#include "report/curves.h"
+#include "server/report/curves.h"
 
 #include <algorithm>
 

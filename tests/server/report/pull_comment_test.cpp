@@ -1,8 +1,8 @@
-#include "report/pull_comment.h"
+#include "server/report/pull_comment.h"
 
 #include <gtest/gtest.h>
 
-#include "core/text.h"
+#include "common/core/text.h"
 
 namespace meshci::report {
 namespace {

@@ -5,8 +5,8 @@ import os
 
 import pytest
 from harness import by_name, contents, refusal, wait_for
-from service.providers import SECRET, TOKEN, GitHub
-from service.served import AWAIT_GO
+from server.providers import SECRET, TOKEN, GitHub
+from server.served import AWAIT_GO
 
 NIGHTLY, PASSED = "only-for-the-night", "hf_passedThroughPassEnv"
 

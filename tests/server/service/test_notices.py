@@ -8,8 +8,8 @@ import socket
 import pytest
 from aiosmtpd.controller import Controller
 from harness import refusal, wait_for
-from regression.training import add_job, commit_with
-from service.served import AWAIT_GO
+from server.served import AWAIT_GO
+from training import add_job, commit_with
 
 NEVER_SOON = {"cron": "0 0 29 2 *", "timezone": "Europe/Berlin"}
 YEARS_US = 13 * 366 * 86_400_000_000

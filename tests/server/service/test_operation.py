@@ -7,7 +7,7 @@ import subprocess
 
 import pytest
 from harness import by_name, refusal, wait_for
-from service.served import AWAIT_GO
+from server.served import AWAIT_GO
 
 DAY_US = 86_400_000_000
 

@@ -1,8 +1,8 @@
 """A pull request's numbers against the base branch's."""
 
 from harness import by_name
-from regression.training import add_job, findings, turn
-from service.providers import GitHub
+from server.providers import GitHub
+from training import add_job, findings, turn
 
 
 def test_a_pull_request_is_held_to_the_base_and_never_joins_its_baseline(project, service, peers):

@@ -2,8 +2,8 @@
 
 import pytest
 from harness import by_name
-from regression.training import add_job, commit_with, curve, turn
-from service.providers import GitHub, GitLab
+from server.providers import GitHub, GitLab
+from training import add_job, commit_with, curve, turn
 
 
 @pytest.fixture

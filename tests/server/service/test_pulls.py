@@ -4,8 +4,8 @@ import time
 
 import pytest
 from harness import by_name, wait_for
-from service.providers import GitHub, GitLab
-from service.served import AWAIT_GO
+from server.providers import GitHub, GitLab
+from server.served import AWAIT_GO
 
 
 @pytest.fixture(params=[GitHub, GitLab])

@@ -3,7 +3,7 @@
 import json
 
 from fake_node import FakeNode
-from regression.training import add_job, commit_with, curve, findings, turn
+from training import add_job, commit_with, curve, findings, turn
 
 # Megatron's kind of job, which prints a step's time and no throughput.
 TIMED = """

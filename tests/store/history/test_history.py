@@ -5,8 +5,8 @@ import sqlite3
 import subprocess
 
 import pytest
-from regression.training import add_job, commit_with
 from store.test_released import RELEASES, restore
+from training import add_job, commit_with
 
 
 def nights(project, *lacks):

@@ -4,7 +4,7 @@ import json
 from xml.etree import ElementTree as ET
 
 from markdown_it import MarkdownIt
-from regression.training import EVERY_THIRD, add_job, commit_with, turn
+from training import EVERY_THIRD, add_job, commit_with, turn
 
 SECTIONS = ("new", "still_failing", "fixed", "suspect", "regressed", "ready_to_enable")
 MARKUP = "<b>x</b> **y** [z](https://example.com) `q` | ]]> & @all"

@@ -1,4 +1,4 @@
-#include "store/store.h"
+#include "store/sql/store.h"
 
 #include <algorithm>
 #include <limits>
@@ -6,9 +6,9 @@
 #include <gtest/gtest.h>
 #include <nlohmann/json.hpp>
 
-#include "core/json.h"
-#include "store/schema.h"
-#include "store/watch.h"
+#include "common/core/json.h"
+#include "store/sql/schema.h"
+#include "store/sql/watch.h"
 #include "tests/scratch.h"
 
 namespace meshci::store {

@@ -1,10 +1,10 @@
-#include "tests/triage/fuzz_flight.h"
+#include "tests/analysis/triage/flight/fuzz_flight.h"
 
 #include <algorithm>
 #include <cassert>
 #include <functional>
 
-#include "triage/flight/recorder.h"
+#include "analysis/triage/flight/recorder.h"
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   constexpr std::string_view kBetween = "<rank>";

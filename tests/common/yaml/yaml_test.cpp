@@ -1,4 +1,4 @@
-#include "recipes/yaml.h"
+#include "common/yaml/yaml.h"
 
 #include <gtest/gtest.h>
 

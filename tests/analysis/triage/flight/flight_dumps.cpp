@@ -1,4 +1,4 @@
-#include "tests/triage/flight_dumps.h"
+#include "tests/analysis/triage/flight/flight_dumps.h"
 
 #include <nlohmann/json.hpp>
 

@@ -4,11 +4,11 @@
 #include <gtest/gtest.h>
 #include <nlohmann/json.hpp>
 
-#include "tests/triage/flight_dumps.h"
-#include "tests/triage/fuzz_flight.h"
-#include "triage/flight/json.h"
-#include "triage/flight/pickle.h"
-#include "triage/flight/recorder.h"
+#include "analysis/triage/flight/json.h"
+#include "analysis/triage/flight/pickle.h"
+#include "analysis/triage/flight/recorder.h"
+#include "tests/analysis/triage/flight/flight_dumps.h"
+#include "tests/analysis/triage/flight/fuzz_flight.h"
 
 namespace meshci::triage {
 namespace {

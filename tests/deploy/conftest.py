@@ -1,1 +1,0 @@
-from service.conftest import service  # noqa: F401
