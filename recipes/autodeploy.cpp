@@ -65,8 +65,8 @@ class CommentReader {
     static const RE2 marker(R"(^.*?\bDISABLED\b[:\s-]*)");
     if (yaml_.empty()) return;
     // What a comment holds need not be YAML. Its first line may still be.
-    auto fields = parse_yaml(yaml_, "");
-    if (!fields) fields = parse_yaml(yaml_.substr(0, yaml_.find('\n')), "");
+    auto fields = yaml::parse(yaml_, "");
+    if (!fields) fields = yaml::parse(yaml_.substr(0, yaml_.find('\n')), "");
     RE2::Replace(&reason_, marker, "");
     if (fields) {
       entries_.push_back(
@@ -96,7 +96,7 @@ void merge_files(const ReadContext& context, Fields& fields, Model& model) {
     const std::string path = (platform::Path(model.seed.path).parent_path() / "configs" / name).lexically_normal();
     model.files.push_back(path);
     model.seed.inputs.insert(path);
-    const auto config = read_yaml(context.project->tree / path, path);
+    const auto config = yaml::read_file(context.project->tree / path, path);
     if (!config) {
       const InputError& error = config.error();
       fields.error(
@@ -169,7 +169,7 @@ void finish(const ReadContext& context, const Model& model, RecipeFile& file) {
 }
 
 Result<std::vector<Entry>> read_entries(const platform::Path& tree, const std::string& path) {
-  const auto root = read_yaml(tree / path, path);
+  const auto root = yaml::read_file(tree / path, path);
   if (!root) return fail(root.error());
   const Value* models = root->child("models");
   const auto is_map = [](const Value& item) { return item.is(Kind::map); };
@@ -178,7 +178,7 @@ Result<std::vector<Entry>> read_entries(const platform::Path& tree, const std::s
     return fail({path, models == nullptr ? 1 : models->line, "models must be a list of maps",
                  "write each like `- {name: org/model, yaml_extra: [a.yaml]}`"});
   }
-  std::string text = platform::read_input(tree / path, kMaxYamlBytes).value_or("");
+  std::string text = platform::read_input(tree / path, yaml::kMaxBytes).value_or("");
   if (text.find('\0') != std::string::npos)
     return fail({path, 1, "the comments of a UTF-16 registry cannot be read", "save it as UTF-8"});
   std::vector<Entry> entries = CommentReader().read(std::move(text), models->line);

@@ -52,7 +52,7 @@ std::string overrides_of(const std::string& folder) {
 template <class Read>
 auto read_settings(const platform::Path& tree, const std::string& path, Read read)
     -> Result<std::invoke_result_t<Read, Fields&>> {
-  const auto root = fs::exists(tree / path) ? read_yaml(tree / path, path) : Value{};
+  const auto root = fs::exists(tree / path) ? yaml::read_file(tree / path, path) : Value{};
   if (!root) return fail(root.error());
   std::vector<Problem> problems;
   Fields fields(&*root, "", problems);

@@ -149,7 +149,7 @@ void add_robustness_phase(ReadContext& context, const RecipeFile& file, Recipe& 
   if (mesh) recipe.later_phases.push_back({kRobustnessPhase, *mesh, std::move(phase.places)});
   recipe.inputs.merge(phase.inputs);
   recipe.has_phases = true;
-  recipe.work.later_configs.push_back({kRobustnessConfig, emit_yaml(resolved.config), resolved.templated_keys});
+  recipe.work.later_configs.push_back({kRobustnessConfig, yaml::emit(resolved.config), resolved.templated_keys});
 }
 
 Recipe base_of(ReadContext& context, const RecipeFile& file, const std::string& folder) {
@@ -215,7 +215,7 @@ Recipe variant_of(const ReadContext& context, const RecipeFile& file, const std:
 
 std::vector<Recipe> automodel_jobs(ReadContext& context, RecipeFile file, const std::string& folder,
                                    bool is_known_issue) {
-  file.recipe.work.config = emit_yaml(file.resolved.config);
+  file.recipe.work.config = yaml::emit(file.resolved.config);
   file.recipe.work.templated_keys = file.resolved.templated_keys;
   std::vector<Recipe> jobs;
   jobs.push_back(base_of(context, file, folder));

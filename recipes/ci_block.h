@@ -7,7 +7,6 @@
 #include <vector>
 
 #include "common/core/recipe.h"
-#include "common/yaml/value.h"
 #include "recipes/fields.h"
 
 namespace meshci::recipes {

@@ -11,6 +11,7 @@
 namespace meshci::recipes {
 namespace {
 
+using yaml::Value;
 using Kind = Value::Kind;
 
 // Proposes edits by the look of the text. The parser then says which is right.
@@ -93,16 +94,16 @@ std::string the_rest(Value root) {
     std::erase_if(ci->children, [](const Value& entry) { return entry.key == "nodes"; });
   std::erase_if(root.children, [](const Value& entry) { return entry.key == "ci" && entry.children.empty(); });
   root.kind = Kind::map;
-  return emit_yaml(root);
+  return yaml::emit(root);
 }
 
 }  // namespace
 
 std::optional<std::string> with_nodes(const std::string& text, int nodes) {
-  const auto before = parse_yaml(text, "");
+  const auto before = yaml::parse(text, "");
   if (!before) return std::nullopt;
   for (const std::string& edited : Editor(text, nodes).edits(*before)) {
-    const auto after = parse_yaml(edited, "");
+    const auto after = yaml::parse(edited, "");
     const Value* written = after ? after->find("ci.nodes") : nullptr;
     if (written != nullptr && written->as_integer() == nodes && the_rest(*after) == the_rest(*before)) return edited;
   }

@@ -14,6 +14,8 @@
 
 namespace meshci::recipes {
 
+using yaml::Value;
+
 // Reads the typed fields of one map. A field that is absent or null gives nothing. So does one of the wrong type, which
 // also adds a problem: the caller reads on, and the user hears of every fault at once.
 class Fields {

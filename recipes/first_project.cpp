@@ -35,7 +35,7 @@ ci:
 using Scopes = std::map<std::string, std::set<std::string>>;  // Patterns, by name.
 
 std::string in_quotes(const std::string& text) {
-  std::string yaml = emit_yaml(Value::scalar(text, true));
+  std::string yaml = yaml::emit(Value::scalar(text, true));
   return yaml.erase(yaml.rfind('"') + 1);
 }
 
@@ -48,7 +48,7 @@ bool exists_in(const platform::Path& tree, const char* path) {
 std::set<std::string> native_patterns(const platform::Path& tree) {
   std::set<std::string> patterns;
   for (const fs::path path : platform::glob(tree, "**/*.y*ml")) {
-    const auto document = read_yaml(tree / path, path);
+    const auto document = yaml::read_file(tree / path, path);
     if (document && document->child("ci") != nullptr)
       patterns.insert(path.parent_path() / ("*" + path.extension().string()));
   }

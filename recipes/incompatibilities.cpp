@@ -80,7 +80,7 @@ std::vector<Incompatibility> read_incompatibilities(Fields& file) {
 
 const std::vector<Incompatibility>& automodel_incompatibilities() {
   static const std::vector<Incompatibility> rules = [] {
-    const Value root = parse_yaml(kAutomodelRules, "").value();
+    const Value root = yaml::parse(kAutomodelRules, "").value();
     std::vector<Problem> problems;
     Fields file(&root, "", problems);
     auto read = read_incompatibilities(file);

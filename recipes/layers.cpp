@@ -44,7 +44,7 @@ Layers native_layers() {
 }
 
 Result<Layers> read_layers(const platform::Path& path, const std::string& name) {
-  const auto root = read_yaml(path, name);
+  const auto root = yaml::read_file(path, name);
   if (!root) return fail(root.error());
   std::vector<Problem> problems;
   Fields file(&*root, "", problems);

@@ -7,7 +7,6 @@
 
 #include "common/core/error.h"
 #include "common/platform/files.h"
-#include "common/yaml/value.h"
 #include "recipes/ci_block.h"
 
 namespace meshci::recipes {

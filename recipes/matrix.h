@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "common/core/recipe.h"
-#include "common/yaml/value.h"
+#include "recipes/fields.h"
 
 namespace meshci::recipes {
 

@@ -179,7 +179,7 @@ Scope read_scope_entry(Fields fields, const Project& project, const std::set<std
 }
 
 Result<void> read_project_file(Project& project) {
-  const auto root = read_yaml(project.file, project.file);
+  const auto root = yaml::read_file(project.file, project.file);
   if (!root) return fail(root.error());
   std::vector<Problem> problems;
   Fields fields(&*root, "", problems);

@@ -86,7 +86,7 @@ std::vector<RecipeFile> expand_document(const ReadContext& context, Recipe seed,
 }
 
 std::vector<RecipeFile> read_recipe_file(const ReadContext& context, const std::string& path) {
-  return expand_document(context, {.path = path}, read_yaml(context.project->tree / path, path));
+  return expand_document(context, {.path = path}, yaml::read_file(context.project->tree / path, path));
 }
 
 Format format_of(const ReadContext& context, const Value* document) {

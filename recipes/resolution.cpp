@@ -41,11 +41,11 @@ Result<Resolution> resolve(const Project& project, const std::string& path, cons
   const Resolved& resolved = file->resolved;
   const Value config =
       with_templates_filled(resolved.config, resolved.templated_keys, file->recipe.work.variables, now);
-  Resolution resolution{emit_yaml(config), config.is(Value::Kind::null) ? "{}" : json_text(config)};
+  Resolution resolution{yaml::emit(config), config.is(Value::Kind::null) ? "{}" : yaml::json_text(config)};
   config.for_each_leaf([&](const std::string& key, const Value& value) {
     const Override* source = resolved.source_of(key);
     const char* own = value.line > 0 ? "recipe" : "scope";
-    resolution.settings.push_back({key, json_text(value), source == nullptr ? own : source->layer, value.line});
+    resolution.settings.push_back({key, yaml::json_text(value), source == nullptr ? own : source->layer, value.line});
   });
   return resolution;
 }

@@ -32,7 +32,7 @@ std::vector<RecipeFile> read_in_own_format(ReadContext& context, const std::stri
   context.layers = torchtitan_layers();
   if (format_of(context, nullptr) == Format::torchtitan && is_torchtitans_own(path))
     return read_torchtitan(context, path);
-  auto document = read_yaml(context.project->tree / path, path);
+  auto document = yaml::read_file(context.project->tree / path, path);
   if (format_of(context, document ? &*document : nullptr) == Format::torchtitan)
     return read_torchtitan_recipe(context, path, std::move(document));
   context.layers = native_layers();
@@ -73,7 +73,7 @@ std::set<std::string> keep_named(std::vector<RecipeFile>& files, const std::set<
 }
 
 Recipe to_recipe(RecipeFile file) {
-  file.recipe.work.config = emit_yaml(file.resolved.config);
+  file.recipe.work.config = yaml::emit(file.resolved.config);
   file.recipe.work.templated_keys = std::move(file.resolved.templated_keys);
   // What is turned off already must not fail a pull request.
   if (!file.recipe.quarantine.empty()) {

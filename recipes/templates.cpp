@@ -52,9 +52,9 @@ Value with_templates_filled(Value config, const std::vector<std::string>& keys, 
 std::string fill_config(const std::string& yaml, const std::vector<std::string>& keys, const Variables& variables,
                         Time now) {
   if (keys.empty()) return yaml;
-  auto config = parse_yaml(yaml, "");
+  auto config = yaml::parse(yaml, "");
   if (!config) throw EnvironmentError("a stored configuration is damaged: " + config.error().message);
-  return emit_yaml(with_templates_filled(std::move(*config), keys, variables, now));
+  return yaml::emit(with_templates_filled(std::move(*config), keys, variables, now));
 }
 
 }  // namespace meshci::recipes

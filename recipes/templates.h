@@ -5,7 +5,7 @@
 
 #include "common/core/recipe.h"
 #include "common/core/time.h"
-#include "common/yaml/value.h"
+#include "recipes/fields.h"
 
 namespace meshci::recipes {
 

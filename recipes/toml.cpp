@@ -12,8 +12,8 @@ namespace meshci::recipes {
 namespace {
 
 Value to_value(const toml::node& node, std::size_t depth) {
-  if (depth > kMaxYamlDepth)
-    throw toml::parse_error(fmt::format("values nest over {} deep", kMaxYamlDepth).c_str(), node.source());
+  if (depth > yaml::kMaxDepth)
+    throw toml::parse_error(fmt::format("values nest over {} deep", yaml::kMaxDepth).c_str(), node.source());
   Value value{.line = static_cast<int>(node.source().begin.line)};
   if (const toml::table* table = node.as_table()) {
     value.kind = Value::Kind::map;

@@ -4,7 +4,7 @@
 
 #include "common/core/error.h"
 #include "common/platform/files.h"
-#include "common/yaml/value.h"
+#include "recipes/fields.h"
 
 namespace meshci::recipes {
 

@@ -48,7 +48,7 @@ void expect_whole_scope(ReadContext& context) {
         context.exports.expect(python_of_scope(context), path);
       continue;
     }
-    auto document = read_yaml(context.project->tree / path, path);
+    auto document = yaml::read_file(context.project->tree / path, path);
     if (!document || format_of(context, &*document) != Format::torchtitan) continue;
     for (const RecipeFile& file : expand_document(context, {.path = path}, std::move(document))) {
       if (const std::string request = request_of(file); !request.empty() && file.skip.empty())

@@ -37,7 +37,7 @@ void TorchtitanExports::ask(const std::string& python, const std::set<std::strin
   const std::string output = platform::capture(platform::confined(std::move(command)), std::chrono::minutes(5)).output;
   std::string_view lines = output;
   for (const std::string& request : requests) {
-    auto answer = parse_yaml(std::string(take_until(lines, '\n')), request);
+    auto answer = yaml::parse(std::string(take_until(lines, '\n')), request);
     if (answer && answer->is(Value::Kind::map)) answers_[{python, request}] = answer->without_lines();
   }
 }

@@ -9,7 +9,7 @@
 #include <string>
 
 #include "common/platform/files.h"
-#include "common/yaml/value.h"
+#include "recipes/fields.h"
 
 namespace meshci::recipes {
 

@@ -75,11 +75,11 @@ std::string by_module(const TorchtitanRun& run, std::size_t turn) {
 
 // Has the run take its configuration from a function of the job's own module, which applies the settings.
 void move_settings_to_module(std::size_t turn, TorchtitanRun& run, Work& work) {
-  const auto literal = [](const std::string& text) { return json_text(Value::scalar(text, true)); };
+  const auto literal = [](const std::string& text) { return yaml::json_text(Value::scalar(text, true)); };
   const std::string function = fmt::format("phase_{}", turn + 1);
-  work.modules.try_emplace(kOverridesModule, kOverrides).first->second +=
-      fmt::format("\n\ndef {}() -> Any:\n    return configured({}, {}, {})\n", function, literal(run.module),
-                  literal(run.function), literal(json_text({.kind = Value::Kind::map, .children = run.settings})));
+  work.modules.try_emplace(kOverridesModule, kOverrides).first->second += fmt::format(
+      "\n\ndef {}() -> Any:\n    return configured({}, {}, {})\n", function, literal(run.module), literal(run.function),
+      literal(yaml::json_text({.kind = Value::Kind::map, .children = run.settings})));
   run.module = kOverridesModule;
   run.function = function;
 }

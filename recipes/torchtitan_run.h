@@ -6,7 +6,7 @@
 
 #include "common/core/recipe.h"
 #include "common/platform/files.h"
-#include "common/yaml/value.h"
+#include "recipes/fields.h"
 
 namespace meshci::recipes {
 

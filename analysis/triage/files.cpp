@@ -23,11 +23,11 @@ bool is_named_for_a_rank(const platform::Path& file) {
          std::ranges::count(extensions, file.extension().string()) > 0;
 }
 
-std::string one_line(const recipes::Value& value) {
-  const bool is_list = value.is(recipes::Value::Kind::list);
-  if (!is_list && !value.is(recipes::Value::Kind::map)) return value.text;
+std::string one_line(const yaml::Value& value) {
+  const bool is_list = value.is(yaml::Value::Kind::list);
+  if (!is_list && !value.is(yaml::Value::Kind::map)) return value.text;
   std::string text;
-  for (const recipes::Value& child : value.children) {
+  for (const yaml::Value& child : value.children) {
     text += (text.empty() ? "" : ", ") + (is_list ? "" : child.key + ": ") + one_line(child);
   }
   return is_list ? "[" + text + "]" : "{" + text + "}";
@@ -64,12 +64,12 @@ Rules rules_of(const Work& work) {
 
 Settings settings_of(const Work& work, Lists lists) {
   Settings settings = work.variables;
-  if (const auto config = recipes::parse_yaml(work.config, "")) {
-    config->for_each_leaf([&](const std::string& key, const recipes::Value& value) {
+  if (const auto config = yaml::parse(work.config, "")) {
+    config->for_each_leaf([&](const std::string& key, const yaml::Value& value) {
       // These two say nothing of what a job does, and a variable is there already by its own name.
       const bool is_beside_the_point = key == "ci.recipe_owner" || key == "ci.time" || key.starts_with("ci.env_vars.");
-      if (value.is(recipes::Value::Kind::scalar) && !is_beside_the_point) settings[key] = value.text;
-      if (value.is(recipes::Value::Kind::list) && lists == Lists::joined) settings[key] = one_line(value);
+      if (value.is(yaml::Value::Kind::scalar) && !is_beside_the_point) settings[key] = value.text;
+      if (value.is(yaml::Value::Kind::list) && lists == Lists::joined) settings[key] = one_line(value);
     });
   }
   return settings;

@@ -5,7 +5,7 @@
 
 #include <re2/re2.h>
 
-namespace meshci::recipes {
+namespace meshci::yaml {
 namespace {
 
 struct Resolver {
@@ -41,4 +41,4 @@ ScalarType type_of(const std::string& text, bool quoted, const std::string& tag)
   return ScalarType::text;
 }
 
-}  // namespace meshci::recipes
+}  // namespace meshci::yaml

@@ -5,7 +5,7 @@
 #include <charconv>
 #include <utility>
 
-namespace meshci::recipes {
+namespace meshci::yaml {
 namespace {
 
 template <class Number>
@@ -124,4 +124,4 @@ std::string Value::describe() const {
   return "'" + (text.size() > kLongest ? text.substr(0, kLongest) + "..." : text) + "'" + unseen;
 }
 
-}  // namespace meshci::recipes
+}  // namespace meshci::yaml

@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-namespace meshci::recipes {
+namespace meshci::yaml {
 
 // A YAML value that keeps its line and its quoting. A scalar stays text, so that it is written back as it was read:
 // "900" remains a string and 1e-3 is never respelt.
@@ -59,4 +59,4 @@ struct Value {
   std::string describe() const;
 };
 
-}  // namespace meshci::recipes
+}  // namespace meshci::yaml

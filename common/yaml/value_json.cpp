@@ -9,7 +9,7 @@
 #include "common/core/json.h"
 #include "common/yaml/scalar_type.h"
 
-namespace meshci::recipes {
+namespace meshci::yaml {
 namespace {
 
 using Kind = Value::Kind;
@@ -54,4 +54,4 @@ Json json_of(const Value& value) {
 
 std::string json_text(const Value& value) { return to_text(json_of(value)); }
 
-}  // namespace meshci::recipes
+}  // namespace meshci::yaml

@@ -4,9 +4,9 @@
 
 #include "common/yaml/value.h"
 
-namespace meshci::recipes {
+namespace meshci::yaml {
 
 // On one line, with each scalar of the type that the frameworks' loaders give it.
 std::string json_text(const Value& value);
 
-}  // namespace meshci::recipes
+}  // namespace meshci::yaml

@@ -14,7 +14,7 @@
 
 #include "common/yaml/scalar_type.h"
 
-namespace meshci::recipes {
+namespace meshci::yaml {
 namespace {
 
 using Kind = Value::Kind;
@@ -155,14 +155,14 @@ class Builder {
   }
 
   void check_depth(std::size_t height, int line) const {
-    if (open_.size() + height > kMaxYamlDepth)
-      throw Refusal{line, fmt::format("values nest over {} deep", kMaxYamlDepth), "nest them less"};
+    if (open_.size() + height > kMaxDepth)
+      throw Refusal{line, fmt::format("values nest over {} deep", kMaxDepth), "nest them less"};
   }
 
   void add(Part part) {
     total_ += part.weight;
-    if (total_ > kMaxYamlValues) {
-      throw Refusal{part.value.line, fmt::format("it expands to over {} values", kMaxYamlValues),
+    if (total_ > kMaxValues) {
+      throw Refusal{part.value.line, fmt::format("it expands to over {} values", kMaxValues),
                     "use fewer aliases, or move data to a file of its own"};
     }
     check_depth(part.height, part.value.line);
@@ -266,7 +266,7 @@ tl::expected<Value, Refusal> build_forgivingly(std::string text) {
 
 }  // namespace
 
-Result<Value> parse_yaml(const std::string& text, const std::string& name) {
+Result<Value> parse(const std::string& text, const std::string& name) {
   auto value = build(text, false);
   const bool is_utf16 = text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF");
   if (!value && !is_utf16) value = build_forgivingly(text);
@@ -275,10 +275,10 @@ Result<Value> parse_yaml(const std::string& text, const std::string& name) {
   });
 }
 
-Result<Value> read_yaml(const platform::Path& path, const std::string& name) {
-  const auto text = platform::read_input(path, kMaxYamlBytes);
+Result<Value> read_file(const platform::Path& path, const std::string& name) {
+  const auto text = platform::read_input(path, kMaxBytes);
   if (!text) return fail({.file = name, .message = text.error().message, .fix = text.error().fix});
-  auto value = parse_yaml(*text, name);
+  auto value = parse(*text, name);
   if (value && !value->is(Kind::map) && !value->is(Kind::null)) {
     return fail({name, value->line, fmt::format("the file must hold a map, but holds {}", value->describe()),
                  "write it as `key: value` lines"});
@@ -286,4 +286,4 @@ Result<Value> read_yaml(const platform::Path& path, const std::string& name) {
   return value;
 }
 
-}  // namespace meshci::recipes
+}  // namespace meshci::yaml

@@ -6,20 +6,20 @@
 #include "common/platform/files.h"
 #include "common/yaml/value.h"
 
-namespace meshci::recipes {
+namespace meshci::yaml {
 
-constexpr std::size_t kMaxYamlBytes = 4 << 20;
-constexpr std::size_t kMaxYamlDepth = 64;
-constexpr std::size_t kMaxYamlValues = 100'000;  // With aliases expanded.
+constexpr std::size_t kMaxBytes = 4 << 20;
+constexpr std::size_t kMaxDepth = 64;
+constexpr std::size_t kMaxValues = 100'000;  // With aliases expanded.
 
 // Reads one document as PyYAML does, and with its parser, since the job will: `<<` merges, and the last of two equal
 // keys wins. `name` is the file's name in errors.
-Result<Value> parse_yaml(const std::string& text, const std::string& name);
+Result<Value> parse(const std::string& text, const std::string& name);
 
 // The same for a file, whose top level must be a map or nothing.
-Result<Value> read_yaml(const platform::Path& path, const std::string& name);
+Result<Value> read_file(const platform::Path& path, const std::string& name);
 
 // PyYAML reads it as it reads the original.
-std::string emit_yaml(const Value& value);
+std::string emit(const Value& value);
 
-}  // namespace meshci::recipes
+}  // namespace meshci::yaml

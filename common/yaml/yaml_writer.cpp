@@ -4,7 +4,7 @@
 
 #include "common/yaml/yaml.h"
 
-namespace meshci::recipes {
+namespace meshci::yaml {
 namespace {
 
 using Kind = Value::Kind;
@@ -77,10 +77,10 @@ class Writer {
 
 }  // namespace
 
-std::string emit_yaml(const Value& value) {
+std::string emit(const Value& value) {
   std::string text;
   Writer(text).document(value);
   return text;
 }
 
-}  // namespace meshci::recipes
+}  // namespace meshci::yaml

@@ -28,7 +28,7 @@ namespace {
 
 bool requires_steps(const Work& work) {
   const auto found = work.variables.find("REQUIRE_FINITE_METRICS");
-  return found != work.variables.end() && recipes::Value::scalar(found->second, false).as_flag().value_or(false);
+  return found != work.variables.end() && yaml::Value::scalar(found->second, false).as_flag().value_or(false);
 }
 
 Time time_of_end(const Pipeline& pipeline, const Job& job, const std::vector<Event>& events, const AttemptDir& dir,

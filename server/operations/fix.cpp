@@ -41,7 +41,7 @@ std::optional<std::string> write_nodes(const platform::Path& recipe, int nodes) 
   if (recipe.extension() == ".toml") return "TOML has no place for it: override the file from a YAML recipe";
   if (recipe.extension() == ".py") return "a function has no place for it: name the function in a YAML recipe";
   if (::access(recipe.c_str(), W_OK) != 0) return "the file is read-only";
-  const auto text = platform::read_input(recipe, recipes::kMaxYamlBytes);
+  const auto text = platform::read_input(recipe, yaml::kMaxBytes);
   const auto edited = text ? recipes::with_nodes(*text, nodes) : std::nullopt;
   if (!edited)
     return "no edit was found that changes nothing else; a shared alias, UTF-16 or an unusual layout can cause that";

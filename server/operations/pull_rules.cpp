@@ -80,7 +80,7 @@ std::vector<std::string> software_of(const recipes::Project& project, const Clus
   };
   add(project.python.value_or(""));
   for (const auto& [name, scope] : project.scopes) {
-    if (const recipes::Value* python = scope.ci.child("python")) add(python->text);
+    if (const yaml::Value* python = scope.ci.child("python")) add(python->text);
   }
   for (const std::string& mount : cluster.confinement.value().readable) add(mount + "/bin/python3");
   return platform::installation_folders(workspace::inherited_variables(platform::own_variables(), cluster), folders);

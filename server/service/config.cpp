@@ -60,7 +60,7 @@ class Reader {
     read_limits(fields.section("limits"));
     if (fields.value("smtp") != nullptr) config_.smtp = read_smtp(fields.section("smtp"));
     Fields projects = fields.section("projects");
-    for (const recipes::Value& entry : projects.entries()) {
+    for (const yaml::Value& entry : projects.entries()) {
       if (!RE2::FullMatch(entry.key, R"(\w[\w.-]{0,99})")) {
         projects.error(entry.key, "cannot be a project's name", "use letters, digits, and . - _");
       } else if (const auto done = read_project(entry.key, projects.section(entry.key)); !done) {
@@ -204,7 +204,7 @@ class Reader {
   }
 
   void read_secrets(Fields all, ServedProject& project) {
-    for (const recipes::Value& entry : all.entries()) {
+    for (const yaml::Value& entry : all.entries()) {
       if (!RE2::FullMatch(entry.key, R"([A-Za-z_]\w*)"))
         all.error(entry.key, "cannot be a variable's name", "use letters, digits and _");
       Fields fields = all.section(entry.key);
@@ -246,7 +246,7 @@ class Reader {
     Fields notify = fields.section("notify");
     project.team = read_receivers(notify, "team");
     Fields owners = notify.section("owners");
-    for (const recipes::Value& entry : owners.entries()) project.owners[entry.key] = read_receivers(owners, entry.key);
+    for (const yaml::Value& entry : owners.entries()) project.owners[entry.key] = read_receivers(owners, entry.key);
     notify.warn_of_unread_keys();
     read_secrets(fields.section("secrets"), project);
     // Even with no provider, since the mirror may have pull requests' commits from when it had one.
@@ -264,7 +264,7 @@ class Reader {
 };
 
 Result<void> read_file(const std::string& file, Reader& reader) {
-  const auto root = recipes::read_yaml(file, file);
+  const auto root = yaml::read_file(file, file);
   if (!root) return fail(root.error());
   if (root->find("projects") == nullptr && (root->find("scopes") != nullptr || root->find("clusters") != nullptr))
     return fail({file, 0, "this is a project's file, and not a service's", "name its folder: `meshci serve TREE`"});

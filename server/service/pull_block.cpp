@@ -29,8 +29,8 @@ void choose_isolation(recipes::Fields& fields, const std::string& key, const Clu
 
 // One word for all clusters, or a word for each.
 void read_isolation(recipes::Fields& fields, const std::vector<Cluster>& clusters, operations::PullRules& rules) {
-  const recipes::Value* value = fields.value("isolation");
-  if (value != nullptr && value->is(recipes::Value::Kind::map)) {
+  const yaml::Value* value = fields.value("isolation");
+  if (value != nullptr && value->is(yaml::Value::Kind::map)) {
     recipes::Fields each = fields.section("isolation");
     for (const Cluster& cluster : clusters) {
       if (const auto own = each.choice<Isolation>(cluster.name))

@@ -14,12 +14,12 @@ namespace meshci::recipes {
 namespace {
 
 void check_round_trip(const std::string& text) {
-  const auto value = parse_yaml(text, "f");
+  const auto value = yaml::parse(text, "f");
   if (!value || !value->is(Value::Kind::map)) return;
   // The first writing may add quotes.
-  const std::string written = emit_yaml(parse_yaml(emit_yaml(*value), "f").value());
-  assert(emit_yaml(parse_yaml(written, "f").value()) == written);
-  if (const auto edited = with_nodes(text, 3)) assert(parse_yaml(*edited, "f")->find("ci.nodes")->text == "3");
+  const std::string written = yaml::emit(yaml::parse(yaml::emit(*value), "f").value());
+  assert(yaml::emit(yaml::parse(written, "f").value()) == written);
+  if (const auto edited = with_nodes(text, 3)) assert(yaml::parse(*edited, "f")->find("ci.nodes")->text == "3");
 }
 
 void check_plan(const Project& project, const std::string& path) {

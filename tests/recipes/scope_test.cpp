@@ -164,7 +164,7 @@ fixture_keys: {release: [v.a]}
          "v: {a: recipe, b: recipe}\nci: {max_steps: 7, release: {v.a: other, v.d: own, v.e: own}}");
   jobs("release");
   const Work& work = contents.recipes.at(0).work;
-  EXPECT_EQ(emit_yaml(*parse_yaml(work.config, "")->child("v")),
+  EXPECT_EQ(yaml::emit(*yaml::parse(work.config, "")->child("v")),
             "a: recipe\nb: phase\nc: rule\nd: own\ne: 7\nf: \"{TEST_NAME}\"\n");
   EXPECT_EQ(work.templated_keys, Texts{"v.f"});
 }

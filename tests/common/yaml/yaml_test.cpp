@@ -28,7 +28,7 @@ TEST(Yaml, ReadsAsPyYamlDoes) {
   };
   for (const Case& c : cases) {
     SCOPED_TRACE(c.name);
-    const auto value = parse_yaml(c.text, "f");
+    const auto value = yaml::parse(c.text, "f");
     ASSERT_TRUE(value) << value.error().message;
     EXPECT_EQ(value->find("a.b")->text, c.want);
   }
@@ -69,7 +69,7 @@ TEST(Yaml, RefusesWithAPlace) {
   };
   for (const Case& c : cases) {
     SCOPED_TRACE(c.name);
-    const auto value = parse_yaml(c.text, "f");
+    const auto value = yaml::parse(c.text, "f");
     ASSERT_FALSE(value);
     EXPECT_EQ(value.error().line, c.line);
     EXPECT_NE(value.error().message.find(c.says), std::string::npos) << value.error().message;
@@ -79,14 +79,14 @@ TEST(Yaml, RefusesWithAPlace) {
 TEST(Yaml, ReadsIntegersAsPyYamlDoes) {
   for (const auto& [text, want] :
        {std::pair("010", 8), {"0x10", 16}, {"1_000", 1000}, {"'010'", 10}, {"0", 0}, {"+3", 3}}) {
-    EXPECT_EQ(parse_yaml(text, "f")->as_integer(), want) << text;
+    EXPECT_EQ(yaml::parse(text, "f")->as_integer(), want) << text;
   }
 }
 
 TEST(Yaml, ChangingAnAliasLeavesItsAnchor) {
-  Value value = parse_yaml("x: &x {b: 1}\na: *x", "f").value();
+  Value value = yaml::parse("x: &x {b: 1}\na: *x", "f").value();
   value.set("a.b", Value::scalar("2", false));
-  EXPECT_EQ(emit_yaml(value), "x:\n  b: 1\na:\n  b: 2\n");
+  EXPECT_EQ(yaml::emit(value), "x:\n  b: 1\na:\n  b: 2\n");
 }
 
 TEST(Templates, FillWhatIsSetAndLeaveTheRest) {
