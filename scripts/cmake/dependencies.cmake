@@ -10,6 +10,7 @@ find_package(Boost 1.81 CONFIG REQUIRED COMPONENTS url)
 find_package(CURL 7.85 REQUIRED)
 find_package(OpenSSL REQUIRED)
 find_package(date REQUIRED)
+find_package(ICU REQUIRED COMPONENTS uc)
 
 set(ZLIB_USE_STATIC_LIBS ON)  # ci-agent is a static program.
 find_package(ZLIB REQUIRED)
