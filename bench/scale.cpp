@@ -137,10 +137,10 @@ std::vector<double> delays_in(const store::Store& store) {
 double measure(const Shape& shape, const platform::Path& root) {
   std::filesystem::create_directories(root / "tree");
   store::Store store = store::Store::open(root / "state", store::Access::create).value();
-  const store::Store::Added added = [&] {
+  const store::Pipelines::Added added = [&] {
     const Pipeline pipeline = pipeline_of(shape, root / "tree");
     workspace::create_workspaces(store.state(), pipeline, {}).value();
-    return store.add_pipeline(pipeline);
+    return store.pipelines.add(pipeline);
   }();
 
   auto owned = std::make_unique<FakeCluster>();

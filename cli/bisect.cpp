@@ -56,7 +56,7 @@ Result<ExitCode> bisections(const Arguments& arguments) {
     print_bisection(arguments, *one);
     return ExitCode::all_is_well;
   }
-  std::vector<Bisection> all = store->bisections();
+  std::vector<Bisection> all = store->bisections.all();
   std::ranges::reverse(all);
   if (all.empty()) print_aside("Nothing has been bisected.\n");
   if (arguments.json || !all.empty())

@@ -125,8 +125,8 @@ Result<Pair> run_pair(const Arguments& arguments, store::Store& store) {
   const platform::SignalQueue signals = listen_for_signals();
   bool is_cancelled = false;
   for (Pipeline& pipeline : *both) {
-    const auto [id, attendance] = store.add_pipeline(pipeline);
-    if (is_cancelled) store.request_cancel(id, platform::now());
+    const auto [id, attendance] = store.pipelines.add(pipeline);
+    if (is_cancelled) store.pipelines.request_cancel(id, platform::now());
     print_aside(fmt::format("Pipeline {}: at {}\n", id, pipeline.source.commit.substr(0, 8)));
     pipeline = drive(arguments, store, id, driver::Driver::usual_setup(), signals);
     is_cancelled = pipeline.cancel_requested_at.has_value();

@@ -33,7 +33,7 @@ Pipeline see_through(store::Store& store, std::int64_t id, driver::Driver::Setup
   for (auto pause = 0ms;;) {
     for (const int signal : signals.take(pause)) {
       if (signal == SIGCHLD || ++interrupts > 1) continue;
-      store.request_cancel(id, platform::now());
+      store.pipelines.request_cancel(id, platform::now());
       progress.say("Cancelling. Interrupt again to leave without waiting for the jobs to stop.");
     }
     pause = driver.tick(platform::moment()) ? 0ms : kPause;

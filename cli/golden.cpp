@@ -114,7 +114,7 @@ Result<ExitCode> accept_golden(const Arguments& arguments) {
 Result<ExitCode> golden_log(const Arguments& arguments) {
   const auto store = open_store(arguments, store::Access::read);
   if (!store) return fail(store.error());
-  const std::vector<Acceptance> all = store->acceptances();
+  const std::vector<Acceptance> all = store->acceptances.all();
   if (all.empty()) print_aside("No run has been accepted.\n");
   if (arguments.json || !all.empty()) {
     print(arguments.json ? report::acceptances_json(all) : report::acceptances_text(all, style_for(STDOUT_FILENO)));

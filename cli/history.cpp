@@ -63,8 +63,8 @@ Result<ExitCode> history(const Arguments& arguments) {
   if (!found) return fail(found.error());
   const auto job = find_job(found->pipeline, arguments.job);
   if (!job) return fail(job.error());
-  const std::vector<Series> all = found->store.series_of(found->pipeline, job->plan.key(), arguments.limit);
-  const auto milestones = found->store.milestones_of(all);
+  const std::vector<Series> all = found->store.runs.series_of(found->pipeline, job->plan.key(), arguments.limit);
+  const auto milestones = found->store.timeline.milestones_of(all);
   if (all.empty())
     print_aside("This job has no history on this branch. Only complete runs of committed trees count.\n");
   if (arguments.json || !all.empty()) {

@@ -9,7 +9,6 @@
 #include "server/report/history_text.h"
 #include "server/report/usage.h"
 #include "store/history/review.h"
-#include "store/sql/listings.h"
 
 namespace meshci::cli {
 namespace {
@@ -66,7 +65,7 @@ Result<ExitCode> show(const Arguments& arguments) {
 Result<ExitCode> list(const Arguments& arguments) {
   const auto store = open_store(arguments, store::Access::read);
   if (!store) return fail(store.error());
-  const std::vector<std::int64_t> pipelines = store::Listings(*store).pipelines({}, INT64_MAX, arguments.limit);
+  const std::vector<std::int64_t> pipelines = store->listings.pipelines({}, INT64_MAX, arguments.limit);
   if (arguments.json) {
     print(report::pipelines_json(*store, pipelines));
   } else if (pipelines.empty()) {
@@ -81,7 +80,7 @@ Result<ExitCode> list(const Arguments& arguments) {
 Result<ExitCode> steps(const Arguments& arguments) {
   const auto found = find_attempt(arguments);
   if (!found) return fail(found.error());
-  const Curves curves = found->store.curves_of(found->attempt.id);
+  const Curves curves = found->store.attempts.curves_of(found->attempt.id);
   if (curves.back().empty())
     print_aside("No step was recognised in this job's output. docs/recipes.md lists the forms.\n");
   print(arguments.json ? report::steps_json(curves) : report::steps_text(curves, style_for(STDOUT_FILENO)));
@@ -91,7 +90,7 @@ Result<ExitCode> steps(const Arguments& arguments) {
 Result<ExitCode> samples(const Arguments& arguments) {
   const auto found = find_attempt(arguments);
   if (!found) return fail(found.error());
-  const std::vector<Event> taken = found->store.samples_of(found->attempt.id);
+  const std::vector<Event> taken = found->store.observations.samples_of(found->attempt.id);
   if (taken.empty()) print_aside("This job has no samples. The first is taken after a second.\n");
   print(arguments.json ? report::samples_json(taken) : report::samples_text(taken, style_for(STDOUT_FILENO)));
   return ExitCode::all_is_well;
@@ -101,7 +100,7 @@ Result<ExitCode> environment(const Arguments& arguments) {
   const auto found = find_attempt(arguments);
   if (!found) return fail(found.error());
   const Attempt& attempt = found->attempt;
-  const auto recorded = found->store.environment_of(attempt.id);
+  const auto recorded = found->store.observations.environment_of(attempt.id);
   if (!recorded) print_aside("The agent has recorded no packages or versions of this attempt.\n");
   const Environment known = recorded.value_or(Environment{});
   print(arguments.json ? report::environment_json(attempt, known)

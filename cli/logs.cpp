@@ -58,7 +58,7 @@ Result<ExitCode> print_log(const Arguments& arguments) {
     if (!arguments.follow || job->ended() || pipeline.abandoned) break;
     printer.flush();
     std::this_thread::sleep_for(kFollowPause);
-    pipeline = store.pipeline_with(pipeline.id, job->plan.name).value();
+    pipeline = store.pipelines.with_job(pipeline.id, job->plan.name).value();
     job = job_at(pipeline, arguments);
     if (!job) return fail(job.error());
   }

@@ -30,8 +30,8 @@ Result<Found> find_pipeline(const Arguments& arguments, store::Access access) {
   }
   auto store = open_store(arguments, access);
   if (!store) return fail(store.error());
-  if (word == "last") id = store->last_pipeline().value_or(0);
-  auto pipeline = store->pipeline(id);
+  if (word == "last") id = store->timeline.last_pipeline().value_or(0);
+  auto pipeline = store->pipelines.find(id);
   if (!pipeline) {
     return fail({store->state().path, 0, fmt::format("there is no pipeline {}", word == "last" ? "yet" : word),
                  fmt::format("{}; if it was run with --state, give the same here",
@@ -46,7 +46,7 @@ Result<Found> find_night(const Arguments& arguments) {
     const auto store = open_store(arguments, store::Access::read);
     if (!store) return fail(store.error());
     const auto& branch = arguments.request.branch;
-    const auto id = store->latest_night({branch});
+    const auto id = store->timeline.latest_night({branch});
     if (!id && branch) return fail(no_run_on(*branch));
     asked.pipeline = id ? std::to_string(*id) : "last";
   }

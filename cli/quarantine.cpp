@@ -43,7 +43,7 @@ Result<ExitCode> lift_quarantine(const Arguments& arguments) {
 Result<ExitCode> list_quarantines(const Arguments& arguments) {
   const auto store = open_store(arguments, store::Access::read);
   if (!store) return fail(store.error());
-  std::vector<Quarantine> all = store->quarantines();
+  std::vector<Quarantine> all = store->quarantines.all();
   if (!arguments.all) std::erase_if(all, [](const Quarantine& one) { return !one.holds_at(platform::now()); });
   if (all.empty()) print_aside("No job is in quarantine.\n");
   return print_quarantines(arguments, all);

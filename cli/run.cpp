@@ -16,7 +16,6 @@
 #include "server/report/junit.h"
 #include "store/history/review.h"
 #include "store/sql/copies.h"
-#include "store/sql/duties.h"
 
 namespace meshci::cli {
 namespace {
@@ -69,9 +68,8 @@ void announce(const Arguments& arguments, const Pipeline& pipeline, std::int64_t
                           fmt::format("Pipeline {}: {} {}, {}", id, pipeline.project, report::scope_text(pipeline),
                                       report::counted(std::ssize(pipeline.jobs), "job"))) +
               "\n");
-  if (store::Duties(store).is_paused())
-    print_aside("The service's queue is paused. While that service runs, no job starts.\n");
-  for (const Pipeline& other : store.running_pipelines()) {
+  if (store.duties.is_paused()) print_aside("The service's queue is paused. While that service runs, no job starts.\n");
+  for (const Pipeline& other : store.pipelines.running()) {
     if (other.id >= id || other.project != pipeline.project) continue;
     if (other.abandoned) print_problem(abandonment(arguments, other), Severity::warning);
     if (!other.abandoned) {
@@ -99,7 +97,7 @@ Result<Pipeline> try_out(const Arguments& arguments, store::Store& store, operat
   auto setup = driver::Driver::usual_setup();
   const auto prepared = operations::prepare_pipeline(request, std::move(trial), store.state(), platform::now());
   if (!prepared) return fail(prepared.error());
-  const auto [id, attendance] = store.add_pipeline(prepared->pipeline);
+  const auto [id, attendance] = store.pipelines.add(prepared->pipeline);
   print_aside(fmt::format("Pipeline {}: trying cluster {}\n", id, prepared->pipeline.clusters.at(0).name));
   return drive(arguments, store, id, std::move(setup), signals);
 }
@@ -153,7 +151,7 @@ Result<ExitCode> run(const Arguments& arguments) {
   for (const InputError& warning : prepared->warnings) print_problem(warning, Severity::warning);
 
   const platform::SignalQueue signals = listen_for_signals();
-  const auto [id, attendance] = store->add_pipeline(prepared->pipeline);
+  const auto [id, attendance] = store->pipelines.add(prepared->pipeline);
   announce(arguments, prepared->pipeline, id, *store);
   return finish(arguments, *store, drive(arguments, *store, id, std::move(setup), signals), signals);
 }
@@ -179,7 +177,7 @@ Result<ExitCode> cancel(const Arguments& arguments) {
   say_if_copied(store, pipeline);
   const bool had_ended = pipeline.ended();
   if (!had_ended) {
-    store.request_cancel(pipeline.id, platform::now());
+    store.pipelines.request_cancel(pipeline.id, platform::now());
     print_aside(fmt::format("Cancelling pipeline {}, and waiting for its jobs to stop.\n", pipeline.id));
     pipeline = drive(arguments, store, pipeline.id, driver::Driver::usual_setup(), listen_for_signals());
   }

@@ -21,9 +21,6 @@
 #include "server/service/loop.h"
 #include "server/service/tokens.h"
 #include "store/sql/backup.h"
-#include "store/sql/duties.h"
-#include "store/sql/listings.h"
-#include "store/sql/tokens.h"
 
 namespace meshci::cli {
 namespace {
@@ -43,7 +40,7 @@ void allow_descriptors(int connections) {
 
 void record(const store::Store& store, const std::string& action, const std::string& detail = "") {
   const std::string user = platform::own_variables()["USER"];
-  store::Tokens(store).record(
+  store.tokens.record(
       {0, platform::now(), user.empty() ? fmt::format("uid {}", ::getuid()) : user, "command line", action, detail});
 }
 
@@ -119,7 +116,7 @@ Result<ExitCode> serve_and_tell(const Arguments& arguments, const std::function<
   if (!server->is_loopback())
     service::log(Level::warning, "not_on_loopback",
                  {{"fix", "tokens travel in the clear unless a TLS proxy is in front"}});
-  if (store::Tokens(*store).all().empty())
+  if (store->tokens.all().empty())
     service::log(Level::warning, "no_token", {{"fix", "meshci token create --role admin"}});
   tell(server->address());
   service::run_loop(hub, source, signals, [&] { server->nudge(); });
@@ -140,14 +137,14 @@ Result<ExitCode> create_token(const Arguments& arguments) {
 
 Result<ExitCode> list_tokens(const Arguments& arguments) {
   return open_store(arguments, store::Access::read).map([&](const store::Store& store) {
-    return print_tokens(arguments, store::Tokens(store).all());
+    return print_tokens(arguments, store.tokens.all());
   });
 }
 
 Result<ExitCode> revoke_token(const Arguments& arguments) {
   const auto store = open_store(arguments, store::Access::write);
   if (!store) return fail(store.error());
-  const auto token = store::Tokens(*store).revoke(arguments.token_id, platform::now());
+  const auto token = store->tokens.revoke(arguments.token_id, platform::now());
   if (!token)
     return fail(
         {.message = fmt::format("there is no token {}", arguments.token_id), .fix = "`meshci token list` shows them"});
@@ -158,7 +155,7 @@ Result<ExitCode> revoke_token(const Arguments& arguments) {
 Result<ExitCode> audit(const Arguments& arguments) {
   const auto store = open_store(arguments, store::Access::read);
   if (!store) return fail(store.error());
-  const auto entries = store::Tokens(*store).audit(INT64_MAX, arguments.limit);
+  const auto entries = store->tokens.audit(INT64_MAX, arguments.limit);
   print(arguments.json ? report::audit_json(entries) : report::audit_text(entries, style_for(STDOUT_FILENO)));
   return ExitCode::all_is_well;
 }
@@ -167,12 +164,12 @@ Result<ExitCode> queue(const Arguments& arguments) {
   const bool is_change = arguments.name != "status";
   const auto store = open_store(arguments, is_change ? store::Access::create : store::Access::read);
   if (!store) return fail(store.error());
-  const store::Duties duties(*store);
+  const store::Duties& duties = store->duties;
   if (is_change) {
     duties.set_paused(arguments.name == "pause");
     record(*store, "queue " + arguments.name);
   }
-  const int running = store::Listings(*store).jobs_in_hand()[JobStatus::running];
+  const int running = store->listings.jobs_in_hand()[JobStatus::running];
   print(arguments.json ? report::queue_json(duties.is_paused(), running)
                        : report::queue_text(duties.is_paused(), running));
   return ExitCode::all_is_well;

@@ -81,7 +81,7 @@ Result<ExitCode> retriage(const Arguments& arguments) {
   }
   auto store = open_store(arguments, access);
   if (!store) return fail(store.error());
-  if (request.pipelines.empty()) request.pipelines = store->pipelines_with_diagnoses();
+  if (request.pipelines.empty()) request.pipelines = store->diagnoses.pipelines();
   const auto done = operations::retriage(*store, request);
   if (!done) return fail(done.error());
   for (const InputError& warning : done->warnings) print_problem(warning, Severity::warning);
@@ -95,7 +95,7 @@ Result<ExitCode> incidents(const Arguments& arguments) {
   if (asked.pipeline.empty()) {
     const auto store = open_store(arguments, store::Access::read);
     if (!store) return fail(store.error());
-    const auto id = store->latest_run({});
+    const auto id = store->timeline.latest_run({});
     asked.pipeline = id ? std::to_string(*id) : "last";
   }
   const auto found = find_pipeline(asked, store::Access::read);

@@ -131,7 +131,7 @@ void OpenAttempts::force(const Subject& subject) {
   auto& forced_at = memory_[subject.allocation.key].forced_at;
   if (tasks_.is_busy(task) || !is_due(forced_at, 5 * poll_interval_of(subject.cluster()), subject.now)) return;
   forced_at = subject.now;
-  if (!subject.attempt().killed) store_.mark_killed(subject.attempt().id);
+  if (!subject.attempt().killed) store_.attempts.mark_killed(subject.attempt().id);
   tasks_.start(lane, task, [this, lane, subject](const store::Store& /*reader*/) {
     executor_of(lane).kill(subject.allocation);
     return Completion();
@@ -169,7 +169,7 @@ void OpenAttempts::send(Lane lane, const Subject& subject, BackgroundTasks::Back
 // through.
 void OpenAttempts::give_up(const Subject& subject, const std::string& error) {
   const Lane lane = lane_of(subject.cluster());
-  if (!subject.attempt().killed) store_.mark_killed(subject.attempt().id);
+  if (!subject.attempt().killed) store_.attempts.mark_killed(subject.attempt().id);
   tasks_.start(lane, subject.allocation.key,
                [this, lane, subject, error](const store::Store& /*reader*/) -> Completion {
                  if (!executor_of(lane).kill(subject.allocation) && !subject.pipeline->cancel_requested_at) return {};
@@ -188,7 +188,7 @@ void OpenAttempts::read(const Subject& subject, std::optional<ExecutorStatus> si
       Memory& memory = memory_[subject.allocation.key];
       if (intake->batch) {
         try {
-          store_.add_batch(subject.attempt().id, *intake->batch);
+          store_.attempts.add_batch(subject.attempt().id, *intake->batch);
         } catch (const store::DatabaseError& error) {
           if (!error.is_refusal()) throw;
           return give_up(subject, std::string("its events are damaged: ") + error.what());
@@ -210,11 +210,11 @@ void OpenAttempts::read(const Subject& subject, std::optional<ExecutorStatus> si
 
 void OpenAttempts::follow(Subject subject, const ExecutorStatus& sighting) {
   const std::vector<int> unfinished =
-      policy::unfinished_nodes(store_.events_of(subject.attempt().id), subject.allocation.nodes);
+      policy::unfinished_nodes(store_.attempts.events_of(subject.attempt().id), subject.allocation.nodes);
   const auto [attempt, action] =
       policy::follow(*subject.pipeline, *subject.job, sighting, unfinished.empty(), subject.now);
   if (differs(attempt, subject.attempt())) {
-    store_.update_attempt(attempt);
+    store_.attempts.update(attempt);
     auto job = std::make_shared<Job>(*subject.job);
     job->attempts.back() = attempt;
     subject.job = job;
@@ -247,7 +247,7 @@ void OpenAttempts::supervise(const Subject& subject, const ExecutorStatus& sight
 // To copy a tree takes a while, for which the executor's thread must not wait.
 void OpenAttempts::make_files(const Subject& subject) {
   send(Lane::files, subject, [this, subject](const store::Store& reader) -> Completion {
-    const Work work = reader.work_of(subject.job->id);
+    const Work work = reader.jobs.work_of(subject.job->id);
     try {
       workspace::write_launch(reader.state(), *subject.pipeline, *subject.job, work, programs_);
     } catch (const std::runtime_error& error) {
@@ -264,7 +264,7 @@ void OpenAttempts::submit(const Subject& subject) {
   const Lane lane = lane_of(subject.cluster());
   send(lane, subject, [this, lane, subject](const store::Store& reader) -> Completion {
     const auto& [owner, pipeline, job, allocation, now] = subject;
-    const Work work = reader.work_of(job->id);
+    const Work work = reader.jobs.work_of(job->id);
     try {
       workspace::write_launch(reader.state(), *pipeline, *job, work, programs_);
       if (pipeline->cancel_requested_at) platform::order_stop(allocation.dir, StopReason::cancelled);
@@ -287,7 +287,7 @@ void OpenAttempts::note_receipt(const Subject& subject, const executors::Receipt
   memory_[subject.allocation.key].sighting.reset();  // It is from before the submission.
   Attempt attempt = subject.attempt();
   if (!subject.cluster().is_slurm()) {
-    store_.mark_started(attempt.id, subject.now);
+    store_.attempts.mark_started(attempt.id, subject.now);
     news_.has_more = true;
     return;
   }
@@ -299,7 +299,7 @@ void OpenAttempts::note_receipt(const Subject& subject, const executors::Receipt
     attempt.status = AttemptStatus::queued;
     attempt.doubted_since.reset();
   }
-  if (differs(attempt, subject.attempt())) store_.update_attempt(attempt);
+  if (differs(attempt, subject.attempt())) store_.attempts.update(attempt);
 }
 
 void OpenAttempts::withdraw(const Subject& subject) {
@@ -313,7 +313,7 @@ void OpenAttempts::withdraw(const Subject& subject) {
 // An attempt that may still be running is never concluded, and so never retried, until the kill has got through.
 void OpenAttempts::kill(const Subject& subject, bool agents_finished) {
   const Lane lane = lane_of(subject.cluster());
-  if (!subject.attempt().killed) store_.mark_killed(subject.attempt().id);
+  if (!subject.attempt().killed) store_.attempts.mark_killed(subject.attempt().id);
   send(lane, subject, [this, lane, subject, agents_finished](const store::Store& /*reader*/) -> Completion {
     const bool got_through = executor_of(lane).kill(subject.allocation);
     if (!got_through && !agents_finished && !subject.pipeline->cancel_requested_at) return {};
@@ -336,7 +336,7 @@ void OpenAttempts::conclude(const Subject& subject) {
 }
 
 void OpenAttempts::close(const Subject& subject, const store::Conclusion& conclusion) {
-  store_.conclude(subject.attempt().id, conclusion);
+  store_.attempts.conclude(subject.attempt().id, conclusion);
   news_ = {.has_more = true, .has_concluded = true};
   tasks_.start(Lane::files, subject.allocation.key, [subject](const store::Store& reader) {
     workspace::clear_last_attempt(reader.state(), *subject.pipeline, *subject.job);

@@ -69,7 +69,7 @@ void BackgroundTasks::work(Lane lane) {
     lock.unlock();
     Completion completion;
     try {
-      if (!reader) reader = open_reader(store_.state());
+      if (!reader) reader.emplace(open_reader(store_.state()));
       completion = task(*reader);
     } catch (...) {
       completion = [thrown = std::current_exception()] { std::rethrow_exception(thrown); };

@@ -82,7 +82,7 @@ triage::Circumstances circumstances_of(const store::Store& store, const Job& job
   triage::Circumstances known{.nodes = job.plan.nodes,
                               .ranks_per_node = job.plan.gpus_per_node,
                               .time_limit = job.plan.time_limit,
-                              .events = store.events_of(attempt.id),
+                              .events = store.attempts.events_of(attempt.id),
                               .findings = own_findings(attempt),
                               .hosts = attempt.placement.hosts,
                               .slurm_state = policy::slurm_verdict(attempt),
@@ -119,10 +119,10 @@ Diagnosis diagnosis_of(const store::Store& store, const Job& job, const Attempt&
                        const triage::HiddenFailures& hidden, const triage::LogSource& log,
                        const triage::RuleBook& rules) {
   known.stall = triage::stall_in(known.events, known.nodes, known.ranks_per_node);
-  for (const auto& [node, messages] : store.kernel_messages_of(attempt.id)) {
+  for (const auto& [node, messages] : store.observations.kernel_messages_of(attempt.id)) {
     for (const NodeMessage& message : messages) known.kernel_messages.push_back({node, message.time, message.text});
   }
-  known.settings = triage::settings_of(store.work_of(job.id));
+  known.settings = triage::settings_of(store.jobs.work_of(job.id));
   known.flight_recorder = triage::triage_dumps(store.state().dumps(attempt.key)).diagnosis;
   Diagnosis diagnosis = triage::diagnose(hidden, known, log, rules);
   advise_more_nodes(job.plan, diagnosis);
@@ -133,13 +133,13 @@ Diagnosis diagnosis_of(const store::Store& store, const Job& job, const Attempt&
 // For an attempt that would otherwise pass. One that crashed lacks steps, and that is no news.
 void judge_numbers(const store::Store& store, const Pipeline& pipeline, std::int64_t job_id, const Work& work,
                    store::Conclusion& conclusion) {
-  Job job = store.job(job_id).value();  // The caller's is from before its last steps were stored.
+  Job job = store.jobs.find(job_id).value();  // The caller's is from before its last steps were stored.
   Attempt& attempt = job.attempts.back();
   attempt.ended_at = conclusion.ended_at;
   conclusion.findings = history::compare_attempt(store, pipeline, job, work);
   if (pipeline.source.makes_history()) {
     conclusion.measurements =
-        regression::measure(attempt, store.curves_of(attempt.id).front(), work.expectation.tolerance);
+        regression::measure(attempt, store.attempts.curves_of(attempt.id).front(), work.expectation.tolerance);
   }
   if (std::ranges::count(conclusion.findings, Severity::error, &Finding::severity) == 0) return;
   conclusion.status = AttemptStatus::failed;
@@ -152,7 +152,7 @@ void check_quarantine(const store::Store& store, const Pipeline& pipeline, const
   if (!conclusion.diagnosis) return;
   const auto cover = std::ranges::find(job.quarantines, conclusion.diagnosis->signature, &Quarantine::signature);
   if (cover == job.quarantines.end()) return;
-  if (auto worse = history::beyond_quarantine(store, pipeline, store.job(job.id).value(), work, *cover))
+  if (auto worse = history::beyond_quarantine(store, pipeline, store.jobs.find(job.id).value(), work, *cover))
     conclusion.findings.push_back(std::move(*worse));
 }
 
@@ -168,9 +168,9 @@ store::Conclusion for_damaged_log(const std::string& damage, Time now) {
 store::Conclusion conclusion_of(const store::Store& store, const Pipeline& pipeline, const Job& job,
                                 const AttemptDir& dir, Time now) {
   const Attempt& attempt = *job.last_attempt();
-  const Work work = store.work_of(job.id);
+  const Work work = store.jobs.work_of(job.id);
   triage::Circumstances known = circumstances_of(store, job, attempt);
-  const Curves curves = store.curves_of(attempt.id);
+  const Curves curves = store.attempts.curves_of(attempt.id);
   known.findings = regression::in_each_phase(
       curves.size(), [&](std::size_t phase) { return regression::check_finite(curves[phase], requires_steps(work)); });
   const auto ordered = platform::read_stop(dir);
@@ -215,12 +215,12 @@ Diagnosis rediagnose(const store::Store& store, const Job& job, const Attempt& a
   }
   const auto log = [&](const logs::LineVisitor& visit) { read_log(store, attempt, visit); };
   triage::Circumstances known = circumstances_of(store, job, attempt);
-  const auto hidden = triage::hidden_failures(known, {store.work_of(job.id).command}, log, rules);
+  const auto hidden = triage::hidden_failures(known, {store.jobs.work_of(job.id).command}, log, rules);
   return diagnosis_of(store, job, attempt, std::move(known), hidden, log, rules);
 }
 
 void read_log(const store::Store& store, const Attempt& attempt, const logs::LineVisitor& visit) {
-  for (const LogFrame& frame : store.frames_of(attempt.id))
+  for (const LogFrame& frame : store.attempts.frames_of(attempt.id))
     logs::read_frame(store.state().log(attempt.key), frame, visit);
 }
 

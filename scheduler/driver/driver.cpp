@@ -13,7 +13,6 @@
 #include "scheduler/workspace/retention.h"
 #include "scheduler/workspace/workspace.h"
 #include "store/history/incidents.h"
-#include "store/sql/retention.h"
 
 namespace meshci::driver {
 namespace {
@@ -91,7 +90,7 @@ const std::vector<Visit>& Driver::recent_visits(Time now) {
     for (const Cluster& cluster : pipeline.clusters) since = std::min(since, now - cluster.exclude_for);
   }
   if (!visits_since_ || since < *visits_since_) {
-    visits_ = store_.visits_since(since);
+    visits_ = store_.hosts.visits_since(since);
     visits_since_ = since;
   }
   return visits_;
@@ -101,12 +100,12 @@ const std::vector<Visit>& Driver::recent_visits(Time now) {
 bool Driver::act(const policy::StartAttempt& move, const Moment& now) {
   if (starts_are_held_) return false;
   const Cluster& cluster = move.pipeline->cluster_of(*move.job);
-  store_.add_attempt(move.job->id, {.number = static_cast<int>(move.job->attempts.size()) + 1,
-                                    .key = platform::random_key(),
-                                    .placement = move.placement,
-                                    .created_at = now.wall,
-                                    .slurm = {.image = cluster.slurm.container.value_or(Container{}).image},
-                                    .created_uptime = now.uptime});
+  store_.attempts.add(move.job->id, {.number = static_cast<int>(move.job->attempts.size()) + 1,
+                                     .key = platform::random_key(),
+                                     .placement = move.placement,
+                                     .created_at = now.wall,
+                                     .slurm = {.image = cluster.slurm.container.value_or(Container{}).image},
+                                     .created_uptime = now.uptime});
   attempts_.hurry(cluster);
   return true;
 }
@@ -127,29 +126,29 @@ bool Driver::act(const policy::KillAttempt& move, const Moment& now) {
 bool Driver::act(const policy::NoteSharedGpus& move, const Moment& /*now*/) {
   Placement placement = move.attempt->placement;
   placement.gpu_use = GpuUse::shared;
-  store_.set_placement(move.attempt->id, placement);
+  store_.attempts.set_placement(move.attempt->id, placement);
   return true;
 }
 
 bool Driver::act(const policy::CancelJob& move, const Moment& /*now*/) {
-  store_.cancel_job(move.job->id);
+  store_.jobs.cancel(move.job->id);
   return true;
 }
 
 bool Driver::act(const policy::SkipJob& move, const Moment& /*now*/) {
-  store_.skip_job(move.job->id, move.reason);
+  store_.jobs.skip(move.job->id, move.reason);
   return true;
 }
 
 // A job whose retry is withheld keeps its failure.
 bool Driver::act(const policy::WithholdJob& move, const Moment& /*now*/) {
-  store_.withhold_job(move.job->id, move.job->failures() > 0 ? JobStatus::failed : JobStatus::skipped, move.why,
-                      move.reason);
+  store_.jobs.withhold(move.job->id, move.job->failures() > 0 ? JobStatus::failed : JobStatus::skipped, move.why,
+                       move.reason);
   return true;
 }
 
 bool Driver::act(const policy::NoteExclusion& move, const Moment& /*now*/) {
-  store_.note_exclusion(move.pipeline->id, move.exclusion);
+  store_.hosts.note_exclusion(move.pipeline->id, move.exclusion);
   return true;
 }
 
@@ -163,9 +162,9 @@ bool Driver::act(const policy::EndPipeline& move, const Moment& now) {
       [this, move, now = now.wall, owner = running_](const store::Store& reader) -> BackgroundTasks::Completion {
         workspace::tidy_workspaces(reader.state(), *move.pipeline);
         return [this, move, now, owner, cleared = workspace::remove_old_snapshots(reader, now)] {
-          store::Retention(store_).mark_snapshots_removed(cleared);
+          store_.retention.mark_snapshots_removed(cleared);
           history::keep_ledger(store_, *move.pipeline);
-          store_.end_pipeline(move.pipeline->id, move.status, now);
+          store_.pipelines.end(move.pipeline->id, move.status, now);
         };
       });
   return false;

@@ -77,7 +77,7 @@ std::optional<store::Conclusion> slurm_ending(const store::Store& store, const P
   if (attempt.started_at) {
     // A set-up line or an image that hangs uses up the time limit, and is no fault of the nodes.
     const bool is_overdue = verdict == "TIMEOUT" || (verdict.empty() && attempt.killed && !attempt.doubted_since);
-    if ((!has_exited && !is_overdue) || !store.events_of(attempt.id).empty()) return std::nullopt;
+    if ((!has_exited && !is_overdue) || !store.attempts.events_of(attempt.id).empty()) return std::nullopt;
     if (!pipeline.cancel_requested_at) {
       if (auto failure = for_lack_of_room(dir, now)) return failure;
       // An agent that made its spool did start. With nothing in that, its node is as good as lost.

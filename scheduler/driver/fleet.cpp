@@ -73,21 +73,21 @@ bool collect_kernel_messages(store::Store& store, const Pipeline& pipeline, cons
   const platform::Path work_dir = store.state().work_dir(pipeline.cluster_of(job));
   if (std::error_code ignored; !fs::exists(node_reports_dir(work_dir), ignored)) return true;
   const Attempt& attempt = *job.last_attempt();
-  const std::vector<Event> events = store.events_of(attempt.id);
+  const std::vector<Event> events = store.attempts.events_of(attempt.id);
   const AttemptStatus outcome = policy::outcome_of(events, job.plan.nodes, {}, std::nullopt);
   if (outcome == AttemptStatus::cancelled) return true;
 
   // One that has passed so far may yet fail for its numbers, but is not worth a wait.
-  const bool may_wait =
-      outcome != AttemptStatus::passed && now < store.pace_of(attempt.id).active_at.value_or(Time()) + kDaemonLag;
-  store::Store::MessagesByNode messages;
+  const bool may_wait = outcome != AttemptStatus::passed &&
+                        now < store.observations.pace_of(attempt.id).active_at.value_or(Time()) + kDaemonLag;
+  store::MessagesByNode messages;
   for (int node = 0; node < std::ssize(attempt.placement.hosts); ++node) {
     const auto report = read_report(node_report_path(work_dir, attempt.placement.hosts[node]));
     if (!report) continue;
     if (may_wait && !report->is_silent(now)) return false;
     messages[node] = during(attempt, events, node, report->messages);
   }
-  store.set_kernel_messages(attempt.id, messages);
+  store.observations.set_kernel_messages(attempt.id, messages);
   return true;
 }
 

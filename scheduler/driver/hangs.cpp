@@ -19,7 +19,7 @@ bool try_to_ask(const AttemptDir& dir, const Inquiry& inquiry) {
 
 policy::WorkShown work_of_ranks(const store::Store& store, const Job& job, const Pace& pace) {
   const std::int64_t inquiry = pace.asked_at.value_or(Time()).time_since_epoch().count();
-  return policy::work_shown(store.events_of(job.last_attempt()->id), inquiry, job.plan.nodes);
+  return policy::work_shown(store.attempts.events_of(job.last_attempt()->id), inquiry, job.plan.nodes);
 }
 
 }  // namespace
@@ -27,10 +27,11 @@ policy::WorkShown work_of_ranks(const store::Store& store, const Job& job, const
 Agents watch_for_hang(store::Store& store, const Job& job, const AttemptDir& dir, Time now) {
   using Kind = policy::StallMove::Kind;
   const std::int64_t attempt_id = job.last_attempt()->id;
-  Pace pace = store.pace_of(attempt_id);
+  Pace pace = store.observations.pace_of(attempt_id);
   if (!policy::may_be_stalled(pace, job.plan.timeouts, now)) return Agents::in_charge;
 
-  const auto limits = policy::stall_limits(job.plan.timeouts, store.earlier_paces(job.id, policy::kPaceHistory));
+  const auto limits =
+      policy::stall_limits(job.plan.timeouts, store.observations.earlier_paces(job.id, policy::kPaceHistory));
   const policy::StallMove move = policy::next_stall_move(pace, limits, job.plan.nodes, now);
   if (move.kind == Kind::kill) return Agents::need_force;
   if (pace.stopped_at) platform::order_stop(dir, StopReason::stalled);  // A full work_dir may have refused it.
@@ -49,7 +50,7 @@ Agents watch_for_hang(store::Store& store, const Job& job, const AttemptDir& dir
     platform::order_stop(dir, StopReason::stalled);
     pace.stopped_at = now;
   }
-  store.set_pace(attempt_id, pace);
+  store.observations.set_pace(attempt_id, pace);
   return Agents::in_charge;
 }
 

@@ -53,7 +53,7 @@ void add_notes(std::string_view text, Time now, logs::FrameBuilder& frame) {
 
 Intake ingest(const store::Store& store, const Pipeline& pipeline, const Job& job, const AttemptDir& dir, Time now) {
   const Attempt& attempt = *job.last_attempt();
-  store::Batch batch{.cursor = store.cursor_of(attempt.id)};
+  store::Batch batch{.cursor = store.attempts.cursor_of(attempt.id)};
   std::vector<Event> events;
   std::string batch_output = attempt.slurm.id ? new_batch_output(dir, batch.cursor) : "";
   bool has_new = !batch_output.empty();
@@ -73,7 +73,7 @@ Intake ingest(const store::Store& store, const Pipeline& pipeline, const Job& jo
   mask.apply(batch_output);
   for (Event& event : events) mask.apply(event);
 
-  const auto reader = logs::StepReader::of_job(store.step_patterns_of(job.id));
+  const auto reader = logs::StepReader::of_job(store.jobs.step_patterns_of(job.id));
   logs::FrameBuilder frame(batch.cursor.last_frame);
   const bool is_set_up = batch.cursor.last_frame.lines == 0;
   if (is_set_up) add_notes(batch_output, now, frame);
@@ -86,7 +86,7 @@ Intake ingest(const store::Store& store, const Pipeline& pipeline, const Job& jo
       if (auto result = logs::parse_probe_result(line.text)) batch.probe_results.push_back(std::move(*result));
     });
   }
-  batch.pace = policy::pace_after(store.pace_of(attempt.id), events, !batch.steps.empty(), now);
+  batch.pace = policy::pace_after(store.observations.pace_of(attempt.id), events, !batch.steps.empty(), now);
   for (Event& event : events) {
     if (const auto* environment = std::get_if<Environment>(&event.fact)) {
       batch.environment = *environment;

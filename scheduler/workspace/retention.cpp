@@ -7,7 +7,6 @@
 #include "common/platform/folder.h"
 #include "scheduler/workspace/workspace.h"
 #include "store/sql/copies.h"
-#include "store/sql/retention.h"
 
 namespace meshci::workspace {
 namespace {
@@ -18,7 +17,7 @@ constexpr std::chrono::days kLeftoverAge{1};
 
 // A copy of a state directory has its own default work_dir, and shares any other with the original.
 std::set<platform::Path> own_workspaces(const store::Store& store, std::int64_t id) {
-  const Pipeline pipeline = store.pipeline_with(id, std::nullopt).value();
+  const Pipeline pipeline = store.pipelines.with_job(id, std::nullopt).value();
   const bool is_copied = store::original_of(store.database(), id).has_value();
   std::set<platform::Path> paths;
   for (const Cluster& cluster : pipeline.clusters) {
@@ -28,7 +27,7 @@ std::set<platform::Path> own_workspaces(const store::Store& store, std::int64_t 
 }
 
 std::set<platform::Path> log_files(const store::Store& store, std::int64_t id) {
-  const Pipeline pipeline = store.pipeline(id).value();
+  const Pipeline pipeline = store.pipelines.find(id).value();
   std::set<platform::Path> paths;
   for (const Job& job : pipeline.jobs) {
     for (const Attempt& attempt : job.attempts) {
@@ -45,7 +44,7 @@ std::set<platform::Path> leftovers(const store::Store& store, Time now) {
   std::erase_if(folders, [&](const platform::Path& folder) {
     const bool has_only_a_snapshot =
         exists(folder / "checkout", error) && !exists(folder / "jobs", error) && !exists(folder / "output", error);
-    return !has_only_a_snapshot || store::Retention(store).knows_key(folder.filename());
+    return !has_only_a_snapshot || store.retention.knows_key(folder.filename());
   });
   std::ranges::move(platform::entries_of(store.state().exports()), std::back_inserter(folders));
   std::erase_if(folders, [&](const platform::Path& folder) {
@@ -104,14 +103,14 @@ class Pruner {
 }  // namespace
 
 std::vector<std::int64_t> remove_old_snapshots(const store::Store& store, Time now) {
-  std::vector<std::int64_t> ids = store::Retention(store).with_old_snapshots(now - kSnapshotAge);
+  std::vector<std::int64_t> ids = store.retention.with_old_snapshots(now - kSnapshotAge);
   for (const std::int64_t id : ids) std::ranges::for_each(own_workspaces(store, id), remove_snapshot_in);
   return ids;
 }
 
 // Files go before their rows, since on a full disk it takes room to write a row.
 Pruned prune(const store::Store& store, const PruneRequest& request, Time now) {
-  const store::Retention retention(store);
+  const store::Retention& retention = store.retention;
   const auto limit = [&](std::optional<std::chrono::days> age) { return age ? now - *age : Time(); };
   Pruner pruner(request.dry_run);
   for (const std::int64_t id : retention.with_old_files(limit(request.files), request.only_served_files)) {

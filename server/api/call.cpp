@@ -64,11 +64,12 @@ std::vector<Parameter> of_a_night(std::vector<Parameter> more) {
 Result<Pipeline> find_pipeline(const Call& call, const std::string& word, const std::optional<std::string>& job) {
   std::int64_t id = 0;
   if (std::from_chars(word.data(), word.data() + word.size(), id).ptr != word.data() + word.size()) id = 0;
-  if (word == "last") id = call.store.last_pipeline().value_or(0);
+  if (word == "last") id = call.store.timeline.last_pipeline().value_or(0);
   const auto line = [&] { return store::Line{call.text("branch"), call.text("project"), call.text("scope")}; };
-  if (word == "night") id = call.store.latest_night(line()).value_or(0);
-  if (word == "newest") id = call.store.latest_run(line()).value_or(call.store.last_pipeline().value_or(0));
-  auto pipeline = call.store.pipeline_with(id, job);
+  if (word == "night") id = call.store.timeline.latest_night(line()).value_or(0);
+  if (word == "newest")
+    id = call.store.timeline.latest_run(line()).value_or(call.store.timeline.last_pipeline().value_or(0));
+  auto pipeline = call.store.pipelines.with_job(id, job);
   if (!pipeline)
     return fail({.message = fmt::format("there is no pipeline '{}'", word),
                  .fix = "give the number of one, `last`, `night` or `newest`"});
@@ -90,7 +91,7 @@ Result<const service::ServedProject*> find_project(const Call& call, const std::
 
 store::Store& store_of(const service::Hub& hub) {
   thread_local std::optional<store::Store> store;
-  if (!store) store = hub.open_store();
+  if (!store) store.emplace(hub.open_store());
   return *store;
 }
 

@@ -47,13 +47,11 @@ Result<Response> session(Call& call) {
   return response;
 }
 
-Result<Response> branches(Call& call) {
-  return response_of(report::branches_json(store::Overview(call.store).branches()));
-}
+Result<Response> branches(Call& call) { return response_of(report::branches_json(call.store.overview.branches())); }
 
 Result<Response> nights(Call& call) {
   const int limit = call.count("limit").value_or(kUsualNights);
-  auto ids = store::Overview(call.store).nights_up_to(call.pipeline, limit + 1);
+  auto ids = call.store.overview.nights_up_to(call.pipeline, limit + 1);
   const auto earlier = std::ssize(ids) > limit ? std::optional(ids.back()) : std::nullopt;
   if (earlier) ids.pop_back();
   return response_of(report::nights_json(call.store, ids, earlier));
@@ -69,7 +67,7 @@ Result<Response> hosts(Call& call) {
   if (!call.request.is_deferred) return deferred();
   const Time now = platform::now();
   const Time since = now - std::chrono::days(call.count("days").value_or(kUsualDays));
-  return response_of(report::hosts_json(store::Overview(call.store).hosts(call.project->name, since, now)));
+  return response_of(report::hosts_json(call.store.overview.hosts(call.project->name, since, now)));
 }
 
 }  // namespace

@@ -64,8 +64,8 @@ Result<Response> flaky(Call& call) {
 }
 
 Result<Response> history(Call& call) {
-  const auto all = call.store.series_of(call.pipeline, call.job().plan.key(), call.limit());
-  const auto milestones = call.store.milestones_of(all);
+  const auto all = call.store.runs.series_of(call.pipeline, call.job().plan.key(), call.limit());
+  const auto milestones = call.store.timeline.milestones_of(all);
   return call.answer([&] { return report::history_json(all, milestones); },
                      [&] { return report::history_text(all, milestones, call.style()); });
 }
@@ -84,7 +84,7 @@ Result<Pipeline> side_of(const Call& call, const std::string& word, const Pipeli
                          : operations::night_on(call.store, {word, call.text("project"), call.text("scope")});
   if (!id && !night)
     return fail({.message = "'" + word + "' is neither a pipeline nor a branch on which one has ended"});
-  return call.store.pipeline(id ? *id : *night).value();
+  return call.store.pipelines.find(id ? *id : *night).value();
 }
 
 Result<Response> diff(Call& call) {

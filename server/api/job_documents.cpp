@@ -19,8 +19,9 @@ std::string job_json(const Pipeline& pipeline, const Job& job, const Review& rev
 
 std::string curves_json(const store::Store& store, const Pipeline& pipeline, const Job& job, const Attempt& attempt,
                         int most_points) {
-  return report::curves_json(store.curves_of(attempt.id),
-                             history::references_of(store, pipeline, job, attempt, store.work_of(job.id)), most_points);
+  return report::curves_json(store.attempts.curves_of(attempt.id),
+                             history::references_of(store, pipeline, job, attempt, store.jobs.work_of(job.id)),
+                             most_points);
 }
 
 }  // namespace meshci::api

@@ -8,7 +8,6 @@
 #include "common/logs/text.h"
 #include "server/report/documents.h"
 #include "server/report/log_view.h"
-#include "store/sql/listings.h"
 
 namespace meshci::api {
 namespace {
@@ -31,7 +30,7 @@ bool LogReader::wants(const logs::Line& line) const {
 
 bool LogReader::read(const store::Store& store, std::int64_t& from,
                      const std::function<bool(const logs::Line&)>& take) const {
-  const std::vector<LogFrame> frames = store.frames_of(attempt_id, from, kFramesAtOnce);
+  const std::vector<LogFrame> frames = store.attempts.frames_of(attempt_id, from, kFramesAtOnce);
   bool has_room = true;
   std::size_t bytes = 0;
   for (const LogFrame& frame : frames) {
@@ -64,7 +63,7 @@ LogReader::Page LogReader::page_before(const store::Store& store, std::int64_t b
   const auto has_room = [&] { return std::ssize(kept) < limit && kept_bytes < kPageBytes; };
   before = std::min(before, total_lines(store) + 1);
   for (int frames = 0; before > 1 && has_room() && bytes <= kBytesAtOnce && frames < kFramesAtOnce; ++frames) {
-    const LogFrame frame = store.frames_of(attempt_id, before - 1, 1).at(0);
+    const LogFrame frame = store.attempts.frames_of(attempt_id, before - 1, 1).at(0);
     std::deque<std::pair<logs::Line, std::string>> last;  // A line's text lasts only as long as the visit.
     logs::read_frame(store.state().log(key), frame, [&](const logs::Line& line) {
       bytes += line.text.size() + kBytesALine;
@@ -83,9 +82,7 @@ LogReader::Page LogReader::page_before(const store::Store& store, std::int64_t b
   return {{kept.begin(), kept.end()}, before > 1 ? std::optional(before) : std::nullopt};
 }
 
-std::int64_t LogReader::total_lines(const store::Store& store) const {
-  return store::Listings(store).lines_of(attempt_id);
-}
+std::int64_t LogReader::total_lines(const store::Store& store) const { return store.listings.lines_of(attempt_id); }
 
 Result<std::shared_ptr<const RE2>> search_for(const std::string& text) {
   RE2::Options options(RE2::Quiet);

@@ -8,7 +8,6 @@
 #include "server/api/log_reader.h"
 #include "server/api/route.h"
 #include "server/report/documents.h"
-#include "store/sql/listings.h"
 
 namespace meshci::api {
 namespace {
@@ -75,7 +74,7 @@ Result<Response> live_log(Call& call) {
   return stream_of([&hub = call.hub, id = job.id, is_one, number, from, reader]() mutable {
     const store::Store& store = store_of(hub);
     // The job is read before its log, so one that is seen to have ended has all its lines stored.
-    const auto [status, attempts] = store::Listings(store).attempts_of(id);
+    const auto [status, attempts] = store.listings.attempts_of(id);
     Piece piece;
     if (number <= std::ssize(attempts)) {
       std::tie(reader.attempt_id, reader.key) = attempts[number - 1];
@@ -99,7 +98,7 @@ Result<Response> live_log(Call& call) {
 }
 
 Result<Response> events(Call& call) {
-  const auto [forgotten, newest] = store::Listings(call.store).feed_span();
+  const auto [forgotten, newest] = call.store.listings.feed_span();
   std::int64_t after = call.integer("after").value_or(newest);
   if (const std::string last = call.request.header("last-event-id");
       !last.empty() && !RE2::FullMatch(last, R"((\d{1,15}))", &after))
@@ -109,7 +108,7 @@ Result<Response> events(Call& call) {
   // With an id from the start, a client that loses the stream before any event still misses none.
   std::string opening = fmt::format("id: {}\nevent: {}\ndata: {{}}\n\n", after, is_lost ? "reset" : "open");
   return stream_of([&hub = call.hub, only = call.integer("pipeline"), after, opening]() mutable {
-    const std::vector<store::FeedItem> items = store::Listings(store_of(hub)).feed(after, kEventsAtOnce);
+    const std::vector<store::FeedItem> items = store_of(hub).listings.feed(after, kEventsAtOnce);
     Piece piece{std::exchange(opening, {}), items.size() == kEventsAtOnce};
     for (const store::FeedItem& one : items) {
       after = one.id;

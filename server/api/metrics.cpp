@@ -4,9 +4,6 @@
 
 #include "server/service/retention.h"
 #include "server/service/start.h"
-#include "store/sql/duties.h"
-#include "store/sql/listings.h"
-#include "store/sql/outbox.h"
 
 namespace meshci::api {
 namespace {
@@ -43,13 +40,14 @@ std::string nights_text(const Call& call) {
     for (const service::Schedule& one : project.schedules) lines.emplace(one.scope, one.branch);
     for (const auto& [scope, branch] : lines) {
       const std::string meant = branch.empty() ? service::own_branch(project) : branch;
-      const auto id = call.store.latest_night({meant.empty() ? std::nullopt : std::optional(meant), name, scope});
+      const auto id =
+          call.store.timeline.latest_night({meant.empty() ? std::nullopt : std::optional(meant), name, scope});
       if (!id) continue;
-      const Pipeline night = call.store.pipeline_with(*id, std::nullopt).value();
+      const Pipeline night = call.store.pipelines.with_job(*id, std::nullopt).value();
       const std::string labels = label("project", name) + "," + label("scope", scope) + "," + label("branch", branch);
       passed.emplace_back(labels, night.status == PipelineStatus::passed ? 1 : 0);
       ended.emplace_back(labels, seconds_of(night.ended_at.value()));
-      for (const auto& [status, count] : store::Listings(call.store).job_counts(*id))
+      for (const auto& [status, count] : call.store.listings.job_counts(*id))
         jobs.emplace_back(labels + "," + label("status", name_of(status)), count);
     }
   }
@@ -60,7 +58,7 @@ std::string nights_text(const Call& call) {
 }  // namespace
 
 std::string metrics_text(const Call& call) {
-  auto in_hand = store::Listings(call.store).jobs_in_hand();
+  auto in_hand = call.store.listings.jobs_in_hand();
   Samples requests;
   for (int hundred = 2; hundred <= 5; ++hundred)
     requests.emplace_back(label("code", fmt::format("{}xx", hundred)), call.traffic.by_hundred.at(hundred).load());
@@ -68,9 +66,8 @@ std::string metrics_text(const Call& call) {
   return family("jobs", "The jobs that wait or run.",
                 {{label("status", "queued"), in_hand[JobStatus::queued]},
                  {label("status", "running"), in_hand[JobStatus::running]}}) +
-         gauge("queue_paused", "Whether new jobs are kept from starting.", store::Duties(call.store).is_paused()) +
-         gauge("outbox_tasks", "Events, statuses and notices that are not yet done.",
-               store::Outbox(call.store).open_count()) +
+         gauge("queue_paused", "Whether new jobs are kept from starting.", call.store.duties.is_paused()) +
+         gauge("outbox_tasks", "Events, statuses and notices that are not yet done.", call.store.outbox.open_count()) +
          gauge("disk_full", "Whether new work is refused.", call.hub.is_disk_full.load()) +
          gauge("disk_free_bytes", "Under the state directory.", service::free_gib(call.hub.state().path) * (1 << 30)) +
          gauge("loop_timestamp_seconds", "When the loop last turned without an error.",

@@ -109,7 +109,7 @@ std::string one_file(const store::Store& store, const Pipeline& pipeline) {
     answers.add(path, job_json(pipeline, job, review));
     for (const Attempt& attempt : job.attempts) {
       const auto of = [&](const char* what) { return fmt::format("{}/{}?attempt={}", path, what, attempt.number); };
-      answers.add(of("ranks"), report::ranks_json(job.plan, attempt, store.events_of(attempt.id)));
+      answers.add(of("ranks"), report::ranks_json(job.plan, attempt, store.attempts.events_of(attempt.id)));
       answers.add(of("curves"), curves_json(store, pipeline, job, attempt, kPoints));
       answers.add(of("log"), excerpt_json(store, pipeline, attempt));
     }

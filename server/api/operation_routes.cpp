@@ -12,10 +12,6 @@
 #include "server/report/service_text.h"
 #include "server/service/start.h"
 #include "server/service/tokens.h"
-#include "store/sql/duties.h"
-#include "store/sql/listings.h"
-#include "store/sql/outbox.h"
-#include "store/sql/tokens.h"
 
 namespace meshci::api {
 namespace {
@@ -70,19 +66,19 @@ Result<Response> nodes(Call& call) {
 Result<Response> badge(Call& call) {
   const std::string scope = call.text("scope").value_or("nightly");
   const std::string branch = call.text("branch") ? *call.text("branch") : service::own_branch(*call.project);
-  const auto night =
-      call.store.latest_night({branch.empty() ? std::nullopt : std::optional(branch), call.project->name, scope});
+  const auto night = call.store.timeline.latest_night(
+      {branch.empty() ? std::nullopt : std::optional(branch), call.project->name, scope});
   return response_of(
-      report::badge_svg(scope,
-                        night ? std::optional(call.store.pipeline_with(*night, std::nullopt)->status) : std::nullopt),
+      report::badge_svg(
+          scope, night ? std::optional(call.store.pipelines.with_job(*night, std::nullopt)->status) : std::nullopt),
       "image/svg+xml");
 }
 
 Result<Response> queue(Call& call) {
-  const store::Duties duties(call.store);
+  const store::Duties& duties = call.store.duties;
   if (call.request.method == "PUT") duties.set_paused(call.flag("paused"));
   const bool is_paused = duties.is_paused();
-  const int running = store::Listings(call.store).jobs_in_hand()[JobStatus::running];
+  const int running = call.store.listings.jobs_in_hand()[JobStatus::running];
   return call.answer([&] { return report::queue_json(is_paused, running); },
                      [&] { return report::queue_text(is_paused, running); });
 }
@@ -93,7 +89,7 @@ Response tokens_answer(const Call& call, const std::vector<Token>& tokens) {
                      [&] { return report::tokens_text(tokens, now, call.style()); });
 }
 
-Result<Response> list_tokens(Call& call) { return tokens_answer(call, store::Tokens(call.store).all()); }
+Result<Response> list_tokens(Call& call) { return tokens_answer(call, call.store.tokens.all()); }
 
 Result<Response> add_token(Call& call) {
   const auto [token, secret] =
@@ -103,20 +99,19 @@ Result<Response> add_token(Call& call) {
 }
 
 Result<Response> revoke_token(Call& call) {
-  const auto token = store::Tokens(call.store).revoke(call.item, platform::now());
+  const auto token = call.store.tokens.revoke(call.item, platform::now());
   return token ? tokens_answer(call, {*token}) : problem(404, "there is no such token");
 }
 
 Result<Response> audit(Call& call) {
-  const auto entries = store::Tokens(call.store).audit(call.integer("cursor").value_or(INT64_MAX), call.limit());
+  const auto entries = call.store.tokens.audit(call.integer("cursor").value_or(INT64_MAX), call.limit());
   return call.paged(call.answer([&] { return report::audit_json(entries); },
                                 [&] { return report::audit_text(entries, call.style()); }),
                     std::ssize(entries) == call.limit() ? std::optional(entries.back().id) : std::nullopt);
 }
 
 Result<Response> outbox(Call& call) {
-  const std::vector<Task> tasks =
-      store::Outbox(call.store).troubles(call.integer("cursor").value_or(INT64_MAX), call.limit());
+  const std::vector<Task> tasks = call.store.outbox.troubles(call.integer("cursor").value_or(INT64_MAX), call.limit());
   Json list = Json::array();
   for (const Task& one : tasks) {
     list.push_back({{"id", one.id},

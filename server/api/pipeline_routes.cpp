@@ -12,7 +12,6 @@
 #include "server/report/ranks.h"
 #include "server/report/usage.h"
 #include "store/history/review.h"
-#include "store/sql/listings.h"
 
 namespace meshci::api {
 namespace {
@@ -21,13 +20,12 @@ constexpr int kUsualPoints = 1000;
 
 Result<Response> list_pipelines(Call& call) {
   if ((call.flag("full") || call.text("format") == "text") && !call.request.is_deferred) return deferred();
-  auto ids = store::Listings(call.store)
-                 .pipelines({{call.text("branch"), call.text("project"), call.text("scope")},
-                             call.text("status"),
-                             call.text("purpose"),
-                             call.text("commit"),
-                             call.integer("pull_request")},
-                            call.integer("cursor").value_or(INT64_MAX), call.limit() + 1);
+  auto ids = call.store.listings.pipelines({{call.text("branch"), call.text("project"), call.text("scope")},
+                                            call.text("status"),
+                                            call.text("purpose"),
+                                            call.text("commit"),
+                                            call.integer("pull_request")},
+                                           call.integer("cursor").value_or(INT64_MAX), call.limit() + 1);
   const auto next = call.cut_to_page(ids);
   const auto json = [&] {
     if (call.flag("full")) return report::pipelines_json(call.store, ids);
@@ -53,19 +51,18 @@ Result<Response> show(Call& call) {
 Result<Response> summary(Call& call) { return response_of(summary_json(call.store, call.pipeline.id)); }
 
 Result<Response> cancel(Call& call) {
-  call.store.request_cancel(call.pipeline.id, platform::now());
+  call.store.pipelines.request_cancel(call.pipeline.id, platform::now());
   return response_of(summary_json(call.store, call.pipeline.id), "application/json", call.pipeline.ended() ? 200 : 202);
 }
 
 Result<Response> list_jobs(Call& call) {
-  auto ids = store::Listings(call.store)
-                 .jobs(call.pipeline.id,
-                       {call.text("status"), call.text("owner"), call.text("cluster"), call.text("category"),
-                        call.text("signature")},
-                       call.integer("cursor").value_or(0), call.limit() + 1);
+  auto ids = call.store.listings.jobs(
+      call.pipeline.id,
+      {call.text("status"), call.text("owner"), call.text("cluster"), call.text("category"), call.text("signature")},
+      call.integer("cursor").value_or(0), call.limit() + 1);
   const auto next = call.cut_to_page(ids);
   Json list = Json::array();
-  const Pipeline page = call.store.with_jobs(call.pipeline, ids);
+  const Pipeline page = call.store.pipelines.with_jobs(call.pipeline, ids);
   for (const Job& job : page.jobs) list.push_back(job);
   return call.paged(response_of(to_text(Json{{"jobs", list}})), next);
 }
@@ -90,7 +87,7 @@ Result<Response> of_attempt(Call& call) {
 }
 
 Response steps(const Call& call, const Attempt& attempt) {
-  const Curves all = call.store.curves_of(attempt.id);
+  const Curves all = call.store.attempts.curves_of(attempt.id);
   return call.answer([&] { return report::steps_json(all); }, [&] { return report::steps_text(all, call.style()); });
 }
 
@@ -100,17 +97,17 @@ Response curves(const Call& call, const Attempt& attempt) {
 }
 
 Response ranks(const Call& call, const Attempt& attempt) {
-  return response_of(report::ranks_json(call.job().plan, attempt, call.store.events_of(attempt.id)));
+  return response_of(report::ranks_json(call.job().plan, attempt, call.store.attempts.events_of(attempt.id)));
 }
 
 Response samples(const Call& call, const Attempt& attempt) {
-  const std::vector<Event> taken = call.store.samples_of(attempt.id);
+  const std::vector<Event> taken = call.store.observations.samples_of(attempt.id);
   return call.answer([&] { return report::samples_json(taken); },
                      [&] { return report::samples_text(taken, call.style()); });
 }
 
 Response environment(const Call& call, const Attempt& attempt) {
-  const Environment known = call.store.environment_of(attempt.id).value_or(Environment{});
+  const Environment known = call.store.observations.environment_of(attempt.id).value_or(Environment{});
   return call.answer([&] { return report::environment_json(attempt, known); },
                      [&] { return report::environment_text(attempt, known, call.style()); });
 }
@@ -118,11 +115,11 @@ Response environment(const Call& call, const Attempt& attempt) {
 }  // namespace
 
 Json summary_of(const store::Store& store, std::int64_t id) {
-  const Pipeline pipeline = store.pipeline_with(id, std::nullopt).value();
+  const Pipeline pipeline = store.pipelines.with_job(id, std::nullopt).value();
   Json json = pipeline;
   json["chosen_cluster"] = pipeline.source.cluster.empty() ? Json() : Json(pipeline.source.cluster);
   for (const char* name : {"jobs", "skipped", "gpu_hours_used", "gpu_hours_saved"}) json.erase(name);
-  auto counts = store::Listings(store).job_counts(id);
+  auto counts = store.listings.job_counts(id);
   for (const std::string_view status : names_of(JobStatus{}))
     json["job_counts"][std::string(status)] = counts[from_name<JobStatus>(status).value()];
   return json;

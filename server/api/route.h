@@ -65,7 +65,7 @@ struct Call : Values {
   std::int64_t item = 0;                            // {number}
 
   const Job& job() const { return pipeline.jobs.at(0); }
-  Pipeline whole_pipeline() const { return store.pipeline(pipeline.id).value(); }
+  Pipeline whole_pipeline() const { return store.pipelines.find(pipeline.id).value(); }
   int limit() const;
   report::Invocation invocation() const;
   report::Style style() const { return {flag("color")}; }

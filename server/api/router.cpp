@@ -11,8 +11,6 @@
 #include "server/service/log.h"
 #include "server/service/start.h"
 #include "server/service/tokens.h"
-#include "store/sql/listings.h"
-#include "store/sql/tokens.h"
 
 namespace meshci::api {
 namespace {
@@ -130,14 +128,13 @@ void Router::keep_reports_ready(const std::stop_token& stop) {
   for (std::int64_t ready = -1; !rest.wait_for(lock, stop, kPreparerPause, [&] { return stop.stop_requested(); });) {
     try {
       store::Store& store = store_of(hub_);
-      if (const std::int64_t edition = store::Listings(store).edition(); std::exchange(ready, edition) == edition)
-        continue;
+      if (const std::int64_t edition = store.listings.edition(); std::exchange(ready, edition) == edition) continue;
       const auto config = hub_.config();
       for (const auto& [name, project] : config->projects) {
-        const auto night = store.latest_night({.project = name});
+        const auto night = store.timeline.latest_night({.project = name});
         if (!night || stop.stop_requested()) continue;
         Call call{Values(), request, hub_, store, config, traffic};
-        call.pipeline = store.pipeline_with(*night, std::nullopt).value();
+        call.pipeline = store.pipelines.with_job(*night, std::nullopt).value();
         answer(report, call);
       }
     } catch (const std::exception& error) {
@@ -245,9 +242,8 @@ Response Router::answer(const Route& route, Call& call) {
     hub_.wake();
     if (call.actor.empty() || response.status >= 300) return response;
     try {
-      store::Tokens(call.store)
-          .record(
-              {0, platform::now(), call.actor, request.address, request.method + " " + request.target, call.to_json()});
+      call.store.tokens.record(
+          {0, platform::now(), call.actor, request.address, request.method + " " + request.target, call.to_json()});
     } catch (const store::DatabaseError& error) {  // What was done stands, and the caller must hear so.
       service::log(service::Level::error, "audit_failed",
                    {{"target", request.target}, {"actor", call.actor}, {"error", error.what()}});
@@ -256,7 +252,7 @@ Response Router::answer(const Route& route, Call& call) {
   }
   if (!route.is_kept) return make();
   const std::string key = cache_key(route, call);
-  const std::int64_t edition = store::Listings(call.store).edition();
+  const std::int64_t edition = call.store.listings.edition();
   if (auto kept = cache_.find(key, edition)) return *kept;
   if (!request.is_deferred) return deferred();
   Response response = make();

@@ -17,9 +17,6 @@
 #include "server/service/hook.h"
 #include "server/service/outbox_worker.h"
 #include "server/service/start.h"
-#include "store/sql/duties.h"
-#include "store/sql/listings.h"
-#include "store/sql/outbox.h"
 
 namespace meshci::api {
 namespace {
@@ -48,7 +45,7 @@ Result<Response> start_once(Call& call, Trigger trigger,
   const std::string key = call.request.header("idempotency-key");
   if (key.size() > kLongestKey) return problem(400, fmt::format("the Idempotency-Key is over {} bytes", kLongestKey));
   if (!key.empty()) trigger.key = "api " + key;
-  const store::Duties duties(call.store);
+  const store::Duties& duties = call.store.duties;
   const bool is_known = trigger.key && duties.started_under(*trigger.key);
   if (!is_known && call.hub.is_disk_full) throw service::DiskFull();
   auto started = is_known ? service::Started{} : start(trigger);
@@ -83,7 +80,7 @@ Result<Response> start_pipeline(Call& call) {
 bool has_a_later_run(const Call& call, const Pipeline& pull) {
   const store::PipelineFilter alike{
       .line = {.project = pull.project}, .purpose = "pull_request", .pull_request = pull.source.trigger->pull_request};
-  return store::Listings(call.store).pipelines(alike, INT64_MAX, 1).at(0) != pull.id;
+  return call.store.listings.pipelines(alike, INT64_MAX, 1).at(0) != pull.id;
 }
 
 Result<service::Started> start_again(Call& call, const Pipeline& old, const Trigger& trigger) {
@@ -115,7 +112,7 @@ Result<service::Started> start_again(Call& call, const Pipeline& old, const Trig
   auto started = service::start(call.hub, call.store, request, {old.source.commit, old.source.branch},
                                 old.source.purpose, trigger);
   if (started && trigger.pull_request)
-    service::queue_follow_up(call.store, call.store.pipeline_with(started->id, std::nullopt).value());
+    service::queue_follow_up(call.store, call.store.pipelines.with_job(started->id, std::nullopt).value());
   return started;
 }
 
@@ -202,7 +199,7 @@ Result<Response> take_hook(Call& call) {
   const auto event = service::pull_event_in(*forge, request.header, *body);
   if (!event) return outcome("ignored", 200);
   // A delivery's id is not signed, so a body that has been seen is a repeat too.
-  const store::Outbox outbox(call.store);
+  const store::Outbox& outbox = call.store.outbox;
   const std::string& name = call.project->name;
   const std::string delivery = service::delivery_of(*forge, request.header);
   const std::string seen = fmt::format("delivery {} {}", name, service::sha256(delivery));

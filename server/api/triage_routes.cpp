@@ -34,7 +34,7 @@ Response quarantines_answer(const Call& call, const std::vector<Quarantine>& som
 }
 
 Result<Response> list_quarantines(Call& call) {
-  std::vector<Quarantine> all = call.store.quarantines();
+  std::vector<Quarantine> all = call.store.quarantines.all();
   std::erase_if(all, [&](const Quarantine& one) {
     return (!call.flag("all") && !one.holds_at(platform::now())) ||
            one.project != call.text("project").value_or(one.project);
@@ -64,7 +64,7 @@ Result<Response> lift_quarantine(Call& call) {
 }
 
 Result<Response> list_acceptances(Call& call) {
-  const std::vector<Acceptance> all = call.store.acceptances();
+  const std::vector<Acceptance> all = call.store.acceptances.all();
   return call.answer([&] { return report::acceptances_json(all); },
                      [&] { return report::acceptances_text(all, call.style()); });
 }
@@ -87,7 +87,7 @@ Result<Response> accept(Call& call) {
 }
 
 Result<Response> list_bisections(Call& call) {
-  std::vector<Bisection> all = call.store.bisections();
+  std::vector<Bisection> all = call.store.bisections.all();
   std::erase_if(
       all, [&](const Bisection& one) { return one.goal.project != call.text("project").value_or(one.goal.project); });
   const auto next = page_from_newest(call, all);
@@ -97,7 +97,7 @@ Result<Response> list_bisections(Call& call) {
 }
 
 Result<Response> show_bisection(Call& call) {
-  for (const Bisection& one : call.store.bisections()) {
+  for (const Bisection& one : call.store.bisections.all()) {
     if (one.id != call.item) continue;
     if (call.request.method == "POST") {
       if (!one.is_served) return problem(409, "this bisection is not the service's", "interrupt its `meshci bisect`");

@@ -69,7 +69,7 @@ Result<logs::RunToWrite> run_to_accept(const store::Store& store, const Job& job
     return fail({.message = fmt::format("the steps of job {} were stored with its phases mixed", job.plan.name),
                  .fix = "run it again, and accept that"});
   }
-  Curves curves = store.curves_of(job.last_attempt()->id);
+  Curves curves = store.attempts.curves_of(job.last_attempt()->id);
   // Automodel's own tools read its golden files, as one curve.
   if (!work.later_configs.empty()) curves.resize(1);
   for (Curve& curve : curves) {
@@ -166,11 +166,11 @@ Result<std::vector<Acceptance>> accept(store::Store& store, const Pipeline& pipe
     if (const auto fit = check_job(job); !fit) return fail(fit.error());
     const auto file = request.file.empty() ? job.plan.golden : request.file;
     accepted.push_back(
-        {pipeline.project, job.plan.name, job.id, store.milestone(pipeline.id), file, who, request.why, now});
+        {pipeline.project, job.plan.name, job.id, store.timeline.milestone(pipeline.id), file, who, request.why, now});
     if (!file) continue;
     if (logs::is_named_compressed(*file))
       return fail({*file, 0, "meshci writes no compressed file", "name another with --file, and compress that"});
-    const Work work = store.work_of(job.id);
+    const Work work = store.jobs.work_of(job.id);
     const auto golden = run_to_accept(store, job, work, request.force).and_then([&](const logs::RunToWrite& run) {
       return request.files != nullptr ? golden_for_caller(*file, work, run, request.force)
                                       : new_golden(pipeline, *file, work, run, request.force);
@@ -186,7 +186,7 @@ Result<std::vector<Acceptance>> accept(store::Store& store, const Pipeline& pipe
       request.copies->push_back(*copy);
     }
   }
-  for (const Acceptance& one : accepted) store.add_acceptance(one);
+  for (const Acceptance& one : accepted) store.acceptances.add(one);
   return accepted;
 }
 

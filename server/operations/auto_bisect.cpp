@@ -26,13 +26,13 @@ std::optional<Run> other_side(const store::Store& store, const Pipeline& pipelin
   if (flaky && flaky->signatures.contains(incident.signature)) return std::nullopt;
   auto query = store::RunQuery::before(pipeline, job.plan.key(), 1);
   // From its last pass, a second regression would be put on the first one's commit.
-  for (const Run& last : store.runs(query)) {
+  for (const Run& last : store.runs.matching(query)) {
     if (!incident.fixed && incident.category == Category::regression && last.completed() && !last.passed())
       return std::nullopt;
   }
   query.only_passed = !incident.fixed;
   if (incident.fixed) query.up_to = incident.last.pipeline;
-  for (const Run& run : store.runs(query)) {
+  for (const Run& run : store.runs.matching(query)) {
     if (run.where.commit != pipeline.source.commit && (!incident.fixed || (run.diagnosis && shows_it(&*run.diagnosis))))
       return run;
   }

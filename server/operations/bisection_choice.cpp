@@ -10,7 +10,7 @@
 namespace meshci::operations {
 
 Result<Bisection> stored_bisection(const store::Store& store, std::int64_t id) {
-  std::vector<Bisection> all = store.bisections();
+  std::vector<Bisection> all = store.bisections.all();
   const auto found = std::ranges::find(all, id, &Bisection::id);
   if (found != all.end()) return std::move(*found);
   return fail({.message = fmt::format("there is no bisection {}", id), .fix = "`meshci bisections` lists them"});

@@ -33,7 +33,7 @@ double gpu_hours_at_most(const Pipeline& pipeline) {
 Result<Bisector> Bisector::open(store::Store& store, Bisection bisection, const Request& served) {
   auto candidates = candidates_of(bisection.goal);
   if (!candidates) return fail(candidates.error());
-  if (bisection.id == 0) bisection.id = store.add_bisection(bisection);
+  if (bisection.id == 0) bisection.id = store.bisections.add(bisection);
   const platform::Path path = store.state().bisection_lock(bisection.id);
   std::filesystem::create_directories(path.parent_path());
   auto lock = platform::try_lock(path);
@@ -57,7 +57,7 @@ Bisector::Bisector(store::Store& store, Bisection bisection, Candidates candidat
 
 void Bisector::advance(Time now) {
   const auto ended = std::erase_if(attended_, [&](const auto& entry) {
-    const Pipeline pipeline = store_->pipeline(entry.first).value();
+    const Pipeline pipeline = store_->pipelines.find(entry.first).value();
     // Whoever cancels one of its runs does not want that run started again.
     if (pipeline.status == PipelineStatus::cancelled && !stopped_.contains(pipeline.id)) is_cancelled_ = true;
     return pipeline.ended();
@@ -65,13 +65,13 @@ void Bisector::advance(Time now) {
   if (ended == 0 && !attended_.empty()) return;
   while (step(now)) {
   }
-  store_->update_bisection(bisection_);
+  store_->bisections.update(bisection_);
 }
 
 void Bisector::cancel(Time now) {
   is_cancelled_ = true;
   step(now);
-  store_->update_bisection(bisection_);
+  store_->bisections.update(bisection_);
 }
 
 Bisector::Evidence Bisector::gather() {
@@ -95,7 +95,7 @@ Bisector::Evidence Bisector::gather() {
   }
   bisection_.runs = bisection_.reused = 0;
   bisection_.gpu_hours = 0;
-  for (const Pipeline& pipeline : store_->pipelines_of(bisection_)) add_own(pipeline, evidence);
+  for (const Pipeline& pipeline : store_->pipelines.of_bisection(bisection_)) add_own(pipeline, evidence);
   if (!bisection_.limits.fresh && goal.values.empty() && goal.todays_recipe.empty()) add_stored(evidence);
   return evidence;
 }
@@ -124,7 +124,7 @@ void Bisector::add_own(const Pipeline& pipeline, Evidence& evidence) {
 
 // A pass from before an upgrade says nothing of today, so only runs in the latest environment of either end count.
 void Bisector::add_stored(Evidence& evidence) {
-  std::vector<Run> runs = store_->runs_at(bisection_.goal, candidates_.names);
+  std::vector<Run> runs = store_->runs.at_commits(bisection_.goal, candidates_.names);
   std::erase_if(runs, [](const Run& run) {
     return !run.variable.empty() || (run.diagnosis && run.diagnosis->is_infrastructure());
   });
@@ -142,7 +142,7 @@ void Bisector::add_stored(Evidence& evidence) {
     if (is_own || run.surroundings != surroundings) continue;
     const std::size_t newer = candidates_.names.size() - 1;
     has_newer_run = has_newer_run || candidate == newer;
-    observe(candidate, run.where.pipeline, store_->job(run.job_id).value(), evidence);
+    observe(candidate, run.where.pipeline, store_->jobs.find(run.job_id).value(), evidence);
     policy::Observation& seen = evidence.observations.seen[candidate].back();
     seen.is_stored = true;
     seen.is_nightly = run.purpose != Purpose::bisection;
@@ -178,8 +178,8 @@ void Bisector::observe(std::size_t candidate, std::int64_t pipeline, const Job& 
   const auto& metric = bisection_.goal.metric;
   if (!metric || !is_the_job || (diagnosis != nullptr && diagnosis->category != Category::regression)) return;
   const Attempt& attempt = *job.last_attempt();
-  const Measurements measured = regression::measure(attempt, store_->curves_of(attempt.id).front(),
-                                                    store_->work_of(job.id).expectation.tolerance);
+  const Measurements measured = regression::measure(attempt, store_->attempts.curves_of(attempt.id).front(),
+                                                    store_->jobs.work_of(job.id).expectation.tolerance);
   if (const auto found = measured.find(*metric); found != measured.end()) {
     seen.value = found->second;
   } else {
@@ -203,7 +203,7 @@ bool Bisector::step(Time now) {
   record(evidence, judgement, search);
   for (const std::size_t candidate : search.to_stop) {
     stopped_.insert(evidence.running.at(candidate));
-    store_->request_cancel(evidence.running.at(candidate), now);
+    store_->pipelines.request_cancel(evidence.running.at(candidate), now);
   }
   for (const std::size_t candidate : search.to_start) {
     const Start result = start(candidate, evidence.promised_gpu_hours, now);
@@ -249,7 +249,7 @@ Bisector::Start Bisector::start(std::size_t candidate, double& promised_gpu_hour
   }
   promised_gpu_hours += bisection_.gpu_hours_a_run;
   pipeline->source.bisection = bisection_.id;
-  auto [id, attendance] = store_->add_pipeline(*pipeline);
+  auto [id, attendance] = store_->pipelines.add(*pipeline);
   attended_.emplace(id, std::move(attendance));
   return Start::started;
 }

@@ -21,7 +21,7 @@ namespace {
 bool is_broken(const JobSide& side) { return side.status == JobStatus::failed || side.status == JobStatus::blocked; }
 
 Curves curves_of(const store::Store& store, const Job& job) {
-  return job.attempts.empty() ? Curves(1) : store.curves_of(job.last_attempt()->id);
+  return job.attempts.empty() ? Curves(1) : store.attempts.curves_of(job.last_attempt()->id);
 }
 
 JobSide side_of(const Job& job, const Curves& curves, const Tolerance& tolerance) {
@@ -73,7 +73,7 @@ void measure_shared_steps(const Job& job, const Curve& own, const Curve& other, 
 
 JobDiff compare_jobs(const store::Store& store, const Pipeline& first, const history::JobAt& before,
                      const history::JobAt& after) {
-  const Expectation expected = store.work_of(after.job.id).expectation;
+  const Expectation expected = store.jobs.work_of(after.job.id).expectation;
   Tolerance tolerance = expected.tolerance;
   Curves was = curves_of(store, before.job);
   const Curves is = curves_of(store, after.job);
@@ -125,7 +125,7 @@ void add_backports(const store::Store& store, const Pipeline& fixed_on, const Pi
   // What came and went at one commit was a flake.
   std::erase_if(incidents, [](const Incident& one) { return one.fixed && one.fixed->commit == one.last.commit; });
   // The branch that has the fix may never have been run without it.
-  const std::vector<Bisection> bisections = store.bisections();
+  const std::vector<Bisection> bisections = store.bisections.all();
   for (Incident& red : history::incidents_after(store, red_on.id, history::IncidentsOf::open)) {
     for (const Bisection& one : bisections) {
       if (one.goal.finds_fix && one.signature == red.signature &&
@@ -168,8 +168,8 @@ const Job* counterpart(const Job& job, const Pipeline& other) {
 }
 
 std::optional<std::int64_t> night_on(const store::Store& store, const store::Line& line) {
-  const auto id = store.latest_night(line);
-  return id ? id : store.latest_night({line.branch, line.project});
+  const auto id = store.timeline.latest_night(line);
+  return id ? id : store.timeline.latest_night({line.branch, line.project});
 }
 
 Result<Diff> diff_of(const store::Store& store, const Pipeline& before, const Pipeline& after,

@@ -9,7 +9,7 @@ void suggest_times(Plan& plan, const store::Store& store) {
   constexpr int kPasses = 10;
   for (PlannedJob& job : plan.jobs) {
     if (job.blocked()) continue;
-    if (auto warning = policy::suggest_time(job, store.passing_times(plan, job, kPasses))) {
+    if (auto warning = policy::suggest_time(job, store.runs.passing_times(plan, job, kPasses))) {
       job.problems.push_back(std::move(*warning));
     }
   }
@@ -18,7 +18,7 @@ void suggest_times(Plan& plan, const store::Store& store) {
 void mark_touched(const Request& request, Planned& planned, const store::Store& store) {
   Plan& plan = planned.plan;
   const std::string before =
-      store.last_commit(plan.project, plan.scope).value_or(request.commit.value_or("HEAD") + "~1");
+      store.timeline.last_commit(plan.project, plan.scope).value_or(request.commit.value_or("HEAD") + "~1");
   mark_touched(plan, planned.project, {request.tree, before, request.commit});
 }
 

@@ -60,9 +60,9 @@ class PullJudge {
   }
 
   bool last_failed_alike(const Job& job) const {
-    auto last = store_.latest_result(pull_.project, pull_.source.branch, pull_.scope, job.plan.key());
-    if (!last) last = store_.latest_result(pull_.project, pull_.source.branch, std::nullopt, job.plan.key());
-    const auto there = last ? store_.job(last->job_id) : std::nullopt;
+    auto last = store_.runs.latest_result(pull_.project, pull_.source.branch, pull_.scope, job.plan.key());
+    if (!last) last = store_.runs.latest_result(pull_.project, pull_.source.branch, std::nullopt, job.plan.key());
+    const auto there = last ? store_.jobs.find(last->job_id) : std::nullopt;
     return there && there->diagnosis() != nullptr && there->diagnosis()->signature == job.diagnosis()->signature;
   }
 
@@ -72,7 +72,7 @@ class PullJudge {
     // A job that the cluster ended has shown nothing, however often the cluster does that.
     if (diagnosis == nullptr || diagnosis->is_infrastructure()) return verdict_.is_new;
     std::vector<Run> runs =
-        store_.runs_at({.project = pull_.project, .scope = pull_.scope, .key = job.plan.key()}, {base_});
+        store_.runs.at_commits({.project = pull_.project, .scope = pull_.scope, .key = job.plan.key()}, {base_});
     std::erase_if(runs, [](const Run& run) {
       return !run.variable.empty() || (run.diagnosis && run.diagnosis->is_infrastructure());
     });
@@ -83,9 +83,9 @@ class PullJudge {
       if (last_failed_alike(job)) verdict_.notes[&job] = "the base branch had this failure, and no longer has";
       return verdict_.is_new;
     }
-    const Job there = store_.job(newest.job_id).value();
+    const Job there = store_.jobs.find(newest.job_id).value();
     const Attempt& then = *std::ranges::find(there.attempts, newest.attempt_id, &Attempt::id);
-    const auto worse = history::worse_than_run(store_, pull_, job, store_.work_of(job.id), then);
+    const auto worse = history::worse_than_run(store_, pull_, job, store_.jobs.work_of(job.id), then);
     if (!worse) return verdict_.on_base;
     verdict_.notes[&job] = "the base branch fails too, and this is worse: " + worse->message;
     return verdict_.is_new;
@@ -105,7 +105,7 @@ Pipeline with_earlier_results(const store::Store& store, Pipeline pull) {
   std::set<std::string> names;
   for (const Job& job : pull.jobs) names.insert(job.plan.name);
   for (auto id = pull.source.trigger.value().retry_of; id;) {
-    Pipeline earlier = store.pipeline(*id).value();
+    Pipeline earlier = store.pipelines.find(*id).value();
     for (Job& job : earlier.jobs) {
       if (names.insert(job.plan.name).second) pull.jobs.push_back(std::move(job));
     }

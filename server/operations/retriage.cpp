@@ -57,9 +57,9 @@ void diagnose_again(const store::Store& store, const Pipeline& pipeline, const t
   for (const Job& job : pipeline.jobs) {
     for (const Attempt& attempt : job.attempts) {
       // One whose agents never started was not judged by rules.
-      if (!attempt.diagnosis || store.events_of(attempt.id).empty()) continue;
+      if (!attempt.diagnosis || store.attempts.events_of(attempt.id).empty()) continue;
       try {
-        const triage::Rules used = rules != nullptr ? *rules : triage::rules_of(store.work_of(job.id));
+        const triage::Rules used = rules != nullptr ? *rules : triage::rules_of(store.jobs.work_of(job.id));
         done.attempts.push_back({pipeline.id, job.plan.name, attempt.number, *attempt.diagnosis,
                                  driver::rediagnose(store, job, attempt, used.book())});
         ids.push_back(attempt.id);
@@ -81,14 +81,14 @@ Result<Retriage> retriage(store::Store& store, const RetriageRequest& request) {
   }
   std::vector<std::int64_t> ids;
   for (const std::int64_t id : request.pipelines) {
-    const Pipeline pipeline = store.pipeline(id).value_or(Pipeline{});
+    const Pipeline pipeline = store.pipelines.find(id).value_or(Pipeline{});
     if (pipeline.logs_removed) continue;
     const auto rules = finder.rules_for(pipeline.source);
     if (!rules) return fail(rules.error());
     diagnose_again(store, pipeline, *rules, done, ids);
   }
   for (std::size_t index = 0; index < ids.size() && !request.dry_run; ++index)
-    store.replace_diagnosis(ids[index], done.attempts[index].after);
+    store.diagnoses.replace(ids[index], done.attempts[index].after);
   return done;
 }
 

@@ -38,7 +38,7 @@ policy::TrialCandidate candidate_of(const store::Store& store, const Pipeline& n
   return {.name = job.name,
           .gpu_hours = job.gpu_hours(),
           .every = quarantine != nullptr ? quarantine->every : next.policy.trials.every,
-          .rested = store.runs_since(next.project, next.scope, next.source.branch, last),
+          .rested = store.timeline.nights_since(next.project, next.scope, next.source.branch, last),
           .passes = streak.passes(quarantine),
           .passes_needed = streak.passes_needed()};
 }
@@ -60,7 +60,7 @@ void add_known_issue(PlannedJob job, const TrialPolicy& policy, Planned& planned
 void choose_trials(const Request& request, Planned& planned, const store::Store& store, Time now) {
   Plan& plan = planned.plan;
   if (!request.jobs.empty() || request.changed_since || request.with_quarantined) return;
-  std::vector<Quarantine> holding = store.quarantines();
+  std::vector<Quarantine> holding = store.quarantines.all();
   std::erase_if(holding, [&](const Quarantine& one) { return one.project != plan.project || !one.holds_at(now); });
   std::vector<PlannedJob> known_issues = known_issue_jobs(request, planned);
   std::vector<const PlannedJob*> jobs;

@@ -51,7 +51,7 @@ std::string pipeline_json(const Pipeline& pipeline, const Review& review) {
 std::string pipelines_json(const store::Store& store, const std::vector<std::int64_t>& ids) {
   Json list = Json::array();
   for (const std::int64_t id : ids) {
-    const Pipeline pipeline = store.pipeline(id).value();
+    const Pipeline pipeline = store.pipelines.find(id).value();
     Json& entry = list.emplace_back(pipeline);
     entry.erase("jobs");
     entry.erase("skipped");

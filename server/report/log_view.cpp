@@ -12,7 +12,7 @@ LogView::LogView(const store::Store& store, const Job& job, std::optional<int> r
       ranks_per_node_(job.plan.gpus_per_node) {}
 
 void LogView::read_new(const logs::LineVisitor& visit) {
-  for (const LogFrame& frame : store_.frames_of(attempt_id_, next_line_)) {
+  for (const LogFrame& frame : store_.attempts.frames_of(attempt_id_, next_line_)) {
     logs::read_frame(file_, frame, [&](const logs::Line& line) {
       if (is_of_rank(line, rank_, ranks_per_node_)) visit(line);
     });

@@ -32,11 +32,11 @@ std::string branches_json(const std::vector<store::Branch>& branches) {
 
 std::string nights_json(const store::Store& store, const std::vector<std::int64_t>& pipelines,
                         std::optional<std::int64_t> earlier) {
-  const store::Overview overview(store);
+  const store::Overview& overview = store.overview;
   Json nights = Json::array();
   std::map<JobKey, Row> rows;
   for (const std::int64_t id : pipelines) {
-    const Pipeline pipeline = store.pipeline_with(id, std::nullopt).value();
+    const Pipeline pipeline = store.pipelines.with_job(id, std::nullopt).value();
     for (const store::JobInShort& job : overview.jobs_of(id)) {
       const auto [place, is_new] = rows.try_emplace(job.key);
       Row& row = place->second;

@@ -4,7 +4,7 @@
 
 #include <string>
 
-#include "store/sql/overview.h"
+#include "store/sql/store.h"
 
 namespace meshci::report {
 

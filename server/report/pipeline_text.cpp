@@ -265,7 +265,7 @@ std::string pipelines_text(const store::Store& store, const std::vector<std::int
   std::vector<std::vector<Cell>> rows;
   rows.reserve(ids.size());
   for (const std::int64_t id : ids) {
-    const Pipeline pipeline = store.pipeline(id).value();
+    const Pipeline pipeline = store.pipelines.find(id).value();
     rows.push_back(
         {{std::to_string(pipeline.id)},
          {pipeline.abandoned ? "abandoned" : std::string(name_of(pipeline.status)), tone_of(pipeline.status)},

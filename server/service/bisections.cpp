@@ -3,7 +3,6 @@
 #include "common/platform/clock.h"
 #include "server/operations/auto_bisect.h"
 #include "server/service/log.h"
-#include "store/sql/outbox.h"
 
 namespace meshci::service {
 namespace {
@@ -15,16 +14,16 @@ constexpr std::chrono::seconds kRest{10};
 }  // namespace
 
 void cancel_bisection(Hub& hub, const store::Store& store, std::int64_t id) {
-  store::Outbox(store).add({.key = kCancel + std::to_string(id)}, platform::now());
+  store.outbox.add({.key = kCancel + std::to_string(id)}, platform::now());
   hub.has_new_bisection = true;
 }
 
 Bisection serve_bisection(Hub& hub, store::Store& store, Bisection bisection) {
   bisection.is_served = true;
   bisection.status = BisectionStatus::running;
-  if (bisection.id == 0) bisection.id = store.add_bisection(bisection);
-  store::Outbox(store).unmark(kCancel + std::to_string(bisection.id));
-  store.update_bisection(bisection);
+  if (bisection.id == 0) bisection.id = store.bisections.add(bisection);
+  store.outbox.unmark(kCancel + std::to_string(bisection.id));
+  store.bisections.update(bisection);
   hub.has_new_bisection = true;
   return bisection;
 }
@@ -41,7 +40,7 @@ void Bisections::open_due(const std::set<std::int64_t>& cancelled) {
   const auto config = hub_.config();
   std::map<std::int64_t, double> spent;
   std::set<std::int64_t> taken;
-  for (Bisection& one : store_.bisections()) {
+  for (Bisection& one : store_.bisections.all()) {
     const std::int64_t origin = one.after_pipeline.value_or(-one.id);
     const double spent_before = std::exchange(spent[origin], spent[origin] + one.gpu_hours);
     const ServedProject* project = config->project(one.goal.project);
@@ -49,7 +48,7 @@ void Bisections::open_due(const std::set<std::int64_t>& cancelled) {
     if ((!taken.insert(origin).second && !cancelled.contains(one.id)) || open_.contains(one.id)) continue;
     if (resting_until_.contains(one.id)) continue;
     if (one.after_pipeline) {
-      const auto policy = store_.pipeline_with(origin, std::nullopt).value().policy.bisect;
+      const auto policy = store_.pipelines.with_job(origin, std::nullopt).value().policy.bisect;
       one.limits.gpu_hours = std::max(0.0, policy.value().gpu_hours - spent_before);
     }
     apart(one.id, [&] { open(one, *project); });
@@ -65,7 +64,7 @@ void Bisections::open(Bisection& bisection, const ServedProject& project) {
   }
   log(Level::error, "bisection_failed", {{"bisection", bisection.id}, {"error", bisector.error().message}});
   bisection.status = BisectionStatus::cancelled;
-  store_.update_bisection(bisection);
+  store_.bisections.update(bisection);
   hub_.has_new_bisection = true;
 }
 
@@ -84,8 +83,7 @@ void Bisections::turn() try {
     hub_.has_new_bisection = true;
   std::set<std::int64_t> cancelled;
   if (hub_.has_new_bisection.exchange(false)) {
-    for (const Task& mark : store::Outbox(store_).marks(kCancel))
-      cancelled.insert(std::stoll(mark.key.substr(kCancel.size())));
+    for (const Task& mark : store_.outbox.marks(kCancel)) cancelled.insert(std::stoll(mark.key.substr(kCancel.size())));
     open_due(cancelled);
   }
   for (auto& entry : open_) {
@@ -100,7 +98,7 @@ void Bisections::turn() try {
   std::erase_if(open_, [&](const auto& entry) { return resting_until_.contains(entry.first); });
   if (std::erase_if(open_, [](const auto& entry) { return entry.second.is_over(); }) > 0) hub_.has_new_bisection = true;
   for (const std::int64_t id : cancelled) {
-    if (!resting_until_.contains(id)) store::Outbox(store_).unmark(kCancel + std::to_string(id));
+    if (!resting_until_.contains(id)) store_.outbox.unmark(kCancel + std::to_string(id));
   }
 } catch (const std::exception&) {
   hub_.has_new_bisection = true;

@@ -14,7 +14,6 @@
 #include "server/service/retention.h"
 #include "server/service/schedules.h"
 #include "store/sql/attendance.h"
-#include "store/sql/duties.h"
 
 namespace meshci::service {
 namespace {
@@ -52,9 +51,9 @@ void rest(const Hub& hub, std::chrono::milliseconds time) {
 class Loop {
  public:
   Loop(Hub& hub, const std::function<void()>& on_change)
-      : hub_(hub), on_change_(on_change), store_(hub.open_store()), duties_(store_), worker_(hub) {
+      : hub_(hub), on_change_(on_change), store_(hub.open_store()), worker_(hub) {
     driver_.emplace(store_, driver::Driver::usual_setup());
-    for (const std::int64_t id : duties_.own_running()) hub.attend(id, store::attend(hub.state(), id));
+    for (const std::int64_t id : store_.duties.own_running()) hub.attend(id, store::attend(hub.state(), id));
   }
 
   // Returns how long to wait for the next. What fails in one half does not keep the other from its work.
@@ -64,7 +63,7 @@ class Loop {
     bool is_busy = false;
     const bool has_driven = driving_.survive("driver_failed", [&] {
       if (!driver_) driver_.emplace(store_, driver::Driver::usual_setup());
-      driver_->hold_starts(duties_.is_paused() || hub_.is_disk_full);
+      driver_->hold_starts(store_.duties.is_paused() || hub_.is_disk_full);
       is_busy = driver_->tick(platform::moment());
     });
     if (!has_driven) driver_.reset();  // A new one finds all again, as after a crash.
@@ -93,21 +92,20 @@ class Loop {
       });
     }
     timetable_.queue_due(store_, now);
-    for (const std::int64_t id : duties_.to_follow_up()) {
-      const Pipeline pipeline = store_.pipeline_with(id, std::nullopt).value();
+    for (const std::int64_t id : store_.duties.to_follow_up()) {
+      const Pipeline pipeline = store_.pipelines.with_job(id, std::nullopt).value();
       queue_follow_up(store_, pipeline);
-      duties_.mark_followed_up(id);
+      store_.duties.mark_followed_up(id);
       hub_.let_go(id);
       log(Level::info, "pipeline_ended", {{"pipeline", id}, {"status", std::string(name_of(pipeline.status))}});
     }
     worker_.dispatch(store_, now);
-    if (const std::int64_t version = duties_.version(); std::exchange(version_, version) != version) on_change_();
+    if (const std::int64_t version = store_.duties.version(); std::exchange(version_, version) != version) on_change_();
   }
 
   Hub& hub_;
   const std::function<void()>& on_change_;
   store::Store store_;
-  store::Duties duties_;
   std::shared_ptr<const Config> config_;
   Timetable timetable_;
   Complaints driving_;

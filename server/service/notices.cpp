@@ -14,7 +14,6 @@
 #include "store/history/incidents.h"
 #include "store/history/morning.h"
 #include "store/history/overtaken.h"
-#include "store/sql/outbox.h"
 
 namespace meshci::service {
 namespace {
@@ -23,10 +22,10 @@ void queue_notice(const TaskContext& context, const std::vector<Receiver>& recei
                   Record notice) {
   for (const Receiver& receiver : receivers) {
     notice.set("receiver", receiver.id());
-    store::Outbox(context.store)
-        .add({TaskKind::notice, fmt::format("{} for {} after {}", about, receiver.id(), context.task.key),
-              receiver.id(), context.project.name, notice.to_json()},
-             platform::now());
+    context.store.outbox.add(
+        {TaskKind::notice, fmt::format("{} for {} after {}", about, receiver.id(), context.task.key), receiver.id(),
+         context.project.name, notice.to_json()},
+        platform::now());
   }
 }
 
@@ -49,13 +48,13 @@ Record notice_of(const TaskContext& context, const Morning& morning, const char*
 class Briefing {
  public:
   Briefing(const TaskContext& context, Morning own, const std::string& owner)
-      : context_(context), outbox_(context.store), owner_(owner), own_(std::move(own)) {
+      : context_(context), owner_(owner), own_(std::move(own)) {
     history::keep_only_owner(owner, own_);
     news_.pipeline = own_.pipeline;
     prefix_ =
         "told " +
         Record{{"project", context.project.name}, {"branch", own_.pipeline.source.branch}, {"owner", owner}}.to_json();
-    for (const Task& mark : outbox_.marks(prefix_)) {
+    for (const Task& mark : context_.store.outbox.marks(prefix_)) {
       const std::string key = mark.key.substr(prefix_.size());
       told_[key] = mark.payload;
       if (mark.created_at > own_.pipeline.created_at) told_meanwhile_.insert(key);
@@ -122,8 +121,8 @@ class Briefing {
       notice.set("text", mended + (begun_.empty() && news_.fixed.empty() ? "" : "\n" + notice["text"]));
     queue_notice(context_, context_.project.owners.at(owner_), "news of " + owner_, notice);
     for (const std::string& key : begun_)
-      outbox_.add({.key = prefix_ + key, .payload = told_.at(key)}, platform::now());
-    for (const std::string& key : ended_) outbox_.unmark(prefix_ + key);
+      context_.store.outbox.add({.key = prefix_ + key, .payload = told_.at(key)}, platform::now());
+    for (const std::string& key : ended_) context_.store.outbox.unmark(prefix_ + key);
   }
 
  private:
@@ -131,9 +130,9 @@ class Briefing {
   bool is_unblocked(const Job& job) const {
     const Pipeline& pipeline = own_.pipeline;
     const auto latest =
-        context_.store.latest_result(pipeline.project, pipeline.source.branch, pipeline.scope, job.plan.key());
+        context_.store.runs.latest_result(pipeline.project, pipeline.source.branch, pipeline.scope, job.plan.key());
     return !job.attempts.empty() && (pipeline.source.dirty || !latest ||
-                                     context_.store.job(latest->job_id).value().status != JobStatus::blocked);
+                                     context_.store.jobs.find(latest->job_id).value().status != JobStatus::blocked);
   }
 
   // Each returns whether that is news.
@@ -145,7 +144,6 @@ class Briefing {
   }
 
   const TaskContext& context_;
-  store::Outbox outbox_;
   std::string owner_;
   Morning own_;
   Morning news_;
@@ -177,8 +175,9 @@ void notify(const TaskContext& context, const Pipeline& pipeline) {
   if (is_scheduled)
     queue_notice(context, project.team, "report",
                  notice_of(context, morning, "morning_report", std::string(name_of(pipeline.status))));
-  const auto newest = context.store.latest_run({pipeline.source.branch, pipeline.project},
-                                               pipeline.source.dirty ? store::Dirty::counted : store::Dirty::left_out);
+  const auto newest =
+      context.store.timeline.latest_run({pipeline.source.branch, pipeline.project},
+                                        pipeline.source.dirty ? store::Dirty::counted : store::Dirty::left_out);
   const std::vector<Incident> open =
       history::incidents_after(context.store, newest.value_or(pipeline.id), history::IncidentsOf::open);
   for (const auto& [owner, receivers] : project.owners) {

@@ -10,7 +10,6 @@
 #include "server/service/pull_answer.h"
 #include "server/service/task_error.h"
 #include "server/service/tasks.h"
-#include "store/sql/outbox.h"
 
 namespace meshci::service {
 namespace {
@@ -22,7 +21,7 @@ constexpr auto kLongestWait = 15min;
 constexpr std::chrono::days kPatience{3};
 
 void follow_up(const TaskContext& context) {
-  const Pipeline pipeline = context.store.pipeline(context.payload.number("pipeline")).value();
+  const Pipeline pipeline = context.store.pipelines.find(context.payload.number("pipeline")).value();
   if (pipeline.source.purpose == Purpose::pull_request) return answer_pull(context, pipeline);
   if (pipeline.source.trigger.value().pull_request) return answer_after_base(context, pipeline);
   notify(context, pipeline);
@@ -62,8 +61,7 @@ void attempt(Hub& hub, ForgeTurns& turns, const Task& task) {
   // On a full disk, letting go of it now would have it sent again and again.
   for (; !hub.is_stopping || error.empty(); std::this_thread::sleep_for(1s)) {
     try {
-      return retry_at ? store::Outbox(store).postpone(task.id, *retry_at, error)
-                      : store::Outbox(store).close(task.id, error);
+      return retry_at ? store.outbox.postpone(task.id, *retry_at, error) : store.outbox.close(task.id, error);
     } catch (const store::DatabaseError&) {
       if (hub.is_stopping) throw;
     }
@@ -74,7 +72,7 @@ void attempt(Hub& hub, ForgeTurns& turns, const Task& task) {
 
 void OutboxWorker::dispatch(const store::Store& store, Time now) {
   std::erase_if(busy_, [](const auto& entry) { return entry.second.wait_for(0s) == std::future_status::ready; });
-  for (const Task& task : store::Outbox(store).heads()) {
+  for (const Task& task : store.outbox.heads()) {
     if (task.due_at > now || busy_.contains(task.lane) || busy_.size() >= kMostThreads) continue;
     busy_[task.lane] = std::async(std::launch::async, [this, task, turns = &turns_[task.project]] {
       try {
@@ -93,10 +91,10 @@ std::string lane_of_pull(const std::string& project, std::int64_t number) {
 
 void queue_follow_up(const store::Store& store, const Pipeline& pipeline) {
   const auto number = pipeline.source.trigger.value().pull_request;
-  store::Outbox(store).add({TaskKind::follow_up, fmt::format("pipeline {} {}", pipeline.id, name_of(pipeline.status)),
-                            number ? lane_of_pull(pipeline.project, *number) : "nights " + pipeline.project,
-                            pipeline.project, Record{{"pipeline", std::to_string(pipeline.id)}}.to_json()},
-                           platform::now());
+  store.outbox.add({TaskKind::follow_up, fmt::format("pipeline {} {}", pipeline.id, name_of(pipeline.status)),
+                    number ? lane_of_pull(pipeline.project, *number) : "nights " + pipeline.project, pipeline.project,
+                    Record{{"pipeline", std::to_string(pipeline.id)}}.to_json()},
+                   platform::now());
 }
 
 }  // namespace meshci::service

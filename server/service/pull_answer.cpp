@@ -9,10 +9,6 @@
 #include "server/report/pull_comment.h"
 #include "server/service/log.h"
 #include "server/service/start.h"
-#include "store/sql/duties.h"
-#include "store/sql/listings.h"
-#include "store/sql/outbox.h"
-#include "store/sql/tokens.h"
 
 namespace meshci::service {
 namespace {
@@ -30,15 +26,15 @@ std::string agreement_key(const TaskContext& context, std::int64_t number, const
 }
 
 std::string agreed_by(const TaskContext& context, std::int64_t number, const Source& source) {
-  const auto marks = store::Outbox(context.store).marks(agreement_key(context, number, source.commit, source.branch));
+  const auto marks = context.store.outbox.marks(agreement_key(context, number, source.commit, source.branch));
   return marks.empty() ? "" : Record::parse(marks.front().payload).value()["by"];
 }
 
 std::string base_run_key(const Pipeline& pull) { return fmt::format("base of pipeline {}", pull.id); }
 
 std::optional<Pipeline> base_run_of(const TaskContext& context, const Pipeline& pull) {
-  const auto started = store::Duties(context.store).started_under(base_run_key(pull));
-  return started ? context.store.pipeline_with(started->first, std::nullopt) : std::nullopt;
+  const auto started = context.store.duties.started_under(base_run_key(pull));
+  return started ? context.store.pipelines.with_job(started->first, std::nullopt) : std::nullopt;
 }
 
 // It has a pull request's secrets and limits, so that the code is all that differs.
@@ -83,8 +79,8 @@ std::vector<Pipeline> pipelines_of(const TaskContext& context, std::int64_t numb
   const store::PipelineFilter own{
       .line = {.project = context.project.name}, .purpose = "pull_request", .pull_request = number};
   std::vector<Pipeline> all;
-  for (const std::int64_t id : store::Listings(context.store).pipelines(own, INT64_MAX, kMostPipelines))
-    all.push_back(context.store.pipeline_with(id, std::nullopt).value());
+  for (const std::int64_t id : context.store.listings.pipelines(own, INT64_MAX, kMostPipelines))
+    all.push_back(context.store.pipelines.with_job(id, std::nullopt).value());
   return all;
 }
 
@@ -103,7 +99,7 @@ void queue_answer(const TaskContext& context, std::int64_t number, const CommitS
   Record about_comment = shared;
   about_comment.set("base", status.base);
   about_comment.set("text", comment);
-  const store::Outbox outbox(context.store);
+  const store::Outbox& outbox = context.store.outbox;
   outbox.add({TaskKind::status, "status " + key, "statuses" + lane, context.project.name, about_status.to_json()},
              platform::now());
   outbox.add({TaskKind::comment, "comment " + key, "comments" + lane, context.project.name, about_comment.to_json()},
@@ -133,30 +129,30 @@ void answer_pull(const TaskContext& context, const Pipeline& pipeline) {
 void answer_after_base(const TaskContext& context, const Pipeline& base) {
   for (const Pipeline& one : pipelines_of(context, base.source.trigger.value().pull_request.value())) {
     if (const auto its = base_run_of(context, one); its && its->id == base.id)
-      return answer_pull(context, context.store.pipeline(one.id).value());
+      return answer_pull(context, context.store.pipelines.find(one.id).value());
   }
 }
 
 void cancel_pull(const TaskContext& context, const Pipeline& pipeline) {
-  context.store.request_cancel(pipeline.id, platform::now());
-  if (const auto base_run = base_run_of(context, pipeline)) context.store.request_cancel(base_run->id, platform::now());
+  context.store.pipelines.request_cancel(pipeline.id, platform::now());
+  if (const auto base_run = base_run_of(context, pipeline))
+    context.store.pipelines.request_cancel(base_run->id, platform::now());
 }
 
 void record_word(const TaskContext& context, const Pull& pull, const std::string& user, std::string_view deed) {
-  store::Tokens(context.store)
-      .record({.time = platform::now(),
-               .actor = user,
-               .address = std::string(name_of(context.project.forge->provider)),
-               .action = fmt::format("{} pull request {} of {}", deed, pull.number, context.project.name),
-               .detail = pull.head});
+  context.store.tokens.record(
+      {.time = platform::now(),
+       .actor = user,
+       .address = std::string(name_of(context.project.forge->provider)),
+       .action = fmt::format("{} pull request {} of {}", deed, pull.number, context.project.name),
+       .detail = pull.head});
 }
 
 void agree_to_excuses(const TaskContext& context, const Pull& pull, const std::string& user) {
   record_word(context, pull, user, "agreed to the excuses of");
-  store::Outbox(context.store)
-      .add(
-          {.key = agreement_key(context, pull.number, pull.head, pull.base), .payload = Record{{"by", user}}.to_json()},
-          platform::now());
+  context.store.outbox.add(
+      {.key = agreement_key(context, pull.number, pull.head, pull.base), .payload = Record{{"by", user}}.to_json()},
+      platform::now());
 }
 
 }  // namespace meshci::service

@@ -11,7 +11,6 @@
 #include "server/service/start.h"
 #include "server/service/task_error.h"
 #include "server/service/tasks.h"
-#include "store/sql/listings.h"
 
 namespace meshci::service {
 namespace {
@@ -47,12 +46,12 @@ void run_pull(const TaskContext& context, const Forge& forge, const Pull& pull, 
                         {pull.head, pull.branch, pull.base, CommitState::failed, "It could not be planned"},
                         report::refused_comment(pull.head, started.error()));
   }
-  answer_pull(context, context.store.pipeline(started->id).value());
+  answer_pull(context, context.store.pipelines.find(started->id).value());
 }
 
 // A stranger's copy of a commit that has been tested must not set its status back.
 void ask_for_approval(const TaskContext& context, const Pull& pull) {
-  const store::Listings listings(context.store);
+  const store::Listings& listings = context.store.listings;
   for (const char* status : {"running", "passed", "failed"}) {
     if (!listings.pipelines({{pull.base, context.project.name}, status, "pull_request", pull.head}, INT64_MAX, 1)
              .empty())
@@ -93,7 +92,7 @@ void take_pull_event(const TaskContext& context) {
   if (!pull.is_open || kind == "closing") return;
   if (kind == "agreement" && !take_agreement(context, forge, pull)) return;
   if (current ? !current->ended() : kind == "agreement") return;
-  if (current && kind != "approval") return answer_pull(context, context.store.pipeline(current->id).value());
+  if (current && kind != "approval") return answer_pull(context, context.store.pipelines.find(current->id).value());
   if (event["commit"] != pull.head) {
     if (kind == "push" && context.task.failures < kTriesForAPush)
       throw EnvironmentError("the provider does not have this push as the head");

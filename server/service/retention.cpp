@@ -4,8 +4,6 @@
 
 #include "scheduler/workspace/retention.h"
 #include "server/service/log.h"
-#include "store/sql/duties.h"
-#include "store/sql/outbox.h"
 
 namespace meshci::service {
 namespace {
@@ -24,8 +22,8 @@ void sweep(const Hub& hub, const store::Store& store, Time now) {
   for (const std::int64_t id : pruned.files) log(Level::info, "files_removed", {{"pipeline", id}});
   for (const std::int64_t id : pruned.logs) log(Level::info, "logs_removed", {{"pipeline", id}});
   for (const std::string& path : pruned.left) log(Level::warning, "not_removed", {{"path", path}});
-  store::Duties(store).forget_feed_before(now - kMemory);
-  const store::Outbox outbox(store);
+  store.duties.forget_feed_before(now - kMemory);
+  const store::Outbox& outbox = store.outbox;
   outbox.forget_before(now - kMemory);
   for (const char* prefix : {"delivery ", "outage of "}) {
     for (const Task& mark : outbox.marks(prefix)) {

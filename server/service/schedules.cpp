@@ -8,8 +8,6 @@
 #include "server/service/start.h"
 #include "server/service/task_error.h"
 #include "server/service/tasks.h"
-#include "store/sql/duties.h"
-#include "store/sql/outbox.h"
 
 namespace meshci::service {
 namespace {
@@ -21,8 +19,7 @@ Result<void> start_night(const TaskContext& context, const Schedule& schedule) {
   const auto commit = commit_of(context.project, schedule.branch);
   if (!commit) return fail(commit.error());
   if (schedule.skips_unchanged && commit->hash &&
-      store::Duties(context.store)
-          .has_just_run({commit->branch, context.project.name, schedule.scope}, *commit->hash)) {
+      context.store.duties.has_just_run({commit->branch, context.project.name, schedule.scope}, *commit->hash)) {
     log(Level::info, "schedule_skipped", {{"schedule", context.task.key}, {"commit", *commit->hash}});
     return {};
   }
@@ -34,7 +31,7 @@ Result<void> start_night(const TaskContext& context, const Schedule& schedule) {
 }  // namespace
 
 void Timetable::load(std::shared_ptr<const Config> config, const store::Store& store, Time now) {
-  const store::Duties duties(store);
+  const store::Duties& duties = store.duties;
   std::set<std::string> keys;
   std::vector<Entry> entries;
   for (const auto& [name, project] : config->projects) {
@@ -55,11 +52,10 @@ void Timetable::queue_due(const store::Store& store, Time now) {
     if (now < next) continue;
     const std::string key = project->key_of(*schedule);
     const Time due = schedule->cron.latest_until(now);
-    store::Outbox(store).add(
-        {TaskKind::schedule, fmt::format("schedule {} at {}", key, to_iso8601(due)), "schedule " + key, project->name,
-         Record{{"key", key}, {"due", to_iso8601(due)}}.to_json()},
-        now);
-    store::Duties(store).advance_schedule(key, due);
+    store.outbox.add({TaskKind::schedule, fmt::format("schedule {} at {}", key, to_iso8601(due)), "schedule " + key,
+                      project->name, Record{{"key", key}, {"due", to_iso8601(due)}}.to_json()},
+                     now);
+    store.duties.advance_schedule(key, due);
     next = schedule->cron.next_after(due);
   }
 }
@@ -75,8 +71,8 @@ void fire_schedule(const TaskContext& context) {
               why);
   };
   // While it waited for a repository or for room, a later one may have come due.
-  const bool is_overtaken = store::Duties(context.store).schedule_since(key) > parse_iso8601(context.payload["due"]);
-  const store::Outbox outbox(context.store);
+  const bool is_overtaken = context.store.duties.schedule_since(key) > parse_iso8601(context.payload["due"]);
+  const store::Outbox& outbox = context.store.outbox;
   const std::string today = fmt::format("outage of {} on {}", key, context.payload["due"].substr(0, 10));
   if (context.task.failures >= (is_overtaken ? 1 : kFailuresBeforeTelling) && !outbox.has(today)) {
     tell(context.task.error + ". It is still being tried.");

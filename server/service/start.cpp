@@ -8,7 +8,6 @@
 #include "server/operations/revision.h"
 #include "server/service/log.h"
 #include "server/service/mirror.h"
-#include "store/sql/duties.h"
 
 namespace meshci::service {
 
@@ -38,7 +37,7 @@ void refresh(const ServedProject& project, const std::string& extra_ref) {
 
 Result<Started> start(Hub& hub, store::Store& store, operations::Request request, const Commit& commit, Purpose purpose,
                       const Trigger& trigger) {
-  const auto earlier = [&] { return trigger.key ? store::Duties(store).started_under(*trigger.key) : std::nullopt; };
+  const auto earlier = [&] { return trigger.key ? store.duties.started_under(*trigger.key) : std::nullopt; };
   if (const auto found = earlier()) return Started{found->first};
   if (hub.is_disk_full) throw DiskFull();
   request.purpose = purpose;
@@ -48,7 +47,7 @@ Result<Started> start(Hub& hub, store::Store& store, operations::Request request
   if (!pipeline) return fail(pipeline.error());
   pipeline->source.trigger = trigger;
   try {
-    auto [id, attendance] = store.add_pipeline(*pipeline);
+    auto [id, attendance] = store.pipelines.add(*pipeline);
     hub.attend(id, std::move(attendance));
     log(Level::info, "pipeline_started",
         {{"pipeline", id},

@@ -1,7 +1,6 @@
 #include "server/service/tokens.h"
 
 #include "server/service/digest.h"
-#include "store/sql/tokens.h"
 
 namespace meshci::service {
 
@@ -11,12 +10,12 @@ std::pair<Token, std::string> create_token(const store::Store& store, const std:
   const std::string secret = "meshci_" + random_hex(32);
   Token token{.name = name.empty() ? std::string(name_of(role)) : name, .role = role, .created_at = now};
   if (days > 0) token.expires_at = now + std::chrono::days(days);
-  token.id = store::Tokens(store).add(token, sha256(secret));
+  token.id = store.tokens.add(token, sha256(secret));
   return {token, secret};
 }
 
 std::optional<Token> token_of(const store::Store& store, std::string_view secret, Time now) {
-  const auto token = store::Tokens(store).with_hash(sha256(secret));
+  const auto token = store.tokens.with_hash(sha256(secret));
   return token && token->holds_at(now) ? token : std::nullopt;
 }
 

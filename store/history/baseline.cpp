@@ -21,22 +21,22 @@ class RunFinder {
   EarlierRuns before() {
     auto query = store::RunQuery::before(pipeline_, job_.plan.key(), kRunsSearched);
     query.only_passed = true;
-    const std::vector<Run> passed = store_.runs(query);
+    const std::vector<Run> passed = store_.runs.matching(query);
     const std::vector<const Run*> alike = alike_among(passed, kPassedRuns);
     EarlierRuns found{.passed = in_stretches(alike)};
 
-    const auto accepted = store_.latest_acceptance(pipeline_, job_.plan.key());
+    const auto accepted = store_.acceptances.latest(pipeline_, job_.plan.key());
     const auto is_current = [&](const Run& run) {
       return !accepted || (run.where.position > accepted->run.position && run.where.time > accepted->time);
     };
     // Warnings can go on for longer than those runs reach.
     query.only_unchanged = true;
-    const std::vector<Run> unchanged = store_.runs(query);
+    const std::vector<Run> unchanged = store_.runs.matching(query);
     for (const Run* run : alike_among(unchanged, kGoodRuns)) {
       if (is_current(*run)) found.good.push_back(curves_of(run->job_id, run->attempt_id));
     }
-    std::optional<Job> latest = passed.empty() ? std::nullopt : store_.job(passed.front().job_id);
-    if (const auto first = accepted ? store_.job(accepted->job_id) : std::nullopt) {
+    std::optional<Job> latest = passed.empty() ? std::nullopt : store_.jobs.find(passed.front().job_id);
+    if (const auto first = accepted ? store_.jobs.find(accepted->job_id) : std::nullopt) {
       if (passed.empty() || !is_current(passed.front())) latest = first;
       if (!change_since(*first)) add_accepted(*first, alike.empty() || !is_current(*alike.front()), found);
     }
@@ -47,13 +47,13 @@ class RunFinder {
   std::vector<Curves> around() {
     auto query = store::RunQuery::through(pipeline_, job_.plan.key(), kRunsSearched);
     query.only_passed = true;
-    const std::vector<Run> earlier = store_.runs(query);
+    const std::vector<Run> earlier = store_.runs.matching(query);
     std::vector<const Run*> alike = alike_among(earlier, kPassedRuns);
     std::vector<Curves> found = in_stretches(alike);
     if (alike.size() == kPassedRuns) return found;
     query = store::RunQuery::latest(pipeline_, job_.plan.key(), kRunsSearched);
     query.only_passed = true;
-    std::vector<Run> later = store_.runs(query);
+    std::vector<Run> later = store_.runs.matching(query);
     std::erase_if(later, [&](const Run& run) { return std::ranges::count(earlier, run.job_id, &Run::job_id) > 0; });
     // The gap from the first to the next is left out, since it is the one in question.
     found.emplace_back();
@@ -63,7 +63,7 @@ class RunFinder {
 
  private:
   std::string gpu_of(std::int64_t attempt_id) const {
-    Environment environment = store_.environment_of(attempt_id).value_or(Environment{});
+    Environment environment = store_.observations.environment_of(attempt_id).value_or(Environment{});
     return std::move(environment.versions["gpu"]);
   }
 
@@ -73,7 +73,7 @@ class RunFinder {
 
   std::optional<Restart> change_since(const Job& earlier, const std::string& gpu) const {
     JobSetup setup{earlier.plan, gpu};
-    setup.plan.work = store_.work_of(earlier.id);
+    setup.plan.work = store_.jobs.work_of(earlier.id);
     return change_between(setup, setup_);
   }
 
@@ -84,7 +84,7 @@ class RunFinder {
       if (alike.size() == limit) break;
       const auto [known, is_new] = seen_.try_emplace(run.job_id);
       if (is_new) {
-        const Job job = store_.job(run.job_id).value();
+        const Job job = store_.jobs.find(run.job_id).value();
         const auto [gpu, is_unread] = gpus_.try_emplace(run.surroundings);
         if (is_unread) gpu->second = gpu_of(run.attempt_id);
         known->second = {!change_since(job, gpu->second), job.last_attempt()->placement.gpu_use == GpuUse::shared};
@@ -95,7 +95,7 @@ class RunFinder {
   }
 
   Curves curves_of(std::int64_t job_id, std::int64_t attempt_id) const {
-    Curves curves = store_.curves_of(attempt_id);
+    Curves curves = store_.attempts.curves_of(attempt_id);
     // Ranks that share a GPU are slow through no fault of the code.
     if (!seen_.at(job_id).shared_gpus) return curves;
     for (Curve& curve : curves) {
@@ -106,7 +106,7 @@ class RunFinder {
 
   // Takes them newest first. The gap across an acceptance is no noise.
   std::vector<Curves> in_stretches(const std::vector<const Run*>& runs) const {
-    std::vector<Acceptance> acceptances = runs.size() > 1 ? store_.acceptances() : std::vector<Acceptance>();
+    std::vector<Acceptance> acceptances = runs.size() > 1 ? store_.acceptances.all() : std::vector<Acceptance>();
     std::erase_if(acceptances,
                   [&](const Acceptance& one) { return one.project != pipeline_.project || one.job != job_.plan.name; });
     std::vector<Curves> all;
@@ -130,9 +130,9 @@ class RunFinder {
 
   // History is kept by recipe file and cluster, so a job that has moved has none.
   std::optional<Job> before_moving() const {
-    const auto night = store_.latest_night({pipeline_.source.branch, pipeline_.project, pipeline_.scope});
+    const auto night = store_.timeline.latest_night({pipeline_.source.branch, pipeline_.project, pipeline_.scope});
     if (!night || *night == pipeline_.id) return std::nullopt;
-    Pipeline last = store_.pipeline_with(*night, job_.plan.name).value();
+    Pipeline last = store_.pipelines.with_job(*night, job_.plan.name).value();
     for (Job& job : last.jobs) {
       if (job.plan.key() != job_.plan.key() && !job.attempts.empty()) return std::move(job);
     }
@@ -142,7 +142,7 @@ class RunFinder {
   void add_restart(const std::optional<Job>& latest, EarlierRuns& found) const {
     if (!latest || latest->last_attempt()->metrics.steps == 0) return;
     found.restart = change_since(*latest);
-    if (found.restart) found.before_restart = store_.curves_of(latest->last_attempt()->id);
+    if (found.restart) found.before_restart = store_.attempts.curves_of(latest->last_attempt()->id);
   }
 
   struct Seen {
@@ -171,7 +171,7 @@ EarlierRuns earlier_runs_of(const store::Store& store, const Pipeline& pipeline,
 }
 
 std::vector<Curves> runs_around(const store::Store& store, const Pipeline& pipeline, const Job& job) {
-  return RunFinder(store, pipeline, job, *job.last_attempt(), store.work_of(job.id)).around();
+  return RunFinder(store, pipeline, job, *job.last_attempt(), store.jobs.work_of(job.id)).around();
 }
 
 std::vector<Curve> phase_of_each(const std::vector<Curves>& runs, std::size_t phase) {

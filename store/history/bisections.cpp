@@ -10,7 +10,7 @@ namespace meshci::history {
 std::optional<Bisection> find_bisection(const store::Store& store, const BisectionGoal& goal) {
   std::optional<Bisection> found;
   const std::string wanted = encode(goal);
-  for (Bisection& one : store.bisections()) {
+  for (Bisection& one : store.bisections.all()) {
     if (encode(one.goal) == wanted) found = std::move(one);
   }
   return found;

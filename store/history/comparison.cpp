@@ -56,7 +56,7 @@ class Comparer {
     const Curves golden = golden_curves().value_or(Curves());
     const std::vector<Curves> noise = runs_for_noise_profile(golden);
     const EarlierRuns earlier = earlier_runs();
-    const Curves run = store_.curves_of(attempt_.id);
+    const Curves run = store_.attempts.curves_of(attempt_.id);
     std::vector<Reference> all;
     for (std::size_t phase = 0; phase < phases_in(golden, earlier); ++phase) {
       regression::Baseline standard = earlier.baseline_of(phase);
@@ -91,7 +91,7 @@ class Comparer {
 
   std::optional<double> capacity() const {
     const auto declared = pipeline_.cluster_of(job_).gpu_memory_gib;
-    return declared ? declared : store_.environment_of(attempt_.id).value_or(Environment{}).gpu_memory_gib;
+    return declared ? declared : store_.observations.environment_of(attempt_.id).value_or(Environment{}).gpu_memory_gib;
   }
 
   // Newest first. A job of another size has other numbers.
@@ -100,14 +100,14 @@ class Comparer {
     if (on_any_branch) query.branch.reset();
     query.nodes = job_.plan.nodes;
     query.only_passed = query.only_unchanged = only_good;
-    return store_.runs(query);
+    return store_.runs.matching(query);
   }
 
   // Of a golden file that no recipe names, as Automodel's are.
   bool has_lost_its_golden() const {
     if (pipeline_.source.purpose == Purpose::bisection || pipeline_.source.purpose == Purpose::comparison) return false;
     return std::ranges::any_of(latest_runs(1, false), [&](const Run& run) {
-      return run.completed() && store_.job(run.job_id).value().plan.golden;
+      return run.completed() && store_.jobs.find(run.job_id).value().plan.golden;
     });
   }
 
@@ -120,7 +120,7 @@ class Comparer {
     if (runs.size() < regression::kFewestForNoise) runs = latest_runs(kNoiseRuns, false);
     std::vector<Curves> curves;
     for (const Run& run : runs) {
-      if (run.completed()) curves.push_back(store_.curves_of(run.attempt_id));
+      if (run.completed()) curves.push_back(store_.attempts.curves_of(run.attempt_id));
     }
     return curves;
   }
@@ -152,7 +152,7 @@ class Comparer {
 
   // What the golden file has is held to it, and all else to the baseline.
   std::vector<Finding> against_standards(const Curves& golden) const {
-    const Curves run = store_.curves_of(attempt_.id);
+    const Curves run = store_.attempts.curves_of(attempt_.id);
     const std::vector<Curves> noise = runs_for_noise_profile(golden);
     const EarlierRuns earlier = earlier_runs();
     const std::size_t phases = std::max(run.size(), phases_in(golden, earlier));
@@ -207,10 +207,11 @@ class Comparer {
     std::vector<regression::Peak> peaks{{pipeline_.source.dirty ? "" : pipeline_.source.commit, *peak}};
     if (!device || !regression::check_headroom(peaks, *device, tolerance_.headroom)) return std::nullopt;
 
-    for (const Series& series : store_.series_of(pipeline_, job_.plan.key(), kPeaks)) {
+    for (const Series& series : store_.runs.series_of(pipeline_, job_.plan.key(), kPeaks)) {
       if (series.metric != (is_printed ? "peak_mem_gib" : "peak_gpu_mem_gib")) continue;
       for (std::size_t index = 0; index < series.values.size(); ++index) {
-        peaks.insert(peaks.end() - 1, {store_.milestone(series.pipelines[index]).commit, series.values[index]});
+        peaks.insert(peaks.end() - 1,
+                     {store_.timeline.milestone(series.pipelines[index]).commit, series.values[index]});
       }
     }
     return regression::check_headroom(peaks, *device, tolerance_.headroom);
@@ -245,9 +246,10 @@ std::optional<Finding> worse_than_run(const store::Store& store, const Pipeline&
   std::vector<Finding> now = compare_attempt(store, pipeline, job, work);
   // Where the golden file is what is wrong, the run that was put up with is the only measure.
   if (std::ranges::any_of(now, is_golden_error)) {
-    std::ranges::move(regression::compare_phases(store.curves_of(job.last_attempt()->id), store.curves_of(then.id),
-                                                 regression::limits_among(work.expectation.tolerance, {}), "that run"),
-                      std::back_inserter(now));
+    std::ranges::move(
+        regression::compare_phases(store.attempts.curves_of(job.last_attempt()->id), store.attempts.curves_of(then.id),
+                                   regression::limits_among(work.expectation.tolerance, {}), "that run"),
+        std::back_inserter(now));
   }
   // A crash that comes at another step is still that crash.
   if (then.diagnosis && then.diagnosis->category != Category::regression)

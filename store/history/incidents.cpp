@@ -30,7 +30,7 @@ std::vector<Incident> catch_up(const store::Store& store, const Milestone& now, 
   constexpr int kAtOnce = 16;
   std::vector<Incident> fixed;
   for (std::int64_t last = ledger.position + kAtOnce; last < now.position; last += kAtOnce) {
-    const std::vector<JobOutcome> some = store.history_of(now.pipeline, ledger.position + 1, last);
+    const std::vector<JobOutcome> some = store.diagnoses.history_of(now.pipeline, ledger.position + 1, last);
     ledger.position = last;
     if (some.empty()) continue;
     std::ranges::copy_if(triage::incidents_in(some, last, ledger), std::back_inserter(fixed),
@@ -43,14 +43,14 @@ std::vector<Incident> catch_up(const store::Store& store, const Milestone& now, 
 }  // namespace
 
 std::vector<Incident> incidents_after(const store::Store& store, std::int64_t pipeline_id, IncidentsOf which) {
-  const Pipeline pipeline = store.pipeline_with(pipeline_id, std::nullopt).value_or(Pipeline{.id = pipeline_id});
-  const Milestone now = store.milestone(pipeline_id);
+  const Pipeline pipeline = store.pipelines.with_job(pipeline_id, std::nullopt).value_or(Pipeline{.id = pipeline_id});
+  const Milestone now = store.timeline.milestone(pipeline_id);
   const std::int64_t since = which == IncidentsOf::all_time ? 0
-                             : which == IncidentsOf::night  ? store.news_since(pipeline)
+                             : which == IncidentsOf::night  ? store.timeline.news_since(pipeline)
                                                             : now.position - 1;
-  Ledger earlier = store.ledger_for(pipeline_id, since);
+  Ledger earlier = store.diagnoses.ledger_for(pipeline_id, since);
   std::vector<Incident> incidents = catch_up(store, now, earlier);
-  const std::vector<JobOutcome> history = store.history_of(pipeline_id, earlier.position + 1, now.position);
+  const std::vector<JobOutcome> history = store.diagnoses.history_of(pipeline_id, earlier.position + 1, now.position);
   std::ranges::move(triage::incidents_in(history, now.position, earlier), std::back_inserter(incidents));
   triage::sort_incidents(incidents);
   std::erase_if(incidents, [&](const Incident& incident) {
@@ -58,20 +58,20 @@ std::vector<Incident> incidents_after(const store::Store& store, std::int64_t pi
     return !is_current && (which != IncidentsOf::open || incident.fixed);
   });
   std::map<std::int64_t, triage::Settings> read;
-  const std::vector<Bisection> bisections = incidents.empty() ? std::vector<Bisection>() : store.bisections();
+  const std::vector<Bisection> bisections = incidents.empty() ? std::vector<Bisection>() : store.bisections.all();
   std::vector<JobOutcome> older;  // Of one pipeline.
   for (Incident& incident : incidents) {
     name_culprits(incident, pipeline.project, bisections);
     const Milestone& last = incident.last;
     const bool is_older = last.position <= earlier.position;
     if (is_older && (older.empty() || older[0].where.pipeline != last.pipeline)) {
-      older = store.history_of(last.pipeline, last.position, last.position);
+      older = store.diagnoses.history_of(last.pipeline, last.position, last.position);
       read.clear();
     }
     triage::find_shared_settings(incident, is_older ? older : history,
                                  [&](std::int64_t job_id) -> const triage::Settings& {
                                    if (!read.contains(job_id))
-                                     read[job_id] = triage::settings_of(store.work_of(job_id));
+                                     read[job_id] = triage::settings_of(store.jobs.work_of(job_id));
                                    return read[job_id];
                                  });
   }
@@ -80,12 +80,12 @@ std::vector<Incident> incidents_after(const store::Store& store, std::int64_t pi
 
 void keep_ledger(store::Store& store, const Pipeline& pipeline) {
   if (!pipeline.source.makes_history()) return;
-  store.keep_ledger(pipeline, [&] {
-    const Milestone now = store.milestone(pipeline.id);
-    Ledger earlier = store.ledger_for(pipeline.id, now.position - 1);
+  store.diagnoses.keep_ledger(pipeline, [&] {
+    const Milestone now = store.timeline.milestone(pipeline.id);
+    Ledger earlier = store.diagnoses.ledger_for(pipeline.id, now.position - 1);
     catch_up(store, now, earlier);
-    return triage::ledger_after(store.history_of(pipeline.id, earlier.position + 1, now.position), now.position,
-                                earlier);
+    return triage::ledger_after(store.diagnoses.history_of(pipeline.id, earlier.position + 1, now.position),
+                                now.position, earlier);
   });
 }
 

@@ -37,15 +37,16 @@ void add_recovered(const store::Store& store, const Incident& incident, const st
   const Pipeline& pipeline = morning.pipeline;
   std::vector<const Job*> recovered;
   Milestone last;
-  const std::int64_t position = store.milestone(pipeline.id).position;
+  const std::int64_t position = store.timeline.milestone(pipeline.id).position;
   const auto failed_later = [&](const Run& run) {
     return !run.passed() && run.where.position > position && run.where.time < pipeline.created_at;
   };
   for (const Job* job : passed) {
     // A late retry of an old night has mended nothing.
-    if (std::ranges::any_of(store.runs(store::RunQuery::latest(pipeline, job->plan.key(), kRecentRuns)), failed_later))
+    if (std::ranges::any_of(store.runs.matching(store::RunQuery::latest(pipeline, job->plan.key(), kRecentRuns)),
+                            failed_later))
       continue;
-    for (const Run& run : store.runs(store::RunQuery::before(pipeline, job->plan.key(), 1))) {
+    for (const Run& run : store.runs.matching(store::RunQuery::before(pipeline, job->plan.key(), 1))) {
       if (!run.diagnosis || run.diagnosis->signature != incident.signature) continue;
       recovered.push_back(job);
       last = run.where;
@@ -55,7 +56,7 @@ void add_recovered(const store::Store& store, const Incident& incident, const st
   Incident part = narrowed(incident, recovered);
   part.status = IncidentStatus::fixed;
   part.last = last;
-  part.fixed = store.milestone(pipeline.id);
+  part.fixed = store.timeline.milestone(pipeline.id);
   morning.fixed.push_back({std::move(part)});
 }
 
@@ -96,7 +97,7 @@ std::set<std::pair<std::string, std::string>> add_shifts(const store::Store& sto
   std::map<std::pair<std::string, std::string>, bool> stands;
   for (Shift& shift : shifts_up_to(store, morning.pipeline, kRecentRuns)) {
     const bool is_confirmed = shift.kind == ChangeKind::confirmed;
-    const auto accepted = store.latest_acceptance(morning.pipeline, shift.key);
+    const auto accepted = store.acceptances.latest(morning.pipeline, shift.key);
     const bool is_accepted = accepted && accepted->run.position >= shift.to.position;
     if (is_confirmed && shift.owner == owner.value_or(shift.owner))
       stands.try_emplace({shift.job, shift.metric}, shift.is_worse && !shift.is_new && !is_accepted);
@@ -152,7 +153,7 @@ void add_quarantined_jobs(const store::Store& store, Morning& morning) {
     }
   }
   // These say why a failure that was excused yesterday is red today.
-  for (const Quarantine& one : store.quarantines()) {
+  for (const Quarantine& one : store.quarantines.all()) {
     if (one.project != pipeline.project || one.lifted_at || one.expires_at > pipeline.created_at) continue;
     const auto is_red = [&](const Job& job) {
       return job.plan.key() == one.key && job.quarantines.empty() && job.broken() && !job.is_excused() &&
@@ -193,7 +194,7 @@ Morning morning_after(const store::Store& store, Pipeline pipeline, const std::o
   const Review review = review_of_jobs(store, pipeline);
   Morning morning{.pipeline = std::move(pipeline)};
   morning.flaky = flaky_jobs(store, morning.pipeline);
-  const std::int64_t news_since = store.news_since(morning.pipeline);
+  const std::int64_t news_since = store.timeline.news_since(morning.pipeline);
   for (const Incident& incident : incidents_after(store, morning.pipeline.id, IncidentsOf::night))
     add_incident(store, incident, incident.first.position > news_since, review, morning);
   const auto listed = morning.pipeline.source.makes_history() ? add_shifts(store, owner, morning)

@@ -12,7 +12,7 @@ namespace {
 class LaterRuns {
  public:
   LaterRuns(const store::Store& store, const Pipeline& pipeline)
-      : store_(store), pipeline_(pipeline), position_(store.milestone(pipeline.id).position) {
+      : store_(store), pipeline_(pipeline), position_(store.timeline.milestone(pipeline.id).position) {
     for (const Job& job : pipeline.jobs) jobs_[job.plan.name] = &job;
   }
 
@@ -38,14 +38,14 @@ class LaterRuns {
 
   bool is_unblocked(const std::string& name) const {
     const auto later = result_of(name);
-    return later && store_.job(later->job_id).value().status != JobStatus::blocked;
+    return later && store_.jobs.find(later->job_id).value().status != JobStatus::blocked;
   }
 
   bool is_undone(const Shift& shift) const {
     const auto later = result_of(shift.job);
     if (!later) return false;
-    const Pipeline newest =
-        store_.with_jobs(store_.pipeline_with(later->where.pipeline, std::nullopt).value(), {later->job_id});
+    const Pipeline newest = store_.pipelines.with_jobs(
+        store_.pipelines.with_job(later->where.pipeline, std::nullopt).value(), {later->job_id});
     for (const Shift& one : shifts_up_to(store_, newest, kRecentRuns)) {
       if (one.metric == shift.metric && one.kind == ChangeKind::confirmed) return !one.is_worse;
     }
@@ -55,7 +55,7 @@ class LaterRuns {
  private:
   // A job that fails in another way may not have got as far.
   std::optional<Run> last_word_on(const Job& job, const std::string& signature) const {
-    for (Run& run : store_.runs(store::RunQuery::latest(pipeline_, job.plan.key(), kRecentRuns))) {
+    for (Run& run : store_.runs.matching(store::RunQuery::latest(pipeline_, job.plan.key(), kRecentRuns))) {
       if (run.where.position <= position_) break;
       if (!run.diagnosis || run.diagnosis->signature == signature) return std::move(run);
     }
@@ -63,8 +63,8 @@ class LaterRuns {
   }
 
   std::optional<store::JobPlace> result_of(const std::string& name) const {
-    const auto found =
-        store_.latest_result(pipeline_.project, pipeline_.source.branch, pipeline_.scope, jobs_.at(name)->plan.key());
+    const auto found = store_.runs.latest_result(pipeline_.project, pipeline_.source.branch, pipeline_.scope,
+                                                 jobs_.at(name)->plan.key());
     return found && found->where.position > position_ ? found : std::nullopt;
   }
 
@@ -83,7 +83,7 @@ std::vector<const Job*> joined_jobs(std::vector<const Job*> some, const std::vec
 
 void update_if_overtaken(const store::Store& store, Morning& morning) {
   const Pipeline& pipeline = morning.pipeline;
-  if (store.latest_run({pipeline.source.branch, pipeline.project, pipeline.scope}, store::Dirty::left_out)
+  if (store.timeline.latest_run({pipeline.source.branch, pipeline.project, pipeline.scope}, store::Dirty::left_out)
           .value_or(pipeline.id) == pipeline.id)
     return;
   const LaterRuns later(store, pipeline);

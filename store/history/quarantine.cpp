@@ -30,13 +30,14 @@ std::optional<Finding> other_numbers_than(const store::Store& store, const Pipel
                                           const Work& work, const Job& then) {
   const std::vector<Finding> now = wrong_numbers_among(compare_attempt(store, pipeline, job, work));
   if (now.empty()) return std::nullopt;
-  const Pipeline origin = store.pipeline_with(store.pipeline_of_job(then.id), std::nullopt).value();
-  const std::vector<Finding> known = wrong_numbers_among(compare_attempt(store, origin, then, store.work_of(then.id)));
+  const Pipeline origin = store.pipelines.with_job(store.jobs.pipeline_of(then.id), std::nullopt).value();
+  const std::vector<Finding> known =
+      wrong_numbers_among(compare_attempt(store, origin, then, store.jobs.work_of(then.id)));
   if (auto worse = regression::worse_than(known, now)) return worse;
 
-  const std::vector<Finding> moves = wrong_numbers_among(
-      regression::compare_phases(store.curves_of(job.last_attempt()->id), store.curves_of(then.last_attempt()->id),
-                                 regression::limits_among(work.expectation.tolerance, {}), "that run"));
+  const std::vector<Finding> moves = wrong_numbers_among(regression::compare_phases(
+      store.attempts.curves_of(job.last_attempt()->id), store.attempts.curves_of(then.last_attempt()->id),
+      regression::limits_among(work.expectation.tolerance, {}), "that run"));
   for (const Finding& move : moves) {
     const auto wrong = std::ranges::find(now, move.metric, &Finding::metric);
     if (wrong == now.end()) continue;
@@ -73,25 +74,25 @@ Result<Quarantine> add_quarantine(store::Store& store, const Pipeline& pipeline,
   asked.signature = failed->diagnosis->signature;
   asked.summary = failed->diagnosis->summary;
   asked.created_at = now;
-  asked.id = store.add_quarantine(asked);
+  asked.id = store.quarantines.add(asked);
   return asked;
 }
 
 Result<Quarantine> lift_quarantine(store::Store& store, std::int64_t id, Time now) {
-  std::vector<Quarantine> all = store.quarantines();
+  std::vector<Quarantine> all = store.quarantines.all();
   const auto found = std::ranges::find(all, id, &Quarantine::id);
   if (found == all.end()) {
     return fail(
         {.message = fmt::format("there is no quarantine {}", id), .fix = "`meshci quarantine list` shows them"});
   }
-  store.lift_quarantine(id, now);
+  store.quarantines.lift(id, now);
   found->lifted_at = found->lifted_at.value_or(now);
   return *found;
 }
 
 std::optional<Finding> beyond_quarantine(const store::Store& store, const Pipeline& pipeline, const Job& job,
                                          const Work& work, const Quarantine& quarantine) {
-  auto then = store.job(quarantine.job_id);
+  auto then = store.jobs.find(quarantine.job_id);
   if (!then) return std::nullopt;
   std::erase_if(then->attempts, [&](const Attempt& one) { return one.id != quarantine.attempt_id; });
   auto worse = worse_than_run(store, pipeline, job, work, then->attempts.at(0));

@@ -7,7 +7,7 @@ namespace meshci::history {
 
 PassStreak::PassStreak(const store::Store& store, const Pipeline& pipeline, const JobKey& key) : store_(store) {
   const auto query = store::RunQuery::through(pipeline, key, regression::kFlakyRuns);
-  runs_ = store.runs(query);
+  runs_ = store.runs.matching(query);
   const double rate = flakiness_of(store, query).value_or(Flakiness{}).rate();
   passes_needed_ = regression::passes_needed(pipeline.policy.trials, rate);
 }
@@ -18,7 +18,7 @@ int PassStreak::passes(const Quarantine* quarantine) const {
     if (run.diagnosis && run.diagnosis->is_infrastructure()) continue;
     if (!run.passed()) break;
     if (quarantine != nullptr ? run.where.time < quarantine->created_at
-                              : !store_.job(run.job_id).value().plan.quarantine)
+                              : !store_.jobs.find(run.job_id).value().plan.quarantine)
       break;
     ++count;
   }
@@ -46,7 +46,7 @@ std::vector<QuarantinedJob> quarantined_jobs_after(const store::Store& store, co
     if (!skipped.is_known_issue()) continue;
     for (const Cluster& cluster : pipeline.clusters) {
       const PassStreak streak(store, pipeline, {skipped.recipe, skipped.variant, cluster.name});
-      if (streak.passes(nullptr) > 0) add(store.job(streak.last_run()->job_id).value().plan, streak, nullptr);
+      if (streak.passes(nullptr) > 0) add(store.jobs.find(streak.last_run()->job_id).value().plan, streak, nullptr);
     }
   }
   return all;

@@ -8,14 +8,13 @@
 #include "analysis/regression/flaky.h"
 #include "analysis/triage/files.h"
 #include "store/history/incidents.h"
-#include "store/sql/overview.h"
 
 namespace meshci::history {
 namespace {
 
 regression::Surroundings surroundings_of(const store::Store& store, const JobAt& at) {
   const Attempt& attempt = *at.job.last_attempt();
-  const Work work = store.work_of(at.job.id);
+  const Work work = store.jobs.work_of(at.job.id);
   triage::Settings settings = triage::settings_of(work, triage::Lists::joined);
   settings["ci.nodes"] = std::to_string(at.job.plan.nodes);
   settings["ci.nproc_per_node"] = std::to_string(at.job.plan.gpus_per_node);
@@ -25,7 +24,7 @@ regression::Surroundings surroundings_of(const store::Store& store, const JobAt&
     settings["golden file"] = fmt::format("{:08x}", static_cast<std::uint32_t>(std::hash<std::string>()(golden)));
   return {at.where,
           at.dirty,
-          store.environment_of(attempt.id),
+          store.observations.environment_of(attempt.id),
           attempt.slurm.image,
           std::move(settings),
           attempt.placement.hosts};
@@ -52,8 +51,8 @@ Review review_of_jobs(const store::Store& store, const Pipeline& pipeline) {
       continue;
     const bool is_about_numbers = !attempt->diagnosis || attempt->diagnosis->category == Category::regression;
     if (const auto good = last_good_run(store, pipeline, job.plan.key(), is_about_numbers)) {
-      review.contrasts[job.id] = contrast_between(store, {store.job(good->job_id).value(), good->where},
-                                                  {job, store.milestone(pipeline.id), pipeline.source.dirty});
+      review.contrasts[job.id] = contrast_between(store, {store.jobs.find(good->job_id).value(), good->where},
+                                                  {job, store.timeline.milestone(pipeline.id), pipeline.source.dirty});
     }
   }
   return review;
@@ -68,19 +67,19 @@ std::optional<Run> last_good_run(const store::Store& store, const Pipeline& pipe
   auto query = store::RunQuery::before(pipeline, key, 1);
   query.only_passed = true;
   query.only_unchanged = by_its_numbers;
-  const std::vector<Run> runs = store.runs(query);
+  const std::vector<Run> runs = store.runs.matching(query);
   return runs.empty() ? std::nullopt : std::optional(runs.front());
 }
 
 std::optional<Flakiness> flakiness_of(const store::Store& store, store::RunQuery query) {
   query.with_bisections = true;
-  return regression::flakiness_of(store.runs(query));
+  return regression::flakiness_of(store.runs.matching(query));
 }
 
 std::vector<Flakiness> flaky_jobs(const store::Store& store, const Pipeline& pipeline) {
   std::vector<Flakiness> all;
-  const auto last = store.last_before_next_run(pipeline);
-  const std::set<JobKey> failed = store::Overview(store).ever_failed(pipeline.project);
+  const auto last = store.timeline.last_before_next_run(pipeline);
+  const std::set<JobKey> failed = store.overview.ever_failed(pipeline.project);
   for (const Job& job : pipeline.jobs) {
     if (!failed.contains(job.plan.key())) continue;
     auto query = store::RunQuery::latest(pipeline, job.plan.key(), regression::kFlakyRuns);

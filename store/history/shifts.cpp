@@ -24,16 +24,16 @@ std::optional<Culprit> culprit_of(const Shift& shift, const Pipeline& pipeline,
 }  // namespace
 
 std::vector<Shift> shifts_up_to(const store::Store& store, const Pipeline& pipeline, int runs) {
-  const std::vector<Bisection> bisections = store.bisections();
-  const std::int64_t news_since = store.news_since(pipeline);
+  const std::vector<Bisection> bisections = store.bisections.all();
+  const std::int64_t news_since = store.timeline.news_since(pipeline);
   std::vector<Shift> all;
   for (const Job& job : pipeline.jobs) {
-    for (const Series& series : store.series_of(pipeline, job.plan.key(), runs)) {
+    for (const Series& series : store.runs.series_of(pipeline, job.plan.key(), runs)) {
       for (Shift& shift : regression::shifts_in(series, news_since)) {
         shift.job = job.plan.name;
         shift.owner = job.plan.owner;
-        shift.from = store.milestone(shift.from.pipeline);
-        shift.to = store.milestone(shift.to.pipeline);
+        shift.from = store.timeline.milestone(shift.from.pipeline);
+        shift.to = store.timeline.milestone(shift.to.pipeline);
         shift.culprit = culprit_of(shift, pipeline, bisections);
         all.push_back(std::move(shift));
       }
@@ -47,8 +47,8 @@ void explain(const store::Store& store, const Pipeline& pipeline, Shift& shift) 
   const auto job_at = [&](const Milestone& where) {
     auto query = store::RunQuery::latest(pipeline, shift.key, 1);
     query.up_to = where.pipeline;
-    const std::vector<Run> runs = store.runs(query);
-    return runs.empty() ? std::nullopt : store.job(runs.front().job_id);
+    const std::vector<Run> runs = store.runs.matching(query);
+    return runs.empty() ? std::nullopt : store.jobs.find(runs.front().job_id);
   };
   const auto before = job_at(shift.from);
   const auto after = job_at(shift.to);

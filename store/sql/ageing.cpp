@@ -18,9 +18,9 @@ void age(Store& store, std::chrono::microseconds time) {
     database.run(statement, time.count());
   }
   database.execute("DELETE FROM ledgers");  // They hold times too, and are only a cache.
-  for (Bisection& bisection : store.bisections()) {
+  for (Bisection& bisection : store.bisections.all()) {
     bisection.created_at -= time;
-    store.update_bisection(bisection);
+    store.bisections.update(bisection);
   }
   transaction.commit();
 }

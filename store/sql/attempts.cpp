@@ -1,5 +1,7 @@
+#include "store/sql/attempts.h"
+
 #include "common/core/json.h"
-#include "store/sql/store.h"
+#include "store/sql/observations.h"
 
 namespace meshci::store {
 namespace {
@@ -47,7 +49,7 @@ std::vector<LogFrame> read_frames(Statement row) {
 
 }  // namespace
 
-std::int64_t Store::add_attempt(std::int64_t job_id, const Attempt& attempt) {
+std::int64_t Attempts::add(std::int64_t job_id, const Attempt& attempt) {
   Transaction transaction(database_);
   const std::int64_t id = database_.insert(
       "INSERT INTO attempts (job_id, number, key, status, placement, created_at, slurm, boot, uptime) "
@@ -59,34 +61,26 @@ std::int64_t Store::add_attempt(std::int64_t job_id, const Attempt& attempt) {
   return id;
 }
 
-void Store::mark_started(std::int64_t attempt_id, Time now) {
+void Attempts::mark_started(std::int64_t attempt_id, Time now) {
   database_.run("UPDATE attempts SET status = ?, started_at = ? WHERE id = ?", AttemptStatus::running, now, attempt_id);
 }
 
-void Store::update_attempt(const Attempt& attempt) {
+void Attempts::update(const Attempt& attempt) {
   database_.run(
       "UPDATE attempts SET status = ?, placement = ?, started_at = ?, slurm = ?, doubted_since = ? WHERE id = ?",
       attempt.status, encode(attempt.placement), attempt.started_at, encode(attempt.slurm), attempt.doubted_since,
       attempt.id);
 }
 
-void Store::mark_killed(std::int64_t attempt_id) {
+void Attempts::mark_killed(std::int64_t attempt_id) {
   database_.run("UPDATE attempts SET killed = 1 WHERE id = ?", attempt_id);
 }
 
-void Store::set_placement(std::int64_t attempt_id, const Placement& placement) {
+void Attempts::set_placement(std::int64_t attempt_id, const Placement& placement) {
   database_.run("UPDATE attempts SET placement = ? WHERE id = ?", encode(placement), attempt_id);
 }
 
-std::vector<std::string> Store::step_patterns_of(std::int64_t job_id) const {
-  Statement row =
-      database_.query("SELECT value FROM jobs, json_each(work, '$.step_patterns') WHERE jobs.id = ?", job_id);
-  std::vector<std::string> patterns;
-  while (row.step()) row.read(patterns.emplace_back());
-  return patterns;
-}
-
-Cursor Store::cursor_of(std::int64_t attempt_id) const {
+Cursor Attempts::cursor_of(std::int64_t attempt_id) const {
   const Transaction snapshot(database_, Transaction::Kind::read);
   const std::vector<LogFrame> last =
       read_frames(database_.query("SELECT file_offset, size, first_line, lines FROM log_frames WHERE attempt_id = ? "
@@ -99,7 +93,7 @@ Cursor Store::cursor_of(std::int64_t attempt_id) const {
           last.empty() ? LogFrame{} : last.front()};
 }
 
-void Store::add_batch(std::int64_t attempt_id, const Batch& batch) {
+void Attempts::add_batch(std::int64_t attempt_id, const Batch& batch) {
   Transaction transaction(database_);
   Statement add_event = database_.query(
       "INSERT INTO events (attempt_id, node, number, time, kind, fact, log_line) VALUES (?, ?, ?, ?, ?, ?, ?)");
@@ -118,8 +112,7 @@ void Store::add_batch(std::int64_t attempt_id, const Batch& batch) {
         attempt_id);
   }
   if (!batch.steps.empty()) add_steps(attempt_id, batch.steps);
-  if (!batch.probe_results.empty()) add_probe_results(attempt_id, batch.probe_results);
-  add_observations(attempt_id, batch);
+  Observations{*this}.add(attempt_id, batch);
 
   const auto& [offsets, step_counts, frame] = batch.cursor;
   Statement set_offset = database_.query("REPLACE INTO spool_offsets (attempt_id, node, file_offset) VALUES (?, ?, ?)");
@@ -139,7 +132,7 @@ void Store::add_batch(std::int64_t attempt_id, const Batch& batch) {
   transaction.commit();
 }
 
-void Store::add_steps(std::int64_t attempt_id, const std::vector<RankStep>& steps) {
+void Attempts::add_steps(std::int64_t attempt_id, const std::vector<RankStep>& steps) {
   Statement is_known = database_.query("SELECT 1 FROM steps WHERE attempt_id = ? AND step = ? AND phase = ?");
   Statement add_step = database_.query(kAddStep);
   Statement raise_memory = database_.query(kRaiseMemory);
@@ -166,7 +159,7 @@ void Store::add_steps(std::int64_t attempt_id, const std::vector<RankStep>& step
       attempt_id, new_steps, peak);
 }
 
-void Store::conclude(std::int64_t attempt_id, const Conclusion& conclusion) {
+void Attempts::conclude(std::int64_t attempt_id, const Conclusion& conclusion) {
   Transaction transaction(database_);
   const auto diagnosis = conclusion.diagnosis ? std::optional(encode(*conclusion.diagnosis)) : std::nullopt;
   database_.run("UPDATE attempts SET status = ?, ended_at = ?, findings = ?, diagnosis = ? WHERE id = ?",
@@ -179,7 +172,7 @@ void Store::conclude(std::int64_t attempt_id, const Conclusion& conclusion) {
   transaction.commit();
 }
 
-std::vector<Event> Store::events_of(std::int64_t attempt_id) const {
+std::vector<Event> Attempts::events_of(std::int64_t attempt_id) const {
   Statement row = database_.query(
       "SELECT node, number, time, log_line, kind, fact FROM events WHERE attempt_id = ? ORDER BY time, node, number",
       attempt_id);
@@ -193,7 +186,7 @@ std::vector<Event> Store::events_of(std::int64_t attempt_id) const {
   return events;
 }
 
-Curves Store::curves_of(std::int64_t attempt_id) const {
+Curves Attempts::curves_of(std::int64_t attempt_id) const {
   Statement row = database_.query(
       "SELECT phase, step, loss, grad_norm, lr, mem_gib, tps, seconds FROM steps WHERE attempt_id = ? ORDER BY step",
       attempt_id);
@@ -207,7 +200,7 @@ Curves Store::curves_of(std::int64_t attempt_id) const {
   return curves;
 }
 
-std::vector<LogFrame> Store::frames_of(std::int64_t attempt_id, std::int64_t from_line, int limit) const {
+std::vector<LogFrame> Attempts::frames_of(std::int64_t attempt_id, std::int64_t from_line, int limit) const {
   return read_frames(database_.query(R"sql(
 SELECT file_offset, size, first_line, lines FROM log_frames WHERE attempt_id = ?1 AND first_line + lines > ?2
 AND first_line >= (SELECT coalesce(max(first_line), 0) FROM log_frames WHERE attempt_id = ?1 AND first_line <= ?2)

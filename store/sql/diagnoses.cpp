@@ -1,7 +1,8 @@
+#include "store/sql/diagnoses.h"
+
 #include <set>
 
 #include "common/core/json.h"
-#include "store/sql/store.h"
 
 namespace meshci::store {
 namespace {
@@ -68,7 +69,7 @@ void add_outcomes(const Database& database, const JobOutcome& blank, std::vector
 
 }  // namespace
 
-std::vector<JobOutcome> Store::history_of(std::int64_t pipeline_id, std::int64_t first, std::int64_t last) const {
+std::vector<JobOutcome> Diagnoses::history_of(std::int64_t pipeline_id, std::int64_t first, std::int64_t last) const {
   std::vector<JobOutcome> history;
   for (Statement row = database_.query(kPipelinesOfHistory, pipeline_id, first, last); row.step();) {
     JobOutcome blank;
@@ -83,14 +84,14 @@ std::vector<JobOutcome> Store::history_of(std::int64_t pipeline_id, std::int64_t
   return history;
 }
 
-Ledger Store::ledger_for(std::int64_t pipeline_id, std::int64_t up_to) const {
+Ledger Diagnoses::ledger_for(std::int64_t pipeline_id, std::int64_t up_to) const {
   Statement row = database_.query(kLedgerBefore, pipeline_id, up_to);
   std::string record = "{}";
   if (row.step()) row.read(record);
   return decode<Ledger>(record);
 }
 
-void Store::keep_ledger(const Pipeline& pipeline, const std::function<Ledger()>& make) {
+void Diagnoses::keep_ledger(const Pipeline& pipeline, const std::function<Ledger()>& make) {
   Transaction transaction(database_);
   const Ledger ledger = make();
   database_.run("REPLACE INTO ledgers (pipeline_id, project, branch, position, record) VALUES (?, ?, ?, ?, ?)",
@@ -102,13 +103,13 @@ void Store::keep_ledger(const Pipeline& pipeline, const std::function<Ledger()>&
   transaction.commit();
 }
 
-std::vector<std::int64_t> Store::pipelines_with_diagnoses() const {
+std::vector<std::int64_t> Diagnoses::pipelines() const {
   return read_ids(
       database_.query("SELECT DISTINCT pipeline_id FROM jobs JOIN attempts ON job_id = jobs.id WHERE diagnosis IS NOT "
                       "NULL ORDER BY 1"));
 }
 
-void Store::replace_diagnosis(std::int64_t attempt_id, const Diagnosis& diagnosis) {
+void Diagnoses::replace(std::int64_t attempt_id, const Diagnosis& diagnosis) {
   Transaction transaction(database_);
   database_.run("UPDATE attempts SET diagnosis = ? WHERE id = ?", encode(diagnosis), attempt_id);
   database_.run("UPDATE quarantines SET signature = ? WHERE attempt_id = ?", diagnosis.signature, attempt_id);

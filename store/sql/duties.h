@@ -3,15 +3,13 @@
 #include <set>
 #include <vector>
 
-#include "store/sql/store.h"
+#include "store/sql/timeline.h"
 
 namespace meshci::store {
 
 // What the service must remember across a restart, besides its outbox.
-class Duties {
+class Duties : public Tables {
  public:
-  explicit Duties(const Store& store) : database_(store.database()) {}
-
   // Differs from before if any connection has written since.
   std::int64_t version() const;
 
@@ -32,9 +30,6 @@ class Duties {
   void advance_schedule(const std::string& key, Time since) const;
 
   void forget_feed_before(Time time) const;
-
- private:
-  const Database& database_;
 };
 
 }  // namespace meshci::store

@@ -3,7 +3,7 @@
 #include <map>
 #include <vector>
 
-#include "store/sql/store.h"
+#include "store/sql/timeline.h"
 
 namespace meshci::store {
 
@@ -34,10 +34,8 @@ struct FeedItem {
 };
 
 // Questions that must stay cheap however much is stored. Each reads indices, or one page of rows.
-class Listings {
+class Listings : public Tables {
  public:
-  explicit Listings(const Store& store) : database_(store.database()) {}
-
   std::vector<std::int64_t> pipelines(const PipelineFilter& filter, std::int64_t before,
                                       int limit) const;  // Newest first.
   std::vector<std::int64_t> jobs(std::int64_t pipeline_id, const JobFilter& filter, std::int64_t after,
@@ -58,9 +56,6 @@ class Listings {
 
   // While this stays the same, so does every document of a pipeline that has ended.
   std::int64_t edition() const { return database_.integer("SELECT edition FROM service"); }
-
- private:
-  const Database& database_;
 };
 
 }  // namespace meshci::store

@@ -1,9 +1,10 @@
+#include "store/sql/observations.h"
+
 #include <algorithm>
 
 #include <fmt/core.h>
 
 #include "common/core/json.h"
-#include "store/sql/store.h"
 
 namespace meshci::store {
 namespace {
@@ -64,12 +65,12 @@ Usage usage_in(const Batch& batch) {
 
 }  // namespace
 
-Pace Store::pace_of(std::int64_t attempt_id) const {
+Pace Observations::pace_of(std::int64_t attempt_id) const {
   Statement row = database_.query(fmt::format("SELECT {} FROM paces WHERE attempt_id = ?", kPaceColumns), attempt_id);
   return row.step() ? read_pace(row) : Pace{};
 }
 
-void Store::set_pace(std::int64_t attempt_id, const Pace& pace) {
+void Observations::set_pace(std::int64_t attempt_id, const Pace& pace) {
   database_.run(
       fmt::format("REPLACE INTO paces (attempt_id, {}) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", kPaceColumns),
       attempt_id, pace.active_at, pace.advanced_at, pace.bytes_moved, static_cast<int>(pace.has_stepped),
@@ -77,7 +78,7 @@ void Store::set_pace(std::int64_t attempt_id, const Pace& pace) {
       pace.longest_stepless.count(), pace.asked_at, pace.answers, pace.stopped_at);
 }
 
-std::vector<Pace> Store::earlier_paces(std::int64_t job_id, int limit) const {
+std::vector<Pace> Observations::earlier_paces(std::int64_t job_id, int limit) const {
   JobKey key;
   std::string project;
   std::string scope;
@@ -98,7 +99,8 @@ std::vector<Pace> Store::earlier_paces(std::int64_t job_id, int limit) const {
   return paces;
 }
 
-void Store::add_observations(std::int64_t attempt_id, const Batch& batch) {
+void Observations::add(std::int64_t attempt_id, const Batch& batch) {
+  if (!batch.probe_results.empty()) add_probe_results(attempt_id, batch.probe_results);
   if (batch.pace) set_pace(attempt_id, *batch.pace);
   if (batch.environment) {
     database_.run("UPDATE attempts SET environment_id = ? WHERE id = ?", intern(encode(*batch.environment)),
@@ -114,7 +116,7 @@ void Store::add_observations(std::int64_t attempt_id, const Batch& batch) {
   }
 }
 
-std::map<std::int64_t, Usage> Store::usage_by_attempt(const char* column, std::int64_t id) const {
+std::map<std::int64_t, Usage> Observations::usage_by_attempt(const char* column, std::int64_t id) const {
   Statement row = database_.query(
       fmt::format("SELECT attempt_id, peak_host_mem_gib, peak_gpu_mem_gib, peak_gpu_temperature_c FROM jobs "
                   "JOIN attempts ON job_id = jobs.id JOIN usages ON attempt_id = attempts.id WHERE {} = ?",
@@ -129,7 +131,7 @@ std::map<std::int64_t, Usage> Store::usage_by_attempt(const char* column, std::i
   return usages;
 }
 
-std::vector<Event> Store::samples_of(std::int64_t attempt_id) const {
+std::vector<Event> Observations::samples_of(std::int64_t attempt_id) const {
   Statement row = database_.query(
       "SELECT node, number, time, fact FROM samples WHERE attempt_id = ? ORDER BY time, node, number", attempt_id);
   std::vector<Event> samples;
@@ -141,7 +143,7 @@ std::vector<Event> Store::samples_of(std::int64_t attempt_id) const {
   return samples;
 }
 
-void Store::set_kernel_messages(std::int64_t attempt_id, const MessagesByNode& messages) {
+void Observations::set_kernel_messages(std::int64_t attempt_id, const MessagesByNode& messages) {
   Transaction transaction(database_);
   database_.run("DELETE FROM kernel_messages WHERE attempt_id = ?", attempt_id);
   Statement add =
@@ -154,7 +156,7 @@ void Store::set_kernel_messages(std::int64_t attempt_id, const MessagesByNode& m
   transaction.commit();
 }
 
-Store::MessagesByNode Store::kernel_messages_of(std::int64_t attempt_id) const {
+MessagesByNode Observations::kernel_messages_of(std::int64_t attempt_id) const {
   Statement row = database_.query(
       "SELECT node, time, text FROM kernel_messages WHERE attempt_id = ? ORDER BY node, position", attempt_id);
   MessagesByNode messages;
@@ -166,7 +168,7 @@ Store::MessagesByNode Store::kernel_messages_of(std::int64_t attempt_id) const {
   return messages;
 }
 
-std::optional<Environment> Store::environment_of(std::int64_t attempt_id) const {
+std::optional<Environment> Observations::environment_of(std::int64_t attempt_id) const {
   Statement row = database_.query(
       "SELECT text FROM attempts JOIN texts ON texts.id = environment_id WHERE attempts.id = ?", attempt_id);
   if (!row.step()) return std::nullopt;

@@ -3,14 +3,12 @@
 #include <vector>
 
 #include "common/core/task.h"
-#include "store/sql/store.h"
+#include "store/sql/tables.h"
 
 namespace meshci::store {
 
-class Outbox {
+class Outbox : public Tables {
  public:
-  explicit Outbox(const Store& store) : database_(store.database()) {}
-
   // Returns false if its key is known.
   bool add(const Task& task, Time now) const;
   bool has(const std::string& key) const;
@@ -28,9 +26,6 @@ class Outbox {
 
   // Of those that are closed. Marks stay.
   void forget_before(Time time) const;
-
- private:
-  const Database& database_;
 };
 
 }  // namespace meshci::store

@@ -4,7 +4,7 @@
 #include <set>
 #include <vector>
 
-#include "store/sql/store.h"
+#include "store/sql/timeline.h"
 
 namespace meshci::store {
 
@@ -41,10 +41,8 @@ struct HostRecord {
 };
 
 // Many jobs or hosts across many nights, without reading their wide rows.
-class Overview {
+class Overview : public Tables {
  public:
-  explicit Overview(const Store& store) : database_(store.database()) {}
-
   std::vector<Branch> branches() const;  // Those with a regular pipeline, the latest first.
   // This pipeline, and the runs of the whole scope before it on its branch. Newest first.
   std::vector<std::int64_t> nights_up_to(const Pipeline& pipeline, int limit) const;
@@ -56,9 +54,6 @@ class Overview {
   // By cluster and host.
   using Hosts = std::map<std::pair<std::string, std::string>, HostRecord>;
   Hosts hosts(const std::string& project, Time since, Time now) const;
-
- private:
-  const Database& database_;
 };
 
 }  // namespace meshci::store

@@ -1,35 +1,18 @@
+#include "store/sql/pipelines.h"
+
 #include <algorithm>
 
 #include <fmt/core.h>
 
 #include "common/core/json.h"
-#include "common/platform/clock.h"
 #include "store/sql/attendance.h"
-#include "store/sql/copies.h"
+#include "store/sql/hosts.h"
+#include "store/sql/jobs.h"
 #include "store/sql/position.h"
-#include "store/sql/store.h"
+#include "store/sql/quarantines.h"
 
 namespace meshci::store {
 namespace {
-
-Attempt read_attempt(const Statement& row, std::int64_t& job_id) {
-  Attempt attempt;
-  std::string placement;
-  std::string findings;
-  std::optional<std::string> diagnosis;
-  std::string slurm;
-  std::int64_t uptime = 0;
-  row.read(job_id, attempt.id, attempt.number, attempt.key, attempt.status, placement, attempt.created_at,
-           attempt.started_at, attempt.ended_at, attempt.metrics.steps, attempt.metrics.last_loss,
-           attempt.metrics.peak_mem_gib, findings, diagnosis, slurm, attempt.doubted_since, attempt.killed,
-           attempt.created_uptime.boot, uptime);
-  attempt.created_uptime.length = std::chrono::microseconds(uptime);
-  attempt.slurm = decode<SlurmJob>(slurm);
-  attempt.placement = decode<Placement>(placement);
-  attempt.findings = decode<std::vector<Finding>>(findings);
-  if (diagnosis) attempt.diagnosis = decode<Diagnosis>(*diagnosis);
-  return attempt;
-}
 
 void add_quarantines(const std::vector<Quarantine>& quarantines, Pipeline& pipeline) {
   if (pipeline.source.purpose != Purpose::regular && pipeline.source.purpose != Purpose::pull_request) return;
@@ -48,19 +31,7 @@ void add_quarantines(const std::vector<Quarantine>& quarantines, Pipeline& pipel
 
 }  // namespace
 
-Result<Store> Store::open(const platform::Path& path, Access access) {
-  std::error_code unreachable;
-  StateDir state{std::filesystem::weakly_canonical(std::filesystem::absolute(path), unreachable)};
-  if (unreachable) state.path = std::filesystem::absolute(path);  // Opening it says why.
-  auto database = open_database(state, access);
-  if (!database) return fail(database.error());
-  if (access != Access::read) settle_in(*database, state, platform::now());
-  return Store(std::move(state), std::move(*database));
-}
-
-void Store::take_over_checkpoints() { database_.execute("PRAGMA wal_autocheckpoint = 1000"); }
-
-Store::Added Store::add_pipeline(const Pipeline& pipeline) {
+Pipelines::Added Pipelines::add(const Pipeline& pipeline) {
   const Slot slot = find_slot(database_, pipeline);
   Transaction transaction(database_);
   const Source& source = pipeline.source;
@@ -92,31 +63,29 @@ Store::Added Store::add_pipeline(const Pipeline& pipeline) {
   return added;
 }
 
-std::optional<Pipeline> Store::pipeline(std::int64_t id) const {
-  std::vector<Pipeline> found = read_pipelines("WHERE id = ?", id);
+std::optional<Pipeline> Pipelines::find(std::int64_t id) const {
+  std::vector<Pipeline> found = read("WHERE id = ?", id);
   return found.empty() ? std::nullopt : std::optional(std::move(found.front()));
 }
 
-std::optional<Pipeline> Store::pipeline_with(std::int64_t id, const std::optional<std::string>& job) const {
-  std::vector<Pipeline> found = read_pipelines("WHERE id = ?", id, false);
+std::optional<Pipeline> Pipelines::with_job(std::int64_t id, const std::optional<std::string>& job) const {
+  std::vector<Pipeline> found = read("WHERE id = ?", id, false);
   if (found.empty()) return std::nullopt;
   if (!job) return std::move(found[0]);
   return with_jobs(std::move(found[0]),
                    read_ids(database_.query("SELECT id FROM jobs WHERE pipeline_id = ? AND name = ?", id, job)));
 }
 
-Pipeline Store::with_jobs(Pipeline pipeline, const std::vector<std::int64_t>& job_ids) const {
+Pipeline Pipelines::with_jobs(Pipeline pipeline, const std::vector<std::int64_t>& job_ids) const {
   const Transaction snapshot(database_, Transaction::Kind::read);
-  for (const std::int64_t id : job_ids) pipeline.jobs.push_back(job(id).value());
-  add_quarantines(quarantines(), pipeline);
+  for (const std::int64_t id : job_ids) pipeline.jobs.push_back(Jobs{*this}.find(id).value());
+  add_quarantines(Quarantines{*this}.all(), pipeline);
   return pipeline;
 }
 
-std::vector<Pipeline> Store::running_pipelines() const {
-  return read_pipelines("WHERE status = 'running' ORDER BY id LIMIT ?", -1);
-}
+std::vector<Pipeline> Pipelines::running() const { return read("WHERE status = 'running' ORDER BY id LIMIT ?", -1); }
 
-std::vector<Pipeline> Store::read_pipelines(const char* condition, std::int64_t value, bool has_jobs) const {
+std::vector<Pipeline> Pipelines::read(const char* condition, std::int64_t value, bool has_jobs) const {
   Transaction snapshot(database_, Transaction::Kind::read);
   Statement row = database_.query(
       fmt::format(
@@ -140,12 +109,12 @@ std::vector<Pipeline> Store::read_pipelines(const char* condition, std::int64_t 
              policy, source.purpose, source.bisection, source.variable, trigger, pipeline.logs_removed);
     if (trigger) source.trigger = decode<Trigger>(*trigger);
     pipeline.policy = decode<Policy>(policy);
-    pipeline.exclusions = exclusions_of(pipeline);
+    pipeline.exclusions = Hosts{*this}.exclusions_of(pipeline);
     pipeline.clusters = decode<std::vector<Cluster>>(clusters);
     if (!has_jobs) continue;
     pipeline.skipped = decode<std::vector<SkippedRecipe>>(skipped);
-    pipeline.jobs = read_jobs("pipeline_id", pipeline.id);
-    if (!all_quarantines) all_quarantines = quarantines();
+    pipeline.jobs = Jobs{*this}.of_pipeline(pipeline.id);
+    if (!all_quarantines) all_quarantines = Quarantines{*this}.all();
     add_quarantines(*all_quarantines, pipeline);
   }
   snapshot.commit();
@@ -154,87 +123,24 @@ std::vector<Pipeline> Store::read_pipelines(const char* condition, std::int64_t 
 }
 
 // The status is read again, and last: whoever was waiting may have just seen the pipeline end, and left.
-bool Store::is_abandoned(std::int64_t pipeline_id) const {
+bool Pipelines::is_abandoned(std::int64_t pipeline_id) const {
   return !is_attended(state_, pipeline_id) &&
          database_.query("SELECT 1 FROM pipelines WHERE id = ? AND status = 'running'", pipeline_id).step();
 }
 
-std::int64_t Store::pipeline_of_job(std::int64_t job_id) const {
-  return read_ids(database_.query("SELECT pipeline_id FROM jobs WHERE id = ?", job_id)).at(0);
-}
-
-std::optional<Job> Store::job(std::int64_t job_id) const {
-  std::vector<Job> found = read_jobs("jobs.id", job_id);
-  return found.empty() ? std::nullopt : std::optional(std::move(found.front()));
-}
-
-std::vector<Job> Store::read_jobs(const char* column, std::int64_t id) const {
-  std::map<std::int64_t, std::vector<Attempt>> attempts;
-  auto probe_results = probe_results_by_attempt(column, id);
-  auto usage = usage_by_attempt(column, id);
-  Statement attempt_row =
-      database_.query(fmt::format("SELECT job_id, a.id, number, key, a.status, placement, created_at, started_at, "
-                                  "ended_at, step_count, last_loss, "
-                                  "peak_mem_gib, findings, diagnosis, slurm, doubted_since, killed, boot, uptime "
-                                  "FROM jobs JOIN attempts a ON job_id = jobs.id WHERE {} = ? ORDER BY number",
-                                  column),
-                      id);
-  for (std::int64_t job_id = 0; attempt_row.step();) {
-    Attempt attempt = read_attempt(attempt_row, job_id);
-    attempt.metrics.probes = std::move(probe_results[attempt.id]);
-    attempt.metrics.usage = usage[attempt.id];
-    attempts[job_id].push_back(std::move(attempt));
-  }
-  std::vector<Job> jobs;
-  Statement row = database_.query(
-      fmt::format("SELECT id, status, reason, withheld, plan FROM jobs WHERE {} = ? ORDER BY id", column), id);
-  for (std::string plan; row.step();) {
-    Job& job = jobs.emplace_back();
-    row.read(job.id, job.status, job.reason, job.withheld, plan);
-    job.plan = decode<PlannedJob>(plan);
-    job.attempts = std::move(attempts[job.id]);
-  }
-  return jobs;
-}
-
-Work Store::work_of(std::int64_t job_id) const {
-  Statement row =
-      database_.query("SELECT work, text FROM jobs LEFT JOIN texts ON texts.id = golden_id WHERE jobs.id = ?", job_id);
-  std::string encoded;
-  std::string golden;
-  if (row.step()) row.read(encoded, golden);
-  auto work = decode<Work>(encoded);
-  work.expectation.golden_text = std::move(golden);
-  return work;
-}
-
-std::int64_t Store::intern(const std::string& text) {
-  std::int64_t id = 0;
-  if (Statement row = database_.query("SELECT id FROM texts WHERE text = ?", text); row.step()) row.read(id);
-  return id != 0 ? id : database_.insert("INSERT INTO texts (text) VALUES (?)", text);
-}
-
-void Store::request_cancel(std::int64_t pipeline_id, Time now) {
+void Pipelines::request_cancel(std::int64_t pipeline_id, Time now) {
   database_.run(
       "UPDATE pipelines SET cancel_requested_at = ? WHERE id = ? AND status = 'running' AND cancel_requested_at IS "
       "NULL",
       now, pipeline_id);
 }
 
-void Store::cancel_job(std::int64_t job_id) {
-  database_.run("UPDATE jobs SET status = ? WHERE id = ?", JobStatus::cancelled, job_id);
-}
-
-void Store::skip_job(std::int64_t job_id, const std::string& reason) {
-  database_.run("UPDATE jobs SET status = ?, reason = ? WHERE id = ?", JobStatus::skipped, reason, job_id);
-}
-
-void Store::withhold_job(std::int64_t job_id, JobStatus status, Withheld why, const std::string& reason) {
-  database_.run("UPDATE jobs SET status = ?, withheld = ?, reason = ? WHERE id = ?", status, why, reason, job_id);
-}
-
-void Store::end_pipeline(std::int64_t id, PipelineStatus status, Time now) {
+void Pipelines::end(std::int64_t id, PipelineStatus status, Time now) {
   database_.run("UPDATE pipelines SET status = ?, ended_at = ? WHERE id = ?", status, now, id);
+}
+
+std::vector<Pipeline> Pipelines::of_bisection(const Bisection& bisection) const {
+  return read("WHERE bisection_id = ? ORDER BY id", bisection.id);
 }
 
 }  // namespace meshci::store

@@ -1,6 +1,6 @@
 #include <fmt/core.h>
 
-#include "store/sql/store.h"
+#include "store/sql/observations.h"
 
 namespace meshci::store {
 namespace {
@@ -10,7 +10,7 @@ constexpr std::int64_t kMostResultsAnAttempt = 100;
 
 }  // namespace
 
-void Store::add_probe_results(std::int64_t attempt_id, const std::vector<ProbeResult>& results) {
+void Observations::add_probe_results(std::int64_t attempt_id, const std::vector<ProbeResult>& results) {
   std::int64_t count = 0;
   if (Statement row = database_.query("SELECT count(*) FROM probe_results WHERE attempt_id = ?", attempt_id);
       row.step()) {
@@ -28,8 +28,8 @@ void Store::add_probe_results(std::int64_t attempt_id, const std::vector<ProbeRe
   }
 }
 
-std::map<std::int64_t, std::vector<ProbeResult>> Store::probe_results_by_attempt(const char* column,
-                                                                                 std::int64_t id) const {
+std::map<std::int64_t, std::vector<ProbeResult>> Observations::probe_results_by_attempt(const char* column,
+                                                                                        std::int64_t id) const {
   Statement row = database_.query(
       fmt::format("SELECT attempt_id, r.id, probe, backend, passed FROM jobs JOIN attempts a ON job_id = jobs.id "
                   "JOIN probe_results r ON attempt_id = a.id WHERE {} = ? ORDER BY r.id",

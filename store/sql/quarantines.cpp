@@ -1,8 +1,8 @@
-#include "store/sql/store.h"
+#include "store/sql/quarantines.h"
 
 namespace meshci::store {
 
-std::int64_t Store::add_quarantine(const Quarantine& quarantine) {
+std::int64_t Quarantines::add(const Quarantine& quarantine) {
   Transaction transaction(database_);
   const auto& [recipe, variant, cluster] = quarantine.key;
   database_.run(
@@ -20,11 +20,11 @@ std::int64_t Store::add_quarantine(const Quarantine& quarantine) {
   return id;
 }
 
-void Store::lift_quarantine(std::int64_t id, Time now) {
+void Quarantines::lift(std::int64_t id, Time now) {
   database_.run("UPDATE quarantines SET lifted_at = ? WHERE id = ? AND lifted_at IS NULL", now, id);
 }
 
-std::vector<Quarantine> Store::quarantines() const {
+std::vector<Quarantine> Quarantines::all() const {
   Statement row = database_.query(
       "SELECT q.id, q.project, job, q.recipe, q.variant, q.cluster, attempt_id, signature, summary, q.reason, link, "
       "owner, "

@@ -2,15 +2,13 @@
 
 #include <vector>
 
-#include "store/sql/store.h"
+#include "store/sql/tables.h"
 
 namespace meshci::store {
 
 // Which of the pipelines that have ended still have which of their files.
-class Retention {
+class Retention : public Tables {
  public:
-  explicit Retention(const Store& store) : database_(store.database()) {}
-
   // All but the latest failure of each project, scope and purpose, and that too if it ended before the time.
   std::vector<std::int64_t> with_old_snapshots(Time before) const;
   // Of those that ended before the time. `only_served` leaves out what the service did not start.
@@ -21,9 +19,6 @@ class Retention {
   void mark_snapshots_removed(const std::vector<std::int64_t>& pipeline_ids) const;
   void mark_files_removed(std::int64_t pipeline_id) const;
   void forget_logs(std::int64_t pipeline_id) const;
-
- private:
-  const Database& database_;
 };
 
 }  // namespace meshci::store

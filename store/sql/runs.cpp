@@ -1,9 +1,10 @@
+#include "store/sql/runs.h"
+
 #include <algorithm>
 
 #include <fmt/core.h>
 
 #include "common/core/json.h"
-#include "store/sql/store.h"
 
 namespace meshci::store {
 namespace {
@@ -40,7 +41,7 @@ Run read_run(const Statement& row) {
 
 }  // namespace
 
-std::vector<Run> Store::runs(const RunQuery& query) const {
+std::vector<Run> Runs::matching(const RunQuery& query) const {
   static const std::string on_one_branch =
       fmt::format(kRuns, "pipelines_by_position", fmt::format(kRunsInHistory, "position", "branch = ?6"));
   static const std::string on_any =
@@ -58,8 +59,8 @@ std::vector<Run> Store::runs(const RunQuery& query) const {
   return found;
 }
 
-std::optional<JobPlace> Store::latest_result(const std::string& project, const std::string& branch,
-                                             const std::optional<std::string>& scope, const JobKey& key) const {
+std::optional<JobPlace> Runs::latest_result(const std::string& project, const std::string& branch,
+                                            const std::optional<std::string>& scope, const JobKey& key) const {
   Statement row = database_.query(R"sql(
 SELECT p.id, commit_sha, created_at, position, j.id
 FROM history p CROSS JOIN jobs j INDEXED BY jobs_by_recipe ON pipeline_id = p.id
@@ -73,7 +74,7 @@ AND NOT dirty AND j.status IN ('passed', 'failed', 'blocked') ORDER BY position 
   return found;
 }
 
-std::vector<Run> Store::runs_at(const BisectionGoal& goal, const std::vector<std::string>& commits) const {
+std::vector<Run> Runs::at_commits(const BisectionGoal& goal, const std::vector<std::string>& commits) const {
   Statement row = database_.query(fmt::format(kRuns, "pipelines_by_commit", "commit_sha = ?6 AND NOT rehearsal"));
   std::vector<Run> found;
   for (const std::string& commit : commits) {
@@ -84,48 +85,17 @@ std::vector<Run> Store::runs_at(const BisectionGoal& goal, const std::vector<std
   return found;
 }
 
-int Store::runs_since(const std::string& project, const std::string& scope, const std::string& branch,
-                      std::int64_t pipeline_id) const {
-  Statement row = database_.query(
-      "SELECT count(*) FROM history WHERE position > coalesce((SELECT position FROM pipelines WHERE id = ?), 0) "
-      "AND project = ? AND scope = ? AND branch = ? AND whole AND NOT dirty",
-      pipeline_id, project, scope, branch);
-  int count = 0;
-  if (row.step()) row.read(count);
-  return count;
-}
-
-void Store::add_acceptance(const Acceptance& acceptance) {
-  database_.run("INSERT INTO acceptances (job_id, golden, who, why, time) VALUES (?, ?, ?, ?, ?)", acceptance.job_id,
-                acceptance.golden, acceptance.who, acceptance.why, acceptance.time);
-}
-
-std::vector<Acceptance> Store::acceptances() const {
-  Statement row = database_.query(
-      "SELECT project, name, j.id, p.id, commit_sha, created_at, golden, who, why, time FROM acceptances a "
-      "JOIN jobs j ON j.id = job_id JOIN pipelines p ON p.id = pipeline_id ORDER BY a.id DESC");
-  std::vector<Acceptance> all;
-  while (row.step()) {
-    Acceptance& one = all.emplace_back();
-    row.read(one.project, one.job, one.job_id, one.run.pipeline, one.run.commit, one.run.time, one.golden, one.who,
-             one.why, one.time);
-  }
-  return all;
-}
-
-std::optional<Acceptance> Store::latest_acceptance(const Pipeline& pipeline, const JobKey& key) const {
+std::vector<std::chrono::microseconds> Runs::passing_times(const Plan& plan, const PlannedJob& job, int limit) const {
   Statement row = database_.query(R"sql(
-SELECT j.id, p.id, commit_sha, created_at, position, time
-FROM acceptances a CROSS JOIN jobs j ON j.id = job_id CROSS JOIN history p ON p.id = pipeline_id
-WHERE project = ? AND scope = ? AND branch = ? AND recipe = ? AND variant IS ? AND cluster = ?
-AND position <= coalesce((SELECT position FROM pipelines WHERE id = ?), position) ORDER BY a.id DESC LIMIT 1
+SELECT a.ended_at - started_at FROM history p CROSS JOIN jobs j INDEXED BY jobs_by_recipe ON pipeline_id = p.id
+CROSS JOIN attempts a ON job_id = j.id AND a.status = 'passed' AND started_at IS NOT NULL
+WHERE recipe = ? AND variant IS ? AND cluster = ? AND project = ? AND scope = ? AND json_extract(plan, '$.nodes') = ?
+ORDER BY p.created_at DESC LIMIT ?
 )sql",
-                                  pipeline.project, pipeline.scope, pipeline.source.branch, key.recipe, key.variant,
-                                  key.cluster, pipeline.id);
-  if (!row.step()) return std::nullopt;
-  Acceptance found;
-  row.read(found.job_id, found.run.pipeline, found.run.commit, found.run.time, found.run.position, found.time);
-  return found;
+                                  job.recipe, job.variant, job.cluster, plan.project, plan.scope, job.nodes, limit);
+  std::vector<std::chrono::microseconds> times;
+  for (std::int64_t microseconds = 0; row.step(); times.emplace_back(microseconds)) row.read(microseconds);
+  return times;
 }
 
 }  // namespace meshci::store

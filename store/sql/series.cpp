@@ -1,6 +1,7 @@
 #include <algorithm>
 
-#include "store/sql/store.h"
+#include "store/sql/attempts.h"
+#include "store/sql/runs.h"
 
 namespace meshci::store {
 namespace {
@@ -21,7 +22,7 @@ WHERE a.id = ?1
 
 }  // namespace
 
-void Store::add_points(std::int64_t attempt_id, const Measurements& measurements) {
+void Attempts::add_points(std::int64_t attempt_id, const Measurements& measurements) {
   if (measurements.empty()) return;
   Statement add_series = database_.query(kAddSeries);
   Statement add_point = database_.query(kAddPoint);
@@ -31,7 +32,7 @@ void Store::add_points(std::int64_t attempt_id, const Measurements& measurements
   }
 }
 
-std::vector<Series> Store::series_of(const Pipeline& pipeline, const JobKey& key, int limit) const {
+std::vector<Series> Runs::series_of(const Pipeline& pipeline, const JobKey& key, int limit) const {
   const Transaction snapshot(database_, Transaction::Kind::read);
   Statement row = database_.query(
       "SELECT id, metric FROM series WHERE project = ? AND branch = ? AND scope = ? AND recipe = ? AND variant = ? "

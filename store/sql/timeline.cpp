@@ -1,4 +1,4 @@
-#include "store/sql/store.h"
+#include "store/sql/timeline.h"
 
 namespace meshci::store {
 namespace {
@@ -11,11 +11,11 @@ std::optional<std::int64_t> id_in(Statement row) {
 
 }  // namespace
 
-std::optional<std::int64_t> Store::last_pipeline() const {
+std::optional<std::int64_t> Timeline::last_pipeline() const {
   return id_in(database_.query("SELECT id FROM pipelines WHERE purpose != 'bisection' ORDER BY id DESC LIMIT 1"));
 }
 
-std::optional<std::int64_t> Store::latest_run(const Line& line, Dirty dirty) const {
+std::optional<std::int64_t> Timeline::latest_run(const Line& line, Dirty dirty) const {
   return id_in(database_.query(R"sql(
 SELECT id FROM history WHERE scope = coalesce(?3, scope) AND dirty <= ?4 AND (branch, project) = (
   SELECT branch, project FROM history
@@ -26,7 +26,7 @@ ORDER BY position DESC LIMIT 1
                                line.branch, line.project, line.scope, static_cast<int>(dirty == Dirty::counted)));
 }
 
-std::optional<std::int64_t> Store::latest_night(const Line& line) const {
+std::optional<std::int64_t> Timeline::latest_night(const Line& line) const {
   return id_in(database_.query(R"sql(
 SELECT id FROM history WHERE ended_at IS NOT NULL AND (branch, project, scope) = (
   SELECT branch, project, scope FROM history WHERE ended_at IS NOT NULL
@@ -37,7 +37,7 @@ ORDER BY whole DESC, status = 'cancelled', position DESC LIMIT 1
                                line.branch, line.project, line.scope));
 }
 
-std::int64_t Store::news_since(const Pipeline& pipeline) const {
+std::int64_t Timeline::news_since(const Pipeline& pipeline) const {
   const Source& source = pipeline.source;
   const std::int64_t previous = milestone(pipeline.id).position - 1;
   if (!source.whole || !source.makes_history()) return previous;
@@ -50,7 +50,7 @@ ORDER BY position DESC LIMIT 1
       .value_or(previous);
 }
 
-std::optional<std::int64_t> Store::last_before_next_run(const Pipeline& pipeline) const {
+std::optional<std::int64_t> Timeline::last_before_next_run(const Pipeline& pipeline) const {
   return id_in(database_.query(R"sql(
 SELECT id FROM pipelines WHERE project = ?1 AND branch = ?2 AND position = (
   SELECT position - 1 FROM history WHERE project = ?1 AND branch = ?2 AND scope = ?3
@@ -59,14 +59,14 @@ SELECT id FROM pipelines WHERE project = ?1 AND branch = ?2 AND position = (
                                pipeline.project, pipeline.source.branch, pipeline.scope, pipeline.id));
 }
 
-Milestone Store::milestone(std::int64_t pipeline_id) const {
+Milestone Timeline::milestone(std::int64_t pipeline_id) const {
   Milestone found{.pipeline = pipeline_id};
   Statement row = database_.query("SELECT commit_sha, created_at, position FROM pipelines WHERE id = ?", pipeline_id);
   if (row.step()) row.read(found.commit, found.time, found.position);
   return found;
 }
 
-std::map<std::int64_t, Milestone> Store::milestones_of(const std::vector<Series>& all) const {
+std::map<std::int64_t, Milestone> Timeline::milestones_of(const std::vector<Series>& all) const {
   std::map<std::int64_t, Milestone> milestones;
   for (const Series& series : all) {
     for (const std::int64_t id : series.pipelines) {
@@ -74,6 +74,29 @@ std::map<std::int64_t, Milestone> Store::milestones_of(const std::vector<Series>
     }
   }
   return milestones;
+}
+
+std::optional<std::string> Timeline::last_commit(const std::string& project, const std::string& scope) const {
+  Statement row = database_.query(R"sql(
+WITH ended AS (SELECT * FROM history WHERE project = ? AND scope = ? AND commit_sha != '' AND status IN ('passed', 'failed'))
+SELECT commit_sha FROM ended WHERE branch = (SELECT branch FROM ended ORDER BY created_at DESC LIMIT 1)
+ORDER BY position DESC LIMIT 1
+)sql",
+                                  project, scope);
+  std::optional<std::string> commit;
+  if (row.step()) row.read(commit);
+  return commit;
+}
+
+int Timeline::nights_since(const std::string& project, const std::string& scope, const std::string& branch,
+                           std::int64_t pipeline_id) const {
+  Statement row = database_.query(
+      "SELECT count(*) FROM history WHERE position > coalesce((SELECT position FROM pipelines WHERE id = ?), 0) "
+      "AND project = ? AND scope = ? AND branch = ? AND whole AND NOT dirty",
+      pipeline_id, project, scope, branch);
+  int count = 0;
+  if (row.step()) row.read(count);
+  return count;
 }
 
 }  // namespace meshci::store

@@ -3,15 +3,13 @@
 #include <vector>
 
 #include "common/core/token.h"
-#include "store/sql/store.h"
+#include "store/sql/tables.h"
 
 namespace meshci::store {
 
 // Who may call the service, and what they have changed.
-class Tokens {
+class Tokens : public Tables {
  public:
-  explicit Tokens(const Store& store) : database_(store.database()) {}
-
   std::int64_t add(const Token& token, const std::string& hash) const;
   std::optional<Token> with_hash(const std::string& hash) const;
   std::vector<Token> all() const;  // Oldest first.
@@ -19,9 +17,6 @@ class Tokens {
 
   void record(const AuditEntry& entry) const;
   std::vector<AuditEntry> audit(std::int64_t before, int limit) const;  // Newest first.
-
- private:
-  const Database& database_;
 };
 
 }  // namespace meshci::store

@@ -2,17 +2,15 @@
 
 #include <algorithm>
 
-#include "store/sql/listings.h"
-
 namespace meshci::store {
 
 const Pipeline& Watch::pipeline(std::int64_t id) {
   // These are read first, so a change that comes during this read is looked at again by the next.
-  const std::int64_t edition = Listings(store_).edition();
-  const std::int64_t feed_id = Listings(store_).feed_span().second;
+  const std::int64_t edition = store_.listings.edition();
+  const std::int64_t feed_id = store_.listings.feed_span().second;
   Known& known = known_[id];
   if (known.edition == edition) catch_up(known);
-  if (known.edition != edition || known.pipeline.ended()) known.pipeline = store_.pipeline(id).value();
+  if (known.edition != edition || known.pipeline.ended()) known.pipeline = store_.pipelines.find(id).value();
   known.edition = edition;
   known.feed_id = feed_id;
   return known.pipeline;
@@ -30,7 +28,7 @@ std::vector<Pipeline> Watch::running() {
 
 void Watch::catch_up(Known& known) const {
   Pipeline& old = known.pipeline;
-  Pipeline fresh = store_.pipeline_with(old.id, std::nullopt).value();
+  Pipeline fresh = store_.pipelines.with_job(old.id, std::nullopt).value();
   std::vector<std::int64_t> ids =
       read_ids(store_.database().query("SELECT DISTINCT jobs.id FROM feed CROSS JOIN jobs USING (pipeline_id) "
                                        "WHERE feed.id > ? AND pipeline_id = ? AND name = job",
@@ -38,7 +36,7 @@ void Watch::catch_up(Known& known) const {
   for (const Job& job : old.jobs) {
     if (job.status == JobStatus::running) ids.push_back(job.id);
   }
-  fresh = store_.with_jobs(std::move(fresh), ids);
+  fresh = store_.pipelines.with_jobs(std::move(fresh), ids);
   for (Job& job : fresh.jobs) {
     const auto place = std::ranges::lower_bound(old.jobs, job.id, {}, &Job::id);
     *place = std::move(job);

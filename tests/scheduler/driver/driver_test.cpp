@@ -57,7 +57,7 @@ class DriverTest : public testing::Test {
     scratch.write("tree/meshci.yaml", "scopes: {s: {recipes: [a.yaml]}}");
     scratch.write("tree/a.yaml", "ci: {command: x, time: '1'}");
     const operations::Request request{.tree = scratch / "tree", .scope = "s"};
-    added = store.add_pipeline(
+    added = store.pipelines.add(
         operations::prepare_pipeline(request, operations::plan_request(request).value(), store.state(), Time())
             ->pipeline);
     id = added.id;
@@ -75,12 +75,12 @@ class DriverTest : public testing::Test {
     }
   }
 
-  Attempt attempt() const { return store.pipeline(id)->jobs.at(0).attempts.at(0); }
+  Attempt attempt() const { return store.pipelines.find(id)->jobs.at(0).attempts.at(0); }
 
   Scratch scratch;
   store::Store store = store::Store::open(scratch / "state", store::Access::create).value();
   std::int64_t id = 0;
-  store::Store::Added added;
+  store::Pipelines::Added added;
   Node node;
 };
 
@@ -95,7 +95,7 @@ TEST_F(DriverTest, ReadsEachStepOnceAcrossRestartsAndTornRecords) {
   node.write(NodeFinished{});
   node.alive = false;
   drain(Time(10h));
-  EXPECT_EQ(store.pipeline(id)->status, PipelineStatus::passed);
+  EXPECT_EQ(store.pipelines.find(id)->status, PipelineStatus::passed);
   EXPECT_EQ(attempt().metrics.steps, 2);
   EXPECT_EQ(attempt().metrics.last_loss, 2.0);
   EXPECT_EQ(attempt().ended_at, Time(5s));
@@ -156,7 +156,7 @@ TEST_F(DriverTest, UsesNoForceOnAnAttemptThatEndedWhileItWasAway) {
 TEST_F(DriverTest, FailsAJobWhoseFilesAreGoneAndMovesOn) {
   platform::remove_tree(store.state().default_work_dir());
   drain();
-  EXPECT_EQ(store.pipeline(id)->status, PipelineStatus::failed);
+  EXPECT_EQ(store.pipelines.find(id)->status, PipelineStatus::failed);
   EXPECT_EQ(attempt().diagnosis->category, Category::environment);
 }
 
@@ -183,9 +183,9 @@ TEST_F(DriverTest, ALogThatCannotBeWrittenDoesNotStopACancel) {
   drain();
   node.write(Output{0, "x\n"});
   scratch.write("state/logs", "a file in the folder's place");
-  store.request_cancel(id, Time());
+  store.pipelines.request_cancel(id, Time());
   drain();
-  EXPECT_EQ(store.pipeline(id)->status, PipelineStatus::cancelled);
+  EXPECT_EQ(store.pipelines.find(id)->status, PipelineStatus::cancelled);
   EXPECT_FALSE(node.alive);
 }
 

@@ -16,13 +16,15 @@ class WatchForHang : public testing::Test {
   Job add(Pipeline pipeline, PlannedJob plan, std::chrono::seconds longest_silence = {}) {
     pipeline.key = platform::random_key();
     pipeline.jobs = {{.plan = std::move(plan)}};
-    const std::int64_t id = store.add_pipeline(pipeline).id;
-    const std::int64_t attempt = store.add_attempt(store.pipeline(id)->jobs.at(0).id, {.key = platform::random_key()});
-    store.set_pace(attempt, {.active_at = Time(), .has_stepped = true, .longest_silence = longest_silence});
-    return store.pipeline(id)->jobs.at(0);
+    const std::int64_t id = store.pipelines.add(pipeline).id;
+    const std::int64_t attempt =
+        store.attempts.add(store.pipelines.find(id)->jobs.at(0).id, {.key = platform::random_key()});
+    store.observations.set_pace(attempt,
+                                {.active_at = Time(), .has_stepped = true, .longest_silence = longest_silence});
+    return store.pipelines.find(id)->jobs.at(0);
   }
   void end(const Job& job, AttemptStatus status = AttemptStatus::passed) {
-    store.conclude(job.last_attempt()->id, {.status = status});
+    store.attempts.conclude(job.last_attempt()->id, {.status = status});
   }
   bool asks(const Job& job, Time::duration at) {
     watch_for_hang(store, job, dir, Time(at));
@@ -54,8 +56,8 @@ TEST_F(WatchForHang, TakesItsLimitFromThisJobsPassedRunsAlone) {
 
 TEST_F(WatchForHang, OrdersAgainAStopThatCouldNotBeWritten) {
   const Job job = add({}, {});
-  store.set_pace(job.last_attempt()->id,
-                 {.active_at = Time(), .has_stepped = true, .asked_at = Time(1h), .stopped_at = Time(2h)});
+  store.observations.set_pace(job.last_attempt()->id,
+                              {.active_at = Time(), .has_stepped = true, .asked_at = Time(1h), .stopped_at = Time(2h)});
   watch_for_hang(store, job, dir, Time(2h + 1s));
   EXPECT_EQ(platform::read_stop(dir), StopReason::stalled);
 }

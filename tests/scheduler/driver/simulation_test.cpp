@@ -66,7 +66,7 @@ class Schedule {
     now_ += 24h * seed;
     fuse() = {};
     workspace::create_workspaces(store.state(), pipeline, {}).value();
-    added_ = store.add_pipeline(pipeline);
+    added_ = store.pipelines.add(pipeline);
     slurm_.fault_percent = dice_.below(12);
   }
 
@@ -75,7 +75,7 @@ class Schedule {
     constexpr int kStormyTicks = 60;
     constexpr int kMostTicks = 400;
     const int cancel_at = dice_.percent(10) ? dice_.below(12) : -1;
-    for (int tick = 0; tick < kMostTicks && !store_.running_pipelines().empty(); ++tick) {
+    for (int tick = 0; tick < kMostTicks && !store_.pipelines.running().empty(); ++tick) {
       if (tick == kStormyTicks) slurm_.fault_percent = 0;
       if (tick == cancel_at) cancel();
       drive(tick < kStormyTicks);
@@ -84,7 +84,7 @@ class Schedule {
     // What is left in Slurm gets its chance to run twice.
     for (int tick = 0; tick < 10; ++tick) slurm_.advance(now_ += 1s);
     driver_.reset();
-    return store_.pipeline(added_.id).value();
+    return store_.pipelines.find(added_.id).value();
   }
 
   const FakeSlurm& slurm() const { return slurm_; }
@@ -93,7 +93,7 @@ class Schedule {
  private:
   void cancel() {
     const Fuse lit = std::exchange(fuse(), {});  // Another process does this.
-    store_.request_cancel(added_.id, now_);
+    store_.pipelines.request_cancel(added_.id, now_);
     fuse() = lit;
   }
 
@@ -129,7 +129,7 @@ class Schedule {
   Dice dice_;
   FakeSlurm slurm_;
   Time now_;
-  store::Store::Added added_;
+  store::Pipelines::Added added_;
   std::optional<Driver> driver_;
   int crashes_ = 0;
 };

@@ -20,10 +20,10 @@ constexpr double kInfinity = std::numeric_limits<double>::infinity();
 class StoreTest : public testing::Test {
  protected:
   std::int64_t new_attempt() {
-    pipeline_id = store.add_pipeline({.key = platform::random_key(), .jobs = {{.plan = {.name = "it's"}}}}).id;
-    return store.add_attempt(store.pipeline(pipeline_id)->jobs.at(0).id, {.key = platform::random_key()});
+    pipeline_id = store.pipelines.add({.key = platform::random_key(), .jobs = {{.plan = {.name = "it's"}}}}).id;
+    return store.attempts.add(store.pipelines.find(pipeline_id)->jobs.at(0).id, {.key = platform::random_key()});
   }
-  Metrics metrics() const { return store.pipeline(pipeline_id)->jobs.at(0).last_attempt()->metrics; }
+  Metrics metrics() const { return store.pipelines.find(pipeline_id)->jobs.at(0).last_attempt()->metrics; }
 
   Scratch scratch;
   Store store = Store::open(scratch / "a?b#c%20", Access::create).value();
@@ -33,25 +33,25 @@ class StoreTest : public testing::Test {
 TEST_F(StoreTest, AWatchSeesWhatAWholeReadDoes) {
   Pipeline planned{.key = "k", .skipped = {{.recipe = "left out"}}};
   for (const char* name : {"d", "c", "b", "a"}) planned.jobs.push_back({.plan = {.name = name}});
-  const Store::Added added = store.add_pipeline(planned);
+  const Pipelines::Added added = store.pipelines.add(planned);
   Watch watch(store);
   const std::vector<Job> jobs = watch.pipeline(added.id).jobs;
   const auto fail_once = [&](const Job& job, JobStatus then) {
-    store.conclude(store.add_attempt(job.id, {.key = job.plan.name}), {AttemptStatus::failed, then});
+    store.attempts.conclude(store.attempts.add(job.id, {.key = job.plan.name}), {AttemptStatus::failed, then});
   };
   std::int64_t attempt = 0;
   const std::function<void()> changes[] = {
-      [&] { attempt = store.add_attempt(jobs[2].id, {.key = "first"}); },
-      [&] { store.add_batch(attempt, {.steps = {{0, {1, 2.5}}}}); },
+      [&] { attempt = store.attempts.add(jobs[2].id, {.key = "first"}); },
+      [&] { store.attempts.add_batch(attempt, {.steps = {{0, {1, 2.5}}}}); },
       [&] { fail_once(jobs[0], JobStatus::queued); },
-      [&] { store.skip_job(jobs[3].id, "why"); },
-      [&] { store.request_cancel(added.id, Time()); },
-      [&] { store.conclude(attempt, {AttemptStatus::passed, JobStatus::passed}); },
-      [&] { store.end_pipeline(added.id, PipelineStatus::cancelled, Time()); },
+      [&] { store.jobs.skip(jobs[3].id, "why"); },
+      [&] { store.pipelines.request_cancel(added.id, Time()); },
+      [&] { store.attempts.conclude(attempt, {AttemptStatus::passed, JobStatus::passed}); },
+      [&] { store.pipelines.end(added.id, PipelineStatus::cancelled, Time()); },
   };
   for (const auto& change : changes) {
     change();
-    EXPECT_EQ(Json(watch.pipeline(added.id)), Json(store.pipeline(added.id).value()));
+    EXPECT_EQ(Json(watch.pipeline(added.id)), Json(store.pipelines.find(added.id).value()));
   }
   EXPECT_TRUE(watch.running().empty());
 }
@@ -59,31 +59,32 @@ TEST_F(StoreTest, AWatchSeesWhatAWholeReadDoes) {
 TEST_F(StoreTest, AJobsPaceIsLearntWithinItsScope) {
   const auto job_of = [&](const char* scope) {
     const Pipeline planned{.key = platform::random_key(), .scope = scope, .jobs = {{.plan = {.name = "a"}}}};
-    return store.pipeline(store.add_pipeline(planned).id)->jobs.at(0).id;
+    return store.pipelines.find(store.pipelines.add(planned).id)->jobs.at(0).id;
   };
-  const std::int64_t attempt = store.add_attempt(job_of("nightly"), {.key = "k"});
-  store.set_pace(attempt, {});
-  store.conclude(attempt, {AttemptStatus::passed, JobStatus::passed});
-  EXPECT_EQ(store.earlier_paces(job_of("nightly"), 10).size(), 1U);
-  EXPECT_EQ(store.earlier_paces(job_of("release"), 10).size(), 0U);
+  const std::int64_t attempt = store.attempts.add(job_of("nightly"), {.key = "k"});
+  store.observations.set_pace(attempt, {});
+  store.attempts.conclude(attempt, {AttemptStatus::passed, JobStatus::passed});
+  EXPECT_EQ(store.observations.earlier_paces(job_of("nightly"), 10).size(), 1U);
+  EXPECT_EQ(store.observations.earlier_paces(job_of("release"), 10).size(), 0U);
 }
 
 TEST_F(StoreTest, TheNightBeforeWasAskedForInTheSameWay) {
   const auto add = [&](const Source& source) {
-    return store.pipeline(store.add_pipeline({.key = platform::random_key(), .source = source}).id).value();
+    return store.pipelines.find(store.pipelines.add({.key = platform::random_key(), .source = source}).id).value();
   };
   const Pipeline whole = add({.whole = true});
   const Pipeline of_a_cluster = add({.cluster = "h100", .whole = true});
   add({.cluster = "h100"});
   add({});
-  EXPECT_EQ(store.news_since(add({.cluster = "h100", .whole = true})), store.milestone(of_a_cluster.id).position);
-  EXPECT_EQ(store.news_since(add({.whole = true})), store.milestone(whole.id).position);
+  EXPECT_EQ(store.timeline.news_since(add({.cluster = "h100", .whole = true})),
+            store.timeline.milestone(of_a_cluster.id).position);
+  EXPECT_EQ(store.timeline.news_since(add({.whole = true})), store.timeline.milestone(whole.id).position);
 }
 
 TEST_F(StoreTest, KeepsNumbersThatAreNotFinite) {
   const std::int64_t id = new_attempt();
-  store.add_batch(id, {.steps = {{0, {1, -kInfinity, kNan}}, {0, {2, kNan, std::nullopt}}}});
-  const std::vector<Step> steps = store.curves_of(id).front();
+  store.attempts.add_batch(id, {.steps = {{0, {1, -kInfinity, kNan}}, {0, {2, kNan, std::nullopt}}}});
+  const std::vector<Step> steps = store.attempts.curves_of(id).front();
   EXPECT_EQ(steps.at(0).loss, -kInfinity);
   EXPECT_TRUE(std::isnan(steps.at(0).grad_norm.value()));
   EXPECT_EQ(steps.at(1).grad_norm, std::nullopt);
@@ -97,11 +98,11 @@ TEST_F(StoreTest, MergesTheRanksOfAStepInAnyOrder) {
                                     {2, {.number = 5, .loss = last}}};
     do {
       const std::int64_t id = new_attempt();
-      for (const RankStep& print : prints) store.add_batch(id, {.steps = {print}});
+      for (const RankStep& print : prints) store.attempts.add_batch(id, {.steps = {print}});
       EXPECT_EQ(metrics().steps, 1);
       EXPECT_EQ(metrics().last_loss, last == kInfinity ? last : 2.0);
       EXPECT_EQ(metrics().peak_mem_gib, 9);
-      EXPECT_EQ(store.curves_of(id).front().at(0).mem_gib, 9);
+      EXPECT_EQ(store.attempts.curves_of(id).front().at(0).mem_gib, 9);
     } while (std::ranges::next_permutation(prints, {}, &RankStep::rank).found);
   }
 }
@@ -109,13 +110,14 @@ TEST_F(StoreTest, MergesTheRanksOfAStepInAnyOrder) {
 TEST_F(StoreTest, StoresABatchWholeOrNotAtAll) {
   const std::int64_t id = new_attempt();
   const Event event{.number = 1, .fact = OomKill{}};
-  store.add_batch(id, {.cursor = {.spool_offsets = {{0, 10}}, .last_frame = {.lines = 1}}, .has_new_frame = true});
+  store.attempts.add_batch(id,
+                           {.cursor = {.spool_offsets = {{0, 10}}, .last_frame = {.lines = 1}}, .has_new_frame = true});
   // The frame is written last, and clashes.
   const Batch clashing{
       .cursor = {.spool_offsets = {{0, 20}}}, .events = {event}, .steps = {{0, {1, 1.0}}}, .has_new_frame = true};
-  EXPECT_THROW(store.add_batch(id, clashing), DatabaseError);
-  EXPECT_EQ(store.cursor_of(id).spool_offsets.at(0), 10);
-  EXPECT_TRUE(store.events_of(id).empty());
+  EXPECT_THROW(store.attempts.add_batch(id, clashing), DatabaseError);
+  EXPECT_EQ(store.attempts.cursor_of(id).spool_offsets.at(0), 10);
+  EXPECT_TRUE(store.attempts.events_of(id).empty());
   EXPECT_EQ(metrics().steps, 0);
 }
 

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <functional>
+
+#include "common/core/history.h"
+#include "common/core/ledger.h"
+#include "store/sql/tables.h"
+
+namespace meshci::store {
+
+// Diagnoses across pipelines.
+class Diagnoses : public Tables {
+ public:
+  // The jobs of this pipeline and of its branch's history, from position `first` to `last`.
+  std::vector<JobOutcome> history_of(std::int64_t pipeline_id, std::int64_t first, std::int64_t last) const;
+  // The latest that is kept of that history, up to a position, or an empty one.
+  Ledger ledger_for(std::int64_t pipeline_id, std::int64_t up_to) const;
+  // `make` runs inside the transaction, so that nothing that it reads can change before its result is kept.
+  void keep_ledger(const Pipeline& pipeline, const std::function<Ledger()>& make);
+  std::vector<std::int64_t> pipelines() const;  // Those that have a diagnosis.
+  void replace(std::int64_t attempt_id, const Diagnosis& diagnosis);
+};
+
+}  // namespace meshci::store

@@ -1,0 +1,20 @@
+#include "store/sql/store.h"
+
+#include "common/platform/clock.h"
+#include "store/sql/copies.h"
+
+namespace meshci::store {
+
+Result<Store> Store::open(const platform::Path& path, Access access) {
+  std::error_code unreachable;
+  StateDir state{std::filesystem::weakly_canonical(std::filesystem::absolute(path), unreachable)};
+  if (unreachable) state.path = std::filesystem::absolute(path);  // Opening it says why.
+  auto database = open_database(state, access);
+  if (!database) return fail(database.error());
+  if (access != Access::read) settle_in(*database, state, platform::now());
+  return Store(std::make_unique<const Connection>(Connection{std::move(state), std::move(*database)}));
+}
+
+void Store::take_over_checkpoints() { database().execute("PRAGMA wal_autocheckpoint = 1000"); }
+
+}  // namespace meshci::store

@@ -1,0 +1,40 @@
+#pragma once
+
+#include "common/core/history.h"
+#include "store/sql/tables.h"
+
+namespace meshci::store {
+
+// The history of one branch, project and scope. What is unset does not matter.
+struct Line {
+  std::optional<std::string> branch;
+  std::optional<std::string> project;
+  std::optional<std::string> scope;
+};
+
+// Whether runs with uncommitted changes are meant too.
+enum class Dirty { counted, left_out };
+
+// Says which pipeline is meant. The past is what the view `history` holds: see schema.cpp.
+class Timeline : public Tables {
+ public:
+  std::optional<std::int64_t> last_pipeline() const;  // Of those that are no bisection's.
+  // The newest in the history of the branch that was run last. It may be running.
+  std::optional<std::int64_t> latest_run(const Line& line, Dirty dirty = Dirty::counted) const;
+  // The newest that ended. A run of a whole scope is preferred, and then one that was not cancelled, so that someone's
+  // experiment does not stand for the night.
+  std::optional<std::int64_t> latest_night(const Line& line) const;
+  // A position. What came after it is news in the pipeline's report. For a night, it is that of the night before.
+  std::int64_t news_since(const Pipeline& pipeline) const;
+  // The last pipeline before the next run of this one's branch and scope, if there has been a next.
+  std::optional<std::int64_t> last_before_next_run(const Pipeline& pipeline) const;
+  Milestone milestone(std::int64_t pipeline_id) const;
+  std::map<std::int64_t, Milestone> milestones_of(const std::vector<Series>& all) const;
+  // The commit at which the scope last ran to its end.
+  std::optional<std::string> last_commit(const std::string& project, const std::string& scope) const;
+  // How many nights this branch has had after a pipeline.
+  int nights_since(const std::string& project, const std::string& scope, const std::string& branch,
+                   std::int64_t pipeline_id) const;
+};
+
+}  // namespace meshci::store
