@@ -1,4 +1,4 @@
-meshci_library(core FOLDERS core PUBLIC tl::expected nlohmann_json::nlohmann_json)
+meshci_library(core FOLDERS core PUBLIC tl::expected nlohmann_json::nlohmann_json PRIVATE Boost::headers date::date)
 
 meshci_library(platform FOLDERS platform EXCEPT platform/encoding.cpp PUBLIC meshci_core)
 meshci_embed_text(meshci_platform platform/import_guard.py)

@@ -2,19 +2,17 @@
 
 #include <algorithm>
 #include <cctype>
-#include <string_view>
+
+#include "common/core/text.h"
 
 namespace meshci {
 
 std::string shell_word(const std::string& text) {
-  const auto is_safe = [](unsigned char letter) {
-    return std::isalnum(letter) != 0 ||
-           std::string_view("_-./:,+=@").find(static_cast<char>(letter)) != std::string_view::npos;
+  const auto is_safe = [](char letter) {
+    return std::isalnum(static_cast<unsigned char>(letter)) != 0 || has("_-./:,+=@", {&letter, 1});
   };
   if (!text.empty() && std::ranges::all_of(text, is_safe)) return text;
-  std::string word = "'";
-  for (const char letter : text) word += letter == '\'' ? std::string(R"('\'')") : std::string(1, letter);
-  return word + "'";
+  return "'" + replace_all(text, "'", R"('\'')") + "'";
 }
 
 }  // namespace meshci

@@ -128,6 +128,17 @@ void edit_file(const Path& path, std::string_view contents) {
     throw_errno("write " + path.string());
 }
 
+Path real_path(const Path& path) {
+  std::error_code error;
+  Path real = fs::weakly_canonical(fs::absolute(path, error), error);
+  return error ? path : real;
+}
+
+bool is_within(const Path& path, const Path& folder) {
+  const Path rest = path.lexically_relative(folder);
+  return !rest.empty() && *rest.begin() != "..";
+}
+
 std::optional<std::string> network_file_system(const Path& path) {
   struct Kind {
     std::uint32_t magic;

@@ -41,6 +41,12 @@ void replace_file(const Path& path, std::string_view contents, int mode = 0600);
 // owner. One that has several names has to be written in place.
 void edit_file(const Path& path, std::string_view contents);
 
+// Absolute, and with its symbolic links followed as far as it exists. Unchanged if that fails.
+Path real_path(const Path& path);
+
+// Whether `path` is `folder`, or lies in it. It goes by their names alone.
+bool is_within(const Path& path, const Path& folder);
+
 // The name of the network file system that holds `path`, if one does.
 std::optional<std::string> network_file_system(const Path& path);
 

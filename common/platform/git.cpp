@@ -1,7 +1,6 @@
 #include "common/platform/git.h"
 
-#include <sstream>
-
+#include "common/core/text.h"
 #include "common/platform/process.h"
 
 namespace meshci::platform {
@@ -34,13 +33,11 @@ bool git_keeps(const Path& file) {
 }
 
 std::set<Path> git_ignored(const Path& tree) {
-  std::istringstream listing(
-      git(tree, {"ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"}).value_or(""));
+  const std::string listing =
+      git(tree, {"ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"}).value_or("");
   std::set<Path> ignored;
-  for (std::string entry; std::getline(listing, entry, '\0');) {
-    if (entry.ends_with('/')) entry.pop_back();
-    ignored.insert(entry);
-  }
+  for (const std::string_view entry : split(listing, '\0'))
+    ignored.emplace(entry.substr(0, entry.find_last_not_of('/') + 1));
   return ignored;
 }
 
@@ -66,9 +63,9 @@ Result<std::set<std::string>> changed_paths(const Path& tree, const std::string&
       tree, {"diff", "-z", "--name-only", "--no-renames", "--relative", base.c_str(), newer != nullptr ? newer : "--"});
   const auto untracked = newer != nullptr ? "" : git(tree, {"ls-files", "-z", "--others", "--exclude-standard"});
   if (!changed || !untracked) throw EnvironmentError("git could not compare " + tree.string() + " with " + revision);
-  std::istringstream listing(*changed + *untracked);
+  const std::string listing = *changed + *untracked;
   std::set<std::string> paths;
-  for (std::string path; std::getline(listing, path, '\0');) paths.insert(path);
+  for (const std::string_view path : split(listing, '\0')) paths.emplace(path);
   return paths;
 }
 
@@ -91,9 +88,9 @@ std::set<std::string> git_scripts_with(const Path& tree, const std::string& word
   // It exits with 1, and says nothing, if no file has the word.
   if (!found.ok() && !found.errors.empty())
     throw EnvironmentError("git could not search " + tree.string() + ": " + found.errors);
-  std::istringstream listing(found.output);
   std::set<std::string> paths;
-  for (std::string path; std::getline(listing, path, '\0');) paths.insert(path.substr(commit ? commit->size() + 1 : 0));
+  for (const std::string_view path : split(found.output, '\0'))
+    paths.emplace(path.substr(commit ? commit->size() + 1 : 0));
   return paths;
 }
 

@@ -3,6 +3,7 @@
 #include <map>
 #include <sstream>
 
+#include "common/core/text.h"
 #include "common/platform/git.h"
 #include "common/platform/process.h"
 
@@ -14,7 +15,7 @@ namespace fs = std::filesystem;
 constexpr std::string_view kSubmoduleMode = "160000 ";
 
 // An index and a work tree of our own, over the user's objects.
-struct SideTree {
+struct ScratchWorkTree {
   std::string repository;
   Path root;
   Path index;
@@ -39,17 +40,16 @@ struct SideTree {
 // The commit that each is pinned to, by path. `listing` is that of `ls-files -z --stage`.
 std::map<std::string, std::string> submodules_in(const std::string& listing) {
   std::map<std::string, std::string> pinned;
-  std::istringstream entries(listing);
-  for (std::string entry; std::getline(entries, entry, '\0');) {
+  for (const std::string_view entry : split(listing, '\0')) {
     if (!entry.starts_with(kSubmoduleMode)) continue;
     const std::size_t begin = kSubmoduleMode.size();
-    pinned[entry.substr(entry.find('\t') + 1)] = entry.substr(begin, entry.find(' ', begin) - begin);
+    pinned.emplace(entry.substr(entry.find('\t') + 1), entry.substr(begin, entry.find(' ', begin) - begin));
   }
   return pinned;
 }
 
-// Where a submodule's commit is to be had today. The submodule may have been moved.
-std::optional<Path> holder_of(const Path& tree, const std::string& path, const std::string& commit) {
+// The checked-out submodule that has this commit. It may have been moved from `path` since.
+std::optional<Path> repository_with(const Path& tree, const std::string& path, const std::string& commit) {
   const auto holds = [&](const Path& one) { return fs::exists(one / ".git") && git_commit_of(one, commit); };
   if (holds(tree / path)) return tree / path;
   for (const auto& [other, pinned] : submodules_in(git(tree, {"ls-files", "-z", "--stage"}).value_or(""))) {
@@ -59,35 +59,34 @@ std::optional<Path> holder_of(const Path& tree, const std::string& path, const s
 }
 
 // The export lasts only until its snapshot is taken, so a link to the rest of the repository becomes a copy.
-void fill_links(const SideTree& side, const Path& folder) {
+void replace_links_by_copies(const ScratchWorkTree& scratch, const Path& folder) {
   std::vector<Path> links;
   for (const fs::directory_entry& entry : fs::recursive_directory_iterator(folder)) {
     if (entry.is_symlink()) links.push_back(entry.path());
   }
-  const auto is_under = [](const Path& path, const Path& top) { return *path.lexically_relative(top).begin() != ".."; };
   for (const Path& link : links) {
     const Path target = (link.parent_path() / fs::read_symlink(link)).lexically_normal();
-    if (is_under(target, folder) || is_under(folder, target) || !is_under(target, side.root)) continue;
-    const std::string wanted = ":(literal)" + target.lexically_relative(side.root).string();
-    if (side.run(side.root, {"ls-files", "--", wanted}).empty()) continue;
-    side.run(side.root, {"restore", "--", wanted});
+    if (is_within(target, folder) || is_within(folder, target) || !is_within(target, scratch.root)) continue;
+    const std::string wanted = ":(literal)" + target.lexically_relative(scratch.root).string();
+    if (scratch.run(scratch.root, {"ls-files", "--", wanted}).empty()) continue;
+    scratch.run(scratch.root, {"restore", "--", wanted});
     fs::remove(link);
     fs::copy(target, link, fs::copy_options::recursive | fs::copy_options::copy_symlinks);
   }
 }
 
 Result<void> export_to(const Path& tree, const std::string& commit, const Path& root, const Path& index) {
-  const SideTree side{git(tree, {"rev-parse", "--absolute-git-dir"}).value_or(""), root, index};
+  const ScratchWorkTree scratch{git(tree, {"rev-parse", "--absolute-git-dir"}).value_or(""), root, index};
   const Path folder = root / git_prefix(tree);
   fs::create_directories(folder);
-  side.run(root, {"read-tree", commit});
-  side.run(folder, {"checkout-index", "--all", "--force"});
-  const auto submodules = submodules_in(side.run(folder, {"ls-files", "-z", "--stage"}));
-  if (!git_prefix(tree).empty()) fill_links(side, folder);
+  scratch.run(root, {"read-tree", commit});
+  scratch.run(folder, {"checkout-index", "--all", "--force"});
+  const auto submodules = submodules_in(scratch.run(folder, {"ls-files", "-z", "--stage"}));
+  if (!git_prefix(tree).empty()) replace_links_by_copies(scratch, folder);
   fs::remove(index);
   for (const auto& [path, pinned] : submodules) {
-    if (const auto holder = holder_of(tree, path, pinned)) {
-      if (const auto done = export_to(*holder, pinned, folder / path, index); !done) return done;
+    if (const auto repository = repository_with(tree, path, pinned)) {
+      if (const auto done = export_to(*repository, pinned, folder / path, index); !done) return done;
     } else if (fs::exists(tree / path / ".git")) {
       return fail({tree / path, 0, "submodule " + path + " lacks its commit " + pinned.substr(0, 8),
                    "run `git fetch` in it, with --unshallow if it is shallow"});
@@ -103,12 +102,9 @@ std::vector<GitCommit> git_range(const Path& tree, const std::string& older, con
   const auto listing = git(tree, {"rev-list", "--topo-order", "--reverse", "--parents", range.c_str(), "--"});
   if (!listing) throw EnvironmentError("git could not list the commits " + range + " in " + tree.string());
   std::vector<GitCommit> commits;
-  std::istringstream lines(*listing);
-  for (std::string line; std::getline(lines, line);) {
-    std::istringstream words(line);
-    GitCommit& commit = commits.emplace_back();
-    words >> commit.hash;
-    for (std::string parent; words >> parent;) commit.parents.push_back(parent);
+  for (const std::string_view line : split(*listing, '\n')) {
+    const std::vector<std::string> hashes = words_in(line);
+    commits.push_back({hashes.at(0), {hashes.begin() + 1, hashes.end()}});
   }
   return commits;
 }

@@ -1,25 +1,22 @@
 #include "common/platform/installations.h"
 
 #include <set>
-#include <sstream>
 
-#include "common/platform/sandbox.h"
+#include "common/core/text.h"
+#include "common/platform/files.h"
 
 namespace meshci::platform {
 namespace {
 
-// Only these of what lies beside a `bin`, since ~/.local and ~/.cargo keep credentials there too.
-constexpr const char* kBesidePrograms[] = {"bin",     "conda-meta",     "include", "lib",     "lib64",
-                                           "libexec", "nvvm",           "plugins", "pyenv.d", "pyvenv.cfg",
-                                           "shims",   "ssl/cacert.pem", "targets", "version", "versions"};
+// What is taken from beside a `bin` folder. Not everything is, since ~/.local and ~/.cargo keep credentials there too.
+constexpr const char* kBesideBin[] = {"bin",     "conda-meta",     "include", "lib",     "lib64",
+                                      "libexec", "nvvm",           "plugins", "pyenv.d", "pyvenv.cfg",
+                                      "shims",   "ssl/cacert.pem", "targets", "version", "versions"};
 constexpr int kMostLinks = 8;
 
 class Installations {
  public:
-  explicit Installations(const Path& home) {
-    std::error_code ignored;
-    home_ = weakly_canonical(home, ignored);
-  }
+  explicit Installations(const Path& home) : home_(real_path(home)) {}
 
   void add(const Path& path) {
     std::error_code error;
@@ -33,7 +30,7 @@ class Installations {
     const Path folder = (named / "").lexically_normal().parent_path();
     add(folder);
     if (folder.filename() == "bin" || folder.filename() == "shims") {
-      for (const char* name : kBesidePrograms) add(folder.parent_path() / name);
+      for (const char* name : kBesideBin) add(folder.parent_path() / name);
     }
     std::error_code error;
     for (Path python = folder / "python3"; links_left > 0 && is_symlink(python, error); --links_left) {
@@ -50,12 +47,8 @@ class Installations {
 };
 
 std::vector<std::string> folders_in(const Variables& variables, const std::string& name) {
-  std::vector<std::string> folders;
-  const auto found = variables.find(name);
-  std::istringstream list(found == variables.end() ? "" : found->second);
-  for (std::string folder; std::getline(list, folder, ':');) {
-    if (folder.starts_with('/')) folders.push_back(folder);
-  }
+  std::vector<std::string> folders = words_in(variables.contains(name) ? variables.at(name) : "", ":");
+  std::erase_if(folders, [](const std::string& folder) { return !folder.starts_with('/'); });
   return folders;
 }
 

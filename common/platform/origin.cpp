@@ -9,24 +9,13 @@
 namespace meshci::platform {
 namespace {
 
-// Empty unless `path` is `folder` or lies under it.
-Path path_within(const Path& path, const Path& folder) {
-  Path inside = path.lexically_relative(folder);
-  return !inside.empty() && *inside.begin() == ".." ? Path() : inside;
-}
-
-Path real_path(const Path& path) {
-  std::error_code error;
-  Path real = std::filesystem::weakly_canonical(std::filesystem::absolute(path), error);
-  return error ? path : real;
-}
-
 Path redirected_folder(const Path& folder, const Origin& origin, const Path& own) {
   if (!folder.is_absolute()) return folder;
   const Path real = real_path(folder);
-  const Path inside = path_within(real, origin.tree);
-  const auto holds_it = [&](const std::string& ignored) { return !path_within(inside, ignored).empty(); };
-  if (inside.empty() || !path_within(real, real_path(own)).empty() || std::ranges::any_of(origin.ignored, holds_it)) {
+  const Path inside = real.lexically_relative(origin.tree);
+  const auto holds_it = [&](const std::string& ignored) { return is_within(inside, ignored); };
+  if (!is_within(real, origin.tree) || is_within(real, real_path(own)) ||
+      std::ranges::any_of(origin.ignored, holds_it)) {
     return folder;
   }
   return inside == "." ? own : own / inside;
@@ -50,8 +39,9 @@ Origin origin_of(const Path& tree, const std::vector<Path>& own_folders) {
     }
   }
   for (const Path& folder : own_folders) {
-    const Path inside = path_within(real_path(folder), origin.tree);
-    if (!inside.empty() && inside != ".") origin.ignored.push_back(inside);
+    const Path real = real_path(folder);
+    if (real != origin.tree && is_within(real, origin.tree))
+      origin.ignored.push_back(real.lexically_relative(origin.tree));
   }
   return origin;
 }

@@ -1,22 +1,19 @@
 #include "common/platform/process_table.h"
 
-#include <charconv>
 #include <map>
 #include <set>
 #include <sstream>
 
-#include "common/platform/files.h"
+#include "common/core/text.h"
+#include "common/platform/folder.h"
 
 namespace meshci::platform {
 namespace {
 
 std::vector<pid_t> all_processes() {
   std::vector<pid_t> pids;
-  std::error_code error;
-  for (std::filesystem::directory_iterator entry("/proc", error), end; !error && entry != end; entry.increment(error)) {
-    const std::string name = entry->path().filename();
-    pid_t pid = 0;
-    if (std::from_chars(name.data(), name.data() + name.size(), pid).ec == std::errc{}) pids.push_back(pid);
+  for (const Path& entry : entries_of("/proc")) {
+    if (const auto pid = parse_number<pid_t>(entry.filename().native())) pids.push_back(*pid);
   }
   return pids;
 }
@@ -68,7 +65,7 @@ std::vector<pid_t> descendants_of(pid_t ancestor) {
 std::vector<pid_t> processes_with_variable(const std::string& name, const std::string& value) {
   const std::string wanted = '\0' + name + "=" + value + '\0';
   std::vector<pid_t> pids = all_processes();
-  std::erase_if(pids, [&](pid_t pid) { return ('\0' + read_entry(pid, "environ")).find(wanted) == std::string::npos; });
+  std::erase_if(pids, [&](pid_t pid) { return !has('\0' + read_entry(pid, "environ"), wanted); });
   return pids;
 }
 

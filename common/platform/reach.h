@@ -5,8 +5,8 @@
 
 namespace meshci::platform {
 
-// While one lives, its thread works for code that is not trusted. A recipe can name any path, and so can a symbolic
-// link in its tree, so the thread reads only the files that such code could read itself.
+// While this object exists, its thread works for code that is not trusted. A recipe can name any path, and so can a
+// symbolic link in its tree, so the thread reads only the files that such code could read itself.
 class ConfinedThread {
  public:
   ConfinedThread(Confinement confinement, Variables variables);

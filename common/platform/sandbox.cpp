@@ -22,12 +22,6 @@ constexpr const char* kDevices = "/dev/nvidia* /dev/gdrdrv /dev/infiniband /dev/
 
 enum class Access { read, write, hide_file, hide_folder };
 
-Path resolved(const Path& path) {
-  std::error_code error;
-  const Path real = std::filesystem::weakly_canonical(path, error);
-  return error ? path : real;
-}
-
 // By their places in the sandbox, so that a folder comes before what is mounted in it.
 std::map<Path, Access> mounts_of(const Confinement& confinement) {
   std::map<Path, Access> mounts;
@@ -39,7 +33,7 @@ std::map<Path, Access> mounts_of(const Confinement& confinement) {
     const auto shows_it = [&](const auto& other) {
       return mount->second == Access::read && other.second == Access::read && is_within(mount->first, other.first) &&
              std::ranges::none_of(confinement.hidden_folders, [&](const std::string& hidden) {
-               return is_within(resolved(mount->first), resolved(hidden));
+               return is_within(real_path(mount->first), real_path(hidden));
              });
     };
     mount = std::any_of(mounts.begin(), mount, shows_it) ? mounts.erase(mount) : std::next(mount);
@@ -48,9 +42,9 @@ std::map<Path, Access> mounts_of(const Confinement& confinement) {
   // A symbolic link can give a hidden path another name, so each mount is compared by where it leads.
   const std::map<Path, Access> shown = mounts;
   const auto hide = [&](const Path& hidden, Access how) {
-    const Path real = resolved(hidden);
+    const Path real = real_path(hidden);
     for (const Path& place : shown | std::views::keys) {
-      const Path source = resolved(place);
+      const Path source = real_path(place);
       if (is_within(real, source)) mounts[real == source ? place : place / real.lexically_relative(source)] = how;
     }
   };
@@ -74,11 +68,6 @@ std::vector<std::string> system_paths() {
   std::vector<std::string> paths(std::begin(kSystemFolders), std::end(kSystemFolders));
   for (const char* name : kSystemSettings) paths.push_back(std::string("/etc/") + name);
   return paths;
-}
-
-bool is_within(const Path& path, const Path& folder) {
-  const Path rest = path.lexically_relative(folder);
-  return !rest.empty() && *rest.begin() != "..";
 }
 
 // It is a script, since only the machine that runs it knows which devices and hidden paths it has. The options are

@@ -15,9 +15,6 @@ namespace meshci::platform {
 // What every sandbox can read.
 std::vector<std::string> system_paths();
 
-// Whether `path` is `folder`, or lies in it. It goes by their names alone.
-bool is_within(const Path& path, const Path& folder);
-
 // Words that run those that follow them in a sandbox. They may be run on another machine that has the same folders.
 std::vector<std::string> sandbox_words(const Confinement& confinement, const Path& directory);
 

@@ -7,7 +7,7 @@
 namespace meshci::platform {
 namespace {
 
-// pytest, uv, mypy, ruff and Cargo all tag theirs.
+// pytest, uv, mypy, ruff and Cargo all mark their caches with a CACHEDIR.TAG.
 bool is_cache(const Path& folder) {
   struct stat tag{};
   return folder.filename() == "__pycache__" || ::lstat((folder / "CACHEDIR.TAG").c_str(), &tag) == 0;
@@ -24,7 +24,7 @@ bool is_unchanged(const Path& copy, const struct stat& now, const Path& original
 }
 
 // `original` is empty below a folder that the job made.
-void sift(const Path& copy, const Path& original) {
+void remove_unchanged(const Path& copy, const Path& original) {
   struct stat now{};
   struct stat before{};
   if (::lstat(copy.c_str(), &now) != 0) return;
@@ -36,14 +36,14 @@ void sift(const Path& copy, const Path& original) {
   if ((now.st_mode & S_IRWXU) != S_IRWXU) ::chmod(copy.c_str(), now.st_mode | S_IRWXU);
   const bool was_folder = was_there && S_ISDIR(before.st_mode);
   if (!was_folder && is_cache(copy)) return remove_tree(copy);
-  for (const Path& entry : entries_of(copy)) sift(entry, was_folder ? original / entry.filename() : Path());
-  ::rmdir(copy.c_str());  // It takes only what is empty.
+  for (const Path& entry : entries_of(copy)) remove_unchanged(entry, was_folder ? original / entry.filename() : Path());
+  ::rmdir(copy.c_str());  // This removes only an empty folder.
 }
 
 }  // namespace
 
 bool keep_only_changes(const Path& copy, const Path& original) {
-  sift(copy, original);
+  remove_unchanged(copy, original);
   std::error_code ignored;
   return std::filesystem::is_directory(std::filesystem::symlink_status(copy, ignored));
 }

@@ -12,8 +12,8 @@ namespace meshci::platform {
 // A directory that is gone reads as `peer_failed`: the driver has given up on a node that was only cut off.
 std::optional<StopReason> read_stop(const AttemptDir& dir);
 
-// An earlier stop stands, unless it is only `peer_failed`, which leaves ranks a grace that the others do not. Never
-// throws: where the file cannot be written, the time limit or force ends the attempt.
+// An earlier stop is kept, unless it is `peer_failed`, the only reason that gives the ranks time to end by themselves.
+// Never throws: where the file cannot be written, the time limit or force ends the attempt.
 void order_stop(const AttemptDir& dir, StopReason reason);
 
 }  // namespace meshci::platform

@@ -25,9 +25,9 @@ bool is_own(const Path& folder) {
   return fs::exists(folder / kOwnMarker, ignored);
 }
 
-// An editor, a build or git may be at work in a tree while it is walked. These are what a call meets when its file has
-// just gone, or become another kind of thing.
-bool tells_of_a_change(const std::error_code& error) {
+// An editor, a build or git may be at work in a tree while it is walked. A call gets these errors when its file has
+// just been removed, or replaced by one of another type.
+bool is_concurrent_change(const std::error_code& error) {
   return error == std::errc::no_such_file_or_directory || error == std::errc::not_a_directory ||
          error == std::errc::is_a_directory || error == std::errc::invalid_argument ||
          error == std::error_code(ESTALE, std::generic_category());
@@ -50,7 +50,7 @@ void collect(const Path& root, const Path& here, std::span<const std::string> re
   if (recursive) collect(root, here, rest.subspan(1), found);
   if (!fs::is_directory(root / here, error) || !is_in_reach(root / here)) return;
   const fs::directory_iterator entries(root / here, error);
-  if (error && !tells_of_a_change(error)) throw fs::filesystem_error("cannot list a folder", root / here, error);
+  if (error && !is_concurrent_change(error)) throw fs::filesystem_error("cannot list a folder", root / here, error);
   for (const fs::directory_entry& entry : entries) {
     const Path name = entry.path().filename();
     if (::fnmatch(part.c_str(), name.c_str(), FNM_PERIOD) != 0) continue;
@@ -64,10 +64,11 @@ void collect(const Path& root, const Path& here, std::span<const std::string> re
   }
 }
 
-// What cannot be read counts as large, so that it is left out and does not end the copy.
-class Scale {
+// Adds up the files under a path until they pass the limits for what git ignores. What cannot be read counts as too
+// large, so that it is left out and does not end the copy.
+class SizeLimit {
  public:
-  bool is_tipped_by(const Path& path) {
+  bool is_exceeded_by(const Path& path) {
     std::error_code error;
     const fs::file_status status = fs::symlink_status(path, error);
     if (!fs::is_regular_file(status) && !fs::is_directory(status)) return false;
@@ -77,9 +78,9 @@ class Scale {
       return !error && (bytes_ += size) > kMaxIgnoredBytes;
     }
     for (fs::directory_iterator entry(path, error), end; !error && entry != end; entry.increment(error)) {
-      if (++files_ > kMaxIgnoredFiles || is_tipped_by(entry->path())) return true;
+      if (++files_ > kMaxIgnoredFiles || is_exceeded_by(entry->path())) return true;
     }
-    return error ? !tells_of_a_change(error) : ::access(path.c_str(), X_OK) != 0 && errno != ENOENT;
+    return error ? !is_concurrent_change(error) : ::access(path.c_str(), X_OK) != 0 && errno != ENOENT;
   }
 
  private:
@@ -87,7 +88,7 @@ class Scale {
   int files_ = 0;
 };
 
-// A link within the tree should lead into the copy. One that leaves the tree should still arrive.
+// A link within the tree should lead into the copy. One that leaves the tree should keep its target.
 Path link_target(const Path& tree, const Path& link) {
   const Path written = fs::read_symlink(tree / link);
   Path target = tree / link.parent_path() / written;
@@ -116,15 +117,15 @@ struct Copier {
     }
   }
 
-  // What changes under the copy is looked at anew, and left out if it has gone.
+  // An entry that changes while it is copied is copied again, or left out if it has gone.
   void copy_entry(fs::directory_entry entry, const Path& path, bool is_ignored) {
     constexpr int kTries = 20;
     for (int tries = 1;; ++tries) {
       try {
         return copy_as_it_is(entry, path, is_ignored);
       } catch (const fs::filesystem_error& error) {
-        if (!tells_of_a_change(error.code())) throw;
-        // As another type, so that the folders above do not each try again too.
+        if (!is_concurrent_change(error.code())) throw;
+        // This exception is of another type, so that the folders above do not each try again too.
         if (tries == kTries)
           throw EnvironmentError("cannot copy " + entry.path().string() + ": " + error.code().message());
       }
@@ -144,7 +145,7 @@ struct Copier {
       fs::create_symlink(link_target(tree, path), copy / path);
     } else if (entry.is_directory() && holds_a_link(path)) {
       copy_folder(path, is_ignored);
-    } else if (is_ignored && Scale().is_tipped_by(entry.path())) {
+    } else if (is_ignored && SizeLimit().is_exceeded_by(entry.path())) {
       left_out.push_back(path);
     } else if (entry.is_directory()) {
       copy_folder(path, false);
@@ -213,7 +214,7 @@ void add_untracked_files(const Path& exported, const Path& tree, const std::vect
   }
   for (const std::set<Path>* paths : {&copier.linked, &copier.ignored}) {
     for (const Path& path : *paths) {
-      // What the commit has is the commit's to decide, and nothing is written through one of its links.
+      // The commit's own files are never replaced, and nothing is written through one of its links.
       std::error_code error;
       const Path parent = (exported / path).parent_path();
       if (!fs::exists(tree / path, error) || fs::exists(fs::symlink_status(exported / path, error)) ||

@@ -2,6 +2,7 @@
 
 #include "common/core/error.h"
 #include "common/core/json.h"
+#include "common/core/text.h"
 #include "common/core/time.h"
 
 namespace meshci {
@@ -27,6 +28,27 @@ TEST(TimeText, IsShortOrExact) {
   EXPECT_EQ(to_short_text(130min), "2h10m");
   EXPECT_EQ(to_short_text(-5s), "0s");
   EXPECT_EQ(to_iso8601(Time(1'767'225'600s + 42ms)), "2026-01-01T00:00:00.042Z");
+}
+
+TEST(TimeText, IsReadBackOnlyIfItIsAWholeTime) {
+  EXPECT_EQ(parse_iso8601("2026-01-01T00:00:00.042Z"), Time(1'767'225'600s + 42ms));
+  for (const char* text :
+       {"", "2026-01-01", "2026-01-01T00:00:00.042", "2026-01-01T00:00:00.042Z ", "2026-02-30T00:00:00.000Z"})
+    EXPECT_EQ(parse_iso8601(text), std::nullopt) << text;
+}
+
+TEST(Text, IsSplitWithOrWithoutItsEmptyParts) {
+  EXPECT_TRUE(split("", ',').empty());
+  EXPECT_EQ(split(",a,,b,", ','), (std::vector<std::string_view>{"", "a", "", "b"}));
+  EXPECT_TRUE(words_in(" \n").empty());
+  EXPECT_EQ(words_in(" a \t b\r\n"), (std::vector<std::string>{"a", "b"}));
+}
+
+TEST(Text, IsANumberOnlyIfAllOfItIs) {
+  EXPECT_EQ(parse_number<int>("ff", 16), 255);
+  EXPECT_EQ(parse_number<double>("1e-3"), 0.001);
+  for (const char* text : {"", " 1", "1 ", "1.5", "-1", "256"})
+    EXPECT_EQ(parse_number<std::uint8_t>(text), std::nullopt) << text;
 }
 
 TEST(Names, CoverEveryValue) {
