@@ -189,7 +189,7 @@ Result<Response> take_hook(Call& call) {
   if (!forge || !service::is_authentic(*forge, request.header, request.body))
     return problem(401, "this delivery's signature or token is wrong",
                    "give the hook the secret that is in webhook_secret_file");
-  const auto body = service::Record::parse(request.body);
+  const auto body = service::FlatJson::parse(request.body);
   if (!body)
     return problem(400, "the body is not JSON, or is nested too deep",
                    "set the hook's content type to application/json");

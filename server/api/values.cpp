@@ -8,7 +8,7 @@
 
 #include "common/logs/text.h"
 #include "server/api/route.h"
-#include "server/service/record.h"
+#include "server/service/flat_json.h"
 
 namespace meshci::api {
 namespace {

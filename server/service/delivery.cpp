@@ -20,7 +20,7 @@ constexpr std::size_t kSlackBytes = 12'000;
 
 // Slack finds mentions in <...>. Those that only speak its protocol also find a bare @channel, which a word joiner
 // spoils.
-std::string slack_body(const Record& notice) {
+std::string slack_body(const FlatJson& notice) {
   std::string text;
   for (const char letter : logs::shortened(notice["text"], kSlackBytes)) {
     text += letter == '<'   ? "&lt;"
@@ -33,7 +33,7 @@ std::string slack_body(const Record& notice) {
 }
 
 std::string webhook_body(const TaskContext& context) {
-  const Record& notice = context.payload;
+  const FlatJson& notice = context.payload;
   return to_text(Json{{"event", notice["event"]},
                       {"project", context.project.name},
                       {"owner", notice["owner"].empty() ? Json() : Json(notice["owner"])},

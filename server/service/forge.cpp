@@ -49,15 +49,15 @@ WebReply Forge::send(const std::string& method, const std::string& url, const st
   return reply;
 }
 
-Record Forge::answer_in(const WebReply& reply, const std::string& what) {
+FlatJson Forge::answer_in(const WebReply& reply, const std::string& what) {
   if (!reply.ok()) throw_for(what, reply, platform::now());
-  const auto record = Record::parse(reply.body);
+  const auto record = FlatJson::parse(reply.body);
   if (!record) throw EnvironmentError(what + ": the answer is not JSON");
   return *record;
 }
 
 Pull Forge::pull(std::int64_t number) const {
-  const Record it =
+  const FlatJson it =
       answer_in(send("GET", url_of(fmt::format("/{}/{}", is_github() ? "pulls" : "merge_requests", number))),
                 "reading the pull request");
   Pull found = is_github() ? Pull{number,         it["state"] == "open", it["head.sha"],
@@ -85,14 +85,14 @@ bool Forge::trusts(const User& user) const {
   const WebReply reply = send("GET", url_of(is_github() ? "/collaborators/" + url_encoded(user.name) + "/permission"
                                                         : fmt::format("/members/all/{}", user.id)));
   if (reply.status == 404) return false;
-  const Record it = answer_in(reply, "asking who may push");
+  const FlatJson it = answer_in(reply, "asking who may push");
   return it["permission"] == "admin" || it["permission"] == "write" ||
          (it.number("access_level") >= kDeveloper && it["state"] == "active");
 }
 
 void Forge::set_status(const std::string& name, const CommitStatus& status) const {
   const auto index = static_cast<std::size_t>(status.state);
-  Record body = {{"state", std::string((is_github() ? kGithubStates : kGitlabStates).at(index))},
+  FlatJson body = {{"state", std::string((is_github() ? kGithubStates : kGitlabStates).at(index))},
                  {is_github() ? "context" : "name", name},
                  {"description", logs::shortened(status.description, kDescriptionBytes)}};
   if (!status.url.empty()) body.set("target_url", status.url);
@@ -114,7 +114,7 @@ std::optional<std::int64_t> Forge::own_comment(const std::string& comments) cons
     if (pages == kMostPages || !url.starts_with(settings_.api + "/"))
       throw TaskError("the list of comments leads elsewhere, or has no end");
     const WebReply reply = send("GET", url);
-    const Record page = answer_in(reply, "listing comments");
+    const FlatJson page = answer_in(reply, "listing comments");
     for (int index = 0; const std::int64_t id = page.number(fmt::format("{}.id", index)); ++index) {
       if (page[fmt::format("{}.body", index)].starts_with(kMarker) &&
           is_same_name(page[fmt::format("{}.{}", index, is_github() ? "user.login" : "author.username")], account))
@@ -128,7 +128,7 @@ std::optional<std::int64_t> Forge::own_comment(const std::string& comments) cons
 void Forge::set_comment(std::int64_t number, const std::string& markdown) const {
   const std::string comments = url_of(is_github() ? fmt::format("/issues/{}/comments", number)
                                                   : fmt::format("/merge_requests/{}/notes", number));
-  const std::string body = Record{{"body", fmt::format("{}\n{}", kMarker, markdown)}}.to_json();
+  const std::string body = FlatJson{{"body", fmt::format("{}\n{}", kMarker, markdown)}}.to_json();
   const auto id = own_comment(comments);
   answer_in(!id           ? send("POST", comments, body)
             : is_github() ? send("PATCH", url_of(fmt::format("/issues/comments/{}", *id)), body)

@@ -2,7 +2,7 @@
 
 #include <mutex>
 
-#include "server/service/record.h"
+#include "server/service/flat_json.h"
 #include "server/service/web.h"
 
 namespace meshci::service {
@@ -56,7 +56,7 @@ class Forge {
   bool is_github() const { return settings_.provider == Provider::github; }
   std::string url_of(const std::string& path) const;
   WebReply send(const std::string& method, const std::string& url, const std::string& body = "") const;
-  static Record answer_in(const WebReply& reply, const std::string& what);
+  static FlatJson answer_in(const WebReply& reply, const std::string& what);
   std::optional<std::int64_t> own_comment(const std::string& comments) const;
 
   const ForgeSettings& settings_;

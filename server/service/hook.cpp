@@ -28,7 +28,7 @@ const char* kind_of(bool is_push, bool is_renewed, bool is_closed) {
   return is_push ? "push" : is_renewed ? "renewal" : is_closed ? "closing" : "";
 }
 
-Said github_event(const std::string& event, const Record& body) {
+Said github_event(const std::string& event, const FlatJson& body) {
   const std::string action = body["action"];
   if (event == "issue_comment" && action == "created" && !body["issue.pull_request.url"].empty())
     return said_in(body["comment.body"], body.number("issue.number"));
@@ -38,7 +38,7 @@ Said github_event(const std::string& event, const Record& body) {
           body["pull_request.head.sha"]};
 }
 
-Said gitlab_event(const std::string& event, const Record& body) {
+Said gitlab_event(const std::string& event, const FlatJson& body) {
   const std::string action = body["object_attributes.action"];
   // Older versions name no action, and send only new notes.
   if (event == "Note Hook" && body["object_attributes.noteable_type"] == "MergeRequest" &&
@@ -64,7 +64,7 @@ std::string delivery_of(const ForgeSettings& forge, const Headers& header) {
   return header(forge.provider == Provider::github ? "x-github-delivery" : "idempotency-key");
 }
 
-std::optional<Record> pull_event_in(const ForgeSettings& forge, const Headers& header, const Record& body) {
+std::optional<FlatJson> pull_event_in(const ForgeSettings& forge, const Headers& header, const FlatJson& body) {
   const bool is_github = forge.provider == Provider::github;
   const Said said =
       is_github ? github_event(header("x-github-event"), body) : gitlab_event(header("x-gitlab-event"), body);
@@ -73,7 +73,7 @@ std::optional<Record> pull_event_in(const ForgeSettings& forge, const Headers& h
   if (said.kind.empty() || said.number <= 0 || !is_full_hash(said.commit) ||
       ::strcasecmp(repository.c_str(), forge.repository.c_str()) != 0)
     return std::nullopt;
-  return Record{{"kind", said.kind},
+  return FlatJson{{"kind", said.kind},
                 {"number", std::to_string(said.number)},
                 {"commit", said.commit},
                 {"actor", body[is_github ? "sender.login" : "user.username"]},

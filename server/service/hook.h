@@ -6,7 +6,7 @@
 
 #include "server/service/config.h"
 #include "server/service/headers.h"
-#include "server/service/record.h"
+#include "server/service/flat_json.h"
 
 namespace meshci::service {
 
@@ -17,7 +17,7 @@ std::string delivery_of(const ForgeSettings& forge, const Headers& header);
 
 // Nothing for an event that is no concern of ours. Otherwise it has `number`, `actor`, `actor_id`, a `commit`, and a
 // `kind`: push, approval, closing, or renewal for a pull request that is reopened or has a new base.
-std::optional<Record> pull_event_in(const ForgeSettings& forge, const Headers& header, const Record& body);
+std::optional<FlatJson> pull_event_in(const ForgeSettings& forge, const Headers& header, const FlatJson& body);
 
 bool is_full_hash(const std::string& text);
 

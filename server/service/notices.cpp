@@ -19,7 +19,7 @@ namespace meshci::service {
 namespace {
 
 void queue_notice(const TaskContext& context, const std::vector<Receiver>& receivers, const std::string& about,
-                  Record notice) {
+                  FlatJson notice) {
   for (const Receiver& receiver : receivers) {
     notice.set("receiver", receiver.id());
     context.store.outbox.add(
@@ -29,7 +29,7 @@ void queue_notice(const TaskContext& context, const std::vector<Receiver>& recei
   }
 }
 
-Record notice_of(const TaskContext& context, const Morning& morning, const char* event, const std::string& headline,
+FlatJson notice_of(const TaskContext& context, const Morning& morning, const char* event, const std::string& headline,
                  const std::string& owner = "") {
   const Pipeline& pipeline = morning.pipeline;
   const std::string link = context.config.url.empty()
@@ -53,7 +53,7 @@ class Briefing {
     news_.pipeline = own_.pipeline;
     prefix_ =
         "told " +
-        Record{{"project", context.project.name}, {"branch", own_.pipeline.source.branch}, {"owner", owner}}.to_json();
+        FlatJson{{"project", context.project.name}, {"branch", own_.pipeline.source.branch}, {"owner", owner}}.to_json();
     for (const Task& mark : context_.store.outbox.marks(prefix_)) {
       const std::string key = mark.key.substr(prefix_.size());
       told_[key] = mark.payload;
@@ -113,7 +113,7 @@ class Briefing {
       if (count > 0) headline += fmt::format("{}{} {}", headline.empty() ? "" : ", ", count, word);
     }
     if (headline.empty()) return;
-    Record notice = notice_of(context_, news_, "owner", fmt::format("{} for {}", headline, owner_), owner_);
+    FlatJson notice = notice_of(context_, news_, "owner", fmt::format("{} for {}", headline, owner_), owner_);
     notice.set("owner", owner_);
     std::string mended;
     for (const std::string& line : mended_) mended += "Fixed: " + logs::shown_text(line) + "\n";

@@ -32,7 +32,7 @@ void perform(Hub& hub, store::Store& store, ForgeTurns& turns, const Task& task)
   const auto config = hub.config();
   const ServedProject* project = config->project(task.project);
   if (project == nullptr) throw TaskError("its project is no longer served");
-  const TaskContext context{hub, store, *config, *project, turns, task, Record::parse(task.payload).value_or(Record{})};
+  const TaskContext context{hub, store, *config, *project, turns, task, FlatJson::parse(task.payload).value_or(FlatJson{})};
   static const std::map<TaskKind, void (*)(const TaskContext&)> handlers = {
       {TaskKind::schedule, fire_schedule}, {TaskKind::pull_event, take_pull_event}, {TaskKind::follow_up, follow_up},
       {TaskKind::status, post_status},     {TaskKind::comment, post_comment},       {TaskKind::notice, deliver_notice}};
@@ -93,7 +93,7 @@ void queue_follow_up(const store::Store& store, const Pipeline& pipeline) {
   const auto number = pipeline.source.trigger.value().pull_request;
   store.outbox.add({TaskKind::follow_up, fmt::format("pipeline {} {}", pipeline.id, name_of(pipeline.status)),
                     number ? lane_of_pull(pipeline.project, *number) : "nights " + pipeline.project, pipeline.project,
-                    Record{{"pipeline", std::to_string(pipeline.id)}}.to_json()},
+                    FlatJson{{"pipeline", std::to_string(pipeline.id)}}.to_json()},
                    platform::now());
 }
 

@@ -27,7 +27,7 @@ std::string agreement_key(const TaskContext& context, std::int64_t number, const
 
 std::string agreed_by(const TaskContext& context, std::int64_t number, const Source& source) {
   const auto marks = context.store.outbox.marks(agreement_key(context, number, source.commit, source.branch));
-  return marks.empty() ? "" : Record::parse(marks.front().payload).value()["by"];
+  return marks.empty() ? "" : FlatJson::parse(marks.front().payload).value()["by"];
 }
 
 std::string base_run_key(const Pipeline& pull) { return fmt::format("base of pipeline {}", pull.id); }
@@ -89,14 +89,14 @@ void queue_answer(const TaskContext& context, std::int64_t number, const CommitS
                   const std::string& comment) {
   const std::string lane = fmt::format(" of {} {}", context.project.name, number);
   const std::string key = fmt::format("{} after {}", name_of(status.state), context.task.key);
-  const Record shared = {{"number", std::to_string(number)}, {"commit", status.commit}};
-  Record about_status = shared;
+  const FlatJson shared = {{"number", std::to_string(number)}, {"commit", status.commit}};
+  FlatJson about_status = shared;
   about_status.set("branch", status.branch);
   about_status.set("base", status.base);
   about_status.set("state", std::string(name_of(status.state)));
   about_status.set("description", status.description);
   about_status.set("url", status.url);
-  Record about_comment = shared;
+  FlatJson about_comment = shared;
   about_comment.set("base", status.base);
   about_comment.set("text", comment);
   const store::Outbox& outbox = context.store.outbox;
@@ -151,7 +151,7 @@ void record_word(const TaskContext& context, const Pull& pull, const std::string
 void agree_to_excuses(const TaskContext& context, const Pull& pull, const std::string& user) {
   record_word(context, pull, user, "agreed to the excuses of");
   context.store.outbox.add(
-      {.key = agreement_key(context, pull.number, pull.head, pull.base), .payload = Record{{"by", user}}.to_json()},
+      {.key = agreement_key(context, pull.number, pull.head, pull.base), .payload = FlatJson{{"by", user}}.to_json()},
       platform::now());
 }
 

@@ -75,7 +75,7 @@ bool take_agreement(const TaskContext& context, const Forge& forge, const Pull& 
 
 // Events come late, twice and out of order, so the provider is asked how the pull request stands now.
 void take_pull_event(const TaskContext& context) {
-  const Record& event = context.payload;
+  const FlatJson& event = context.payload;
   const Forge forge = forge_of(context);
   const Pull pull = forge.pull(event.number("number"));
   std::optional<Pipeline> current;  // The latest of this head and base that was not cancelled.
@@ -109,7 +109,7 @@ void take_pull_event(const TaskContext& context) {
 }
 
 void post_status(const TaskContext& context) {
-  const Record& it = context.payload;
+  const FlatJson& it = context.payload;
   // A status belongs to a commit, which pull requests into several branches may share.
   const std::string name = it["base"] == context.project.branch ? "meshci" : "meshci/" + it["base"];
   forge_of(context).set_status(name, {it["commit"], it["branch"], it["base"],

@@ -53,7 +53,7 @@ void Timetable::queue_due(const store::Store& store, Time now) {
     const std::string key = project->key_of(*schedule);
     const Time due = schedule->cron.latest_until(now);
     store.outbox.add({TaskKind::schedule, fmt::format("schedule {} at {}", key, to_iso8601(due)), "schedule " + key,
-                      project->name, Record{{"key", key}, {"due", to_iso8601(due)}}.to_json()},
+                      project->name, FlatJson{{"key", key}, {"due", to_iso8601(due)}}.to_json()},
                      now);
     store.duties.advance_schedule(key, due);
     next = schedule->cron.next_after(due);

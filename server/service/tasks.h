@@ -17,7 +17,7 @@ struct TaskContext {
   const ServedProject& project;
   ForgeTurns& turns;
   const Task& task;
-  Record payload;
+  FlatJson payload;
 
   // For the commands in what people are sent.
   report::Invocation invocation() const {

@@ -15,11 +15,11 @@ bool is_shallow(std::string_view json);
 
 // The scalars of someone else's JSON, as text, by dotted path: "pull_request.head.sha", "0.user.login". What is
 // missing, null or of another shape is empty, so no document can make its reader throw.
-class Record {
+class FlatJson {
  public:
-  Record() = default;
-  Record(std::initializer_list<std::pair<const std::string, std::string>> values) : values_(values) {}
-  static std::optional<Record> parse(std::string_view json);
+  FlatJson() = default;
+  FlatJson(std::initializer_list<std::pair<const std::string, std::string>> values) : values_(values) {}
+  static std::optional<FlatJson> parse(std::string_view json);
 
   std::string operator[](const std::string& path) const;
   std::int64_t number(const std::string& path) const;  // 0 if it is none.

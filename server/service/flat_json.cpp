@@ -1,4 +1,4 @@
-#include "server/service/record.h"
+#include "server/service/flat_json.h"
 
 #include <charconv>
 
@@ -37,27 +37,27 @@ bool is_shallow(std::string_view json) {
   return depth <= kMostNesting;
 }
 
-std::optional<Record> Record::parse(std::string_view json) {
+std::optional<FlatJson> FlatJson::parse(std::string_view json) {
   if (!is_shallow(json)) return std::nullopt;
   const auto parsed = nlohmann::json::parse(json, nullptr, false);
   if (!parsed.is_structured()) return std::nullopt;
-  Record record;
-  flatten(parsed, "", record.values_);
-  return record;
+  FlatJson flat;
+  flatten(parsed, "", flat.values_);
+  return flat;
 }
 
-std::string Record::operator[](const std::string& path) const {
+std::string FlatJson::operator[](const std::string& path) const {
   const auto found = values_.find(path);
   return found == values_.end() ? "" : found->second;
 }
 
-std::int64_t Record::number(const std::string& path) const {
+std::int64_t FlatJson::number(const std::string& path) const {
   const std::string text = (*this)[path];
   std::int64_t value = 0;
   std::from_chars(text.data(), text.data() + text.size(), value);
   return value;
 }
 
-std::string Record::to_json() const { return to_text(values_); }
+std::string FlatJson::to_json() const { return to_text(values_); }
 
 }  // namespace meshci::service
