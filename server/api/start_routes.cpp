@@ -204,8 +204,8 @@ Result<Response> take_hook(Call& call) {
   const std::string delivery = service::delivery_of(*forge, request.header);
   const std::string seen = fmt::format("delivery {} {}", name, service::sha256(delivery));
   if ((!delivery.empty() && outbox.has(seen)) ||
-      !outbox.add({TaskKind::pull_event, fmt::format("event {} {}", name, service::sha256(request.body)),
-                   service::lane_of_pull(name, event->number("number")), name, event->to_json()},
+      !outbox.add(service::task_with(*event, fmt::format("event {} {}", name, service::sha256(request.body)),
+                                     service::lane_of_pull(name, event->number), name),
                   platform::now()))
     return outcome("repeated", 200);
   outbox.add({.key = seen}, platform::now());

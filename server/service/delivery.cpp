@@ -18,11 +18,11 @@ namespace {
 
 constexpr std::size_t kSlackBytes = 12'000;
 
-// Slack finds mentions in <...>. Those that only speak its protocol also find a bare @channel, which a word joiner
-// spoils.
-std::string slack_body(const FlatJson& notice) {
+// Slack finds mentions in <...>. Other chat servers that take its webhooks also find a bare @channel, so a word
+// joiner follows each @.
+std::string slack_body(const Notice& notice) {
   std::string text;
-  for (const char letter : logs::shortened(notice["text"], kSlackBytes)) {
+  for (const char letter : logs::shortened(notice.text, kSlackBytes)) {
     text += letter == '<'   ? "&lt;"
             : letter == '>' ? "&gt;"
             : letter == '&' ? "&amp;"
@@ -32,14 +32,13 @@ std::string slack_body(const FlatJson& notice) {
   return to_text(Json{{"text", text}, {"mrkdwn", false}, {"unfurl_links", false}});
 }
 
-std::string webhook_body(const TaskContext& context) {
-  const FlatJson& notice = context.payload;
-  return to_text(Json{{"event", notice["event"]},
+std::string webhook_body(const TaskContext& context, const Notice& notice) {
+  return to_text(Json{{"event", notice.event},
                       {"project", context.project.name},
-                      {"owner", notice["owner"].empty() ? Json() : Json(notice["owner"])},
-                      {"subject", notice["subject"]},
-                      {"text", notice["text"]},
-                      {"report", notice["report"].empty() ? Json() : Json::parse(notice["report"])}});
+                      {"owner", notice.owner.empty() ? Json() : Json(notice.owner)},
+                      {"subject", notice.subject},
+                      {"text", notice.text},
+                      {"report", notice.report.empty() ? Json() : Json::parse(notice.report)}});
 }
 
 // As RFC 2047's encoded words, each of whole characters.
@@ -55,48 +54,48 @@ std::string encoded_subject(std::string_view subject) {
 }
 
 // All that comes from logs and recipes is in base64, so it can neither add a header nor end the message.
-std::string mail_of(const TaskContext& context, const Smtp& smtp, const std::string& to, const std::string& id) {
+std::string mail_of(const TaskContext& context, const Notice& notice, const std::string& to, const std::string& id) {
+  const Smtp& smtp = context.config.smtp.value();
   std::string mail = fmt::format(
       "Date: {:%a, %d %b %Y %H:%M:%S} +0000\r\nFrom: {}\r\nTo: {}\r\nMessage-ID: <{}{}>\r\nSubject: {}\r\n"
       "Auto-Submitted: auto-generated\r\nMIME-Version: 1.0\r\nContent-Type: text/plain; charset=UTF-8\r\n"
       "Content-Transfer-Encoding: base64\r\n\r\n",
       fmt::gmtime(std::chrono::system_clock::to_time_t(context.task.created_at)), smtp.from, to, id,
-      smtp.from.substr(smtp.from.find('@')),
-      encoded_subject(logs::shortened(logs::shown_text(context.payload["subject"]), 200)));
-  const std::string body = base64(context.payload["text"]);
+      smtp.from.substr(smtp.from.find('@')), encoded_subject(logs::shortened(logs::shown_text(notice.subject), 200)));
+  const std::string body = base64(notice.text);
   for (std::size_t at = 0; at < body.size(); at += 76) mail += body.substr(at, 76) + "\r\n";
   return mail;
 }
 
-Receiver receiver_of(const TaskContext& context) {
+Receiver receiver_of(const TaskContext& context, const Notice& notice) {
   std::vector<Receiver> all = context.project.team;
   for (const auto& [owner, receivers] : context.project.owners)
     all.insert(all.end(), receivers.begin(), receivers.end());
-  const auto found = std::ranges::find(all, context.payload["receiver"], &Receiver::id);
+  const auto found = std::ranges::find(all, notice.receiver, &Receiver::id);
   if (found == all.end()) throw TaskError("its receiver is no longer in the configuration");
   return *found;
 }
 
 }  // namespace
 
-void deliver_notice(const TaskContext& context) {
-  const Receiver receiver = receiver_of(context);
+void deliver_notice(const TaskContext& context, const Notice& notice) {
+  const Receiver receiver = receiver_of(context, notice);
   // The same on every try, so that the other side can drop one that it has had.
   const std::string id = sha256(context.task.key + to_iso8601(context.task.created_at)).substr(0, 32);
   if (receiver.channel == Channel::email) {
     const Smtp& smtp = context.config.smtp.value();
     const WebReply reply =
-        send_mail(smtp, receiver.address, mail_of(context, smtp, receiver.address, id), context.hub.is_stopping);
+        send_mail(smtp, receiver.address, mail_of(context, notice, receiver.address, id), context.hub.is_stopping);
     if (reply.ok()) return;
     const std::string why = fmt::format("sending mail: {} {}", reply.status, reply.body);
-    if (reply.status >= 550) throw TaskError(why);  // Those below it may be cured by another password.
+    if (reply.status >= 550) throw TaskError(why);  // A lower code may go away with another password.
     throw EnvironmentError(why);
   }
   const WebReply reply =
       call({.method = "POST",
             .url = receiver.address,
             .headers = {"Idempotency-Key: " + id},
-            .body = receiver.channel == Channel::slack ? slack_body(context.payload) : webhook_body(context),
+            .body = receiver.channel == Channel::slack ? slack_body(notice) : webhook_body(context, notice),
             .gives_up = &context.hub.is_stopping});
   if (!reply.ok()) throw_for("calling the webhook", reply, platform::now());
 }

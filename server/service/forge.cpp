@@ -93,8 +93,8 @@ bool Forge::trusts(const User& user) const {
 void Forge::set_status(const std::string& name, const CommitStatus& status) const {
   const auto index = static_cast<std::size_t>(status.state);
   FlatJson body = {{"state", std::string((is_github() ? kGithubStates : kGitlabStates).at(index))},
-                 {is_github() ? "context" : "name", name},
-                 {"description", logs::shortened(status.description, kDescriptionBytes)}};
+                   {is_github() ? "context" : "name", name},
+                   {"description", logs::shortened(status.description, kDescriptionBytes)}};
   if (!status.url.empty()) body.set("target_url", status.url);
   // Without it GitLab refuses a commit that is on none of the project's branches.
   if (!is_github()) body.set("ref", status.branch);

@@ -9,47 +9,44 @@
 namespace meshci::service {
 namespace {
 
-struct Said {
-  std::string kind;
-  std::int64_t number = 0;
-  std::string commit;
-};
-
-// Only at a comment's very start, so that neither a quotation nor our own comment approves anything. Only a full hash,
-// since an author can make a second commit that begins like the one that was read.
-Said said_in(const std::string& comment, std::int64_t number) {
+// A command counts only at a comment's very start, so that neither a quotation nor our own comment approves anything.
+// It needs a full hash, since an author can make a second commit that begins like the one that was reviewed.
+PullEvent command_in(const std::string& comment, std::int64_t number) {
   std::string verb;
   std::string commit;
   RE2::PartialMatch(comment, R"(^\s*/ok to (test|excuse)[ \t]+([0-9a-f]{40}|[0-9a-f]{64})(?:\s|$))", &verb, &commit);
-  return {verb == "test" ? "approval" : "agreement", number, commit};
+  return {verb == "test" ? PullEventKind::approval : PullEventKind::agreement, number, commit};
 }
 
-const char* kind_of(bool is_push, bool is_renewed, bool is_closed) {
-  return is_push ? "push" : is_renewed ? "renewal" : is_closed ? "closing" : "";
+std::optional<PullEvent> change_of(bool is_push, bool is_renewed, bool is_closed, std::int64_t number,
+                                   std::string commit) {
+  if (!is_push && !is_renewed && !is_closed) return std::nullopt;
+  using enum PullEventKind;
+  return PullEvent{is_push ? push : is_renewed ? renewal : closing, number, std::move(commit)};
 }
 
-Said github_event(const std::string& event, const FlatJson& body) {
+std::optional<PullEvent> github_event(const std::string& event, const FlatJson& body) {
   const std::string action = body["action"];
   if (event == "issue_comment" && action == "created" && !body["issue.pull_request.url"].empty())
-    return said_in(body["comment.body"], body.number("issue.number"));
+    return command_in(body["comment.body"], body.number("issue.number"));
   if (event != "pull_request") return {};
   const bool is_renewed = action == "reopened" || (action == "edited" && !body["changes.base.ref.from"].empty());
-  return {kind_of(action == "opened" || action == "synchronize", is_renewed, action == "closed"), body.number("number"),
-          body["pull_request.head.sha"]};
+  return change_of(action == "opened" || action == "synchronize", is_renewed, action == "closed", body.number("number"),
+                   body["pull_request.head.sha"]);
 }
 
-Said gitlab_event(const std::string& event, const FlatJson& body) {
+std::optional<PullEvent> gitlab_event(const std::string& event, const FlatJson& body) {
   const std::string action = body["object_attributes.action"];
   // Older versions name no action, and send only new notes.
   if (event == "Note Hook" && body["object_attributes.noteable_type"] == "MergeRequest" &&
       (action == "create" || action.empty()))
-    return said_in(body["object_attributes.note"], body.number("merge_request.iid"));
+    return command_in(body["object_attributes.note"], body.number("merge_request.iid"));
   if (event != "Merge Request Hook") return {};
   // Whoever only changes a label vouches for no commit.
   const bool is_push = action == "open" || (action == "update" && !body["object_attributes.oldrev"].empty());
   const bool is_renewed = action == "reopen" || (action == "update" && !body["changes.target_branch.current"].empty());
-  return {kind_of(is_push, is_renewed, action == "close" || action == "merge"), body.number("object_attributes.iid"),
-          body["object_attributes.last_commit.id"]};
+  return change_of(is_push, is_renewed, action == "close" || action == "merge", body.number("object_attributes.iid"),
+                   body["object_attributes.last_commit.id"]);
 }
 
 }  // namespace
@@ -64,20 +61,16 @@ std::string delivery_of(const ForgeSettings& forge, const Headers& header) {
   return header(forge.provider == Provider::github ? "x-github-delivery" : "idempotency-key");
 }
 
-std::optional<FlatJson> pull_event_in(const ForgeSettings& forge, const Headers& header, const FlatJson& body) {
+std::optional<PullEvent> pull_event_in(const ForgeSettings& forge, const Headers& header, const FlatJson& body) {
   const bool is_github = forge.provider == Provider::github;
-  const Said said =
-      is_github ? github_event(header("x-github-event"), body) : gitlab_event(header("x-gitlab-event"), body);
+  auto event = is_github ? github_event(header("x-github-event"), body) : gitlab_event(header("x-gitlab-event"), body);
   // One hook may serve a whole organisation.
   const std::string repository = body[is_github ? "repository.full_name" : "project.path_with_namespace"];
-  if (said.kind.empty() || said.number <= 0 || !is_full_hash(said.commit) ||
+  if (!event || event->number <= 0 || !is_full_hash(event->commit) ||
       ::strcasecmp(repository.c_str(), forge.repository.c_str()) != 0)
     return std::nullopt;
-  return FlatJson{{"kind", said.kind},
-                {"number", std::to_string(said.number)},
-                {"commit", said.commit},
-                {"actor", body[is_github ? "sender.login" : "user.username"]},
-                {"actor_id", body[is_github ? "sender.id" : "user.id"]}};
+  event->actor = {body[is_github ? "sender.login" : "user.username"], body.number(is_github ? "sender.id" : "user.id")};
+  return event;
 }
 
 bool is_full_hash(const std::string& text) { return RE2::FullMatch(text, "[0-9a-f]{40}|[0-9a-f]{64}"); }

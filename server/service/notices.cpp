@@ -1,4 +1,4 @@
-// Who is told what.
+// Decides which notices a pipeline gives rise to, and who gets each.
 
 #include <algorithm>
 
@@ -19,41 +19,40 @@ namespace meshci::service {
 namespace {
 
 void queue_notice(const TaskContext& context, const std::vector<Receiver>& receivers, const std::string& about,
-                  FlatJson notice) {
+                  Notice notice) {
   for (const Receiver& receiver : receivers) {
-    notice.set("receiver", receiver.id());
-    context.store.outbox.add(
-        {TaskKind::notice, fmt::format("{} for {} after {}", about, receiver.id(), context.task.key), receiver.id(),
-         context.project.name, notice.to_json()},
-        platform::now());
+    notice.receiver = receiver.id();
+    const std::string key = fmt::format("{} for {} after {}", about, notice.receiver, context.task.key);
+    context.store.outbox.add(task_with(notice, key, notice.receiver, context.project.name), platform::now());
   }
 }
 
-FlatJson notice_of(const TaskContext& context, const Morning& morning, const char* event, const std::string& headline,
+Notice notice_of(const TaskContext& context, const Morning& morning, const char* event, const std::string& headline,
                  const std::string& owner = "") {
   const Pipeline& pipeline = morning.pipeline;
   const std::string link = context.config.url.empty()
                                ? ""
                                : fmt::format("\n{}/#/morning/{}{}\n", context.config.url, pipeline.id,
                                              owner.empty() ? "" : "?owner=" + url_encoded(owner));
-  return {{"event", event},
-          {"subject", fmt::format("{} {}{}: {}", pipeline.project, pipeline.scope,
-                                  pipeline.source.branch.empty() ? "" : " on " + pipeline.source.branch, headline)},
-          {"text", report::morning_text(morning, context.invocation(), {}) + link},
-          {"report", report::morning_json(morning, context.invocation())}};
+  return {.event = event,
+          .subject = fmt::format("{} {}{}: {}", pipeline.project, pipeline.scope,
+                                 pipeline.source.branch.empty() ? "" : " on " + pipeline.source.branch, headline),
+          .text = report::morning_text(morning, context.invocation(), {}) + link,
+          .report = report::morning_json(morning, context.invocation()),
+          .owner = owner};
 }
 
-// What one owner has yet to hear. A mark stands for each trouble that they have been told of, until they are told of
-// its end.
-class Briefing {
+// What one owner has not been told yet. The outbox has a mark for each problem that they know of, until they are told
+// that it has ended.
+class OwnerNews {
  public:
-  Briefing(const TaskContext& context, Morning own, const std::string& owner)
+  OwnerNews(const TaskContext& context, Morning own, const std::string& owner)
       : context_(context), owner_(owner), own_(std::move(own)) {
     history::keep_only_owner(owner, own_);
     news_.pipeline = own_.pipeline;
     prefix_ =
-        "told " +
-        FlatJson{{"project", context.project.name}, {"branch", own_.pipeline.source.branch}, {"owner", owner}}.to_json();
+        "told " + FlatJson{{"project", context.project.name}, {"branch", own_.pipeline.source.branch}, {"owner", owner}}
+                      .to_json();
     for (const Task& mark : context_.store.outbox.marks(prefix_)) {
       const std::string key = mark.key.substr(prefix_.size());
       told_[key] = mark.payload;
@@ -81,7 +80,7 @@ class Briefing {
         return !one.fixed && name == "incident " + one.signature;
       };
       if (!key.starts_with("incident ") || told_meanwhile_.contains(key)) continue;
-      if (std::ranges::none_of(open, is_it) && end(key)) mended_.push_back(summary);
+      if (std::ranges::none_of(open, is_it) && end(key)) fixed_lines_.push_back(summary);
     }
   }
 
@@ -91,7 +90,7 @@ class Briefing {
       const auto remark = std::ranges::find(own_.blocked, job.plan.name, &JobRemark::job);
       if (remark == own_.blocked.end()) {
         if (told_.contains(blocked + job.plan.name) && is_unblocked(job) && end(blocked + job.plan.name))
-          mended_.push_back(job.plan.name + " is no longer blocked");
+          fixed_lines_.push_back(job.plan.name + " is no longer blocked");
       } else if (!job.is_excused() && tell(blocked + job.plan.name, "")) {
         news_.blocked.push_back(*remark);
       }
@@ -109,16 +108,14 @@ class Briefing {
     for (const auto& [count, word] :
          {std::pair(news_.is_new.size(), "new"), std::pair(news_.blocked.size(), "blocked"),
           std::pair(news_.regressed.size(), "regressed"),
-          std::pair(news_.fixed.size() - removed + mended_.size(), "fixed"), std::pair(removed, "removed")}) {
+          std::pair(news_.fixed.size() - removed + fixed_lines_.size(), "fixed"), std::pair(removed, "removed")}) {
       if (count > 0) headline += fmt::format("{}{} {}", headline.empty() ? "" : ", ", count, word);
     }
     if (headline.empty()) return;
-    FlatJson notice = notice_of(context_, news_, "owner", fmt::format("{} for {}", headline, owner_), owner_);
-    notice.set("owner", owner_);
-    std::string mended;
-    for (const std::string& line : mended_) mended += "Fixed: " + logs::shown_text(line) + "\n";
-    if (!mended.empty())
-      notice.set("text", mended + (begun_.empty() && news_.fixed.empty() ? "" : "\n" + notice["text"]));
+    Notice notice = notice_of(context_, news_, "owner", fmt::format("{} for {}", headline, owner_), owner_);
+    std::string fixed;
+    for (const std::string& line : fixed_lines_) fixed += "Fixed: " + logs::shown_text(line) + "\n";
+    if (!fixed.empty()) notice.text = fixed + (begun_.empty() && news_.fixed.empty() ? "" : "\n" + notice.text);
     queue_notice(context_, context_.project.owners.at(owner_), "news of " + owner_, notice);
     for (const std::string& key : begun_)
       context_.store.outbox.add({.key = prefix_ + key, .payload = told_.at(key)}, platform::now());
@@ -152,10 +149,10 @@ class Briefing {
   std::set<std::string> told_meanwhile_;
   std::set<std::string> begun_;
   std::set<std::string> ended_;
-  std::vector<std::string> mended_;
+  std::vector<std::string> fixed_lines_;
 };
 
-// Every branch that someone tries has the same old faults.
+// Other branches get no notices, since each would repeat the faults of the branch that it came from.
 bool is_watched(const ServedProject& project, const std::string& branch) {
   return (!branch.empty() && std::ranges::count(project.schedules, branch, &Schedule::branch) > 0) ||
          branch == own_branch(project);
@@ -181,17 +178,17 @@ void notify(const TaskContext& context, const Pipeline& pipeline) {
   const std::vector<Incident> open =
       history::incidents_after(context.store, newest.value_or(pipeline.id), history::IncidentsOf::open);
   for (const auto& [owner, receivers] : project.owners) {
-    Briefing briefing(context, morning, owner);
-    briefing.add_incidents(open);
-    briefing.add_jobs();
-    briefing.send();
+    OwnerNews news(context, morning, owner);
+    news.add_incidents(open);
+    news.add_jobs();
+    news.send();
   }
 }
 
 void tell_team(const TaskContext& context, const std::string& event, const std::string& subject,
                const std::string& text) {
   queue_notice(context, context.project.team, event + " " + sha256(text).substr(0, 8),
-               {{"event", event}, {"subject", subject}, {"text", subject + ": " + text + "\n"}});
+               {event, subject, subject + ": " + text + "\n"});
 }
 
 }  // namespace meshci::service

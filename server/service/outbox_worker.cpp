@@ -20,8 +20,8 @@ constexpr std::size_t kMostThreads = 256;
 constexpr auto kLongestWait = 15min;
 constexpr std::chrono::days kPatience{3};
 
-void follow_up(const TaskContext& context) {
-  const Pipeline pipeline = context.store.pipelines.find(context.payload.number("pipeline")).value();
+void follow_up(const TaskContext& context, const FollowUp& about) {
+  const Pipeline pipeline = context.store.pipelines.find(about.pipeline).value();
   if (pipeline.source.purpose == Purpose::pull_request) return answer_pull(context, pipeline);
   if (pipeline.source.trigger.value().pull_request) return answer_after_base(context, pipeline);
   notify(context, pipeline);
@@ -32,11 +32,23 @@ void perform(Hub& hub, store::Store& store, ForgeTurns& turns, const Task& task)
   const auto config = hub.config();
   const ServedProject* project = config->project(task.project);
   if (project == nullptr) throw TaskError("its project is no longer served");
-  const TaskContext context{hub, store, *config, *project, turns, task, FlatJson::parse(task.payload).value_or(FlatJson{})};
-  static const std::map<TaskKind, void (*)(const TaskContext&)> handlers = {
-      {TaskKind::schedule, fire_schedule}, {TaskKind::pull_event, take_pull_event}, {TaskKind::follow_up, follow_up},
-      {TaskKind::status, post_status},     {TaskKind::comment, post_comment},       {TaskKind::notice, deliver_notice}};
-  handlers.at(task.kind)(context);
+  const TaskContext context{hub, store, *config, *project, turns, task};
+  switch (task.kind) {
+    case TaskKind::schedule:
+      return fire_schedule(context, payload_of<DueSchedule>(task));
+    case TaskKind::pull_event:
+      return take_pull_event(context, payload_of<PullEvent>(task));
+    case TaskKind::follow_up:
+      return follow_up(context, payload_of<FollowUp>(task));
+    case TaskKind::status:
+      return post_status(context, payload_of<StatusToPost>(task).status);
+    case TaskKind::comment:
+      return post_comment(context, payload_of<CommentToPost>(task));
+    case TaskKind::notice:
+      return deliver_notice(context, payload_of<Notice>(task));
+    case TaskKind::mark:
+      return;
+  }
 }
 
 void attempt(Hub& hub, ForgeTurns& turns, const Task& task) {
@@ -91,10 +103,9 @@ std::string lane_of_pull(const std::string& project, std::int64_t number) {
 
 void queue_follow_up(const store::Store& store, const Pipeline& pipeline) {
   const auto number = pipeline.source.trigger.value().pull_request;
-  store.outbox.add({TaskKind::follow_up, fmt::format("pipeline {} {}", pipeline.id, name_of(pipeline.status)),
-                    number ? lane_of_pull(pipeline.project, *number) : "nights " + pipeline.project, pipeline.project,
-                    FlatJson{{"pipeline", std::to_string(pipeline.id)}}.to_json()},
-                   platform::now());
+  const std::string key = fmt::format("pipeline {} {}", pipeline.id, name_of(pipeline.status));
+  const std::string lane = number ? lane_of_pull(pipeline.project, *number) : "nights " + pipeline.project;
+  store.outbox.add(task_with(FollowUp{pipeline.id}, key, lane, pipeline.project), platform::now());
 }
 
 }  // namespace meshci::service

@@ -27,7 +27,7 @@ std::string agreement_key(const TaskContext& context, std::int64_t number, const
 
 std::string agreed_by(const TaskContext& context, std::int64_t number, const Source& source) {
   const auto marks = context.store.outbox.marks(agreement_key(context, number, source.commit, source.branch));
-  return marks.empty() ? "" : FlatJson::parse(marks.front().payload).value()["by"];
+  return marks.empty() ? "" : payload_of<Agreement>(marks.front()).by;
 }
 
 std::string base_run_key(const Pipeline& pull) { return fmt::format("base of pipeline {}", pull.id); }
@@ -63,8 +63,8 @@ void answer_ended(const TaskContext& context, const Pipeline& pull, std::int64_t
   verdict.excused_by = agreed_by(context, number, pull.source);
 
   // That costs GPU-hours, so it is not done for a pull request that is red anyway.
-  const bool hangs_on_base = !base_run && !verdict.unconfirmed.empty() && !verdict.is_broken();
-  if (const auto started = hangs_on_base ? start_base_run(context, pull, base, verdict.unconfirmed) : std::nullopt) {
+  const bool needs_base_run = !base_run && !verdict.unconfirmed.empty() && !verdict.is_broken();
+  if (const auto started = needs_base_run ? start_base_run(context, pull, base, verdict.unconfirmed) : std::nullopt) {
     status.description = fmt::format("Pipeline {} is checking whether the base branch still fails too", *started);
     return queue_answer(context, number, status, report::checking_comment(pull, verdict, *started));
   }
@@ -89,21 +89,10 @@ void queue_answer(const TaskContext& context, std::int64_t number, const CommitS
                   const std::string& comment) {
   const std::string lane = fmt::format(" of {} {}", context.project.name, number);
   const std::string key = fmt::format("{} after {}", name_of(status.state), context.task.key);
-  const FlatJson shared = {{"number", std::to_string(number)}, {"commit", status.commit}};
-  FlatJson about_status = shared;
-  about_status.set("branch", status.branch);
-  about_status.set("base", status.base);
-  about_status.set("state", std::string(name_of(status.state)));
-  about_status.set("description", status.description);
-  about_status.set("url", status.url);
-  FlatJson about_comment = shared;
-  about_comment.set("base", status.base);
-  about_comment.set("text", comment);
-  const store::Outbox& outbox = context.store.outbox;
-  outbox.add({TaskKind::status, "status " + key, "statuses" + lane, context.project.name, about_status.to_json()},
-             platform::now());
-  outbox.add({TaskKind::comment, "comment " + key, "comments" + lane, context.project.name, about_comment.to_json()},
-             platform::now());
+  for (const Task& task : {task_with(StatusToPost{status}, "status " + key, "statuses" + lane, context.project.name),
+                           task_with(CommentToPost{number, status.commit, status.base, comment}, "comment " + key,
+                                     "comments" + lane, context.project.name)})
+    context.store.outbox.add(task, platform::now());
 }
 
 void answer_pull(const TaskContext& context, const Pipeline& pipeline) {
@@ -150,9 +139,8 @@ void record_word(const TaskContext& context, const Pull& pull, const std::string
 
 void agree_to_excuses(const TaskContext& context, const Pull& pull, const std::string& user) {
   record_word(context, pull, user, "agreed to the excuses of");
-  context.store.outbox.add(
-      {.key = agreement_key(context, pull.number, pull.head, pull.base), .payload = FlatJson{{"by", user}}.to_json()},
-      platform::now());
+  context.store.outbox.add(task_with(Agreement{user}, agreement_key(context, pull.number, pull.head, pull.base)),
+                           platform::now());
 }
 
 }  // namespace meshci::service

@@ -8,6 +8,7 @@
 #include "server/report/pull_comment.h"
 #include "server/service/log.h"
 #include "server/service/pull_answer.h"
+#include "server/service/pull_trust.h"
 #include "server/service/start.h"
 #include "server/service/task_error.h"
 #include "server/service/tasks.h"
@@ -63,65 +64,61 @@ void ask_for_approval(const TaskContext& context, const Pull& pull) {
       report::waiting_comment(pull.head));
 }
 
-// The word is for one commit, and counts even if that has not been run yet.
-bool take_agreement(const TaskContext& context, const Forge& forge, const Pull& pull) {
-  const User actor{context.payload["actor"], context.payload.number("actor_id")};
-  const bool counts = context.payload["commit"] == pull.head && forge.trusts(actor);
-  if (counts) agree_to_excuses(context, pull, actor.name);
-  return counts;
+// Cancels the pipelines of earlier heads and bases. Returns how far the head has come, and its latest pipeline.
+std::pair<HeadRun, std::int64_t> cancel_outdated(const TaskContext& context, const Pull& pull) {
+  HeadRun head = HeadRun::none;
+  std::int64_t current = 0;
+  for (const Pipeline& one : pipelines_of(context, pull.number)) {
+    if (one.source.commit == pull.head && head == HeadRun::none) head = HeadRun::outdated;
+    if (!pull.is_open || one.source.commit != pull.head || one.source.branch != pull.base) {
+      cancel_pull(context, one);
+    } else if (!one.cancel_requested_at && current == 0) {
+      head = one.ended() ? HeadRun::ended : HeadRun::running;
+      current = one.id;
+    }
+  }
+  return {head, current};
 }
 
 }  // namespace
 
 // Events come late, twice and out of order, so the provider is asked how the pull request stands now.
-void take_pull_event(const TaskContext& context) {
-  const FlatJson& event = context.payload;
+void take_pull_event(const TaskContext& context, const PullEvent& event) {
   const Forge forge = forge_of(context);
-  const Pull pull = forge.pull(event.number("number"));
-  std::optional<Pipeline> current;  // The latest of this head and base that was not cancelled.
-  bool was_vouched_for = false;
-  for (const Pipeline& one : pipelines_of(context, pull.number)) {
-    was_vouched_for = was_vouched_for || one.source.commit == pull.head;
-    if (!pull.is_open || one.source.commit != pull.head || one.source.branch != pull.base) {
-      cancel_pull(context, one);
-    } else if (!one.cancel_requested_at && !current) {
-      current = one;
-    }
+  const Pull pull = forge.pull(event.number);
+  const auto [head, current] = cancel_outdated(context, pull);
+  const PullDecision decision = decide_on(event, pull, head, [&](const User& user) { return forge.trusts(user); });
+  if (decision.agrees_to_excuses) agree_to_excuses(context, pull, event.actor.name);
+  switch (decision.action) {
+    case PullAction::nothing:
+      return;
+    case PullAction::answer:
+      return answer_pull(context, context.store.pipelines.find(current).value());
+    case PullAction::run:
+      return run_pull(context, forge, pull, event.actor.name);
+    case PullAction::ask_for_approval:
+      ask_for_approval(context, pull);
+      [[fallthrough]];
+    case PullAction::refuse:
+      return log(Level::info, "not_trusted",
+                 {{"project", context.project.name}, {"pull_request", pull.number}, {"actor", event.actor.name}});
+    case PullAction::not_the_head:
+      if (event.kind == PullEventKind::push && context.task.failures < kTriesForAPush)
+        throw EnvironmentError("the provider does not have this push as the head");
+      return log(Level::info, "not_the_head",
+                 {{"project", context.project.name}, {"pull_request", pull.number}, {"commit", event.commit}});
   }
-  const std::string kind = event["kind"];
-  if (!pull.is_open || kind == "closing") return;
-  if (kind == "agreement" && !take_agreement(context, forge, pull)) return;
-  if (current ? !current->ended() : kind == "agreement") return;
-  if (current && kind != "approval") return answer_pull(context, context.store.pipelines.find(current->id).value());
-  if (event["commit"] != pull.head) {
-    if (kind == "push" && context.task.failures < kTriesForAPush)
-      throw EnvironmentError("the provider does not have this push as the head");
-    return log(Level::info, "not_the_head",
-               {{"project", context.project.name}, {"pull_request", pull.number}, {"commit", event["commit"]}});
-  }
-  // Someone else may be able to push to a trusted author's branch. Whoever reopens it has vouched for no commit.
-  const User actor{event["actor"], event.number("actor_id")};
-  const bool may_run = kind == "renewal" ? was_vouched_for : kind == "approval" || forge.trusts(pull.author);
-  if (may_run && forge.trusts(actor)) return run_pull(context, forge, pull, actor.name);
-  log(Level::info, "not_trusted",
-      {{"project", context.project.name}, {"pull_request", pull.number}, {"actor", actor.name}});
-  if (kind != "approval") ask_for_approval(context, pull);
 }
 
-void post_status(const TaskContext& context) {
-  const FlatJson& it = context.payload;
+void post_status(const TaskContext& context, const CommitStatus& status) {
   // A status belongs to a commit, which pull requests into several branches may share.
-  const std::string name = it["base"] == context.project.branch ? "meshci" : "meshci/" + it["base"];
-  forge_of(context).set_status(name, {it["commit"], it["branch"], it["base"],
-                                      from_name<CommitState>(it["state"]).value(), it["description"], it["url"]});
+  forge_of(context).set_status(status.base == context.project.branch ? "meshci" : "meshci/" + status.base, status);
 }
 
-void post_comment(const TaskContext& context) {
+void post_comment(const TaskContext& context, const CommentToPost& comment) {
   const Forge forge = forge_of(context);
-  const std::int64_t number = context.payload.number("number");
-  if (const Pull pull = forge.pull(number);
-      pull.head == context.payload["commit"] && pull.base == context.payload["base"])
-    forge.set_comment(number, context.payload["text"]);
+  if (const Pull pull = forge.pull(comment.number); pull.head == comment.commit && pull.base == comment.base)
+    forge.set_comment(comment.number, comment.text);
 }
 
 }  // namespace meshci::service

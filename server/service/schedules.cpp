@@ -52,16 +52,15 @@ void Timetable::queue_due(const store::Store& store, Time now) {
     if (now < next) continue;
     const std::string key = project->key_of(*schedule);
     const Time due = schedule->cron.latest_until(now);
-    store.outbox.add({TaskKind::schedule, fmt::format("schedule {} at {}", key, to_iso8601(due)), "schedule " + key,
-                      project->name, FlatJson{{"key", key}, {"due", to_iso8601(due)}}.to_json()},
-                     now);
+    const std::string lane = "schedule " + key;
+    store.outbox.add(task_with(DueSchedule{key, due}, lane + " at " + to_iso8601(due), lane, project->name), now);
     store.duties.advance_schedule(key, due);
     next = schedule->cron.next_after(due);
   }
 }
 
-void fire_schedule(const TaskContext& context) {
-  const std::string key = context.payload["key"];
+void fire_schedule(const TaskContext& context, const DueSchedule& due) {
+  const std::string& key = due.key;
   const auto schedule = std::ranges::find(context.project.schedules, key,
                                           [&](const Schedule& one) { return context.project.key_of(one); });
   if (schedule == context.project.schedules.end()) return;
@@ -71,9 +70,9 @@ void fire_schedule(const TaskContext& context) {
               why);
   };
   // While it waited for a repository or for room, a later one may have come due.
-  const bool is_overtaken = context.store.duties.schedule_since(key) > parse_iso8601(context.payload["due"]);
+  const bool is_overtaken = context.store.duties.schedule_since(key) > due.due;
   const store::Outbox& outbox = context.store.outbox;
-  const std::string today = fmt::format("outage of {} on {}", key, context.payload["due"].substr(0, 10));
+  const std::string today = fmt::format("outage of {} on {}", key, to_iso8601(due.due).substr(0, 10));
   if (context.task.failures >= (is_overtaken ? 1 : kFailuresBeforeTelling) && !outbox.has(today)) {
     tell(context.task.error + ". It is still being tried.");
     outbox.add({.key = today}, context.task.created_at);

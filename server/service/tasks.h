@@ -3,10 +3,9 @@
 // What is done for each kind of task. Each runs on a thread of its own, and throws if it has to be tried again.
 
 #include "common/core/morning.h"
-#include "common/core/task.h"
 #include "server/report/pipeline_text.h"
-#include "server/service/forge.h"
 #include "server/service/hub.h"
+#include "server/service/payloads.h"
 
 namespace meshci::service {
 
@@ -17,7 +16,6 @@ struct TaskContext {
   const ServedProject& project;
   ForgeTurns& turns;
   const Task& task;
-  FlatJson payload;
 
   // For the commands in what people are sent.
   report::Invocation invocation() const {
@@ -26,12 +24,12 @@ struct TaskContext {
 };
 
 // schedules.cpp
-void fire_schedule(const TaskContext& context);
+void fire_schedule(const TaskContext& context, const DueSchedule& due);
 
 // pulls.cpp
-void take_pull_event(const TaskContext& context);
-void post_status(const TaskContext& context);
-void post_comment(const TaskContext& context);
+void take_pull_event(const TaskContext& context, const PullEvent& event);
+void post_status(const TaskContext& context, const CommitStatus& status);
+void post_comment(const TaskContext& context, const CommentToPost& comment);
 
 // notices.cpp
 void notify(const TaskContext& context, const Pipeline& pipeline);
@@ -39,6 +37,6 @@ void tell_team(const TaskContext& context, const std::string& event, const std::
                const std::string& text);
 
 // delivery.cpp
-void deliver_notice(const TaskContext& context);
+void deliver_notice(const TaskContext& context, const Notice& notice);
 
 }  // namespace meshci::service

@@ -1,0 +1,127 @@
+#pragma once
+
+// What each kind of outbox task carries. It is stored as one flat JSON object of strings, under the names in `fields`.
+
+#include "common/core/task.h"
+#include "server/service/forge.h"
+
+namespace meshci::service {
+
+// A schedule's time has come.
+struct DueSchedule {
+  static constexpr TaskKind kKind = TaskKind::schedule;
+  std::string key;
+  Time due;
+
+  void fields(auto&& field) {
+    field("key", key);
+    field("due", due);
+  }
+};
+
+// A pipeline that the service started has a new status, which someone must be told.
+struct FollowUp {
+  static constexpr TaskKind kKind = TaskKind::follow_up;
+  std::int64_t pipeline = 0;
+
+  void fields(auto&& field) { field("pipeline", pipeline); }
+};
+
+enum class PullEventKind {
+  push,
+  approval,   // "/ok to test"
+  agreement,  // "/ok to excuse"
+  renewal,    // The pull request was reopened, or has a new base.
+  closing,
+};
+constexpr auto names_of(PullEventKind) { return name_list("push", "approval", "agreement", "renewal", "closing"); }
+
+struct PullEvent {
+  static constexpr TaskKind kKind = TaskKind::pull_event;
+  PullEventKind kind = PullEventKind::push;
+  std::int64_t number = 0;
+  std::string commit;
+  User actor;
+
+  void fields(auto&& field) {
+    field("kind", kind);
+    field("number", number);
+    field("commit", commit);
+    field("actor", actor.name);
+    field("actor_id", actor.id);
+  }
+};
+
+struct StatusToPost {
+  static constexpr TaskKind kKind = TaskKind::status;
+  CommitStatus status;
+
+  void fields(auto&& field) {
+    field("commit", status.commit);
+    field("branch", status.branch);
+    field("base", status.base);
+    field("state", status.state);
+    field("description", status.description);
+    field("url", status.url);
+  }
+};
+
+// It is posted only if the pull request still has this head and base.
+struct CommentToPost {
+  static constexpr TaskKind kKind = TaskKind::comment;
+  std::int64_t number = 0;
+  std::string commit;
+  std::string base;
+  std::string text;
+
+  void fields(auto&& field) {
+    field("number", number);
+    field("commit", commit);
+    field("base", base);
+    field("text", text);
+  }
+};
+
+struct Notice {
+  static constexpr TaskKind kKind = TaskKind::notice;
+  std::string event;
+  std::string subject;
+  std::string text;
+  std::string report;  // The morning report's JSON, if the notice is about a pipeline.
+  std::string owner;   // Empty if it is for the whole team.
+  std::string receiver;
+
+  void fields(auto&& field) {
+    field("event", event);
+    field("subject", subject);
+    field("text", text);
+    field("report", report);
+    field("owner", owner);
+    field("receiver", receiver);
+  }
+};
+
+// A trusted user has agreed to a pull request's excuses.
+struct Agreement {
+  static constexpr TaskKind kKind = TaskKind::mark;
+  std::string by;
+
+  void fields(auto&& field) { field("by", by); }
+};
+
+template <class Payload>
+Task task_with(Payload payload, std::string key, std::string lane = "", std::string project = "") {
+  FlatJson stored;
+  payload.fields([&](const char* name, const auto& value) { stored.set(name, value); });
+  return {Payload::kKind, std::move(key), std::move(lane), std::move(project), stored.to_json()};
+}
+
+template <class Payload>
+Payload payload_of(const Task& task) {
+  const FlatJson stored = FlatJson::parse(task.payload).value();
+  Payload payload;
+  payload.fields([&](const char* name, auto& value) { stored.get(name, value); });
+  return payload;
+}
+
+}  // namespace meshci::service

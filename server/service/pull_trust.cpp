@@ -1,0 +1,23 @@
+#include "server/service/pull_trust.h"
+
+namespace meshci::service {
+
+PullDecision decide_on(const PullEvent& event, const Pull& pull, HeadRun head,
+                       const std::function<bool(const User&)>& trusts) {
+  using enum PullEventKind;
+  if (!pull.is_open || event.kind == closing) return {};
+  if (event.kind == agreement) {
+    // An agreement is for one commit, and counts even if that commit has not been run yet.
+    if (event.commit != pull.head || !trusts(event.actor)) return {};
+    return {head == HeadRun::ended ? PullAction::answer : PullAction::nothing, true};
+  }
+  if (head == HeadRun::running) return {};
+  if (head == HeadRun::ended && event.kind != approval) return {PullAction::answer};
+  if (event.commit != pull.head) return {PullAction::not_the_head};
+  if (event.kind == approval) return {trusts(event.actor) ? PullAction::run : PullAction::refuse};
+  // Someone else may be able to push to a trusted author's branch. Whoever reopens it has vouched for no commit.
+  const bool may_run = event.kind == renewal ? head == HeadRun::outdated : trusts(pull.author);
+  return {may_run && trusts(event.actor) ? PullAction::run : PullAction::ask_for_approval};
+}
+
+}  // namespace meshci::service
