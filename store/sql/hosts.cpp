@@ -4,12 +4,12 @@
 
 namespace meshci::store {
 
-// A pull request's code can print any fault, so it speaks against no host.
+// A pull request's code can print any fault, so it speaks against no host, whoever started it. Its cluster is confined.
 std::vector<Visit> Hosts::visits_since(Time since) const {
   Statement row = database_.query(
       "SELECT project, cluster, name, a.ended_at, placement, diagnosis FROM attempts a JOIN jobs j ON j.id = job_id "
       "JOIN pipelines p ON p.id = pipeline_id WHERE a.ended_at >= ? AND a.status != 'cancelled' "
-      "AND purpose != 'pull_request' ORDER BY a.ended_at",
+      "AND purpose != 'pull_request' AND json_extract(clusters, '$[0].confinement') IS NULL ORDER BY a.ended_at",
       since);
   std::vector<Visit> visits;
   std::optional<std::string> diagnosis;

@@ -68,6 +68,18 @@ TEST_F(StoreTest, AJobsPaceIsLearntWithinItsScope) {
   EXPECT_EQ(store.observations.earlier_paces(job_of("release"), 10).size(), 0U);
 }
 
+TEST_F(StoreTest, AForksCommitSaysNothingOfAHostWhoeverStartedIt) {
+  for (const Cluster& cluster : {Cluster{.name = "own"}, Cluster{.name = "fork", .confinement = Confinement{}}}) {
+    const Pipeline planned{
+        .key = cluster.name, .clusters = {cluster}, .jobs = {{.plan = {.name = "a", .cluster = cluster.name}}}};
+    const std::int64_t job = store.pipelines.find(store.pipelines.add(planned).id)->jobs.at(0).id;
+    store.attempts.conclude(store.attempts.add(job, {.key = cluster.name}), {AttemptStatus::failed, JobStatus::failed});
+  }
+  const std::vector<Visit> visits = store.hosts.visits_since({});
+  ASSERT_EQ(visits.size(), 1U);
+  EXPECT_EQ(visits[0].cluster, "own");
+}
+
 TEST_F(StoreTest, TheNightBeforeWasAskedForInTheSameWay) {
   const auto add = [&](const Source& source) {
     return store.pipelines.find(store.pipelines.add({.key = platform::random_key(), .source = source}).id).value();
