@@ -136,7 +136,7 @@ void judge_numbers(const store::Store& store, const Pipeline& pipeline, std::int
   Job job = store.jobs.find(job_id).value();  // The caller's is from before its last steps were stored.
   Attempt& attempt = job.attempts.back();
   attempt.ended_at = conclusion.ended_at;
-  conclusion.findings = history::compare_attempt(store, pipeline, job, work);
+  conclusion.findings = history::compare_attempt(store, pipeline, job, *job.last_attempt(), work);
   if (pipeline.source.makes_history()) {
     conclusion.measurements =
         regression::measure(attempt, store.attempts.curves_of(attempt.id).front(), work.expectation.tolerance);

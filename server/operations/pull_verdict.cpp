@@ -4,10 +4,12 @@
 #include <map>
 #include <set>
 
+#include <fmt/core.h>
+
 #include "common/platform/git_history.h"
 #include "scheduler/policy/excuses.h"
 #include "server/operations/revision.h"
-#include "store/history/comparison.h"
+#include "store/history/known_failure.h"
 
 namespace meshci::operations {
 namespace {
@@ -83,11 +85,11 @@ class PullJudge {
       if (last_failed_alike(job)) verdict_.notes[&job] = "the base branch had this failure, and no longer has";
       return verdict_.is_new;
     }
-    const Job there = store_.jobs.find(newest.job_id).value();
-    const Attempt& then = *std::ranges::find(there.attempts, newest.attempt_id, &Attempt::id);
-    const auto worse = history::worse_than_run(store_, pull_, job, store_.jobs.work_of(job.id), then);
-    if (!worse) return verdict_.on_base;
-    verdict_.notes[&job] = "the base branch fails too, and this is worse: " + worse->message;
+    const auto beyond = history::beyond_known_failure(store_, pull_, job, store_.jobs.work_of(job.id), newest.job_id,
+                                                      newest.attempt_id);
+    if (!beyond) return verdict_.on_base;
+    verdict_.notes[&job] = fmt::format("the base branch fails too, and this is {}: {}",
+                                       beyond->is_worse ? "worse" : "different", beyond->finding.message);
     return verdict_.is_new;
   }
 

@@ -17,10 +17,6 @@ namespace {
 constexpr int kNoiseRuns = 10;
 constexpr int kPeaks = 90;
 
-bool is_golden_error(const Finding& finding) {
-  return finding.kind == FindingKind::golden_invalid && finding.severity == Severity::error;
-}
-
 // `meshci diff` sets its two runs against each other, and either may be of a commit far from the branch's.
 bool is_for_a_diff(const Source& source) {
   return source.purpose == Purpose::comparison && !(source.trigger && source.trigger->pull_request);
@@ -234,27 +230,8 @@ std::vector<Reference> references_of(const store::Store& store, const Pipeline& 
 }
 
 std::vector<Finding> compare_attempt(const store::Store& store, const Pipeline& pipeline, const Job& job,
-                                     const Work& work) {
-  return pipeline.source.rehearsal ? std::vector<Finding>()
-                                   : Comparer(store, pipeline, job, *job.last_attempt(), work).findings();
-}
-
-std::optional<Finding> worse_than_run(const store::Store& store, const Pipeline& pipeline, const Job& job,
-                                      const Work& work, const Attempt& then) {
-  if (pipeline.source.rehearsal) return std::nullopt;
-  const std::vector<Finding> known = Comparer(store, pipeline, job, then, work).findings();
-  std::vector<Finding> now = compare_attempt(store, pipeline, job, work);
-  // Where the golden file is what is wrong, the run that was put up with is the only measure.
-  if (std::ranges::any_of(now, is_golden_error)) {
-    std::ranges::move(
-        regression::compare_phases(store.attempts.curves_of(job.last_attempt()->id), store.attempts.curves_of(then.id),
-                                   regression::limits_among(work.expectation.tolerance, {}), "that run"),
-        std::back_inserter(now));
-  }
-  // A crash that comes at another step is still that crash.
-  if (then.diagnosis && then.diagnosis->category != Category::regression)
-    std::erase_if(now, [](const Finding& one) { return one.kind == FindingKind::incomplete; });
-  return regression::worse_than(known, now);
+                                     const Attempt& attempt, const Work& work) {
+  return pipeline.source.rehearsal ? std::vector<Finding>() : Comparer(store, pipeline, job, attempt, work).findings();
 }
 
 }  // namespace meshci::history

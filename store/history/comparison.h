@@ -14,13 +14,8 @@ namespace meshci::history {
 std::vector<Reference> references_of(const store::Store& store, const Pipeline& pipeline, const Job& job,
                                      const Attempt& attempt, const Work& work);
 
-// For a job whose last attempt ran to its end.
+// Compares an attempt that ran to its end. It may be of the same job in another pipeline.
 std::vector<Finding> compare_attempt(const store::Store& store, const Pipeline& pipeline, const Job& job,
-                                     const Work& work);
-
-// How the job's last attempt has worse numbers than `then`, which is of the same job at any commit. Both are held to
-// this pipeline's golden curve and baseline.
-std::optional<Finding> worse_than_run(const store::Store& store, const Pipeline& pipeline, const Job& job,
-                                      const Work& work, const Attempt& then);
+                                     const Attempt& attempt, const Work& work);
 
 }  // namespace meshci::history

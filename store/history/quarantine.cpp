@@ -1,53 +1,12 @@
 #include "store/history/quarantine.h"
 
 #include <algorithm>
-#include <cmath>
 
 #include <fmt/core.h>
 
-#include "analysis/regression/golden.h"
-#include "store/history/comparison.h"
+#include "store/history/known_failure.h"
 
 namespace meshci::history {
-namespace {
-
-std::vector<Finding> wrong_numbers_among(std::vector<Finding> findings) {
-  std::erase_if(findings,
-                [](const Finding& one) { return one.severity != Severity::error || !is_comparison(one.kind); });
-  return findings;
-}
-
-// Twice a large error is a very large one, so the number itself is bounded too.
-bool has_moved_far(const Finding& move) {
-  constexpr double kMostMove = 0.25;
-  const double before = move.expected.value_or(0);
-  return !(std::abs(move.measured.value_or(0) - before) <= kMostMove * std::abs(before));
-}
-
-// What was put up with is how the covered run differed from its own golden curve or baseline. Against another branch's,
-// or a later one, that run may be far off, and would then excuse nearly anything.
-std::optional<Finding> other_numbers_than(const store::Store& store, const Pipeline& pipeline, const Job& job,
-                                          const Work& work, const Job& then) {
-  const std::vector<Finding> now = wrong_numbers_among(compare_attempt(store, pipeline, job, work));
-  if (now.empty()) return std::nullopt;
-  const Pipeline origin = store.pipelines.with_job(store.jobs.pipeline_of(then.id), std::nullopt).value();
-  const std::vector<Finding> known =
-      wrong_numbers_among(compare_attempt(store, origin, then, store.jobs.work_of(then.id)));
-  if (auto worse = regression::worse_than(known, now)) return worse;
-
-  const std::vector<Finding> moves = wrong_numbers_among(regression::compare_phases(
-      store.attempts.curves_of(job.last_attempt()->id), store.attempts.curves_of(then.last_attempt()->id),
-      regression::limits_among(work.expectation.tolerance, {}), "that run"));
-  for (const Finding& move : moves) {
-    const auto wrong = std::ranges::find(now, move.metric, &Finding::metric);
-    if (wrong == now.end()) continue;
-    if (origin.source.branch != pipeline.source.branch) return move;
-    if (has_moved_far(move) && wrong->size > std::ranges::find(known, move.metric, &Finding::metric)->size) return move;
-  }
-  return std::nullopt;
-}
-
-}  // namespace
 
 Result<Quarantine> add_quarantine(store::Store& store, const Pipeline& pipeline, const Job& job, Quarantine asked,
                                   Time now) {
@@ -92,18 +51,13 @@ Result<Quarantine> lift_quarantine(store::Store& store, std::int64_t id, Time no
 
 std::optional<Finding> beyond_quarantine(const store::Store& store, const Pipeline& pipeline, const Job& job,
                                          const Work& work, const Quarantine& quarantine) {
-  auto then = store.jobs.find(quarantine.job_id);
-  if (!then) return std::nullopt;
-  std::erase_if(then->attempts, [&](const Attempt& one) { return one.id != quarantine.attempt_id; });
-  auto worse = worse_than_run(store, pipeline, job, work, then->attempts.at(0));
-  const bool is_worse = worse.has_value();
-  if (!is_worse) worse = other_numbers_than(store, pipeline, job, work, *then);
-  if (!worse) return std::nullopt;
-  worse->kind = FindingKind::beyond_quarantine;
-  worse->message = fmt::format("this is {} the run that quarantine {} covers: {}",
-                               is_worse || quarantine.branch == pipeline.source.branch ? "worse than" : "unlike",
-                               quarantine.id, worse->message);
-  return worse;
+  auto beyond = beyond_known_failure(store, pipeline, job, work, quarantine.job_id, quarantine.attempt_id);
+  if (!beyond) return std::nullopt;
+  Finding& finding = beyond->finding;
+  finding.kind = FindingKind::beyond_quarantine;
+  finding.message = fmt::format("this is {} the run that quarantine {} covers: {}",
+                                beyond->is_worse ? "worse than" : "unlike", quarantine.id, finding.message);
+  return finding;
 }
 
 Result<Time> quarantine_end(const std::string& until, int days, Time now) {

@@ -12,8 +12,8 @@ Result<Quarantine> add_quarantine(store::Store& store, const Pipeline& pipeline,
 
 Result<Quarantine> lift_quarantine(store::Store& store, std::int64_t id, Time now);
 
-// For a job whose last attempt has failed with the quarantine's signature. One signature can hide other numbers: those
-// printed before a crash, a regression of the same kind that is far larger, or another branch's own.
+// For a job whose last attempt has failed with the quarantine's signature. It returns what the quarantine does
+// not cover.
 std::optional<Finding> beyond_quarantine(const store::Store& store, const Pipeline& pipeline, const Job& job,
                                          const Work& work, const Quarantine& quarantine);
 

@@ -41,12 +41,14 @@ def test_a_change_to_code_runs_the_scope_and_one_to_documentation_runs_nothing(p
     assert (push(provider), "2 new failures of 2 jobs" in provider.own_comment()) == ("failure", True)
 
 
-def test_a_failure_is_already_on_the_base_only_if_its_numbers_are_no_worse(project, service, provider):
-    commit_with(project, "a", loss=2.1)
+# In the second, the pull request's error is less than twice the base's.
+@pytest.mark.parametrize(("on_base", "worse"), [(2.1, 52), (7, 11)])
+def test_a_failure_is_already_on_the_base_only_if_its_numbers_are_no_worse(project, service, provider, on_base, worse):
+    commit_with(project, "a", loss=on_base)
     assert service.run()["a"]["status"] == "failed"
     project.write("other.py", "")
     assert (push(provider), "1 already on the base branch" in provider.own_comment()) == ("success", True)
-    turn(project, "a", loss=52)
+    turn(project, "a", loss=worse)
     assert (push(provider), "this is worse" in provider.own_comment()) == ("failure", True)
     assert purposes(service) == ["regular", "pull_request", "pull_request"]
 
