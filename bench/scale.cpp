@@ -36,24 +36,24 @@ class FakeCluster : public executors::Executor {
  public:
   executors::Receipt submit(const executors::Allocation& allocation, const executors::Order& /*order*/) override {
     const std::lock_guard lock(mutex_);
-    Run run{.allocation = allocation, .sighting = {.presence = Presence::running, .state = "RUNNING"}};
-    run.sighting.job_id = std::ssize(runs_) + 1;
-    run.sighting.claimed_at = platform::now();
+    Run run{.allocation = allocation, .status = {.presence = Presence::running, .state = "RUNNING"}};
+    run.status.job_id = std::ssize(runs_) + 1;
+    run.status.claimed_at = platform::now();
     for (int node = 0; node < allocation.nodes; ++node) {
-      run.sighting.hosts.push_back(fmt::format("node{}", next_host_++ % 1024));
-      run.sighting.live_nodes.push_back(node);
+      run.status.hosts.push_back(fmt::format("node{}", next_host_++ % 1024));
+      run.status.live_nodes.push_back(node);
     }
-    return {.slurm_job_id = runs_.emplace(allocation.key, std::move(run)).first->second.sighting.job_id};
+    return {.job_id = runs_.emplace(allocation.key, std::move(run)).first->second.status.job_id};
   }
 
   std::vector<ExecutorStatus> poll(const std::vector<executors::Allocation>& allocations) override {
     const std::lock_guard lock(mutex_);
-    std::vector<ExecutorStatus> sightings;
+    std::vector<ExecutorStatus> statuses;
     for (const executors::Allocation& allocation : allocations) {
       const auto found = runs_.find(allocation.key);
-      sightings.push_back(found == runs_.end() ? ExecutorStatus{.presence = Presence::absent} : found->second.sighting);
+      statuses.push_back(found == runs_.end() ? ExecutorStatus{.presence = Presence::absent} : found->second.status);
     }
-    return sightings;
+    return statuses;
   }
 
   void withdraw(const executors::Allocation& /*allocation*/) override {}
@@ -73,7 +73,7 @@ class FakeCluster : public executors::Executor {
  private:
   struct Run {
     executors::Allocation allocation;
-    ExecutorStatus sighting;
+    ExecutorStatus status;
     int steps = 0;
     std::int64_t events = 0;
   };
@@ -89,8 +89,9 @@ class FakeCluster : public executors::Executor {
       for (Fact& fact : facts) spool << logs::encode_record({node, ++run.events, platform::now(), std::move(fact)});
     }
     if (!is_last) return;
-    run.sighting.presence = Presence::ended;
-    run.sighting.state = "COMPLETED";
+    run.status.presence = Presence::ended;
+    run.status.state = "COMPLETED";
+    run.status.end_reason = EndReason::completed;
   }
 
   std::mutex mutex_;
@@ -110,7 +111,7 @@ Pipeline pipeline_of(const Shape& shape, const platform::Path& tree) {
                     .source = {.tree = tree},
                     .created_at = platform::now(),
                     .clusters = {{.name = "c", .executor = ExecutorKind::slurm, .nodes = shape.nodes}}};
-  pipeline.clusters[0].slurm.programs = "/nowhere";
+  pipeline.clusters[0].remote.programs = "/nowhere";
   for (int number = 0; number < shape.jobs; ++number) {
     const std::string name = fmt::format("job{}", number);
     pipeline.jobs.push_back({.plan = {.name = name,
@@ -143,9 +144,9 @@ double measure(const Shape& shape, const platform::Path& root) {
     return store.pipelines.add(pipeline);
   }();
 
-  auto owned = std::make_unique<FakeCluster>();
+  const auto owned = std::make_shared<FakeCluster>();
   FakeCluster& cluster = *owned;
-  Driver driver(store, {.executors = {.slurm = std::move(owned)}, .has_threads = true});
+  Driver driver(store, {.executors = {{ExecutorKind::slurm, owned}}, .has_threads = true});
   const Time began = platform::now();
   double not_the_drivers = cpu_seconds(CLOCK_PROCESS_CPUTIME_ID);
   {

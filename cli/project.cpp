@@ -11,7 +11,7 @@
 #include "common/platform/gpus.h"
 #include "recipes/first_project.h"
 #include "recipes/resolution.h"
-#include "scheduler/executors/partitions.h"
+#include "scheduler/executors/executor.h"
 #include "server/operations/fix.h"
 #include "server/report/annotations.h"
 #include "server/report/documents.h"
@@ -114,7 +114,7 @@ Result<ExitCode> resolve(const Arguments& arguments) {
 
 Result<ExitCode> init(const Arguments& arguments) {
   const auto written = recipes::write_first_project(
-      arguments.request.tree, {executors::slurm_partitions(), static_cast<int>(platform::visible_gpus().size())});
+      arguments.request.tree, {executors::find_clusters(), static_cast<int>(platform::visible_gpus().size())});
   if (!written) return fail(written.error());
   if (arguments.json) {
     print(to_text(Json{{"written", *written}}, 2) + "\n");

@@ -67,12 +67,12 @@ Scopes torchtitan_scopes(const platform::Path& tree) {
 }
 
 std::string partition_text(const Cluster& cluster) {
-  std::string text =
-      fmt::format("  {}:\n    executor: slurm\n    partition: {}\n    nodes: {}\n    gpus_per_node: {}\n",
-                  in_quotes(cluster.name), in_quotes(cluster.slurm.partition), cluster.nodes, cluster.gpus_per_node);
+  std::string text = fmt::format("  {}:\n    executor: {}\n    partition: {}\n    nodes: {}\n    gpus_per_node: {}\n",
+                                 in_quotes(cluster.name), cluster.engine().name, in_quotes(cluster.remote.partition),
+                                 cluster.nodes, cluster.gpus_per_node);
   for (const std::string& tag : cluster.tags) text += fmt::format("    tags: [{}]\n", in_quotes(tag));
-  if (!cluster.slurm.gpu_type.empty()) text += fmt::format("    gpu_type: {}\n", in_quotes(cluster.slurm.gpu_type));
-  if (cluster.slurm.gpu_request == GpuRequest::none) text += "    gpu_request: none\n    probe_backend: cpu\n";
+  if (!cluster.remote.gpu_type.empty()) text += fmt::format("    gpu_type: {}\n", in_quotes(cluster.remote.gpu_type));
+  if (cluster.remote.gpu_request == GpuRequest::none) text += "    gpu_request: none\n    probe_backend: cpu\n";
   return text + (cluster.is_default ? "    default: true\n" : "");
 }
 

@@ -49,7 +49,7 @@ Cluster read_cluster(const std::string& name, Fields fields, const platform::Pat
   cluster.is_default = fields.flag("default").value_or(false);
   cluster.pass_env = fields.texts("pass_env");
   const auto backend = fields.choice("probe_backend", kBackends);
-  cluster.probe_backend = kBackends.at(backend.value_or(cluster.is_slurm() ? 1 : 0));
+  cluster.probe_backend = kBackends.at(backend.value_or(cluster.engine().is_remote ? 1 : 0));
   if (const auto work_dir = fields.text("work_dir")) {
     if (work_dir->starts_with('~')) {
       fields.error("work_dir", "starts with ~, which only a shell expands", "spell it out");
@@ -61,7 +61,7 @@ Cluster read_cluster(const std::string& name, Fields fields, const platform::Pat
   cluster.exclude_after =
       static_cast<int>(fields.integer("exclude_after", 0, kMostJobs).value_or(cluster.exclude_after));
   cluster.exclude_for = fields.duration("exclude_for").value_or(cluster.exclude_for);
-  if (cluster.is_slurm()) cluster.slurm = read_slurm_settings(fields);
+  if (cluster.engine().is_remote) cluster.remote = read_slurm_settings(fields);
   fields.warn_of_unread_keys();
   return cluster;
 }

@@ -82,9 +82,9 @@ std::optional<Container> read_container(Fields& cluster) {
 
 }  // namespace
 
-SlurmSettings read_slurm_settings(Fields& cluster) {
+RemoteSettings read_slurm_settings(Fields& cluster) {
   constexpr int kMostCpus = 1024;
-  SlurmSettings slurm;
+  RemoteSettings slurm;
   slurm.partition = cluster.text("partition").value_or("");
   slurm.account = cluster.text("account").value_or("");
   slurm.qos = cluster.text("qos").value_or("");

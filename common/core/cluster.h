@@ -6,16 +6,13 @@
 #include <vector>
 
 #include "common/core/confinement.h"
-#include "common/core/names.h"
-#include "common/core/slurm_settings.h"
+#include "common/core/engine.h"
+#include "common/core/remote_settings.h"
 
 namespace meshci {
 
 constexpr int kMaxNodes = 16384;
 constexpr int kMaxRanksPerNode = 1024;
-
-enum class ExecutorKind { local, slurm };
-constexpr auto names_of(ExecutorKind) { return name_list("local", "slurm"); }
 
 struct Cluster {
   std::string name;
@@ -31,13 +28,13 @@ struct Cluster {
   // Caps on what one project has queued or running at once.
   std::optional<int> max_jobs;
   std::optional<int> max_nodes;
-  // A host on which this many jobs have met hardware or network faults is left out for so long. 0 is never.
+  // A host on which this many jobs have met hardware or network faults is left out for `exclude_for`. 0 means never.
   int exclude_after = 3;
   std::chrono::seconds exclude_for = std::chrono::hours(6);
-  SlurmSettings slurm;
+  RemoteSettings remote;
   std::optional<Confinement> confinement;  // Set in a pull request's pipeline, and never by a project file.
 
-  bool is_slurm() const { return executor == ExecutorKind::slurm; }
+  const Engine& engine() const { return engine_of(executor); }
 };
 
 }  // namespace meshci

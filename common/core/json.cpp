@@ -32,11 +32,11 @@ Json text_or_null(const std::string& text) { return text.empty() ? Json() : Json
 Json write_attempt(const Attempt& attempt) {
   Json json = {{"number", attempt.number}, {"status", write(attempt.status)}};
   json.update(write(attempt.placement));
-  json["slurm_job_id"] = write(attempt.slurm.id);
-  json["slurm_state"] = text_or_null(attempt.slurm.state);
-  json["waiting_for"] = text_or_null(attempt.ended() ? "" : attempt.slurm.reason);
-  json["image"] = text_or_null(attempt.slurm.image);
-  json["driver_version"] = text_or_null(attempt.slurm.driver_version);
+  json["slurm_job_id"] = write(attempt.engine_job.id);
+  json["slurm_state"] = text_or_null(attempt.engine_job.state);
+  json["waiting_for"] = text_or_null(attempt.ended() ? "" : attempt.engine_job.reason);
+  json["image"] = text_or_null(attempt.engine_job.image);
+  json["driver_version"] = text_or_null(attempt.engine_job.driver_version);
   json["queue_time_s"] = attempt.started_at
                              ? Json(std::chrono::duration<double>(*attempt.started_at - attempt.created_at).count())
                              : Json();
@@ -79,7 +79,7 @@ MESHCI_CODEC(Diagnosis);
 MESHCI_CODEC(Placement);
 MESHCI_CODEC(PlannedJob);
 MESHCI_CODEC(Policy);
-MESHCI_CODEC(SlurmJob);
+MESHCI_CODEC(EngineJob);
 MESHCI_CODEC(Trigger);
 MESHCI_CODEC(Variables);
 MESHCI_CODEC(Work);

@@ -94,7 +94,7 @@ void fields(Is<Container> auto& it, auto&& field) {
   field("args", it.args);
 }
 
-void fields(Is<SlurmSettings> auto& it, auto&& field) {
+void fields(Is<RemoteSettings> auto& it, auto&& field) {
   field("partition", it.partition);
   field("account", it.account);
   field("qos", it.qos);
@@ -114,11 +114,12 @@ void fields(Is<SlurmSettings> auto& it, auto&& field) {
   field("poll_interval_s", it.poll_interval);
 }
 
-void fields(Is<SlurmJob> auto& it, auto&& field) {
+void fields(Is<EngineJob> auto& it, auto&& field) {
   field("id", it.id);
   field("state", it.state);
   field("reason", it.reason);
   field("refusal", it.refusal);
+  field("lacks_nodes", it.lacks_nodes);
   field("image", it.image);
   field("driver_version", it.driver_version);
 }
@@ -162,7 +163,7 @@ void fields(Is<Cluster> auto& it, auto&& field) {
   field("max_nodes", it.max_nodes);
   field("exclude_after", it.exclude_after);
   field("exclude_for_s", it.exclude_for);
-  field("slurm", it.slurm);
+  field("slurm", it.remote);
   field("confinement", it.confinement);
 }
 

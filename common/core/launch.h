@@ -30,16 +30,16 @@ struct Launch {
   Variables variables;
   std::vector<std::string> secrets;            // No line of output is cut inside one of these.
   std::vector<std::vector<std::string>> gpus;  // For each node, the device of each rank. Empty without GPUs.
-  // Set under Slurm, to the folder of meshci-probe. Ranks then also get the agent's own variables, which is how those
-  // of Slurm, the set-up lines and the container reach them.
+  // Set on a remote engine, to the folder of meshci-probe. Ranks then also get the agent's own variables, which is how
+  // those of the engine, the set-up lines and the container reach them.
   std::string cluster_programs;
   // In lower case. A line that holds one may tell of a step, so it is kept even where other output has to be dropped.
   std::vector<std::string> step_words;
 };
 
-// What an agent under Slurm says of its node.
+// What an agent on a remote engine says of its node.
 struct NodeCard {
-  std::string host;     // As Slurm names it.
+  std::string host;     // As the engine names it.
   std::string address;  // As its peers reach it.
   std::string driver_version;
 };
@@ -68,7 +68,8 @@ struct AttemptDir {
   // The agent's own standard error.
   std::filesystem::path agent_errors(int node) const { return of_node(node, ".err"); }
 
-  // Under Slurm. Whoever makes this symbolic link has the attempt: one batch job, or else the driver to withdraw it.
+  // For an engine with a queue. Whoever makes this symbolic link has the attempt: one batch job, or else the driver to
+  // withdraw it.
   std::filesystem::path claim() const { return path / "claim"; }
   std::filesystem::path batch_script() const { return path / "batch.sh"; }
   std::filesystem::path batch_output() const { return path / "slurm.out"; }

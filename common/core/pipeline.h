@@ -44,16 +44,17 @@ struct Placement {
   std::vector<std::string> avoided_hosts;
 };
 
-// What is known of an attempt's job in Slurm.
-struct SlurmJob {
+// What is known of an attempt's job in its engine's queue.
+struct EngineJob {
   std::optional<std::int64_t> id;
-  std::string state;    // As Slurm last spelt it.
+  std::string state;    // As in ExecutorStatus, when it was last seen.
   std::string reason;   // Why it is waiting.
   std::string refusal;  // Why it can never start.
   std::string image;
   std::string driver_version;
+  bool lacks_nodes = false;  // As in ExecutorStatus.
 
-  bool operator==(const SlurmJob&) const = default;
+  bool operator==(const EngineJob&) const = default;
 };
 
 // One allocation of nodes for a job.
@@ -69,9 +70,9 @@ struct Attempt {
   Metrics metrics;
   std::vector<Finding> findings;
   std::optional<Diagnosis> diagnosis;
-  SlurmJob slurm;
-  std::optional<Time> doubted_since;  // Since when it has been missing, stuck, or at odds with its files.
-  bool killed = false;                // meshci has used force on it, so a CANCELLED in Slurm is meshci's own.
+  EngineJob engine_job;
+  std::optional<Time> doubted_since;  // Since when it has been missing or stuck, or has disagreed with its files.
+  bool killed = false;                // meshci has killed it, so a cancel that the engine reports is meshci's own.
   Uptime created_uptime;              // Of the driver's machine, at `created_at`.
 
   bool ended() const { return ended_at.has_value(); }
@@ -141,7 +142,7 @@ struct Exclusion {
   bool operator==(const Exclusion&) const = default;
 };
 
-// One ended attempt, as far as it speaks for or against its hosts.
+// One ended attempt, as evidence of whether its hosts are faulty.
 struct Visit {
   std::string project;
   std::string cluster;

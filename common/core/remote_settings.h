@@ -22,8 +22,9 @@ struct Container {
   std::vector<std::string> args;
 };
 
-// How a Slurm cluster is asked for nodes. An empty text leaves the choice to Slurm. docs/slurm.md has each key.
-struct SlurmSettings {
+// How a remote engine is asked for nodes, and what is set up on them. An empty text leaves the choice to the engine.
+// docs/slurm.md has each key.
+struct RemoteSettings {
   std::string partition;
   std::string account;
   std::string qos;

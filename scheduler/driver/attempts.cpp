@@ -23,10 +23,8 @@ using Completion = BackgroundTasks::Completion;
 // A shared file system is not asked ten times a second for each node.
 constexpr auto kSharedReadPause = 500ms;
 
-Lane lane_of(const Cluster& cluster) { return cluster.is_slurm() ? Lane::slurm : Lane::local; }
-
 std::chrono::seconds poll_interval_of(const Cluster& cluster) {
-  return cluster.is_slurm() ? cluster.slurm.poll_interval : 0s;
+  return cluster.engine().has_queue ? cluster.remote.poll_interval : 0s;
 }
 
 // A clock that was set back must not stop the driver for as long.
@@ -35,54 +33,54 @@ bool is_due(std::optional<Time> last, std::chrono::milliseconds pause, Time now)
 }
 
 bool differs(const Attempt& one, const Attempt& other) {
-  return one.status != other.status || one.slurm != other.slurm || one.doubted_since != other.doubted_since ||
+  return one.status != other.status || one.engine_job != other.engine_job || one.doubted_since != other.doubted_since ||
          one.placement.hosts != other.placement.hosts;
 }
 
 }  // namespace
 
-OpenAttempts::OpenAttempts(store::Store& store, BackgroundTasks& tasks, const Executors& executors,
+OpenAttempts::OpenAttempts(store::Store& store, BackgroundTasks& tasks, const executors::Executors& executors,
                            platform::Path programs)
     : store_(store), tasks_(tasks), executors_(executors), programs_(std::move(programs)) {}
 
 void OpenAttempts::poll(const Snapshot& running, const Moment& now) {
-  std::map<Lane, std::vector<executors::Allocation>> open;
-  std::map<Lane, std::vector<Time>> times;
-  std::map<Lane, bool> due;
+  struct Query {
+    std::vector<executors::Allocation> allocations;
+    std::vector<Time> asked_at;  // By each attempt's own clock.
+    bool is_due = false;
+  };
+  std::map<ExecutorKind, Query> queries;
   for (const Pipeline& pipeline : *running) {
     for (const Job& job : pipeline.jobs) {
       if (job.status != JobStatus::running) continue;
       const Cluster& cluster = pipeline.cluster_of(job);
-      const Lane lane = lane_of(cluster);
-      open[lane].push_back(workspace::allocation_of(store_.state(), pipeline, job));
-      times[lane].push_back(job.last_attempt()->time_at(now));
-      due[lane] =
-          due[lane] || !polled_at_.contains(lane) || is_due(polled_at_[lane], poll_interval_of(cluster), now.wall);
+      Query& query = queries[cluster.executor];
+      query.allocations.push_back(workspace::allocation_of(store_.state(), pipeline, job));
+      query.asked_at.push_back(job.last_attempt()->time_at(now));
+      query.is_due = query.is_due || is_due(polled_at_[cluster.executor], poll_interval_of(cluster), now.wall);
     }
   }
-  for (auto& entry : open) {
-    const Lane lane = entry.first;
-    if (!due[lane] || tasks_.is_busy(lane)) continue;
-    polled_at_[lane] = now.wall;
-    const std::string subject = fmt::format("survey {}", static_cast<int>(lane));
-    tasks_.start(lane, subject,
-                 [this, lane, all = std::move(entry.second),
-                  asked_at = std::move(times[lane])](const store::Store& /*reader*/) -> Completion {
-                   return [this, all, asked_at, sightings = executor_of(lane).poll(all)] {
-                     for (std::size_t index = 0; index < all.size(); ++index)
-                       remember(all[index].key, sightings.at(index), asked_at[index]);
-                   };
-                 });
+  for (auto& entry : queries) {
+    const ExecutorKind kind = entry.first;
+    if (!entry.second.is_due || tasks_.is_busy(kind)) continue;
+    polled_at_[kind] = now.wall;
+    auto task = [this, kind, query = std::move(entry.second)](const store::Store& /*reader*/) -> Completion {
+      return [this, query, statuses = executors_.at(kind)->poll(query.allocations)] {
+        for (std::size_t index = 0; index < query.allocations.size(); ++index)
+          remember(query.allocations[index].key, statuses.at(index), query.asked_at[index]);
+      };
+    };
+    tasks_.start(kind, fmt::format("poll {}", name_of(kind)), std::move(task));
   }
 }
 
-void OpenAttempts::remember(const std::string& key, ExecutorStatus sighting, Time asked_at) {
+void OpenAttempts::remember(const std::string& key, ExecutorStatus status, Time asked_at) {
   Memory& memory = memory_[key];
   // A node whose clock is behind must not turn the wait in the queue into time that the job has run.
-  if (!sighting.claimed_at && sighting.presence != Presence::unknown) memory.unclaimed_at = asked_at;
-  if (sighting.claimed_at) sighting.claimed_at = std::max(sighting.claimed_at, memory.unclaimed_at);
-  memory.may_be_running = sighting.presence == Presence::running || sighting.presence == Presence::unknown;
-  memory.sighting = std::move(sighting);
+  if (!status.claimed_at && status.presence != Presence::unknown) memory.unclaimed_at = asked_at;
+  if (status.claimed_at) status.claimed_at = std::max(status.claimed_at, memory.unclaimed_at);
+  memory.may_be_running = status.presence == Presence::running || status.presence == Presence::unknown;
+  memory.status = std::move(status);
 }
 
 bool OpenAttempts::has_been_silent(const Attempt& attempt, std::chrono::seconds length, const Moment& now) const {
@@ -105,19 +103,19 @@ void OpenAttempts::advance(const Snapshot& running, const Moment& now) {
       Memory& memory = kept[attempt.key] = memory_[attempt.key];
       if (!memory.heard_at) memory.heard_at = attempt.time_at(now);
       const bool wants_reading = attempt.started_at && is_due(memory.read_at, kSharedReadPause, attempt.time_at(now));
-      if (!tasks_.is_busy(attempt.key) && (memory.sighting || memory.is_over || wants_reading)) {
+      if (!tasks_.is_busy(attempt.key) && (memory.status || memory.is_over || wants_reading)) {
         ready.push_back(subject_of(running, pipeline, job, now));
       }
     }
   }
   memory_ = std::move(kept);
-  // Attempts are stored in the order in which they should start, and Slurm serves them as they are submitted.
+  // Attempts are stored in the order in which they should start, and a queue serves them as they are submitted.
   std::ranges::sort(ready, {}, [](const Subject& subject) { return subject.attempt().id; });
   for (const Subject& subject : ready) {
     Memory& memory = memory_[subject.allocation.key];
-    const auto sighting = std::exchange(memory.sighting, {});
-    const bool has_no_spools = !memory.is_over && !subject.attempt().started_at && !sighting->claimed_at;
-    has_no_spools ? follow(subject, *sighting) : read(subject, sighting);
+    const auto status = std::exchange(memory.status, {});
+    const bool has_no_spools = !memory.is_over && !subject.attempt().started_at && !status->claimed_at;
+    has_no_spools ? follow(subject, *status) : read(subject, status);
   }
 }
 
@@ -126,19 +124,18 @@ void OpenAttempts::force(const Snapshot& running, const Pipeline& pipeline, cons
 }
 
 void OpenAttempts::force(const Subject& subject) {
-  const Lane lane = lane_of(subject.cluster());
   const std::string task = "force " + subject.allocation.key;
   auto& forced_at = memory_[subject.allocation.key].forced_at;
   if (tasks_.is_busy(task) || !is_due(forced_at, 5 * poll_interval_of(subject.cluster()), subject.now)) return;
   forced_at = subject.now;
   if (!subject.attempt().killed) store_.attempts.mark_killed(subject.attempt().id);
-  tasks_.start(lane, task, [this, lane, subject](const store::Store& /*reader*/) {
-    executor_of(lane).kill(subject.allocation);
+  tasks_.start(subject.kind(), task, [this, subject](const store::Store& /*reader*/) {
+    executor_of(subject).kill(subject.allocation);
     return Completion();
   });
 }
 
-void OpenAttempts::hurry(const Cluster& cluster) { polled_at_.erase(lane_of(cluster)); }
+void OpenAttempts::poll_soon(const Cluster& cluster) { polled_at_.erase(cluster.executor); }
 
 OpenAttempts::Subject OpenAttempts::subject_of(const Snapshot& running, const Pipeline& pipeline, const Job& job,
                                                const Moment& now) const {
@@ -146,14 +143,10 @@ OpenAttempts::Subject OpenAttempts::subject_of(const Snapshot& running, const Pi
           workspace::allocation_of(store_.state(), pipeline, job), job.last_attempt()->time_at(now)};
 }
 
-executors::Executor& OpenAttempts::executor_of(Lane lane) const {
-  return lane == Lane::slurm ? *executors_.slurm : *executors_.local;
-}
-
 // Whatever is wrong with one attempt's spools or log is that attempt's alone. A store that fails is everyone's, and
 // ends the driver with nothing lost.
-void OpenAttempts::send(Lane lane, const Subject& subject, BackgroundTasks::BackgroundTask task) {
-  tasks_.start(lane, subject.allocation.key,
+void OpenAttempts::send(Pool pool, const Subject& subject, BackgroundTasks::Task task) {
+  tasks_.start(pool, subject.allocation.key,
                [this, subject, task = std::move(task)](const store::Store& reader) -> Completion {
                  try {
                    return task(reader);
@@ -168,23 +161,23 @@ void OpenAttempts::send(Lane lane, const Subject& subject, BackgroundTasks::Back
 // What cannot be recorded cannot be judged, so the attempt is ended. As ever, it stays open until the kill gets
 // through.
 void OpenAttempts::give_up(const Subject& subject, const std::string& error) {
-  const Lane lane = lane_of(subject.cluster());
   if (!subject.attempt().killed) store_.attempts.mark_killed(subject.attempt().id);
-  tasks_.start(lane, subject.allocation.key,
-               [this, lane, subject, error](const store::Store& /*reader*/) -> Completion {
-                 if (!executor_of(lane).kill(subject.allocation) && !subject.pipeline->cancel_requested_at) return {};
+  tasks_.start(subject.kind(), subject.allocation.key,
+               [this, subject, error](const store::Store& /*reader*/) -> Completion {
+                 if (!executor_of(subject).kill(subject.allocation) && !subject.pipeline->cancel_requested_at)
+                   return {};
                  return [this, subject, error] {
                    close(subject, unrecorded_ending(*subject.pipeline, *subject.job, error, subject.now));
                  };
                });
 }
 
-void OpenAttempts::read(const Subject& subject, std::optional<ExecutorStatus> sighting) {
+void OpenAttempts::read(const Subject& subject, std::optional<ExecutorStatus> status) {
   memory_[subject.allocation.key].read_at = subject.now;
-  send(Lane::files, subject, [this, subject, sighting = std::move(sighting)](const store::Store& reader) -> Completion {
+  send(kFilePool, subject, [this, subject, status = std::move(status)](const store::Store& reader) -> Completion {
     auto intake =
         std::make_shared<Intake>(ingest(reader, *subject.pipeline, *subject.job, subject.allocation.dir, subject.now));
-    return [this, subject, sighting, intake] {
+    return [this, subject, status, intake] {
       Memory& memory = memory_[subject.allocation.key];
       if (intake->batch) {
         try {
@@ -196,23 +189,23 @@ void OpenAttempts::read(const Subject& subject, std::optional<ExecutorStatus> si
         memory.heard_at = subject.now;
       }
       if (intake->has_more) {
-        if (!memory.sighting) memory.sighting = sighting;
+        if (!memory.status) memory.status = status;
         memory.read_at.reset();
-        news_.has_more = true;
+        progress_.has_more = true;
       } else if (memory.is_over) {
         conclude(subject);
-      } else if (sighting) {
-        follow(subject, *sighting);
+      } else if (status) {
+        follow(subject, *status);
       }
     };
   });
 }
 
-void OpenAttempts::follow(Subject subject, const ExecutorStatus& sighting) {
+void OpenAttempts::follow(Subject subject, const ExecutorStatus& status) {
   const std::vector<int> unfinished =
       policy::unfinished_nodes(store_.attempts.events_of(subject.attempt().id), subject.allocation.nodes);
   const auto [attempt, action] =
-      policy::follow(*subject.pipeline, *subject.job, sighting, unfinished.empty(), subject.now);
+      policy::follow(*subject.pipeline, *subject.job, status, unfinished.empty(), subject.now);
   if (differs(attempt, subject.attempt())) {
     store_.attempts.update(attempt);
     auto job = std::make_shared<Job>(*subject.job);
@@ -221,9 +214,10 @@ void OpenAttempts::follow(Subject subject, const ExecutorStatus& sighting) {
   }
   switch (action) {
     case NextAction::wait:
-      return supervise(subject, sighting, unfinished);
+      return supervise(subject, status, unfinished);
     case NextAction::submit:
-      return subject.cluster().is_slurm() || memory_[attempt.key].has_files ? submit(subject) : make_files(subject);
+      return subject.cluster().engine().is_remote || memory_[attempt.key].has_files ? submit(subject)
+                                                                                    : make_files(subject);
     case NextAction::withdraw:
       return withdraw(subject);
     case NextAction::kill:
@@ -233,10 +227,9 @@ void OpenAttempts::follow(Subject subject, const ExecutorStatus& sighting) {
   }
 }
 
-void OpenAttempts::supervise(const Subject& subject, const ExecutorStatus& sighting,
-                             const std::vector<int>& unfinished) {
-  if (sighting.live_nodes.empty() || unfinished.empty()) return;
-  if (!std::ranges::includes(sighting.live_nodes, unfinished)) {
+void OpenAttempts::supervise(const Subject& subject, const ExecutorStatus& status, const std::vector<int>& unfinished) {
+  if (status.live_nodes.empty() || unfinished.empty()) return;
+  if (!std::ranges::includes(status.live_nodes, unfinished)) {
     platform::order_stop(subject.allocation.dir, StopReason::peer_failed);
   }
   if (watch_for_hang(store_, *subject.job, subject.allocation.dir, subject.now) == Agents::need_force) {
@@ -246,7 +239,7 @@ void OpenAttempts::supervise(const Subject& subject, const ExecutorStatus& sight
 
 // To copy a tree takes a while, for which the executor's thread must not wait.
 void OpenAttempts::make_files(const Subject& subject) {
-  send(Lane::files, subject, [this, subject](const store::Store& reader) -> Completion {
+  send(kFilePool, subject, [this, subject](const store::Store& reader) -> Completion {
     const Work work = reader.jobs.work_of(subject.job->id);
     try {
       workspace::write_launch(reader.state(), *subject.pipeline, *subject.job, work, programs_);
@@ -255,47 +248,46 @@ void OpenAttempts::make_files(const Subject& subject) {
     }
     return [this, subject] {
       memory_[subject.allocation.key].has_files = true;
-      news_.has_more = true;
+      progress_.has_more = true;
     };
   });
 }
 
 void OpenAttempts::submit(const Subject& subject) {
-  const Lane lane = lane_of(subject.cluster());
-  send(lane, subject, [this, lane, subject](const store::Store& reader) -> Completion {
+  send(subject.kind(), subject, [this, subject](const store::Store& reader) -> Completion {
     const auto& [owner, pipeline, job, allocation, now] = subject;
     const Work work = reader.jobs.work_of(job->id);
     try {
       workspace::write_launch(reader.state(), *pipeline, *job, work, programs_);
       if (pipeline->cancel_requested_at) platform::order_stop(allocation.dir, StopReason::cancelled);
       const executors::Receipt receipt =
-          executor_of(lane).submit(allocation, workspace::order_of(reader.state(), *pipeline, *job));
+          executor_of(subject).submit(allocation, workspace::order_of(reader.state(), *pipeline, *job));
       return [this, subject, receipt] { note_receipt(subject, receipt); };
     } catch (const std::runtime_error& error) {
       const store::Conclusion failure = failure_to_start(error.what(), now);
-      // A full work_dir would fail the whole queue in seconds. It is waited out, as a controller that is away is.
-      if (lane == Lane::slurm && failure.diagnosis->category == Category::storage)
+      // A full work_dir would fail the whole queue in seconds. It is waited out, as an outage of the engine is.
+      if (subject.cluster().engine().has_queue && failure.diagnosis->category == Category::storage)
         return [this, subject, why = failure.diagnosis->summary] { note_receipt(subject, {.complaint = why}); };
       // One job that cannot start must not stop the others, now or on every later run.
-      executor_of(lane).kill(allocation);
+      executor_of(subject).kill(allocation);
       return [this, subject, failure] { close(subject, failure); };
     }
   });
 }
 
 void OpenAttempts::note_receipt(const Subject& subject, const executors::Receipt& receipt) {
-  memory_[subject.allocation.key].sighting.reset();  // It is from before the submission.
+  memory_[subject.allocation.key].status.reset();  // It is from before the submission.
   Attempt attempt = subject.attempt();
-  if (!subject.cluster().is_slurm()) {
+  if (!subject.cluster().engine().has_queue) {
     store_.attempts.mark_started(attempt.id, subject.now);
-    news_.has_more = true;
+    progress_.has_more = true;
     return;
   }
-  attempt.slurm.id = receipt.slurm_job_id;
-  attempt.slurm.reason = receipt.complaint;
-  if (receipt.is_final) attempt.slurm.refusal = "sbatch refused it: " + receipt.complaint;
+  attempt.engine_job.id = receipt.job_id;
+  attempt.engine_job.reason = receipt.complaint;
+  if (!receipt.refusal.empty()) attempt.engine_job.refusal = receipt.refusal;
   if (receipt.could_not_avoid) attempt.placement.avoided_hosts.clear();
-  if (receipt.slurm_job_id) {
+  if (receipt.job_id) {
     attempt.status = AttemptStatus::queued;
     attempt.doubted_since.reset();
   }
@@ -303,23 +295,21 @@ void OpenAttempts::note_receipt(const Subject& subject, const executors::Receipt
 }
 
 void OpenAttempts::withdraw(const Subject& subject) {
-  const Lane lane = lane_of(subject.cluster());
-  send(lane, subject, [this, lane, subject](const store::Store& /*reader*/) -> Completion {
-    executor_of(lane).withdraw(subject.allocation);
-    return [this, subject] { memory_[subject.allocation.key].sighting.reset(); };
+  send(subject.kind(), subject, [this, subject](const store::Store& /*reader*/) -> Completion {
+    executor_of(subject).withdraw(subject.allocation);
+    return [this, subject] { memory_[subject.allocation.key].status.reset(); };
   });
 }
 
 // An attempt that may still be running is never concluded, and so never retried, until the kill has got through.
 void OpenAttempts::kill(const Subject& subject, bool agents_finished) {
-  const Lane lane = lane_of(subject.cluster());
   if (!subject.attempt().killed) store_.attempts.mark_killed(subject.attempt().id);
-  send(lane, subject, [this, lane, subject, agents_finished](const store::Store& /*reader*/) -> Completion {
-    const bool got_through = executor_of(lane).kill(subject.allocation);
+  send(subject.kind(), subject, [this, subject, agents_finished](const store::Store& /*reader*/) -> Completion {
+    const bool got_through = executor_of(subject).kill(subject.allocation);
     if (!got_through && !agents_finished && !subject.pipeline->cancel_requested_at) return {};
     return [this, subject] {
       memory_[subject.allocation.key].is_over = true;
-      news_.has_more = true;
+      progress_.has_more = true;
     };
   });
 }
@@ -327,7 +317,7 @@ void OpenAttempts::kill(const Subject& subject, bool agents_finished) {
 void OpenAttempts::conclude(const Subject& subject) {
   if (subject.attempt().started_at && !collect_kernel_messages(store_, *subject.pipeline, *subject.job, subject.now))
     return;
-  send(Lane::files, subject, [this, subject](const store::Store& reader) -> Completion {
+  send(kFilePool, subject, [this, subject](const store::Store& reader) -> Completion {
     return [this, subject,
             ending = ending_of(reader, *subject.pipeline, *subject.job, subject.allocation.dir, subject.now)] {
       close(subject, ending);
@@ -337,8 +327,8 @@ void OpenAttempts::conclude(const Subject& subject) {
 
 void OpenAttempts::close(const Subject& subject, const store::Conclusion& conclusion) {
   store_.attempts.conclude(subject.attempt().id, conclusion);
-  news_ = {.has_more = true, .has_concluded = true};
-  tasks_.start(Lane::files, subject.allocation.key, [subject](const store::Store& reader) {
+  progress_ = {.has_more = true, .has_concluded = true};
+  tasks_.start(kFilePool, subject.allocation.key, [subject](const store::Store& reader) {
     workspace::clear_last_attempt(reader.state(), *subject.pipeline, *subject.job);
     return Completion();
   });

@@ -1,8 +1,8 @@
 #pragma once
 
 // Takes each open attempt from `submitting` to its conclusion. An attempt has one task at a time, and goes round:
-// its executor sights it, its spools are read to their ends, and scheduler/policy/follow chooses the action. The order
-// matters, since agents that were dead at the sighting have nothing to add to spools that are read after it.
+// its executor is polled, its spools are read to their ends, and scheduler/policy/follow chooses the action. The order
+// matters, since agents that were dead at the poll have nothing to add to spools that are read after it.
 
 #include <map>
 #include <memory>
@@ -13,36 +13,32 @@
 
 namespace meshci::driver {
 
-struct Executors {
-  std::unique_ptr<executors::Executor> local;
-  std::unique_ptr<executors::Executor> slurm;
-};
-
-// The running pipelines as one read found them. BackgroundTasks keep it alive.
+// The running pipelines as one read found them. Each task that points into it keeps it alive.
 using Snapshot = std::shared_ptr<const std::vector<Pipeline>>;
 
 class OpenAttempts {
  public:
-  OpenAttempts(store::Store& store, BackgroundTasks& tasks, const Executors& executors, platform::Path programs);
+  OpenAttempts(store::Store& store, BackgroundTasks& tasks, const executors::Executors& executors,
+               platform::Path programs);
 
   // Asks each executor that is idle and due about all its attempts at once.
   void poll(const Snapshot& running, const Moment& now);
   // Starts the round of each attempt that has no task. `running` must have been read since the last completion.
   void advance(const Snapshot& running, const Moment& now);
-  // By its last sighting. A driver that has been away must not take one that ended long ago for overdue.
+  // By the last poll. A driver that has been away must not take an attempt that ended long ago for overdue.
   bool may_be_running(const Attempt& attempt) const;
-  // Whether this driver has watched it for so long without a word from any of its agents.
+  // Whether this driver has watched it for `length` without an event from any of its agents.
   bool has_been_silent(const Attempt& attempt, std::chrono::seconds length, const Moment& now) const;
-  // For an attempt whose agents should have ended it.
+  // Kills an attempt whose agents should have ended it.
   void force(const Snapshot& running, const Pipeline& pipeline, const Job& job, const Moment& now);
-  // Has the next poll of this cluster's executor not wait for its interval.
-  void hurry(const Cluster& cluster);
+  // The next poll of this cluster's executor will not wait for its interval.
+  void poll_soon(const Cluster& cluster);
 
-  struct News {
+  struct Progress {
     bool has_more = false;  // Another tick would have something to do at once.
     bool has_concluded = false;
   };
-  News take_news() { return std::exchange(news_, {}); }
+  Progress take_progress() { return std::exchange(progress_, {}); }
 
  private:
   // A job and its last attempt.
@@ -55,28 +51,29 @@ class OpenAttempts {
 
     const Attempt& attempt() const { return *job->last_attempt(); }
     const Cluster& cluster() const { return pipeline->cluster_of(*job); }
+    ExecutorKind kind() const { return cluster().executor; }
   };
-  // Only saves work: a driver that has none of it looks again.
+  // What is remembered of an attempt only saves work. A restarted driver finds it all again.
   struct Memory {
-    std::optional<ExecutorStatus> sighting;  // Not yet followed.
+    std::optional<ExecutorStatus> status;  // From the last poll, until it has been acted on.
     bool may_be_running = false;
     bool has_files = false;
     bool is_over = false;  // It has been killed, and only its spools are left to read.
     std::optional<Time> read_at;
-    std::optional<Time> heard_at;      // Or else when this driver began to watch it.
+    std::optional<Time> heard_at;      // Its last event, or else when this driver began to watch it.
     std::optional<Time> unclaimed_at;  // When its batch job was last known not to have begun.
     std::optional<Time> forced_at;
   };
 
   Subject subject_of(const Snapshot& running, const Pipeline& pipeline, const Job& job, const Moment& now) const;
-  executors::Executor& executor_of(Lane lane) const;
-  void remember(const std::string& key, ExecutorStatus sighting, Time asked_at);
-  void send(Lane lane, const Subject& subject, BackgroundTasks::BackgroundTask task);
+  executors::Executor& executor_of(const Subject& subject) const { return *executors_.at(subject.kind()); }
+  void remember(const std::string& key, ExecutorStatus status, Time asked_at);
+  void send(Pool pool, const Subject& subject, BackgroundTasks::Task task);
   void give_up(const Subject& subject, const std::string& error);
 
-  void read(const Subject& subject, std::optional<ExecutorStatus> sighting);
-  void follow(Subject subject, const ExecutorStatus& sighting);
-  void supervise(const Subject& subject, const ExecutorStatus& sighting, const std::vector<int>& unfinished);
+  void read(const Subject& subject, std::optional<ExecutorStatus> status);
+  void follow(Subject subject, const ExecutorStatus& status);
+  void supervise(const Subject& subject, const ExecutorStatus& status, const std::vector<int>& unfinished);
   void force(const Subject& subject);
   void make_files(const Subject& subject);
   void submit(const Subject& subject);
@@ -88,11 +85,11 @@ class OpenAttempts {
 
   store::Store& store_;
   BackgroundTasks& tasks_;
-  const Executors& executors_;
+  const executors::Executors& executors_;
   platform::Path programs_;
   std::map<std::string, Memory> memory_;  // By key.
-  std::map<Lane, Time> polled_at_;
-  News news_;
+  std::map<ExecutorKind, std::optional<Time>> polled_at_;
+  Progress progress_;
 };
 
 }  // namespace meshci::driver

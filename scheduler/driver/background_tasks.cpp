@@ -22,25 +22,25 @@ BackgroundTasks::~BackgroundTasks() {
     closing_ = true;
   }
   changed_.notify_all();
-  for (auto& [lane, thread] : threads_) thread.join();
+  for (auto& [pool, thread] : threads_) thread.join();
 }
 
-void BackgroundTasks::start(Lane lane, const std::string& subject, BackgroundTask task) {
+void BackgroundTasks::start(Pool pool, const std::string& subject, Task task) {
   assert(!is_busy(subject));
-  open_[subject] = {lane, Clock::now()};
+  open_[subject] = {pool, Clock::now()};
   if (!has_threads_) {
     done_.emplace_back(subject, task(store_));
     return;
   }
-  while (threads_.count(lane) < (lane == Lane::files ? kFileThreads : 1))
-    threads_.emplace(lane, [this, lane] { work(lane); });
+  while (threads_.count(pool) < (pool == kFilePool ? kFileThreads : 1))
+    threads_.emplace(pool, [this, pool] { work(pool); });
   const std::lock_guard lock(mutex_);
-  waiting_[lane].emplace_back(subject, std::move(task));
+  waiting_[pool].emplace_back(subject, std::move(task));
   changed_.notify_all();
 }
 
-bool BackgroundTasks::is_busy(Lane lane) const {
-  return std::ranges::any_of(open_, [&](const auto& entry) { return entry.second.lane == lane; });
+bool BackgroundTasks::is_busy(Pool pool) const {
+  return std::ranges::any_of(open_, [&](const auto& entry) { return entry.second.pool == pool; });
 }
 
 void BackgroundTasks::drain(std::chrono::milliseconds patience) {
@@ -57,10 +57,10 @@ void BackgroundTasks::drain(std::chrono::milliseconds patience) {
   }
 }
 
-void BackgroundTasks::work(Lane lane) {
+void BackgroundTasks::work(Pool pool) {
   std::optional<store::Store> reader;
   std::unique_lock lock(mutex_);
-  auto& waiting = waiting_[lane];
+  auto& waiting = waiting_[pool];
   while (true) {
     changed_.wait(lock, [&] { return closing_ || !waiting.empty(); });
     if (closing_) return;

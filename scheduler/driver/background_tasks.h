@@ -1,6 +1,6 @@
 #pragma once
 
-// Slow work, off the driver's thread. An task may read the store but never writes it: it returns a completion, which
+// Slow work, off the driver's thread. A task may read the store but never writes it: it returns a completion, which
 // the driver's thread runs. So one connection writes, and a crash between the two loses only work that is done again.
 
 #include <chrono>
@@ -10,53 +10,57 @@
 #include <functional>
 #include <map>
 #include <mutex>
+#include <optional>
 #include <string>
 #include <thread>
 #include <vector>
 
+#include "common/core/engine.h"
 #include "store/sql/store.h"
 
 namespace meshci::driver {
 
-// Each executor has one thread, so its calls keep their order, and a controller that is away delays nothing else.
-enum class Lane { local, slurm, files };
+// The threads on which a task runs. Each executor has one of its own, so its calls keep their order, and an engine
+// that does not answer delays nothing else. Work on files has a pool of several.
+using Pool = std::optional<ExecutorKind>;
+constexpr Pool kFilePool;
 
 class BackgroundTasks {
  public:
   using Completion = std::function<void()>;
-  using BackgroundTask = std::function<Completion(const store::Store&)>;
+  using Task = std::function<Completion(const store::Store&)>;
 
-  // Without threads an task is done as it is started, which makes the order of everything repeatable.
+  // Without threads a task is done as it is started, which makes the order of everything repeatable.
   BackgroundTasks(const store::Store& store, bool has_threads) : store_(store), has_threads_(has_threads) {}
   BackgroundTasks(const BackgroundTasks&) = delete;
   BackgroundTasks& operator=(const BackgroundTasks&) = delete;
   ~BackgroundTasks();  // Waits for those that have begun, and drops the rest.
 
-  // The subject and the lane are busy from now until the completion runs.
-  void start(Lane lane, const std::string& subject, BackgroundTask task);
+  // The subject and the pool are busy from now until the completion runs.
+  void start(Pool pool, const std::string& subject, Task task);
   bool is_busy(const std::string& subject) const { return open_.contains(subject); }
-  bool is_busy(Lane lane) const;
+  bool is_busy(Pool pool) const;
 
-  // Runs sequels as their tasks end, and throws what those threw. It waits only for tasks younger than `patience`.
+  // Runs completions as their tasks end, and throws what those threw. It waits only for tasks younger than `patience`.
   void drain(std::chrono::milliseconds patience);
 
  private:
   using Clock = std::chrono::steady_clock;
   struct Open {
-    Lane lane;
+    Pool pool;
     Clock::time_point started_at;
   };
 
-  void work(Lane lane);
+  void work(Pool pool);
 
   const store::Store& store_;
   bool has_threads_;
   std::map<std::string, Open> open_;
-  std::multimap<Lane, std::thread> threads_;
+  std::multimap<Pool, std::thread> threads_;
 
   std::mutex mutex_;  // For what follows.
   std::condition_variable changed_;
-  std::map<Lane, std::deque<std::pair<std::string, BackgroundTask>>> waiting_;
+  std::map<Pool, std::deque<std::pair<std::string, Task>>> waiting_;
   std::deque<std::pair<std::string, Completion>> done_;
   bool closing_ = false;
 };

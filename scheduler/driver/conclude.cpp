@@ -16,6 +16,7 @@
 #include "common/platform/stop_file.h"
 #include "common/yaml/value.h"
 #include "scheduler/executors/claim.h"
+#include "scheduler/executors/executor.h"
 #include "scheduler/policy/held_time.h"
 #include "scheduler/policy/moves.h"
 #include "scheduler/policy/outcome.h"
@@ -59,12 +60,12 @@ void advise_more_nodes(const PlannedJob& job, Diagnosis& diagnosis) {
   diagnosis.advice = fmt::format("The job had the fewest nodes on which it starts. {} {}", next, diagnosis.advice);
 }
 
-// Where Slurm has lost a job, every node falls silent, and none of them is to blame.
-void excuse_hosts_of_a_lost_job(const Attempt& attempt, Diagnosis& diagnosis) {
-  if (diagnosis.category != Category::node_failure || !attempt.doubted_since || !policy::slurm_verdict(attempt).empty())
-    return;
-  diagnosis.summary = fmt::format("Slurm has no word of how job {} ended, and {}", attempt.slurm.id.value_or(0),
-                                  attempt.started_at ? diagnosis.summary : "it never started");
+// Where the engine has lost a job, every node falls silent, and none of them is to blame.
+void excuse_hosts_of_a_lost_job(const Engine& engine, const Attempt& attempt, Diagnosis& diagnosis) {
+  if (diagnosis.category != Category::node_failure || !attempt.doubted_since) return;
+  diagnosis.summary =
+      fmt::format("{} has no word of how job {} ended, and {}", engine.title, attempt.engine_job.id.value_or(0),
+                  attempt.started_at ? diagnosis.summary : "it never started");
   if (diagnosis.hosts.size() == attempt.placement.hosts.size()) diagnosis.hosts.clear();
 }
 
@@ -78,16 +79,17 @@ std::vector<Finding> own_findings(const Attempt& attempt) {
   return findings;
 }
 
-triage::Circumstances circumstances_of(const store::Store& store, const Job& job, const Attempt& attempt) {
+triage::Circumstances circumstances_of(const store::Store& store, const Cluster& cluster, const Job& job,
+                                       const Attempt& attempt) {
   triage::Circumstances known{.nodes = job.plan.nodes,
                               .ranks_per_node = job.plan.gpus_per_node,
                               .time_limit = job.plan.time_limit,
                               .events = store.attempts.events_of(attempt.id),
                               .findings = own_findings(attempt),
                               .hosts = attempt.placement.hosts,
-                              .slurm_state = policy::slurm_verdict(attempt),
+                              .ending = executors::executor_for(cluster).ending_of(attempt.engine_job.state),
                               .job = place_of(job)};
-  policy::excuse_signalled_exits(known.slurm_state, known.events);
+  policy::excuse_signalled_exits(known.ending.reason, known.events);
   known.lost_nodes = policy::unfinished_nodes(known.events, known.nodes);
   return known;
 }
@@ -115,8 +117,8 @@ std::optional<std::string> read_own_file(const platform::Path& tree, const std::
   return text ? std::optional(std::move(*text)) : std::nullopt;
 }
 
-Diagnosis diagnosis_of(const store::Store& store, const Job& job, const Attempt& attempt, triage::Circumstances known,
-                       const triage::HiddenFailures& hidden, const triage::LogSource& log,
+Diagnosis diagnosis_of(const store::Store& store, const Cluster& cluster, const Job& job, const Attempt& attempt,
+                       triage::Circumstances known, const triage::HiddenFailures& hidden, const triage::LogSource& log,
                        const triage::RuleBook& rules) {
   known.stall = triage::stall_in(known.events, known.nodes, known.ranks_per_node);
   for (const auto& [node, messages] : store.observations.kernel_messages_of(attempt.id)) {
@@ -126,7 +128,8 @@ Diagnosis diagnosis_of(const store::Store& store, const Job& job, const Attempt&
   known.flight_recorder = triage::triage_dumps(store.state().dumps(attempt.key)).diagnosis;
   Diagnosis diagnosis = triage::diagnose(hidden, known, log, rules);
   advise_more_nodes(job.plan, diagnosis);
-  if (!known.lost_nodes.empty()) excuse_hosts_of_a_lost_job(attempt, diagnosis);
+  if (!known.lost_nodes.empty() && known.ending.reason == EndReason::unknown)
+    excuse_hosts_of_a_lost_job(cluster.engine(), attempt, diagnosis);
   return diagnosis;
 }
 
@@ -167,9 +170,10 @@ store::Conclusion for_damaged_log(const std::string& damage, Time now) {
 
 store::Conclusion conclusion_of(const store::Store& store, const Pipeline& pipeline, const Job& job,
                                 const AttemptDir& dir, Time now) {
+  const Cluster& cluster = pipeline.cluster_of(job);
   const Attempt& attempt = *job.last_attempt();
   const Work work = store.jobs.work_of(job.id);
-  triage::Circumstances known = circumstances_of(store, job, attempt);
+  triage::Circumstances known = circumstances_of(store, cluster, job, attempt);
   const Curves curves = store.attempts.curves_of(attempt.id);
   known.findings = regression::in_each_phase(
       curves.size(), [&](std::size_t phase) { return regression::check_finite(curves[phase], requires_steps(work)); });
@@ -177,7 +181,7 @@ store::Conclusion conclusion_of(const store::Store& store, const Pipeline& pipel
 
   store::Conclusion conclusion{.status = policy::outcome_of(known.events, known.nodes, known.findings, ordered),
                                .findings = known.findings};
-  conclusion.status = policy::outcome_under(known.slurm_state, conclusion.status);
+  conclusion.status = policy::outcome_under(known.ending.reason, conclusion.status);
   const triage::Rules rules = triage::rules_of(work);
   std::string damage;
   const auto log = [&](const logs::LineVisitor& visit) {
@@ -204,19 +208,20 @@ store::Conclusion conclusion_of(const store::Store& store, const Pipeline& pipel
                                     logs::Mask(workspace::secrets_of(store.state(), pipeline, job)));
   }
   keep_dumps(dir, store.state().dumps(attempt.key));
-  conclusion.diagnosis = diagnosis_of(store, job, attempt, std::move(known), hidden, log, rules.book());
+  conclusion.diagnosis = diagnosis_of(store, cluster, job, attempt, std::move(known), hidden, log, rules.book());
   check_quarantine(store, pipeline, job, work, conclusion);
   return conclusion;
 }
 
-Diagnosis rediagnose(const store::Store& store, const Job& job, const Attempt& attempt, const triage::RuleBook& rules) {
+Diagnosis rediagnose(const store::Store& store, const Cluster& cluster, const Job& job, const Attempt& attempt,
+                     const triage::RuleBook& rules) {
   if (attempt.diagnosis && attempt.diagnosis->category == Category::regression && !attempt.diagnosis->rule) {
     return triage::diagnose_findings(own_findings(attempt), place_of(job), rules);
   }
   const auto log = [&](const logs::LineVisitor& visit) { read_log(store, attempt, visit); };
-  triage::Circumstances known = circumstances_of(store, job, attempt);
+  triage::Circumstances known = circumstances_of(store, cluster, job, attempt);
   const auto hidden = triage::hidden_failures(known, {store.jobs.work_of(job.id).command}, log, rules);
-  return diagnosis_of(store, job, attempt, std::move(known), hidden, log, rules);
+  return diagnosis_of(store, cluster, job, attempt, std::move(known), hidden, log, rules);
 }
 
 void read_log(const store::Store& store, const Attempt& attempt, const logs::LineVisitor& visit) {

@@ -15,7 +15,8 @@ store::Conclusion conclusion_of(const store::Store& store, const Pipeline& pipel
                                 const AttemptDir& dir, Time now);
 
 // Diagnoses a failed attempt from what is stored of it. Throws EnvironmentError if its log is gone or damaged.
-Diagnosis rediagnose(const store::Store& store, const Job& job, const Attempt& attempt, const triage::RuleBook& rules);
+Diagnosis rediagnose(const store::Store& store, const Cluster& cluster, const Job& job, const Attempt& attempt,
+                     const triage::RuleBook& rules);
 
 void read_log(const store::Store& store, const Attempt& attempt, const logs::LineVisitor& visit);
 

@@ -8,8 +8,6 @@
 #include "common/platform/lock.h"
 #include "common/platform/random.h"
 #include "common/platform/stop_file.h"
-#include "scheduler/executors/local.h"
-#include "scheduler/executors/slurm.h"
 #include "scheduler/workspace/retention.h"
 #include "scheduler/workspace/workspace.h"
 #include "store/history/incidents.h"
@@ -17,7 +15,7 @@
 namespace meshci::driver {
 namespace {
 
-// An task that takes longer is left to a later tick.
+// A task that takes longer is left to a later tick.
 constexpr std::chrono::milliseconds kTaskPatience{100};
 
 }  // namespace
@@ -28,11 +26,10 @@ Driver::Setup Driver::usual_setup() {
   if (::access(agent.c_str(), X_OK) != 0) {
     throw EnvironmentError(fmt::format("{} is missing: ci-agent must be in the same folder as meshci", agent.string()));
   }
-  return {
-      .executors = {std::make_unique<executors::LocalExecutor>(agent), std::make_unique<executors::SlurmExecutor>()},
-      .programs = programs,
-      .gpus = platform::visible_gpus(),
-      .has_threads = true};
+  return {.executors = executors::make_executors(),
+          .programs = programs,
+          .gpus = platform::visible_gpus(),
+          .has_threads = true};
 }
 
 Driver::Driver(store::Store& store, Setup setup)
@@ -55,7 +52,7 @@ bool Driver::tick(const Moment& now) {
   attempts_.advance(running_, now);
   drain();
 
-  const auto [has_more, has_concluded] = attempts_.take_news();
+  const auto [has_more, has_concluded] = attempts_.take_progress();
   if (has_concluded) visits_since_.reset();
   bool busy = has_more;
   for (const policy::Move& move : policy::next_moves(*running_, setup_.gpus, now, recent_visits(now.wall))) {
@@ -104,9 +101,9 @@ bool Driver::act(const policy::StartAttempt& move, const Moment& now) {
                                      .key = platform::random_key(),
                                      .placement = move.placement,
                                      .created_at = now.wall,
-                                     .slurm = {.image = cluster.slurm.container.value_or(Container{}).image},
+                                     .engine_job = {.image = cluster.remote.container.value_or(Container{}).image},
                                      .created_uptime = now.uptime});
-  attempts_.hurry(cluster);
+  attempts_.poll_soon(cluster);
   return true;
 }
 
@@ -158,7 +155,7 @@ bool Driver::act(const policy::EndPipeline& move, const Moment& now) {
   };
   if (tasks_.is_busy(move.pipeline->key) || std::ranges::any_of(move.pipeline->jobs, is_being_cleared)) return false;
   tasks_.start(
-      Lane::files, move.pipeline->key,
+      kFilePool, move.pipeline->key,
       [this, move, now = now.wall, owner = running_](const store::Store& reader) -> BackgroundTasks::Completion {
         workspace::tidy_workspaces(reader.state(), *move.pipeline);
         return [this, move, now, owner, cleared = workspace::remove_old_snapshots(reader, now)] {

@@ -16,13 +16,13 @@ namespace meshci::driver {
 class Driver {
  public:
   struct Setup {
-    Executors executors;
+    executors::Executors executors;
     platform::Path programs;  // The folder of ci-agent and meshci-probe.
     std::vector<std::string> gpus;
     bool has_threads = false;
   };
 
-  // For this machine, and the Slurm that it talks to. Throws if ci-agent is not beside the running program.
+  // For this machine, and the engines that it talks to. Throws if ci-agent is not beside the running program.
   static Setup usual_setup();
 
   Driver(store::Store& store, Setup setup);

@@ -8,10 +8,8 @@
 
 #include "common/logs/text.h"
 #include "scheduler/driver/conclude.h"
-#include "scheduler/executors/batch_job.h"
-#include "scheduler/executors/slurm_text.h"
+#include "scheduler/executors/executor.h"
 #include "scheduler/policy/moves.h"
-#include "scheduler/policy/outcome.h"
 
 namespace meshci::driver {
 namespace {
@@ -22,37 +20,36 @@ store::Conclusion never_ran(const std::string& why, std::string advice, Time now
   return conclusion;
 }
 
-// The last lines of a log that holds only what the batch script and Slurm printed.
-std::vector<Evidence> last_words(const store::Store& store, const Attempt& attempt) {
+// The last lines of a log that holds only what the batch script and its engine printed.
+std::vector<Evidence> last_lines(const store::Store& store, const executors::Executor& executor,
+                                 const Attempt& attempt) {
   constexpr std::size_t kLines = 4;
   std::deque<Evidence> lines;
   read_log(store, attempt, [&](const logs::Line& line) {
     std::string text = logs::plain_text(line.text);
-    const bool says_nothing = text.empty() || text.starts_with(executors::kAgentsStart) ||
-                              text.starts_with(executors::kAgentsEnded) || text.starts_with("Try \"srun --help") ||
-                              text.find(": Exited with exit code") != std::string::npos;
-    if (says_nothing) return;
+    if (text.empty() || executor.meaning_of(text) == executors::LineMeaning::routine) return;
     lines.push_back({line.number, std::move(text)});
     if (lines.size() > kLines) lines.pop_front();
   });
   return {lines.begin(), lines.end()};
 }
 
-store::Conclusion without_agents(const store::Store& store, const Attempt& attempt, Time now) {
-  const std::vector<Evidence> evidence = last_words(store, attempt);
+store::Conclusion without_agents(const store::Store& store, const Cluster& cluster, const Attempt& attempt, Time now) {
+  const executors::Executor& executor = executors::executor_for(cluster);
+  const std::vector<Evidence> evidence = last_lines(store, executor, attempt);
   const std::string said = evidence.empty() ? "" : ": " + logs::shortened(evidence.back().text, 300);
   store::Conclusion conclusion =
       never_ran("the batch job ended before any agent started" + said,
                 "Check the cluster's set-up lines, container and srun_args. `meshci doctor` tries them.", now);
   Diagnosis& diagnosis = *conclusion.diagnosis;
   diagnosis.evidence = evidence;
-  const auto outage = std::ranges::find_if(evidence, [](const Evidence& one) {
-    return one.text.starts_with("srun: error:") && executors::is_passing_complaint(one.text);
-  });
+  const auto outage = std::ranges::find_if(
+      evidence, [&](const Evidence& one) { return executor.meaning_of(one.text) == executors::LineMeaning::outage; });
   if (outage != evidence.end()) {
     diagnosis.category = Category::network;
     diagnosis.summary = "the agents were not started: " + logs::shortened(outage->text, 300);
-    diagnosis.advice = "Slurm was out of reach as the job began. If that recurs, tell the cluster's operators.";
+    diagnosis.advice = fmt::format(
+        "{} was out of reach as the job began. If that recurs, tell the cluster's operators.", cluster.engine().title);
   }
   return conclusion;
 }
@@ -68,30 +65,32 @@ std::optional<store::Conclusion> for_lack_of_room(const AttemptDir& dir, Time no
   return std::nullopt;
 }
 
-// Nothing if it is for triage to judge.
-std::optional<store::Conclusion> slurm_ending(const store::Store& store, const Pipeline& pipeline, const Job& job,
-                                              const AttemptDir& dir, Time now) {
+// Concludes an attempt that a queue never brought as far as its agents. Returns nothing if it is for triage to judge.
+std::optional<store::Conclusion> ending_before_agents(const store::Store& store, const Pipeline& pipeline,
+                                                      const Job& job, const AttemptDir& dir, Time now) {
   const Attempt& attempt = *job.last_attempt();
-  const std::string verdict = policy::slurm_verdict(attempt);
-  const bool has_exited = verdict == "FAILED" || verdict == "COMPLETED";
+  const Cluster& cluster = pipeline.cluster_of(job);
+  const EndReason reason = executors::executor_for(cluster).ending_of(attempt.engine_job.state).reason;
+  const bool has_exited = reason == EndReason::failed || reason == EndReason::completed;
   if (attempt.started_at) {
     // A set-up line or an image that hangs uses up the time limit, and is no fault of the nodes.
-    const bool is_overdue = verdict == "TIMEOUT" || (verdict.empty() && attempt.killed && !attempt.doubted_since);
+    const bool is_overdue =
+        reason == EndReason::time_limit || (reason == EndReason::unknown && attempt.killed && !attempt.doubted_since);
     if ((!has_exited && !is_overdue) || !store.attempts.events_of(attempt.id).empty()) return std::nullopt;
     if (!pipeline.cancel_requested_at) {
       if (auto failure = for_lack_of_room(dir, now)) return failure;
       // An agent that made its spool did start. With nothing in that, its node is as good as lost.
       std::error_code ignored;
-      return exists(dir.spool(0), ignored) ? std::nullopt : std::optional(without_agents(store, attempt, now));
+      return exists(dir.spool(0), ignored) ? std::nullopt : std::optional(without_agents(store, cluster, attempt, now));
     }
   }
   if (pipeline.cancel_requested_at) return {{AttemptStatus::cancelled, JobStatus::cancelled, now}};
-  if (!attempt.slurm.refusal.empty()) {
+  if (!attempt.engine_job.refusal.empty()) {
     return never_ran(
-        attempt.slurm.refusal,
+        attempt.engine_job.refusal,
         fmt::format("Compare the job's nodes, and its ci.time plus a time_margin of {}, with what the partition, "
                     "account and QOS of cluster {} allow. `meshci doctor` tries the cluster's other options.",
-                    to_short_text(pipeline.cluster_of(job).slurm.time_margin), job.plan.cluster),
+                    to_short_text(cluster.remote.time_margin), job.plan.cluster),
         now);
   }
   if (has_exited) {
@@ -112,8 +111,8 @@ std::optional<store::Conclusion> slurm_ending(const store::Store& store, const P
 
 store::Conclusion ending_of(const store::Store& store, const Pipeline& pipeline, const Job& job, const AttemptDir& dir,
                             Time now) {
-  const bool is_slurm = pipeline.cluster_of(job).is_slurm();
-  auto conclusion = is_slurm ? slurm_ending(store, pipeline, job, dir, now) : std::nullopt;
+  const bool has_queue = pipeline.cluster_of(job).engine().has_queue;
+  auto conclusion = has_queue ? ending_before_agents(store, pipeline, job, dir, now) : std::nullopt;
   if (!conclusion) conclusion = conclusion_of(store, pipeline, job, dir, now);
   const auto& diagnosis = conclusion->diagnosis;
   if (diagnosis && policy::deserves_retry(pipeline, job, *diagnosis)) conclusion->job_status = JobStatus::queued;

@@ -30,7 +30,7 @@ void collect_steps(const logs::Line& line, const PlannedJob& job, const logs::St
   });
 }
 
-// The whole lines that the set-up lines and Slurm have printed since the last look, up to a limit in all.
+// The whole lines that the set-up lines and the engine have printed since the last look, up to a limit in all.
 std::string new_batch_output(const AttemptDir& dir, store::Cursor& cursor) {
   constexpr std::int64_t kMostBytes = 4 << 20;
   constexpr int kAsNode = -1;
@@ -41,7 +41,7 @@ std::string new_batch_output(const AttemptDir& dir, store::Cursor& cursor) {
   return text;
 }
 
-// As notes, since they are no rank's. Slurm's words for meshci's own scancel must not pass for the job's.
+// As notes, since they are no rank's. What the engine says of meshci's own cancel must not pass for the job's output.
 void add_notes(std::string_view text, Time now, logs::FrameBuilder& frame) {
   for (std::size_t end = 0; !text.empty(); text.remove_prefix(end + 1)) {
     end = text.find('\n');
@@ -55,7 +55,7 @@ Intake ingest(const store::Store& store, const Pipeline& pipeline, const Job& jo
   const Attempt& attempt = *job.last_attempt();
   store::Batch batch{.cursor = store.attempts.cursor_of(attempt.id)};
   std::vector<Event> events;
-  std::string batch_output = attempt.slurm.id ? new_batch_output(dir, batch.cursor) : "";
+  std::string batch_output = attempt.engine_job.id ? new_batch_output(dir, batch.cursor) : "";
   bool has_new = !batch_output.empty();
   bool has_more = false;
   for (int node = 0; node < job.plan.nodes; ++node) {

@@ -34,7 +34,7 @@ std::string output_pattern(const std::string& path) {
 // meshci's own folders keep their paths inside the container.
 std::string mount_list(const Container& container, const Allocation& allocation, const Order& order) {
   Words mounts = {order.workspace};
-  if (!order.cluster.slurm.programs.empty()) mounts.push_back(order.programs);
+  if (!order.cluster.remote.programs.empty()) mounts.push_back(order.programs);
   for (const std::string& own : mounts) {
     if (own.find_first_of(",:") == std::string::npos) continue;
     throw EnvironmentError(
@@ -51,7 +51,7 @@ std::string mount_list(const Container& container, const Allocation& allocation,
 // Only a line's own status counts. An ERR trap would also fire inside the files that it sources.
 std::string setup_lines(const Order& order) {
   std::string setup;
-  for (const std::string& line : order.cluster.slurm.setup) {
+  for (const std::string& line : order.cluster.remote.setup) {
     setup += fmt::format("eval {} || {{ echo {}; exit 1; }}\n", shell_word(line),
                          shell_word(std::string(kSetUpFailed) + line));
   }
@@ -59,7 +59,7 @@ std::string setup_lines(const Order& order) {
 }
 
 Words srun_command(const Allocation& allocation, const Order& order) {
-  const SlurmSettings& slurm = order.cluster.slurm;
+  const RemoteSettings& slurm = order.cluster.remote;
   // The agents stop each other, with a grace in which ranks say why they failed. srun must not do it for them.
   Words words = {"srun",
                  fmt::format("--nodes={}", allocation.nodes),
@@ -99,7 +99,7 @@ std::string batch_job_name(const Allocation& allocation) {
 }
 
 Words resource_options(int nodes, const Order& order) {
-  const SlurmSettings& slurm = order.cluster.slurm;
+  const RemoteSettings& slurm = order.cluster.remote;
   const auto minutes = std::chrono::ceil<std::chrono::minutes>(order.time_limit + slurm.time_margin);
   Words words = {fmt::format("--nodes={}", nodes), "--ntasks-per-node=1", fmt::format("--time={}", minutes.count())};
   add_if_set(words, "--partition", slurm.partition);
@@ -158,8 +158,8 @@ meshci_status=$?
 echo "{}$meshci_status"
 exit $meshci_status
 )sh",
-                     claiming_lines(allocation.dir), copying_lines(order), setup, kAgentsStart, fmt::join(srun, " "),
-                     kAgentsEnded);
+                     claiming_lines(allocation.dir, engine_of(ExecutorKind::slurm)), copying_lines(order), setup,
+                     kAgentsStart, fmt::join(srun, " "), kAgentsEnded);
 }
 
 }  // namespace meshci::executors

@@ -32,16 +32,16 @@ void claim_for_driver(const AttemptDir& dir) {
   }
 }
 
-std::string claiming_lines(const AttemptDir& dir) {
+std::string claiming_lines(const AttemptDir& dir, const Engine& engine) {
   // The link is read back, and ln's status ignored, since NFS can report a failure for a call that worked.
-  return fmt::format(R"sh(meshci_claim="$SLURM_JOB_ID $(date +%s%6N) $$"
+  return fmt::format(R"sh(meshci_claim="${2} $(date +%s%6N) $$"
 [ -L {0} ] || ln -sT -- "$meshci_claim" {0}
 if [ "$(readlink -- {0})" != "$meshci_claim" ]; then
-  echo "Slurm job $SLURM_JOB_ID does not have the claim on this attempt, and ends"
+  echo "{1} job ${2} does not have the claim on this attempt, and ends"
   exit 0
 fi
 )sh",
-                     shell_word(dir.claim()));
+                     shell_word(dir.claim()), engine.title, engine.job_id_variable);
 }
 
 }  // namespace meshci::executors

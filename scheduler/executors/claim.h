@@ -7,6 +7,7 @@
 #include <optional>
 #include <string>
 
+#include "common/core/engine.h"
 #include "common/core/launch.h"
 #include "common/core/time.h"
 
@@ -23,6 +24,6 @@ std::optional<Claim> read_claim(const AttemptDir& dir);
 void claim_for_driver(const AttemptDir& dir);
 
 // Lines of bash that make the claim, or else end the script.
-std::string claiming_lines(const AttemptDir& dir);
+std::string claiming_lines(const AttemptDir& dir, const Engine& engine);
 
 }  // namespace meshci::executors

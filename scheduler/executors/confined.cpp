@@ -94,7 +94,7 @@ export MESHCI_HOME="$HOME" MESHCI_HOME_ID="$(stat -Lc %d:%i -- "$HOME" 2>/dev/nu
 
 std::vector<std::string> confined_node_words(const Allocation& allocation, const Order& order,
                                              const std::string& setup) {
-  const bool has_container = order.cluster.slurm.container.has_value();
+  const bool has_container = order.cluster.remote.container.has_value();
   std::vector<std::string> words =
       has_container ? std::vector<std::string>() : sandbox_of(allocation, order, order.programs);
   // The command is kept apart, since a file that a set-up line sources may change the shell's arguments.

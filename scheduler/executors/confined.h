@@ -25,7 +25,7 @@ std::vector<std::string> closing_options(const Allocation& allocation, Container
 // What the batch script does for such an attempt in place of its set-up lines.
 std::string confined_batch_lines(const Allocation& allocation);
 
-// What goes before the agent's command on a Slurm node, within the container if there is one. It runs `setup`.
+// What goes before the agent's command on a remote node, within the container if there is one. It runs `setup`.
 std::vector<std::string> confined_node_words(const Allocation& allocation, const Order& order,
                                              const std::string& setup);
 

@@ -1,9 +1,13 @@
 #pragma once
 
 #include <chrono>
+#include <map>
+#include <memory>
 #include <string>
+#include <string_view>
 #include <vector>
 
+#include "common/core/checkup.h"
 #include "common/core/cluster.h"
 #include "common/core/executor_status.h"
 #include "common/core/launch.h"
@@ -16,8 +20,8 @@ struct Allocation {
   AttemptDir dir;
   int nodes = 1;
   std::string job;
-  std::optional<std::int64_t> slurm_job_id;  // As last stored.
-  bool has_several_partitions = false;
+  std::optional<std::int64_t> job_id;  // The engine's, as last stored.
+  std::string partition;
 };
 
 // What a cluster is asked for.
@@ -28,23 +32,31 @@ struct Order {
   std::vector<std::string> avoided_hosts;
   std::filesystem::path workspace;     // Holds the attempt directory, and the next four.
   std::filesystem::path snapshot;      // No job runs in it.
-  std::filesystem::path checkout;      // The attempt's own copy of that.
+  std::filesystem::path checkout;      // The attempt's own copy of the snapshot.
   std::filesystem::path outputs;       // Holds the attempt's output folder.
-  std::filesystem::path base_outputs;  // The same of the job that it needs, or empty.
+  std::filesystem::path base_outputs;  // Holds that of the job which it needs, or is empty.
   std::filesystem::path programs;
   Variables variables;  // What the job inherits.
 };
 
-// What became of a submission. Without an id it may still have got through, and only a poll can tell.
+// What became of a submission to a queue. Without an id it may still have got through, and only a poll can tell.
 struct Receipt {
-  std::optional<std::int64_t> slurm_job_id;
+  std::optional<std::int64_t> job_id;
   std::string complaint;
-  bool is_final = false;         // Asking again would get the same complaint.
-  bool could_not_avoid = false;  // It was taken only with the avoided hosts allowed.
+  std::string refusal;           // Set if asking again would get the same complaint.
+  bool could_not_avoid = false;  // It was accepted only with the avoided hosts allowed.
 };
 
-// Starts one agent on each node of an attempt. It keeps nothing that a restarted driver would need. Calls may be slow,
-// and are made one at a time.
+// What a line that the engine put into an attempt's log means.
+enum class LineMeaning {
+  other,
+  routine,         // It does not help to explain a failure.
+  outage,          // The engine could not be reached.
+  missing_folder,  // A node does not see the attempt's folder.
+};
+
+// Starts one agent on each node of an attempt. It keeps nothing that a restarted driver would need. The first four
+// calls may be slow, and are made one at a time. The const ones are made from any thread.
 class Executor {
  public:
   Executor() = default;
@@ -55,7 +67,7 @@ class Executor {
   // May be called again for the same attempt: what it starts first makes a claim, so no command starts twice.
   virtual Receipt submit(const Allocation& allocation, const Order& order) = 0;
 
-  // One sighting for each, from one query.
+  // One status for each allocation, from one query.
   virtual std::vector<ExecutorStatus> poll(const std::vector<Allocation>& allocations) = 0;
 
   // Keeps an attempt that is waiting for nodes from ever starting. The next poll shows whether that came in time.
@@ -63,6 +75,27 @@ class Executor {
 
   // Ends every process of the attempt, with no help from its agents. Returns false if the order did not get through.
   virtual bool kill(const Allocation& allocation) = 0;
+
+  // Interprets a state that `poll` gave, in this release or an earlier one.
+  virtual JobEnding ending_of(std::string_view /*state*/) const { return {}; }
+  virtual LineMeaning meaning_of(std::string_view /*line*/) const { return LineMeaning::other; }
+
+  // The engine's commands that are not on PATH.
+  virtual std::vector<std::string> missing_commands() const { return {}; }
+  // For `meshci doctor`: whether the engine would accept this order. It starts nothing.
+  virtual Checkup check(const Order& /*order*/, int /*nodes*/) const { return {}; }
+  // For `meshci init`: the clusters that the engine offers to this machine.
+  virtual std::vector<Cluster> find_clusters() const { return {}; }
 };
+
+// One executor for each engine.
+using Executors = std::map<ExecutorKind, std::shared_ptr<Executor>>;
+Executors make_executors();
+
+// For the calls that change nothing.
+const Executor& executor_for(const Cluster& cluster);
+
+// The clusters of the first engine that offers any.
+std::vector<Cluster> find_clusters();
 
 }  // namespace meshci::executors

@@ -20,25 +20,23 @@ platform::Path lock_of(const Allocation& allocation, int node) { return allocati
 // It stands for all the nodes in a sandbox, and is not in the folder that they may write.
 platform::Path sandbox_lock_of(const Allocation& allocation) { return allocation.dir.path.string() + ".lock"; }
 
-ExecutorStatus sighting_of(const Allocation& allocation) {
-  ExecutorStatus sighting;
+ExecutorStatus status_of(const Allocation& allocation) {
+  ExecutorStatus status;
   try {
     std::error_code ignored;
     const bool has_sandbox = exists(sandbox_lock_of(allocation), ignored);
     for (int node = 0; node < allocation.nodes; ++node) {
       if (platform::is_locked(has_sandbox ? sandbox_lock_of(allocation) : lock_of(allocation, node)))
-        sighting.live_nodes.push_back(node);
+        status.live_nodes.push_back(node);
     }
   } catch (const EnvironmentError& error) {
     return {.reason = error.what()};  // One attempt's files must not blind the driver to the others.
   }
-  sighting.presence = sighting.live_nodes.empty() ? Presence::ended : Presence::running;
-  return sighting;
+  status.presence = status.live_nodes.empty() ? Presence::ended : Presence::running;
+  return status;
 }
 
 }  // namespace
-
-LocalExecutor::LocalExecutor(platform::Path agent_program) : agent_program_(std::move(agent_program)) {}
 
 Receipt LocalExecutor::submit(const Allocation& allocation, const Order& order) {
   // A job can read its agent's variables.
@@ -69,9 +67,9 @@ Receipt LocalExecutor::submit(const Allocation& allocation, const Order& order) 
 
 std::vector<ExecutorStatus> LocalExecutor::poll(const std::vector<Allocation>& allocations) {
   std::erase_if(children_, [](pid_t child) { return ::waitpid(child, nullptr, WNOHANG) != 0; });
-  std::vector<ExecutorStatus> sightings;
-  std::ranges::transform(allocations, std::back_inserter(sightings), sighting_of);
-  return sightings;
+  std::vector<ExecutorStatus> statuses;
+  std::ranges::transform(allocations, std::back_inserter(statuses), status_of);
+  return statuses;
 }
 
 bool LocalExecutor::kill(const Allocation& allocation) {

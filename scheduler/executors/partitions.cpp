@@ -54,7 +54,7 @@ void add_row(std::string_view row, std::vector<Partition>& partitions) {
   const NodeKind kind = gpus_in(row);
   auto partition = std::ranges::find(partitions, name, &Partition::name);
   if (partition == partitions.end()) partition = partitions.insert(partition, {std::string(name), is_default});
-  // sinfo also parts nodes whose GPUs differ only in their sockets.
+  // sinfo also separates nodes whose GPUs differ only in their sockets.
   auto same = std::ranges::find_if(partition->kinds,
                                    [&](const NodeKind& one) { return one.gpus == kind.gpus && one.type == kind.type; });
   if (same == partition->kinds.end()) same = partition->kinds.insert(same, kind);
@@ -67,9 +67,9 @@ Cluster cluster_of(const Partition& partition) {
   cluster.gpus_per_node = std::max(kind.gpus, 1);
   cluster.is_default = partition.is_default;
   if (!kind.type.empty()) cluster.tags = {kind.type};
-  cluster.slurm.partition = partition.name;
-  if (partition.kinds.size() > 1) cluster.slurm.gpu_type = kind.type;
-  if (kind.gpus == 0) cluster.slurm.gpu_request = GpuRequest::none;
+  cluster.remote.partition = partition.name;
+  if (partition.kinds.size() > 1) cluster.remote.gpu_type = kind.type;
+  if (kind.gpus == 0) cluster.remote.gpu_request = GpuRequest::none;
   return cluster;
 }
 
@@ -80,13 +80,13 @@ std::vector<Cluster> parse_partitions(std::string_view text) {
   while (!text.empty()) add_row(take_until(text, '\n'), partitions);
   std::vector<Cluster> clusters;
   std::ranges::transform(partitions, std::back_inserter(clusters), cluster_of);
-  const auto lacks_gpus = [](const Cluster& cluster) { return cluster.slurm.gpu_request == GpuRequest::none; };
+  const auto lacks_gpus = [](const Cluster& cluster) { return cluster.remote.gpu_request == GpuRequest::none; };
   if (!std::ranges::all_of(clusters, lacks_gpus)) std::erase_if(clusters, lacks_gpus);
   if (!clusters.empty() && std::ranges::none_of(clusters, &Cluster::is_default)) clusters.front().is_default = true;
   return clusters;
 }
 
-std::vector<Cluster> slurm_partitions() {
+std::vector<Cluster> SlurmExecutor::find_clusters() const {
   const platform::Captured listed = run_slurm({"sinfo", "--noheader", std::string("--format=") + kPartitionFormat});
   return listed.ok() ? parse_partitions(listed.output) : std::vector<Cluster>();
 }

@@ -14,7 +14,4 @@ constexpr const char* kPartitionFormat = "%P|%a|%D|%G";
 // kinds of node, it takes the kind with the most GPUs in all.
 std::vector<Cluster> parse_partitions(std::string_view text);
 
-// Empty where there is no Slurm, or it does not answer.
-std::vector<Cluster> slurm_partitions();
-
 }  // namespace meshci::executors

@@ -5,6 +5,7 @@
 
 #include "common/platform/process.h"
 #include "scheduler/executors/executor.h"
+#include "scheduler/executors/slurm_text.h"
 
 namespace meshci::executors {
 
@@ -12,10 +13,7 @@ namespace meshci::executors {
 // hands its whole environment to the job, and SBATCH_* or SQUEUE_* variables would change what the commands do.
 platform::Captured run_slurm(const std::vector<std::string>& argv, const Variables& variables = {});
 
-// Those that the executor needs and that are not on PATH.
-std::vector<std::string> missing_slurm_commands();
-
-// One batch job an attempt, on the Slurm that this machine's commands talk to.
+// Runs each attempt as one batch job, on the Slurm that this machine's commands talk to.
 class SlurmExecutor final : public Executor {
  public:
   using Run = std::function<platform::Captured(const std::vector<std::string>&, const Variables&)>;
@@ -28,10 +26,16 @@ class SlurmExecutor final : public Executor {
   void withdraw(const Allocation& allocation) override;
   bool kill(const Allocation& allocation) override;
 
+  JobEnding ending_of(std::string_view state) const override { return ending_in(state); }
+  LineMeaning meaning_of(std::string_view line) const override { return meaning_in(line); }
+  std::vector<std::string> missing_commands() const override;
+  Checkup check(const Order& order, int nodes) const override;
+  std::vector<Cluster> find_clusters() const override;
+
  private:
   Receipt sbatch(const Allocation& allocation, const Order& order);
   void cancel(const Allocation& allocation);
-  void recall_forgotten(const std::vector<Allocation>& allocations, std::vector<ExecutorStatus>& sightings);
+  void recall_forgotten(const std::vector<Allocation>& allocations, std::vector<ExecutorStatus>& statuses);
 
   Run run_;
   // A controller that is away costs each call ten seconds, so after one such call the rest wait for the next poll.

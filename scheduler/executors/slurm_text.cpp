@@ -6,7 +6,6 @@
 #include <fmt/core.h>
 
 #include "common/core/cluster.h"
-#include "common/core/slurm_states.h"
 #include "common/core/text.h"
 #include "scheduler/executors/batch_job.h"
 
@@ -122,7 +121,29 @@ Presence presence_in(std::string_view state) {
     return Presence::pending;
   }
   if (is_one_of({"COMPLETING", "STAGE_OUT"})) return Presence::ending;
-  return is_final_slurm_state(state) ? Presence::ended : Presence::running;
+  return ending_in(state).reason == EndReason::unknown ? Presence::running : Presence::ended;
+}
+
+JobEnding ending_in(std::string_view state) {
+  struct FinalState {
+    std::string_view name;
+    EndReason reason;
+    const char* summary;
+  };
+  static constexpr FinalState kFinalStates[] = {
+      {"COMPLETED", EndReason::completed, ""},
+      {"FAILED", EndReason::failed, ""},
+      {"CANCELLED", EndReason::cancelled, "the job was cancelled in Slurm"},
+      {"PREEMPTED", EndReason::preempted, "Slurm preempted the job"},
+      {"TIMEOUT", EndReason::time_limit, "Slurm ended the job at its time limit"},
+      {"DEADLINE", EndReason::deadline, "Slurm ended the job at its deadline"},
+      {"OUT_OF_MEMORY", EndReason::out_of_memory, "Slurm killed a process for lack of host memory"},
+      {"NODE_FAIL", EndReason::node_failure, "Slurm lost a node of the job"},
+      {"BOOT_FAIL", EndReason::node_failure, "a node of the job did not boot"},
+  };
+  const auto* found = std::ranges::find(kFinalStates, state, &FinalState::name);
+  if (found == std::end(kFinalStates)) return {};
+  return {found->reason, found->summary, fmt::format("Slurm's state: {}", state)};
 }
 
 bool is_hopeless(std::string_view reason, bool has_several_partitions) {
@@ -136,6 +157,10 @@ bool is_hopeless(std::string_view reason, bool has_several_partitions) {
                  {"PartitionNodeLimit", "PartitionTimeLimit", "PartitionConfig", "BadConstraints", "InvalidAccount",
                   "InvalidQOS", "AccountNotAllowed", "QOSNotAllowed", "MaxMemPerLimit", "DependencyNeverSatisfied",
                   "ReservationDeleted", "JobHoldMaxRequeue", "requeued held", "not permitted to use this partition"});
+}
+
+bool lacks_nodes(std::string_view reason) {
+  return reason.starts_with("ReqNodeNotAvail") || reason.starts_with("Nodes required for job are DOWN");
 }
 
 std::vector<std::string> expand_hosts(std::string_view list) {
@@ -193,6 +218,15 @@ BatchOutput parse_batch_output(std::string_view text) {
   }
   output.state = announced.empty() ? by_exit : announced;
   return output;
+}
+
+LineMeaning meaning_in(std::string_view line) {
+  if (line.starts_with(kAgentsStart) || line.starts_with(kAgentsEnded) || line.starts_with("Try \"srun --help") ||
+      has_any(line, {": Exited with exit code"})) {
+    return LineMeaning::routine;
+  }
+  if (line.starts_with("srun: error:") && is_passing_complaint(line)) return LineMeaning::outage;
+  return has_any(line, {"couldn't chdir"}) ? LineMeaning::missing_folder : LineMeaning::other;
 }
 
 }  // namespace meshci::executors

@@ -10,7 +10,7 @@
 #include <string_view>
 #include <vector>
 
-#include "common/core/executor_status.h"
+#include "scheduler/executors/executor.h"
 
 namespace meshci::executors {
 
@@ -33,8 +33,14 @@ std::vector<JobRow> parse_rows(std::string_view text);
 // A state that is not known here counts as running, so that a newer Slurm never makes a job look gone.
 Presence presence_in(std::string_view state);
 
+// The reason is unknown for a state in which a job has not ended for good.
+JobEnding ending_in(std::string_view state);
+
 // Whether a job that is pending for this reason will be so until someone changes it or a limit.
 bool is_hopeless(std::string_view reason, bool has_several_partitions);
+
+// Whether a job that is pending for this reason waits for nodes that are out of service.
+bool lacks_nodes(std::string_view reason);
 
 // "a[01-02,7],b" gives a01, a02, a7 and b.
 std::vector<std::string> expand_hosts(std::string_view list);
@@ -54,5 +60,8 @@ struct BatchOutput {
   std::string state;          // How the job ended, if that shows.
 };
 BatchOutput parse_batch_output(std::string_view text);
+
+// For one line of that output.
+LineMeaning meaning_in(std::string_view line);
 
 }  // namespace meshci::executors

@@ -11,57 +11,63 @@
 namespace meshci::policy {
 namespace {
 
-NextAction local_action(const Attempt& attempt, const ExecutorStatus& sighting, bool agents_finished) {
+// Without a queue, the agents start as the attempt is submitted.
+NextAction action_without_queue(const Attempt& attempt, const ExecutorStatus& status, bool agents_finished) {
   if (attempt.status == AttemptStatus::submitting) return NextAction::submit;
-  if (sighting.presence == Presence::unknown && attempt.killed) return NextAction::kill;
-  if (sighting.presence != Presence::ended) return NextAction::wait;
+  if (status.presence == Presence::unknown && attempt.killed) return NextAction::kill;
+  if (status.presence != Presence::ended) return NextAction::wait;
   return agents_finished ? NextAction::conclude : NextAction::kill;  // An agent that was killed leaves its ranks.
 }
 
-class SlurmFollower {
+class QueueFollower {
  public:
-  SlurmFollower(const Pipeline& pipeline, const Job& job, const ExecutorStatus& sighting, Time now)
+  QueueFollower(const Pipeline& pipeline, const Job& job, const ExecutorStatus& status, Time now)
       : pipeline_(pipeline),
         job_(job),
-        settings_(pipeline.cluster_of(job).slurm),
-        sighting_(sighting),
+        engine_(pipeline.cluster_of(job).engine()),
+        settings_(pipeline.cluster_of(job).remote),
+        status_(status),
         now_(now),
         attempt_(*job.last_attempt()) {}
 
   Followed follow(bool agents_finished) {
     if (is(Presence::withdrawn)) return {attempt_, NextAction::conclude};
-    learn();
+    record_status();
     const NextAction action = attempt_.started_at ? after_start(agents_finished) : before_start();
     return {attempt_, action};
   }
 
  private:
-  bool is(Presence presence) const { return sighting_.presence == presence; }
+  bool is(Presence presence) const { return status_.presence == presence; }
 
-  // If Slurm says that all went well and the files do not, they may only be late, as they can be on NFS.
-  bool has_surely_ended() const { return is(Presence::ended) && attempt_.slurm.state != "COMPLETED"; }
+  // If the engine says that all went well and the files do not, they may only be late, as they can be on NFS.
+  bool has_surely_ended() const { return is(Presence::ended) && status_.end_reason != EndReason::completed; }
 
-  void learn() {
-    SlurmJob& slurm = attempt_.slurm;
-    if (sighting_.job_id) slurm.id = sighting_.job_id;
-    if (!sighting_.state.empty() && !(attempt_.killed && sighting_.state == "CANCELLED")) slurm.state = sighting_.state;
-    if (!sighting_.hosts.empty()) attempt_.placement.hosts = sighting_.hosts;
-    if (!sighting_.driver_version.empty()) {
-      slurm.driver_version = sighting_.driver_version;
+  void record_status() {
+    EngineJob& known = attempt_.engine_job;
+    if (status_.job_id) known.id = status_.job_id;
+    const bool is_own_cancel = attempt_.killed && status_.end_reason == EndReason::cancelled;
+    if (!status_.state.empty() && !is_own_cancel) known.state = status_.state;
+    if (!status_.hosts.empty()) attempt_.placement.hosts = status_.hosts;
+    if (!status_.driver_version.empty()) {
+      known.driver_version = status_.driver_version;
       if (settings_.gpu_request != GpuRequest::none) attempt_.placement.gpu_use = GpuUse::own;
     }
-    if (slurm.id || !sighting_.reason.empty()) slurm.reason = sighting_.reason;
-    if (attempt_.status == AttemptStatus::submitting && slurm.id) advance(AttemptStatus::queued);
-    if (!attempt_.started_at && sighting_.claimed_at) {
-      attempt_.started_at = std::max(attempt_.created_at, std::min(*sighting_.claimed_at, now_));
+    if (known.id || !status_.reason.empty()) {
+      known.reason = status_.reason;
+      known.lacks_nodes = status_.lacks_nodes;
+    }
+    if (attempt_.status == AttemptStatus::submitting && known.id) advance(AttemptStatus::queued);
+    if (!attempt_.started_at && status_.claimed_at) {
+      attempt_.started_at = std::max(attempt_.created_at, std::min(*status_.claimed_at, now_));
       advance(AttemptStatus::running);
     }
   }
 
-  // Whatever sbatch said, the job is there.
+  // Whatever the submission answered, the job is there.
   void advance(AttemptStatus status) {
     attempt_.status = status;
-    attempt_.slurm.refusal.clear();
+    attempt_.engine_job.refusal.clear();
     attempt_.doubted_since.reset();
   }
 
@@ -72,7 +78,7 @@ class SlurmFollower {
   }
 
   NextAction refuse(std::string why) {
-    attempt_.slurm.refusal = std::move(why);
+    attempt_.engine_job.refusal = std::move(why);
     return NextAction::withdraw;
   }
 
@@ -82,25 +88,26 @@ class SlurmFollower {
   }
 
   NextAction before_start() {
-    const std::string& reason = attempt_.slurm.reason;
+    const std::string& reason = attempt_.engine_job.reason;
     if (has_surely_ended()) return NextAction::kill;
-    if (pipeline_.cancel_requested_at || !attempt_.slurm.refusal.empty() || is_held()) return NextAction::withdraw;
+    if (pipeline_.cancel_requested_at || !attempt_.engine_job.refusal.empty() || is_held()) return NextAction::withdraw;
     const std::string waited = to_short_text(settings_.max_queue_time);
     if (attempt_.status == AttemptStatus::submitting) {
       if (outlasts(!reason.empty(), settings_.max_queue_time)) {
-        return refuse(fmt::format("Slurm did not take it within {}: {}", waited, reason));
+        return refuse(fmt::format("{} did not take it within {}: {}", engine_.title, waited, reason));
       }
       return is(Presence::absent) ? NextAction::submit : NextAction::wait;
     }
-    const bool is_cornered = is(Presence::pending) && lacks_nodes_for_avoiding(attempt_);
-    if (outlasts(
-            is(Presence::absent) || is(Presence::ending) || is(Presence::ended) || sighting_.is_hopeless || is_cornered,
-            settings_.grace)) {
-      if (is_cornered) return NextAction::withdraw;
-      return sighting_.is_hopeless ? refuse("Slurm can never start it: " + reason) : NextAction::kill;
+    const bool avoids_too_many = is(Presence::pending) && lacks_nodes_for_avoiding(attempt_);
+    if (outlasts(is(Presence::absent) || is(Presence::ending) || is(Presence::ended) || status_.is_hopeless ||
+                     avoids_too_many,
+                 settings_.grace)) {
+      if (avoids_too_many) return NextAction::withdraw;
+      return status_.is_hopeless ? refuse(fmt::format("{} can never start it: {}", engine_.title, reason))
+                                 : NextAction::kill;
     }
     if ((is(Presence::pending) || is(Presence::unknown)) && now_ > attempt_.created_at + settings_.max_queue_time) {
-      return refuse(fmt::format("it had not started after {} in Slurm's queue: {}", waited, reason));
+      return refuse(fmt::format("it had not started after {} in {}'s queue: {}", waited, engine_.title, reason));
     }
     return NextAction::wait;
   }
@@ -108,7 +115,7 @@ class SlurmFollower {
   NextAction after_start(bool agents_finished) {
     const auto cancelled_at = pipeline_.cancel_requested_at;
     if (agents_finished) {
-      // Slurm's verdict is worth a short wait: it alone knows of a preemption.
+      // The engine's reason for the end is worth a short wait, since only the engine knows of a preemption.
       if (is(Presence::ended) || is(Presence::absent)) return NextAction::conclude;
       return cancelled_at || outlasts(true, settings_.grace) ? NextAction::kill : NextAction::wait;
     }
@@ -120,18 +127,20 @@ class SlurmFollower {
 
   const Pipeline& pipeline_;
   const Job& job_;
-  const SlurmSettings& settings_;
-  const ExecutorStatus& sighting_;
+  const Engine& engine_;
+  const RemoteSettings& settings_;
+  const ExecutorStatus& status_;
   Time now_;
   Attempt attempt_;
 };
 
 }  // namespace
 
-Followed follow(const Pipeline& pipeline, const Job& job, const ExecutorStatus& sighting, bool agents_finished,
+Followed follow(const Pipeline& pipeline, const Job& job, const ExecutorStatus& status, bool agents_finished,
                 Time now) {
-  if (pipeline.cluster_of(job).is_slurm()) return SlurmFollower(pipeline, job, sighting, now).follow(agents_finished);
-  return {*job.last_attempt(), local_action(*job.last_attempt(), sighting, agents_finished)};
+  if (pipeline.cluster_of(job).engine().has_queue)
+    return QueueFollower(pipeline, job, status, now).follow(agents_finished);
+  return {*job.last_attempt(), action_without_queue(*job.last_attempt(), status, agents_finished)};
 }
 
 }  // namespace meshci::policy

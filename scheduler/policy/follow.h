@@ -20,8 +20,7 @@ struct Followed {
   NextAction action = NextAction::wait;
 };
 
-// `agents_finished` is whether every node has written its last event, by spools that were read after the sighting.
-Followed follow(const Pipeline& pipeline, const Job& job, const ExecutorStatus& sighting, bool agents_finished,
-                Time now);
+// `agents_finished` is whether every node has written its last event, by spools that were read after the poll.
+Followed follow(const Pipeline& pipeline, const Job& job, const ExecutorStatus& status, bool agents_finished, Time now);
 
 }  // namespace meshci::policy

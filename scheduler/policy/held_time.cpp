@@ -10,16 +10,17 @@ namespace meshci::policy {
 Time end_of_attempt(const Cluster& cluster, const Job& job, const std::vector<Event>& events,
                     std::optional<Time> claimed_at, Time now) {
   const Time started_at = job.last_attempt()->started_at.value_or(job.last_attempt()->created_at);
-  // By machine, of which a local cluster has one. Events come in order of time.
+  const bool is_remote = cluster.engine().is_remote;
+  // The time of the first event on each machine, of which a local cluster has one. Events come in order of time.
   std::map<int, Time> first;
   Time::duration ran{0};
   for (const Event& event : events) {
-    const Time began = first.try_emplace(cluster.is_slurm() ? event.node : 0, event.time).first->second;
+    const Time began = first.try_emplace(is_remote ? event.node : 0, event.time).first->second;
     ran = std::max(ran, event.time - began);
   }
   // A set-up that cannot have been so long, or so short, was timed by two clocks.
   Time::duration set_up = first.contains(0) ? first.at(0) - claimed_at.value_or(started_at) : Time::duration(0);
-  const auto longest = cluster.is_slurm() ? cluster.slurm.time_margin + job.plan.time_limit : kAgentPatience;
+  const auto longest = is_remote ? cluster.remote.time_margin + job.plan.time_limit : kAgentPatience;
   if (set_up < Time::duration(0) || set_up > longest) set_up = {};
   return std::max(started_at + ran, std::min(started_at + set_up + ran, now));
 }

@@ -85,9 +85,7 @@ std::vector<std::string> hosts_to_avoid(const Cluster& cluster, const Job& job,
 }
 
 bool lacks_nodes_for_avoiding(const Attempt& attempt) {
-  const std::string& reason = attempt.slurm.reason;
-  return !attempt.placement.avoided_hosts.empty() && !attempt.started_at &&
-         (reason.starts_with("ReqNodeNotAvail") || reason.starts_with("Nodes required for job are DOWN"));
+  return !attempt.placement.avoided_hosts.empty() && !attempt.started_at && attempt.engine_job.lacks_nodes;
 }
 
 }  // namespace meshci::policy

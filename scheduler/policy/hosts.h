@@ -17,7 +17,7 @@ std::vector<Exclusion> exclusions_of(const std::string& project, const Cluster& 
 // The suspects of the job's own failures, latest first, and then the excluded hosts: as many as the cluster can spare.
 std::vector<std::string> hosts_to_avoid(const Cluster& cluster, const Job& job, const std::vector<Exclusion>& excluded);
 
-// Whether Slurm keeps it waiting for nodes that are out of service, while it keeps away from others. It is then
+// Whether the attempt waits in a queue for nodes that are out of service, while it avoids others. It is then
 // withdrawn, and its job's later attempts avoid none.
 bool lacks_nodes_for_avoiding(const Attempt& attempt);
 

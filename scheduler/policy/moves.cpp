@@ -23,9 +23,10 @@ std::optional<StopReason> overdue(const Pipeline& pipeline, const Job& job, cons
   const auto cancelled_at = pipeline.cancel_requested_at;
   const auto started_at = job.last_attempt()->started_at;
   if (cancelled_at && now.wall > *cancelled_at + kAgentPatience) return StopReason::cancelled;
-  // Under Slurm the agents' clocks start only after the set-up lines and the container.
+  // On a remote engine the agents' clocks start only after the set-up lines and the container.
   const Cluster& cluster = pipeline.cluster_of(job);
-  const auto patience = kAgentPatience + (cluster.is_slurm() ? cluster.slurm.time_margin : std::chrono::seconds(0));
+  const auto patience =
+      kAgentPatience + (cluster.engine().is_remote ? cluster.remote.time_margin : std::chrono::seconds(0));
   const Time by_attempt = job.last_attempt()->time_at(now);
   if (started_at && by_attempt > *started_at + job.plan.time_limit + patience) return StopReason::time_limit;
   return std::nullopt;

@@ -4,14 +4,17 @@
 #include <csignal>
 #include <numeric>
 
-#include "common/core/slurm_states.h"
-
 namespace meshci::policy {
 namespace {
 
 bool is_trouble(const Event& event) {
   if (const auto* exited = std::get_if<ProcessExited>(&event.fact)) return !exited->status.ok();
   return event.kind() == EventKind::stopping || event.kind() == EventKind::agent_failed;
+}
+
+// Whether the engine, or someone through it, ended a job that was still at work.
+bool is_cut_short(EndReason reason) {
+  return reason == EndReason::cancelled || reason == EndReason::preempted || reason == EndReason::time_limit;
 }
 
 }  // namespace
@@ -42,20 +45,12 @@ AttemptStatus outcome_of(const std::vector<Event>& events, int nodes, const std:
   return first != nullptr || wrong_numbers ? AttemptStatus::failed : AttemptStatus::passed;
 }
 
-std::string slurm_verdict(const Attempt& attempt) {
-  return is_final_slurm_state(attempt.slurm.state) ? attempt.slurm.state : "";
+AttemptStatus outcome_under(EndReason reason, AttemptStatus by_agents) {
+  return is_cut_short(reason) && by_agents != AttemptStatus::cancelled ? AttemptStatus::failed : by_agents;
 }
 
-bool is_cut_short(const std::string& verdict) {
-  return verdict == "CANCELLED" || verdict == "PREEMPTED" || verdict == "TIMEOUT";
-}
-
-AttemptStatus outcome_under(const std::string& verdict, AttemptStatus by_agents) {
-  return is_cut_short(verdict) && by_agents != AttemptStatus::cancelled ? AttemptStatus::failed : by_agents;
-}
-
-void excuse_signalled_exits(const std::string& verdict, std::vector<Event>& events) {
-  if (!is_cut_short(verdict) && verdict != "NODE_FAIL") return;
+void excuse_signalled_exits(EndReason reason, std::vector<Event>& events) {
+  if (!is_cut_short(reason) && reason != EndReason::node_failure) return;
   constexpr int kByShell = 128;
   for (Event& event : events) {
     auto* exited = std::get_if<ProcessExited>(&event.fact);

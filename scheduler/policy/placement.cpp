@@ -25,7 +25,7 @@ std::optional<Placement> Occupancy::place(const std::string& project, const Clus
   if (in_flight.nodes + job.nodes > cluster.max_nodes.value_or(cluster.nodes)) return std::nullopt;
 
   Placement placement{.avoided_hosts = std::move(avoided)};
-  if (!cluster.is_slurm()) {
+  if (!cluster.engine().is_remote) {
     for (int number = 1; number <= cluster.nodes && std::ssize(placement.hosts) < job.nodes; ++number) {
       std::string host = fmt::format("node{:02}", number);
       if (in_flight.hosts.contains(host) || std::ranges::count(placement.avoided_hosts, host) > 0) continue;

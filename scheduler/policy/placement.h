@@ -18,8 +18,8 @@ class Occupancy {
   // A cluster belongs to its project: two projects may each have a `local`.
   void hold(const std::string& project, const Cluster& cluster, int nodes, const Placement& placement);
 
-  // Takes the first free nodes and the least used GPUs, or nothing if too few are free or a cap is reached. On Slurm it
-  // only counts, and Slurm chooses.
+  // Takes the first free nodes and the least used GPUs, or nothing if too few are free or a cap is reached. For a
+  // remote engine, which chooses the hosts itself, it only counts.
   std::optional<Placement> place(const std::string& project, const Cluster& cluster, const PlannedJob& job,
                                  std::vector<std::string> avoided);
 

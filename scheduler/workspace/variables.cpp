@@ -46,8 +46,8 @@ bool would_mislead(const std::string& name, const Cluster& cluster) {
   const auto& confinement = cluster.confinement;
   if (confinement && confinement->isolation == Isolation::sandbox && !confinement->has_network)
     return name.ends_with("_SOCKET_IFNAME");
-  if (!cluster.is_slurm()) return false;
-  return name == "CUDA_VISIBLE_DEVICES" || (cluster.slurm.container && std::ranges::count(kNotInContainers, name) > 0);
+  if (!cluster.engine().is_remote) return false;
+  return name == "CUDA_VISIBLE_DEVICES" || (cluster.remote.container && std::ranges::count(kNotInContainers, name) > 0);
 }
 
 }  // namespace

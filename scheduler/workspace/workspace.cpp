@@ -28,7 +28,7 @@ struct Workspace {
   platform::Path attempts() const { return path / "attempts"; }
   AttemptDir dir_of(const Attempt& attempt) const { return {attempts() / attempt.key}; }
   platform::Path programs(const Cluster& cluster) const {
-    return cluster.slurm.programs.empty() ? path / "bin" : platform::Path(cluster.slurm.programs);
+    return cluster.remote.programs.empty() ? path / "bin" : platform::Path(cluster.remote.programs);
   }
   platform::Path variables() const { return path / "variables.json"; }
   platform::Path origin() const { return path / "origin.json"; }
@@ -68,15 +68,15 @@ void add_to_path(const platform::Path& programs, Variables& variables) {
   }
 }
 
-// Under Slurm what is inherited goes through sbatch, so that set-up lines and containers can change it.
+// A remote engine passes on the inherited variables itself, so that set-up lines and containers can change it.
 Variables job_variables(const Workspace& workspace, const Pipeline& pipeline, const Job& job, const Work& work,
                         const platform::Path& programs) {
   const Cluster& cluster = pipeline.cluster_of(job);
-  Variables variables = cluster.is_slurm() ? Variables() : saved_variables(workspace, cluster);
+  Variables variables = cluster.engine().is_remote ? Variables() : saved_variables(workspace, cluster);
   variables["PYTHONUNBUFFERED"] = "1";  // Or steps would arrive late, and a killed rank's last lines never.
   variables["MESHCI_PROBE_BACKEND"] = cluster.probe_backend;
   for (const auto& [name, value] : work.variables) variables[name] = value;
-  if (!cluster.is_slurm()) add_to_path(programs, variables);
+  if (!cluster.engine().is_remote) add_to_path(programs, variables);
 
   const Attempt& attempt = *job.last_attempt();
   variables["MESHCI_PIPELINE"] = std::to_string(pipeline.id);
@@ -126,7 +126,7 @@ Result<std::vector<std::string>> create_workspaces(const store::StateDir& state,
       }
       save_variables(workspace, cluster);
       if (!secrets.empty()) platform::replace_file(workspace.secrets(), encode(secrets));
-      if (cluster.is_slurm() && cluster.slurm.programs.empty()) copy_programs(workspace.programs(cluster));
+      if (cluster.engine().is_remote && cluster.remote.programs.empty()) copy_programs(workspace.programs(cluster));
     }
     return left_out;
   } catch (const fs::filesystem_error& error) {
@@ -194,8 +194,8 @@ executors::Allocation allocation_of(const store::StateDir& state, const Pipeline
           .dir = attempt_dir(state, pipeline, job),
           .nodes = job.plan.nodes,
           .job = job.plan.name,
-          .slurm_job_id = attempt.slurm.id,
-          .has_several_partitions = pipeline.cluster_of(job).slurm.partition.find(',') != std::string::npos};
+          .job_id = attempt.engine_job.id,
+          .partition = pipeline.cluster_of(job).remote.partition};
 }
 
 executors::Order order_of(const store::StateDir& state, const Pipeline& pipeline, const Job& job) {
@@ -252,14 +252,13 @@ void write_launch(const store::StateDir& state, const Pipeline& pipeline, const 
   for (const auto& [name, text] : work.templated_variables) {
     launch.variables.try_emplace(name, recipes::fill_template(text, for_templates, pipeline.created_at));
   }
-  if (cluster.is_slurm()) {
-    launch.cluster_programs = workspace.programs(cluster);
-    launch.variables.erase("SLURM_JOB_ID");  // The stand-in that Automodel's scripts get elsewhere.
-  }
+  if (cluster.engine().is_remote) launch.cluster_programs = workspace.programs(cluster);
+  // A format may give its scripts a stand-in for this variable, which must not hide the engine's own value.
+  launch.variables.erase(std::string(cluster.engine().job_id_variable));
 
   fs::create_directories(dir.path);
-  // On Slurm the batch job does this, once it has its nodes.
-  if (!cluster.is_slurm()) executors::make_own_tree(order_of(state, pipeline, job));
+  // On a remote engine the batch job does this, once it has its nodes.
+  if (!cluster.engine().is_remote) executors::make_own_tree(order_of(state, pipeline, job));
   platform::replace_file(dir.config(),
                          recipes::fill_config(work.config, work.templated_keys, for_templates, pipeline.created_at));
   for (const PhaseConfig& phase : work.later_configs) {

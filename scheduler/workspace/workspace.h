@@ -5,7 +5,7 @@
 //   <pipeline key>/checkout/        the snapshot of the tree, of which each attempt gets a copy
 //                  attempts/<key>/  an attempt's files while it lasts: see AttemptDir
 //                  jobs/, output/   what is kept of it: see job_folders.h
-//                  bin/             for Slurm, a copy of ci-agent and meshci-probe
+//                  bin/             for a remote engine, a copy of ci-agent and meshci-probe
 //                  origin.json      see Origin
 //                  variables.json   the caller's environment, which may hold tokens and so is not in the database
 //                  secrets.json     those of the service's that this pipeline may have

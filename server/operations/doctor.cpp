@@ -6,11 +6,10 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "common/platform/process.h"
 #include "common/platform/random.h"
 #include "scheduler/driver/conclude.h"
-#include "scheduler/executors/batch_job.h"
-#include "scheduler/executors/slurm.h"
-#include "scheduler/executors/slurm_text.h"
+#include "scheduler/executors/executor.h"
 #include "scheduler/workspace/variables.h"
 
 namespace meshci::operations {
@@ -27,39 +26,6 @@ named=$(echo "${CUDA_VISIBLE_DEVICES-all}" | tr , '\n' | grep -c .)
 echo "usable GPUs: $listed")sh";
 
 int trial_nodes(const Cluster& cluster) { return std::min({2, cluster.nodes, cluster.max_nodes.value_or(2)}); }
-
-Check check_commands(const Cluster& cluster) {
-  if (const auto missing = executors::missing_slurm_commands(); !missing.empty()) {
-    return {cluster.name, "commands", failed, fmt::format("not on PATH: {}", fmt::join(missing, ", ")),
-            "run meshci on a login node, or load Slurm's module first"};
-  }
-  const platform::Captured version = executors::run_slurm({"sbatch", "--version"});
-  const std::string said = executors::complaint_in(version.ok() ? version.output : version.errors);
-  if (!version.ok()) return {cluster.name, "commands", failed, said, "make `sbatch --version` work in this shell"};
-  constexpr int kOldest = 22;
-  const std::size_t digit = said.find_first_of("0123456789");
-  if (digit != std::string::npos && std::strtol(&said[digit], nullptr, 10) < kOldest) {
-    return {cluster.name, "commands", warning, said, "meshci is written for Slurm 22.05 and later"};
-  }
-  return {cluster.name, "commands", passed, said};
-}
-
-// Asks for what the trial will, so that a wrong name is told at once.
-Check check_request(const Cluster& cluster) {
-  std::vector<std::string> argv = {"sbatch", "--test-only", "--wrap=true"};
-  const executors::Order order{.cluster = cluster, .gpus_per_node = cluster.gpus_per_node, .time_limit = kTrialTime};
-  const std::vector<std::string> options = executors::resource_options(trial_nodes(cluster), order);
-  argv.insert(argv.end(), options.begin(), options.end());
-  const platform::Captured tried =
-      executors::run_slurm(argv, workspace::inherited_variables(platform::own_variables(), cluster));
-  if (tried.ok()) return {cluster.name, "request", passed, fmt::format("Slurm takes {}", fmt::join(options, " "))};
-  const bool is_away = !tried.status || executors::is_passing_complaint(tried.errors);
-  return {cluster.name, "request", failed,
-          fmt::format("sbatch {}: {}", fmt::join(options, " "), executors::complaint_in(tried.errors)),
-          is_away
-              ? "try again once `scontrol ping` answers"
-              : "compare the cluster's partition, account, qos, constraint and GPUs with `sinfo -o '%P %D %G %f %l'`"};
-}
 
 Check check_writable(const Cluster& cluster, const store::StateDir& state) {
   const platform::Path folder = cluster.work_dir.empty() ? state.default_work_dir() : platform::Path(cluster.work_dir);
@@ -93,7 +59,7 @@ class Trial {
   // Each needs the one before it.
   Checkup checks() const {
     Checkup checks;
-    if (cluster_.is_slurm()) checks = {allocation(), shared_dir()};
+    if (cluster_.engine().is_remote) checks = {allocation(), shared_dir()};
     checks.push_back(agent());
     const auto first_failure = std::ranges::find(checks, failed, &Check::status);
     const auto kept = first_failure == checks.end() ? checks.size() + 2 : first_failure - checks.begin() + 1;
@@ -120,15 +86,15 @@ class Trial {
   Check allocation() const {
     if (hosts().empty()) return failure("allocation", listing_, "if the cluster is only busy, give --wait longer; ");
     return {cluster_.name, "allocation", passed,
-            fmt::format("Slurm job {} got {}", attempt().slurm.id.value_or(0), hosts())};
+            fmt::format("{} job {} got {}", cluster_.engine().title, attempt().engine_job.id.value_or(0), hosts())};
   }
 
   // The first node has seen the folder if it made the claim, and another if it found the agent there.
   Check shared_dir() const {
     bool is_missed = !attempt().started_at;
     for_each_line([&](const logs::Line& line) {
-      const std::string_view text = line.text;
-      is_missed = is_missed || (text.find("couldn't chdir") != std::string_view::npos && !cluster_.slurm.container);
+      const auto meaning = executors::executor_for(cluster_).meaning_of(line.text);
+      is_missed = is_missed || (meaning == executors::LineMeaning::missing_folder && !cluster_.remote.container);
     });
     if (!is_missed) return {cluster_.name, "shared work_dir", passed, "it is seen from " + hosts()};
     return {cluster_.name, "shared work_dir", failed,
@@ -152,7 +118,7 @@ class Trial {
       const long count = std::strtol(std::string(line.text.substr(kLabel.size())).c_str(), nullptr, 10);
       fewest = std::min(count, fewest.value_or(count));
     });
-    const std::string version = attempt().slurm.driver_version;
+    const std::string version = attempt().engine_job.driver_version;
     const std::string message = fmt::format("a node offers {} of {}{}", fewest.value_or(0), cluster_.gpus_per_node,
                                             version.empty() ? "" : ", with driver " + version);
     if (fewest >= cluster_.gpus_per_node) return {cluster_.name, "gpus", passed, message};
@@ -186,18 +152,18 @@ class Trial {
 }  // namespace
 
 Checkup check_from_here(const Cluster& cluster, const store::StateDir& state) {
-  Checkup checks;
-  if (cluster.is_slurm()) {
-    checks.push_back(check_commands(cluster));
-    if (checks.back().status != failed) checks.push_back(check_request(cluster));
-  }
+  const executors::Order order{.cluster = cluster,
+                               .gpus_per_node = cluster.gpus_per_node,
+                               .time_limit = kTrialTime,
+                               .variables = workspace::inherited_variables(platform::own_variables(), cluster)};
+  Checkup checks = executors::executor_for(cluster).check(order, trial_nodes(cluster));
   checks.push_back(check_writable(cluster, state));
   return checks;
 }
 
 Planned trial_on(recipes::Project project, const Cluster& cluster, std::chrono::seconds wait) {
   project.clusters = {cluster};
-  project.clusters[0].slurm.max_queue_time = wait;
+  project.clusters[0].remote.max_queue_time = wait;
   project.scopes.clear();
   Plan plan{.project = project.name,
             .scope = "doctor",

@@ -32,8 +32,8 @@ bool is_harmless(const std::string& option) {
 
 std::optional<Isolation> isolation_of(const Cluster& cluster, const PullRules& rules) {
   if (const auto chosen = rules.isolation.find(cluster.name); chosen != rules.isolation.end()) return chosen->second;
-  if (!cluster.is_slurm()) return Isolation::sandbox;
-  return cluster.slurm.container ? std::optional(Isolation::container) : std::nullopt;
+  if (!cluster.engine().is_remote) return Isolation::sandbox;
+  return cluster.remote.container ? std::optional(Isolation::container) : std::nullopt;
 }
 
 // Each is SOURCE:TARGET:FLAG. Later jobs read what is on a cluster's own mounts, so those are read-only.
@@ -65,8 +65,8 @@ std::optional<std::string> exposed_by(const std::string& mount, const Confinemen
   return std::nullopt;
 }
 
-void close_container(SlurmSettings& slurm, const Confinement& reach) {
-  Container& container = slurm.container.value();
+void close_container(RemoteSettings& remote, const Confinement& reach) {
+  Container& container = remote.container.value();
   container.mounts = wanted_mounts(container, reach);
   std::erase_if(container.mounts, [&](const std::string& mount) { return exposed_by(mount, reach).has_value(); });
   std::erase_if(container.args, std::not_fn(is_harmless));
@@ -89,14 +89,14 @@ std::vector<std::string> software_of(const recipes::Project& project, const Clus
 void confine(Cluster& cluster, Isolation isolation, const PullRules& rules, const recipes::Project& project) {
   Confinement& confinement = cluster.confinement.emplace(rules.reach);
   confinement.isolation = isolation;
-  confinement.has_network = confinement.has_network || cluster.is_slurm();  // Nodes meet over it.
+  confinement.has_network = confinement.has_network || cluster.engine().is_remote;  // Nodes meet over it.
   cluster.pass_env = rules.pass_env;
-  SlurmSettings& slurm = cluster.slurm;
-  if (rules.setup) slurm.setup = *rules.setup;
+  RemoteSettings& remote = cluster.remote;
+  if (rules.setup) remote.setup = *rules.setup;
   if (isolation == Isolation::none) return;
-  std::erase_if(slurm.srun_args,
+  std::erase_if(remote.srun_args,
                 [](const std::string& option) { return option.starts_with("--container") && !is_harmless(option); });
-  if (isolation == Isolation::container) return close_container(slurm, confinement);
+  if (isolation == Isolation::container) return close_container(remote, confinement);
   std::ranges::copy(software_of(project, cluster), std::back_inserter(confinement.readable));
 }
 
@@ -128,7 +128,7 @@ std::vector<InputError> obstacles_to_pulls(const PullRules& rules, const recipes
       rules.planning == Isolation::sandbox && (project.format == recipes::Format::torchtitan || project.python);
   for (const Cluster& cluster : project.clusters) {
     const auto isolation = isolation_of(cluster, rules);
-    needs_sandbox = needs_sandbox || (!cluster.is_slurm() && isolation == Isolation::sandbox);
+    needs_sandbox = needs_sandbox || (!cluster.engine().is_remote && isolation == Isolation::sandbox);
     if (isolation) continue;
     obstacles.push_back(
         {project.file, 0,
@@ -149,7 +149,7 @@ std::vector<InputError> mounts_left_out(const PullRules& rules, const recipes::P
   std::vector<InputError> warnings;
   for (const Cluster& cluster : project.clusters) {
     if (isolation_of(cluster, rules) != Isolation::container) continue;
-    for (const std::string& mount : wanted_mounts(cluster.slurm.container.value(), rules.reach)) {
+    for (const std::string& mount : wanted_mounts(cluster.remote.container.value(), rules.reach)) {
       const auto exposed = exposed_by(mount, rules.reach);
       if (!exposed) continue;
       warnings.push_back({project.file, 0,

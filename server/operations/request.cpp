@@ -14,7 +14,7 @@
 #include "common/platform/random.h"
 #include "common/platform/tree.h"
 #include "recipes/scope.h"
-#include "scheduler/executors/slurm.h"
+#include "scheduler/executors/executor.h"
 #include "scheduler/policy/moves.h"
 #include "scheduler/policy/planner.h"
 #include "scheduler/policy/rehearsal.h"
@@ -142,11 +142,15 @@ Result<void> check_runnable(const Request& request, const Planned& planned) {
 }
 
 Result<void> check_commands(const std::vector<Cluster>& clusters) {
-  const auto slurm = std::ranges::find_if(clusters, &Cluster::is_slurm);
-  const auto missing = slurm == clusters.end() ? std::vector<std::string>() : executors::missing_slurm_commands();
-  if (missing.empty()) return {};
-  return fail({.message = fmt::format("cluster {} uses Slurm, and {} is not on PATH", slurm->name, missing.front()),
-               .fix = "run meshci on a login node of that cluster, or choose one with `executor: local` by --cluster"});
+  for (const Cluster& cluster : clusters) {
+    const std::vector<std::string> missing = executors::executor_for(cluster).missing_commands();
+    if (missing.empty()) continue;
+    return fail(
+        {.message = fmt::format("cluster {} uses {}, and {} is not on PATH", cluster.name, cluster.engine().title,
+                                missing.front()),
+         .fix = "run meshci on a login node of that cluster, or choose one with `executor: local` by --cluster"});
+  }
+  return {};
 }
 
 Result<Prepared> prepare_pipeline(const Request& request, Planned planned, const store::StateDir& state, Time now) {
@@ -185,7 +189,7 @@ Result<Prepared> prepare_pipeline(const Request& request, Planned planned, const
          "if they need one, list it under `link:`; they can then write to it too"});
   }
   for (const Cluster& cluster : prepared.pipeline.clusters) {
-    if (!cluster.is_slurm() || !cluster.work_dir.empty()) continue;
+    if (!cluster.engine().is_remote || !cluster.work_dir.empty()) continue;
     prepared.warnings.push_back(
         {project.file, 0,
          fmt::format("cluster {} has no work_dir, so its nodes must see the state directory", cluster.name),

@@ -60,7 +60,7 @@ Policy policy_of(const Request& request, const recipes::Project& project);
 // Fails if there is nothing to run, or nowhere that this program can run it.
 Result<void> check_runnable(const Request& request, const Planned& planned);
 
-// Fails if one of them is Slurm's, and Slurm's commands are not here.
+// Fails if the commands of a cluster's engine are not on PATH.
 Result<void> check_commands(const std::vector<Cluster>& clusters);
 
 struct Prepared {

@@ -61,7 +61,7 @@ void diagnose_again(const store::Store& store, const Pipeline& pipeline, const t
       try {
         const triage::Rules used = rules != nullptr ? *rules : triage::rules_of(store.jobs.work_of(job.id));
         done.attempts.push_back({pipeline.id, job.plan.name, attempt.number, *attempt.diagnosis,
-                                 driver::rediagnose(store, job, attempt, used.book())});
+                                 driver::rediagnose(store, pipeline.cluster_of(job), job, attempt, used.book())});
         ids.push_back(attempt.id);
       } catch (const EnvironmentError& error) {
         done.warnings.push_back({.message = fmt::format("job {} of pipeline {} keeps its diagnosis: {}", job.plan.name,

@@ -129,7 +129,7 @@ std::string history_json(const std::vector<Series>& all, const std::map<std::int
 
 std::string environment_json(const Attempt& attempt, const Environment& environment) {
   Json json = Json::parse(encode(environment));
-  json["image"] = attempt.slurm.image.empty() ? Json() : Json(attempt.slurm.image);
+  json["image"] = attempt.engine_job.image.empty() ? Json() : Json(attempt.engine_job.image);
   json["hosts"] = attempt.placement.hosts;
   return document(json);
 }

@@ -107,7 +107,7 @@ std::string history_text(const std::vector<Series>& all, const std::map<std::int
 std::string environment_text(const Attempt& attempt, const Environment& environment, Style style) {
   Labelled lines(style);
   lines.add("hosts", some_of(attempt.placement.hosts));
-  if (!attempt.slurm.image.empty()) lines.add("image", attempt.slurm.image);
+  if (!attempt.engine_job.image.empty()) lines.add("image", attempt.engine_job.image);
   for (const auto& [name, version] : environment.versions) lines.add(name, version);
   std::vector<std::vector<Cell>> rows;
   rows.reserve(environment.packages.size());

@@ -201,7 +201,7 @@ std::string probes_table(const Pipeline& pipeline, Style style) {
 std::string gpu_note(const Pipeline& pipeline) {
   std::map<GpuUse, std::vector<std::string>> names;
   for (const Job& job : pipeline.jobs) {
-    if (pipeline.cluster_of(job).is_slurm()) continue;
+    if (pipeline.cluster_of(job).engine().is_remote) continue;
     if (const Attempt* attempt = job.last_attempt()) names[attempt->placement.gpu_use].push_back(job.plan.name);
   }
   if (names.contains(GpuUse::shared)) {

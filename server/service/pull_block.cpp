@@ -18,10 +18,10 @@ constexpr const char* kCredentialsAtHome[] = {
 void choose_isolation(recipes::Fields& fields, const std::string& key, const Cluster& cluster, Isolation isolation,
                       operations::PullRules& rules) {
   rules.isolation[cluster.name] = isolation;
-  if (isolation == Isolation::container && !cluster.slurm.container) {
+  if (isolation == Isolation::container && !cluster.remote.container) {
     fields.error(key, fmt::format("asks for a container, and cluster {} has none", cluster.name),
                  "give it a `container`, or choose `sandbox`");
-  } else if (isolation == Isolation::sandbox && cluster.slurm.container) {
+  } else if (isolation == Isolation::sandbox && cluster.remote.container) {
     fields.error(key, fmt::format("asks for a sandbox, and the jobs of cluster {} need its container", cluster.name),
                  "choose for each cluster, as in `isolation: {small: sandbox}`");
   }

@@ -25,7 +25,7 @@ regression::Surroundings surroundings_of(const store::Store& store, const JobAt&
   return {at.where,
           at.dirty,
           store.observations.environment_of(attempt.id),
-          attempt.slurm.image,
+          attempt.engine_job.image,
           std::move(settings),
           attempt.placement.hosts};
 }

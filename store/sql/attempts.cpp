@@ -55,7 +55,7 @@ std::int64_t Attempts::add(std::int64_t job_id, const Attempt& attempt) {
       "INSERT INTO attempts (job_id, number, key, status, placement, created_at, slurm, boot, uptime) "
       "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
       job_id, attempt.number, attempt.key, attempt.status, encode(attempt.placement), attempt.created_at,
-      encode(attempt.slurm), attempt.created_uptime.boot, attempt.created_uptime.length.count());
+      encode(attempt.engine_job), attempt.created_uptime.boot, attempt.created_uptime.length.count());
   database_.run("UPDATE jobs SET status = ? WHERE id = ?", JobStatus::running, job_id);
   transaction.commit();
   return id;
@@ -68,7 +68,7 @@ void Attempts::mark_started(std::int64_t attempt_id, Time now) {
 void Attempts::update(const Attempt& attempt) {
   database_.run(
       "UPDATE attempts SET status = ?, placement = ?, started_at = ?, slurm = ?, doubted_since = ? WHERE id = ?",
-      attempt.status, encode(attempt.placement), attempt.started_at, encode(attempt.slurm), attempt.doubted_since,
+      attempt.status, encode(attempt.placement), attempt.started_at, encode(attempt.engine_job), attempt.doubted_since,
       attempt.id);
 }
 

@@ -20,7 +20,7 @@ Attempt read_attempt(const Statement& row, std::int64_t& job_id) {
            attempt.metrics.peak_mem_gib, findings, diagnosis, slurm, attempt.doubted_since, attempt.killed,
            attempt.created_uptime.boot, uptime);
   attempt.created_uptime.length = std::chrono::microseconds(uptime);
-  attempt.slurm = decode<SlurmJob>(slurm);
+  attempt.engine_job = decode<EngineJob>(slurm);
   attempt.placement = decode<Placement>(placement);
   attempt.findings = decode<std::vector<Finding>>(findings);
   if (diagnosis) attempt.diagnosis = decode<Diagnosis>(*diagnosis);

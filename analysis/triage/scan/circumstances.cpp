@@ -15,22 +15,18 @@ namespace {
 
 using namespace std::chrono_literals;
 
-struct SlurmEnd {
-  std::string_view state;
-  Category category;
-  const char* summary;
-};
-
-constexpr SlurmEnd kSlurmEnds[] = {
-    {"PREEMPTED", Category::preempted, "Slurm preempted the job"},
-    {"REQUEUED", Category::preempted, "Slurm requeued the job"},
-    {"CANCELLED", Category::cancelled, "the job was cancelled in Slurm"},
-    {"TIMEOUT", Category::time_limit, "Slurm ended the job at its time limit"},
-    {"DEADLINE", Category::time_limit, "Slurm ended the job at its deadline"},
-    {"OUT_OF_MEMORY", Category::host_oom, "Slurm killed a process for lack of host memory"},
-    {"NODE_FAIL", Category::node_failure, "Slurm lost a node of the job"},
-    {"BOOT_FAIL", Category::node_failure, "a node of the job did not boot"},
-};
+// Nothing unless the engine itself ended the job.
+std::optional<Category> category_of(EndReason reason) {
+  constexpr std::pair<EndReason, Category> kCategories[] = {
+      {EndReason::cancelled, Category::cancelled},    {EndReason::preempted, Category::preempted},
+      {EndReason::time_limit, Category::time_limit},  {EndReason::deadline, Category::time_limit},
+      {EndReason::out_of_memory, Category::host_oom}, {EndReason::node_failure, Category::node_failure},
+  };
+  for (const auto& [one, category] : kCategories) {
+    if (one == reason) return category;
+  }
+  return std::nullopt;
+}
 
 Clue verdict(Category category, std::string message, std::vector<Evidence> evidence = {}) {
   return {.role = Role::verdict, .category = category, .message = std::move(message), .evidence = std::move(evidence)};
@@ -135,7 +131,7 @@ class Witness {
       clue.evidence.push_back(stop_note_);
       scanner_.add(std::move(clue), stop_ != nullptr ? stop_->time : last_time_ + 1h);
     };
-    // A node that dies stalls the rest, and Slurm can take five minutes to say so.
+    // A node that dies stalls the rest, and the engine can take five minutes to say so.
     if (known_.stall && known_.lost_nodes.empty()) {
       Clue clue = verdict(Category::watchdog_timeout, known_.stall->summary, known_.stall->evidence);
       clue.gist = "no progress";
@@ -143,12 +139,12 @@ class Witness {
       return add(std::move(clue));
     }
     const auto reason = stop_ != nullptr ? std::optional(std::get<Stopping>(stop_->fact).reason) : std::nullopt;
-    const auto* slurm = std::ranges::find(kSlurmEnds, known_.slurm_state, &SlurmEnd::state);
+    const auto category = category_of(known_.ending.reason);
     // meshci's own last resort in stopping a job is to cancel it.
-    const bool is_own_doing = known_.slurm_state == "CANCELLED" && reason && reason != StopReason::agent_signalled;
-    if (slurm != std::end(kSlurmEnds) && !is_own_doing) {
-      add(verdict(slurm->category, slurm->summary, {{0, "Slurm's state: " + known_.slurm_state}}));
-      if (slurm->category != Category::host_oom) return;
+    const bool is_own_doing = category == Category::cancelled && reason && reason != StopReason::agent_signalled;
+    if (category && !is_own_doing) {
+      add(verdict(*category, known_.ending.summary, {{0, known_.ending.evidence}}));
+      if (category != Category::host_oom) return;
     }
     if (!known_.lost_nodes.empty()) {
       const bool are_many = known_.lost_nodes.size() > 1;

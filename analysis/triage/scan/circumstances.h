@@ -10,6 +10,7 @@
 
 #include "analysis/triage/scan/settings.h"
 #include "common/core/diagnosis.h"
+#include "common/core/engine.h"
 #include "common/core/event.h"
 #include "common/core/finding.h"
 #include "common/logs/lines.h"
@@ -39,7 +40,7 @@ struct Circumstances {
   std::string lost_detail;      // What those agents said, if anything.
   std::vector<Finding> findings;
   std::vector<std::string> hosts;  // In node-rank order.
-  std::string slurm_state;         // As Slurm spells it: TIMEOUT, NODE_FAIL, PREEMPTED and so on. Empty without Slurm.
+  JobEnding ending;                // As its engine reported it.
   std::vector<KernelMessage> kernel_messages;
   std::optional<Stall> stall;
   std::optional<Diagnosis> flight_recorder;  // What the ranks' dumps say.

@@ -37,8 +37,8 @@ class Story {
     stopped_ = true;
     return add(0, Stopping{reason});
   }
-  Story& slurm(const std::string& state) {
-    slurm_state_ = state;
+  Story& ended(EndReason reason) {
+    ending_ = {reason, "the engine ended the job", "its state"};
     return *this;
   }
   Story& kernel(int node, const std::string& text) {
@@ -63,7 +63,7 @@ class Story {
                         .ranks_per_node = 2,
                         .time_limit = 60s,
                         .hosts = {"first", "second"},
-                        .slurm_state = slurm_state_,
+                        .ending = ending_,
                         .kernel_messages = kernel_messages_,
                         .job = job};
     std::int64_t lines = 0;
@@ -85,7 +85,7 @@ class Story {
  private:
   std::vector<Event> events_;
   std::vector<KernelMessage> kernel_messages_;
-  std::string slurm_state_;
+  JobEnding ending_;
   Time now_;
   bool stopped_ = false;
 };
@@ -424,12 +424,24 @@ TEST(Triage, HearsSlurmAndTheKernel) {
   const Story peers = Story().raises(0, kLostPeerError).raises(1, kLostPeerError);
   const std::string xid = "NVRM: Xid (PCI:0000:3b:00): 79, pid=7, GPU has fallen off the bus.";
   expect_stories({
-      {"preempted", Story(peers).slurm("PREEMPTED"), Category::preempted, {}},
-      {"a node is lost", Story(peers).slurm("NODE_FAIL"), Category::node_failure, {}},
-      {"cancelled from outside", Story().stop(StopReason::agent_signalled).slurm("CANCELLED"), Category::cancelled, {}},
-      {"cancelled by meshci", Story().stop(StopReason::time_limit).slurm("CANCELLED"), Category::time_limit, {}},
-      {"Slurm's cgroup", Story(peers).exits(3, {.signal = SIGKILL}).slurm("OUT_OF_MEMORY"), Category::host_oom, {3}},
-      {"an error before the limit", Story().raises(2, kOomError).later().slurm("TIMEOUT"), Category::cuda_oom, {2}},
+      {"preempted", Story(peers).ended(EndReason::preempted), Category::preempted, {}},
+      {"a node is lost", Story(peers).ended(EndReason::node_failure), Category::node_failure, {}},
+      {"cancelled from outside",
+       Story().stop(StopReason::agent_signalled).ended(EndReason::cancelled),
+       Category::cancelled,
+       {}},
+      {"cancelled by meshci",
+       Story().stop(StopReason::time_limit).ended(EndReason::cancelled),
+       Category::time_limit,
+       {}},
+      {"Slurm's cgroup",
+       Story(peers).exits(3, {.signal = SIGKILL}).ended(EndReason::out_of_memory),
+       Category::host_oom,
+       {3}},
+      {"an error before the limit",
+       Story().raises(2, kOomError).later().ended(EndReason::time_limit),
+       Category::cuda_oom,
+       {2}},
       {"an Xid behind a failed launch",
        Story().kernel(1, xid).raises(2, "RuntimeError: CUDA error: unspecified launch failure"),
        Category::gpu_hardware,

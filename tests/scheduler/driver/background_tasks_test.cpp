@@ -22,16 +22,16 @@ class BackgroundTasksTest : public testing::Test {
   BackgroundTasks tasks{store, true};
 };
 
-TEST_F(BackgroundTasksTest, OneThatIsStuckHoldsUpNeitherTheDriverNorAnotherLane) {
+TEST_F(BackgroundTasksTest, OneThatIsStuckHoldsUpNeitherTheDriverNorAnotherPool) {
   std::promise<void> controller;
   const std::future<void> answer = controller.get_future();
   bool answered = false;
   bool read = false;
-  tasks.start(Lane::slurm, "squeue", [&](const store::Store& /*reader*/) -> BackgroundTasks::Completion {
+  tasks.start(ExecutorKind::slurm, "squeue", [&](const store::Store& /*reader*/) -> BackgroundTasks::Completion {
     answer.wait();
     return [&] { answered = true; };
   });
-  tasks.start(Lane::files, "spool", [&](const store::Store& reader) -> BackgroundTasks::Completion {
+  tasks.start(kFilePool, "spool", [&](const store::Store& reader) -> BackgroundTasks::Completion {
     EXPECT_NE(&reader, &store);
     return [&, there = std::this_thread::get_id()] {
       EXPECT_NE(there, std::this_thread::get_id());
@@ -40,15 +40,15 @@ TEST_F(BackgroundTasksTest, OneThatIsStuckHoldsUpNeitherTheDriverNorAnotherLane)
   });
   drain_until(read);
   EXPECT_TRUE(tasks.is_busy("squeue"));
-  EXPECT_TRUE(tasks.is_busy(Lane::slurm));
-  EXPECT_FALSE(tasks.is_busy(Lane::files));
+  EXPECT_TRUE(tasks.is_busy(ExecutorKind::slurm));
+  EXPECT_FALSE(tasks.is_busy(kFilePool));
   controller.set_value();
   drain_until(answered);
   EXPECT_FALSE(tasks.is_busy("squeue"));
 }
 
 TEST_F(BackgroundTasksTest, WhatOneThrowsReachesTheDriver) {
-  tasks.start(Lane::files, "spool",
+  tasks.start(kFilePool, "spool",
               [](const store::Store& /*reader*/) -> BackgroundTasks::Completion { throw EnvironmentError("x"); });
   EXPECT_THROW(drain_until(false), EnvironmentError);
 }

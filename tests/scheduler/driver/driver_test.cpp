@@ -63,7 +63,7 @@ class DriverTest : public testing::Test {
     id = added.id;
   }
 
-  Driver new_driver() { return {store, {.executors = {.local = std::make_unique<FakeExecutor>(node)}}}; }
+  Driver new_driver() { return {store, {.executors = {{ExecutorKind::local, std::make_shared<FakeExecutor>(node)}}}}; }
 
   // Every call is a new driver's.
   void drain(const Moment& now = Time()) {

@@ -52,7 +52,7 @@ class Schedule {
   Schedule(store::Store& store, const platform::Path& tree, int seed) : store_(store), dice_(seed), slurm_(dice_) {
     Cluster cluster{.name = "c", .executor = ExecutorKind::slurm, .nodes = 4, .max_jobs = 1 + dice_.below(4)};
     cluster.exclude_for = 1min;
-    cluster.slurm = {.programs = "/nowhere", .grace = 10s};
+    cluster.remote = {.programs = "/nowhere", .grace = 10s};
     Pipeline pipeline{.key = platform::random_key(),
                       .project = std::to_string(seed),
                       .source = {.tree = tree},
@@ -108,8 +108,8 @@ class Schedule {
     if (!driver_) {
       fuse() = {.steps_left = may_crash ? dice_.below(30) : -1};
       auto executor =
-          std::make_unique<executors::SlurmExecutor>([this](const auto& argv, const auto&) { return call(argv); });
-      driver_.emplace(store_, Driver::Setup{.executors = {.slurm = std::move(executor)}});
+          std::make_shared<executors::SlurmExecutor>([this](const auto& argv, const auto&) { return call(argv); });
+      driver_.emplace(store_, Driver::Setup{.executors = {{ExecutorKind::slurm, std::move(executor)}}});
     }
     try {
       driver_->tick(now_);

@@ -8,10 +8,10 @@ namespace {
 std::string clusters_in(std::string_view listing) {
   std::string text;
   for (const Cluster& cluster : parse_partitions(listing)) {
-    text += cluster.slurm.partition + (cluster.is_default ? "* " : " ") + std::to_string(cluster.nodes) + "x" +
+    text += cluster.remote.partition + (cluster.is_default ? "* " : " ") + std::to_string(cluster.nodes) + "x" +
             std::to_string(cluster.gpus_per_node) + (cluster.tags.empty() ? "" : " #" + cluster.tags[0]) +
-            (cluster.slurm.gpu_type.empty() ? "" : " only " + cluster.slurm.gpu_type) +
-            (cluster.slurm.gpu_request == GpuRequest::none ? " without GPUs" : "") + "; ";
+            (cluster.remote.gpu_type.empty() ? "" : " only " + cluster.remote.gpu_type) +
+            (cluster.remote.gpu_request == GpuRequest::none ? " without GPUs" : "") + "; ";
   }
   return text;
 }

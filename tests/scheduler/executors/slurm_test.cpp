@@ -52,6 +52,43 @@ TEST(SlurmText, TellsWaitsThatEndFromThoseThatNeverDo) {
   EXPECT_FALSE(is_passing_complaint("sbatch: error: Batch job submission failed: Invalid partition name specified"));
 }
 
+TEST(SlurmExecutor, PutsEachStateInNeutralWords) {
+  struct Case {
+    const char* state;
+    const char* reason;
+    Presence presence;
+    EndReason end_reason;
+    bool lacks_nodes;
+  };
+  const Case cases[] = {
+      {"PENDING", "Priority", Presence::pending, EndReason::unknown, false},
+      {"PENDING", "ReqNodeNotAvail, UnavailableNodes:n1", Presence::pending, EndReason::unknown, true},
+      {"REQUEUED", "None", Presence::pending, EndReason::unknown, false},
+      {"COMPLETING", "None", Presence::ending, EndReason::unknown, false},
+      {"COMPLETED", "None", Presence::ended, EndReason::completed, false},
+      {"FAILED", "None", Presence::ended, EndReason::failed, false},
+      {"CANCELLED", "None", Presence::ended, EndReason::cancelled, false},
+      {"PREEMPTED", "None", Presence::ended, EndReason::preempted, false},
+      {"TIMEOUT", "None", Presence::ended, EndReason::time_limit, false},
+      {"DEADLINE", "None", Presence::ended, EndReason::deadline, false},
+      {"OUT_OF_MEMORY", "None", Presence::ended, EndReason::out_of_memory, false},
+      {"BOOT_FAIL", "None", Presence::ended, EndReason::node_failure, false},
+  };
+  const Scratch scratch;
+  for (const Case& c : cases) {
+    SCOPED_TRACE(c.state);
+    SlurmExecutor executor([&](const Texts& /*argv*/, const Variables& /*variables*/) {
+      return platform::Captured{ExitStatus{}, std::string("5|") + c.state + "|meshci-j-k|0|n1|" + c.reason, ""};
+    });
+    const ExecutorStatus status = executor.poll({{.key = "k", .dir = {scratch.path()}, .job = "j"}}).at(0);
+    EXPECT_EQ(std::tuple(status.presence, status.end_reason, status.lacks_nodes),
+              std::tuple(c.presence, c.end_reason, c.lacks_nodes));
+    EXPECT_EQ(executor.ending_of(status.state).reason, c.end_reason);
+  }
+}
+
+TEST(Executors, EachEngineHasOne) { EXPECT_EQ(make_executors().size(), kEngines.size()); }
+
 TEST(SlurmText, ReadsAJobsEndFromItsOutput) {
   const std::string started = std::string(kAgentsStart) + "4 on n[1-4]\n";
   const std::string failed = std::string(kAgentsEnded) + "1\n";
@@ -71,8 +108,8 @@ TEST(SlurmText, ReadsAJobsEndFromItsOutput) {
             (std::set{0, 2, 3}));
 }
 
-Order order_on(SlurmSettings slurm, int gpus_per_node = 8) {
-  return {.cluster = {.gpus_per_node = 8, .slurm = std::move(slurm)},
+Order order_on(RemoteSettings slurm, int gpus_per_node = 8) {
+  return {.cluster = {.gpus_per_node = 8, .remote = std::move(slurm)},
           .gpus_per_node = gpus_per_node,
           .time_limit = 61s,
           .avoided_hosts = {"n7"},
@@ -81,12 +118,12 @@ Order order_on(SlurmSettings slurm, int gpus_per_node = 8) {
 }
 
 TEST(BatchJob, AsksForWhatTheClusterSays) {
-  const SlurmSettings slurm{.account = "a",
-                            .qos = "q",
-                            .gpu_request = GpuRequest::gres,
-                            .gpu_type = "h100",
-                            .cpus_per_gpu = 4,
-                            .sbatch_args = {"--exclude=n[1-2]", "--mem=0"}};
+  const RemoteSettings slurm{.account = "a",
+                             .qos = "q",
+                             .gpu_request = GpuRequest::gres,
+                             .gpu_type = "h100",
+                             .cpus_per_gpu = 4,
+                             .sbatch_args = {"--exclude=n[1-2]", "--mem=0"}};
   EXPECT_EQ(resource_options(2, order_on(slurm)),
             (Texts{"--nodes=2", "--ntasks-per-node=1", "--time=7", "--account=a", "--qos=q", "--gres=gpu:h100:8",
                    "--exclusive", "--mem=0", "--exclude=n7,n[1-2]"}));
@@ -121,9 +158,9 @@ TEST(SlurmExecutor, TakesEachAgentsOwnWordForItsHost) {
   SlurmExecutor executor([](const Texts& /*argv*/, const Variables& /*variables*/) {
     return platform::Captured{ExitStatus{}, "5|RUNNING|meshci-j-k|0|n[1-3]|None\n", ""};
   });
-  const ExecutorStatus sighting = executor.poll({allocation}).at(0);
-  EXPECT_EQ(sighting.hosts, (Texts{"n3", "n2", "n1"}));
-  EXPECT_EQ(sighting.driver_version, "550.2, 570.1");
+  const ExecutorStatus status = executor.poll({allocation}).at(0);
+  EXPECT_EQ(status.hosts, (Texts{"n3", "n2", "n1"}));
+  EXPECT_EQ(status.driver_version, "550.2, 570.1");
 }
 
 TEST(SlurmExecutor, ALimitOfOneClusterHoldsUpNoOther) {
@@ -135,10 +172,10 @@ TEST(SlurmExecutor, ALimitOfOneClusterHoldsUpNoOther) {
                         : platform::Captured{ExitStatus{}, "7\n", ""};
   });
   Order order = order_on({});
-  EXPECT_FALSE(executor.submit(allocation, order).is_final);
+  EXPECT_EQ(executor.submit(allocation, order).refusal, "");
   EXPECT_THAT(executor.submit(allocation, order).complaint, HasSubstr("SubmitJob"));
   order.cluster.name = "other";
-  EXPECT_EQ(executor.submit(allocation, order).slurm_job_id, 7);
+  EXPECT_EQ(executor.submit(allocation, order).job_id, 7);
 }
 
 TEST(SlurmExecutor, WithdrawingCancelsOnlyAJobThatHasNotBegun) {

@@ -176,22 +176,22 @@ TEST(Follow, NeverTakesSilenceForAnEnd) {
   struct Case {
     const char* name;
     Attempt attempt;
-    ExecutorStatus sighting;
+    ExecutorStatus status;
     bool agents_finished;
     NextAction want;
   };
-  const Attempt waiting{.status = AttemptStatus::queued, .slurm = {.id = 1}, .doubted_since = Time()};
+  const Attempt waiting{.status = AttemptStatus::queued, .engine_job = {.id = 1}, .doubted_since = Time()};
   Attempt started = waiting;
   started.started_at = Time();
   const Case cases[] = {
       {"not yet submitted", {}, {Presence::absent}, false, NextAction::submit},
       {"perhaps submitted", {}, {Presence::unknown}, false, NextAction::wait},
       {"submitted after all",
-       {.slurm = {.refusal = "no"}},
+       {.engine_job = {.refusal = "no"}},
        {.presence = Presence::pending, .job_id = 1},
        false,
        NextAction::wait},
-      {"refused", {.slurm = {.refusal = "no"}}, {Presence::absent}, false, NextAction::withdraw},
+      {"refused", {.engine_job = {.refusal = "no"}}, {Presence::absent}, false, NextAction::withdraw},
       {"can never start", waiting, {.presence = Presence::pending, .is_hopeless = true}, false, NextAction::withdraw},
       {"the controller is away", started, {Presence::unknown}, false, NextAction::wait},
       {"but its agents have finished", started, {Presence::unknown}, true, NextAction::kill},
@@ -200,13 +200,13 @@ TEST(Follow, NeverTakesSilenceForAnEnd) {
       {"forgotten, with all its files", started, {Presence::absent}, true, NextAction::conclude},
       {"its files may be late",
        {.started_at = Time()},
-       {.presence = Presence::ended, .state = "COMPLETED"},
+       {.presence = Presence::ended, .end_reason = EndReason::completed},
        false,
        NextAction::wait},
   };
   for (const Case& c : cases) {
     const Pipeline pipeline = on_slurm({running("a", 1, c.attempt)});
-    EXPECT_EQ(follow(pipeline, pipeline.jobs[0], c.sighting, c.agents_finished, Time(1h)).action, c.want) << c.name;
+    EXPECT_EQ(follow(pipeline, pipeline.jobs[0], c.status, c.agents_finished, Time(1h)).action, c.want) << c.name;
   }
 }
 
