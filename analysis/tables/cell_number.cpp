@@ -1,13 +1,13 @@
 #include "analysis/tables/cell_number.h"
 
 #include <algorithm>
-#include <charconv>
 #include <cmath>
 #include <string>
 
 #include <re2/re2.h>
 
 #include "analysis/tables/csv.h"
+#include "common/core/text.h"
 
 namespace meshci::tables {
 namespace {
@@ -29,11 +29,11 @@ std::size_t move_digits(std::string_view& text, std::string& to) {
 
 bool take_group_mark(std::string_view& text, DecimalMark mark) {
   const auto marks =
-      name_list(mark == DecimalMark::point ? "," : ".", " ", "'", "\u2019", "\u00A0", "\u202F", "\u2009", "\xA0");
+      name_list(mark == DecimalMark::point ? "," : ".", " ", "'", "\u2019", "\u00A0", "\u202F", "\u2009");
   return std::ranges::any_of(marks, [&](std::string_view one) { return take(text, one); });
 }
 
-// Moves the digits before the decimal mark. False if they are grouped as no country does: India has pairs at the front.
+// Moves the digits before the decimal mark. False unless they are grouped in threes, or as in India: 12,34,567.
 bool move_whole_part(std::string_view& text, DecimalMark mark, std::string& to) {
   const bool starts_with_zero = text.starts_with('0');
   const std::size_t first = move_digits(text, to);
@@ -46,10 +46,8 @@ bool move_whole_part(std::string_view& text, DecimalMark mark, std::string& to) 
 }
 
 std::optional<double> plain_number(std::string_view text) {
-  double number = 0;
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
-  if (error != std::errc{} || end != text.end() || !std::isfinite(number)) return std::nullopt;
-  return number;
+  const auto number = parse_number<double>(text);
+  return number && std::isfinite(*number) ? number : std::nullopt;
 }
 
 std::optional<double> number_with(DecimalMark mark, std::string_view text) {
@@ -84,7 +82,7 @@ CellNumber read_number(std::string_view cell) {
   if (cell.find(':') != std::string_view::npos) return {duration(cell), duration(cell)};
   const std::size_t end = cell.find_last_of("0123456789") + 1;
   const std::string_view tail = cell.substr(end);
-  const std::string_view unit = trimmed(tail);
+  const std::string_view unit = trimmed_cell(tail);
   // A letter that touches the digits may be part of a sha, or a multiplier.
   if (unit.size() == tail.size() && !unit.empty() && unit != "%") {
     return {number_with(DecimalMark::point, cell), number_with(DecimalMark::comma, cell)};

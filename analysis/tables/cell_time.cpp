@@ -1,35 +1,28 @@
 #include "analysis/tables/cell_time.h"
 
-#include <algorithm>
-#include <chrono>
-#include <cstdlib>
+#include <ctime>
 #include <string>
 
 #include <re2/re2.h>
 
-#include "analysis/tables/csv.h"
-#include "common/core/names.h"
+#include "common/core/text.h"
 
 namespace meshci::tables {
 namespace {
 
-int whole(const std::string& digits) { return static_cast<int>(std::strtol(digits.c_str(), nullptr, 10)); }
+int whole(const std::string& digits) { return parse_number<int>(digits).value_or(0); }
 
 bool is_name(const std::string& part) { return part[0] > '9'; }
 
-int month_of(const std::string& part) {
-  constexpr auto kMonths =
-      name_list("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec");
-  if (!is_name(part)) return whole(part);
-  return static_cast<int>(std::ranges::find(kMonths, part.substr(0, 3)) - kMonths.begin()) + 1;
-}
-
 std::optional<double> midnight(const std::string& year, const std::string& month, const std::string& day) {
-  if (is_name(year) || is_name(day) || day.size() > 2 || (!is_name(month) && month.size() > 2)) return std::nullopt;
   if (year.size() != 2 && year.size() != 4) return std::nullopt;
-  const auto date = std::chrono::year(whole(year) + (year.size() == 2 ? 2000 : 0)) / month_of(month) / whole(day);
-  if (!date.ok()) return std::nullopt;
-  return static_cast<double>(std::chrono::sys_days(date).time_since_epoch().count()) * 86'400;
+  const std::string date = (year.size() == 2 ? "20" : "") + year + "-" + month.substr(0, 3) + "-" + day;
+  std::tm parts{};
+  const char* const end = ::strptime(date.c_str(), is_name(month) ? "%Y-%b-%d" : "%Y-%m-%d", &parts);
+  if (end == nullptr || *end != '\0') return std::nullopt;
+  const std::time_t seconds = ::timegm(&parts);
+  // timegm moves a day that the month lacks, such as February 30, into the next month.
+  return parts.tm_mday == whole(day) ? std::optional<double>(seconds) : std::nullopt;
 }
 
 // From what follows the date.

@@ -20,16 +20,15 @@ class Cursor {
     std::string cell;
     if (rest_.starts_with("=\"")) take('=');  // How an export keeps Excel from reading a sha as a number.
     if (take('"') && !take_quoted(cell)) return std::nullopt;
-    const auto ends = [&](char letter) { return letter == separator_ || letter == '\n' || letter == '\r'; };
+    const auto ends = [&](char letter) { return letter == separator_ || letter == '\n'; };
     const std::string_view plain(rest_.begin(), std::ranges::find_if(rest_, ends));
     rest_.remove_prefix(plain.size());
-    return std::string(trimmed(cell.empty() ? plain : std::string_view(cell.append(plain))));
+    return std::string(trimmed_cell(cell.empty() ? plain : std::string_view(cell.append(plain))));
   }
 
   // False if the record ends instead.
   bool take_separator() {
     if (take(separator_)) return true;
-    take('\r');
     take('\n');
     ++line_;
     return false;
@@ -80,24 +79,17 @@ Result<std::vector<Record>> split_csv(std::string_view text, char separator, std
   return records;
 }
 
-std::string_view trimmed(std::string_view text) {
+std::string_view trimmed_cell(std::string_view text) {
   const auto is_visible = [](char letter) { return letter > ' ' && letter <= '~'; };
   if (text.empty() || (is_visible(text.front()) && is_visible(text.back()))) return text;
   for (std::size_t size = 0; std::exchange(size, text.size()) != text.size();) {
+    // Where files were joined with cat, U+FEFF is inside the text. DOS ends a file with 0x1A.
     for (const std::string_view space : {" ", "\t", "\u00A0", "\u200B", "\uFEFF", "\x1A"}) {
       if (text.starts_with(space)) text.remove_prefix(space.size());
       if (text.ends_with(space)) text.remove_suffix(space.size());
     }
   }
   return text;
-}
-
-std::string lower_case(std::string_view text) {
-  std::string lower(text);
-  for (char& letter : lower) {
-    if (letter >= 'A' && letter <= 'Z') letter = static_cast<char>(letter - 'A' + 'a');
-  }
-  return lower;
 }
 
 }  // namespace meshci::tables

@@ -7,8 +7,8 @@
 #include "analysis/tables/table_columns.h"
 #include "analysis/tables/table_layout.h"
 #include "analysis/tables/table_order.h"
-#include "common/logs/encoding.h"
 #include "common/logs/input.h"
+#include "common/platform/encoding.h"
 
 namespace meshci::tables {
 namespace {
@@ -57,8 +57,10 @@ Result<Table> table_in(std::string_view text, std::optional<DecimalMark> mark) {
 
 }  // namespace
 
-Result<Table> parse_table(const std::string& file, std::string_view text, std::optional<DecimalMark> mark) {
-  auto table = table_in(text, mark);
+Result<Table> parse_table(const std::string& file, std::string bytes, std::optional<DecimalMark> mark) {
+  auto table = platform::decode_text(std::move(bytes), file).and_then([&](const std::string& text) {
+    return table_in(text, mark);
+  });
   if (table) {
     for (InputError& warning : table->warnings) warning.file = file;
   } else {
@@ -68,12 +70,10 @@ Result<Table> parse_table(const std::string& file, std::string_view text, std::o
 }
 
 Result<Table> read_table(const std::string& path, std::optional<DecimalMark> mark) {
-  auto bytes = logs::read_whole(path, "split it by columns");
-  if (!bytes) return fail(bytes.error());
   const std::string file = path == "-" ? "standard input" : path;
-  auto text = logs::to_utf8(std::move(*bytes), file);
-  if (!text) return fail(text.error());
-  return parse_table(file, std::move(*text), mark);
+  return logs::read_whole(path, "split it by columns").and_then([&](std::string bytes) {
+    return parse_table(file, std::move(bytes), mark);
+  });
 }
 
 }  // namespace meshci::tables

@@ -4,7 +4,6 @@
 
 #include <optional>
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include "analysis/tables/cell_number.h"
@@ -30,8 +29,8 @@ struct Table {
   std::vector<InputError> warnings;
 };
 
-// `file` is for messages. Without a `mark`, the numbers must show which is theirs.
-Result<Table> parse_table(const std::string& file, std::string_view text, std::optional<DecimalMark> mark);
+// `file` is for messages. Without a `mark`, the numbers must show which decimal mark they use.
+Result<Table> parse_table(const std::string& file, std::string bytes, std::optional<DecimalMark> mark);
 
 // "-" is standard input.
 Result<Table> read_table(const std::string& path, std::optional<DecimalMark> mark);

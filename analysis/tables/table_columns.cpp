@@ -26,15 +26,15 @@ struct Votes {
   }
 };
 
-struct Survey {
+struct NumberColumn {
   std::size_t column = 0;
   Votes votes;
   bool has_point = false;
 };
 
 // Nothing if the column is text. A word among numbers, such as "failed", does not make it so.
-std::optional<Survey> survey(const Layout& layout, std::size_t column) {
-  Survey found{column};
+std::optional<NumberColumn> as_numbers(const Layout& layout, std::size_t column) {
+  NumberColumn found{column};
   std::size_t numbers = 0;
   std::size_t others = 0;
   for (const Record& row : layout.rows) {
@@ -48,12 +48,12 @@ std::optional<Survey> survey(const Layout& layout, std::size_t column) {
 }
 
 // The mark for a column that does not show its own: that of the others, if they agree.
-std::optional<DecimalMark> usual_mark(const std::vector<Survey>& surveys, char separator) {
+std::optional<DecimalMark> usual_mark(const std::vector<NumberColumn>& columns, char separator) {
   Votes all;
-  for (const Survey& one : surveys) all = {all.point + one.votes.point, all.comma + one.votes.comma};
+  for (const NumberColumn& one : columns) all = {all.point + one.votes.point, all.comma + one.votes.comma};
   if (all.comma > 0) return all.point > 0 ? std::nullopt : all.winner();
-  // Where commas part the cells, 1.234 has a decimal point.
-  if (separator == ',' && std::ranges::any_of(surveys, &Survey::has_point)) return DecimalMark::point;
+  // Where commas separate the cells, 1.234 has a decimal point.
+  if (separator == ',' && std::ranges::any_of(columns, &NumberColumn::has_point)) return DecimalMark::point;
   return all.winner();
 }
 
@@ -104,19 +104,19 @@ Result<TableMetric> read_metric(const Layout& layout, std::size_t column, std::o
 
 Result<Table> read_columns(const Layout& layout, std::optional<DecimalMark> mark) {
   Table table;
-  std::vector<Survey> surveys;
+  std::vector<NumberColumn> columns;
   for (std::size_t column = 0; column < layout.header.cells.size(); ++column) {
     const std::string& name = layout.header.cells[column];
     if (column == layout.time || column == layout.commit || name.empty()) continue;
-    if (const auto found = names_a_label(name) ? std::nullopt : survey(layout, column)) {
-      surveys.push_back(*found);
+    if (const auto found = names_a_label(name) ? std::nullopt : as_numbers(layout, column)) {
+      columns.push_back(*found);
     } else {
       table.other_columns.push_back(name);
     }
   }
-  const auto usual = usual_mark(surveys, layout.separator);
+  const auto usual = usual_mark(columns, layout.separator);
   std::set<std::string> names;
-  for (const Survey& one : surveys) {
+  for (const NumberColumn& one : columns) {
     const auto shown = one.votes.winner() ? one.votes.winner() : usual;
     auto metric = read_metric(layout, one.column, mark ? mark : shown, table.warnings);
     if (!metric) return fail(metric.error());

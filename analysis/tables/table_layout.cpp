@@ -63,7 +63,7 @@ const Record* header_above_data(std::span<const Record> top) {
 
 // The comma comes last, since it may be a decimal mark.
 char separator_of(std::string_view text) {
-  static const RE2 declared(R"re(^"?sep=([^\r\n])"?[\r\n,;])re", RE2::Latin1);
+  static const RE2 declared(R"re(^"?sep=([^\n])"?[\n,;])re", RE2::Latin1);
   if (std::string named; RE2::PartialMatch(text, declared, &named)) return named[0];
   std::optional<char> likely;
   for (const char separator : {'\t', ';', '|', ','}) {

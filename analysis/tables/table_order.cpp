@@ -15,7 +15,7 @@ namespace {
 constexpr const char* kWriteIso = "write times as 2026-01-31 or 2026-01-31T02:00:00Z, or as seconds since 1970";
 
 // One way to read every cell of the time column. A number may be seconds, a spreadsheet's day, or a count.
-struct Reading {
+struct TimeFormat {
   std::optional<DateOrder> dates;
   DecimalMark mark = DecimalMark::point;
 
@@ -26,29 +26,29 @@ struct Reading {
   }
 };
 
-// Those that read the most cells, if that is most of them.
-std::vector<Reading> best_readings(const Layout& layout) {
+// The formats that read the most cells. Empty unless they read more than half of the filled ones.
+std::vector<TimeFormat> best_formats(const Layout& layout) {
   const auto filled =
       std::ranges::count_if(layout.rows, [&](const Record& row) { return !is_missing(row.cell(*layout.time)); });
   std::ptrdiff_t most = filled / 2 + 1;
-  std::vector<Reading> best;
-  for (const Reading& reading : {Reading{DateOrder::day_first}, Reading{DateOrder::month_first}, Reading{},
-                                 Reading{.mark = DecimalMark::comma}}) {
+  std::vector<TimeFormat> best;
+  for (const TimeFormat& read_time : {TimeFormat{DateOrder::day_first}, TimeFormat{DateOrder::month_first},
+                                      TimeFormat{}, TimeFormat{.mark = DecimalMark::comma}}) {
     const auto count = std::ranges::count_if(
-        layout.rows, [&](const Record& row) { return reading(row.cell(*layout.time)).has_value(); });
+        layout.rows, [&](const Record& row) { return read_time(row.cell(*layout.time)).has_value(); });
     if (count > most) best.clear();
-    if (count >= most) best.push_back(reading);
+    if (count >= most) best.push_back(read_time);
     most = std::max(most, count);
   }
   return best;
 }
 
-Result<std::vector<InputError>> drop_other_rows(Layout& layout, const Reading& reading) {
+Result<std::vector<InputError>> drop_other_rows(Layout& layout, const TimeFormat& read_time) {
   std::vector<InputError> warnings;
   std::vector<Record> runs;
   for (Record& row : layout.rows) {
     const std::string_view time = row.cell(*layout.time);
-    if (is_missing(time) || reading(time)) {
+    if (is_missing(time) || read_time(time)) {
       runs.push_back(std::move(row));
       continue;
     }
@@ -66,10 +66,10 @@ struct Order {
 };
 
 // A row without a time stays beside the one above it.
-Order order_by(const Reading& reading, const Layout& layout) {
+Order order_by(const TimeFormat& read_time, const Layout& layout) {
   std::vector<double> times;
   for (const Record& row : layout.rows) {
-    if (const auto time = reading(row.cell(*layout.time))) {
+    if (const auto time = read_time(row.cell(*layout.time))) {
       times.resize(&row - layout.rows.data(), times.empty() ? *time : times.back());
       times.push_back(*time);
     }
@@ -88,16 +88,16 @@ Order order_by(const Reading& reading, const Layout& layout) {
 
 Result<std::vector<InputError>> order_rows(Layout& layout) {
   if (!layout.time || layout.rows.empty()) return std::vector<InputError>();
-  const std::vector<Reading> readings = best_readings(layout);
-  if (readings.empty()) {
+  const std::vector<TimeFormat> formats = best_formats(layout);
+  if (formats.empty()) {
     return std::vector<InputError>{{.line = layout.rows[0].line,
                                     .message = "the times cannot be read, so the rows are taken to be oldest first",
                                     .fix = kWriteIso}};
   }
-  auto warnings = drop_other_rows(layout, readings[0]);
+  auto warnings = drop_other_rows(layout, formats[0]);
   if (!warnings) return warnings;
-  Order order = order_by(readings.front(), layout);
-  const Order other = order_by(readings.back(), layout);
+  Order order = order_by(formats.front(), layout);
+  const Order other = order_by(formats.back(), layout);
   if (order.rows != other.rows && order.is_as_saved == other.is_as_saved) {
     const Record& row = layout.rows[*std::ranges::mismatch(order.rows, other.rows).in1];
     return fail({.line = row.line,

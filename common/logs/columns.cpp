@@ -1,11 +1,8 @@
 #include "common/logs/columns.h"
 
 #include <algorithm>
-#include <charconv>
-#include <iterator>
 #include <map>
 #include <span>
-#include <sstream>
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -17,51 +14,33 @@ namespace {
 
 using Words = std::vector<std::string>;
 
-Words words_of(std::string_view line) {
-  std::istringstream stream{std::string(line)};
-  return {std::istream_iterator<std::string>(stream), {}};
-}
-
-template <class Number>
-std::optional<Number> whole_word(const std::string& word) {
-  Number number = 0;
-  const char* const end = word.data() + word.size();
-  const auto read = std::from_chars(word.data(), end, number);
-  return read.ec == std::errc{} && read.ptr == end ? std::optional(number) : std::nullopt;
-}
-
 bool is_comment(const Words& words) { return words.empty() || words[0].starts_with('#'); }
 
 bool is_header(const Words& words) { return words.size() > 2 && words[0] == "#" && words[1] == "step"; }
 
 bool is_row(const Words& words) {
-  return words.size() > 1 && whole_word<std::int64_t>(words[0]) >= 0 &&
-         std::ranges::all_of(words, [](const std::string& word) { return whole_word<double>(word).has_value(); });
-}
-
-// Null for a column that no step line has.
-std::optional<double> Step::* member_named(std::string_view name) {
-  const auto* found = std::ranges::find(kStepFields, name, &StepField::name);
-  return found == std::end(kStepFields) ? nullptr : found->member;
+  return words.size() > 1 && parse_number<std::int64_t>(words[0]) >= 0 &&
+         std::ranges::all_of(words, [](const std::string& word) { return parse_number<double>(word).has_value(); });
 }
 
 using OldCells = std::map<std::pair<std::int64_t, std::string>, std::string>;  // By step and column.
 
 // A cell for each step, or none if the column has to go.
 Words column_cells(const std::string& name, const Curve& curve, const StepLines& lines, const OldCells& old) {
-  const auto member = member_named(name);
-  const bool is_the_runs =
+  const StepField* field = field_named(name);
+  const auto member = field != nullptr ? field->member : nullptr;
+  const bool comes_from_run =
       member == &Step::mem_gib || member == &Step::tps ||
       std::ranges::any_of(curve, [&](const Step& step) { return member != nullptr && step.*member; });
   Words cells;
   for (const Step& step : curve) {
     const auto kept = old.find({*step.number, name});
-    if (is_the_runs && step.*member) {
+    if (comes_from_run && step.*member) {
       cells.push_back(fmt::format("{}", *(step.*member)));
     } else if (const auto printed = printed_value(lines, {0, *step.number}, name);
-               member == nullptr && printed && whole_word<double>(*printed)) {
+               member == nullptr && printed && parse_number<double>(*printed)) {
       cells.push_back(*printed);
-    } else if (!is_the_runs && kept != old.end()) {
+    } else if (!comes_from_run && kept != old.end()) {
       cells.push_back(kept->second);
     } else if (member == nullptr) {
       cells.emplace_back("nan");
@@ -75,8 +54,9 @@ Words column_cells(const std::string& name, const Curve& curve, const StepLines&
 }  // namespace
 
 bool has_columns(std::string_view text) {
-  while (!text.empty()) {
-    const Words words = words_of(take_until(text, '\n'));
+  for (std::size_t start = 0, end = 0; start < text.size(); start = end + 1) {
+    end = std::min(text.find_first_of("\r\n", start), text.size());
+    const Words words = words_in(text.substr(start, end - start));
     if (is_header(words)) return true;
     if (!is_comment(words)) return is_row(words);
   }
@@ -87,20 +67,21 @@ Result<Curve> parse_columns(std::string_view text, const std::string& file) {
   Words columns = {"step", "loss"};
   Curve curve;
   for (int line = 1; !text.empty(); ++line) {
-    const Words words = words_of(take_until(text, '\n'));
+    const Words words = words_in(take_until(text, '\n'));
     if (is_header(words)) columns.assign(words.begin() + 1, words.end());
     if (is_comment(words)) continue;
     if (words.size() != columns.size() || !is_row(words)) {
       return fail({file, line, fmt::format("this line is not one number for each of: {}", fmt::join(columns, " ")),
                    "write `7 2.5`, and name any more columns in a first line such as `# step loss grad_norm`"});
     }
-    Step step{.number = whole_word<std::int64_t>(words[0])};
+    Step step{.number = parse_number<std::int64_t>(words[0])};
     if (!curve.empty() && step.number <= curve.back().number) {
       return fail({file, line, fmt::format("step {} comes after step {}", *step.number, *curve.back().number),
                    "keep only one run in the file, in order"});
     }
     for (std::size_t index = 1; index < words.size(); ++index) {
-      if (const auto field = member_named(columns[index])) step.*field = whole_word<double>(words[index]);
+      if (const StepField* field = field_named(columns[index]))
+        step.*field->member = parse_number<double>(words[index]);
     }
     curve.push_back(step);
   }
@@ -111,11 +92,11 @@ std::string columns_text(const Curve& curve, const StepLines& lines, std::string
   Words columns = {"step", "loss"};
   OldCells old_cells;
   for (std::string_view rest = old; !rest.empty();) {
-    const Words words = words_of(take_until(rest, '\n'));
+    const Words words = words_in(take_until(rest, '\n'));
     if (is_header(words)) columns.assign(words.begin() + 1, words.end());
     if (words.size() != columns.size() || !is_row(words)) continue;
     for (std::size_t index = 1; index < words.size(); ++index)
-      old_cells[{whole_word<std::int64_t>(words[0]).value_or(0), columns[index]}] = words[index];
+      old_cells[{parse_number<std::int64_t>(words[0]).value_or(0), columns[index]}] = words[index];
   }
   if (std::ranges::count(columns, "loss") == 0) columns.emplace_back("loss");
 
@@ -132,7 +113,7 @@ std::string columns_text(const Curve& curve, const StepLines& lines, std::string
   std::string text;
   while (!old.empty()) {
     const std::string_view line = trimmed(take_until(old, '\n'));
-    if (line.starts_with('#')) text += fmt::format("{}\n", is_header(words_of(line)) ? header : line);
+    if (line.starts_with('#')) text += fmt::format("{}\n", is_header(words_in(line)) ? header : line);
   }
   return fmt::format("{}{}\n", text, fmt::join(rows, "\n"));
 }

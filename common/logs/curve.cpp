@@ -9,11 +9,10 @@
 
 #include "common/core/text.h"
 #include "common/logs/columns.h"
-#include "common/logs/encoding.h"
 #include "common/logs/input.h"
 #include "common/logs/megatron_values.h"
 #include "common/logs/members.h"
-#include "common/logs/text.h"
+#include "common/platform/encoding.h"
 
 namespace meshci::logs {
 namespace {
@@ -43,7 +42,7 @@ class CurveBuilder {
   }
 
   bool has(const PrintedStep& step) const { return step.number && steps_.contains({step.phase, *step.number}); }
-  // As against a step whose figures stand on several lines in a row.
+  // A step whose figures stand on several lines in a row does not count as repeated.
   bool repeats(const PrintedStep& step) const { return has(step) && step.number < counts_.at(0).last; }
 
   Curves curves() const {
@@ -74,7 +73,7 @@ bool is_one_object(std::string_view line) {
   return false;
 }
 
-// In JSON Lines nothing that was meant for a step may be passed over: a golden curve would then ask for less.
+// In JSON Lines nothing that was meant for a step may be passed over: a golden curve would then check fewer steps.
 Result<std::optional<PrintedStep>> json_step(std::string_view line, CurveOf whose, const CurveBuilder& before,
                                              const StepReader& reader) {
   if (!is_one_object(line)) {
@@ -98,12 +97,11 @@ Result<std::optional<PrintedStep>> json_step(std::string_view line, CurveOf whos
   return step;
 }
 
-// As torchrun, PyTorch and `meshci logs` mark a rank's lines.
-int rank_named_in(std::string_view line) {
+// Reads the prefix with which torchrun, PyTorch and `meshci logs` mark a rank's lines.
+std::optional<int> rank_named_in(std::string_view line) {
   static const RE2 prefix(R"(\[(?:rank ?|default)(\d{1,8})\])", RE2::Latin1);
   int rank = 0;
-  RE2::PartialMatch({line.data(), line.size()}, prefix, &rank);
-  return rank;
+  return RE2::PartialMatch({line.data(), line.size()}, prefix, &rank) ? std::optional(rank) : std::nullopt;
 }
 
 // Calls `visit` with the text of each step line and what CurveBuilder::add made of it.
@@ -112,10 +110,10 @@ Curves read_log_steps(std::string_view log, bool has_phases, const StepReader& r
   CurveBuilder builder(has_phases);
   while (!log.empty()) {
     const std::string_view line = take_until(log, '\n');
-    if (!reader.may_hold_step(line)) continue;
-    const int rank = rank_named_in(line);
-    for_each_segment(line, [&](const std::string& segment) {
-      if (const auto step = reader.parse(segment)) visit(segment, builder.add(*step, rank));
+    reader.for_each_step(line, [&](const PrintedStep& step, const std::string& text) {
+      // A progress bar has its rank's prefix only before its first CR.
+      const auto rank = rank_named_in(text);
+      visit(text, builder.add(step, rank ? *rank : rank_named_in(line.substr(0, line.find('\r'))).value_or(0)));
     });
   }
   return builder.curves();
@@ -136,24 +134,27 @@ Result<Curves> parse_json_lines(std::string_view text, const std::string& file, 
   return builder.curves();
 }
 
-// A crash or a bad copy leaves a run of zeros, where steps may have been.
-Result<void> check_for_holes(std::string_view text, const std::string& file) {
-  const std::size_t hole = text.find(std::string(16, '\0'));
-  if (hole == std::string_view::npos) return {};
-  return fail({file, static_cast<int>(std::ranges::count(text.substr(0, hole), '\n') + 1),
-               "a part of this file has been replaced by zeros", "restore it, or copy it again"});
+// A crash or a bad copy leaves a run of zeros, where steps may have been. UTF-16 that has lost a byte may still decode,
+// and each later line end then reads as U+0A00, which is no character.
+Result<void> check_for_damage(std::string_view text, const std::string& file) {
+  const std::size_t damage = std::min(text.find(std::string(16, '\0')), text.find("\u0A00"));
+  if (damage == std::string_view::npos) return {};
+  return fail({file, static_cast<int>(std::ranges::count(text.substr(0, damage), '\n') + 1),
+               "this file is damaged from here on", "restore it, or copy it again"});
 }
 
 }  // namespace
 
-Result<std::string> curve_text(std::string bytes, const std::string& file) {
-  auto text = to_utf8(std::move(bytes), file);
-  if (!text) return text;
-  if (!has(*text, "\n")) std::ranges::replace(*text, '\r', '\n');
+Result<std::string> curve_text(std::string bytes, const std::string& file, CurveOf whose) {
+  auto decoded = platform::decode_output(std::move(bytes), file);
+  if (!decoded) return decoded;
+  std::string text = std::move(*decoded);
   // A log that was copied from a web page has no-break spaces.
   static const RE2 no_break_space(R"(\xC2\xA0)", RE2::Latin1);
-  RE2::GlobalReplace(&*text, no_break_space, " ");
-  return text;
+  RE2::GlobalReplace(&text, no_break_space, " ");
+  if (format_of(text, file) == CurveFormat::log) return text;
+  if (whose == CurveOf::golden) return platform::decode_text(std::move(text), file);
+  return platform::with_lf_line_ends(std::move(text));
 }
 
 CurveFormat format_of(std::string_view text, std::string_view file) {
@@ -165,7 +166,7 @@ CurveFormat format_of(std::string_view text, std::string_view file) {
 
 Result<Curves> parse_curves(std::string bytes, const std::string& file, CurveOf whose, bool has_phases,
                             const StepReader& reader) {
-  const auto text = curve_text(std::move(bytes), file);
+  const auto text = curve_text(std::move(bytes), file, whose);
   if (!text) return fail(text.error());
   const auto as_one_phase = [](Curve curve) { return Curves{std::move(curve)}; };
   switch (format_of(*text, file)) {
@@ -178,7 +179,7 @@ Result<Curves> parse_curves(std::string bytes, const std::string& file, CurveOf 
     case CurveFormat::log:
       break;
   }
-  if (const auto whole = check_for_holes(*text, file); !whole && whose == CurveOf::golden) return fail(whole.error());
+  if (const auto whole = check_for_damage(*text, file); !whole && whose == CurveOf::golden) return fail(whole.error());
   return read_log_steps(*text, has_phases, reader, [](const auto&...) {});
 }
 

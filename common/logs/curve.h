@@ -26,8 +26,8 @@ Result<std::string> read_curve_bytes(const std::string& path);
 
 inline bool is_named_compressed(std::string_view path) { return path.ends_with(".gz") || path.ends_with(".zst"); }
 
-// As UTF-8, with a newline between lines.
-Result<std::string> curve_text(std::string bytes, const std::string& file);
+// A log keeps its stray bytes and its CRs. In the other formats every line ends in LF, and a golden file must decode.
+Result<std::string> curve_text(std::string bytes, const std::string& file, CurveOf whose);
 
 enum class CurveFormat { json_lines, columns, megatron, log };
 CurveFormat format_of(std::string_view text, std::string_view file);

@@ -35,7 +35,7 @@ std::string_view trailing(std::string_view text, Test test) {
 
 std::string_view without_last(std::string_view text, std::size_t count) { return text.substr(0, text.size() - count); }
 
-std::string_view without_joint(std::string_view label) {
+std::string_view without_separator(std::string_view label) {
   return label.substr(0, label.find_last_not_of(" \t:='\"[(#") + 1);
 }
 
@@ -178,7 +178,8 @@ std::optional<Meaning> meaning_of_name(std::string_view label) {
     const std::string_view word = trailing(before.substr(0, before.find_last_not_of(' ') + 1), is_in_word);
     if (is_one_of(word, kOfOthers)) return std::nullopt;
     const bool is_whole = word.empty() || is_one_of(word, kOfTraining);
-    // Any word may be a logger's or a unit. With one before it, a name counts only for want of a plainer one.
+    // The word before may be a logger's name or a unit. A name after such a word counts only if the line has no plainer
+    // one.
     if (!is_whole && name.weight == 0) return std::nullopt;
     return Meaning{name.quantity, is_whole || name.quantity == Quantity::step ? name.weight : 0};
   }
@@ -188,7 +189,7 @@ std::optional<Meaning> meaning_of_name(std::string_view label) {
 // "mem (MB)", "mem_mb" or "step_timing in s", as the label and its unit.
 std::pair<std::string_view, std::string_view> split_unit(std::string_view label) {
   if (const std::size_t open = label.rfind('('); label.ends_with(')') && open != std::string_view::npos)
-    return {without_joint(label.substr(0, open)), without_last(label.substr(open + 1), 1)};
+    return {without_separator(label.substr(0, open)), without_last(label.substr(open + 1), 1)};
   const std::string_view unit = trailing(label, is_letter);
   const bool is_unit = size_of(unit, Quantity::memory) || size_of(unit, Quantity::step_time);
   if (!is_unit || unit.size() == label.size()) return {};
@@ -197,11 +198,11 @@ std::pair<std::string_view, std::string_view> split_unit(std::string_view label)
 }
 
 bool may_begin_number(std::string_view text, std::size_t at) {
-  const auto is_joint = [](char letter) { return has(" \t:=[|,#", {&letter, 1}); };
+  const auto is_separator = [](char letter) { return has(" \t:=[|,#", {&letter, 1}); };
   const char letter = lowered(text[at]);
   if (!is_digit(letter) && !has("-+.nita'\"", {&letter, 1})) return false;
   // What is glued to a label in brackets is its unit, as in "lr(1e-3)".
-  return at == 0 || is_joint(text[at - 1]) || (text[at - 1] == '(' && (at == 1 || is_joint(text[at - 2])));
+  return at == 0 || is_separator(text[at - 1]) || (text[at - 1] == '(' && (at == 1 || is_separator(text[at - 2])));
 }
 
 }  // namespace
@@ -246,7 +247,7 @@ std::vector<Figure> figures_in(std::string_view text) {
 
 std::optional<Meaning> meaning_of(const Figure& figure) {
   static constexpr std::string_view kRates[] = {"tok/s", "tok/sec", "tokens/s", "tokens/sec"};
-  std::string_view label = without_joint(figure.label);
+  std::string_view label = without_separator(figure.label);
   if (label.ends_with(" is")) label.remove_suffix(3);
   auto meaning = label.empty() ? std::nullopt : meaning_of_name(label);
   if (const auto [name, unit] = meaning ? decltype(split_unit(label))() : split_unit(label); !name.empty()) {
@@ -265,7 +266,7 @@ std::optional<double> value_of(const Figure& figure, const Meaning& meaning) {
   const std::string_view unit = meaning.unit.empty() ? unit_after(figure.rest) : meaning.unit;
   const auto size = size_of(unit, meaning.quantity);
   if (unit == "%") return std::nullopt;
-  // A time with no other name is as often that since the start, and then it is not in milliseconds.
+  // A bare "time" is often the time since the start, unless it is in milliseconds.
   if (meaning.quantity == Quantity::step_time && meaning.weight == 0 && unit != "ms") return std::nullopt;
   // No GPU has so many GiB, and nothing says what else the unit is.
   if (meaning.quantity == Quantity::memory && !size && meaning.weight < 2 && figure.value > kKibi) return std::nullopt;
@@ -274,7 +275,7 @@ std::optional<double> value_of(const Figure& figure, const Meaning& meaning) {
 }
 
 bool is_labelled(std::string_view label, std::string_view name) {
-  label = without_joint(label);
+  label = without_separator(label);
   return ends_in(label, name) && trailing(without_last(label, name.size()), is_in_word).empty();
 }
 

@@ -21,7 +21,7 @@ using Members = std::vector<Member>;
 // A step's rows in the old file, and the lines after them that are no step.
 struct OldStep {
   std::vector<Members> rows;
-  std::string sequel;
+  std::string lines_after;
 };
 
 class JsonLinesWriter {
@@ -32,16 +32,16 @@ class JsonLinesWriter {
       const auto prints_it = [&](const Curve& curve) { return std::ranges::any_of(curve, has_it); };
       if (std::ranges::any_of(curves, prints_it)) printed_.insert(field.quantity);
     }
-    for (std::string* sequel = &head_; !old.empty();) {
+    for (std::string* lines_after = &head_; !old.empty();) {
       const std::string_view line = trimmed(take_until(old, '\n'));
       auto members = line.starts_with('{') && line.ends_with('}') ? members_of(line) : std::nullopt;
       if (!members) continue;
       if (const auto step = StepReader().parse(line); step && step->number) {
         OldStep& known = old_[{step->phase, *step->number}];
         known.rows.push_back(std::move(*members));
-        sequel = &known.sequel;
+        lines_after = &known.lines_after;
       } else if (!step) {
-        *sequel += fmt::format("{}\n", line);
+        *lines_after += fmt::format("{}\n", line);
       }
     }
   }
@@ -58,14 +58,14 @@ class JsonLinesWriter {
           continue;
         }
         for (const Members& members : old->second.rows) text += row(step, phase, members, true);
-        text += old->second.sequel;
+        text += old->second.lines_after;
       }
     }
     return text;
   }
 
  private:
-  // The key that the reader takes for each quantity. Others of a like name are columns as any.
+  // The key that the reader takes for each quantity. Other keys with a similar name are ordinary columns.
   static std::map<Quantity, std::pair<std::string_view, Meaning>> keys_in(const Members& members) {
     std::map<Quantity, std::pair<std::string_view, Meaning>> keys;
     for (const Member& member : members) {
@@ -94,7 +94,7 @@ class JsonLinesWriter {
     };
     for (const Member& member : members) {
       const auto read = std::ranges::find(keys, member.key, [](const auto& entry) { return entry.second.first; });
-      if (read != keys.end() && is_the_runs(read->first)) {
+      if (read != keys.end() && comes_from_run(read->first)) {
         add(member.key, number_text(step, read->second.second));
       } else if (member.key != kPhaseKey) {
         const auto printed = printed_value(lines_, {phase, step.number.value_or(0)}, member.key);
@@ -108,7 +108,7 @@ class JsonLinesWriter {
     return fmt::format("{{{}}}\n", fmt::join(cells, ", "));
   }
 
-  bool is_the_runs(Quantity quantity) const {
+  bool comes_from_run(Quantity quantity) const {
     return printed_.contains(quantity) || quantity == Quantity::step || quantity == Quantity::memory ||
            quantity == Quantity::throughput;
   }
@@ -120,7 +120,7 @@ class JsonLinesWriter {
   std::map<StepPlace, OldStep> old_;
 };
 
-// Whether the run's own lines can stand for it. They cannot once they are gone, or if they have several phases.
+// Whether the run's own lines give the same curves. They do not if the log is gone, or has several phases.
 bool reads_as(const RunToWrite& run, const std::string& file, const std::string& json_lines) {
   const auto read = parse_curves(run.log, file, CurveOf::golden, false, run.reader);
   const auto overflows = [](const Step& step) { return !std::isfinite(step.grad_norm.value_or(0)); };
@@ -130,7 +130,7 @@ bool reads_as(const RunToWrite& run, const std::string& file, const std::string&
 }  // namespace
 
 std::string golden_text(const RunToWrite& run, const std::string& file, const std::string& replaced) {
-  const std::string old = curve_text(replaced, file).value_or("");
+  const std::string old = curve_text(replaced, file, CurveOf::run).value_or("");
   const StepLines lines = step_lines_in(run.log, run.has_phases, run.reader);
   const std::string name = std::filesystem::path(file).filename();
   const bool is_new = trimmed(old).empty();

@@ -10,7 +10,8 @@
 
 namespace meshci::logs {
 
-// A log that meshci did not write: a file or standard input, plain or packed with gzip or zstd.
+// A log that meshci did not write: a file or standard input, plain or packed with gzip or zstd. It is decoded
+// as platform::decode_output does.
 class Input {
  public:
   // "-" is standard input.
@@ -29,14 +30,14 @@ class Input {
   bool is_text() const { return is_text_.value_or(true); }
 
  private:
-  class Stream;
+  struct Stream;
   explicit Input(std::unique_ptr<Stream> stream);
 
   std::unique_ptr<Stream> stream_;
   std::optional<bool> is_text_;
 };
 
-// All of it, up to 256 MiB. `fix` says what to do with a larger one.
+// All the bytes of such a file, unpacked and not decoded, up to 256 MiB. `fix` says what to do with a larger one.
 Result<std::string> read_whole(const std::string& path, const std::string& fix);
 
 // The files under a folder that are named as logs are, in order of their paths.

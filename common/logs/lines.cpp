@@ -19,7 +19,7 @@ std::optional<int> rank_by_prefix(std::string_view text, int node, int nodes, in
   const re2::StringPiece piece(text.data(), text.size());
   int number = 0;
   // PyTorch's own prefix first: a rendezvous may have numbered the nodes otherwise than meshci did.
-  const bool has_rank = text.find("[rank") != std::string_view::npos && RE2::PartialMatch(piece, torch, &number);
+  const bool has_rank = has(text, "[rank") && RE2::PartialMatch(piece, torch, &number);
   if (has_rank && number < nodes * ranks_per_node) return number;
   if (text.starts_with('[') && RE2::PartialMatch(piece, tee, &number) && number < ranks_per_node) {
     return (node * ranks_per_node) + number;
@@ -43,14 +43,14 @@ const char* explain(StopReason reason) {
   return "";
 }
 
-std::optional<int> subject_of(const Fact& fact) {
+std::optional<int> rank_of(const Fact& fact) {
   if (const auto* exited = std::get_if<ProcessExited>(&fact)) return exited->rank;
   if (const auto* state = std::get_if<RankState>(&fact)) return state->rank;
   return std::nullopt;
 }
 
 // Each gives an empty text for what is not worth a line.
-struct Narrator {
+struct NoteText {
   int node;
 
   std::string operator()(const ProcessStarted& /*started*/) const { return ""; }
@@ -67,9 +67,7 @@ struct Narrator {
     return fmt::format("the kernel's out-of-memory killer ended a process on the machine of node {}", node);
   }
   std::string operator()(const AgentFailed& failed) const {
-    std::string message = failed.message;
-    std::ranges::replace(message, '\n', ' ');
-    return fmt::format("the agent of node {} failed: {}", node, message);
+    return fmt::format("the agent of node {} failed: {}", node, replace_all(failed.message, "\n", " "));
   }
   std::string operator()(const NodeFinished& finished) const {
     std::string text;
@@ -95,9 +93,9 @@ struct Narrator {
 void for_each_line(const Event& event, int nodes, int ranks_per_node, const LineVisitor& visit) {
   const auto* output = std::get_if<Output>(&event.fact);
   if (output == nullptr) {
-    const std::string note = std::visit(Narrator{event.node}, event.fact);
+    const std::string note = std::visit(NoteText{event.node}, event.fact);
     for (std::string_view rest = note; !rest.empty();) {
-      visit({0, event.time, event.node, subject_of(event.fact), true, take_until(rest, '\n')});
+      visit({0, event.time, event.node, rank_of(event.fact), true, take_until(rest, '\n')});
     }
     return;
   }

@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 
-#include <charconv>
 #include <memory>
 
 #include <fmt/compile.h>
@@ -29,7 +28,7 @@ std::string compress(const std::string& text) {
 
 std::optional<std::string> decompress(const std::string& bytes) {
   const auto size = ZSTD_getFrameContentSize(bytes.data(), bytes.size());
-  if (size > kMaxFrameText) return std::nullopt;  // As its codes for errors are.
+  if (size > kMaxFrameText) return std::nullopt;  // zstd's error codes are this large too.
   std::string text(size, '\0');
   if (ZSTD_decompress(text.data(), text.size(), bytes.data(), bytes.size()) != size) return std::nullopt;
   return text;
@@ -37,10 +36,7 @@ std::optional<std::string> decompress(const std::string& bytes) {
 
 template <class Number>
 Number take_number(std::string_view& rest) {
-  const std::string_view field = take_until(rest, '\t');
-  Number number = -1;
-  std::from_chars(field.begin(), field.end(), number);
-  return number;
+  return parse_number<Number>(take_until(rest, '\t')).value_or(-1);
 }
 
 }  // namespace

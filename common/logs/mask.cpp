@@ -2,7 +2,8 @@
 
 #include <algorithm>
 #include <cstring>
-#include <sstream>
+
+#include "common/core/text.h"
 
 namespace meshci::logs {
 namespace {
@@ -12,11 +13,7 @@ constexpr std::size_t kShortestEnd = 6;
 
 std::vector<std::string> lines_of(const std::string& secret) {
   std::vector<std::string> lines;
-  std::istringstream stream(secret);
-  for (std::string line; std::getline(stream, line); lines.push_back(line)) {
-    line.erase(line.find_last_not_of(" \t\r") + 1);
-    line.erase(0, line.find_first_not_of(" \t"));
-  }
+  for (const std::string_view line : split(secret, '\n')) lines.emplace_back(trimmed(line));
   return lines;
 }
 
@@ -96,7 +93,7 @@ std::size_t Mask::filter_slot(const char* bytes) {
 void Mask::mark_parts(std::string_view text, Marks& marks) const {
   std::string joined(text);
   std::erase_if(joined, is_line_break);
-  std::size_t in_text = 0;  // Where the byte `in_joined` of the one stands in the other.
+  std::size_t in_text = 0;  // The offset in `text` of the byte that is at `in_joined` in `joined`.
   std::size_t in_joined = 0;
   for (std::size_t at = 0; at + kShortestSecret <= joined.size(); ++at) {
     if (!filter_[filter_slot(&joined[at])]) continue;

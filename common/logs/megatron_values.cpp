@@ -1,7 +1,6 @@
 #include "common/logs/megatron_values.h"
 
 #include <algorithm>
-#include <charconv>
 #include <map>
 
 #include <fmt/format.h>
@@ -40,11 +39,7 @@ struct Metric {
   }
 };
 
-std::optional<std::int64_t> step_in(std::string_view text) {
-  std::uint32_t number = 0;
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
-  return error == std::errc{} && end == text.end() ? std::optional<std::int64_t>(number) : std::nullopt;
-}
+std::optional<std::int64_t> step_in(std::string_view text) { return parse_number<std::uint32_t>(text); }
 
 std::optional<Metric> metric_of(const Member& member) {
   const auto parts = member.value.starts_with('{') ? members_of(member.value) : std::nullopt;
@@ -95,7 +90,7 @@ Result<std::vector<Metric>> metrics_in(std::string_view text, const std::string&
 }
 
 // The file's own steps stay, and a longer run adds more at the same interval.
-void renew(Metric& metric, const Curve& curve, const StepLines& lines) {
+void update_values(Metric& metric, const Curve& curve, const StepLines& lines) {
   const KnownMetric* known = metric.known();
   const std::int64_t last = metric.values.empty() ? -1 : metric.values.rbegin()->first;
   std::map<std::int64_t, std::string> values;
@@ -160,7 +155,7 @@ std::string megatron_values_text(const Curve& curve, const StepLines& lines, std
   const auto depth = [&](std::size_t level) { return is_flat ? std::nullopt : std::optional(level); };
   std::vector<std::string> members;
   for (Metric& metric : metrics) {
-    renew(metric, curve, lines);
+    update_values(metric, curve, lines);
     if (metric.values.empty()) continue;
     std::vector<std::string> values;
     values.reserve(metric.values.size());

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <limits>
+#include <mutex>
 
 #include <fmt/core.h>
 #include <re2/re2.h>
@@ -34,10 +35,10 @@ std::optional<std::int64_t> whole_number(std::optional<double> value) {
 }
 
 // Keeps the figure that a line most likely means for each quantity.
-class Choice {
+class BestFigures {
  public:
-  Choice() = default;
-  explicit Choice(std::string_view text) {
+  BestFigures() = default;
+  explicit BestFigures(std::string_view text) {
     for (const Figure& figure : figures_in(text)) offer(figure);
   }
 
@@ -71,9 +72,9 @@ class Choice {
 };
 
 std::optional<PrintedStep> framework_step(std::string_view text) {
-  const Choice choice(text);
-  PrintedStep step = choice.step(StepForm::framework);
-  if (!choice.has_whole_loss()) step.loss.reset();
+  const BestFigures best(text);
+  PrintedStep step = best.step(StepForm::framework);
+  if (!best.has_whole_loss()) step.loss.reset();
   return step.number ? std::optional(step) : std::nullopt;
 }
 
@@ -91,7 +92,7 @@ std::optional<PrintedStep> torchtitan_step(std::string_view text) {
   if (!step || !step->loss) return std::nullopt;
   // Pipeline ranks without the last stage have no loss, and print a negative number in its place.
   if (std::isfinite(*step->loss) && *step->loss < 0) step->loss.reset();
-  step->comes_once = true;
+  step->is_printed_once = true;
   return step;
 }
 
@@ -107,7 +108,7 @@ std::optional<PrintedStep> megatron_step(std::string_view text) {
 }
 
 std::optional<PrintedStep> dictionary_step(const std::vector<Member>& members, bool is_pythons) {
-  Choice choice;
+  BestFigures best;
   bool has_loss_key = false;
   bool has_null_loss = false;
   bool has_other_loss = false;
@@ -122,11 +123,11 @@ std::optional<PrintedStep> dictionary_step(const std::vector<Member>& members, b
     has_only_numbers = has_only_numbers && (figure || value == "null");
     if (!figure || !meaning) continue;
     figure->label = key;
-    choice.offer(*figure);
+    best.offer(*figure);
   }
   const bool has_key = !value_at(members, "loss").empty();
   PrintedStep step =
-      choice.step(has_key && !value_at(members, "step").empty() ? StepForm::framework : StepForm::labelled);
+      best.step(has_key && !value_at(members, "step").empty() ? StepForm::framework : StepForm::labelled);
   // In a table of training and validation rows, null marks a row of the other kind. Among settings it is one that is
   // unset.
   step.is_null = has_null_loss && !step.loss && !has_other_loss && (step.number || has_only_numbers);
@@ -134,11 +135,11 @@ std::optional<PrintedStep> dictionary_step(const std::vector<Member>& members, b
   if (step.number && has_loss_key) {
     const auto phase = leading_figure(value_at(members, kPhaseKey));
     if (phase && phase->value >= 1 && phase->value <= kMostPhases) step.phase = static_cast<int>(phase->value) - 1;
-    if (step.form == StepForm::labelled) step.epoch = whole_number(choice[Quantity::epoch]);
+    if (step.form == StepForm::labelled) step.epoch = whole_number(best[Quantity::epoch]);
     return step;
   }
   if (!step.loss) return std::nullopt;
-  const bool is_trainers = is_pythons && has_key && (choice[Quantity::epoch] || step.lr || step.grad_norm);
+  const bool is_trainers = is_pythons && has_key && (best[Quantity::epoch] || step.lr || step.grad_norm);
   // The Trainer's last line gives the mean of all its steps as train_loss.
   step.form = is_trainers ? StepForm::framework : StepForm::unplaced;
   return step;
@@ -163,7 +164,7 @@ const RE2& bar_pattern() {
   return pattern;
 }
 
-// Lightning and torchtune draw their bars at every step. Where another's is drawn depends on the clock.
+// Lightning and torchtune draw their bars at every step. Other bars are redrawn by the clock, so they number no step.
 std::optional<PrintedStep> bar_step(std::string_view text, std::int64_t batch, PrintedStep step) {
   static const RE2 lightning(R"(\bEpoch (\d{1,9}):)", RE2::Latin1);
   static const RE2 torchtune(R"(\d\|(\d{1,9})\|Loss: )", RE2::Latin1);
@@ -190,24 +191,24 @@ std::optional<PrintedStep> labelled_step(std::string_view text) {
   std::int64_t batch = 0;
   re2::StringPiece glued;
   const bool is_bar = has(text, " [") && matches(text, bar_pattern(), &batch, &glued);
-  // A line that is printed while a bar stands is glued to its end.
+  // A line that is printed while a bar is shown is appended to the bar's text.
   if (is_bar && names_loss({glued.data(), glued.size()}) && !RE2::PartialMatch(glued, bar_pattern()))
     return labelled_step({glued.data(), glued.size()});
 
-  const Choice choice(text);
-  const Figure& loss = choice.loss_figure();
-  if (!choice[Quantity::loss] || is_of_something_else({text.begin(), loss.digits.begin()}) ||
+  const BestFigures best(text);
+  const Figure& loss = best.loss_figure();
+  if (!best[Quantity::loss] || is_of_something_else({text.begin(), loss.digits.begin()}) ||
       matches(loss.rest, file_name))
     return std::nullopt;
-  PrintedStep step = choice.step(StepForm::labelled);
+  PrintedStep step = best.step(StepForm::labelled);
   if (is_bar) return bar_step(text, batch, step);
-  step.epoch = whole_number(choice[Quantity::epoch]);
+  step.epoch = whole_number(best[Quantity::epoch]);
   if (!step.number && matches(text, fraction, &batch) && batch != step.epoch) step.number = batch;
   if (step.number) return step;
   step.form = step.epoch ? StepForm::epoch : StepForm::unplaced;
   step.number = std::exchange(step.epoch, std::nullopt);
   step.is_prose = !step.number && trimmed(loss.label).ends_with(" is");
-  // With nothing to place it, a whole number is more likely a count or a setting.
+  // On a line with no step number, a whole number is more likely a count or a setting.
   return step.number || has(loss.digits, ".") || step.has_non_finite_loss() ? std::optional(step) : std::nullopt;
 }
 
@@ -219,7 +220,7 @@ std::optional<PrintedStep> built_in_step(std::string_view text) {
   const std::size_t start = std::min({python, text.find("{\""), text.find("{ \"")});
   if (start == std::string_view::npos) return labelled_step(text);
   const auto members = members_of(text.substr(start));
-  // One that is cut short may have lost digits.
+  // A dictionary that is cut short may have lost digits.
   if (!members) return labelled_step(text.substr(0, start));
   const auto own = dictionary_step(*members, start == python);
   if (own && own->form == StepForm::framework) return own;
@@ -228,11 +229,6 @@ std::optional<PrintedStep> built_in_step(std::string_view text) {
   // Its number may stand outside it, or its loss deeper inside.
   const auto around = labelled_step(text);
   return around && (!own || around->form >= StepForm::labelled) ? around : own;
-}
-
-const StepField* field_named(std::string_view name) {
-  const auto* found = std::ranges::find(kStepFields, name, &StepField::name);
-  return found == std::end(kStepFields) ? nullptr : found;
 }
 
 std::optional<PrintedStep> project_step(std::string_view text, const RE2& pattern) {
@@ -294,13 +290,26 @@ const StepField* field_of(Quantity quantity) {
   return found == std::end(kStepFields) ? nullptr : found;
 }
 
+const StepField* field_named(std::string_view name) {
+  const auto* found = std::ranges::find(kStepFields, name, &StepField::name);
+  return found == std::end(kStepFields) ? nullptr : found;
+}
+
 Result<StepReader> StepReader::with(const std::vector<std::string>& patterns) {
+  // The driver asks for a job's reader each time that it reads the job's output, so compiled patterns are kept.
+  constexpr std::size_t kMostKept = 256;
+  static std::mutex mutex;
+  static std::map<std::string, std::shared_ptr<const Pattern>> compiled;
+  const std::lock_guard lock(mutex);
+  if (compiled.size() > kMostKept) compiled.clear();
   RE2::Options options(RE2::Latin1);
   options.set_log_errors(false);
   StepReader reader;
   for (const std::string& source : patterns) {
-    reader.patterns_.push_back(std::make_shared<Pattern>(source, options));
-    if (const auto checked = check_pattern(*reader.patterns_.back()); !checked) return fail(checked.error());
+    auto& pattern = compiled[source];
+    if (!pattern) pattern = std::make_shared<Pattern>(source, options);
+    if (const auto checked = check_pattern(*pattern); !checked) return fail(checked.error());
+    reader.patterns_.push_back(pattern);
   }
   return reader;
 }
@@ -321,9 +330,9 @@ std::optional<PrintedStep> StepReader::parse(std::string_view text) const {
 
 std::optional<CountedStep> count_step(const PrintedStep& printed, int rank, bool has_phases,
                                       std::map<int, StepCount>& counts) {
-  const StepForm surest = counts.empty() ? StepForm::epoch : counts.begin()->second.form;
-  CountedStep counted{.step = printed, .replaces_earlier = !counts.empty() && printed.form > surest};
-  if (printed.form < surest) {
+  const StepForm best_form = counts.empty() ? StepForm::epoch : counts.begin()->second.form;
+  CountedStep counted{.step = printed, .replaces_earlier = !counts.empty() && printed.form > best_form};
+  if (printed.form < best_form) {
     if (!printed.has_non_finite_loss() || printed.is_prose) return std::nullopt;
     const StepCount count = counts.contains(rank) ? counts.at(rank) : StepCount();
     return CountedStep{{count.last.value_or(1), printed.loss}, count.phase};
@@ -334,7 +343,7 @@ std::optional<CountedStep> count_step(const PrintedStep& printed, int rank, bool
   const std::int64_t number = number_in_job(printed, count);
   // A step's figures may stand on several lines, each with null for the others'.
   if (printed.is_null && number == count.last) return std::nullopt;
-  if (has_phases && (printed.comes_once ? number <= count.last : number < count.last))
+  if (has_phases && (printed.is_printed_once ? number <= count.last : number < count.last))
     count.phase = std::min(count.phase + 1, kMostPhases - 1);
   count.last = counted.step.number = number;
   counted.phase = count.phase;

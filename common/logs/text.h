@@ -3,6 +3,8 @@
 #include <string>
 #include <string_view>
 
+#include "common/core/text.h"
+
 namespace meshci::logs {
 
 // Without escape sequences and control characters, tabs aside: fit to match against, and safe on a terminal.
@@ -20,8 +22,7 @@ std::string shortened(std::string_view text, std::size_t limit);
 template <class Visit>
 void for_each_segment(std::string_view line, Visit visit) {
   while (!line.empty()) {
-    const std::string_view segment = line.substr(0, line.find('\r'));
-    line.remove_prefix(std::min(segment.size() + 1, line.size()));
+    const std::string_view segment = take_until(line, '\r');
     if (!segment.empty()) visit(plain_text(segment));
   }
 }

@@ -9,15 +9,12 @@
 #include <re2/re2.h>
 
 namespace meshci::platform {
-namespace {
 
 std::string with_lf_line_ends(std::string text) {
   static const RE2 line_end(R"(\r\n?)", RE2::Latin1);
   RE2::GlobalReplace(&text, line_end, "\n");
   return text;
 }
-
-}  // namespace
 
 void Decoder::open_converter(std::string& first_block) {
   UErrorCode status = U_ZERO_ERROR;

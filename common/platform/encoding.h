@@ -23,6 +23,9 @@ Result<std::string> read_text(const Path& path, std::size_t limit);
 // only on a damaged file in another encoding than UTF-8.
 Result<std::string> decode_output(std::string bytes, const std::string& file);
 
+// Replaces each CRLF and each other CR by LF.
+std::string with_lf_line_ends(std::string text);
+
 // Decodes a file block by block, and leaves its line ends alone.
 class Decoder {
  public:

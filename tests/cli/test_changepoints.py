@@ -23,7 +23,7 @@ def saved(rows, separator=","):
 
 FORMS = {
     "plain": lambda rows: saved(rows).encode(),
-    "German": lambda rows: ("Nächte;;\n\n" + saved(rows, ";").replace(".", ",")).replace("\n", "\r\n").encode("cp1252"),
+    "German": lambda rows: ("Nächte;;\n\n" + saved(rows, ";").replace(".", ",")).replace("\n", "\r\n").encode(),
     "BOM": lambda rows: saved(rows).encode("utf-8-sig"),
     "UTF-16": lambda rows: saved(rows, "\t").encode("utf-16"),
     "newest first": lambda rows: saved(rows[:1] + rows[:0:-1]).encode(),

@@ -33,6 +33,7 @@ FORMS = {
     "joined zstd": lambda log: zstd(log[:30]) + zstd(log[30:]),
     "CRLF": lambda log: log.replace(b"\n", b"\r\n"),
     "UTF-16": lambda log: log.decode().encode("utf-16"),
+    "a long UTF-16 log in zstd": lambda log: zstd(("😀 " * 100_000 + log.decode()).encode("utf-16")),
     "NUL and Latin-1": lambda log: log.replace(b"step", bytes(999) + b"\xe9tape").replace(b"labels", b"\xff\xfe"),
     "no last newline": bytes.rstrip,
     "a long line": lambda log: b"x" * 5_000_000 + log,
@@ -78,6 +79,13 @@ def test_a_cut_archive_is_reported_and_read_as_far_as_it_goes(project, pack):
     assert [found(result) for result in document["results"]] == [FOUND, ("unknown", None, []), FOUND]
     assert [error["file"] for error in document["errors"]] == ["cut", "missing", "early"]
     assert "cut: error: this archive is cut short" in done.stderr
+
+
+def test_a_damaged_utf16_log_is_reported_with_its_line_and_read_up_to_there(project):
+    (project.tree / "cut").write_bytes(LOG.decode().encode("utf-16") + b"x")
+    done = project.call("triage", "cut", "--json")
+    assert (done.returncode, found(json.loads(done.stdout)["results"][0])) == (2, FOUND)
+    assert f"cut:{len(LOG.splitlines()) + 1}: error: this line is not UTF-16LE text" in done.stderr
 
 
 def test_it_takes_rules_and_refuses_wrong_ones(project):

@@ -38,8 +38,6 @@ class Blocks {
     const std::size_t filled = rest_.size() + source_(std::span(block).subspan(rest_.size()));
     ended_ = filled < size_;
     block.resize(filled);
-    if (std::exchange(is_first_, false)) take_byte_order_mark(block);
-    if (is_wide_) std::erase(block, '\0');  // Of UTF-16 this leaves the ASCII, which is all that rules are written in.
     if (ended_) return true;
     const std::size_t end = block.rfind('\n') + 1;
     const std::size_t overlap = std::min(size_ / 64, block.size());
@@ -50,16 +48,9 @@ class Blocks {
   }
 
  private:
-  void take_byte_order_mark(std::string& block) {
-    is_wide_ = block.starts_with("\xFF\xFE") || block.starts_with("\xFE\xFF");
-    block.erase(0, is_wide_ ? 2 : block.starts_with("\xEF\xBB\xBF") ? 3 : 0);
-  }
-
   const ByteSource& source_;
   std::size_t size_;
   std::string rest_;
-  bool is_first_ = true;
-  bool is_wide_ = false;
   bool ended_ = false;
 };
 

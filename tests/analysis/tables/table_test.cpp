@@ -5,8 +5,6 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
-#include "common/logs/encoding.h"
-
 namespace meshci::tables {
 namespace {
 
@@ -108,11 +106,10 @@ TEST(Table, TakesTheMarkThatItIsGiven) {
   EXPECT_EQ(read("time;a\n1;1,234\n", DecimalMark::comma), "a 1.234");
 }
 
-TEST(Encoding, FollowsAByteOrderMark) {
-  EXPECT_EQ(logs::to_utf8("\xFF\xFEt\0\xE9\0"s, ""), "t\u00E9");
-  EXPECT_EQ(logs::to_utf8("\xFE\xFF\0t\x20\xAC"s, ""), "t\u20AC");
-  EXPECT_EQ(logs::to_utf8("\xEF\xBB\xBFt", ""), "t");
-  EXPECT_EQ(logs::to_utf8("t\xE9", ""), "t\xE9");
+TEST(Table, NamesTheLineThatIsNotUtf8) {
+  const auto table = parse_table("h.csv", "time,a,note\r1,2,\r2,3,caf\xE9\r", std::nullopt);
+  ASSERT_FALSE(table);
+  EXPECT_EQ(table.error().line, 3);
 }
 
 }  // namespace

@@ -87,6 +87,19 @@ TEST(Curves, AreNotReadUpToSomeDamage) {
   for (const auto& [name, bytes] : cases) EXPECT_EQ(read(bytes, "a.log"), "line 2") << name;
 }
 
+TEST(Curves, HaveStrayBytesOnlyInAJobsOutput) {
+  const std::string rows = "{\"step\": 0, \"loss\": 2}\r{\"step\": 1, \"loss\": 1, \"by\": \"Jos\xE9\"}\r";
+  EXPECT_EQ(read(rows, "a.jsonl"), "line 2");
+  EXPECT_EQ(parse_curves(rows, "a.jsonl", CurveOf::run).value().at(0).size(), 2U);
+  EXPECT_EQ(parse_curves("\xE9tape\nstep 0 | loss 2\n", "a.log", CurveOf::golden).value().at(0).size(), 1U);
+}
+
+TEST(Curves, TakeTheFirstRanksLossWhateverEndsTheLines) {
+  for (const char* log : {"[rank1]: step 0 | loss 5\r[rank0]: step 0 | loss 2\r[rank1]: step 0 | loss 5\r",
+                          "[rank0]: step 0 | loss 2\n[rank1]: \rstep 0 | loss 5\n"})
+    EXPECT_EQ(parse_curves(log, "a.log", CurveOf::run).value().at(0).at(0).loss, 2) << log;
+}
+
 constexpr const char* kMegatrons =
     R"({"lm loss": {"start_step": 1, "end_step": 10, "step_interval": 5, "values": {"1": 9.5, "5": 8, "10": "nan"}}, )"
     R"("num-zeros": {"start_step": 1, "end_step": 5, "step_interval": 5, "values": {"1": 70.0, "5": 71.0}}, )"
