@@ -7,7 +7,7 @@
 namespace meshci::service {
 namespace {
 
-// The key of a mark, until the bisection has stopped.
+// A mark with this key stays in the outbox until the cancelled bisection has stopped.
 const std::string kCancel = "cancel bisection ";
 constexpr std::chrono::seconds kRest{10};
 
@@ -35,7 +35,7 @@ void add_due_bisections(Hub& hub, store::Store& store, const Pipeline& pipeline)
   }
 }
 
-// Those of one pipeline go one after the other, each with what is left of its budget.
+// One pipeline's bisections run one after the other, each with what is left of their shared budget.
 void Bisections::open_due(const std::set<std::int64_t>& cancelled) {
   const auto config = hub_.config();
   std::map<std::int64_t, double> spent;
@@ -68,7 +68,7 @@ void Bisections::open(Bisection& bisection, const ServedProject& project) {
   hub_.has_new_bisection = true;
 }
 
-// One that throws holds up no other. After a pause it is taken up again from the store.
+// A bisection that throws holds up no other. After a pause it is opened again from the store.
 void Bisections::apart(std::int64_t id, const std::function<void()>& work) {
   try {
     work();

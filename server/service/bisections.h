@@ -7,15 +7,15 @@
 
 namespace meshci::service {
 
-// Stores one for the service to carry on, and returns it with its id.
+// Stores a bisection for the service to run, and returns it with its id.
 Bisection serve_bisection(Hub& hub, store::Store& store, Bisection bisection);
 
 void cancel_bisection(Hub& hub, const store::Store& store, std::int64_t id);
 
-// Those that a pipeline's policy asks for.
+// Stores the bisections that a pipeline's policy asks for.
 void add_due_bisections(Hub& hub, store::Store& store, const Pipeline& pipeline);
 
-// Carries on the service's bisections. Exporting a commit is slow, so it has a thread and a store of its own.
+// Runs the service's bisections. Exporting a commit is slow, so it has a thread and a store of its own.
 class Bisections {
  public:
   explicit Bisections(Hub& hub) : hub_(hub), store_(hub.open_store()) {}

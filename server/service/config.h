@@ -39,7 +39,7 @@ struct ForgeSettings {
   std::string repository;
   std::string token;
   std::string webhook_secret;
-  std::string account;  // Whose token it is. Empty to ask.
+  std::string account;  // The token's owner. If it is empty, the provider is asked.
   std::string scope;
   std::vector<std::string> trusted;
   bool trusts_writers = false;
@@ -55,7 +55,7 @@ struct Secret {
 struct ServedProject {
   std::string name;
   std::string git;      // A URL, or empty for a tree of this machine.
-  platform::Path tree;  // Or the mirror.
+  platform::Path tree;  // With `git`, this is the mirror.
   std::string project_file;
   std::string branch;
   std::shared_ptr<const recipes::Project> settled;
@@ -87,7 +87,7 @@ struct Limits {
 
 struct Config {
   std::string listen = "127.0.0.1:8080";
-  std::string url;  // As its users reach it.
+  std::string url;  // The address at which users reach the service.
   bool is_public = false;
   bool has_public_badges = false;
   double min_free_gib = 0.5;
@@ -97,7 +97,7 @@ struct Config {
   std::optional<Smtp> smtp;
   std::map<std::string, ServedProject> projects;
   std::vector<InputError> warnings;
-  std::vector<std::string> without_pull_requests;  // Projects whose own cannot run yet. The warnings say why.
+  std::vector<std::string> without_pull_requests;  // Projects that cannot run any yet. The warnings say why.
 
   const ServedProject* project(const std::string& name) const;
 };

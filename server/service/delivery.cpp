@@ -41,7 +41,7 @@ std::string webhook_body(const TaskContext& context, const Notice& notice) {
                       {"report", notice.report.empty() ? Json() : Json::parse(notice.report)}});
 }
 
-// As RFC 2047's encoded words, each of whole characters.
+// Returns RFC 2047's encoded words, each of whole characters.
 std::string encoded_subject(std::string_view subject) {
   std::string words;
   while (!subject.empty()) {
@@ -80,7 +80,7 @@ Receiver receiver_of(const TaskContext& context, const Notice& notice) {
 
 void deliver_notice(const TaskContext& context, const Notice& notice) {
   const Receiver receiver = receiver_of(context, notice);
-  // The same on every try, so that the other side can drop one that it has had.
+  // The id is the same on every try, so that the receiver can drop a repeat.
   const std::string id = sha256(context.task.key + to_iso8601(context.task.created_at)).substr(0, 32);
   if (receiver.channel == Channel::email) {
     const Smtp& smtp = context.config.smtp.value();

@@ -12,7 +12,7 @@ std::string hmac_sha256(std::string_view key, std::string_view bytes);
 std::string random_hex(std::size_t bytes);
 std::string base64(std::string_view bytes);
 
-// Its time shows neither where they differ nor how long the second is.
+// The time that it takes shows neither where the two differ nor how long the second is.
 bool is_same_secret(std::string_view one, std::string_view other);
 
 }  // namespace meshci::service

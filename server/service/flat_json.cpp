@@ -11,7 +11,7 @@ namespace {
 
 constexpr std::size_t kLongestPath = 200;
 
-// Not core's Json, whose objects are searched key by key.
+// This is not core's Json, whose objects are searched key by key and so would take quadratic time.
 void flatten(const nlohmann::json& json, const std::string& path, std::map<std::string, std::string>& values) {
   if (json.is_null() || path.size() > kLongestPath) return;
   if (!json.is_structured()) {

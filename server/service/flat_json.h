@@ -40,7 +40,7 @@ class FlatJson {
     value = from_name<Enum>((*this)[path]).value();
   }
 
-  // As one flat object of texts.
+  // Returns one flat object of strings.
   std::string to_json() const;
 
  private:

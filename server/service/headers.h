@@ -6,12 +6,12 @@
 
 namespace meshci::service {
 
-// Of a request or a reply that has come in.
+// The headers of a request or a reply that has come in.
 class Headers {
  public:
   void set(const std::string& name, std::string value) { values_[boost::to_lower_copy(name)] = std::move(value); }
 
-  // By its name in lower case. Empty if it is missing.
+  // `name` is in lower case. A header that is missing is empty.
   std::string operator()(const std::string& name) const {
     const auto found = values_.find(name);
     return found == values_.end() ? "" : found->second;

@@ -17,11 +17,11 @@ class Hub {
   const store::StateDir& state() const { return state_; }
   store::Store open_store() const;
 
-  // A reload does not change one that is being used.
+  // A reload makes a new Config, so the one that is returned never changes.
   std::shared_ptr<const Config> config() const;
   void set_config(Config config);
 
-  // Has the loop turn now. `wakes` is readable until it is emptied.
+  // Wakes the loop. The descriptor `wakes` stays readable until the loop reads it.
   void wake() const;
   int wakes() const { return wakes_.get(); }
 
@@ -32,13 +32,13 @@ class Hub {
   std::atomic<bool> is_stopping = false;
   std::atomic<bool> is_disk_full = false;
   std::atomic<bool> has_new_bisection = true;
-  std::atomic<Time> last_turn;  // Of the loop, without an error.
+  std::atomic<Time> last_turn;  // When the loop last ran without an error.
 
  private:
   store::StateDir state_;
   platform::Descriptor wakes_;
 
-  mutable std::mutex mutex_;  // For what follows.
+  mutable std::mutex mutex_;  // This guards the members below.
   std::shared_ptr<const Config> config_;
   std::map<std::int64_t, platform::Descriptor> attended_;
 };

@@ -15,7 +15,7 @@ constexpr auto names_of(Level) { return name_list("info", "warning", "error"); }
 
 using LogFields = std::initializer_list<std::pair<const char*, std::variant<std::string, std::int64_t>>>;
 
-// One line of JSON on standard error.
+// Writes one line of JSON to standard error.
 void log(Level level, const char* event, LogFields fields = {});
 
 }  // namespace meshci::service

@@ -24,12 +24,12 @@ constexpr auto kBusyPause = 100ms;
 constexpr auto kIdlePause = 250ms;  // A `meshci run` on the same state waits this long to be noticed.
 constexpr auto kSweepEvery = 1h;
 // All is stored before it is acted on, so leaving a slow fetch behind is no worse than a crash.
-constexpr auto kStopPatience = 10s;
+constexpr auto kStopTimeout = 10s;
 
-// Says an error once, and not at every turn that meets it.
-class Complaints {
+// Logs an error once, and not at every turn of the loop that meets it.
+class ErrorLog {
  public:
-  bool survive(const char* event, const std::function<void()>& work) {
+  bool run_and_log(const char* event, const std::function<void()>& work) {
     try {
       work();
       last_.clear();
@@ -56,18 +56,18 @@ class Loop {
     for (const std::int64_t id : store_.duties.own_running()) hub.attend(id, store::attend(hub.state(), id));
   }
 
-  // Returns how long to wait for the next. What fails in one half does not keep the other from its work.
+  // Returns how long to wait for the next turn. An error of the driver does not stop the housekeeping, nor the reverse.
   std::chrono::milliseconds turn() {
     const Time now = platform::now();
     watch_the_disk();
     bool is_busy = false;
-    const bool has_driven = driving_.survive("driver_failed", [&] {
+    const bool has_driven = driving_.run_and_log("driver_failed", [&] {
       if (!driver_) driver_.emplace(store_, driver::Driver::usual_setup());
       driver_->hold_starts(store_.duties.is_paused() || hub_.is_disk_full);
       is_busy = driver_->tick(platform::moment());
     });
-    if (!has_driven) driver_.reset();  // A new one finds all again, as after a crash.
-    if (chores_.survive("chores_failed", [&] { do_chores(now); }) && has_driven) hub_.last_turn = now;
+    if (!has_driven) driver_.reset();  // A new driver reads its state from the store, as after a crash.
+    if (housekeeping_.run_and_log("chores_failed", [&] { do_housekeeping(now); }) && has_driven) hub_.last_turn = now;
     return !has_driven ? 1s : is_busy ? 0ms : driver_->is_idle() ? kIdlePause : kBusyPause;
   }
 
@@ -78,7 +78,7 @@ class Loop {
       log(is_full ? Level::error : Level::info, is_full ? "disk_full" : "disk_has_room");
   }
 
-  void do_chores(Time now) {
+  void do_housekeeping(Time now) {
     if (const auto config = hub_.config(); config != config_) {
       timetable_.load(config, store_, now);
       config_ = config;
@@ -88,7 +88,7 @@ class Loop {
         (!sweeping_.valid() || sweeping_.wait_for(0s) == std::future_status::ready)) {
       swept_at_ = now;
       sweeping_ = std::async(std::launch::async, [this, now] {
-        Complaints().survive("retention_failed", [&] { sweep(hub_, hub_.open_store(), now); });
+        ErrorLog().run_and_log("retention_failed", [&] { sweep(hub_, hub_.open_store(), now); });
       });
     }
     timetable_.queue_due(store_, now);
@@ -108,8 +108,8 @@ class Loop {
   store::Store store_;
   std::shared_ptr<const Config> config_;
   Timetable timetable_;
-  Complaints driving_;
-  Complaints chores_;
+  ErrorLog driving_;
+  ErrorLog housekeeping_;
   std::int64_t version_ = 0;
   Time swept_at_;
   std::future<void> sweeping_;
@@ -133,11 +133,11 @@ void reload(Hub& hub, const ConfigSource& source) {
 }
 
 void carry_bisections(Hub& hub) {
-  Complaints complaints;
+  ErrorLog errors;
   std::optional<Bisections> bisections;
   while (!hub.is_stopping) {
     const bool is_well =
-        complaints.survive("bisections_failed", [&] { (bisections ? *bisections : bisections.emplace(hub)).turn(); });
+        errors.run_and_log("bisections_failed", [&] { (bisections ? *bisections : bisections.emplace(hub)).turn(); });
     rest(hub, is_well ? kIdlePause : 10s);
   }
 }
@@ -159,13 +159,13 @@ void run_loop(Hub& hub, const ConfigSource& source, const platform::SignalQueue&
     eventfd_t ignored = 0;
     ::eventfd_read(hub.wakes(), &ignored);
     for (const int signal : signals.take()) {
-      if (signal == SIGHUP) Complaints().survive("reload_refused", [&] { reload(hub, source); });
+      if (signal == SIGHUP) ErrorLog().run_and_log("reload_refused", [&] { reload(hub, source); });
       if (signal == SIGTERM || signal == SIGINT) hub.is_stopping = true;
     }
   }
   log(Level::info, "stopping");
   std::signal(SIGALRM, [](int /*signal*/) { ::_exit(0); });
-  ::alarm(kStopPatience.count());
+  ::alarm(kStopTimeout.count());
 }
 
 }  // namespace meshci::service

@@ -36,7 +36,7 @@ platform::Path make_mirror(const store::StateDir& state, const std::string& proj
 }
 
 void fetch(const platform::Path& mirror, const std::string& url, const std::string& extra_ref) {
-  // Two at once would fail on each other's refs.
+  // Two fetches at once would fail on each other's refs.
   const platform::Descriptor turn = platform::open_file(mirror / "meshci.lock", O_RDONLY | O_CREAT);
   if (::flock(turn.get(), LOCK_EX) != 0) platform::throw_errno("lock " + mirror.string());
   std::vector<std::string> arguments = {"fetch",

@@ -6,10 +6,10 @@
 
 namespace meshci::service {
 
-// Empty, if it is new.
+// A new mirror is empty until it is fetched.
 platform::Path make_mirror(const store::StateDir& state, const std::string& project);
 
-// Its branches and tags, and one more ref if that is given. Throws if the other side fails or is away.
+// Fetches the branches and tags, and one more ref if that is given. Throws if the remote fails or does not answer.
 void fetch(const platform::Path& mirror, const std::string& url, const std::string& extra_ref = "");
 
 }  // namespace meshci::service

@@ -132,7 +132,7 @@ class OwnerNews {
                                      context_.store.jobs.find(latest->job_id).value().status != JobStatus::blocked);
   }
 
-  // Each returns whether that is news.
+  // Each of these returns whether the owner has yet to be told.
   bool tell(const std::string& key, const std::string& summary) {
     return told_.emplace(key, summary).second && begun_.insert(key).second;
   }

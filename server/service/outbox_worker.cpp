@@ -65,12 +65,12 @@ void attempt(Hub& hub, ForgeTurns& turns, const Task& task) {
     error = fault.what();
     retry_at = platform::now() + std::min<std::chrono::seconds>(1s * (1 << std::min(task.failures, 20)), kLongestWait);
   }
-  // The days are counted only for one that has really been tried, and not for one that waited while nothing ran.
+  // A task is given up only if it has really been tried, and not if it only waited while the service was down.
   if (retry_at > task.created_at + kPatience && task.failures > 10) retry_at.reset();
   if (!error.empty())
     log(retry_at ? Level::warning : Level::error, retry_at ? "task_postponed" : "task_given_up",
         {{"task", task.key}, {"error", error}});
-  // On a full disk, letting go of it now would have it sent again and again.
+  // The result must be stored first, or on a full disk the task would be sent again and again.
   for (; !hub.is_stopping || error.empty(); std::this_thread::sleep_for(1s)) {
     try {
       return retry_at ? store.outbox.postpone(task.id, *retry_at, error) : store.outbox.close(task.id, error);

@@ -25,7 +25,7 @@ class OutboxWorker {
 // The lane in which all that concerns one pull request is decided.
 std::string lane_of_pull(const std::string& project, std::int64_t number);
 
-// Has whoever is concerned told of a pipeline that the service started, as it then stands.
+// Queues the notices, status and comment of a pipeline that the service started.
 void queue_follow_up(const store::Store& store, const Pipeline& pipeline);
 
 }  // namespace meshci::service

@@ -84,7 +84,7 @@ std::vector<Pipeline> pipelines_of(const TaskContext& context, std::int64_t numb
   return all;
 }
 
-// Each has its lane in the outbox, so a comment that is refused holds up no status.
+// Statuses and comments have separate lanes in the outbox, so a comment that is refused holds up no status.
 void queue_answer(const TaskContext& context, std::int64_t number, const CommitStatus& status,
                   const std::string& comment) {
   const std::string lane = fmt::format(" of {} {}", context.project.name, number);

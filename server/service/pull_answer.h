@@ -9,7 +9,7 @@
 
 namespace meshci::service {
 
-// Those of its own commits. Newest first, without their jobs.
+// Returns the pipelines of the pull request's own commits, newest first.
 std::vector<Pipeline> pipelines_of(const TaskContext& context, std::int64_t number);
 
 // A comment is only for the commit that is then the head.

@@ -27,7 +27,7 @@ void choose_isolation(recipes::Fields& fields, const std::string& key, const Clu
   }
 }
 
-// One word for all clusters, or a word for each.
+// `isolation` is one value for all clusters, or a map with a value for each.
 void read_isolation(recipes::Fields& fields, const std::vector<Cluster>& clusters, operations::PullRules& rules) {
   const yaml::Value* value = fields.value("isolation");
   if (value != nullptr && value->is(yaml::Value::Kind::map)) {

@@ -8,7 +8,7 @@ namespace meshci::service {
 // Turns the schedules' times into tasks.
 class Timetable {
  public:
-  // At the start and after a reload. It keeps the config.
+  // Call this at the start and after each reload.
   void load(std::shared_ptr<const Config> config, const store::Store& store, Time now);
 
   // Of the times that a schedule has missed, only the latest fires.

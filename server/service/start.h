@@ -11,13 +11,13 @@ struct Commit {
   std::string branch;
 };
 
-// Empty if it has none, as outside git.
+// Returns the project's own branch, which is empty outside git.
 std::string own_branch(const ServedProject& project);
 
-// With no revision, the project's own branch. It fetches nothing.
+// An empty revision means the project's own branch. Nothing is fetched.
 Result<Commit> commit_of(const ServedProject& project, const std::string& revision);
 
-// For a project that has a mirror.
+// Fetches into the project's mirror, if it has one.
 void refresh(const ServedProject& project, const std::string& extra_ref = "");
 
 // Thrown where work is refused until there is room.

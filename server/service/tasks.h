@@ -17,7 +17,7 @@ struct TaskContext {
   ForgeTurns& turns;
   const Task& task;
 
-  // For the commands in what people are sent.
+  // Says how the commands in notices and comments must call meshci.
   report::Invocation invocation() const {
     return {.server = config.url.empty() ? "http://" + config.listen : config.url};
   }

@@ -7,11 +7,11 @@ namespace meshci::service {
 
 constexpr int kTokenDays = 365;
 
-// Returns it with its secret. With 0 days it never expires.
+// Returns the new token with its secret. With 0 days it never expires.
 std::pair<Token, std::string> create_token(const store::Store& store, const std::string& name, Role role, int days,
                                            Time now);
 
-// Nothing if it is unknown, expired or revoked.
+// Returns nothing if the token is unknown, expired or revoked.
 std::optional<Token> token_of(const store::Store& store, std::string_view secret, Time now);
 
 }  // namespace meshci::service

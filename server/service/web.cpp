@@ -71,7 +71,7 @@ class Transfer {
       return size;
     }
     return self->reply_.body.append(bytes, size).size() > kMostBytes ? 0 : size;
-  } catch (...) {  // It must not pass through C.
+  } catch (...) {  // An exception must not pass through libcurl's C code.
     self->failure_ = std::current_exception();
     return 0;
   }

@@ -19,7 +19,7 @@ struct WebRequest {
   std::string url;
   std::vector<std::string> headers;
   std::string body;                   // JSON.
-  std::chrono::seconds patience{20};  // In all, or with a sink of silence.
+  std::chrono::seconds patience{20};  // For the whole call, or with a sink for one silence.
   const std::atomic<bool>* gives_up = nullptr;
   std::function<void(std::string_view)> sink;  // Takes the body of a 200 as it comes.
 };
@@ -30,13 +30,13 @@ struct WebReply {
   std::string body;
 
   bool ok() const { return status / 100 == 2; }
-  std::string next_page() const;  // By its Link header.
+  std::string next_page() const;  // The address in the Link header.
 };
 
 // Follows no redirect, which would take a token elsewhere.
 WebReply call(const WebRequest& request);
 
-// The status is the mail server's last.
+// The reply's status is the last that the mail server gave.
 WebReply send_mail(const Smtp& smtp, const std::string& to, const std::string& message,
                    const std::atomic<bool>& gives_up);
 

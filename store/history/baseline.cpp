@@ -77,7 +77,7 @@ class RunFinder {
     return change_between(setup, setup_);
   }
 
-  // The first few, in their order.
+  // Returns the first `limit` runs that had this job's recipe, size and GPU.
   std::vector<const Run*> alike_among(const std::vector<Run>& runs, std::size_t limit) {
     std::vector<const Run*> alike;
     for (const Run& run : runs) {
@@ -104,7 +104,7 @@ class RunFinder {
     return curves;
   }
 
-  // Takes them newest first. The gap across an acceptance is no noise.
+  // `runs` are newest first. An empty entry marks each acceptance, since the gap across one is not noise.
   std::vector<Curves> in_stretches(const std::vector<const Run*>& runs) const {
     std::vector<Acceptance> acceptances = runs.size() > 1 ? store_.acceptances.all() : std::vector<Acceptance>();
     std::erase_if(acceptances,

@@ -23,7 +23,7 @@ struct EarlierRuns {
   regression::Baseline baseline_of(std::size_t phase) const;
 };
 
-// Those before the pipeline. For a pull request they are the base branch's.
+// Returns the runs before the pipeline. For a pull request they are the base branch's.
 EarlierRuns earlier_runs_of(const store::Store& store, const Pipeline& pipeline, const Job& job, const Attempt& attempt,
                             const Work& work);
 

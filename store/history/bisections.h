@@ -8,7 +8,7 @@
 
 namespace meshci::history {
 
-// The latest that was asked the same question.
+// Returns the latest bisection with the same goal.
 std::optional<Bisection> find_bisection(const store::Store& store, const BisectionGoal& goal);
 
 // Whether its culprit came after one commit, which may be unknown, and no later than another. The same fault can have

@@ -8,16 +8,16 @@
 namespace meshci::history {
 
 enum class IncidentsOf {
-  pipeline,  // Those that it saw, or fixed.
-  open,      // Those, and any other that is not fixed.
-  night,     // Those that it or any run since the night before saw, or fixed.
+  pipeline,  // The incidents that the pipeline saw or fixed.
+  open,      // Those, and any other incident that is not fixed.
+  night,     // The incidents that any run since the night before saw or fixed.
   all_time,
 };
 
-// As they stand after this pipeline, on its project and branch.
+// Returns the incidents of the pipeline's project and branch, as they stand after it.
 std::vector<Incident> incidents_after(const store::Store& store, std::int64_t pipeline_id, IncidentsOf which);
 
-// For a pipeline whose jobs have all ended. The next one's incidents then cost only what that one holds.
+// Caches the open incidents once a pipeline's jobs have ended, so that the next pipeline need not read all history.
 void keep_ledger(store::Store& store, const Pipeline& pipeline);
 
 }  // namespace meshci::history

@@ -20,7 +20,7 @@ bool has_failed_so(const Job& job, const std::string& signature) {
       job.attempts, [&](const Attempt& one) { return one.diagnosis && one.diagnosis->signature == signature; });
 }
 
-// Night after night is no flake, even for a job that has flaked in the same way.
+// A failure that comes night after night is no flake, even for a job that has flaked in the same way.
 bool is_flake(const Incident& incident, const Morning& morning) {
   return incident.failures < regression::kFailuresOfABreakage * std::ssize(incident.jobs) &&
          std::ranges::all_of(
@@ -31,7 +31,7 @@ bool is_flake(const Incident& incident, const Morning& morning) {
              });
 }
 
-// Of an incident that goes on, the jobs that have passed tonight for the first time.
+// Lists as fixed the jobs of an open incident that have passed tonight for the first time.
 void add_recovered(const store::Store& store, const Incident& incident, const std::vector<const Job*>& passed,
                    Morning& morning) {
   const Pipeline& pipeline = morning.pipeline;

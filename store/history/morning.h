@@ -8,10 +8,10 @@
 
 namespace meshci::history {
 
-// With an owner, only what is theirs.
+// Returns the morning report. If an owner is given, it has only what is theirs.
 Morning morning_after(const store::Store& store, Pipeline pipeline, const std::optional<std::string>& owner);
 
-// With only these jobs, and their owners.
+// Returns the incident with only these jobs and their owners.
 Incident narrowed(Incident incident, const std::vector<const Job*>& jobs);
 
 void keep_only_owner(const std::string& owner, Morning& morning);

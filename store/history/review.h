@@ -10,7 +10,7 @@
 namespace meshci::history {
 
 Review review_of(const store::Store& store, const Pipeline& pipeline);
-Review review_of_jobs(const store::Store& store, const Pipeline& pipeline);  // Without its incidents.
+Review review_of_jobs(const store::Store& store, const Pipeline& pipeline);  // This leaves out the incidents.
 
 // A job that has an attempt, and where it ran.
 struct JobAt {
@@ -20,14 +20,14 @@ struct JobAt {
 };
 Contrast contrast_between(const store::Store& store, const JobAt& before, const JobAt& after);
 
-// The latest before this pipeline that passed, and if asked had nothing amiss in its numbers.
+// Returns the latest run before this pipeline that passed. With `by_its_numbers`, no number may have changed in it.
 std::optional<Run> last_good_run(const store::Store& store, const Pipeline& pipeline, const JobKey& key,
                                  bool by_its_numbers);
 
-// By the runs that are asked for, and by those of the branch's bisections, where many a flake shows itself.
+// Judges by the runs that are asked for, and by the branch's bisections, since they repeat commits.
 std::optional<Flakiness> flakiness_of(const store::Store& store, store::RunQuery query);
 
-// Those of a pipeline's jobs, the worst first, as they stood when the next run of its branch and scope began.
+// Returns a pipeline's flaky jobs, the worst first, as they stood when the next run of its branch and scope began.
 std::vector<Flakiness> flaky_jobs(const store::Store& store, const Pipeline& pipeline);
 
 }  // namespace meshci::history

@@ -13,7 +13,7 @@ constexpr int kRecentRuns = 120;
 // The changes in the last `runs` of each metric of this pipeline's jobs, on its branch and up to it. Newest first.
 std::vector<Shift> shifts_up_to(const store::Store& store, const Pipeline& pipeline, int runs);
 
-// Adds what changed between its two runs.
+// Adds to the shift what changed between its two runs.
 void explain(const store::Store& store, const Pipeline& pipeline, Shift& shift);
 
 }  // namespace meshci::history

@@ -16,7 +16,7 @@ class Acceptances : public Tables {
  public:
   void add(const Acceptance& acceptance);
   std::vector<Acceptance> all() const;  // Newest first.
-  // The job's latest on this pipeline's branch and scope, of a run that is no later than the pipeline.
+  // Returns the job's latest acceptance on this pipeline's branch and scope, of a run that is no later than it.
   std::optional<AcceptedRun> latest(const Pipeline& pipeline, const JobKey& key) const;
 };
 

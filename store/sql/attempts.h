@@ -17,21 +17,21 @@ struct Cursor {
 
 struct RankStep {
   int rank = 0;
-  Step step;  // Numbered.
+  Step step;  // Its number has been worked out.
   int phase = 0;
 };
 
 // What one look at an attempt's spools found. It is stored whole or not at all, so nothing is read twice or lost.
 struct Batch {
-  Cursor cursor;  // After these.
+  Cursor cursor;  // As it is after this batch.
   std::vector<Event> events;
   std::vector<RankStep> steps;
   std::vector<ProbeResult> probe_results;
   bool has_new_frame = false;
   std::vector<Event> samples;
-  std::optional<Pace> pace;  // After these.
+  std::optional<Pace> pace;  // As it is after this batch.
   std::optional<Environment> environment;
-  bool replaces_steps = false;  // Those that are stored already.
+  bool replaces_steps = false;  // The steps that are stored already are dropped.
 };
 
 struct Conclusion {
@@ -57,10 +57,10 @@ class Attempts : public Tables {
   void conclude(std::int64_t attempt_id, const Conclusion& conclusion);
 
   std::vector<Event> events_of(std::int64_t attempt_id) const;  // In order of time.
-  // There is at least one, though it may be empty.
+  // There is at least one curve, though it may be empty.
   Curves curves_of(std::int64_t attempt_id) const;
   std::vector<LogFrame> frames_of(std::int64_t attempt_id, std::int64_t from_line = 1,
-                                  int limit = -1) const;  // From the one that holds it.
+                                  int limit = -1) const;  // The first frame holds `from_line`.
 
  private:
   void add_steps(std::int64_t attempt_id, const std::vector<RankStep>& steps);

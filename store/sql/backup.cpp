@@ -23,7 +23,7 @@ std::int64_t copy_logs(const platform::Path& from, const platform::Path& to) {
     try {
       files += entry.is_directory() ? copy_logs(entry, copy) : static_cast<int>(fs::copy_file(entry, copy));
     } catch (const fs::filesystem_error&) {
-      if (fs::exists(entry.path())) throw;  // Or else retention has just removed it.
+      if (fs::exists(entry.path())) throw;  // Otherwise retention has just removed it.
     }
   }
   return files;

@@ -15,7 +15,7 @@ struct Copied {
 // Others may go on writing. The folder must be empty or new, and has its database only once all else is there.
 Result<Copied> back_up(const Store& store, const platform::Path& folder);
 
-// Into a state directory that is empty or new. What was unfinished is written down as cancelled, and nothing is told to
+// The state directory must be empty or new. What was unfinished is written down as cancelled, and nothing is told to
 // stop: its jobs may belong to a service that is still running.
 Result<Copied> restore(const platform::Path& backup, const platform::Path& state, bool despite_lost_logs, Time now);
 

@@ -9,7 +9,7 @@ std::string home_of(const Database& database) {
   return home;
 }
 
-// One that may not be looked at is taken to be there.
+// A folder that may not be looked at is taken to exist.
 bool is_another_state(const StateDir& other, const StateDir& own) {
   std::error_code error;
   if (!std::filesystem::exists(other.database(), error)) return static_cast<bool>(error);
@@ -28,7 +28,7 @@ UPDATE bisections SET record = json_set(record, '$.status', 'cancelled') WHERE j
                now);
 }
 
-void settle_in(const Database& database, const StateDir& state, Time now) {
+void note_location(const Database& database, const StateDir& state, Time now) {
   if (home_of(database) == state.path) return;
   Transaction transaction(database);
   // It is read again, since another process may have got here first.

@@ -16,7 +16,7 @@ void end_unfinished(const Database& database, Time now);
 
 // Notes where the state directory is. If it was elsewhere, and that one is still there, this is a copy: it ends its
 // unfinished pipelines, and remembers whose its pipelines are. One that has only been moved carries on.
-void settle_in(const Database& database, const StateDir& state, Time now);
+void note_location(const Database& database, const StateDir& state, Time now);
 
 // The state directory whose pipeline this is, unless it is this one's own.
 std::optional<std::string> original_of(const Database& database, std::int64_t pipeline_id);

@@ -95,7 +95,7 @@ Database::Database(const platform::Path& path, Mode mode) : handle_(nullptr, spa
   const int code = sqlite3_open_v2(uri_of(path, mode).c_str(), &opened, access | SQLITE_OPEN_URI, nullptr);
   handle_.reset(opened);
   if (code != SQLITE_OK) throw DatabaseError(fmt::format("{}: {}", path.string(), sqlite3_errstr(code)), code);
-  spares::open_shelf(opened);
+  spares::open_spares(opened);
   sqlite3_busy_timeout(opened, kBusyTimeoutMs);
 }
 

@@ -107,10 +107,10 @@ class Database {
   // A private, writable copy, in a temporary file that goes when the copy does.
   Database temporary_copy() const;
 
-  // Of one moment, whoever is writing.
+  // The copy is of one moment, even while others write.
   void copy_to(const Database& other) const;
 
-  // Any number of statements, with no values.
+  // Runs any number of statements, which take no values.
   void execute(const std::string& sql) const;
 
   template <class... Values>

@@ -24,7 +24,7 @@ FROM jobs j LEFT JOIN attempts a ON job_id = j.id AND diagnosis IS NOT NULL
 WHERE pipeline_id = ? ORDER BY j.id, number
 )sql";
 
-// Only a pipeline that was run late, at an older commit, has any.
+// Only a pipeline that was run late, at an older commit, has later failures.
 constexpr const char* kLaterFailures = R"sql(
 SELECT recipe, variant, cluster FROM history now
 CROSS JOIN history later ON later.project = now.project AND later.branch = now.branch
@@ -39,7 +39,7 @@ SELECT record FROM ledgers l JOIN history now USING (project, branch)
 WHERE now.id = ? AND l.position <= ? AND NOT dirty ORDER BY l.position DESC LIMIT 1
 )sql";
 
-// Enough that last night's report is still quick after the day's other runs.
+// These are enough to keep last night's report quick after the day's other runs.
 constexpr int kLedgersKept = 16;
 
 // `blank` has what all the jobs of one pipeline share.
@@ -59,7 +59,7 @@ void add_outcomes(const Database& database, const JobOutcome& blank, std::vector
     if (history.empty() || history.back().job_id != job.job_id) history.push_back(std::move(job));
     if (!diagnosis) continue;
     const auto planned = decode<PlannedJob>(plan);
-    if (planned.quarantine) continue;  // Its authors know.
+    if (planned.quarantine) continue;  // A job that is turned off is known to fail.
     auto found = decode<Diagnosis>(*diagnosis);
     history.back().owner = planned.owner;
     history.back().failures.push_back(

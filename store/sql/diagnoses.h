@@ -13,7 +13,7 @@ class Diagnoses : public Tables {
  public:
   // The jobs of this pipeline and of its branch's history, from position `first` to `last`.
   std::vector<JobOutcome> history_of(std::int64_t pipeline_id, std::int64_t first, std::int64_t last) const;
-  // The latest that is kept of that history, up to a position, or an empty one.
+  // Returns the latest ledger of that history up to a position, or an empty one.
   Ledger ledger_for(std::int64_t pipeline_id, std::int64_t up_to) const;
   // `make` runs inside the transaction, so that nothing that it reads can change before its result is kept.
   void keep_ledger(const Pipeline& pipeline, const std::function<Ledger()>& make);

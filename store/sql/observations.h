@@ -13,7 +13,7 @@ class Observations : public Tables {
  public:
   Pace pace_of(std::int64_t attempt_id) const;
   void set_pace(std::int64_t attempt_id, const Pace& pace);
-  // Of the job's latest passes on its branch, or if it has none there, on any.
+  // Returns the paces of the job's latest passes on its branch, or on any branch if it has none there.
   std::vector<Pace> earlier_paces(std::int64_t job_id, int limit) const;
   std::vector<Event> samples_of(std::int64_t attempt_id) const;  // In order of time.
   void set_kernel_messages(std::int64_t attempt_id, const MessagesByNode& messages);

@@ -20,11 +20,11 @@ class Outbox : public Tables {
   void postpone(std::int64_t id, Time due_at, const std::string& error) const;
   void close(std::int64_t id, const std::string& error) const;
 
-  // Those that are open or were given up, newest first.
+  // Returns the tasks that are open or were given up, newest first.
   std::vector<Task> troubles(std::int64_t before, int limit) const;
   std::int64_t open_count() const;
 
-  // Of those that are closed. Marks stay.
+  // Deletes old tasks that are closed. Marks stay.
   void forget_before(Time time) const;
 };
 

@@ -36,7 +36,7 @@ struct HostFailure {
 struct HostRecord {
   int attempts = 0;
   int failed = 0;                   // For whatever reason.
-  std::vector<HostFailure> blamed;  // Those that arose on it, newest first.
+  std::vector<HostFailure> blamed;  // The failures that arose on it, newest first.
   std::optional<Exclusion> exclusion;
 };
 

@@ -22,7 +22,7 @@ void add_quarantines(const std::vector<Quarantine>& quarantines, Pipeline& pipel
       if (job.plan.recipe == one.key.recipe && job.plan.key() == one.key) job.quarantines.push_back(one);
     }
   }
-  // The first of a signature is the one that covers it, and a branch's own knows its numbers best.
+  // A failure is covered by the first quarantine with its signature, so the branch's own goes first.
   for (Job& job : pipeline.jobs) {
     std::ranges::stable_partition(job.quarantines,
                                   [&](const Quarantine& one) { return one.branch == pipeline.source.branch; });

@@ -25,7 +25,7 @@ bool close_to_others(const platform::Path& path) {
   return (about.st_mode & (S_IRWXG | S_IRWXO)) == 0 || ::chmod(path.c_str(), about.st_mode & S_IRWXU) == 0;
 }
 
-// A folder that was empty when meshci first used it has the mark.
+// meshci puts this mark in a folder that was empty when it first used it.
 bool holds_only_state(const platform::Path& folder) {
   std::error_code error;
   if ((status(folder, error).permissions() & std::filesystem::perms::sticky_bit) != std::filesystem::perms::none)

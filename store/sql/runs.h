@@ -16,9 +16,9 @@ struct RunQuery {
   std::optional<int> nodes;
   bool only_passed = false;
   int limit = 1;
-  bool only_unchanged = false;               // With no finding that is about a change.
+  bool only_unchanged = false;               // Leaves out runs with a finding about a change.
   std::optional<std::int64_t> earlier_than;  // A pipeline. It counts only without `up_to`.
-  bool with_bisections = false;              // Of the branch's commits, though they are no part of its history.
+  bool with_bisections = false;              // Adds the runs of the branch's bisections, which are not history.
 
   // These three are on the pipeline's branch: its latest runs, those before the pipeline, and those with it too.
   static RunQuery latest(const Pipeline& pipeline, const JobKey& key, int limit) {
@@ -46,12 +46,12 @@ struct JobPlace {
 class Runs : public Tables {
  public:
   std::vector<Run> matching(const RunQuery& query) const;  // Newest first.
-  // The newest in the branch's history that passed, failed or was blocked, in a run of any part of a scope.
+  // Returns the job's newest result in the branch's history that is passed, failed or blocked. Partial runs count.
   std::optional<JobPlace> latest_result(const std::string& project, const std::string& branch,
                                         const std::optional<std::string>& scope, const JobKey& key) const;
-  // Those at any of these commits, whatever their branch and purpose. Oldest first.
+  // Returns the runs at any of these commits, whatever their branch and purpose, oldest first.
   std::vector<Run> at_commits(const BisectionGoal& goal, const std::vector<std::string>& commits) const;
-  // How long its latest passes took, in this scope and at this size.
+  // Returns how long the job's latest passes took, in this scope and at this size.
   std::vector<std::chrono::microseconds> passing_times(const Plan& plan, const PlannedJob& job, int limit) const;
   // The job's series on the pipeline's branch and scope, each with its last `limit` points up to that pipeline.
   std::vector<Series> series_of(const Pipeline& pipeline, const JobKey& key, int limit) const;

@@ -12,38 +12,38 @@ namespace {
 constexpr std::size_t kMostSpares = 200;
 
 // A key is its statement's own text.
-using ResponseCache = std::unordered_map<std::string_view, sqlite3_stmt*>;
+using Spares = std::unordered_map<std::string_view, sqlite3_stmt*>;
 
-struct Shelves {
+struct SparesByConnection {
   std::mutex mutex;
-  std::map<sqlite3*, ResponseCache> by_connection;
+  std::map<sqlite3*, Spares> by_connection;
 };
 
-Shelves& shelves() {
-  static auto* const all = new Shelves;  // Never destroyed, since a thread's connection can outlive main.
+SparesByConnection& all_spares() {
+  static auto* const all = new SparesByConnection;  // Never destroyed, since a thread's connection can outlive main.
   return *all;
 }
 
 }  // namespace
 
-void open_shelf(sqlite3* connection) {
-  const std::scoped_lock lock(shelves().mutex);
-  shelves().by_connection[connection];
+void open_spares(sqlite3* connection) {
+  const std::scoped_lock lock(all_spares().mutex);
+  all_spares().by_connection[connection];
 }
 
 int close(sqlite3* connection) {
-  std::unique_lock lock(shelves().mutex);
-  const auto shelf = shelves().by_connection.extract(connection);
+  std::unique_lock lock(all_spares().mutex);
+  const auto spares = all_spares().by_connection.extract(connection);
   lock.unlock();
-  if (shelf) {
-    for (const auto& spare : shelf.mapped()) sqlite3_finalize(spare.second);
+  if (spares) {
+    for (const auto& spare : spares.mapped()) sqlite3_finalize(spare.second);
   }
   return sqlite3_close_v2(connection);
 }
 
 sqlite3_stmt* take(sqlite3* connection, std::string_view sql) {
-  const std::scoped_lock lock(shelves().mutex);
-  const auto spare = shelves().by_connection.at(connection).extract(sql);
+  const std::scoped_lock lock(all_spares().mutex);
+  const auto spare = all_spares().by_connection.at(connection).extract(sql);
   return spare ? spare.mapped() : nullptr;
 }
 
@@ -52,10 +52,10 @@ int give_back(sqlite3_stmt* statement) {
   sqlite3_clear_bindings(statement);
   // Some pragmas do their work as they are prepared.
   if (const std::string_view sql = sqlite3_sql(statement); !sql.starts_with("PRAGMA")) {
-    const std::scoped_lock lock(shelves().mutex);
-    const auto shelf = shelves().by_connection.find(sqlite3_db_handle(statement));
-    if (shelf != shelves().by_connection.end() && shelf->second.size() < kMostSpares &&
-        shelf->second.emplace(sql, statement).second)
+    const std::scoped_lock lock(all_spares().mutex);
+    const auto spares = all_spares().by_connection.find(sqlite3_db_handle(statement));
+    if (spares != all_spares().by_connection.end() && spares->second.size() < kMostSpares &&
+        spares->second.emplace(sql, statement).second)
       return SQLITE_OK;
   }
   return sqlite3_finalize(statement);

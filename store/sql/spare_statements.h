@@ -9,13 +9,13 @@ struct sqlite3_stmt;
 
 namespace meshci::store::spares {
 
-void open_shelf(sqlite3* connection);
+void open_spares(sqlite3* connection);
 // Finalizes its spares and closes it, as sqlite3_close_v2 does.
 int close(sqlite3* connection);
 
-// Null if there is none.
+// Returns null if there is none.
 sqlite3_stmt* take(sqlite3* connection, std::string_view sql);
-// In place of sqlite3_finalize.
+// Call this in place of sqlite3_finalize.
 int give_back(sqlite3_stmt* statement);
 
 }  // namespace meshci::store::spares

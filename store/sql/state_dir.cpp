@@ -84,7 +84,7 @@ Result<Database> open_checked(const StateDir& state, Access access) {
     }
     if (const auto migrated = migrate(database, migrations()); !migrated) return fail(migrated.error());
   }
-  // FULL, since an attempt must be on the disk before it is submitted. Only the driver checkpoints.
+  // Syncing is FULL, since an attempt must be on the disk before it is submitted. Only the driver checkpoints.
   database.execute("PRAGMA foreign_keys = ON; PRAGMA synchronous = FULL; PRAGMA wal_autocheckpoint = 0");
   return database;
 }

@@ -46,7 +46,7 @@ Result<platform::Path> default_state_path();
 
 enum class Access {
   read,   // Works in a folder that cannot be written. One that does not exist reads as empty, and is not made.
-  write,  // The same for one that does not exist.
+  write,  // A folder that does not exist reads as empty here too.
   create,
 };
 

@@ -11,7 +11,7 @@ Result<Store> Store::open(const platform::Path& path, Access access) {
   if (unreachable) state.path = std::filesystem::absolute(path);  // Opening it says why.
   auto database = open_database(state, access);
   if (!database) return fail(database.error());
-  if (access != Access::read) settle_in(*database, state, platform::now());
+  if (access != Access::read) note_location(*database, state, platform::now());
   return Store(std::make_unique<const Connection>(Connection{std::move(state), std::move(*database)}));
 }
 

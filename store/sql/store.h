@@ -40,7 +40,7 @@ class Store {
   const StateDir& state() const { return connection_->state; }
   const Database& database() const { return connection_->database; }
 
-  // For the one process that holds the driver's lock: older SQLite can corrupt a database that two checkpoint at once.
+  // Only the holder of the driver's lock calls this: older SQLite can corrupt a database that two checkpoint at once.
   void take_over_checkpoints();
 
   // Rises with each row that this connection writes.

@@ -18,13 +18,13 @@ enum class Dirty { counted, left_out };
 // Says which pipeline is meant. The past is what the view `history` holds: see schema.cpp.
 class Timeline : public Tables {
  public:
-  std::optional<std::int64_t> last_pipeline() const;  // Of those that are no bisection's.
-  // The newest in the history of the branch that was run last. It may be running.
+  std::optional<std::int64_t> last_pipeline() const;  // Bisections' pipelines do not count.
+  // Returns the newest pipeline in the history of the branch that was run last. It may be running.
   std::optional<std::int64_t> latest_run(const Line& line, Dirty dirty = Dirty::counted) const;
-  // The newest that ended. A run of a whole scope is preferred, and then one that was not cancelled, so that someone's
-  // experiment does not stand for the night.
+  // Returns the newest that ended. A run of a whole scope comes first, then one that was not cancelled, so that
+  // someone's experiment does not stand for the night.
   std::optional<std::int64_t> latest_night(const Line& line) const;
-  // A position. What came after it is news in the pipeline's report. For a night, it is that of the night before.
+  // Returns the position after which things are new in the pipeline's report. For a night, that is the night before.
   std::int64_t news_since(const Pipeline& pipeline) const;
   // The last pipeline before the next run of this one's branch and scope, if there has been a next.
   std::optional<std::int64_t> last_before_next_run(const Pipeline& pipeline) const;

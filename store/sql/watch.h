@@ -6,13 +6,13 @@
 
 namespace meshci::store {
 
-// For those who read a pipeline many times a second. It gives what Store does, and decodes only the jobs that can have
+// Reads a pipeline many times a second. It returns what Pipelines does, and decodes only the jobs that can have
 // changed: those that ran at the last read, and those that the feed has told of since.
 class Watch {
  public:
   explicit Watch(const Store& store) : store_(store) {}
 
-  // Good until the next call.
+  // The result is valid until the next call.
   const Pipeline& pipeline(std::int64_t id);
   // Oldest first.
   std::vector<Pipeline> running();
