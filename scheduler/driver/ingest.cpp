@@ -2,12 +2,12 @@
 
 #include <algorithm>
 
+#include "common/core/text.h"
 #include "common/logs/log_file.h"
 #include "common/logs/mask.h"
 #include "common/logs/probe_results.h"
 #include "common/logs/spool.h"
 #include "common/logs/steps.h"
-#include "common/logs/text.h"
 #include "scheduler/policy/stall.h"
 #include "scheduler/workspace/workspace.h"
 
@@ -15,19 +15,16 @@ namespace meshci::driver {
 namespace {
 
 void collect_steps(const logs::Line& line, const PlannedJob& job, const logs::StepReader& reader, store::Batch& batch) {
-  if (line.is_note || !reader.may_hold_step(line.text)) return;
-  const int rank = line.rank.value_or(line.node * job.gpus_per_node);
-  logs::for_each_segment(line.text, [&](const std::string& text) {
-    const auto printed = reader.parse(text);
-    const auto counted =
-        printed ? logs::count_step(*printed, rank, job.has_phases, batch.cursor.step_counts) : std::nullopt;
-    if (!counted) return;
-    if (counted->replaces_earlier) {
-      std::erase_if(batch.steps, [](const auto& one) { return !one.step.has_non_finite_loss(); });
-      batch.replaces_steps = true;
-    }
-    batch.steps.push_back({rank, counted->step, counted->phase});
-  });
+  reader.for_each_step(line, job.gpus_per_node,
+                       [&](const logs::PrintedStep& step, const std::string& /*text*/, int rank) {
+                         const auto counted = logs::count_step(step, rank, job.has_phases, batch.cursor.step_counts);
+                         if (!counted) return;
+                         if (counted->replaces_earlier) {
+                           std::erase_if(batch.steps, [](const auto& one) { return !one.step.has_non_finite_loss(); });
+                           batch.replaces_steps = true;
+                         }
+                         batch.steps.push_back({rank, counted->step, counted->phase});
+                       });
 }
 
 // The whole lines that the set-up lines and the engine have printed since the last look, up to a limit in all.
@@ -43,10 +40,7 @@ std::string new_batch_output(const AttemptDir& dir, store::Cursor& cursor) {
 
 // As notes, since they are no rank's. What the engine says of meshci's own cancel must not pass for the job's output.
 void add_notes(std::string_view text, Time now, logs::FrameBuilder& frame) {
-  for (std::size_t end = 0; !text.empty(); text.remove_prefix(end + 1)) {
-    end = text.find('\n');
-    frame.add({.time = now, .is_note = true, .text = text.substr(0, end)});
-  }
+  for (const std::string_view line : split(text, '\n')) frame.add({.time = now, .is_note = true, .text = line});
 }
 
 }  // namespace
@@ -73,7 +67,8 @@ Intake ingest(const store::Store& store, const Pipeline& pipeline, const Job& jo
   mask.apply(batch_output);
   for (Event& event : events) mask.apply(event);
 
-  const auto reader = logs::StepReader::of_job(store.jobs.step_patterns_of(job.id));
+  // The log is stored even if the job's patterns cannot be used. conclusion_of then fails the attempt.
+  const auto reader = logs::StepReader::with(store.jobs.step_patterns_of(job.id)).value_or(logs::StepReader());
   logs::FrameBuilder frame(batch.cursor.last_frame);
   const bool is_set_up = batch.cursor.last_frame.lines == 0;
   if (is_set_up) add_notes(batch_output, now, frame);

@@ -1,11 +1,11 @@
 // What `meshci doctor` asks of Slurm before it submits anything.
 
 #include <cstdlib>
-#include <sstream>
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "common/core/text.h"
 #include "scheduler/executors/batch_job.h"
 #include "scheduler/executors/slurm.h"
 
@@ -51,8 +51,7 @@ Check check_request(const Order& order, int nodes) {
 std::vector<std::string> SlurmExecutor::missing_commands() const {
   const char* const path = std::getenv("PATH");
   std::vector<std::string> missing = {"sbatch", "squeue", "scancel", "srun"};
-  std::istringstream folders(path == nullptr ? "/bin:/usr/bin" : path);
-  for (std::string folder; std::getline(folders, folder, ':');) {
+  for (const std::string_view folder : split(path == nullptr ? "/bin:/usr/bin" : path, ':')) {
     std::erase_if(
         missing, [&](const std::string& name) { return ::access((platform::Path(folder) / name).c_str(), X_OK) == 0; });
   }

@@ -1,7 +1,6 @@
 #include "scheduler/executors/slurm_text.h"
 
 #include <algorithm>
-#include <charconv>
 
 #include <fmt/core.h>
 
@@ -18,30 +17,21 @@ bool has_any(std::string_view text, std::initializer_list<std::string_view> part
   return std::ranges::any_of(parts, [&](std::string_view part) { return has(text, part); });
 }
 
-std::vector<std::string_view> split(std::string_view text, char separator) {
-  std::vector<std::string_view> parts;
-  for (std::size_t end = 0; end != kNowhere; text.remove_prefix(end == kNowhere ? 0 : end + 1)) {
-    end = text.find(separator);
-    std::string_view part = text.substr(0, end);
-    while (part.ends_with(' ')) part.remove_suffix(1);
-    parts.push_back(part);
-  }
-  return parts;
-}
-
-std::optional<std::int64_t> number_in(std::string_view text) {
-  std::int64_t number = 0;
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
-  return error == std::errc{} && end == text.end() ? std::optional(number) : std::nullopt;
+// Slurm pads its fields with spaces, and the last may be empty. So there is always at least one.
+std::vector<std::string_view> split_fields(std::string_view text, char separator) {
+  std::vector<std::string_view> fields = split(text, separator);
+  if (text.empty() || text.ends_with(separator)) fields.emplace_back();
+  for (std::string_view& field : fields) field = field.substr(0, field.find_last_not_of(' ') + 1);
+  return fields;
 }
 
 // "08-10,3" gives 08, 09, 10 and 3.
 std::vector<std::string> expand_ranges(std::string_view ranges) {
   std::vector<std::string> numbers;
-  for (const std::string_view range : split(ranges, ',')) {
-    const std::vector<std::string_view> ends = split(range, '-');
-    const auto first = number_in(ends.front());
-    const auto last = number_in(ends.back());
+  for (const std::string_view range : split_fields(ranges, ',')) {
+    const std::vector<std::string_view> ends = split_fields(range, '-');
+    const auto first = parse_number<std::int64_t>(ends.front());
+    const auto last = parse_number<std::int64_t>(ends.back());
     if (!first || !last) continue;
     for (std::int64_t number = *first; number <= *last && std::ssize(numbers) < kMaxNodes; ++number) {
       numbers.push_back(fmt::format("{:0{}}", number, ends.front().size()));
@@ -70,7 +60,7 @@ void add_ended_tasks(std::string_view line, std::set<int>& tasks) {
   std::string_view list = line.substr(at + 2);
   list = list.substr(0, list.find(':'));
   for (const std::string& task : expand_ranges(list.substr(list.find(' ') + 1))) {
-    tasks.insert(static_cast<int>(*number_in(task)));
+    tasks.insert(static_cast<int>(*parse_number<std::int64_t>(task)));
   }
 }
 
@@ -98,8 +88,8 @@ std::vector<JobRow> parse_rows(std::string_view text) {
   constexpr std::size_t kFields = 7;
   std::vector<JobRow> rows;
   for (const std::string_view line : split(text, '\n')) {
-    std::vector<std::string_view> fields = split(line, '|');
-    const auto id = number_in(fields[0]);
+    std::vector<std::string_view> fields = split_fields(line, '|');
+    const auto id = parse_number<std::int64_t>(fields[0]);
     if (!id || fields.size() < kFewestFields) continue;
     fields.resize(kFields);
     // sacct writes "CANCELLED by 1000". squeue gives the raw status in 22.05, and since then code:signal.
@@ -177,8 +167,8 @@ std::vector<std::string> expand_hosts(std::string_view list) {
 
 std::optional<std::int64_t> parse_job_id(std::string_view output) {
   std::optional<std::int64_t> id;
-  for (const std::string_view line : split(output, '\n')) {
-    if (const auto number = number_in(line.substr(0, line.find(';')))) id = number;
+  for (const std::string_view line : split_fields(output, '\n')) {
+    if (const auto number = parse_number<std::int64_t>(line.substr(0, line.find(';')))) id = number;
   }
   return id;
 }
@@ -194,7 +184,7 @@ std::string complaint_in(std::string_view errors) {
   constexpr std::size_t kLongest = 400;
   constexpr std::string_view kLabel = "error: ";
   std::string complaint;
-  for (std::string_view line : split(errors, '\n')) {
+  for (std::string_view line : split_fields(errors, '\n')) {
     if (const std::size_t at = line.find(kLabel); at != kNowhere) line.remove_prefix(at + kLabel.size());
     if (!line.empty() && !has(complaint, line)) complaint.append(complaint.empty() ? "" : "; ").append(line);
   }

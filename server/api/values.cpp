@@ -1,4 +1,3 @@
-#include <charconv>
 #include <cmath>
 #include <set>
 
@@ -6,6 +5,7 @@
 #include <fmt/ranges.h>
 #include <nlohmann/json.hpp>
 
+#include "common/core/text.h"
 #include "common/logs/text.h"
 #include "server/api/route.h"
 #include "server/service/flat_json.h"
@@ -17,10 +17,7 @@ constexpr std::size_t kLongestText = 4096;
 
 template <class Number>
 std::optional<Number> number_in(const std::optional<std::string>& text) {
-  Number number{};
-  if (!text) return std::nullopt;
-  const auto [end, error] = std::from_chars(text->data(), text->data() + text->size(), number);
-  return error == std::errc{} && end == text->data() + text->size() ? std::optional(number) : std::nullopt;
+  return text ? parse_number<Number>(*text) : std::nullopt;
 }
 
 Result<Pairs> pairs_in_body(const std::string& body) {

@@ -8,7 +8,6 @@
 #include "analysis/regression/golden.h"
 #include "common/logs/curve.h"
 #include "common/logs/golden_text.h"
-#include "common/logs/text.h"
 #include "common/platform/git.h"
 #include "common/platform/process.h"
 #include "scheduler/driver/conclude.h"
@@ -52,10 +51,8 @@ std::string step_lines_of(const store::Store& store, const Job& job, const logs:
   std::string lines;
   try {
     driver::read_log(store, *job.last_attempt(), [&](const logs::Line& line) {
-      if (line.is_note || !reader.may_hold_step(line.text)) return;
-      const int rank = line.rank.value_or(line.node * job.plan.gpus_per_node);
-      logs::for_each_segment(line.text, [&](const std::string& text) {
-        if (reader.parse(text)) lines += rank == 0 ? text + "\n" : fmt::format("[rank {}] {}\n", rank, text);
+      reader.for_each_step(line, job.plan.gpus_per_node, [&](const auto& /*step*/, const std::string& text, int rank) {
+        lines += rank == 0 ? text + "\n" : fmt::format("[rank {}] {}\n", rank, text);
       });
     });
   } catch (const EnvironmentError&) {
@@ -82,8 +79,9 @@ Result<logs::RunToWrite> run_to_accept(const store::Store& store, const Job& job
                                                        : "`meshci steps` shows what was read"});
     }
   }
-  const auto reader = logs::StepReader::of_job(work.step_patterns);
-  return logs::RunToWrite{std::move(curves), step_lines_of(store, job, reader), job.plan.has_phases, reader};
+  const auto reader = logs::StepReader::with(work.step_patterns);
+  if (!reader) return fail(reader.error());
+  return logs::RunToWrite{std::move(curves), step_lines_of(store, job, *reader), job.plan.has_phases, *reader};
 }
 
 // What the old curve checks and the new one would not.

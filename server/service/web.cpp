@@ -131,12 +131,10 @@ WebReply send_mail(const Smtp& smtp, const std::string& to, const std::string& m
 }
 
 std::string url_encoded(std::string_view text) {
-  std::string encoded;
-  for (const unsigned char byte : text) {
-    const bool is_plain = std::isalnum(byte) != 0 || byte == '-' || byte == '_' || byte == '.';
-    encoded += is_plain ? std::string(1, static_cast<char>(byte)) : fmt::format("%{:02X}", byte);
-  }
-  return encoded;
+  const std::unique_ptr<char, decltype(&curl_free)> encoded(
+      curl_easy_escape(nullptr, std::string(text).c_str(), static_cast<int>(text.size())), curl_free);
+  if (!encoded) throw EnvironmentError("libcurl could not encode a part of a URL");
+  return encoded.get();
 }
 
 }  // namespace meshci::service

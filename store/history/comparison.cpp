@@ -140,8 +140,9 @@ class Comparer {
                                                                           ? "the golden file " + path + " is missing"
                                                                           : problem->message));
     }
-    auto read = logs::parse_curves(work_.expectation.golden_text, path, logs::CurveOf::golden, false,
-                                   logs::StepReader::of_job(work_.step_patterns));
+    const auto reader = logs::StepReader::with(work_.step_patterns);
+    if (!reader) return unfit(reader.error().message);
+    auto read = logs::parse_curves(work_.expectation.golden_text, path, logs::CurveOf::golden, false, *reader);
     if (!read) return unfit(fmt::format("{}:{}: {}", path, read.error().line, read.error().message));
     return std::move(*read);
   }

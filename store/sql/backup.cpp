@@ -44,7 +44,7 @@ std::int64_t lost_logs(const Database& database, const StateDir& state) {
 Result<Copied> copy_state(const Database& database, const StateDir& from, const StateDir& to,
                           std::optional<Time> end_unfinished_at) {
   std::error_code error;
-  if (*fs::weakly_canonical(fs::absolute(to.path)).lexically_relative(fs::weakly_canonical(from.path)).begin() != "..")
+  if (platform::is_within(platform::real_path(to.path), platform::real_path(from.path)))
     return fail({to.path, 0, "this is inside what is being copied", "name a folder elsewhere"});
   if (fs::exists(to.path, error) && (!fs::is_directory(to.path, error) || !fs::is_empty(to.path, error)))
     return fail({to.path, 0, "something is here already",

@@ -1,6 +1,6 @@
 #include "analysis/triage/flight/document.h"
 
-#include <charconv>
+#include "common/core/text.h"
 
 namespace meshci::triage::flight {
 
@@ -21,7 +21,7 @@ std::string_view Document::text_of(const Node& node) const { return {texts_.data
 std::string_view Value::text() const { return is(Document::Kind::text) ? document_->text_of(*node_) : ""; }
 
 std::optional<std::int64_t> Value::integer() const {
-  return is(Document::Kind::integer) ? node_->number : integer_in(text());
+  return is(Document::Kind::integer) ? node_->number : parse_number<std::int64_t>(text());
 }
 
 Value Value::operator[](std::string_view key) const {
@@ -53,13 +53,6 @@ std::vector<std::pair<std::string_view, Value>> Value::fields() const {
     fields.emplace_back(Value(*document_, node_->items[at]).text(), Value(*document_, node_->items[at + 1]));
   }
   return fields;
-}
-
-std::optional<std::int64_t> integer_in(std::string_view text) {
-  std::int64_t number = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-  if (error != std::errc() || end != text.data() + text.size()) return std::nullopt;
-  return number;
 }
 
 }  // namespace meshci::triage::flight

@@ -69,7 +69,4 @@ class Value {
   const Document::Node* node_ = nullptr;
 };
 
-// The integer that is the whole of `text`.
-std::optional<std::int64_t> integer_in(std::string_view text);
-
 }  // namespace meshci::triage::flight

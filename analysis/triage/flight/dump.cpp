@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include "analysis/triage/flight/entry.h"
+#include "common/core/text.h"
 
 namespace meshci::triage::flight {
 namespace {
@@ -38,7 +39,7 @@ Members members_in(std::string_view text, MemberPool& pool) {
   constexpr std::string_view kBetween = "[], ";
   for (std::size_t at = text.find_first_not_of(kBetween); at != std::string_view::npos;) {
     const std::size_t end = text.find_first_of(kBetween, at);
-    const auto rank = integer_in(text.substr(at, end - at));
+    const auto rank = parse_number<std::int64_t>(text.substr(at, end - at));
     if (!rank || *rank < 0 || *rank >= kMaxRanks) return nullptr;
     ranks.push_back(static_cast<int>(*rank));
     at = text.find_first_not_of(kBetween, end);
@@ -61,9 +62,11 @@ void read_config(Value config, MemberPool& pool, Dump& dump) {
 // numeric names are both given out in order of creation, so two lists of one length pair up, unless an entry objects.
 std::map<std::string_view, Value> status_by_name(Value document, const Histories& histories) {
   std::map<std::int64_t, Value> by_id;
-  for (const auto& [id, status] : document["pg_status"].fields()) by_id[integer_in(id).value_or(-1)] = status;
+  for (const auto& [id, status] : document["pg_status"].fields())
+    by_id[parse_number<std::int64_t>(id).value_or(-1)] = status;
   std::map<std::int64_t, std::string_view> names;
-  for (const auto& [name, config] : document["pg_config"].fields()) names[integer_in(name).value_or(-1)] = name;
+  for (const auto& [name, config] : document["pg_config"].fields())
+    names[parse_number<std::int64_t>(name).value_or(-1)] = name;
 
   std::map<std::string_view, std::int64_t> ids;
   if (names.size() == by_id.size() && !names.contains(-1)) {

@@ -6,6 +6,7 @@
 
 #include "analysis/triage/rules/pattern.h"
 #include "analysis/triage/scan/tracebacks.h"
+#include "common/core/text.h"
 
 namespace meshci::triage::flight {
 namespace {
@@ -57,7 +58,7 @@ std::optional<Transfer> transfer_of(Value entry) {
   const bool sends = title.starts_with("send ");
   const std::size_t arrow = title.find(sends ? "->" : "<-");
   if (arrow == kNowhere) return std::nullopt;
-  const auto peer = integer_in(title.substr(arrow + 2));
+  const auto peer = parse_number<std::int64_t>(title.substr(arrow + 2));
   if (!peer || *peer < 0) return std::nullopt;
   return Transfer{.sends = sends, .peer = *peer, .payload = payload_of(entry)};
 }

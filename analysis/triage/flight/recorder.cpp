@@ -5,6 +5,7 @@
 #include "analysis/triage/flight/blame.h"
 #include "analysis/triage/flight/json.h"
 #include "analysis/triage/flight/pickle.h"
+#include "common/core/text.h"
 
 namespace meshci::triage {
 namespace {
@@ -15,7 +16,7 @@ constexpr std::string_view kDigits = "0123456789";
 std::optional<int> rank_in(std::string_view name) {
   name.remove_prefix(name.rfind('/') + 1);
   if (name.find_last_of(kDigits) + 1 != name.size()) name = name.substr(0, name.rfind('.'));
-  const auto rank = flight::integer_in(name.substr(name.find_last_not_of(kDigits) + 1));
+  const auto rank = parse_number<std::int64_t>(name.substr(name.find_last_not_of(kDigits) + 1));
   if (!rank || *rank >= flight::kMaxRanks) return std::nullopt;
   return static_cast<int>(*rank);
 }

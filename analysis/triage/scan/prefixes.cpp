@@ -2,10 +2,10 @@
 
 #include <algorithm>
 #include <cctype>
-#include <charconv>
 #include <deque>
 
 #include "analysis/triage/rules/pattern.h"
+#include "common/core/text.h"
 
 namespace meshci::triage {
 namespace {
@@ -73,8 +73,7 @@ const std::deque<Pattern>& patterns() {
 }
 
 void take(const std::string& name, std::string_view value, Origin& origin) {
-  int number = 0;
-  std::from_chars(value.begin(), value.end(), number);
+  const int number = parse_number<int>(value).value_or(0);
   if (name == "host") origin.host = value;
   if (name == "rank") origin.rank = number;
   if (name == "task" && !origin.task) origin.task = number;
