@@ -9,5 +9,5 @@ file(CONFIGURE OUTPUT rules.inc CONTENT "R\"yaml(@RULES@)yaml\"\n" @ONLY)
 
 meshci_library(triage FOLDERS triage
   PUBLIC meshci_logs
-  PRIVATE fmt::fmt meshci_yaml PkgConfig::RE2 PkgConfig::VECTORSCAN PkgConfig::YAML Threads::Threads)
+  PRIVATE fmt::fmt meshci_yaml PkgConfig::RE2 PkgConfig::VECTORSCAN Threads::Threads)
 target_include_directories(meshci_triage PRIVATE ${CMAKE_CURRENT_BINARY_DIR})

@@ -52,4 +52,4 @@ target_compile_options(meshci_probes_cpu PRIVATE ${level} -fopenmp-simd -fno-tra
 meshci_program(meshci-probe
   SOURCES program/arguments.cpp program/document.cpp program/main.cpp program/moe_files.cpp program/recipe.cpp
           program/tasks.cpp program/tensor_file.cpp
-  LINK meshci_probes_cpu CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json PkgConfig::YAML)
+  LINK meshci_probes_cpu meshci_yaml CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json)

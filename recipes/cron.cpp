@@ -3,13 +3,12 @@
 #include <date/tz.h>
 
 #include <algorithm>
-#include <boost/algorithm/string/case_conv.hpp>
-#include <charconv>
 #include <iterator>
 #include <map>
-#include <sstream>
 
 #include <fmt/core.h>
+
+#include "common/core/text.h"
 
 namespace meshci::recipes {
 namespace {
@@ -34,19 +33,17 @@ std::optional<int> number_in(std::string_view text, const Range& range) {
   for (std::size_t at = 0; at < range.words.size(); at += 3) {
     if (range.words.substr(at, 3) == text) return range.least + static_cast<int>(at / 3);
   }
-  int number = 0;
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
-  const bool is_fit = error == std::errc{} && end == text.end() && number >= range.least && number <= range.most;
-  return is_fit ? std::optional(number) : std::nullopt;
+  const auto number = parse_number<int>(text);
+  return number >= range.least && number <= range.most ? number : std::nullopt;
 }
 
 std::optional<std::bitset<60>> field_of(const std::string& text, const Range& range) {
   std::bitset<60> field;
-  std::istringstream parts(text + ",");
-  for (std::string part; std::getline(parts, part, ',');) {
+  const std::string list = text + ",";  // So that a comma at the end gives an empty part, which is refused.
+  for (const std::string_view part : split(list, ',')) {
     const std::size_t slash = part.find('/');
     const auto step = slash == std::string::npos ? 1 : number_in(part.substr(slash + 1), {"", 1, range.most});
-    const std::string span = part.substr(0, slash);
+    const std::string_view span = part.substr(0, slash);
     const std::size_t dash = span.find('-');
     const auto first = span == "*" ? range.least : number_in(span.substr(0, dash), range);
     auto last = dash != std::string::npos ? number_in(span.substr(dash + 1), range) : first;
@@ -64,8 +61,7 @@ Result<Cron> Cron::parse(const std::string& expression, const std::string& zone)
   static const std::map<std::string, std::string> names = {{"@hourly", "0 * * * *"},   {"@daily", "0 0 * * *"},
                                                            {"@midnight", "0 0 * * *"}, {"@weekly", "0 0 * * 0"},
                                                            {"@monthly", "0 0 1 * *"},  {"@yearly", "0 0 1 1 *"}};
-  std::istringstream stream(boost::to_lower_copy(names.contains(expression) ? names.at(expression) : expression));
-  const std::vector<std::string> words{std::istream_iterator<std::string>(stream), {}};
+  const auto words = words_in(lower_case(names.contains(expression) ? names.at(expression) : expression));
   const auto refuse = [&](const std::string& why) {
     return fail({.message = fmt::format("the schedule '{}' {}", expression, why),
                  .fix = "write minute, hour, day, month and weekday, as in \"30 2 * * mon-fri\""});

@@ -23,7 +23,7 @@ class ExpertCounts {
 
  private:
   platform::Path tree_;
-  std::map<platform::Path, std::optional<std::int64_t>> by_folder_;
+  std::map<platform::Path, std::optional<std::int64_t>> by_file_;
 };
 
 }  // namespace meshci::recipes

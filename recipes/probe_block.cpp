@@ -6,45 +6,20 @@
 #include <fmt/ranges.h>
 #include <re2/re2.h>
 
+#include "common/core/probe_flags.h"
 #include "common/core/shell.h"
+#include "common/core/text.h"
 
 namespace meshci::recipes {
 namespace {
 
 using Kind = Value::Kind;
 
-constexpr auto kProbes = name_list("ep-parity", "kl", "memory", "train", "collectives");
-
-// The flags that `meshci-probe NAME --help` lists, as keys. None if there is no such probe.
-std::set<std::string> keys_of(const std::string& name) {
-  std::set<std::string> keys = {"backend", "timeout", "json", "inject"};
-  if (name == "memory" || name == "train") {
-    keys.insert({"dtype", "config", "recompute", "no_recompute", "strategy", "dp", "dp_replicate", "tp", "cp", "pp",
-                 "ep", "global_batch", "local_batch", "microbatch"});
-  }
-  if (name == "ep-parity") {
-    keys.insert({"dtype", "inject_rank", "dump", "write_inputs", "inputs", "candidate"});
-  } else if (name == "kl") {
-    keys.insert({"reference", "candidate", "threshold", "min_prefix"});
-  } else if (name == "memory") {
-    keys.insert({"budget_gib", "loss", "attention", "reshard", "no_reshard", "ranks", "model", "vocabulary", "width",
-                 "layers", "heads", "kv_heads", "head_size", "inner", "experts", "top_k", "sequence"});
-    keys.erase("inject");
-  } else if (name == "train") {
-    keys.insert({"steps", "inject_rank", "inject_step"});
-  } else if (name == "collectives") {
-    keys.insert({"mib", "iterations", "min_busbw_gbps", "inject_rank"});
-  } else {
-    keys.clear();
-  }
-  return keys;
-}
-
 // Only a warning, since a job may find another version of meshci-probe.
 void check_key(Fields& ci, const std::string& name, const std::string& written) {
-  std::string key = written;
-  std::ranges::replace(key, '-', '_');
-  const std::set<std::string> keys = keys_of(name);
+  const std::string key = replace_all(written, "-", "_");
+  std::set<std::string> keys;
+  for (const std::string& flag : flags_of_probe(name)) keys.insert(replace_all(flag, "-", "_"));
   if (keys.empty() || keys.contains(key)) return;
   const auto likely = nearest(key, keys);
   ci.warn(ProblemCode::unread_key, "probe", fmt::format("has the key '{}', which {} will refuse", written, name),
@@ -63,7 +38,7 @@ void check_name(Fields& ci, const std::string& name) {
            likely ? fmt::format("did you mean {}?", *likely) : fmt::format("name one of {}", fmt::join(kProbes, ", ")));
 }
 
-// With its leading space.
+// The flag for one key, with a space before it.
 std::string flag_of(Fields& ci, const std::string& name, const Value& entry) {
   static const RE2 flag_name("[a-z][a-z0-9_-]*");
   if (!RE2::FullMatch(entry.key, flag_name)) {

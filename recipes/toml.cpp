@@ -6,6 +6,7 @@
 
 #include <fmt/core.h>
 
+#include "common/platform/encoding.h"
 #include "common/yaml/yaml.h"
 
 namespace meshci::recipes {
@@ -38,14 +39,14 @@ Value to_value(const toml::node& node, std::size_t depth) {
 }  // namespace
 
 Result<Value> read_toml(const platform::Path& path, const std::string& name) {
-  const auto text = platform::read_input(path, kMaxTomlBytes);
-  if (!text) return fail({.file = name, .message = text.error().message, .fix = text.error().fix});
+  const auto text = platform::read_text(path, kMaxTomlBytes);
+  if (!text) return fail({name, text.error().line, text.error().message, text.error().fix});
   try {
     return to_value(toml::parse(*text), 0);
   } catch (const toml::parse_error& error) {
     return fail({name, static_cast<int>(error.source().begin.line),
                  fmt::format("not valid TOML: {}", error.description()),
-                 "check the quotes and brackets up to this line, and save the file as UTF-8"});
+                 "check the quotes and brackets up to this line"});
   }
 }
 

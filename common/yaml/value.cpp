@@ -1,21 +1,18 @@
 #include "common/yaml/value.h"
 
 #include <algorithm>
-#include <cctype>
-#include <charconv>
 #include <utility>
+
+#include "common/core/text.h"
 
 namespace meshci::yaml {
 namespace {
 
 template <class Number>
-std::optional<Number> parse_number(std::string text, auto... base) {
+std::optional<Number> read_number(std::string text, auto... base) {
   if (text.starts_with('+')) text.erase(0, 1);
   if (!text.starts_with('_')) std::erase(text, '_');  // YAML allows 1_000.
-  Number number{};
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number, base...);
-  if (error != std::errc{} || end != text.data() + text.size()) return std::nullopt;
-  return number;
+  return parse_number<Number>(text, base...);
 }
 
 void forget_lines(Value& value) {
@@ -100,16 +97,15 @@ bool Value::means(const Value& other) const {
 std::optional<std::int64_t> Value::as_integer() const {
   // To PyYAML, and so to the job, a bare 010 is 8.
   const bool is_hex = text.starts_with("0x");
-  if (quoted || !text.starts_with('0')) return parse_number<std::int64_t>(text);
-  const auto number = parse_number<std::int64_t>(text.substr(is_hex ? 2 : 0), is_hex ? 16 : 8);
-  return number ? number : parse_number<std::int64_t>(text);
+  if (quoted || !text.starts_with('0')) return read_number<std::int64_t>(text);
+  const auto number = read_number<std::int64_t>(text.substr(is_hex ? 2 : 0), is_hex ? 16 : 8);
+  return number ? number : read_number<std::int64_t>(text);
 }
 
-std::optional<double> Value::as_number() const { return parse_number<double>(text); }
+std::optional<double> Value::as_number() const { return read_number<double>(text); }
 
 std::optional<bool> Value::as_flag() const {
-  std::string word = text;
-  for (char& letter : word) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  const std::string word = lower_case(text);
   if (word == "true" || word == "yes" || word == "on" || word == "1") return true;
   if (word == "false" || word == "no" || word == "off" || word == "0") return false;
   return std::nullopt;

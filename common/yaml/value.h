@@ -39,10 +39,10 @@ struct Value {
 
   // Maps are merged key by key, and anything else is replaced.
   void merge(Value other);
-  // Visits all that is not a map with keys, by dotted key.
+  // Visits every value but non-empty maps, with its dotted key.
   void for_each_leaf(const std::function<void(const std::string&, const Value&)>& visit,
                      const std::string& prefix = "") const;
-  // For a value from one file that goes into another's, since a problem points into only one.
+  // Use it to copy a value into another file's document, since a problem's line can refer to only one file.
   Value without_lines() const;
 
   // Null, or the `none` that Automodel's loader takes for it.

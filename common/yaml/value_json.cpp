@@ -1,12 +1,12 @@
 #include "common/yaml/value_json.h"
 
 #include <cmath>
-#include <sstream>
 
 #include <nlohmann/json.hpp>
 #include <re2/re2.h>
 
 #include "common/core/json.h"
+#include "common/core/text.h"
 #include "common/yaml/scalar_type.h"
 
 namespace meshci::yaml {
@@ -14,15 +14,14 @@ namespace {
 
 using Kind = Value::Kind;
 
-// Also YAML 1.1's 0b11, -0x1F and 1:30:00.
+// It also reads YAML 1.1's 0b11, -0x1F and 1:30:00.
 Json number_of(std::string text, bool is_whole) {
   std::erase(text, '_');
   const int sign = text.starts_with('-') ? -1 : 1;
   if (text.starts_with('-') || text.starts_with('+')) text.erase(0, 1);
   if (text.starts_with(".n") || text.starts_with(".N")) return "NaN";
   double number = 0;
-  std::istringstream parts(text);
-  for (std::string part; std::getline(parts, part, ':');)
+  for (const std::string& part : words_in(text, ":"))
     number = (number * 60) + Value::scalar(part, true).as_number().value_or(HUGE_VAL);
   if (is_whole) {
     if (text.starts_with("0b")) return sign * std::strtoll(&text[2], nullptr, 2);

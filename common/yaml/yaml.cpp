@@ -6,12 +6,13 @@
 #include <map>
 #include <memory>
 #include <new>
-#include <sstream>
 #include <utility>
 
 #include <fmt/core.h>
 #include <re2/re2.h>
 
+#include "common/core/text.h"
+#include "common/platform/encoding.h"
 #include "common/yaml/scalar_type.h"
 
 namespace meshci::yaml {
@@ -21,9 +22,8 @@ using Kind = Value::Kind;
 
 constexpr const char* kUsualFix =
     "check the indentation, quotes and brackets up to this line, and quote any text that holds `: `";
-constexpr const char* kStandIn = "\uFFFD";  // For a byte that is not UTF-8.
 
-// Leaves the depths of the builder, and never this file.
+// Thrown inside the builder, and caught in this file.
 struct Refusal {
   int line = 0;
   std::string message;
@@ -48,7 +48,7 @@ KeyIdentity identity_of(const Value& entry) { return {entry.key, type_of(entry.k
 
 // Replaces each `<<` by the keys that it brings in, and keeps one child for each key.
 void merge_keys(Value& map) {
-  std::vector<Value> ordered;  // From weakest to strongest.
+  std::vector<Value> ordered;  // A later one overrides an earlier one.
   std::vector<Value> own;
   std::map<KeyIdentity, int> own_lines;
   for (Value& child : map.children) {
@@ -77,8 +77,6 @@ void merge_keys(Value& map) {
 // Builds from the parser's events, which is the only place where depth and the growth of aliases can be bounded.
 class Builder {
  public:
-  explicit Builder(bool has_stand_ins) : has_stand_ins_(has_stand_ins) {}
-
   Value document;
 
   void take(const yaml_event_t& event) {
@@ -117,10 +115,7 @@ class Builder {
     Value value = Value::scalar({reinterpret_cast<const char*>(data.value), data.length},
                                 data.style != YAML_PLAIN_SCALAR_STYLE, line);
     value.tag = text_of(data.tag);
-    if (value.text.find('\0') != std::string::npos ||
-        (has_stand_ins_ && value.text.find(kStandIn) != std::string::npos)) {
-      throw Refusal{line, "a value is not UTF-8 text, or holds a NUL byte", "save the file as UTF-8"};
-    }
+    if (value.text.find('\0') != std::string::npos) throw Refusal{line, "a value holds a NUL byte", "remove it"};
     const bool may_be_null = value.text.empty() || value.text == "~" || value.text.size() == 4;
     if (may_be_null && type_of(value.text, value.quoted, value.tag) == ScalarType::null) value = {.line = line};
     // Long text weighs more, so that aliases to it are bounded too.
@@ -196,7 +191,6 @@ class Builder {
     document = std::move(value);
   }
 
-  bool has_stand_ins_;
   std::vector<Part> open_;
   std::map<std::string, Part> anchors_;
   std::size_t total_ = 0;
@@ -204,13 +198,6 @@ class Builder {
 
 int line_at(std::string_view text, std::size_t offset) {
   return 1 + static_cast<int>(std::ranges::count(text.substr(0, offset), '\n'));
-}
-
-std::string text_of_line(const std::string& text, int number) {
-  std::istringstream lines(text);
-  std::string line;
-  while (number-- > 0) std::getline(lines, line);
-  return line;
 }
 
 Refusal refusal_of(const yaml_parser_t& parser, const std::string& text) {
@@ -224,7 +211,8 @@ Refusal refusal_of(const yaml_parser_t& parser, const std::string& text) {
   if (context.ends_with("a quoted scalar") && problem.starts_with("found unexpected"))
     return {began, "this quote is never closed", "close it"};
   const int found = static_cast<int>(parser.problem_mark.line) + 1;
-  const std::string line = text_of_line(text, found);
+  const std::vector<std::string_view> lines = split(text, '\n');
+  const std::string_view line = parser.problem_mark.line < lines.size() ? lines[parser.problem_mark.line] : "";
   if (line.find('\t') < line.find_first_not_of(" \t")) return {found, "a tab indents this line", "indent with spaces"};
   if (line.starts_with("```")) return {found, "this line is a Markdown fence", "remove it"};
   if (const std::size_t at = text.find(":\u00A0"); at != std::string::npos && line_at(text, at) <= found) {
@@ -234,12 +222,12 @@ Refusal refusal_of(const yaml_parser_t& parser, const std::string& text) {
   return {text.ends_with('\n') ? std::min(found, line_at(text, text.size() - 1)) : found, problem};
 }
 
-tl::expected<Value, Refusal> build(const std::string& text, bool has_stand_ins) {
+tl::expected<Value, Refusal> build(const std::string& text) {
   yaml_parser_t parser;
   if (yaml_parser_initialize(&parser) == 0) throw std::bad_alloc();
   const std::unique_ptr<yaml_parser_t, void (*)(yaml_parser_t*)> parser_owner(&parser, yaml_parser_delete);
   yaml_parser_set_input_string(&parser, reinterpret_cast<const unsigned char*>(text.data()), text.size());
-  Builder builder(has_stand_ins);
+  Builder builder;
   try {
     while (true) {
       yaml_event_t event;
@@ -253,25 +241,18 @@ tl::expected<Value, Refusal> build(const std::string& text, bool has_stand_ins) 
   }
 }
 
-// libyaml is strict even about what it ignores. A Latin-1 name in a comment, or a tab on an empty line, harms nobody.
-tl::expected<Value, Refusal> build_forgivingly(std::string text) {
-  static const RE2 utf8("(?s).*");
-  static const RE2 high_byte(R"([\x80-\xFF])", RE2::Latin1);
-  static const RE2 idle_tab(R"((?m)^ *\t[ \t]*(#|\r?$))", RE2::Latin1);
-  const bool has_stand_ins = !RE2::FullMatch(text, utf8);
-  if (has_stand_ins) RE2::GlobalReplace(&text, high_byte, kStandIn);
-  RE2::GlobalReplace(&text, idle_tab, R"(\1)");
-  return build(text, has_stand_ins);
-}
-
 }  // namespace
 
-Result<Value> parse(const std::string& text, const std::string& name) {
-  auto value = build(text, false);
-  const bool is_utf16 = text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF");
-  if (!value && !is_utf16) value = build_forgivingly(text);
+Result<Value> parse(const std::string& bytes, const std::string& name) {
+  auto text = platform::decode_text(bytes, name);
+  if (!text) return fail(text.error());
+  auto value = build(*text);
+  // libyaml refuses a tab even on a line that is empty or a comment, where it can change no meaning.
+  static const RE2 harmless_tab(R"((?m)^ *\t[ \t]*(#|$))");
+  if (!value && RE2::GlobalReplace(&*text, harmless_tab, R"(\1)") > 0) value = build(*text);
   return std::move(value).map_error([&](const Refusal& refusal) {
-    return InputError{name, refusal.line, "not valid YAML: " + refusal.message, refusal.fix};
+    const char* language = name.ends_with(".json") ? "JSON" : "YAML";
+    return InputError{name, refusal.line, fmt::format("not valid {}: {}", language, refusal.message), refusal.fix};
   });
 }
 

@@ -13,13 +13,13 @@ constexpr std::size_t kMaxDepth = 64;
 constexpr std::size_t kMaxValues = 100'000;  // With aliases expanded.
 
 // Reads one document as PyYAML does, and with its parser, since the job will: `<<` merges, and the last of two equal
-// keys wins. `name` is the file's name in errors.
-Result<Value> parse(const std::string& text, const std::string& name);
+// keys wins. JSON is YAML too. `name` is the file's name in errors.
+Result<Value> parse(const std::string& bytes, const std::string& name);
 
 // The same for a file, whose top level must be a map or nothing.
 Result<Value> read_file(const platform::Path& path, const std::string& name);
 
-// PyYAML reads it as it reads the original.
+// Writes a value as YAML that PyYAML reads as it would read the original.
 std::string emit(const Value& value);
 
 }  // namespace meshci::yaml

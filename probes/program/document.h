@@ -2,13 +2,10 @@
 #pragma once
 
 #include <cstddef>
-#include <memory>
 #include <optional>
 #include <string>
 
-namespace YAML {  // NOLINT(readability-identifier-naming)
-class Node;
-}  // namespace YAML
+#include "common/yaml/value.h"
 
 namespace meshci::probes {
 
@@ -18,17 +15,18 @@ class Document {
   explicit Document(std::string path);
 
   const std::string& path() const { return path_; }
+  const yaml::Value& root() const { return root_; }
   std::optional<std::string> text(const std::string& key) const;
   std::optional<bool> flag(const std::string& key) const;
-  // Below 1 is no value either.
+  // A number below 1 counts as no value.
   std::optional<std::size_t> size(const std::string& key, std::size_t most) const;
 
  private:
-  std::optional<YAML::Node> find(const std::string& key) const;
-  [[noreturn]] void refuse(const YAML::Node& node, const std::string& key, const std::string& wanted) const;
+  const yaml::Value* find(const std::string& key) const;
+  [[noreturn]] void refuse(const yaml::Value& value, const std::string& key, const std::string& wanted) const;
 
   std::string path_;
-  std::shared_ptr<const YAML::Node> root_;
+  yaml::Value root_;
 };
 
 }  // namespace meshci::probes

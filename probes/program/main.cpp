@@ -57,7 +57,7 @@ int reject(const BadInput& bad) {
 }
 
 int run_probe(const Arguments& arguments, const TcpStore& store) {
-  // Only now, since a file may be one that rank 0 wrote just before it came here.
+  // Files are read only after the ranks have connected, since rank 0 may have written one just before.
   const auto prepared = prepare_task(arguments, store.size());
   if (const auto* bad = std::get_if<BadInput>(&prepared)) return reject(*bad);
   const Task& task = std::get<Task>(prepared);

@@ -2,57 +2,29 @@
 
 #include <strings.h>
 
-#include <filesystem>
-#include <fstream>
-
 #include <fmt/format.h>
 
-#include "probes/checks/process.h"
 #include "probes/program/refusal.h"
 
 namespace meshci::probes {
 namespace {
 
-namespace fs = std::filesystem;
-
-// `prefix` is empty or ends with a dot.
-void read_sizes(const Document& document, const std::string& prefix, ModelRequest& request) {
-  // A vision-language model keeps its language model's sizes apart.
-  for (const std::string& section : {prefix + "text_config.", prefix}) {
-    for (const ModelKey& key : kModelKeys) {
-      for (const char* name : key.names) {
-        if (name != nullptr && !(request.*key.size)) request.*key.size = document.size(section + name, key.most);
-      }
-    }
+// `find` gives the dotted key of a size.
+void read_sizes(const Document& document, decltype(yaml::find_size_in_config)* find, ModelRequest& request) {
+  for (const ModelKey& size : kModelKeys) {
+    const auto key = request.*size.size ? std::nullopt : find(document.root(), size.names);
+    if (key) request.*size.size = document.size(*key, size.most);
   }
 }
 
-fs::path hub_cache() {
-  if (std::string cache = variable("HF_HUB_CACHE"); !cache.empty()) return cache;
-  if (const std::string home = variable("HF_HOME"); !home.empty()) return fs::path(home) / "hub";
-  const std::string caches = variable("XDG_CACHE_HOME");
-  return (caches.empty() ? fs::path(variable("HOME")) / ".cache" : fs::path(caches)) / "huggingface/hub";
-}
-
-fs::path cached_config(const std::string& model, const std::string& revision) {
-  std::string folder = "models--";
-  for (const char letter : model) folder += letter == '/' ? "--" : std::string(1, letter);
-  std::string commit = revision;
-  std::ifstream(hub_cache() / folder / "refs" / revision) >> commit;
-  return hub_cache() / folder / "snapshots" / commit / "config.json";
-}
-
 void read_named_model(const Document& document, ModelRequest& request) {
-  for (const std::string section : {"model.config.", "model."}) {
-    const auto name = document.text(section + "pretrained_model_name_or_path");
-    const std::string revision = document.text(section + "revision").value_or("main");
-    // Without this, a small default model would be measured in the real one's name.
-    if (name && !read_model(*name, request, revision) && !request.width) {
-      throw Refusal(
-          fmt::format("{}: the model {} has no config.json here or in {}; name one with --model, or give "
-                      "the sizes as flags",
-                      document.path(), *name, hub_cache().string()));
-    }
+  const auto model = yaml::model_named_by(document.root());
+  // Without this, a small default model would be measured in the real one's name.
+  if (model && !read_model(*model, request) && !request.width) {
+    throw Refusal(
+        fmt::format("{}: the model {} has no config.json here or in {}; name one with --model, or give "
+                    "the sizes as flags",
+                    document.path(), model->name, yaml::hub_cache().string()));
   }
 }
 
@@ -72,8 +44,7 @@ void read_training(const Document& document, Recipe& recipe) {
 }
 
 void read_memory_use(const Document& document, Recipe& recipe) {
-  // The model's own arguments override its configuration.
-  for (const char* section : {"model.", "model.config."}) read_sizes(document, section, recipe.model);
+  read_sizes(document, yaml::find_size_in_recipe, recipe.model);
   read_named_model(document, recipe.model);
   for (const char* key :
        {"packed_sequence.packed_sequence_size", "dataset.seq_length", "dataset.seq_len", "dataset.max_length"}) {
@@ -91,15 +62,12 @@ void read_memory_use(const Document& document, Recipe& recipe) {
   }
 }
 
-bool read_model(const std::string& model, ModelRequest& request, const std::string& revision) {
-  for (const fs::path& path : {fs::path(model), fs::path(model) / "config.json", cached_config(model, revision)}) {
-    std::error_code ignored;
-    if (!is_regular_file(path, ignored)) continue;
-    read_sizes(Document(path), "", request);
-    if (!request.width) throw Refusal(path.string() + ": has no hidden_size; give the model's sizes as flags");
-    return true;
-  }
-  return false;
+bool read_model(const yaml::ModelName& model, ModelRequest& request) {
+  const auto path = yaml::find_model_config(model, "", yaml::hub_cache());
+  if (!path) return false;
+  read_sizes(Document(*path), yaml::find_size_in_config, request);
+  if (!request.width) throw Refusal(path->string() + ": has no hidden_size; give the model's sizes as flags");
+  return true;
 }
 
 }  // namespace meshci::probes

@@ -2,10 +2,10 @@
 // is already set is read again. Faults are Refusals.
 #pragma once
 
-#include <array>
 #include <optional>
 #include <string>
 
+#include "common/yaml/model_config.h"
 #include "probes/model/loss.h"
 #include "probes/model/mesh.h"
 #include "probes/program/document.h"
@@ -47,7 +47,7 @@ inline constexpr MeshKey kMeshKeys[] = {
 
 struct ModelKey {
   const char* flag;
-  std::array<const char*, 4> names;  // In Hugging Face's configurations. The first that is there counts.
+  yaml::SizeKeys names;
   std::optional<std::size_t> ModelRequest::* size;
   std::size_t most;
   std::size_t least = 1;
@@ -62,11 +62,7 @@ inline constexpr ModelKey kModelKeys[] = {
     {"--kv-heads", {"num_key_value_heads"}, &ModelRequest::kv_heads, 1 << 10},
     {"--head-size", {"head_dim"}, &ModelRequest::head_size, 1 << 12},
     {"--inner", {"moe_intermediate_size", "intermediate_size"}, &ModelRequest::inner, 1 << 19},
-    {"--experts",
-     {"num_local_experts", "num_experts", "n_routed_experts", "moe_num_experts"},
-     &ModelRequest::experts,
-     1 << 14,
-     0},
+    {"--experts", yaml::kExpertCountKeys, &ModelRequest::experts, 1 << 14, 0},
     {"--top-k", {"num_experts_per_tok", "experts_per_token", "moe_topk", "moe_k"}, &ModelRequest::top_k, 1 << 6},
 };
 
@@ -74,7 +70,7 @@ inline constexpr ModelKey kModelKeys[] = {
 void read_training(const Document& document, Recipe& recipe);
 // The sequence, the loss, attention and resharding, and the model if the recipe spells one out or names one.
 void read_memory_use(const Document& document, Recipe& recipe);
-// `model` is a config.json, its folder, or a name in Hugging Face's local cache. Returns false if it is none of them.
-bool read_model(const std::string& model, ModelRequest& request, const std::string& revision = "main");
+// Returns false if the model has no config.json on this machine.
+bool read_model(const yaml::ModelName& model, ModelRequest& request);
 
 }  // namespace meshci::probes

@@ -7,7 +7,7 @@
 
 namespace meshci::probes {
 
-// Bad input, on its way out of the readers of files. It never leaves `prepare_task`, which returns it as a BadInput.
+// The readers of files throw this for bad input. `prepare_task` catches it, and returns a BadInput.
 class Refusal : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;

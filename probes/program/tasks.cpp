@@ -14,7 +14,7 @@
 namespace meshci::probes {
 namespace {
 
-// With no --inject it is the type's zero.
+// With no --inject it returns the type's zero value, which means no fault.
 template <typename Fault>
 Fault fault_of(const Arguments& a, std::initializer_list<std::pair<std::string_view, Fault>> faults) {
   if (!a.inject) return {};
@@ -88,7 +88,7 @@ Mesh mesh_of(const Arguments& a, const Recipe& recipe, std::size_t world_size) {
   return accepted(lay_out(request, world_size), place_of(a));
 }
 
-// What was not asked for is that of a model which a CPU steps through in a second, and which the mesh can cut.
+// A size that is not given defaults to that of a small model, which a CPU trains quickly and the mesh can divide.
 ModelSizes sizes_of(const ModelRequest& asked, const Mesh& mesh) {
   ModelSizes sizes{.vocabulary = asked.vocabulary.value_or(4096),
                    .width = asked.width.value_or(64),
@@ -103,7 +103,7 @@ ModelSizes sizes_of(const ModelRequest& asked, const Mesh& mesh) {
   return sizes;
 }
 
-// Whoever gives a width means a real model, and must hear of what was made up for it.
+// A given width means a real model, so the user is warned of each size that had to be guessed.
 std::vector<std::string> guessed_sizes(const ModelRequest& asked, const Mesh& mesh) {
   std::vector<std::string> flags;
   for (const auto& [flag, size] : {std::pair("--vocabulary", asked.vocabulary),
@@ -118,8 +118,9 @@ std::vector<std::string> guessed_sizes(const ModelRequest& asked, const Mesh& me
 
 Task memory(const Arguments& a, std::size_t world_size) {
   Recipe recipe = a.recipe;
-  if (a.model && !read_model(*a.model, recipe.model)) {
-    throw Refusal(fmt::format("--model {} is no config.json, folder with one, or model in the local cache", *a.model));
+  if (a.model && !read_model({*a.model}, recipe.model)) {
+    throw Refusal(
+        fmt::format("--model {} is not a config.json, a folder with one, or a model in the local cache", *a.model));
   }
   if (a.config) {
     const Document document(*a.config);
@@ -155,7 +156,7 @@ Task train(const Arguments& a, std::size_t world_size) {
                                               {"crash", TrainFault::crash},
                                               {"nan", TrainFault::nan},
                                               {"unweighted-down-bias", TrainFault::unweighted_down_bias}});
-  // The real bias was wrong from the start, and a model that has learnt feels it too little for bf16's tolerance.
+  // The bias fault starts at step 0: in a trained model its effect would be within bf16's tolerance.
   const std::size_t step = a.inject_step.value_or(fault == TrainFault::unweighted_down_bias ? 0 : a.steps / 2);
   if (step >= a.steps) throw Refusal(fmt::format("--inject-step is {}, but the last step is {}", step, a.steps - 1));
   const TrainOptions options{.mesh = mesh,

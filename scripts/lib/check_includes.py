@@ -29,6 +29,8 @@ ONLY = {
     "probes": set(),
 }
 ALLOWED = {folder: {one for row in ROWS[:n] for one in row} for n in range(len(ROWS)) for folder in ROWS[n]} | ONLY
+# meshci-probe reads recipes and flags as the planner does.
+PROBE_PROGRAM_MAY_USE = {"common/core", "common/yaml"}
 UNRESTRICTED = {"tests", "bench"}
 INCLUDE = re.compile(r'\s*#\s*include\s*(["<])([^">]+/)')
 # The rest of probes/ is its core, which must build on a machine that has only CUDA's libraries.
@@ -45,11 +47,12 @@ def faults_in(path: Path, text: str) -> list[str]:
     folder = folder_of(str(path))
     if folder is None:
         return [f"{path}: {path.parent}/ has no row in scripts/lib/check_includes.py"]
+    allowed = {folder, *ALLOWED[folder], *(PROBE_PROGRAM_MAY_USE if path.is_relative_to("probes/program") else ())}
     faults = []
     for number, line in enumerate(text.splitlines(), start=1):
         if found := INCLUDE.match(line):
             used = folder_of(found[2])
-            if (found[1] == '"' or used) and used not in {folder, *ALLOWED[folder]}:
+            if (found[1] == '"' or used) and used not in allowed:
                 faults.append(f"{path}:{number}: {folder}/ may not include from {found[2]}")
         if folder == "probes" and path.parts[1] not in ("cpu", "program") and BEYOND_PROBE_CORE.match(line):
             faults.append(f"{path}:{number}: the core of probes/ may use only the standard library, POSIX and CUDA")

@@ -133,7 +133,7 @@ def test_ep_must_divide_the_experts(project, tmp_path):
     }.items():
         (cached / path).parent.mkdir(parents=True)
         (cached / path).write_text(text)
-    project.write("weights/config.json", '{"num_local_experts": 10}')
+    project.write("weights/config.json", '{\n\t"limit": [0, Infinity],\n\t"num_local_experts":10\n}')
     project.write("damaged/config.json", '{"num_local_experts": 1')
     models = {
         "inline": {"config": {"n_routed_experts": 6}},

@@ -11,7 +11,7 @@ SAME = {
     "CR": PLAIN.replace("\n", "\r").encode(),
     "a BOM": PLAIN.encode("utf-8-sig"),
     "UTF-16": PLAIN.encode("utf-16"),
-    "a Latin-1 comment": (PLAIN + "# José\n").encode("latin-1"),
+    "UTF-32": PLAIN.encode("utf-32"),
     "a tab on an empty line": (PLAIN + "\t\n\t# note\n").encode(),
     "a tab after a colon": PLAIN.replace("nodes: ", "nodes:\t").encode(),
     "a merge": ("base: &b {nodes: 2}\n" + PLAIN.replace("nodes: 2", "<<: *b")).encode(),
@@ -28,6 +28,12 @@ def test_each_way_of_saving_gives_the_same_plan(project):
     for name, text in SAME.items():
         path.write_bytes(text)
         assert project.json("plan") == plan, name
+
+
+def test_a_byte_that_does_not_decode_is_an_error_at_its_line(project):
+    (project.tree / "recipes/a.yaml").write_bytes((PLAIN + "# José\n").encode("latin-1"))
+    (problem,) = project.plan()["a"]["problems"]
+    assert (problem["line"], problem["message"]) == (7, "this line is not UTF-8 text")
 
 
 def assert_means_the_same(project, text):

@@ -21,6 +21,9 @@ from harness import ROOT
         ("probes/a.cpp", '#include "common/core/time.h"', False),
         ("probes/model/a.cpp", "#include <fmt/core.h>", False),
         ("probes/program/a.cpp", "#include <fmt/core.h>", True),
+        ("probes/program/a.cpp", '#include "common/yaml/yaml.h"', True),
+        ("probes/program/a.cpp", '#include "recipes/fields.h"', False),
+        ("probes/cpu/a.cpp", '#include "common/yaml/yaml.h"', False),
         ("util/a.cpp", "", False),
     ],
 )

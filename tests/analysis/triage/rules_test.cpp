@@ -79,7 +79,7 @@ TEST(Rules, AWrongFileIsRefusedWithItsLine) {
       {"  - {category: crash, pattern: 'rank3.: a', example: '[rank3]: a'}", "does not match its example"},
       {"  - just text", "must be a map"},
       {"rules: []", "given twice"},
-      {"  - a: b: c", "not YAML"},
+      {"  - a: b: c", "not valid YAML"},
   };
   for (const auto& [line, message] : cases) {
     const auto book = RuleBook::with(good + line + "\n", "own.yaml");
