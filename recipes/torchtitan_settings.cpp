@@ -50,8 +50,7 @@ void check_is_field(const Value& setting, const TorchtitanRun& run, Recipe& reci
   const std::vector<Value>& opaque = run.exported.child("opaque")->children;
   std::string path;
   for (std::string_view rest = setting.key; !rest.empty();) {
-    std::string name(take_until(rest, '.'));
-    std::ranges::replace(name, '-', '_');
+    const std::string name(take_until(rest, '.'));
     if (std::ranges::count(opaque, path + name, &Value::text) > 0) return;
     if (const Value* field = section->child(name)) {
       section = field;
@@ -132,12 +131,15 @@ Result<Resolved> resolve_torchtitan_run(const platform::Path& tree, RecipeFile& 
     run.settings.push_back(setting);
   };
   std::optional<Value> samples;
-  for (const Value& setting : own_settings(file)) {
-    const Override* source = file.resolved.source_of(setting.key);
+  for (Value& setting : own_settings(file)) {
+    // The trainer's flags may have hyphens, but the fields of its configuration have underscores.
+    const std::string written_key = setting.key;
+    std::ranges::replace(setting.key, '-', '_');
+    const Override* source = file.resolved.source_of(written_key);
     if (counts_tokens && setting.key == kSamplesKey && source != nullptr && source->layer.starts_with("env.")) {
       samples = setting;
     } else {
-      apply(setting, setting.key);
+      apply(setting, written_key);
     }
   }
   if (!samples) return resolved;

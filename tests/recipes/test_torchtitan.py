@@ -200,6 +200,23 @@ def build_test_list():
     assert project.log("a") == ["suite small|1|0|--dump_folder OUT --training.steps=3 activation-checkpoint:full"]
 
 
+@pytest.mark.parametrize("release", ["0.3", "0.4"])
+def test_a_key_with_hyphens_sets_the_field_with_underscores(project, release):
+    configure(project, "recipes/*.yaml")
+    project.write("torchtitan/__init__.py", "")
+    project.write("torchtitan/config/parallelism.py", "class ParallelismConfig:\n    __post_init__ = None\n")
+    project.write("suite.py", TESTS)
+    shown = "--parallelism.tensor_parallel_degree=2"
+    if release == "0.4":
+        project.write("torchtitan/config/loader.py", "")
+        project.write("run_train.sh", '#!/bin/sh\npython3 -c "import $MODULE; print($MODULE.$CONFIG())"\n')
+        shown = "tensor_parallel_degree=2,"
+    project.write("recipes/a.yaml", "{module: suite, config: big, parallelism: {tensor-parallel-degree: 2}}")
+    project.set_scope(ci={"world_size": 2})  # The function's own degree of 4 would not start.
+    assert project.run()["a"]["status"] == "passed"
+    assert shown in project.log("a")[-1]
+
+
 # Each rank prints all its steps in turn, as ranks behind torchrun's --tee can seem to.
 TWO_RUNS = """#!/bin/sh
 . ./losses
