@@ -1,12 +1,13 @@
 #include "recipes/autodeploy.h"
 
 #include <algorithm>
-#include <sstream>
 
 #include <fmt/core.h>
 #include <re2/re2.h>
 
 #include "common/core/shell.h"
+#include "common/core/text.h"
+#include "common/platform/encoding.h"
 #include "common/yaml/yaml.h"
 #include "recipes/config_checks.h"
 
@@ -25,12 +26,10 @@ struct Entry {
 // Finds the entries that have been turned into comments, each with the comment above it as its reason.
 class CommentReader {
  public:
-  std::vector<Entry> read(std::string text, int after_line) {
-    if (text.find('\n') == std::string::npos) std::ranges::replace(text, '\r', '\n');
-    std::istringstream lines(text);
+  std::vector<Entry> read(const std::string& text, int after_line) {
     int number = 0;
-    for (std::string line; std::getline(lines, line);) {
-      if (++number > after_line) take(line, number);
+    for (const std::string_view line : split(text, '\n')) {
+      if (++number > after_line) take(std::string(line), number);
     }
     end_entry();
     return std::move(entries_);
@@ -38,7 +37,7 @@ class CommentReader {
 
  private:
   void take(const std::string& line, int number) {
-    static const RE2 comment(R"(\s*#+\s*(.*?)\s*)", RE2::Latin1);
+    static const RE2 comment(R"(\s*#+\s*(.*?)\s*)");
     static const RE2 start(R"(- +(name:.*))");
     static const RE2 field(R"([a-z_]+:(\s*\[.*| +\S+)?(\s+#.*)?)");
     static const RE2 more(R"((- +)?["']?[\w./-]+\.ya?ml\b.*|\])");
@@ -47,7 +46,7 @@ class CommentReader {
     std::string first;
     if (!RE2::FullMatch(line, comment, &said) || RE2::FullMatch(said, banner)) {
       end_entry();
-      const bool is_gap = line.find_first_not_of("# \t\r") == std::string::npos;
+      const bool is_gap = line.find_first_not_of("# \t") == std::string::npos;
       if (!is_gap || reason_.find("DISABLED") == std::string::npos) reason_.clear();
     } else if (RE2::FullMatch(said, start, &first)) {
       end_entry();
@@ -79,7 +78,7 @@ class CommentReader {
 
   std::vector<Entry> entries_;
   std::string reason_;
-  std::string yaml_;  // Of the entry so far.
+  std::string yaml_;  // The text of the entry so far.
   int line_ = 0;
 };
 
@@ -168,31 +167,34 @@ void finish(const ReadContext& context, const Model& model, RecipeFile& file) {
   }
 }
 
-Result<std::vector<Entry>> read_entries(const platform::Path& tree, const std::string& path) {
-  const auto root = yaml::read_file(tree / path, path);
-  if (!root) return fail(root.error());
-  const Value* models = root->child("models");
+Result<std::vector<Entry>> read_entries(const platform::Path& tree, const std::string& path, const Value& root) {
+  const Value* models = root.child("models");
   const auto is_map = [](const Value& item) { return item.is(Kind::map); };
   if (models == nullptr ||
       !(models->is(Kind::null) || (models->is(Kind::list) && std::ranges::all_of(models->children, is_map)))) {
     return fail({path, models == nullptr ? 1 : models->line, "models must be a list of maps",
                  "write each like `- {name: org/model, yaml_extra: [a.yaml]}`"});
   }
-  std::string text = platform::read_input(tree / path, yaml::kMaxBytes).value_or("");
-  if (text.find('\0') != std::string::npos)
-    return fail({path, 1, "the comments of a UTF-16 registry cannot be read", "save it as UTF-8"});
-  std::vector<Entry> entries = CommentReader().read(std::move(text), models->line);
+  const auto text = platform::read_text(tree / path, yaml::kMaxBytes);
+  if (!text) return fail(text.error());
+  std::vector<Entry> entries = CommentReader().read(*text, models->line);
   for (const Value& model : models->children) entries.push_back({model});
   return entries;
 }
 
 }  // namespace
 
-std::vector<RecipeFile> read_autodeploy(ReadContext& context, const std::string& path) {
-  auto entries = read_entries(context.project->tree, path);
+bool is_autodeploy_tree(const platform::Path& tree) {
+  std::error_code ignored;
+  return exists(tree / kAutodeployRegistry, ignored);
+}
+
+std::vector<RecipeFile> read_autodeploy(ReadContext& context, const std::string& path, Result<Value> document) {
+  auto entries =
+      std::move(document).and_then([&](const Value& root) { return read_entries(context.project->tree, path, root); });
   if (!entries) return expand_document(context, {.path = path, .stage = "deploy"}, fail(entries.error()));
-  // A model may be listed again with other files, and each needs a history of its own. Live ones are numbered first, so
-  // that deleting a comment renames no job.
+  // A model may be listed again with other files, and each needs a history of its own. Enabled ones are numbered first,
+  // so that deleting a comment renames no job.
   std::ranges::sort(*entries, {},
                     [](const Entry& entry) { return std::pair(!entry.quarantine.empty(), entry.fields.line); });
   std::vector<Model> models;

@@ -116,6 +116,7 @@ Result<void> read_folder(ReadContext& context, const std::string& folder, std::s
   const auto overrides = read_overrides(tree, folder);
   if (!overrides) return fail(overrides.error());
 
+  context.suite = folder;
   for (const std::string& path : *paths) {
     if (taken.contains(path)) continue;  // Listed twice.
     std::error_code ignored;
@@ -125,7 +126,7 @@ Result<void> read_folder(ReadContext& context, const std::string& folder, std::s
       continue;
     }
     taken.insert(path);
-    for (RecipeFile& file : read_recipe_file(context, path)) {
+    for (RecipeFile& file : expand_document(context, {.path = path}, yaml::read_file(tree / path, path))) {
       if (!file.skip.empty()) {
         contents.skipped.push_back({path, file.skip, file.recipe.variant});
         continue;
@@ -144,7 +145,7 @@ Result<void> read_folder(ReadContext& context, const std::string& folder, std::s
 bool needs_pipeline_block(const platform::Path& tree) {
   const std::vector<std::string> parsers = platform::glob(tree, "nemo_automodel/recipes/_dist_*.py");
   return parsers.empty() || std::ranges::any_of(parsers, [&](const std::string& path) {
-           const auto source = platform::read_input(tree / path, kMaxSourceBytes);
+           const auto source = read_python_source(tree / path);
            return !source || has(*source, "`distributed.pipeline`");
          });
 }
@@ -156,16 +157,19 @@ bool is_automodel_tree(const platform::Path& tree) {
   return fs::is_directory(tree / kConfigs, ignored);
 }
 
-Result<ReadContext> automodel_context(const Project& project, const std::string& phase) {
-  const platform::Path& tree = project.tree;
+Result<void> load_automodel_scopes(ReadContext& context) {
+  const platform::Path& tree = context.project->tree;
   if (!is_automodel_tree(tree)) {
     return fail({tree, 0, fmt::format("the format is automodel, but this tree has no {}", kConfigs),
                  "name the root of an Automodel checkout"});
   }
-  auto layers = fs::exists(tree / kLayersFile) ? read_layers(tree / kLayersFile, kLayersFile) : native_layers();
-  if (!layers) return fail(layers.error());
-
-  ReadContext context{&project, phase, {"nightly", "release", "convergence", "performance"}, std::move(*layers)};
+  if (fs::exists(tree / kLayersFile)) {
+    auto layers = read_layers(tree / kLayersFile, kLayersFile);
+    if (!layers) return fail(layers.error());
+    context.layers = std::move(*layers);
+  }
+  context.known_phases = {"nightly", "release", "convergence", "performance"};
+  context.imports_every_target = true;
   // The code that reads the top level, `distributed` and `step_scheduler`.
   Vocabulary vocabulary(tree, {"nemo_automodel/components/training/**/*.py",
                                "nemo_automodel/components/distributed/**/*.py", "nemo_automodel/recipes/**/*.py",
@@ -179,7 +183,7 @@ Result<ReadContext> automodel_context(const Project& project, const std::string&
     context.known_phases.insert(name.substr(0, name.size() - kEnding.size()));
   }
   context.known_phases.erase("override");
-  return context;
+  return {};
 }
 
 Result<ScopeContents> read_automodel_scope(ReadContext& context) {

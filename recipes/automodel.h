@@ -8,7 +8,7 @@ namespace meshci::recipes {
 
 bool is_automodel_tree(const platform::Path& tree);
 
-Result<ReadContext> automodel_context(const Project& project, const std::string& phase);
+Result<void> load_automodel_scopes(ReadContext& context);
 
 // The jobs that NeMo Automodel's own generator emits for a scope, over all of its test folders.
 Result<ScopeContents> read_automodel_scope(ReadContext& context);

@@ -1,7 +1,6 @@
 #include "recipes/automodel_jobs.h"
 
 #include <algorithm>
-#include <sstream>
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -86,8 +85,7 @@ std::string robustness_command(const Recipe& recipe, bool isolated) {
                   has(recipe.path, "retrieval/bi_encoder/") ? "biencoder" : kind, kRobustnessConfig);
   std::vector<std::string> commands = {torchrun_command(0) + " " + kAutomodelCommand};
   if (!isolated) return fmt::format("{} && {} {}", commands[0], torchrun_command(1), test);
-  std::istringstream steps(recipe.work.variables.at("CHECKPOINT_ROBUSTNESS_PHASES"));
-  for (std::string step; steps >> step;) {
+  for (const std::string& step : words_in(recipe.work.variables.at("CHECKPOINT_ROBUSTNESS_PHASES"))) {
     commands.push_back(
         fmt::format("{} {} --isolated_phase {}", torchrun_command(commands.size()), test, shell_word(step)));
   }
@@ -159,10 +157,6 @@ Recipe base_of(ReadContext& context, const RecipeFile& file, const std::string& 
   if (context.phase == "convergence") recipe.time_limit *= 2;
   if (!file.readable) return recipe;
 
-  if (Expectation& expected = recipe.work.expectation; expected.golden.empty() && recipe.matrix.empty()) {
-    expected.golden = fmt::format("tests/ci_tests/golden_values/{}/{}/{}_{{gpu}}.jsonl", folder,
-                                  fs::path(recipe.path).parent_path().filename().string(), stem_of(recipe.path));
-  }
   const bool has_command = take_command(*context.project, folder, recipe);
   add_launcher_variables(context, file.extras, recipe);
   add_robustness_variables(robustness, recipe.work.variables);

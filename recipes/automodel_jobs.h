@@ -7,7 +7,7 @@
 
 namespace meshci::recipes {
 
-// For torchrun.
+// The arguments of torchrun.
 constexpr const char* kAutomodelCommand = "-m nemo_automodel.cli.app {config}";
 
 constexpr const char* kRobustnessPhase = "checkpoint_robustness";

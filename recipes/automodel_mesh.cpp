@@ -1,11 +1,13 @@
-#include "scheduler/policy/automodel_rules.h"
+// The start-up rules of NeMo Automodel.
 
 #include <cassert>
 #include <numeric>
 
 #include <fmt/core.h>
 
-namespace meshci::policy::automodel {
+#include "recipes/mesh_rules.h"
+
+namespace meshci::recipes {
 namespace {
 
 // The first axis in use that the strategy does not support.
@@ -34,6 +36,7 @@ Violation explain_batch(const Mesh& mesh, std::int64_t dp) {
                   mesh.local_batch, dp),
       "step_scheduler.global_batch_size",
       fmt::format("set step_scheduler.global_batch_size to {}", (mesh.global_batch + step - 1) / step * step)};
+  violation.key_has_default = true;
   const std::int64_t local = std::gcd(mesh.local_batch, mesh.global_batch / dp);
   if (mesh.global_batch % dp == 0 && (mesh.pp == 1 || local / mesh.microbatch >= mesh.pp)) {
     violation.fix += fmt::format(", or set step_scheduler.local_batch_size to {}", local);
@@ -49,13 +52,11 @@ std::string ep_fix(const Mesh& mesh, std::int64_t world) {
   return fmt::format("set distributed.ep_size to {}", ep);
 }
 
-}  // namespace
-
-std::vector<ProblemCode> broken_rules(const Mesh& mesh, std::int64_t world) {
+std::vector<ProblemCode> broken_automodel_rules(const Mesh& mesh, std::int64_t world) {
   std::vector<ProblemCode> broken;
   const std::int64_t dp = mesh.dp_on(world);
   if (!mesh.dp && world % mesh.replica() != 0) {
-    broken.push_back(ProblemCode::world_not_divisible);  // There is then no dp for the next rules to judge.
+    broken.push_back(ProblemCode::world_not_divisible);  // The next rules need a whole dp.
   } else {
     if (stage_ranks(mesh, world) % mesh.ep != 0) broken.push_back(ProblemCode::ep_not_divisible);
     if (dp * mesh.replica() > world) broken.push_back(ProblemCode::mesh_exceeds_world);
@@ -71,7 +72,7 @@ std::vector<ProblemCode> broken_rules(const Mesh& mesh, std::int64_t world) {
   return broken;
 }
 
-Violation explain(ProblemCode rule, const Mesh& mesh, std::int64_t world) {
+Violation explain_automodel_rule(ProblemCode rule, const Mesh& mesh, std::int64_t world) {
   const std::int64_t dp = mesh.dp_on(world);
   switch (rule) {
     case ProblemCode::world_not_divisible:
@@ -97,7 +98,8 @@ Violation explain(ProblemCode rule, const Mesh& mesh, std::int64_t world) {
                           "needs one for each stage",
                           mesh.local_batch, mesh.microbatch, mesh.local_batch / mesh.microbatch, mesh.pp),
               "step_scheduler.local_batch_size",
-              fmt::format("set step_scheduler.local_batch_size to {}", mesh.pp * mesh.microbatch)};
+              fmt::format("set step_scheduler.local_batch_size to {}", mesh.pp * mesh.microbatch),
+              "distributed.pp_size", true};
     case ProblemCode::pipeline_missing:
       return {fmt::format("pp_size {} needs a distributed.pipeline block", mesh.pp), "distributed.pp_size",
               "add `pipeline: {}` under `distributed:`"};
@@ -108,4 +110,11 @@ Violation explain(ProblemCode rule, const Mesh& mesh, std::int64_t world) {
   }
 }
 
-}  // namespace meshci::policy::automodel
+}  // namespace
+
+constexpr MeshRules kAutomodelMeshRules{.broken = broken_automodel_rules,
+                                        .explain = explain_automodel_rule,
+                                        .for_probe = [](const Mesh& mesh, std::int64_t /*world*/) { return mesh; },
+                                        .uses_every_rank = false};
+
+}  // namespace meshci::recipes

@@ -6,6 +6,7 @@
 
 #include "common/core/cluster.h"
 #include "recipes/expectation_block.h"
+#include "recipes/format.h"
 #include "recipes/probe_block.h"
 
 namespace meshci::recipes {
@@ -60,7 +61,7 @@ void read_command(Fields& ci, Work& work) {
   work.python = ci.text("python").value_or("");
   if (!work.python.empty() && (work.python.find('/') == std::string::npos || work.python.starts_with('~')))
     ci.error("python", "is not a path", "give it in full, or from the tree's root, as in .venv/bin/python");
-  ci.choice("format", kRecipeFormats);
+  read_ci_format(ci);  // Only to report a wrong name.
   if (ci.value("probe") == nullptr) return;
   if (ci.value("command") != nullptr) {
     ci.error("probe", "and ci.command are both set", "keep one; a command can itself call `meshci-probe NAME --json`");

@@ -18,9 +18,6 @@ using LocatedVariables = std::map<std::string, Value>;
 inline constexpr std::pair<const char*, const char*> kKeysForVariables[] = {
     {"max_steps", "MAX_STEPS"}, {"local_batch_size", "LOCAL_BATCH_SIZE"}, {"ep_size", "EP_SIZE"}};
 
-// What ci.format may be. They are the first of Format's names.
-inline constexpr auto kRecipeFormats = name_list("native", "automodel", "torchtitan");
-
 struct Robustness {
   bool isolated = false;  // Each step has processes of its own.
   std::vector<std::string> steps;

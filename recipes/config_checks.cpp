@@ -14,8 +14,8 @@ using Kind = Value::Kind;
 void check_target(PythonTree& python, const Value& target, Severity severity, Recipe& recipe) {
   const PythonTree::Answer& answer = python.look_up(target.text);
   recipe.inputs.insert(answer.consulted.begin(), answer.consulted.end());
-  if (answer.verdict == PythonTree::Verdict::found) return;
-  const bool is_missing = answer.verdict == PythonTree::Verdict::missing;
+  if (answer.presence == PythonTree::Presence::found) return;
+  const bool is_missing = answer.presence == PythonTree::Presence::missing;
   recipe.problems.push_back(
       {ProblemCode::target_not_found, is_missing ? severity : Severity::warning,
        fmt::format("{} is {}, but {} {} {}", target.key, target.text, answer.place,
@@ -27,12 +27,12 @@ void check_target(PythonTree& python, const Value& target, Severity severity, Re
 // Automodel's loader imports both kinds of key as it reads the file, whether or not their section is used. A native
 // recipe's command may have a loader of its own, to which `output_fn` is a file's name.
 void check_targets(ReadContext& context, const Value& section, Severity severity, Recipe& recipe) {
-  const bool is_native = context.project->format == Format::native;
   for (const Value& value : section.children) {
-    // What it holds is for other scopes and cells. This job's overrides have been applied.
+    // The `ci:` block holds overrides for other scopes and cells. This job's overrides have been applied.
     if (value.key == "ci") continue;
     const bool is_target = value.key == "_target_";
-    const bool may_be_unused = is_native && !is_target && (value.key.starts_with('_') || value.key.ends_with("_fn"));
+    const bool may_be_unused =
+        !context.imports_every_target && !is_target && (value.key.starts_with('_') || value.key.ends_with("_fn"));
     const Severity own = may_be_unused ? Severity::warning : severity;
     if (value.is(Kind::scalar) && (is_target || value.key.ends_with("_fn")))
       check_target(context.python, value, own, recipe);
@@ -87,7 +87,7 @@ std::optional<Mesh> check_config(ReadContext& context, const Resolved& resolved,
   check_targets(context, config, recipe.mesh_severity, recipe);
   apply(automodel_incompatibilities(), config, recipe);
   check_project_rules(context, config, recipe);
-  auto mesh = has_mesh ? read_mesh(resolved, recipe.places, recipe.problems) : std::nullopt;
+  auto mesh = has_mesh ? read_mesh(context.format->rules(), resolved, recipe.places, recipe.problems) : std::nullopt;
   if (mesh && !context.needs_pipeline_block) mesh->has_pipeline_block = true;
   if (mesh && mesh->ep > 1) mesh->experts = context.experts.of(config, recipe.work.variables, recipe.inputs);
   return mesh;

@@ -64,12 +64,4 @@ Expectation read_expectation(Fields& ci) {
   return expectation;
 }
 
-std::optional<std::int64_t> steps_asked_by(const Value& config) {
-  for (const char* key : {"step_scheduler.max_steps", "training.steps", "ci.max_steps", "ci.env_vars.MAX_STEPS"}) {
-    const Value* value = config.find(key);
-    if (const auto steps = value == nullptr ? std::nullopt : value->as_integer(); steps > 0) return steps;
-  }
-  return std::nullopt;
-}
-
 }  // namespace meshci::recipes

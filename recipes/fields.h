@@ -27,7 +27,7 @@ class Fields {
   std::optional<std::string> text(const std::string& key);
   std::string required_text(const std::string& key);
   std::optional<std::int64_t> integer(const std::string& key, std::int64_t least, std::int64_t most);
-  // From 1.
+  // A whole number from 1 to `most`.
   std::optional<int> count(const std::string& key, int most);
   std::optional<double> positive_number(const std::string& key);
   std::optional<bool> flag(const std::string& key);
@@ -64,10 +64,10 @@ class Fields {
   std::set<std::string> asked_;
 };
 
-// For a file in which any error ends the command.
+// Use this for a file in which any error ends the command.
 Result<void> first_error(const std::vector<Problem>& problems, const std::string& file);
 
-// For a file in which an error blocks only its own jobs.
+// Use this for a file in which an error blocks only its own jobs.
 Problem to_problem(const InputError& error);
 
 // The candidate that `word` is most likely a misspelling of.

@@ -4,17 +4,12 @@
 
 #include <algorithm>
 #include <cerrno>
-#include <map>
-#include <set>
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "common/platform/tree.h"
 #include "common/yaml/yaml.h"
-#include "recipes/autodeploy.h"
-#include "recipes/automodel.h"
-#include "recipes/torchtitan.h"
+#include "recipes/format.h"
 
 namespace meshci::recipes {
 namespace {
@@ -32,8 +27,6 @@ ci:
   probe: ep-parity
 )";
 
-using Scopes = std::map<std::string, std::set<std::string>>;  // Patterns, by name.
-
 std::string in_quotes(const std::string& text) {
   std::string yaml = yaml::emit(Value::scalar(text, true));
   return yaml.erase(yaml.rfind('"') + 1);
@@ -42,28 +35,6 @@ std::string in_quotes(const std::string& text) {
 bool exists_in(const platform::Path& tree, const char* path) {
   std::error_code ignored;
   return fs::exists(fs::symlink_status(tree / path, ignored));
-}
-
-// One for each folder that has a YAML file with a `ci:` block.
-std::set<std::string> native_patterns(const platform::Path& tree) {
-  std::set<std::string> patterns;
-  for (const fs::path path : platform::glob(tree, "**/*.y*ml")) {
-    const auto document = yaml::read_file(tree / path, path);
-    if (document && document->child("ci") != nullptr)
-      patterns.insert(path.parent_path() / ("*" + path.extension().string()));
-  }
-  return patterns;
-}
-
-// A tree without Python's lists is old enough to have TOML files.
-Scopes torchtitan_scopes(const platform::Path& tree) {
-  Scopes scopes;
-  for (const auto& [scope, pattern] : {std::pair("nightly", kTorchtitanLists),
-                                       std::pair("experiments", "torchtitan/**/tests/integration_tests*.py")}) {
-    for (const std::string& path : torchtitan_lists(tree, pattern)) scopes[scope].insert(path);
-  }
-  scopes.try_emplace("nightly", std::set<std::string>{"torchtitan/**/*.toml"});
-  return scopes;
 }
 
 std::string partition_text(const Cluster& cluster) {
@@ -76,20 +47,17 @@ std::string partition_text(const Cluster& cluster) {
   return text + (cluster.is_default ? "    default: true\n" : "");
 }
 
-std::string clusters_text(const Machine& machine, Format format) {
+std::string clusters_text(const Machine& machine, const Format& format) {
   if (machine.partitions.empty()) {
     // The frameworks' own recipes are written for nodes of 8.
-    const bool is_native = format == Format::native;
+    const int gpus = machine.gpus > 0 ? machine.gpus : 8;
     return fmt::format(
         "clusters:\n"
         "  # No Slurm answered, so these are virtual nodes on this machine. Each takes this many ranks, with or "
         "without\n"
         "  # GPUs. For a Slurm cluster, give `executor: slurm`, its size and its `partition`.\n"
         "  here: {{executor: local, nodes: {}, gpus_per_node: {}, default: true}}\n",
-        is_native ? 4 : 1,
-        is_native          ? 2
-        : machine.gpus > 0 ? machine.gpus
-                           : 8);
+        format.expects_gpu_cluster ? 1 : 4, format.expects_gpu_cluster ? gpus : 2);
   }
   std::string text =
       "clusters:\n"
@@ -99,9 +67,9 @@ std::string clusters_text(const Machine& machine, Format format) {
   return text;
 }
 
-// Automodel's recipes ask for NVIDIA's own clusters.
-std::string elsewhere_text(const Machine& machine) {
-  std::vector<std::string> tags = {"h100", "gb200", "gb10"};
+// A framework's recipes may ask for its makers' own clusters, by these tags.
+std::string elsewhere_text(const Machine& machine, std::vector<std::string> tags) {
+  if (tags.empty()) return "";
   for (const Cluster& cluster : machine.partitions) {
     std::erase(tags, cluster.name);
     for (const std::string& tag : cluster.tags) std::erase(tags, tag);
@@ -112,16 +80,17 @@ std::string elsewhere_text(const Machine& machine) {
       fmt::join(tags, ", "));
 }
 
-std::string project_text(const platform::Path& tree, Format format, const Scopes& scopes, const Machine& machine) {
+std::string project_text(const platform::Path& tree, const Format& format, const PatternsByScope& scopes,
+                         const Machine& machine) {
   std::string text = fmt::format("# Try:  meshci plan\nname: {}\nformat: {}\n\n",
-                                 in_quotes(fs::canonical(tree).filename()), name_of(format));
+                                 in_quotes(fs::canonical(tree).filename()), format.name);
   if (!scopes.empty()) text += "scopes:\n";
   for (const auto& [name, patterns] : scopes) {
     text += fmt::format("  {}:\n    recipes:\n", name);
     for (const std::string& pattern : patterns) text += fmt::format("      - {}\n", in_quotes(pattern));
   }
   return text + (scopes.empty() ? "" : "\n") + clusters_text(machine, format) +
-         (format == Format::automodel ? elsewhere_text(machine) : "");
+         elsewhere_text(machine, format.upstream_tags);
 }
 
 Result<void> write_new(const platform::Path& path, std::string_view text) {
@@ -141,21 +110,10 @@ Result<std::vector<std::string>> write_first_project(const platform::Path& tree,
   if (exists_in(tree, kProjectFile))
     return fail({tree / kProjectFile, 0, "this file exists already", "edit it, or move it away first"});
 
-  Format format = Format::native;
-  Scopes scopes;
-  if (is_automodel_tree(tree)) {
-    format = Format::automodel;
-  } else if (exists_in(tree, kAutodeployRegistry)) {
-    format = Format::autodeploy;
-    scopes["nightly"] = {kAutodeployRegistry};
-  } else if (exists_in(tree, "run_train.sh") && exists_in(tree, "torchtitan")) {
-    format = Format::torchtitan;
-    scopes = torchtitan_scopes(tree);
-  } else {
-    scopes["nightly"] = native_patterns(tree);
-  }
+  const Format& format = format_of_tree(tree);
+  PatternsByScope scopes = format.scopes_for_init == nullptr ? PatternsByScope() : format.scopes_for_init(tree);
   std::vector<std::string> written = {kProjectFile};
-  if (format == Format::native && scopes["nightly"].empty()) {
+  if (!format.built_in_scopes && scopes.empty()) {
     const auto usual = std::ranges::find(machine.partitions, true, &Cluster::is_default);
     const int nodes = usual == machine.partitions.end() ? 2 : std::min(usual->nodes, 2);
     if (const auto made = write_new(tree / kFirstRecipePath, fmt::format(kFirstRecipe, nodes)); !made)

@@ -9,10 +9,10 @@
 
 namespace meshci::recipes {
 
-// What the machine that meshci is on has to run jobs with.
+// What this machine can run jobs on.
 struct Machine {
-  std::vector<Cluster> partitions;  // Slurm's.
-  int gpus = 0;                     // Its own.
+  std::vector<Cluster> partitions;  // Slurm's partitions.
+  int gpus = 0;                     // The GPUs of the machine itself.
 };
 
 // Writes a meshci.yaml that suits what the tree holds, and a first recipe if it holds none. It never overwrites a file.

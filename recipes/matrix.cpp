@@ -27,7 +27,7 @@ struct Axis {
   std::vector<Choice> choices;
 };
 
-// For each axis, whether each choice is meant.
+// For each axis, whether the exclusion matches each choice.
 using Exclusion = std::vector<std::vector<bool>>;
 
 std::string name_of(const Choice& choice) { return choice.name.is(Kind::null) ? "null" : choice.name.text; }
@@ -72,7 +72,7 @@ std::vector<Choice> read_choices(Fields& matrix, const Value& entry, const Value
   return choices;
 }
 
-// The last part of its key, if that says enough.
+// An axis is labelled with the last part of its key, unless that is vague or ambiguous.
 std::string label_of(const std::string& key, const Fields& matrix) {
   const auto last_part = [](const std::string& dotted) { return dotted.substr(dotted.rfind('.') + 1); };
   const std::string last = last_part(key);

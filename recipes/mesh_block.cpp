@@ -1,10 +1,10 @@
 #include "recipes/mesh_block.h"
 
 #include <algorithm>
-#include <cctype>
 
 #include <fmt/core.h>
 
+#include "common/core/text.h"
 #include "recipes/fields.h"
 
 namespace meshci::recipes {
@@ -87,18 +87,17 @@ void read_tokens(SizeReader& read, bool takes_flags, Mesh& mesh) {
 
 }  // namespace
 
-std::optional<Mesh> read_mesh(const Resolved& resolved, Places& places, std::vector<Problem>& problems) {
+std::optional<Mesh> read_mesh(const MeshRules& rules, const Resolved& resolved, Places& places,
+                              std::vector<Problem>& problems) {
   SizeReader read(resolved, places);
-  Mesh mesh;
+  Mesh mesh{.rules = rules};
   mesh.dp = read.size("distributed", "dp_size");
   mesh.dp_replicate = read.size("distributed", "dp_replicate_size").value_or(1);
   mesh.tp = read.size("distributed", "tp_size").value_or(1);
   mesh.cp = read.size("distributed", "cp_size").value_or(1);
   mesh.pp = read.size("distributed", "pp_size").value_or(1);
   mesh.ep = read.size("distributed", "ep_size").value_or(1);
-  if (const Value* strategy = read.find("distributed", "strategy")) {
-    for (const unsigned char letter : strategy->text) mesh.strategy += static_cast<char>(std::tolower(letter));
-  }
+  if (const Value* strategy = read.find("distributed", "strategy")) mesh.strategy = lower_case(strategy->text);
   mesh.has_pipeline_block = resolved.config.find("distributed.pipeline") != nullptr;
   mesh.microbatch = read.size("distributed.pipeline", "pp_microbatch_size", kMaxBatchSize).value_or(mesh.microbatch);
   mesh.global_batch = read.size("step_scheduler", "global_batch_size", kMaxBatchSize).value_or(mesh.global_batch);
@@ -106,10 +105,10 @@ std::optional<Mesh> read_mesh(const Resolved& resolved, Places& places, std::vec
   return read.finish(std::move(mesh), problems);
 }
 
-std::optional<Mesh> read_torchtitan_mesh(const Resolved& resolved, bool takes_flags, Places& places,
-                                         std::vector<Problem>& problems) {
+std::optional<Mesh> read_torchtitan_mesh(const MeshRules& rules, const Resolved& resolved, bool takes_flags,
+                                         Places& places, std::vector<Problem>& problems) {
   SizeReader read(resolved, places);
-  Mesh mesh{.framework = Framework::torchtitan};
+  Mesh mesh{.rules = rules};
   mesh.dp_replicate = read.size("parallelism", "data_parallel_replicate_degree").value_or(1);
   if (const auto shard = read.size("parallelism", "data_parallel_shard_degree", kMaxAxisSize / mesh.dp_replicate))
     mesh.dp = *shard * mesh.dp_replicate;

@@ -1,5 +1,7 @@
 #include "recipes/native.h"
 
+#include "common/platform/tree.h"
+#include "common/yaml/yaml.h"
 #include "recipes/automodel_jobs.h"
 #include "recipes/config_checks.h"
 
@@ -19,15 +21,13 @@ void require_command(RecipeFile& file) {
        "add one under `ci:`, such as `command: python3 train.py --config {config}`, or a `probe:`"});
 }
 
-}  // namespace
-
-std::vector<RecipeFile> read_native(ReadContext& context, const std::string& path, Result<Value> document) {
-  const bool is_automodels = document && format_of(context, &*document) == Format::automodel;
+std::vector<RecipeFile> read_with_automodel_keys(ReadContext& context, const std::string& path, Result<Value> document,
+                                                 bool has_default_command) {
   std::vector<RecipeFile> files = expand_document(context, {.path = path}, std::move(document));
   for (RecipeFile& file : files) {
     file.recipe.stage = "test";
     if (!file.readable) continue;
-    if (Work& work = file.recipe.work; is_automodels && work.command.empty()) {
+    if (Work& work = file.recipe.work; has_default_command && work.command.empty()) {
       work.command = kAutomodelCommand;
       work.launcher = Launcher::torchrun;
     }
@@ -40,6 +40,26 @@ std::vector<RecipeFile> read_native(ReadContext& context, const std::string& pat
     file.recipe.mesh = check_config(context, file.resolved, has_mesh, file.recipe);
   }
   return files;
+}
+
+}  // namespace
+
+PatternsByScope native_scopes(const platform::Path& tree) {
+  PatternsByScope scopes;
+  for (const platform::Path path : platform::glob(tree, "**/*.y*ml")) {
+    const auto document = yaml::read_file(tree / path, path);
+    if (document && document->child("ci") != nullptr)
+      scopes["nightly"].insert(path.parent_path() / ("*" + path.extension().string()));
+  }
+  return scopes;
+}
+
+std::vector<RecipeFile> read_native(ReadContext& context, const std::string& path, Result<Value> document) {
+  return read_with_automodel_keys(context, path, std::move(document), false);
+}
+
+std::vector<RecipeFile> read_automodel_recipe(ReadContext& context, const std::string& path, Result<Value> document) {
+  return read_with_automodel_keys(context, path, std::move(document), true);
 }
 
 }  // namespace meshci::recipes

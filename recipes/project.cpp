@@ -5,25 +5,21 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "common/platform/tree.h"
 #include "common/yaml/yaml.h"
-#include "recipes/autodeploy.h"
-#include "recipes/automodel.h"
 #include "recipes/cron.h"
 #include "recipes/fields.h"
+#include "recipes/matrix.h"
 #include "recipes/slurm_block.h"
-#include "recipes/torchtitan.h"
 
 namespace meshci::recipes {
 namespace {
 
 namespace fs = std::filesystem;
 
-constexpr int kUsualGpusPerNode = 8;
 constexpr int kMostJobs = 100'000;
 
-std::vector<Cluster> default_clusters(Format format) {
-  if (format == Format::native) return {{.name = "local", .is_default = true}};
+std::vector<Cluster> default_clusters(const Format& format) {
+  if (!format.expects_gpu_cluster) return {{.name = "local", .is_default = true}};
   const auto slurm = [](const char* name, int gpus_per_node, std::vector<std::string> tags) {
     return Cluster{.name = name,
                    .executor = ExecutorKind::slurm,
@@ -32,7 +28,7 @@ std::vector<Cluster> default_clusters(Format format) {
                    .tags = std::move(tags),
                    .probe_backend = "cuda"};
   };
-  std::vector clusters = {slurm("h100", kUsualGpusPerNode, {"h100"}), slurm("gb200", 4, {"gb200"}),
+  std::vector clusters = {slurm("h100", 8, {"h100"}), slurm("gb200", 4, {"gb200"}),
                           slurm("gb10", 1, {"gb10", "digits"})};
   clusters.front().is_default = true;
   return clusters;
@@ -91,7 +87,7 @@ std::vector<std::string> read_paths(Fields& fields, const std::string& key) {
   return paths;
 }
 
-// Its faults are reported here, where they were written, and not once for each recipe.
+// Faults in a scope's `ci:` block are reported here, where they were written, and not once for each recipe.
 Value read_ci_defaults(Fields& scope, const std::set<std::string>& phases, std::vector<Problem>& problems) {
   const Value* ci = scope.value("ci");
   if (ci == nullptr) return {};
@@ -103,12 +99,9 @@ Value read_ci_defaults(Fields& scope, const std::set<std::string>& phases, std::
   return ci->without_lines();
 }
 
-std::vector<std::string> usual_patterns(const Project& project) {
-  if (project.format == Format::autodeploy) return {kAutodeployRegistry};
-  if (project.format != Format::torchtitan) return {};
-  const bool has_toml = !platform::glob(project.tree, "torchtitan/**/train_configs/*.toml").empty();
-  auto lists = has_toml ? std::vector<std::string>() : torchtitan_lists(project.tree, kTorchtitanLists);
-  return lists.empty() ? std::vector<std::string>{"**/*.toml"} : lists;
+std::vector<std::string> default_patterns(const Project& project) {
+  const auto patterns_of = project.format->default_patterns;
+  return patterns_of == nullptr ? std::vector<std::string>() : patterns_of(project.tree);
 }
 
 std::vector<CommandRule> read_commands(Fields& file) {
@@ -163,12 +156,12 @@ void check_schedule(Fields& fields, const Scope& scope) {
 Scope read_scope_entry(Fields fields, const Project& project, const std::set<std::string>& phases,
                        std::vector<Problem>& problems) {
   Scope scope{.line = fields.line_of("recipes"), .ci = read_ci_defaults(fields, phases, problems)};
-  if (project.format != Format::automodel) {
+  if (!project.format->built_in_scopes) {
     scope.patterns = read_paths(fields, "recipes");
-    if (scope.patterns.empty()) scope.patterns = usual_patterns(project);
+    if (scope.patterns.empty()) scope.patterns = default_patterns(project);
     if (scope.patterns.empty()) fields.error("recipes", "is missing", R"(add `recipes: ["recipes/**/*.yaml"]`)");
   }
-  if (project.format == Format::torchtitan) scope.base_config = fields.text("base_config");
+  if (project.format->project_keys.contains("base_config")) scope.base_config = fields.text("base_config");
   scope.policy = read_policy(fields);
   scope.schedule = fields.text("schedule").value_or("");
   scope.timezone = fields.text("timezone").value_or("UTC");
@@ -184,7 +177,7 @@ Result<void> read_project_file(Project& project) {
   std::vector<Problem> problems;
   Fields fields(&*root, "", problems);
   project.name = fields.text("name").value_or(project.name);
-  project.format = fields.choice<Format>("format").value_or(project.format);
+  if (const Format* named = read_project_format(fields)) project.format = named;
   project.clusters = read_clusters(fields.section("clusters"), fs::absolute(project.file).parent_path());
   project.linked = read_paths(fields, "link");
   project.elsewhere = read_paths(fields, "elsewhere");
@@ -201,14 +194,14 @@ Result<void> read_project_file(Project& project) {
     project.scopes[entry.key] = read_scope_entry(scopes.section(entry.key), project, phases, problems);
   }
   if (project.scopes.empty()) {
-    if (auto usual = usual_patterns(project); !usual.empty()) project.scopes["nightly"].patterns = std::move(usual);
+    if (auto usual = default_patterns(project); !usual.empty()) project.scopes["nightly"].patterns = std::move(usual);
   }
   project.max_inferred_nodes = fields.count("max_inferred_nodes", kMaxNodes);
   project.rules = read_incompatibilities(fields);
-  if (project.format == Format::automodel) project.commands = read_commands(fields);
-  if (project.format == Format::torchtitan || project.format == Format::native) project.python = fields.text("python");
+  if (project.format->project_keys.contains("commands")) project.commands = read_commands(fields);
+  if (project.format->project_keys.contains("python")) project.python = fields.text("python");
   if (project.python && project.python->find('/') != std::string::npos) project.python = project.tree / *project.python;
-  if (project.format == Format::native && project.scopes.empty()) {
+  if (!project.format->built_in_scopes && project.scopes.empty()) {
     fields.error("scopes", "is missing", R"(add `scopes: {nightly: {recipes: ["recipes/**/*.yaml"]}}`)");
   }
   fields.warn_of_unread_keys();
@@ -230,12 +223,13 @@ Result<Project> load_project(const platform::Path& tree, const std::optional<pla
   }
   Project project{.tree = fs::canonical(tree)};
   project.name = project.tree.filename();
-  project.format = is_automodel_tree(project.tree) ? Format::automodel : Format::native;
+  // A format that needs a project file must also be named in it.
+  if (const Format& found = format_of_tree(project.tree); found.built_in_scopes) project.format = &found;
 
   if (project_file || fs::exists(tree / "meshci.yaml", error)) {
     project.file = project_file.value_or((tree / "meshci.yaml").lexically_normal());
     if (const auto read = read_project_file(project); !read) return fail(read.error());
-  } else if (project.format == Format::native) {
+  } else if (!project.format->built_in_scopes) {
     for (platform::Path above = project.tree; above.has_relative_path();) {
       above = above.parent_path();
       if (fs::exists(above / "meshci.yaml", error))
@@ -244,10 +238,9 @@ Result<Project> load_project(const platform::Path& tree, const std::optional<pla
     return fail({tree, 0, "there is no meshci.yaml here, and this is not an Automodel checkout",
                  "`meshci init` writes one, or name one with --config"});
   }
-  if (project.clusters.empty()) project.clusters = default_clusters(project.format);
-  project.nominal_gpus_per_node = project.format == Format::automodel
-                                      ? kUsualGpusPerNode
-                                      : std::ranges::find(project.clusters, true, &Cluster::is_default)->gpus_per_node;
+  if (project.clusters.empty()) project.clusters = default_clusters(*project.format);
+  const Cluster& usual = *std::ranges::find(project.clusters, true, &Cluster::is_default);
+  project.nominal_gpus_per_node = project.format->gpus_per_node.value_or(usual.gpus_per_node);
   return project;
 }
 

@@ -8,16 +8,13 @@
 
 #include "common/core/cluster.h"
 #include "common/core/error.h"
-#include "common/core/names.h"
 #include "common/core/pipeline.h"
 #include "common/core/recipe.h"
 #include "common/platform/files.h"
+#include "recipes/format.h"
 #include "recipes/incompatibilities.h"
 
 namespace meshci::recipes {
-
-enum class Format { native, automodel, torchtitan, autodeploy };
-constexpr auto names_of(Format) { return name_list("native", "automodel", "torchtitan", "autodeploy"); }
 
 struct Scope {
   std::vector<std::string> patterns;
@@ -25,7 +22,7 @@ struct Scope {
   Value ci;                                // Defaults for the `ci:` block of each recipe.
   std::optional<std::string> base_config;  // The TOML file that torchtitan's tests override.
   Policy policy;
-  std::string schedule;  // These two for the service, which checks them.
+  std::string schedule;  // The service uses these two, and checks them.
   std::string timezone;
   int schedule_line = 0;
 };
@@ -41,7 +38,7 @@ struct CommandRule {
 
 struct Project {
   std::string name;
-  Format format = Format::native;
+  const Format* format = &formats().front();
   platform::Path tree;  // Absolute.
   std::string file;     // As the user named it; empty for an Automodel checkout that has none.
   std::map<std::string, Scope> scopes;
@@ -55,8 +52,8 @@ struct Project {
   std::vector<std::string> documentation = {"**/*.md", "**/*.mdx", "**/*.rst", "docs/**", "LICENSE*"};
   std::vector<CommandRule> commands;
   std::vector<Incompatibility> rules;
-  std::optional<std::string> python;  // It reads torchtitan's configurations.
-  std::string triage_rules;           // The path of a file of them, or empty.
+  std::optional<std::string> python;  // The Python that reads torchtitan's configurations.
+  std::string triage_rules;           // The path of the project's rule file, or empty.
   std::vector<std::string> step_patterns;
   int step_patterns_line = 0;
   std::vector<InputError> warnings;

@@ -1,11 +1,11 @@
 #include "recipes/python_tree.h"
 
 #include <algorithm>
-#include <sstream>
 
 #include <re2/re2.h>
 
 #include "common/core/text.h"
+#include "common/platform/encoding.h"
 #include "common/platform/tree.h"
 #include "recipes/fields.h"
 
@@ -22,16 +22,8 @@ bool is_folder(const platform::Path& path) {
   return fs::is_directory(path, ignored);
 }
 
-std::vector<std::string> parts_of(const std::string& dotted) {
-  std::istringstream stream(dotted);
-  std::vector<std::string> parts;
-  for (std::string part; std::getline(stream, part, '.');) parts.push_back(part);
-  return parts;
-}
-
 std::set<std::string> top_level_names(std::string_view text) {
   static const RE2 definition(R"((?:(?:async +)?def|class) +(\w+)|(\w+) *(?:=|: *\S.*=))", RE2::Latin1);
-  if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
   std::set<std::string> names;
   while (!text.empty()) {
     const std::string_view first = text.substr(0, std::min(text.find('\n'), text.size() - 1) + 1);
@@ -80,6 +72,13 @@ std::vector<std::string> origins_of(const std::string& name, const std::string& 
 
 }  // namespace
 
+Result<std::string> read_python_source(const platform::Path& path) {
+  constexpr std::size_t kMaxSourceBytes = 8 << 20;
+  return platform::read_input(path, kMaxSourceBytes).and_then([&](std::string bytes) {
+    return platform::decode_output(std::move(bytes), path);
+  });
+}
+
 const PythonTree::Answer& PythonTree::look_up(const std::string& target) {
   static const RE2 dotted(R"(\w+(\.\w+)*)");
   static const RE2 in_file(R"(([^/$][^$]*\.py):(\w+))");
@@ -89,8 +88,8 @@ const PythonTree::Answer& PythonTree::look_up(const std::string& target) {
   if (std::string path, name; RE2::FullMatch(target, in_file, &path, &name)) {
     path = fs::path(path).lexically_normal();
     look_in_module(path, name, kMostHops, answer);
-    if (module_at(path, answer) == nullptr) answer.verdict = Verdict::doubtful;  // The job may write it first.
-  } else if (RE2::FullMatch(target, dotted) && root_of(parts_of(target).front(), answer)) {
+    if (module_at(path, answer) == nullptr) answer.presence = Presence::doubtful;  // The job may write it first.
+  } else if (RE2::FullMatch(target, dotted) && root_of(words_in(target, ".").front(), answer)) {
     look_in_tree(target, kMostHops, answer);
   }
   return answer;
@@ -100,8 +99,7 @@ const PythonTree::Module* PythonTree::module_at(const std::string& path, Answer&
   answer.consulted.insert(path);
   const auto [entry, is_new] = modules_.try_emplace(path);
   if (is_new) {
-    if (auto text = platform::read_input(tree_ / path, kMaxSourceBytes))
-      entry->second = {*text, top_level_names(*text)};
+    if (const auto text = read_python_source(tree_ / path)) entry->second = {*text, top_level_names(*text)};
   }
   return entry->second ? &*entry->second : nullptr;
 }
@@ -119,9 +117,9 @@ std::optional<std::string> PythonTree::root_of(const std::string& package, Answe
 }
 
 void PythonTree::look_in_tree(const std::string& dotted, int hops_left, Answer& answer) {
-  const std::vector<std::string> parts = parts_of(dotted);
+  const std::vector<std::string> parts = words_in(dotted, ".");
   const auto root = parts.empty() ? std::nullopt : root_of(parts.front(), answer);
-  answer.verdict = Verdict::doubtful;
+  answer.presence = Presence::doubtful;
   if (!root) return;
   // A folder with no __init__.py gives way to an installed package of its name.
   const bool may_be_elsewhere =
@@ -142,25 +140,25 @@ void PythonTree::look_in_tree(const std::string& dotted, int hops_left, Answer& 
               : look_in_module(folder + "__init__.py", *part, hops_left, answer);
     // As in torch._C, that is how extensions are named, and one may be built where the job runs.
     const bool may_be_built = !is_module && part->starts_with('_');
-    if ((may_be_elsewhere || may_be_built || has(hooks, answer.name)) && answer.verdict == Verdict::missing)
-      answer.verdict = Verdict::doubtful;
+    if ((may_be_elsewhere || may_be_built || has(hooks, answer.name)) && answer.presence == Presence::missing)
+      answer.presence = Presence::doubtful;
     return;
   }
-  answer.verdict = Verdict::found;
+  answer.presence = Presence::found;
 }
 
 void PythonTree::look_in_module(const std::string& path, const std::string& name, int hops_left, Answer& answer) {
   static const Module empty;
   const Module* read = module_at(path, answer);
   const Module& module = read == nullptr ? empty : *read;
-  answer.verdict = Verdict::found;
+  answer.presence = Presence::found;
   if (module.defined.contains(name)) return;
 
   const bool is_mentioned = RE2::PartialMatch(module.text, RE2(R"(\b)" + name + R"(\b)", RE2::Latin1));
   if (is_mentioned && hops_left > 0) {
     for (const std::string& origin : origins_of(name, module.text)) {
       look_in_tree(absolute_name(origin, path).append(".").append(name), hops_left - 1, answer);
-      if (answer.verdict == Verdict::found) return;
+      if (answer.presence == Presence::found) return;
     }
   }
   const fs::path file = path;
@@ -171,7 +169,7 @@ void PythonTree::look_in_module(const std::string& path, const std::string& name
     for (const fs::directory_entry& sibling : fs::directory_iterator(tree_ / file.parent_path(), ignored))
       known.insert(sibling.path().stem());
   }
-  answer.verdict = is_mentioned || is_dynamic(module.text) ? Verdict::doubtful : Verdict::missing;
+  answer.presence = is_mentioned || is_dynamic(module.text) ? Presence::doubtful : Presence::missing;
   answer.place = is_package ? file.parent_path() : file;
   answer.name = name;
   answer.nearest = nearest(name, known);

@@ -9,18 +9,19 @@
 
 namespace meshci::recipes {
 
-constexpr std::size_t kMaxSourceBytes = 8 << 20;
+// Bytes that are not UTF-8 are kept, since a Python file may declare another encoding.
+Result<std::string> read_python_source(const platform::Path& path);
 
 // Looks names up in a tree's Python source. It reads, and never runs or imports anything.
 class PythonTree {
  public:
-  enum class Verdict {
+  enum class Presence {
     found,     // Or it is outside the tree, where nothing can be said.
     doubtful,  // It may be lazy or re-exported.
     missing,
   };
   struct Answer {
-    Verdict verdict = Verdict::found;
+    Presence presence = Presence::found;
     std::string place;  // The file or folder that should define `name`.
     std::string name;
     std::optional<std::string> nearest;

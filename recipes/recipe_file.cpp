@@ -2,8 +2,7 @@
 
 #include <algorithm>
 
-#include "common/yaml/yaml.h"
-#include "recipes/expectation_block.h"
+#include "recipes/templates.h"
 
 namespace meshci::recipes {
 namespace {
@@ -14,8 +13,8 @@ void erase_keys(Value& map, std::initializer_list<std::string_view> keys) {
   std::erase_if(map.children, [&](const Value& entry) { return std::ranges::count(keys, entry.key) > 0; });
 }
 
-// Of two keys that say the same thing, a recipe's one replaces the scope's other.
-void give_way(Value& defaults, const Value& own) {
+// Some keys exclude each other. If a recipe sets ci.nodes, for example, the scope's ci.world_size is dropped.
+void drop_overridden_defaults(Value& defaults, const Value& own) {
   const auto sets = [&](const std::string& key) {
     return own.child(key) != nullptr || own.find("matrix." + key) != nullptr;
   };
@@ -32,6 +31,13 @@ void name_cell(Recipe& recipe, const MatrixCell& values) {
   if (recipe.name.empty()) recipe.name = platform::Path(recipe.path).replace_extension();
   recipe.name += "_" + text;
   for (const MatrixValue& value : values) recipe.work.variables[variable_of(value)] = value.value;
+}
+
+// Only a framework's own checkout has its golden files, so this goes by the project's format and not by ci.format.
+std::string default_golden(const ReadContext& context, const platform::Path& recipe) {
+  const Variables names = {
+      {"suite", context.suite}, {"folder", recipe.parent_path().filename()}, {"stem", recipe.stem()}};
+  return fill_template(context.project->format->default_golden, names, Time());
 }
 
 RecipeFile read_cell(const ReadContext& context, Recipe seed, Value document, Cell cell) {
@@ -53,7 +59,9 @@ RecipeFile read_cell(const ReadContext& context, Recipe seed, Value document, Ce
     (context.project->with_known_issues ? recipe.quarantine : file.skip) = kKnownIssue + file.extras.known_issue_id;
   }
   file.resolved = resolve_phase(context, file, context.phase);
-  recipe.work.expectation.steps = steps_asked_by(file.resolved.config);
+  Expectation& expected = recipe.work.expectation;
+  expected.steps = steps_asked_by(*context.format, file.resolved.config);
+  if (expected.golden.empty() && recipe.matrix.empty()) expected.golden = default_golden(context, recipe.path);
   return file;
 }
 
@@ -69,7 +77,7 @@ std::vector<RecipeFile> expand_document(const ReadContext& context, Recipe seed,
       (own == nullptr || own->is(Value::Kind::map) || own->is(Value::Kind::null))) {
     Value ci = context.scope.ci;
     if (own != nullptr) {
-      give_way(ci, *own);
+      drop_overridden_defaults(ci, *own);
       ci.line = own->line;
       ci.merge(*own);
     }
@@ -85,18 +93,14 @@ std::vector<RecipeFile> expand_document(const ReadContext& context, Recipe seed,
   return files;
 }
 
-std::vector<RecipeFile> read_recipe_file(const ReadContext& context, const std::string& path) {
-  return expand_document(context, {.path = path}, yaml::read_file(context.project->tree / path, path));
-}
-
-Format format_of(const ReadContext& context, const Value* document) {
+const Format& format_of(const ReadContext& context, const Value* document) {
+  const Format& of_project = *context.project->format;
   std::vector<Problem> unused;  // read_ci_block reports them.
   for (const Value* ci : {document == nullptr ? nullptr : document->child("ci"), &context.scope.ci}) {
-    if (ci == nullptr || !ci->is(Value::Kind::map)) continue;
-    if (const auto chosen = Fields(ci, "ci", unused).choice("format", kRecipeFormats))
-      return static_cast<Format>(*chosen);
+    Fields fields(ci, "ci", unused);
+    if (const Format* named = read_ci_format(fields); named != nullptr && of_project.obeys_ci_format) return *named;
   }
-  return context.project->format;
+  return of_project;
 }
 
 Resolved resolve_phase(const ReadContext& context, const RecipeFile& file, const std::string& phase) {
@@ -109,6 +113,16 @@ Resolved resolve_phase(const ReadContext& context, const RecipeFile& file, const
     std::erase_if(ci->children, [](const Value& entry) { return entry.key == "matrix"; });
   }
   return resolved;
+}
+
+std::optional<std::int64_t> steps_asked_by(const Format& format, const Value& config) {
+  std::vector<std::string> keys = format.step_count_keys;
+  keys.insert(keys.end(), {"ci.max_steps", "ci.env_vars.MAX_STEPS"});
+  for (const std::string& key : keys) {
+    const Value* value = config.find(key);
+    if (const auto steps = value == nullptr ? std::nullopt : value->as_integer(); steps > 0) return steps;
+  }
+  return std::nullopt;
 }
 
 std::string stem_of(const std::string& path) { return platform::Path(path).stem(); }

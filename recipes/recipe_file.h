@@ -21,13 +21,16 @@ struct ReadContext {
   const Project* project = nullptr;
   std::string phase;
   std::set<std::string> known_phases;
-  Layers layers;
+  const Format* format = project->format;  // That of the file being read.
+  Layers layers = format->layers;
+  std::string suite;            // The group of tests being read, where built-in scopes have such groups.
   Scope scope;                  // Empty if the project file does not list this phase.
-  std::set<std::string> paths;  // Those that its patterns match.
+  std::set<std::string> paths;  // The files that the scope's patterns match.
   PythonTree python{project->tree};
   ExpertCounts experts{project->tree};
   std::optional<Vocabulary> vocabulary;  // The framework's, if its source is in the tree.
-  bool needs_pipeline_block = true;      // Automodel has, since June 2026.
+  bool needs_pipeline_block = true;      // Automodel has required one since June 2026.
+  bool imports_every_target = false;     // If not, a key such as `output_fn` may be no Python name at all.
   TorchtitanExports exports{project->tree, project->exported_from};
 };
 
@@ -46,13 +49,13 @@ struct RecipeFile {
 // for each cell, starting from `seed`. A fault never ends the reading of other recipes: it becomes a problem.
 std::vector<RecipeFile> expand_document(const ReadContext& context, Recipe seed, Result<Value> document);
 
-// The same for a YAML file of the tree.
-std::vector<RecipeFile> read_recipe_file(const ReadContext& context, const std::string& path);
-
-// By the document's ci.format, or the scope's, or the project's. `document` may be null.
-Format format_of(const ReadContext& context, const Value* document);
+// The document's ci.format, or the scope's, or the project's. `document` may be null.
+const Format& format_of(const ReadContext& context, const Value* document);
 
 Resolved resolve_phase(const ReadContext& context, const RecipeFile& file, const std::string& phase);
+
+// The number of steps that a job's configuration asks for, if it says.
+std::optional<std::int64_t> steps_asked_by(const Format& format, const Value& config);
 
 std::string stem_of(const std::string& path);
 

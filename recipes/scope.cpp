@@ -1,48 +1,34 @@
 #include "recipes/scope.h"
 
 #include <algorithm>
+#include <utility>
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
 #include "common/platform/tree.h"
 #include "common/yaml/yaml.h"
-#include "recipes/autodeploy.h"
-#include "recipes/automodel.h"
-#include "recipes/automodel_jobs.h"
-#include "recipes/native.h"
-#include "recipes/torchtitan.h"
-#include "recipes/torchtitan_settings.h"
+#include "recipes/secret_check.h"
 
 namespace meshci::recipes {
 namespace {
 
 Result<ReadContext> context_of(const Project& project, const std::string& phase) {
-  auto context = project.format == Format::automodel ? automodel_context(project, phase) : ReadContext{&project, phase};
-  if (!context) return context;
+  ReadContext context{&project, phase};
   for (const auto& [name, scope] : project.scopes) {
-    if (project.format != Format::automodel) context->known_phases.insert(name);
-    if (name == phase) context->scope = scope;
+    context.known_phases.insert(name);
+    if (name == phase) context.scope = scope;
   }
+  const auto& built_in = project.format->built_in_scopes;
+  if (const auto loaded = built_in ? built_in->load(context) : Result<void>(); !loaded) return fail(loaded.error());
   return context;
 }
 
-// The recipes of such a project may each be for another framework.
-std::vector<RecipeFile> read_in_own_format(ReadContext& context, const std::string& path) {
-  context.layers = torchtitan_layers();
-  if (format_of(context, nullptr) == Format::torchtitan && is_torchtitans_own(path))
-    return read_torchtitan(context, path);
-  auto document = yaml::read_file(context.project->tree / path, path);
-  if (format_of(context, document ? &*document : nullptr) == Format::torchtitan)
-    return read_torchtitan_recipe(context, path, std::move(document));
-  context.layers = native_layers();
-  return read_native(context, path, std::move(document));
-}
-
 std::vector<RecipeFile> read_file(ReadContext& context, const std::string& path) {
-  const Format format = context.project->format;
-  if (format == Format::automodel) return read_recipe_file(context, path);
-  return format == Format::autodeploy ? read_autodeploy(context, path) : read_in_own_format(context, path);
+  auto document = yaml::read_file(context.project->tree / path, path);
+  const Format& format = format_of(context, document ? &*document : nullptr);
+  if (std::exchange(context.format, &format) != &format) context.layers = format.layers;
+  return format.read_jobs(context, path, std::move(document));
 }
 
 // "registry.py:llama3_*" is some of a Python file's jobs. Any other pattern takes all of a file's.
@@ -83,7 +69,7 @@ Recipe to_recipe(RecipeFile file) {
   return std::move(file.recipe);
 }
 
-// A pattern may match nothing yet. A name in full that matches nothing is a test that has been lost.
+// A wildcard that matches nothing is only skipped. A full name that matches nothing is a lost test, and an error.
 void add_unmatched(const std::string& path, const std::string& jobs, ScopeContents& contents) {
   const std::string why = jobs.empty() ? "no file matches this pattern" : "it has no function or test " + jobs;
   if ((jobs.empty() ? path : jobs).find_first_of("*?[") != std::string::npos)
@@ -142,7 +128,13 @@ Result<ScopeContents> read_scope(const Project& project, const std::string& scop
   auto context = context_of(project, scope);
   if (!context) return fail(context.error());
   if (!context->known_phases.contains(scope)) return fail(no_such(project, "scope", scope, context->known_phases));
-  return project.format == Format::automodel ? read_automodel_scope(*context) : read_matches(*context);
+  const auto& built_in = project.format->built_in_scopes;
+  auto contents = built_in ? built_in->read(*context) : read_matches(*context);
+  if (!contents) return contents;
+  const SecretCheck secrets(project.tree);
+  for (Recipe& recipe : contents->recipes) secrets.block_if_leaking(recipe);
+  for (SkippedRecipe& skipped : contents->skipped) secrets.mask(skipped);
+  return contents;
 }
 
 Result<std::vector<RecipeFile>> read_in_phase(const Project& project, const std::string& path,
@@ -150,10 +142,16 @@ Result<std::vector<RecipeFile>> read_in_phase(const Project& project, const std:
   auto context = context_of(project, phase);
   if (!context) return fail(context.error());
   std::set<std::string> phases = context->known_phases;
-  if (project.format == Format::automodel || project.format == Format::native) phases.insert(kRobustnessPhase);
+  phases.insert(project.format->later_phases.begin(), project.format->later_phases.end());
   for (const Layers::Rule& rule : context->layers.phases) phases.insert(rule.phases.begin(), rule.phases.end());
   if (!phases.contains(phase)) return fail(no_such(project, "phase", phase, phases));
-  return read_file(*context, path);
+  std::vector<RecipeFile> files = read_file(*context, path);
+  const SecretCheck secrets(project.tree);
+  for (RecipeFile& file : files) {
+    file.recipe.work.config = yaml::emit(file.resolved.config);
+    if (secrets.block_if_leaking(file.recipe)) file.readable = false;
+  }
+  return files;
 }
 
 }  // namespace meshci::recipes

@@ -1,6 +1,6 @@
 #pragma once
 
-// The way into this folder: from a project to its recipes, whatever their format.
+// The entry points of this folder. They read a project's recipes, whatever their format.
 
 #include <set>
 #include <string>

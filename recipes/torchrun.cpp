@@ -5,8 +5,8 @@
 namespace meshci::recipes {
 
 std::string torchrun_command(std::size_t turn) {
-  // A node can start the next while the first node still listens for the last, so they take the job's two ports in
-  // turn.
+  // One node can start the next torchrun while the first node still listens for the previous one. So successive
+  // commands alternate between the job's two ports.
   return fmt::format(R"(torchrun --nnodes="$NNODES" --node-rank="$NODE_RANK" --nproc-per-node="$NPROC_PER_NODE" )"
                      R"sh(--master-addr="$MASTER_ADDR" --master-port="$((MASTER_PORT + {}))" --tee=3 )sh"
                      R"(--log-dir="$MESHCI_ATTEMPT_DIR/torchrun")",

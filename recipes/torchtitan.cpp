@@ -8,7 +8,6 @@
 #include "common/platform/tree.h"
 #include "common/yaml/yaml.h"
 #include "recipes/config_checks.h"
-#include "recipes/expectation_block.h"
 #include "recipes/mesh_block.h"
 #include "recipes/toml.h"
 #include "recipes/torchtitan_settings.h"
@@ -16,9 +15,10 @@
 namespace meshci::recipes {
 namespace {
 
+constexpr const char* kTestLists = "tests/integration_tests/*.py";
 constexpr const char* kUsualBase = "tests/integration_tests/base_config.toml";
 
-// The project's comes first, since the job's may exist only in its container.
+// The project's Python comes first, since the job's may exist only in its container.
 std::string python_for(const Project& project, const std::string& of_job) {
   if (project.python) return *project.python;
   return of_job.empty() ? "python3" : (project.tree / of_job).string();
@@ -41,15 +41,12 @@ std::string request_of(const RecipeFile& file) {
   return module.empty() || function.empty() ? "" : module + ":" + function;
 }
 
-void expect_whole_scope(ReadContext& context) {
+// Tells the exporter all that the scope will ask, so that each Python starts only once.
+void queue_requests_of_scope(ReadContext& context) {
   for (const std::string& path : context.paths) {
-    if (is_torchtitans_own(path)) {
-      if (path.ends_with(".py") && format_of(context, nullptr) == Format::torchtitan)
-        context.exports.expect(python_of_scope(context), path);
-      continue;
-    }
     auto document = yaml::read_file(context.project->tree / path, path);
-    if (!document || format_of(context, &*document) != Format::torchtitan) continue;
+    if (&format_of(context, document ? &*document : nullptr) != context.format) continue;
+    if (path.ends_with(".py")) context.exports.expect(python_of_scope(context), path);
     for (const RecipeFile& file : expand_document(context, {.path = path}, std::move(document))) {
       if (const std::string request = request_of(file); !request.empty() && file.skip.empty())
         context.exports.expect(python_for(*context.project, file.recipe.work.python), request);
@@ -58,7 +55,7 @@ void expect_whole_scope(ReadContext& context) {
 }
 
 Result<Value> export_of(ReadContext& context, const std::string& python, const std::string& request) {
-  if (context.exports.is_unused()) expect_whole_scope(context);
+  if (context.exports.is_unused()) queue_requests_of_scope(context);
   if (const auto& answer = context.exports.answer(python, request)) return *answer;
   return fail({request, 1, fmt::format("{} could not be run to read {}, or did not finish", python, request),
                "set ci.python, or `python` in the project file, to one that has torchtitan"});
@@ -66,11 +63,12 @@ Result<Value> export_of(ReadContext& context, const std::string& python, const s
 
 bool takes_flags(const Value& answer) { return text_at(answer, "takes_flags") != "false"; }
 
-std::optional<Mesh> mesh_of(const Resolved& resolved, const TorchtitanRun& run, Recipe& recipe) {
+std::optional<Mesh> mesh_of(const ReadContext& context, const Resolved& resolved, const TorchtitanRun& run,
+                            Recipe& recipe) {
   if (run.exported.child("error") != nullptr) return std::nullopt;
-  auto mesh = read_torchtitan_mesh(resolved, run.takes_flags, recipe.places, recipe.problems);
+  auto mesh = read_torchtitan_mesh(context.format->rules(), resolved, run.takes_flags, recipe.places, recipe.problems);
   const Value* experts = run.exported.child("experts");
-  // Earlier releases do not insist on what this is checked for.
+  // Only since release 0.4 does torchtitan enforce the rules about the number of experts.
   if (mesh && !run.takes_flags && experts != nullptr) mesh->experts = experts->as_integer();
   return mesh;
 }
@@ -99,18 +97,18 @@ void finish(const ReadContext& context, std::vector<TorchtitanRun> runs, RecipeF
     if (turn == 0) {
       // Flags alone are laid over a configuration that only the trainer can read.
       if (run.config_file.empty() && run.module.empty()) recipe.mesh_severity = Severity::warning;
-      recipe.mesh = mesh_of(*resolved, run, recipe);
+      recipe.mesh = mesh_of(context, *resolved, run, recipe);
       // A YAML recipe's own keys, since those of its TOML file have no lines there.
       if (run.module.empty())
         check_torchtitan_keys(run.config_file == recipe.path ? resolved->config : file.resolved.config, recipe);
       check_project_rules(context, resolved->config, recipe);
       first = std::move(*resolved);
-    } else if (Recipe later; const auto mesh = mesh_of(*resolved, run, later)) {
+    } else if (Recipe later; const auto mesh = mesh_of(context, *resolved, run, later)) {
       recipe.later_phases.push_back({fmt::format("run {}", turn + 1), *mesh, later.places});
     }
   }
   if (first) file.resolved = std::move(*first);
-  if (runs.size() == 1) recipe.work.expectation.steps = steps_asked_by(file.resolved.config);
+  if (runs.size() == 1) recipe.work.expectation.steps = steps_asked_by(*context.format, file.resolved.config);
   if (recipe.work.command.empty()) set_torchtitan_command(runs, context.project->tree, recipe);
 }
 
@@ -197,14 +195,6 @@ std::vector<RecipeFile> read_tests(ReadContext& context, const std::string& path
       {.recipe = {.path = path}, .skip = "it has neither a list of tests nor a function that gives a configuration"}};
 }
 
-}  // namespace
-
-bool is_torchtitans_own(const std::string& path) { return path.ends_with(".toml") || path.ends_with(".py"); }
-
-std::vector<RecipeFile> read_torchtitan(ReadContext& context, const std::string& path) {
-  return path.ends_with(".toml") ? read_configuration(context, path) : read_tests(context, path);
-}
-
 std::vector<RecipeFile> read_torchtitan_recipe(ReadContext& context, const std::string& path, Result<Value> document) {
   std::vector<RecipeFile> files = expand_document(context, {.path = path}, std::move(document));
   for (RecipeFile& file : files) {
@@ -219,14 +209,45 @@ std::vector<RecipeFile> read_torchtitan_recipe(ReadContext& context, const std::
   return files;
 }
 
+// The matching files that hold lists of tests. One that cannot be read is kept, so that no test is lost silently.
 std::vector<std::string> torchtitan_lists(const platform::Path& tree, const std::string& pattern) {
   static const RE2 builder(R"((?m)^def build_\w*tests?_list\()", RE2::Latin1);
   std::vector<std::string> paths = platform::glob(tree, pattern);
   std::erase_if(paths, [&](const std::string& path) {
-    const auto source = platform::read_input(tree / path, kMaxSourceBytes);
+    const auto source = read_python_source(tree / path);
     return source && !RE2::PartialMatch(*source, builder);
   });
   return paths;
+}
+
+}  // namespace
+
+bool is_torchtitan_tree(const platform::Path& tree) {
+  std::error_code ignored;
+  return exists(tree / "run_train.sh", ignored) && exists(tree / "torchtitan", ignored);
+}
+
+// A tree without Python lists of tests is old enough to have TOML files.
+PatternsByScope torchtitan_scopes(const platform::Path& tree) {
+  PatternsByScope scopes;
+  for (const auto& [scope, pattern] :
+       {std::pair("nightly", kTestLists), std::pair("experiments", "torchtitan/**/tests/integration_tests*.py")}) {
+    for (const std::string& path : torchtitan_lists(tree, pattern)) scopes[scope].insert(path);
+  }
+  scopes.try_emplace("nightly", std::set<std::string>{"torchtitan/**/*.toml"});
+  return scopes;
+}
+
+std::vector<std::string> torchtitan_patterns(const platform::Path& tree) {
+  const bool has_toml = !platform::glob(tree, "torchtitan/**/train_configs/*.toml").empty();
+  auto lists = has_toml ? std::vector<std::string>() : torchtitan_lists(tree, kTestLists);
+  return lists.empty() ? std::vector<std::string>{"**/*.toml"} : lists;
+}
+
+std::vector<RecipeFile> read_torchtitan(ReadContext& context, const std::string& path, Result<Value> document) {
+  if (path.ends_with(".toml")) return read_configuration(context, path);
+  if (path.ends_with(".py")) return read_tests(context, path);
+  return read_torchtitan_recipe(context, path, std::move(document));
 }
 
 }  // namespace meshci::recipes

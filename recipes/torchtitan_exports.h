@@ -20,10 +20,10 @@ class TorchtitanExports {
 
   bool is_unused() const { return answers_.empty() && expected_.empty(); }
 
-  // A request is a file's path, or MODULE:FUNCTION. This one is answered with the next that `python` is started for.
+  // A request is a file's path, or MODULE:FUNCTION. It is queued until `python` is next started.
   void expect(const std::string& python, const std::string& request) { expected_[python].insert(request); }
 
-  // See torchtitan_export.py. Nothing if `python` could not be run, or did not finish.
+  // torchtitan_export.py describes the answer. There is none if `python` could not be run, or did not finish.
   const std::optional<Value>& answer(const std::string& python, const std::string& request);
 
  private:

@@ -1,11 +1,14 @@
-#include "scheduler/policy/torchtitan_rules.h"
+// The start-up rules of torchtitan.
 
+#include <algorithm>
 #include <cassert>
 #include <numeric>
 
 #include <fmt/core.h>
 
-namespace meshci::policy::torchtitan {
+#include "recipes/mesh_rules.h"
+
+namespace meshci::recipes {
 namespace {
 
 // Experts are spread inside one pipeline stage of one replica.
@@ -18,7 +21,7 @@ bool has_valid_etp(const Mesh& mesh) { return mesh.etp == 1 || mesh.etp == mesh.
 // A wrong etp has a rule of its own.
 std::int64_t etp_of(const Mesh& mesh) { return has_valid_etp(mesh) ? mesh.etp : 1; }
 
-// What all ranks take before they accumulate, in the global batch's unit.
+// The batch of all ranks together before gradient accumulation, in the global batch's unit.
 std::int64_t batch_of_all(const Mesh& mesh, std::int64_t world) {
   return mesh.local_batch * mesh.microbatch_tokens.value_or(1) * mesh.dp_on(world);
 }
@@ -44,9 +47,7 @@ Violation explain_batch_size(const Mesh& mesh, std::int64_t world) {
                 "training.num_tokens_per_train_step", fitting);
 }
 
-}  // namespace
-
-std::vector<ProblemCode> broken_rules(const Mesh& mesh, std::int64_t world) {
+std::vector<ProblemCode> broken_torchtitan_rules(const Mesh& mesh, std::int64_t world) {
   std::vector<ProblemCode> broken;
   if (mesh.dp && *mesh.dp * mesh.replica() != world) {
     broken.push_back(*mesh.dp * mesh.replica() > world ? ProblemCode::mesh_exceeds_world
@@ -69,7 +70,7 @@ std::vector<ProblemCode> broken_rules(const Mesh& mesh, std::int64_t world) {
   return broken;
 }
 
-Violation explain(ProblemCode rule, const Mesh& mesh, std::int64_t world) {
+Violation explain_torchtitan_rule(ProblemCode rule, const Mesh& mesh, std::int64_t world) {
   const std::int64_t dp = mesh.dp_on(world);
   switch (rule) {
     case ProblemCode::mesh_exceeds_world:
@@ -108,4 +109,25 @@ Violation explain(ProblemCode rule, const Mesh& mesh, std::int64_t world) {
   }
 }
 
-}  // namespace meshci::policy::torchtitan
+// The probe follows Automodel's rules. They need a global batch and a pipeline block, and more than one shard a
+// replica.
+Mesh torchtitan_mesh_for_probe(const Mesh& mesh, std::int64_t world) {
+  Mesh probed = mesh;
+  probed.rules = kAutomodelMeshRules;
+  probed.has_pipeline_block = true;
+  const std::int64_t dp = std::max<std::int64_t>(mesh.dp_on(world), 1);
+  if (mesh.microbatch_tokens)
+    probed.global_batch = std::max<std::int64_t>(mesh.global_batch / *mesh.microbatch_tokens, 1);
+  if (!mesh.has_global_batch) probed.global_batch = mesh.local_batch * dp;
+  if (mesh.dp_replicate == dp) probed.dp_replicate = 1;
+  return probed;
+}
+
+}  // namespace
+
+constexpr MeshRules kTorchtitanMeshRules{.broken = broken_torchtitan_rules,
+                                         .explain = explain_torchtitan_rule,
+                                         .for_probe = torchtitan_mesh_for_probe,
+                                         .uses_every_rank = true};
+
+}  // namespace meshci::recipes

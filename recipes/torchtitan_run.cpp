@@ -33,7 +33,7 @@ std::string as_trainer_flag(const Value& value) {
   return fmt::format("--{}={}", key, value.is(Value::Kind::null) ? "None" : value.text);
 }
 
-// Such as `activation-checkpoint:none`. The flags that follow one are its own.
+// A subcommand is a word such as `activation-checkpoint:none`. The flags after it belong to it.
 bool is_subcommand(std::string word, const TorchtitanRun& run) {
   std::ranges::replace(word, '-', '_');
   const std::size_t colon = word.find(':');
@@ -108,7 +108,7 @@ std::vector<Value> settings_in_flags(const Words& words) {
 }
 
 void set_torchtitan_command(const std::vector<TorchtitanRun>& runs, const platform::Path& tree, Recipe& recipe) {
-  // The package alone has no script. The script meets its ranks on localhost, so it cannot span nodes.
+  // An installed package has no script. The script's ranks connect over localhost, so it cannot span nodes.
   std::error_code ignored;
   const bool has_script = exists(tree / "run_train.sh", ignored);
   recipe.work.launcher = Launcher::node;

@@ -19,7 +19,7 @@ struct TorchtitanRun {
   bool takes_flags = true;
   Value exported;                  // What torchtitan_export.py says of that function.
   std::vector<std::string> words;  // The test's own flags.
-  std::vector<Value> settings;     // The recipe's, which win. Each has a dotted key.
+  std::vector<Value> settings;     // The recipe's settings, which override the flags. Each has a dotted key.
 };
 
 // As the trainer's parser reads them: `--a.b 2`, `--a.b=2`, `--a.b` and `--a.no-b`. Each has a dotted key.

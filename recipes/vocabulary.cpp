@@ -36,7 +36,7 @@ bool Vocabulary::read_more() {
   const std::size_t known = texts_.size();
   while (texts_.size() == known && patterns_read_ < patterns_.size()) {
     for (const std::string& path : platform::glob(tree_, patterns_[patterns_read_++])) {
-      if (auto text = platform::read_input(tree_ / path, kMaxSourceBytes)) texts_.push_back(std::move(*text));
+      if (auto text = read_python_source(tree_ / path)) texts_.push_back(std::move(*text));
     }
   }
   return texts_.size() > known;

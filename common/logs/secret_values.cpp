@@ -8,16 +8,6 @@
 namespace meshci::logs {
 namespace {
 
-// Each counts as a word of the name, so MAX_TOKENS and TOKENIZERS_PARALLELISM name no secret.
-bool names_a_secret(const std::string& name) {
-  static const RE2 secret(
-      R"((?i)(token|secret|passw(or)?d|passphrase|(api|access|private)key|credentials?|)"
-      R"((^|_)(key|keys|pass|pw|pat|auth|authorization|bearer|cookie|jwt|dsn|secrets|creds))\d*(_|$)|._pwd$)");
-  static const RE2 about_one(R"((?i)_(file|path|dir|name|user|username|url|endpoint|type|mode|method|sock)$|)"
-                             R"((^|_)(eos|bos|pad|unk)_token$)");
-  return RE2::PartialMatch(name, secret) && !RE2::PartialMatch(name, about_one);
-}
-
 // A commit's hash cannot be told from a key by its look.
 bool names_an_identifier(const std::string& name) {
   static const RE2 identifier(R"((?i)(^|_)(commit|sha\d*|hash|revision|digest|version|id|uuid|devices)$)");
@@ -53,6 +43,16 @@ std::vector<std::string> all_matches(const std::string& value, const RE2& patter
 }
 
 }  // namespace
+
+// Each counts as a word of the name, so MAX_TOKENS and TOKENIZERS_PARALLELISM name no secret.
+bool names_a_secret(const std::string& name) {
+  static const RE2 secret(
+      R"((?i)(token|secret|passw(or)?d|passphrase|(api|access|private)key|credentials?|)"
+      R"((^|_)(key|keys|pass|pw|pat|auth|authorization|bearer|cookie|jwt|dsn|secrets|creds))\d*(_|$)|._pwd$)");
+  static const RE2 about_one(R"((?i)_(file|path|dir|name|user|username|url|endpoint|type|mode|method|sock)$|)"
+                             R"((^|_)(eos|bos|pad|unk)_token$)");
+  return RE2::PartialMatch(name, secret) && !RE2::PartialMatch(name, about_one);
+}
 
 std::vector<std::string> secrets_in(const std::string& name, const std::string& value) {
   static const RE2 marked[] = {

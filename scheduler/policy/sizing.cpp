@@ -5,8 +5,6 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "scheduler/policy/mesh_rules.h"
-
 namespace meshci::policy {
 namespace {
 
@@ -23,6 +21,14 @@ struct Count {
   int world() const { return value * ranks_each; }
 };
 
+// Whether another number of ranks could satisfy this rule.
+bool depends_on_world(ProblemCode rule) {
+  using enum ProblemCode;
+  constexpr ProblemCode kRules[] = {world_not_divisible, ep_not_divisible,     mesh_exceeds_world,
+                                    mesh_below_world,    dp_replicate_invalid, batch_not_divisible};
+  return std::ranges::count(kRules, rule) > 0;
+}
+
 bool is_fixed(ProblemCode rule) { return !depends_on_world(rule); }
 
 // Up to `wanted` counts from `first` on, at which no rule is broken that another count could mend.
@@ -31,7 +37,7 @@ std::vector<int> working_counts(const Mesh& mesh, int ranks_each, int first, std
   for (int count = first; count <= kMaxNodes && counts.size() < wanted; ++count) {
     const std::int64_t world = std::int64_t{count} * ranks_each;
     if (mesh.has_global_batch && mesh.dp_on(world) > mesh.global_batch) break;  // So it is for every larger count.
-    if (std::ranges::all_of(broken_rules(mesh, world), is_fixed)) counts.push_back(count);
+    if (std::ranges::all_of(mesh.broken_rules(world), is_fixed)) counts.push_back(count);
   }
   return counts;
 }
@@ -43,15 +49,14 @@ int best_count(const Mesh& mesh, int ranks_each) {
     return is_fixed(rule) || rule == ProblemCode::batch_not_divisible;
   };
   for (int count = 1; count <= kMaxNodes; ++count) {
-    if (std::ranges::all_of(broken_rules(mesh, std::int64_t{count} * ranks_each), but_for_batch)) return count;
+    if (std::ranges::all_of(mesh.broken_rules(std::int64_t{count} * ranks_each), but_for_batch)) return count;
   }
   return 1;
 }
 
-// torchtitan leaves no rank idle, so a mesh with every degree given says how many there are.
 std::optional<int> world_of_mesh(const Recipe& recipe) {
   const auto& mesh = recipe.mesh;
-  if (!mesh || mesh->framework != Framework::torchtitan || !mesh->dp || recipe.nodes) return std::nullopt;
+  if (!mesh || !mesh->rules.get().uses_every_rank || !mesh->dp || recipe.nodes) return std::nullopt;
   return static_cast<int>(std::min<std::int64_t>(*mesh->dp * mesh->replica(), kMaxNodes * kMaxRanksPerNode));
 }
 
@@ -120,12 +125,12 @@ void add_counts(Problem& problem, const Recipe& recipe, const Count& count, cons
 }
 
 Problem problem_of(ProblemCode rule, const Mesh& mesh, const Places& places, const Count& count) {
-  const Violation violation = explain(rule, mesh, count.world());
+  const Violation violation = mesh.rules.get().explain(rule, mesh, count.world());
   Problem problem{.code = rule,
                   .message = violation.message,
-                  .line = line_of(places, {violation.key, is_fixed(rule) ? "distributed.pp_size" : count.key, "ci"}),
+                  .line = line_of(places, {violation.key, is_fixed(rule) ? violation.related_key : count.key, "ci"}),
                   .fix = violation.fix};
-  if (violation.key.starts_with("step_scheduler") && !places.lines.contains(violation.key)) {
+  if (violation.key_has_default && !places.lines.contains(violation.key)) {
     problem.message +=
         fmt::format(" ({} is a default, or comes from another layer: see `meshci resolve --explain`)", violation.key);
   }
@@ -134,7 +139,7 @@ Problem problem_of(ProblemCode rule, const Mesh& mesh, const Places& places, con
 
 void check_mesh(const Recipe& recipe, const Cluster& cluster, const Count& count, std::vector<Problem>& problems) {
   const Mesh& mesh = *recipe.mesh;
-  for (const ProblemCode rule : broken_rules(mesh, count.world())) {
+  for (const ProblemCode rule : mesh.broken_rules(count.world())) {
     Problem problem = problem_of(rule, mesh, recipe.places, count);
     problem.severity = recipe.mesh_severity;
     if (depends_on_world(rule)) add_counts(problem, recipe, count, cluster);
@@ -146,9 +151,9 @@ void check_mesh(const Recipe& recipe, const Cluster& cluster, const Count& count
 // The first phase still runs, and its result is worth having, so these are warnings.
 void check_later_phases(const Recipe& recipe, const Count& count, std::vector<Problem>& problems) {
   const std::vector<ProblemCode> known =
-      recipe.mesh ? broken_rules(*recipe.mesh, count.world()) : std::vector<ProblemCode>();
+      recipe.mesh ? recipe.mesh->broken_rules(count.world()) : std::vector<ProblemCode>();
   for (const LaterPhase& phase : recipe.later_phases) {
-    for (const ProblemCode rule : broken_rules(phase.mesh, count.world())) {
+    for (const ProblemCode rule : phase.mesh.broken_rules(count.world())) {
       if (std::ranges::count(known, rule) > 0) continue;
       Problem problem = problem_of(rule, phase.mesh, phase.places, count);
       problem.severity = Severity::warning;

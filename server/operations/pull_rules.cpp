@@ -124,8 +124,7 @@ double PullRules::budget_in(const recipes::Project& project, const std::string& 
 
 std::vector<InputError> obstacles_to_pulls(const PullRules& rules, const recipes::Project& project) {
   std::vector<InputError> obstacles;
-  bool needs_sandbox =
-      rules.planning == Isolation::sandbox && (project.format == recipes::Format::torchtitan || project.python);
+  bool needs_sandbox = rules.planning == Isolation::sandbox && (project.format->runs_python || project.python);
   for (const Cluster& cluster : project.clusters) {
     const auto isolation = isolation_of(cluster, rules);
     needs_sandbox = needs_sandbox || (!cluster.engine().is_remote && isolation == Isolation::sandbox);

@@ -6,8 +6,6 @@
 #include <fmt/ranges.h>
 
 #include "analysis/triage/files.h"
-#include "common/logs/mask.h"
-#include "common/logs/secret_values.h"
 #include "common/logs/steps.h"
 #include "common/platform/git.h"
 #include "common/platform/process.h"
@@ -42,15 +40,6 @@ policy::Elsewhere elsewhere_in(const recipes::Project& project) {
   return elsewhere;
 }
 
-// Planning may run the project's Python, whose errors can quote any of this process's variables.
-void mask_problems(Plan& plan) {
-  if (std::ranges::all_of(plan.jobs, [](const PlannedJob& job) { return job.problems.empty(); })) return;
-  const logs::Mask mask(logs::secrets_in(platform::own_variables()));
-  for (PlannedJob& job : plan.jobs) {
-    for (Problem& problem : job.problems) mask.apply(problem.message);
-  }
-}
-
 }  // namespace
 
 Result<recipes::Project> load_project(const Request& request) {
@@ -80,7 +69,6 @@ Result<Planned> plan_project(const Request& request, recipes::Project project) {
   if (!request.jobs.empty()) {
     if (const auto kept = keep_only_jobs(plan, request.jobs); !kept) return fail(kept.error());
   }
-  mask_problems(plan);
   if (const auto reader = logs::StepReader::with(project.step_patterns); !reader)
     return fail({project.file, project.step_patterns_line, reader.error().message, reader.error().fix});
   for (PlannedJob& job : plan.jobs) job.work.step_patterns = project.step_patterns;

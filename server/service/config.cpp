@@ -181,10 +181,10 @@ class Reader {
     return forge;
   }
 
-  // Automodel's scopes are its own, and need no entry.
+  // Built-in scopes, such as Automodel's, need no entry.
   static void check_scope(Fields& fields, const std::string& key, const std::string& scope,
                           const ServedProject& project) {
-    if (project.settled->format != recipes::Format::automodel && !project.settled->scopes.contains(scope))
+    if (!project.settled->format->built_in_scopes && !project.settled->scopes.contains(scope))
       fields.error(key, fmt::format("names the scope '{}', which {} lacks", scope, project.settled->file),
                    "name one of its scopes");
   }

@@ -41,14 +41,13 @@ void check(const std::string& text) {
   tree.write("examples/a.toml", text);
   check_round_trip(text);
   (void)load_project(tree.path(), tree / "examples/a.yaml");
-  for (const Format format : {Format::native, Format::automodel, Format::torchtitan, Format::autodeploy}) {
-    check_plan(
-        {.format = format,
-         .tree = tree.path(),
-         .scopes = {{"nightly", {.patterns = {format == Format::torchtitan ? "examples/a.*" : "examples/a.yaml"}}}},
-         .clusters = {{.name = "a", .nodes = 64, .gpus_per_node = 8, .is_default = true},
-                      {.name = "b", .gpus_per_node = 3}}},
-        "examples/a.yaml");
+  for (const Format& format : formats()) {
+    check_plan({.format = &format,
+                .tree = tree.path(),
+                .scopes = {{"nightly", {.patterns = {"examples/a.*"}}}},
+                .clusters = {{.name = "a", .nodes = 64, .gpus_per_node = 8, .is_default = true},
+                             {.name = "b", .gpus_per_node = 3}}},
+               "examples/a.yaml");
   }
 }
 

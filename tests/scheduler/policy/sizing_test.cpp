@@ -3,55 +3,23 @@
 #include <gtest/gtest.h>
 #include <rapidcheck.h>
 
-#include "scheduler/policy/mesh_rules.h"
+#include "recipes/mesh_rules.h"
 #include "scheduler/policy/names.h"
 #include "scheduler/policy/planner.h"
 
 namespace meshci::policy {
 namespace {
 
+using recipes::kAutomodelMeshRules;
 using Code = ProblemCode;
 using Texts = std::vector<std::string>;
 
 Cluster big_cluster() { return {.name = "big", .nodes = 64, .gpus_per_node = 8, .is_default = true}; }
 
-TEST(MeshRules, NameEachReasonAJobCannotStart) {
-  struct Case {
-    const char* name;
-    Mesh mesh;
-    int world;
-    std::vector<Code> want;
-  };
-  const Case cases[] = {
-      {"an exact fit", {.tp = 2, .pp = 4, .local_batch = 4, .has_pipeline_block = true}, 8, {}},
-      {"too few ranks for one replica", {.tp = 16}, 8, {Code::world_not_divisible}},
-      {"ep fits the job but not a stage",
-       {.pp = 4, .ep = 8, .local_batch = 4, .has_pipeline_block = true},
-       16,
-       {Code::ep_not_divisible}},
-      {"a set dp may leave ranks idle", {.dp = 2}, 8, {}},
-      {"a set dp may not exceed them", {.dp = 16}, 8, {Code::mesh_exceeds_world}},
-      {"microbatches round down",
-       {.pp = 4, .global_batch = 14, .local_batch = 7, .microbatch = 2, .has_pipeline_block = true},
-       8,
-       {Code::too_few_microbatches}},
-      {"more ranks than the batch has samples", {}, 64, {Code::batch_not_divisible}},
-      {"replicas with nothing to shard", {.dp_replicate = 8}, 8, {Code::dp_replicate_invalid}},
-      {"two faults at once",
-       {.pp = 2, .local_batch = 2, .strategy = "ddp"},
-       8,
-       {Code::pipeline_missing, Code::strategy_conflict}},
-  };
-  for (const Case& c : cases) {
-    SCOPED_TRACE(c.name);
-    EXPECT_EQ(broken_rules(c.mesh, c.world), c.want);
-    for (const Code code : c.want) EXPECT_FALSE(explain(code, c.mesh, c.world).fix.empty());
-  }
-}
-
 Mesh any_mesh() {
   const auto axis = [] { return *rc::gen::element<std::int64_t>(1, 1, 2, 3, 4, 8); };
-  Mesh mesh{.dp_replicate = *rc::gen::element<std::int64_t>(1, 1, 2),
+  Mesh mesh{.rules = kAutomodelMeshRules,
+            .dp_replicate = *rc::gen::element<std::int64_t>(1, 1, 2),
             .tp = axis(),
             .cp = axis(),
             .pp = axis(),
@@ -60,7 +28,7 @@ Mesh any_mesh() {
             .local_batch = axis() * axis(),
             .has_pipeline_block = true};
   if (*rc::gen::arbitrary<bool>()) {
-    mesh.framework = Framework::torchtitan;
+    mesh.rules = recipes::kTorchtitanMeshRules;
     mesh.etp = *rc::gen::element<std::int64_t>(1, mesh.tp);
     mesh.has_global_batch = *rc::gen::arbitrary<bool>();
   }
@@ -71,7 +39,7 @@ TEST(Sizing, AnInferredCountStartsAndNoSmallerOneDoes) {
   EXPECT_TRUE(rc::check([] {
     const Mesh mesh = any_mesh();
     const Size size = size_job({.mesh = mesh}, big_cluster());
-    const auto starts = [&](int nodes) { return broken_rules(mesh, nodes * 8L).empty(); };
+    const auto starts = [&](int nodes) { return mesh.broken_rules(nodes * 8L).empty(); };
     const bool is_ready = size.problems.empty();
     RC_ASSERT(!is_ready || starts(size.nodes));
     for (int nodes = 1; nodes < (is_ready ? size.nodes : 65); ++nodes) RC_ASSERT(!starts(nodes));
@@ -85,15 +53,15 @@ TEST(Sizing, ASizeOfferedAsAFixMendsItsRule) {
   EXPECT_TRUE(rc::check([] {
     const Mesh mesh = any_mesh();
     const int world = 8 * *rc::gen::inRange(1, 65);
-    for (const Code code : broken_rules(mesh, world)) {
-      const Violation violation = explain(code, mesh, world);
+    for (const Code code : mesh.broken_rules(world)) {
+      const Violation violation = mesh.rules.get().explain(code, mesh, world);
       Mesh mended = mesh;
       std::int64_t* size = code == Code::ep_not_divisible ? &mended.ep : &mended.local_batch;
       if (code == Code::batch_not_divisible) size = &mended.global_batch;
       if (code != Code::ep_not_divisible && code != Code::batch_not_divisible && code != Code::too_few_microbatches)
         continue;
       *size = std::stoll(violation.fix.substr(violation.fix.find(" to ") + 4));
-      RC_ASSERT(std::ranges::count(broken_rules(mended, world), code) == 0);
+      RC_ASSERT(std::ranges::count(mended.broken_rules(world), code) == 0);
     }
   }));
 }
@@ -109,9 +77,10 @@ TEST(Sizing, TheMultiplierKeepsTheWorldOnSmallerNodesOnly) {
 }
 
 TEST(Sizing, ADeclaredCountIsBlockedAtItsLineWithTheCountThatWorks) {
-  const Size size = size_job(
-      {.nodes = 2, .mesh = Mesh{.ep = 32}, .places = {.lines = {{"ci.nodes", 12}, {"distributed.ep_size", 3}}}},
-      big_cluster());
+  const Size size = size_job({.nodes = 2,
+                              .mesh = Mesh{.rules = kAutomodelMeshRules, .ep = 32},
+                              .places = {.lines = {{"ci.nodes", 12}, {"distributed.ep_size", 3}}}},
+                             big_cluster());
   EXPECT_EQ(size.nodes, 2);
   ASSERT_EQ(size.problems.size(), 1U);
   EXPECT_EQ(size.problems[0].line, 12);
@@ -119,13 +88,14 @@ TEST(Sizing, ADeclaredCountIsBlockedAtItsLineWithTheCountThatWorks) {
 }
 
 TEST(Sizing, WhereNoCountWorksTheRealObstacleIsNamed) {
-  const Size size = size_job({.mesh = Mesh{.ep = 64}}, big_cluster());
+  const Size size = size_job({.mesh = Mesh{.rules = kAutomodelMeshRules, .ep = 64}}, big_cluster());
   ASSERT_EQ(size.problems.size(), 1U);
   EXPECT_EQ(size.problems[0].code, Code::batch_not_divisible);
 }
 
 TEST(Sizing, RulesThatMayNotHoldChangeNothing) {
-  const Size size = size_job({.mesh = Mesh{.ep = 16}, .mesh_severity = Severity::warning}, big_cluster());
+  const Size size = size_job({.mesh = Mesh{.rules = kAutomodelMeshRules, .ep = 16}, .mesh_severity = Severity::warning},
+                             big_cluster());
   EXPECT_EQ(size.nodes, 1);
   EXPECT_EQ(size.problems.at(0).severity, Severity::warning);
 }
@@ -152,16 +122,17 @@ TEST(Planner, RoutesByTag) {
 }
 
 TEST(Planner, SkipsOnlyASoundJobThatRunsElsewhere) {
-  const Plan plan = make_plan("p", "s",
-                              {.recipes = {{.path = "elsewhere.yaml", .nodes = 100},
-                                           {.path = "nowhere.yaml", .nodes = 300},
-                                           {.path = "tagged.yaml", .nodes = 100, .cluster_tag = "big"},
-                                           {.path = "wrong.yaml", .nodes = 300, .mesh = Mesh{.tp = 7}},
-                                           {.path = "second.yaml", .nodes = 100, .cluster_tag = "x"}}},
-                              {big_cluster(),
-                               {.name = "tiny", .tags = {"x"}},
-                               {.name = "vast", .nodes = 200, .gpus_per_node = 4, .tags = {"x"}}},
-                              {}, {.recipes = {"nowhere.yaml", "tagged.yaml", "wrong.yaml"}});
+  const Plan plan =
+      make_plan("p", "s",
+                {.recipes = {{.path = "elsewhere.yaml", .nodes = 100},
+                             {.path = "nowhere.yaml", .nodes = 300},
+                             {.path = "tagged.yaml", .nodes = 100, .cluster_tag = "big"},
+                             {.path = "wrong.yaml", .nodes = 300, .mesh = Mesh{.rules = kAutomodelMeshRules, .tp = 7}},
+                             {.path = "second.yaml", .nodes = 100, .cluster_tag = "x"}}},
+                {big_cluster(),
+                 {.name = "tiny", .tags = {"x"}},
+                 {.name = "vast", .nodes = 200, .gpus_per_node = 4, .tags = {"x"}}},
+                {}, {.recipes = {"nowhere.yaml", "tagged.yaml", "wrong.yaml"}});
   ASSERT_EQ(plan.jobs.size(), 3U);
   EXPECT_EQ(plan.jobs[0].cluster, "big") << "another is offered, never chosen";
   EXPECT_NE(plan.jobs[0].problems.at(0).fix.find("ci.cluster_tag to vast"), std::string::npos);
