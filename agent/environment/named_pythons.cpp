@@ -21,11 +21,6 @@ bool is_any(std::string_view word, std::initializer_list<std::string_view> words
   return std::ranges::find(words, word) != words.end();
 }
 
-bool is_present(const Path& path) {
-  std::error_code ignored;
-  return std::filesystem::exists(path, ignored);
-}
-
 bool is_assignment(const std::string& word) {
   const auto in_name = [](unsigned char letter) { return std::isalnum(letter) != 0 || letter == '_'; };
   const auto end = std::ranges::find_if_not(word, in_name);

@@ -15,10 +15,10 @@ using namespace std::chrono_literals;
 using std::chrono::milliseconds;
 using Clock = std::chrono::steady_clock;
 
-// A shorter job is surveyed only at its end. One that shows no Python may still be installing it.
-constexpr auto kFirstSurvey = 2s;
-constexpr auto kFirstSurveyWithoutPython = 30s;
-// Time to kill a tool.
+// A shorter job's environment is read only at its end. A job that runs no Python yet may still be installing it.
+constexpr auto kFirstRecord = 2s;
+constexpr auto kFirstRecordWithoutPython = 30s;
+// This is enough for a thread to kill its tool.
 constexpr auto kStopPatience = 1s;
 constexpr std::size_t kLongestName = 100;
 
@@ -49,9 +49,27 @@ struct EnvironmentRecorder::Findings {
   std::mutex mutex;
   std::optional<Environment> software;
   Environment gpus;
-  std::optional<AgentFailed> foreign_import;
+  std::optional<AgentFailed> import_failure;
+  bool is_checking_imports = false;
 
-  void survey(const platform::Command& command, const SeenPythons& seen, const std::stop_token& stop) {
+  void set_import_check(std::optional<AgentFailed> failure, bool is_under_way) {
+    const std::lock_guard lock(mutex);
+    import_failure = std::move(failure);
+    is_checking_imports = is_under_way;
+  }
+
+  // The calls count as unchecked until all have answered, so a job that ends meanwhile cannot pass.
+  void check_imports(ImportCheck& check, std::vector<PythonCall> calls, const std::stop_token& stop) {
+    std::erase_if(calls, [&](const PythonCall& call) { return !check.is_new_and_unguarded(call); });
+    if (import_failure) return;  // Only this thread writes it.
+    for (const PythonCall& call : calls) {
+      set_import_check(unchecked_imports(call), true);
+      if (auto failure = check.check_running(call, stop)) return set_import_check(std::move(failure), false);
+    }
+    set_import_check(std::nullopt, false);
+  }
+
+  void read_software(const platform::Command& command, const SeenPythons& seen, const std::stop_token& stop) {
     Environment found = find_software(command, seen.calls(), stop);
     const std::lock_guard lock(mutex);
     // A job may remove its virtual environment as it ends.
@@ -62,19 +80,17 @@ struct EnvironmentRecorder::Findings {
   void follow(const AttemptDir& dir, const platform::Command& command, pid_t rank, const std::stop_token& ended,
               const std::stop_token& stop) {
     SeenPythons seen(rank);
+    ImportCheck check(dir);
     const auto began = Clock::now();
-    for (bool surveyed = false; pause_for(look_pause(Clock::now() - began, !seen.empty()), ended);) {
+    for (bool has_read = false; pause_for(look_pause(Clock::now() - began, !seen.empty()), ended);) {
       if (stop.stop_requested()) return;
       seen.look();
-      if (surveyed || Clock::now() - began < (seen.empty() ? kFirstSurveyWithoutPython : kFirstSurvey)) continue;
-      survey(command, seen, stop);
-      surveyed = true;
+      check_imports(check, seen.calls(), stop);
+      if (has_read || Clock::now() - began < (seen.empty() ? kFirstRecordWithoutPython : kFirstRecord)) continue;
+      read_software(command, seen, stop);
+      has_read = true;
     }
-    survey(command, seen, stop);
-    // The command may not have named these, or may have installed them itself.
-    auto foreign = find_foreign_import(seen.calls(), dir, stop);
-    const std::lock_guard lock(mutex);
-    foreign_import = std::move(foreign);
+    read_software(command, seen, stop);
   }
 
   void ask_for_gpus(const std::optional<std::string>& visible, const std::stop_token& stop) {
@@ -116,9 +132,14 @@ void EnvironmentRecorder::finish() {
   write();
 }
 
-std::optional<AgentFailed> EnvironmentRecorder::foreign_import() const {
+bool EnvironmentRecorder::is_checking_imports() const {
   const std::lock_guard lock(findings_->mutex);
-  return findings_->foreign_import;
+  return findings_->is_checking_imports;
+}
+
+std::optional<AgentFailed> EnvironmentRecorder::import_failure() const {
+  const std::lock_guard lock(findings_->mutex);
+  return findings_->import_failure;
 }
 
 void EnvironmentRecorder::write() {

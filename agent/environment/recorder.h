@@ -13,7 +13,7 @@
 
 namespace meshci::agent {
 
-// Records a job's Environment: once it is under way, in case the node is lost, and again if its end shows another.
+// Records a job's Environment early on, in case the node is lost, and again at the end if it has changed.
 class EnvironmentRecorder {
  public:
   // `rank` is the process that runs `command`.
@@ -22,14 +22,17 @@ class EnvironmentRecorder {
   // Writes the first record, when there is one. It does not wait.
   void record();
 
-  // Begins the last survey.
+  // Starts to read the environment for the last time.
   void job_ended() { job_ended_.request_stop(); }
   // Waits at most `limit` for each of its threads.
   bool done(std::chrono::milliseconds limit) const;
   // Ends the threads and their tools, and records what they have found.
   void finish();
-  // Once it has finished: whether a Python that the job ran would have imported another commit's code.
-  std::optional<AgentFailed> foreign_import() const;
+
+  // Each Python of the job that lacks the import guard is checked as soon as it is seen.
+  bool is_checking_imports() const;
+  // Says why the job must fail: such a Python would import another commit's code, or has not answered.
+  std::optional<AgentFailed> import_failure() const;
 
  private:
   struct Findings;

@@ -1,8 +1,15 @@
 #include "agent/observation/flight_recorder.h"
 
 #include <fcntl.h>
+#include <sys/ioctl.h>
+#include <sys/stat.h>
+
+#include <fstream>
+#include <map>
+#include <set>
 
 #include "agent/background.h"
+#include "common/core/dump_wait.h"
 #include "common/platform/folder.h"
 #include "common/platform/random.h"
 
@@ -12,20 +19,34 @@ namespace {
 using namespace std::chrono_literals;
 namespace fs = std::filesystem;
 
-// PyTorch adds the rank to each. Its older releases know only the second.
+// PyTorch appends the rank to each of these prefixes. Its older releases know kOldDumpStem but not kDumpStem.
 constexpr const char* kDumpStem = "TORCH_FR_DUMP_TEMP_FILE";
 constexpr const char* kOldDumpStem = "TORCH_NCCL_DEBUG_INFO_TEMP_FILE";
 constexpr const char* kPipeStem = "TORCH_NCCL_DEBUG_INFO_PIPE_FILE";
+constexpr const char* kDumpPrefix = "rank_";
 
-// A rank looks at its pipe once a second.
-constexpr int kMostWaits = 16;
-constexpr auto kWait = 500ms;
+// A rank checks its pipe once a second. One that has not read it after this long is taken to be frozen.
+constexpr auto kRequestPatience = 8s;
+constexpr auto kPollInterval = 250ms;
 
-// Opened for reading too, so that a rank which ends just now raises no SIGPIPE.
-bool knock(const platform::Path& pipe) {
-  if (std::error_code ignored; !fs::is_fifo(pipe, ignored)) return false;
-  const platform::Descriptor file(::open(pipe.c_str(), O_RDWR | O_NONBLOCK | O_CLOEXEC | O_NOFOLLOW));
-  return file && ::write(file.get(), "1", 1) == 1;
+// Writes one byte to a rank's pipe, and returns the open pipe, or nothing if that failed.
+platform::Descriptor send_request(const platform::Path& path) {
+  if (std::error_code ignored; !fs::is_fifo(path, ignored)) return {};
+  // It is opened for reading too, so that a rank which exits just now raises no SIGPIPE.
+  platform::Descriptor pipe(::open(path.c_str(), O_RDWR | O_NONBLOCK | O_CLOEXEC | O_NOFOLLOW));
+  if (!pipe || ::write(pipe.get(), "1", 1) != 1) return {};
+  return pipe;
+}
+
+bool was_read(const platform::Descriptor& pipe) {
+  int unread = 0;
+  return ::ioctl(pipe.get(), FIONREAD, &unread) == 0 && unread == 0;
+}
+
+// A pickle ends with a full stop, and JSON with a brace or a newline.
+bool looks_complete(const platform::Path& dump) {
+  const int last = std::ifstream(dump, std::ios::binary).seekg(-1, std::ios::end).get();
+  return last == '.' || last == '}' || last == '\n';
 }
 
 }  // namespace
@@ -37,10 +58,10 @@ void FlightRecorder::prepare(Variables& variables) {
   std::error_code ignored;
   if (!variables.contains(kDumpStem) && !variables.contains(kOldDumpStem)) {
     fs::create_directory(folder_, ignored);
-    variables[kDumpStem] = variables[kOldDumpStem] = folder_ / "rank_";
+    variables[kDumpStem] = variables[kOldDumpStem] = folder_ / kDumpPrefix;
   }
   if (variables.contains(kPipeStem)) return;
-  // A rank that cannot make its pipe fails. So it goes where no disk can be full, and every container has the folder.
+  // A rank fails if it cannot make its pipe, so use a folder that every container has and that is seldom full.
   for (const char* folder : {"/dev/shm", "/tmp"}) {
     if (::access(folder, W_OK) != 0) continue;
     pipe_stem_ = platform::Path(folder) / ("meshci-" + platform::random_key() + "-");
@@ -50,18 +71,26 @@ void FlightRecorder::prepare(Variables& variables) {
 }
 
 void FlightRecorder::dump(const std::stop_token& stop) const {
-  bool any_listens = false;
-  for (const platform::Path& pipe : pipes()) any_listens = knock(pipe) || any_listens;
-  if (!any_listens) return;
-  // A file is there before it is whole, so the sizes must also have stopped changing.
-  std::uintmax_t size_before = 0;
-  for (int waits = 0; waits < kMostWaits && pause_for(kWait, stop); ++waits) {
-    std::vector<platform::Path> dumps = platform::entries_of(folder_);
-    std::error_code ignored;
-    std::erase_if(dumps, [&](const platform::Path& file) { return fs::is_empty(file, ignored); });
-    std::uintmax_t size = 0;
-    for (const platform::Path& file : dumps) size += fs::file_size(file, ignored);
-    if (std::exchange(size_before, size) == size && std::ssize(dumps) >= world_size_) return;
+  std::map<platform::Path, platform::Descriptor> requests;  // By the file that the rank will write.
+  for (const platform::Path& path : pipes()) {
+    const std::string rank = path.stem().string().substr(pipe_stem_.filename().native().size());
+    if (platform::Descriptor pipe = send_request(path)) requests[folder_ / (kDumpPrefix + rank)] = std::move(pipe);
+  }
+  if (requests.empty()) return;
+  const auto began = std::chrono::steady_clock::now();
+  std::set<platform::Path> complete;
+  while (std::ssize(complete) < world_size_ && pause_for(kPollInterval, stop)) {
+    const auto waited = std::chrono::steady_clock::now() - began;
+    // PyTorch opens the file only after it has built the dump. An empty file tells every node that one is coming.
+    for (const auto& [file, pipe] : requests) {
+      if (was_read(pipe)) ::mknod(file.c_str(), S_IFREG | 0666, 0);
+    }
+    const std::vector<platform::Path> files = platform::entries_of(folder_);
+    for (const platform::Path& file : files) {
+      if (!complete.contains(file) && looks_complete(file)) complete.insert(file);
+    }
+    const bool is_under_way = complete.size() < files.size();
+    if (waited >= (is_under_way ? kLongestDumpWait : kRequestPatience)) return;
   }
 }
 

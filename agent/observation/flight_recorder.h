@@ -14,11 +14,11 @@ class FlightRecorder {
  public:
   FlightRecorder(const AttemptDir& dir, int world_size);
 
-  // Points the ranks at the attempt's folder and this node's pipes. What a recipe sets itself stands.
+  // Points the ranks at the attempt's folder and this node's pipes. Variables that the recipe sets are kept.
   void prepare(Variables& variables);
 
-  // Asks this node's ranks to dump. If any listens, it waits a while for the whole job's dumps, since to stop a rank
-  // disturbs its peers.
+  // Asks this node's ranks to dump. If any has a pipe, this waits for the dumps of the whole job, since stopping a rank
+  // would disturb its peers on other nodes. A dump that is under way is given up to kLongestDumpWait.
   void dump(const std::stop_token& stop) const;
 
   void remove_pipes() const;

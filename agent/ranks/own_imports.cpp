@@ -1,8 +1,8 @@
 #include "agent/ranks/own_imports.h"
 
 #include <algorithm>
-#include <set>
 
+#include "agent/file_head.h"
 #include "agent/tool.h"
 #include "agent/words.h"
 #include "common/platform/origin.h"
@@ -10,7 +10,10 @@
 namespace meshci::agent {
 namespace {
 
-constexpr std::chrono::seconds kImportCheckPatience{60};
+constexpr std::chrono::seconds kPatienceBeforeStart{60};
+constexpr const char* kKeepTheGuard =
+    "Add to PYTHONPATH, as in PYTHONPATH=src:$PYTHONPATH, and start Python without -I, -E or -S. meshci then gives it "
+    "the commit's own files.";
 
 platform::Path guard_in(const AttemptDir& dir) { return dir.imports() / "sitecustomize.py"; }
 
@@ -20,7 +23,7 @@ bool has_guard(const PythonCall& call, const AttemptDir& dir) {
          path != call.variables.end() && std::ranges::count(split(path->second, ':'), dir.imports().string()) > 0;
 }
 
-// The guard as a script, given the call's own script and the folder that Python would put first.
+// Runs the guard as a script. Its arguments are the call's own script and the folder that Python would search first.
 std::vector<std::string> question_for(const PythonCall& call, const AttemptDir& dir) {
   const PythonArguments parsed = parse_python_arguments(call.arguments);
   std::vector<std::string> words = {call.program, "-B" + parsed.flags, guard_in(dir), parsed.script};
@@ -28,6 +31,30 @@ std::vector<std::string> question_for(const PythonCall& call, const AttemptDir& 
   const bool is_launcher = parsed.script.ends_with("torchrun") || parsed.module.starts_with("torch.distributed.");
   words.push_back(is_launcher ? first_folder(call) : (call.directory / parsed.script).parent_path());
   return words;
+}
+
+struct Answer {
+  bool is_given = false;
+  std::optional<AgentFailed> foreign_import;
+  std::string error;  // Python's last line, if it ended without an answer.
+};
+
+Answer ask(const PythonCall& call, const AttemptDir& dir, std::chrono::seconds limit, const std::stop_token& stop) {
+  const ToolResult result = Tool().run_command(
+      {.argv = question_for(call, dir), .variables = call.variables, .directory = call.directory}, limit, stop);
+  // The answer stands between two NULs, because warnings go to the same output.
+  const std::vector<std::string_view> parts = split(result.output, '\0');
+  if (parts.size() < 2) {
+    if (result.kind == ToolResult::Kind::hung) return {};
+    const std::vector<std::string_view> lines = split(trimmed(result.output), '\n');
+    return {.error = lines.empty() ? "it printed nothing" : std::string(lines.back().substr(0, 200))};
+  }
+  if (parts[1].empty()) return {.is_given = true};
+  return {
+      .is_given = true,
+      .foreign_import = AgentFailed{
+          "the job's Python would use " + std::string(parts[1]) + ", which is not this commit's code",
+          std::string(kKeepTheGuard) + " Or run it in an environment that has no editable install of the project."}};
 }
 
 }  // namespace
@@ -43,24 +70,32 @@ void guard_imports(Launch& launch, const AttemptDir& dir) {
   path = dir.imports().string() + (path.empty() ? "" : ":") + path;
 }
 
-std::optional<AgentFailed> find_foreign_import(const std::vector<PythonCall>& calls, const AttemptDir& dir,
-                                               const std::stop_token& stop) {
-  if (std::error_code ignored; !exists(guard_in(dir), ignored)) return std::nullopt;
-  std::set<std::pair<std::vector<std::string>, Variables>> asked;
+ImportCheck::ImportCheck(AttemptDir dir) : dir_(std::move(dir)), is_enabled_(is_present(guard_in(dir_))) {}
+
+bool ImportCheck::is_new_and_unguarded(const PythonCall& call) {
+  return is_enabled_ && !has_guard(call, dir_) && asked_.emplace(question_for(call, dir_), call.variables).second;
+}
+
+std::optional<AgentFailed> ImportCheck::check_named(const std::vector<PythonCall>& calls) {
   for (const PythonCall& call : calls) {
-    const std::vector<std::string> question = question_for(call, dir);
-    if (has_guard(call, dir) || !asked.emplace(question, call.variables).second) continue;
-    const ToolResult result = Tool().run_command(
-        {.argv = question, .variables = call.variables, .directory = call.directory}, kImportCheckPatience, stop);
-    // Warnings share the output, hence the NULs. A Python that cannot answer does not get far in the job either.
-    const std::vector<std::string_view> parts = split(result.output, '\0');
-    if (parts.size() < 2 || parts[1].empty()) continue;
-    return AgentFailed{
-        "the job's Python would use " + std::string(parts[1]) + ", which is not this commit's code",
-        "Add to PYTHONPATH, as in PYTHONPATH=src:$PYTHONPATH, and start Python without -I, -E or -S. meshci then gives "
-        "it the commit's own files. Or run it in an environment that has no editable install of the project."};
+    if (!is_new_and_unguarded(call)) continue;
+    if (auto foreign = ask(call, dir_, kPatienceBeforeStart, {}).foreign_import) return foreign;
   }
   return std::nullopt;
+}
+
+std::optional<AgentFailed> ImportCheck::check_running(const PythonCall& call, const std::stop_token& stop) const {
+  const Answer answer = ask(call, dir_, kLongestImportCheck, stop);
+  if (answer.is_given) return answer.foreign_import;
+  // A tool's temporary environment, such as the one in which pip builds a package, may be gone by now.
+  if (!is_present(call.program) || !is_present(call.directory)) return std::nullopt;
+  return answer.error.empty() ? unchecked_imports(call) : unchecked_imports(call, answer.error);
+}
+
+AgentFailed unchecked_imports(const PythonCall& call, const std::string& why) {
+  return {"meshci could not check that the job's " + call.program.filename().string() +
+              " imports this commit's code: " + why,
+          kKeepTheGuard};
 }
 
 }  // namespace meshci::agent

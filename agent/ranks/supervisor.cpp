@@ -15,6 +15,7 @@
 #include "agent/environment/named_pythons.h"
 #include "agent/ranks/own_imports.h"
 #include "agent/tool.h"
+#include "common/core/dump_wait.h"
 #include "common/platform/process_table.h"
 #include "common/platform/stop_file.h"
 
@@ -37,9 +38,8 @@ constexpr auto kStragglerGrace = 250ms;
 constexpr auto kStrayTermGrace = 1s;
 // A process stuck in a device driver survives SIGKILL.
 constexpr auto kKillPatience = 15s;
-constexpr auto kDumpPatience = 10s;
-constexpr auto kSurveyPatience = 4s;
-constexpr auto kSurveyPatienceOnCancel = 300ms;
+constexpr auto kEnvironmentPatience = 4s;
+constexpr auto kEnvironmentPatienceOnCancel = 300ms;
 // A rank waits whenever its pipe is full, and the usual 64 KiB last a third of a millisecond at 200 MB/s. The kernel
 // gives each user 64 MiB for all pipes, so only a node's first few are widened.
 constexpr int kPipeBytes = 256 << 10;
@@ -75,9 +75,8 @@ void Supervisor::run(Launch launch, int node, const Master& master) {
   flight_recorder_.emplace(dir_, launch.nodes * launch.ranks_per_node).prepare(launch.variables);
   const std::vector<ProcessPlan> plans = processes_for(launch, node, master);
   if (node == 0) {
-    if (auto foreign = find_foreign_import(pythons_named_by(plans.at(0).command).calls, dir_)) {
-      return fail(std::move(*foreign));
-    }
+    auto foreign = ImportCheck(dir_).check_named(pythons_named_by(plans.at(0).command).calls);
+    if (foreign) return fail(std::move(*foreign));
   }
   observer_.emplace(spool_, NodeRanks{node * launch.ranks_per_node, launch.ranks_per_node},
                     *plans.at(0).command.variables);
@@ -249,19 +248,24 @@ void Supervisor::stop(StopReason reason) {
 
 void Supervisor::await_flight_recorder() {
   const Background dumper([recorder = *flight_recorder_](const std::stop_token& stop) { recorder.dump(stop); }, 0s);
-  for (const auto until = Clock::now() + kDumpPatience; !dumper.done() && Clock::now() < until;) wait_and_record(10ms);
+  const auto deadline = Clock::now() + kLongestDumpWait;
+  while (has_children_ && !dumper.done() && !is_cancelled() && Clock::now() < deadline) wait_and_record(10ms);
 }
 
+bool Supervisor::is_cancelled() const { return signalled_ || orders_.stop() == StopReason::cancelled; }
+
 void Supervisor::finish_recording() {
-  const auto began = Clock::now();
   recorder_->job_ended();
-  while (!recorder_->done(10ms)) {
+  const auto check_deadline = Clock::now() + kLongestImportCheck;
+  for (auto waiting_since = Clock::now(); !recorder_->done(10ms);) {
     wait_and_record(0ms);
-    const bool is_cancelled = signalled_ || orders_.stop() == StopReason::cancelled;
-    if (Clock::now() - began >= (is_cancelled ? kSurveyPatienceOnCancel : kSurveyPatience)) break;
+    const auto now = Clock::now();
+    // A job cannot pass until its imports have been checked, so the short wait begins only after that check.
+    if (passed_ && !is_cancelled() && recorder_->is_checking_imports() && now < check_deadline) waiting_since = now;
+    if (now - waiting_since >= (is_cancelled() ? kEnvironmentPatienceOnCancel : kEnvironmentPatience)) break;
   }
   recorder_->finish();
-  if (auto foreign = recorder_->foreign_import(); foreign && passed_) fail(std::move(*foreign));
+  if (auto failure = recorder_->import_failure(); failure && passed_) fail(std::move(*failure));
 }
 
 // Returns how many there were.

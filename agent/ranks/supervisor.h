@@ -60,6 +60,7 @@ class Supervisor {
 
   std::optional<StopReason> reason_to_stop(Clock::time_point deadline);
   void stop(StopReason reason);
+  bool is_cancelled() const;
   void await_flight_recorder();
   void finish_recording();
   int end_descendants(std::chrono::milliseconds grace);

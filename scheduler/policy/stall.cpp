@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "common/core/dump_wait.h"
 #include "scheduler/policy/moves.h"
 
 namespace meshci::policy {
@@ -102,7 +103,7 @@ bool may_be_stalled(const Pace& pace, const StallTimeouts& declared, Time now) {
 
 StallMove next_stall_move(const Pace& pace, const StallLimits& limits, int nodes, Time now) {
   using Kind = StallMove::Kind;
-  if (pace.stopped_at) return {now > *pace.stopped_at + kAgentPatience ? Kind::kill : Kind::wait};
+  if (pace.stopped_at) return {now > *pace.stopped_at + kLongestDumpWait + kAgentPatience ? Kind::kill : Kind::wait};
   if (!pace.active_at) return {};
   const Deadline deadline = deadline_of(pace, limits);
   if (now < deadline.at) return {};

@@ -225,7 +225,9 @@ def test_no_package_is_imported(job):
 def test_a_huge_environment_fits_one_record(job):
     for number in range(5100):
         install(job.site, f"{number:a<100}", "1" * 100)
-    assert len(job.run(".venv/bin/python train.py")["packages"]) == 5000
+    job.start(".venv/bin/python wait.py")  # The record at a job's end has a time limit, and the first has none.
+    wait_for(lambda: job.events("environment"))
+    assert len(job.end()["packages"]) == 5000
     assert job.spool.stat().st_size < 2 << 20
 
 
@@ -291,13 +293,17 @@ def test_a_python_that_hangs_fails_no_job_and_is_no_stray(job):
     assert not process().exists()
 
 
-def test_a_signal_cuts_the_wait_short(job):
-    process = hang_python(job)
-    job.start("exit; ./python3 train.py")
-    hung = process()
+def test_a_signal_cuts_short_the_wait_for_a_check_of_imports(job):
+    # Without the signal the agent would wait for five minutes, which is longer than `finish` does.
+    guard = "import os, time\nos.symlink(f'/proc/{os.getpid()}', 'checker')\ntime.sleep(1000)"
+    write(job.root / "attempt-0/imports/sitecustomize.py", guard)
+    job.start('eval ".venv/bin/python -I wait.py"')
+    wait_for((job.tree / "checker").exists)
+    (job.tree / "end").touch()
+    wait_for(lambda: job.events("process_exited"))
     job.agents[-1].send_signal(signal.SIGTERM)
-    job.agents[-1].wait(3)  # Without the signal it waits for 4 s.
-    assert not hung.exists()
+    job.finish()
+    assert (job.agents[-1].returncode, (job.tree / "checker").exists()) == (1, False)
 
 
 def test_a_stuck_file_system_does_not_hold_the_agent(job):

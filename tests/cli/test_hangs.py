@@ -62,14 +62,18 @@ def test_the_rank_that_the_others_wait_for_is_named_by_its_state(project):
 
 
 def test_work_that_prints_no_line_is_no_hang(project):
-    def for_a_while(action):
-        return f"{STEP}; for i in $(seq 20); do {action}; sleep 0.3; done"
+    # The others go on until the control has been stopped, although it began after them and has a longer limit.
+    def until_the_end(action):
+        return f'touch "$MARKS/$MESHCI_JOB"; until [ -e "$MARKS/end" ]; do {action}; sleep 0.3; done'
 
+    save = 'head -c 300000 /dev/zero >> "$MESHCI_OUTPUT_DIR/model"'
+    await_others = 'until [ $(ls "$MARKS" | wc -l) = 3 ]; do sleep 0.1; done'
+    on_stop = """trap 'touch "$MARKS/end"' TERM"""
     project.configure(gpus_per_node=1)
-    project.recipe("checkpoint", for_a_while('head -c 300000 /dev/zero >> "$MESHCI_OUTPUT_DIR/model"'), **QUICKLY)
-    project.recipe("dots", for_a_while("printf ."), **QUICKLY)
-    project.recipe("start_up", f"sleep 6; {STEP}", **QUICKLY)
-    project.recipe("control", for_a_while("true") + "; sleep 1000", **QUICKLY)
+    project.recipe("checkpoint", f"{STEP}; {until_the_end(save)}", stall_timeout="00:00:04")
+    project.recipe("dots", f"{STEP}; {until_the_end('printf .')}", stall_timeout="00:00:04")
+    project.recipe("start_up", f"{until_the_end('true')}; {STEP}", stall_timeout="00:00:04")
+    project.recipe("control", f"{await_others}; {on_stop}; {STEP}; {until_the_end('true')}", stall_timeout="00:00:05")
     statuses = {name: job["status"] for name, job in project.run().items()}
     assert statuses == {"checkpoint": "passed", "dots": "passed", "start_up": "passed", "control": "failed"}
 
@@ -90,12 +94,21 @@ def test_silent_ranks_go_on_while_they_compute(project):
     assert [blame(jobs[name]) for name in ("spin", "then_hangs")] == [("watchdog_timeout", 1), ("watchdog_timeout", 0)]
 
 
+def examinations(project):
+    lines = project.json("logs", "last", "a").get("lines", [])
+    return sum("was examined" in line["text"] for line in lines)
+
+
 @pytest.mark.parametrize(("traffic", "status"), [("0", "failed"), ("35", "passed")])
 def test_a_busy_gpu_shows_work_only_with_traffic_in_its_memory(project, tmp_path, traffic, status):
     node = FakeNode(tmp_path / "node")
     node.set_gpus(*[{"utilization.gpu": "100", "utilization.memory": traffic}] * 2)
-    project.recipe("a", f"{STEP}; {computes_for(12)}", **QUICKLY)
-    assert project.run(env={"PATH": node.path, "CUDA_VISIBLE_DEVICES": None})["a"]["status"] == status
+    project.recipe("a", f'{STEP}; until [ -e "$MARKS/end" ]; do :; done', **QUICKLY)
+    run = project.start("run", "--json", env={"PATH": node.path, "CUDA_VISIBLE_DEVICES": None})
+    if status == "passed":
+        wait_for(lambda: examinations(project) >= 2)  # So the first one let it go on.
+        (project.marks / "end").touch()
+    assert json.loads(project.finish(run).stdout)["status"] == status
 
 
 def test_neither_start_up_nor_chatter_hides_a_hang_for_ever(project):
@@ -121,7 +134,7 @@ def test_a_job_is_not_stopped_while_its_agent_cannot_speak_for_it(project):
         wait_for(lambda: list(project.state.glob("work/*/attempts/*/inquiry")))
     finally:
         os.kill(agent, signal.SIGCONT)
-    wait_for(lambda: any("was examined" in note for note in notes(project, "a")))
+    wait_for(lambda: examinations(project))
     (project.marks / "end").touch()
     assert json.loads(project.finish(run).stdout)["status"] == "passed"
 
@@ -131,6 +144,29 @@ def test_a_stalled_probe_is_named_long_before_its_own_watchdog(project):
     job = project.run()["a"]
     assert blame(job) == ("watchdog_timeout", 3)
     assert "is asleep" in job["diagnosis"]["summary"]
+
+
+DUMP = '{"entries": []}'
+
+
+def kept_dumps(project):
+    return {path.name: path.read_text() for path in project.state.glob("logs/*/*.dumps/*")}
+
+
+def test_every_node_waits_for_a_dump_that_is_under_way(project):
+    # Rank 1 takes longer than a rank has to read its pipe. It dumps only if rank 0, on the other node, still lives.
+    project.write(
+        "job.sh",
+        f"""pipe=$TORCH_NCCL_DEBUG_INFO_PIPE_FILE$RANK.pipe; mkfifo "$pipe"; echo $$ > "$MARKS/$RANK"
+        until [ -e "$MARKS/0" -a -e "$MARKS/1" ]; do sleep 0.1; done; {STEP}
+        read -n 1 <> "$pipe"
+        [ $RANK = 0 ] || sleep 10
+        kill -0 $(cat "$MARKS/0") && printf '{DUMP}' > "$TORCH_FR_DUMP_TEMP_FILE$RANK"
+        sleep 1000""",
+    )
+    project.recipe("a", "bash job.sh", nodes=2, nproc_per_node=1, stall_timeout="00:00:01")
+    assert project.run()["a"]["diagnosis"]["category"] == "watchdog_timeout"
+    assert kept_dumps(project) == {"rank_0": DUMP, "rank_1": DUMP}
 
 
 def test_a_hang_under_torchrun_leaves_stacks_and_flight_recorder_dumps(project, torch_path):

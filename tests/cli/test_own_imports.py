@@ -104,18 +104,53 @@ def test_each_commit_imports_its_own_code(project, environment, way):
     [
         ("by_pth_file", "PYTHONPATH=. python3 bin/train.py"),
         ("by_finder", "python3 -I bin/train.py"),
-        # The agent cannot read this one, and sees it only in /proc.
-        ("by_finder", "sh -c \"$(echo 'unset PYTHONPATH; python3 bin/slowly.py $0')\""),
     ],
 )
 def test_a_python_without_the_guard_fails_only_where_it_would_find_other_code(project, environment, way, command):
-    project.write("bin/slowly.py", "import time, train\ntime.sleep(2)\n")
     commits = two_commits(project, command)
     getattr(environment, way)()
     old, new = jobs_at(project, commits, environment)
     assert "src/model, which is not this commit's code" in old["new"]["diagnosis"]["summary"]
     assert "PYTHONPATH=src:$PYTHONPATH" in old["new"]["diagnosis"]["advice"]
     assert new["new"]["status"] == "passed"
+
+
+# The agent cannot read this command, and sees its Python only in /proc. The job ends once its check has begun.
+HIDDEN = "sh -c \"$(echo 'unset PYTHONPATH; python3 bin/until_checked.py $0')\""
+UNTIL_CHECKED = """import os, time, train
+while not os.path.exists(os.environ["MARKS"] + "/check" + os.environ["MESHCI_PIPELINE"]):
+    time.sleep(0.02)
+"""
+
+
+def start_hidden_python(project, environment, while_checked):
+    """Runs two commits with a Python that imports the newer one. Each check first runs `while_checked`."""
+    project.write("bin/until_checked.py", UNTIL_CHECKED)
+    commits = two_commits(project, HIDDEN)
+    environment.by_finder()
+    mark = "os.environ['MARKS'] + '/check' + os.environ['MESHCI_PIPELINE']"
+    hook = f"not os.path.exists({mark}) and (open({mark}, 'w'), {while_checked})"
+    (environment.site / "hook.pth").write_text(
+        f"import os, sys, time; 'sitecustomize.py' in open('/proc/self/cmdline').read() and {hook}\n"
+    )
+    return project.start("diff", *commits, "--job", "new", env=environment.variables)
+
+
+@pytest.mark.parametrize(
+    ("while_checked", "says"),
+    [
+        ("0", "src/model, which is not this commit's code"),
+        # This is longer than the agent waits, after a job's end, for anything but this check.
+        ("time.sleep(5)", "src/model, which is not this commit's code"),
+        ("os._exit(os.write(2, b'broken'))", "check that the job's python3 imports this commit's code: broken"),
+    ],
+    ids=["quick", "slow", "broken"],
+)
+def test_a_job_does_not_pass_before_its_python_has_answered(project, environment, while_checked, says):
+    project.finish(start_hidden_python(project, environment, while_checked))
+    old, new = (by_name(project.json("show", number))["new"] for number in (1, 2))
+    assert says in old["diagnosis"]["summary"]
+    assert new["status"] == ("failed" if "broken" in says else "passed")
 
 
 def test_a_python_without_the_guard_passes_if_its_own_path_comes_first(project, environment):

@@ -2,6 +2,7 @@
 
 #include <gtest/gtest.h>
 
+#include "common/core/dump_wait.h"
 #include "scheduler/policy/moves.h"
 
 namespace meshci::policy {
@@ -80,8 +81,8 @@ TEST_F(Stalling, OnlyEveryAnswerToThisInquiryStopsTheJob) {
   EXPECT_EQ(move(12s), Kind::stop);
 
   pace.stopped_at = Time(12s);
-  EXPECT_EQ(move(12s + kAgentPatience), Kind::wait);
-  EXPECT_EQ(move(13s + kAgentPatience), Kind::kill);
+  EXPECT_EQ(move(12s + kLongestDumpWait + kAgentPatience), Kind::wait);
+  EXPECT_EQ(move(13s + kLongestDumpWait + kAgentPatience), Kind::kill);
 }
 
 TEST_F(Stalling, ANodeThatHasFinishedIsNotWaitedFor) {
