@@ -4,6 +4,8 @@ import contextlib
 import json
 import os
 import shutil
+import signal
+import sqlite3
 import subprocess
 import tempfile
 import time
@@ -12,6 +14,8 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 BIN = Path(os.environ.get("MESHCI_BIN", ROOT / "build/bin")).resolve()
 PATIENCE_S = 120
+# Python that returns once the agent has read all that the job has printed, so that the next write is read apart.
+AWAIT_READ = "import fcntl, termios, time\nwhile any(fcntl.ioctl(1, termios.FIONREAD, bytes(4))): time.sleep(0.01)\n"
 
 
 def wait_for(condition):
@@ -137,6 +141,13 @@ class Project:
 
     def await_marks(self, count):
         wait_for(lambda: len(list(self.marks.iterdir())) >= count)
+
+    def suspend(self, process):
+        """Stops a meshci at a moment when it is not writing to the database, so that others still can."""
+        with contextlib.closing(sqlite3.connect(self.state / "meshci.db", timeout=PATIENCE_S)) as database:
+            database.execute("BEGIN IMMEDIATE")
+            process.send_signal(signal.SIGSTOP)
+            os.waitpid(process.pid, os.WUNTRACED)
 
     def processes(self):
         """Those of this project's jobs."""

@@ -54,21 +54,26 @@ def seconds_held(pipeline):
 def test_a_step_of_the_clock_ends_no_job_and_adds_no_time(project, tmp_path, step, with_restart):
     clock = Clock(tmp_path)
     variables = {"LD_PRELOAD": str(clock.library)}
-    project.recipe("a", GATED, nproc_per_node=1)
+    then_waits = 'echo "step 2 | loss 2.0"; until [ -e "$MARKS/end" ]; do sleep 0.1; done'
+    project.recipe("a", f"{GATED}; {then_waits}", nproc_per_node=1)
     began = time.monotonic()
     run = project.start("run", "--json", env=variables)
     wait_for(lambda: any(job["metrics"]["steps"] for job in project.json("show", 1).get("jobs", [])))
+    seen_running = time.monotonic()
     if with_restart:
         run.kill()
         run.wait()
     clock.set(step)
     if with_restart:
         run = project.start("resume", 1, "--json", env=variables)
-    time.sleep(3)
     go(project)
+    # Once it has read the second step, the driver has seen the running job by the new clock.
+    wait_for(lambda: by_name(project.json("show", 1))["a"]["metrics"]["steps"] == 2)
+    least = time.monotonic() - seen_running
+    (project.marks / "end").touch()
     pipeline = json.loads(project.finish(run).stdout)
     assert [attempt["status"] for attempt in by_name(pipeline)["a"]["attempts"]] == ["passed"]
-    assert 3 <= seconds_held(pipeline) <= time.monotonic() - began
+    assert least <= seconds_held(pipeline) <= time.monotonic() - began
 
 
 @pytest.mark.release_only
@@ -126,7 +131,7 @@ def test_a_copy_of_the_state_directory_leaves_the_originals_jobs_alone(request, 
     project.recipe("a", f'echo saved > "$MESHCI_OUTPUT_DIR/saved"; {GATED}; cat "$MESHCI_OUTPUT_DIR/saved"')
     run = site.start("run", "--json")
     project.await_marks(1)
-    run.send_signal(signal.SIGSTOP)  # So that the copy is of one moment.
+    project.suspend(run)  # So that the copy is of one moment.
     copy = copy_of(project)
     run.send_signal(signal.SIGCONT)
 

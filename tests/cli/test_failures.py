@@ -147,13 +147,15 @@ def test_a_crash_under_torchrun_is_named_although_its_sibling_is_slow_to_stop(pr
         "job.py",
         """import os, signal, sys, time
 rank, marks = int(os.environ["RANK"]), os.environ["MARKS"]
-signal.signal(signal.SIGTERM, lambda *_: (time.sleep(6), sys.exit(1)))
+signal.signal(signal.SIGTERM, lambda *_: (open(f"{marks}/closing", "w"), time.sleep(6), sys.exit(1)))
 open(f"{marks}/{rank}", "w").close()
 while len(os.listdir(marks)) < 4:
     time.sleep(0.05)
 if rank == 3:
     os.kill(os.getpid(), signal.SIGSEGV)
 if rank < 2:
+    while not os.path.exists(f"{marks}/closing"):
+        time.sleep(0.05)
     sys.exit("RuntimeError: Connection closed by peer")
 time.sleep(1000)
 """,

@@ -4,7 +4,7 @@ import json
 import stat
 
 import pytest
-from harness import contents
+from harness import AWAIT_READ, contents
 
 TOKEN = "hf_Zq8xVb2LmN4pRt6WyK0cDs"
 
@@ -29,8 +29,8 @@ def test_a_line_that_is_too_long_is_not_cut_inside_a_token(project, before_the_c
     project.configure(pass_env=["HF_TOKEN"], gpus_per_node=1)
     project.write(
         "job.py",
-        f"import os, time\ntoken, cut = os.environ['HF_TOKEN'], {before_the_cut}\n"
-        "print('.' * (2**20 - cut) + token[:cut], end='')\ntime.sleep(0.5)\nprint(token[cut:])\n",
+        f"import os\ntoken, cut = os.environ['HF_TOKEN'], {before_the_cut}\n"
+        f"print('.' * (2**20 - cut) + token[:cut], end='', flush=True)\n{AWAIT_READ}print(token[cut:])\n",
     )
     project.recipe("a", "python3 job.py")
     project.run(env={"HF_TOKEN": TOKEN})

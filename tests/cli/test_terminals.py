@@ -111,11 +111,10 @@ def test_a_new_run_does_not_start_the_rest_of_a_killed_one(project):
 
 
 def test_a_cancel_stops_jobs_while_their_driver_is_suspended(project):
-    project.recipe("a", f"echo started; {WAIT}", nproc_per_node=1)
+    project.recipe("a", WAIT, nproc_per_node=1)
     run = project.start("run")
     project.await_marks(1)
-    wait_for(lambda: project.log("a"))  # The driver now has nothing to write, so it holds no lock on the database.
-    run.send_signal(signal.SIGSTOP)
+    project.suspend(run)
     cancel = project.start("cancel", 1)
     wait_for(lambda: not project.processes())
     run.send_signal(signal.SIGCONT)

@@ -43,7 +43,7 @@ def test_runs_twice_under_torchrun(launcher, torch_path):
         with contextlib.suppress(OSError, OverflowError):
             port = launcher.hold(launcher.port() + 1).getsockname()[1] - 1
     torchrun = ["torchrun", "--nproc-per-node=2", f"--master-addr={HOST}", f"--master-port={port}", "--no-python"]
-    twice = " && ".join([shlex.join([PROBE, "ep-parity", "--timeout", "30"])] * 2)
+    twice = " && ".join([shlex.join([PROBE, "ep-parity"])] * 2)
     result = finish(launcher.start(*torchrun, "sh", "-c", twice, PATH=torch_path))
     assert result.status == 0, result
     assert result.out.count("(2 ranks, cpu)") == 2

@@ -166,6 +166,7 @@ def test_a_variant_waits_for_its_base_and_is_skipped_if_that_did_not_pass(checko
     add(checkout, "stuck", "distributed: {ep_size: 4}\nci: {nodes: 1, vllm_deploy: true}")
     jobs = checkout.run(*RELEASE)
     assert checkout.log("good_vllm_deploy") == ["weights"]
+    assert jobs["good_vllm_deploy"]["attempts"][0]["started_at"] >= jobs["good"]["attempts"][0]["ended_at"]
     for base in ("bad", "stuck"):
         variant = jobs[f"{base}_vllm_deploy"]
         assert (variant["status"], variant["reason"]) == ("skipped", f"it needs {base}, which did not pass")

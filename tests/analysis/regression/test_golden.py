@@ -59,7 +59,7 @@ def test_a_job_that_exits_0_with_wrong_numbers_fails(project):
     }
     failed = {name: job["diagnosis"]["category"] for name, job in jobs.items() if job["status"] == "failed"}
     assert failed == dict.fromkeys(["loss", "memory", "slow", "cut", "nan", "missing"], "regression")
-    assert not any(one["changed"] for one in project.json("retriage")["attempts"])
+    assert {one["changed"] for one in project.json("retriage")["attempts"]} == {False}
 
 
 def test_accepting_writes_the_golden_file_and_records_who_and_why(project):

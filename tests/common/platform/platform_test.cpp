@@ -119,7 +119,8 @@ TEST(Process, GivesOutputOnlyOfACommandThatSucceedsInTime) {
   EXPECT_EQ(output_of({"sh", "-c", "echo hi; false"}, 30s), std::nullopt);
   EXPECT_EQ(output_of({"no-such-program"}, 30s), std::nullopt);
   EXPECT_EQ(output_of({"sleep", "1000"}, 50ms), std::nullopt);
-  EXPECT_EQ(output_of({"sh", "-c", "echo hi; sleep 3 &"}, 2s), "hi\n");
+  // This grandchild keeps the output open for as long as the test's own process lives.
+  EXPECT_EQ(output_of({"sh", "-c", "echo hi; tail --pid=$PPID -f /dev/null &"}, 30s), "hi\n");
 }
 
 TEST(ReadInput, RefusesWhatIsMissingOrTooLarge) {

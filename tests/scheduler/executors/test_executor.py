@@ -79,14 +79,19 @@ def test_one_squeue_serves_every_job_and_the_order_and_cap_hold(lab, project):
 
 @pytest.mark.own_slurm
 def test_a_job_that_can_never_start_is_reported(lab, project):
-    lab.configure(nodes=9, max_nodes=99, gpus_per_node=9, grace="00:00:01", max_queue_time="00:00:06")
-    lab.slurm("scontrol", "update", "nodename=node04", "state=drain", "reason=test")
+    cluster = {"nodes": 9, "max_nodes": 99, "gpus_per_node": 9, "grace": "00:00:01"}
+    lab.configure(**cluster)
     project.recipe("long", MARK, time="10:00:00", nproc_per_node=1)
     project.recipe("wide", MARK, nodes=5, nproc_per_node=1)
     project.recipe("gpus", MARK)
-    project.recipe("drained", MARK, nodes=4, nproc_per_node=1)
     jobs = lab.run()
-    says = {"long": "PartitionTimeLimit", "wide": "PartitionNodeLimit", "gpus": "sbatch refused", "drained": "after 6s"}
+    # The others have no limit on their wait, which on a slow machine could pass before Slurm has given its reasons.
+    lab.configure(**cluster, max_queue_time="00:00:02")
+    lab.slurm("scontrol", "update", "nodename=node04", "state=drain", "reason=test")
+    project.recipe("drained", MARK, nodes=4, nproc_per_node=1)
+    jobs |= lab.run("--job", "drained")
+    says = {"long": "PartitionTimeLimit", "wide": "PartitionNodeLimit", "gpus": "sbatch refused", "drained": "after 2s"}
+    assert jobs.keys() == says.keys()
     for name, job in jobs.items():
         assert causes(job) == [("failed", "environment")]
         assert says[name] in job["diagnosis"]["summary"]
@@ -98,15 +103,16 @@ def test_a_job_that_can_never_start_is_reported(lab, project):
     [
         ({"setup": ["true", "source no/such/env.sh", "true"]}, "source no/such/env.sh"),
         ({"setup": ["cd /no/such && true"]}, "cd /no/such"),
-        ({"container": {"runtime": "apptainer", "image": "/no/such.sif"}}, "apptainer"),
+        ({"container": {"runtime": "apptainer", "image": "/no/such.sif"}}, "could not open image /no/such.sif"),
     ],
 )
 def test_a_job_that_dies_before_its_agents_says_why(lab, project, cluster, says):
+    lab.wrap("apptainer", 'echo "FATAL:   could not open image /no/such.sif" >&2; exit 255')
     lab.configure(**cluster)
     project.recipe("a", MARK)
     job = lab.run()["a"]
     assert causes(job) == [("failed", "environment")]
-    assert says in job["diagnosis"]["summary"] or "such.sif" in job["diagnosis"]["summary"]
+    assert says in job["diagnosis"]["summary"]
     assert job["attempts"][0]["image"] == cluster.get("container", {}).get("image")
 
 

@@ -87,7 +87,7 @@ def test_the_controller_loses_a_job_and_gives_its_id_to_another(lab, project):
     project.recipe("a", GATED)
     run = lab.start("run")
     lost = lab.await_attempt("a", lambda attempt: attempt["slurm_job_id"])["slurm_job_id"]
-    run.send_signal(signal.SIGSTOP)
+    project.suspend(run)
     (lab.tools / "lost").touch()
     lab.control("stop", "ctld")
     for saved in (lab.folder / "state").glob("job_state*"):

@@ -30,6 +30,7 @@ def test_a_hang_is_ended_and_its_nodes_messages_are_kept(lab, project, tmp_path)
         # The job's own fault, which no diagnosis takes for a broken GPU.
         own_fault = "NVRM: Xid (PCI:0000:3b:00): 13, pid=7, Graphics Exception"
         node.log(own_fault)
+        wait_for(lambda: own_fault in lab.call("nodes", "--json").stdout)
         lab.go()
         job = lab.finish(run)["a"]
     finally:

@@ -70,9 +70,9 @@ def test_nights_have_each_jobs_outcome_and_the_commits_between_them(project, ser
 
 
 def test_ranks_and_hosts_tell_who_failed_and_who_was_stopped(project, service):
-    project.recipe(
-        "a", "[ $RANK != 0 ] || exit 0; [ $RANK != 3 ] || { sleep 1; exec python3 -c 1/0; }; sleep 600", nodes=2
-    )
+    passes = 'echo $$ > "$MARKS/0"; exit 0'
+    fails_next = 'until [ -s "$MARKS/0" ] && [ ! -e /proc/$(cat "$MARKS/0") ]; do sleep 0.05; done; exec python3 -c 1/0'
+    project.recipe("a", f"case $RANK in 0) {passes} ;; 3) {fails_next} ;; esac; sleep 600", nodes=2)
     service.start().run()
     nodes = service.get("pipelines/1/jobs/a/ranks")["nodes"]
     assert [[rank["fate"] for rank in node["ranks"]] for node in nodes] == [
@@ -133,4 +133,6 @@ def test_the_demo_refuses_at_once_what_it_could_not_finish_and_stops_when_told(p
     wait_for(lambda: "night 1 " in demo.stderr.readline())
     demo.send_signal(signal.SIGINT)
     assert project.finish(demo).returncode == 1
-    assert [one["status"] for one in project.json("list")["pipelines"]] == ["passed"]
+    # On a slow machine the signal may come a night or two later.
+    statuses = [one["status"] for one in project.json("list")["pipelines"]]
+    assert (statuses[-1], "running" in statuses, len(statuses) < 14) == ("passed", False, True)

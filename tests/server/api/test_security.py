@@ -6,7 +6,7 @@ import resource
 import socket
 
 import pytest
-from harness import PATIENCE_S, contents, refusal, wait_for
+from harness import AWAIT_READ, PATIENCE_S, contents, refusal, wait_for
 from server.served import read_events
 
 SECRET = "hf_0123456789abcdefghij"
@@ -59,7 +59,8 @@ def test_public_lets_anyone_read_and_nobody_write(project, service):
 
 
 def test_secrets_reach_only_their_scopes_and_are_masked_however_they_are_split(project, service):
-    slowly = 'printf %s "${TOKEN%%abc*}"; sleep 0.3; echo "abc${TOKEN#*abc}"'
+    project.write("await_read.py", AWAIT_READ)
+    slowly = 'printf %s "${TOKEN%%abc*}"; python3 await_read.py; echo "abc${TOKEN#*abc}"'
     at_the_line_limit = f"head -c {2**20 - 8} /dev/zero | tr '\\0' x; {slowly}"
     project.recipe(
         "a", f'echo "$TOKEN [$OTHER]"; {slowly}; {at_the_line_limit}; echo "KeyError: $TOKEN"; false', launcher="node"
@@ -105,7 +106,7 @@ def test_a_token_in_a_git_url_is_kept_out_of_errors(service, peers):
 
 
 def test_each_limit_gets_a_clear_refusal(service):
-    service.configure(limits={"body_kib": 64, "idle": "0:02", "failed_logins": 3})
+    service.configure(limits={"body_kib": 64, "failed_logins": 3})
     service.start()
     for body, status in (
         (b" " * 70_000, 413),
@@ -122,14 +123,18 @@ def test_each_limit_gets_a_clear_refusal(service):
         (b"GET / HTTP/1.1\r\nX: " + b"x" * 20_000 + b"\r\n\r\n", 431),
         (b"\x16\x03\x01\x02\x00\r\n\r\n", 400),
         (b"GET /%zz HTTP/1.1\r\n\r\n", 400),
-        (b"GET / HTTP/1.1\r\nHost:", 408),
         (b"POST /hooks/p HTTP/1.1\r\nExpect: 100-continue\r\nContent-Length: 5\r\n\r\n", 100),
     ):
         assert status_of(service, request) == status
-    with connect(service) as idle:
-        assert idle.recv(1) == b""
     assert [service.call("GET", "pipelines", token="wrong").status for _ in range(5)] == [401] * 3 + [429] * 2
     assert service.call("GET", "pipelines").status == 200
+
+
+def test_a_client_that_falls_silent_is_let_go(service):
+    service.configure(limits={"idle": "0:02"})
+    with connect(service.start()) as idle:
+        assert status_of(service, b"GET / HTTP/1.1\r\nHost:") == 408
+        assert idle.recv(1) == b""
 
 
 def test_a_thousand_connections_from_one_address_are_served_and_more_than_the_limit_are_told(service):

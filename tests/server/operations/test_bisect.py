@@ -167,7 +167,7 @@ def test_it_tests_several_at_once_and_survives_a_restart(project, stop):
 
 
 def test_cancelling_one_of_its_runs_stops_it(project):
-    commits = history(project, {}, {"gate": '$(touch "$MARKS/started"; sleep 100)'})
+    commits = history(project, {}, {"gate": '$(touch "$MARKS/started"; sleep 1000)'})
     bisection = project.start(*words_for(commits))
     project.await_marks(1)
     project.call("cancel", 1)

@@ -151,10 +151,10 @@ def test_no_linked_folder_is_listed_for_a_commit(project, service, provider):
 
 def test_a_job_that_stops_its_agent_is_still_cancelled(project, service, provider):
     project.recipe("a", "true")
-    serve(service, provider)
-    project.recipe("a", "kill -STOP $PPID; sleep 600", launcher="node")
+    serve(service, provider, mounts=[f"{project.marks}:rw"])
+    project.recipe("a", 'kill -STOP $PPID; touch "$MARKS/stopped"; sleep 600', launcher="node")
     provider.push("maintainer")
-    wait_for(project.processes)
+    project.await_marks(1)
     assert service.call("POST", "pipelines/1/cancel").status < 300
     assert service.ended(1)["status"] == "cancelled"
     assert project.processes() == []

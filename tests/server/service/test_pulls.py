@@ -137,7 +137,7 @@ def test_deliveries_are_verified_and_count_once_and_closing_cancels(project, ser
 
 
 def test_it_waits_out_a_rate_limit_and_an_outage_across_a_restart(project, service, provider):
-    reset = int(time.time()) + 3
+    reset = int(time.time()) + 3600
     prefix = "X-RateLimit" if provider.name == "github" else "RateLimit"
     provider.refusals = [
         (403 if provider.name == "github" else 429, {f"{prefix}-Remaining": 0, f"{prefix}-Reset": reset})
@@ -147,10 +147,12 @@ def test_it_waits_out_a_rate_limit_and_an_outage_across_a_restart(project, servi
     wait_for(lambda: service.sql("SELECT 1 FROM outbox WHERE failures > 0"))
     service.stop()
     service.start()
-    wait_for(lambda: not provider.refusals)
-    assert time.time() >= reset
+    service.run(jobs=["touched"])  # By its end the outbox has had many turns.
+    ((due_at,),) = service.sql("SELECT due_at FROM outbox WHERE failures > 0")
+    assert (due_at // 10**6, len(provider.refusals)) == (reset, 1)
+    service.sql("UPDATE outbox SET due_at = 0 WHERE failures > 0")
     service.settle()
-    assert provider.states()[-1] == "success"
+    assert (provider.states()[-1], provider.refusals) == ("success", [])
 
 
 def test_a_new_base_is_judged_anew_and_a_comment_that_is_refused_holds_up_no_status(project, service, provider):

@@ -65,7 +65,7 @@ def run(job, folder, rank, everyone):
     await_retirement()
     everyone.wait()
     if job is not healthy:  # Only now, so that a slow machine cannot time out on the way here.
-        for group in (pair, dist.group.WORLD):
+        for group in [dist.group.WORLD] if rank < 2 else [pair, dist.group.WORLD]:  # Ranks 0 and 1 always meet.
             group.set_timeout(datetime.timedelta(seconds=2))
     with contextlib.suppress(RuntimeError):
         job(rank, pair)
