@@ -5,7 +5,7 @@
 #include "cli/console.h"
 #include "cli/lookup.h"
 #include "common/platform/clock.h"
-#include "scheduler/driver/fleet.h"
+#include "scheduler/workspace/node_reports.h"
 #include "server/report/fleet.h"
 
 namespace meshci::cli {
@@ -16,7 +16,7 @@ Result<ExitCode> nodes(const Arguments& arguments) {
   const auto store = open_store(arguments, store::Access::read);
   if (!store) return fail(store.error());
 
-  const Fleet fleet = driver::read_fleet(store->state(), project->clusters);
+  const Fleet fleet = workspace::read_fleet(store->state(), project->clusters);
   for (const Cluster& cluster : project->clusters) {
     if (std::ranges::count(fleet.unheard_clusters, cluster.name) == 0) continue;
     const std::string work_dir = store->state().work_dir(cluster);

@@ -7,9 +7,9 @@
 #include "common/platform/stop_file.h"
 #include "scheduler/driver/conclude.h"
 #include "scheduler/driver/ending.h"
-#include "scheduler/driver/fleet.h"
 #include "scheduler/driver/hangs.h"
 #include "scheduler/driver/ingest.h"
+#include "scheduler/driver/kernel_messages.h"
 #include "scheduler/policy/outcome.h"
 #include "scheduler/workspace/workspace.h"
 

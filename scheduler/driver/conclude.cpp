@@ -10,7 +10,6 @@
 #include "analysis/triage/diagnose.h"
 #include "analysis/triage/files.h"
 #include "analysis/triage/summary/findings.h"
-#include "common/logs/log_file.h"
 #include "common/logs/mask.h"
 #include "common/logs/text.h"
 #include "common/platform/stop_file.h"
@@ -21,6 +20,7 @@
 #include "scheduler/policy/moves.h"
 #include "scheduler/policy/outcome.h"
 #include "scheduler/workspace/workspace.h"
+#include "store/history/attempt_log.h"
 #include "store/history/comparison.h"
 #include "store/history/quarantine.h"
 
@@ -186,7 +186,7 @@ store::Conclusion conclusion_of(const store::Store& store, const Pipeline& pipel
   std::string damage;
   const auto log = [&](const logs::LineVisitor& visit) {
     try {
-      read_log(store, attempt, visit);
+      history::read_log(store, attempt, visit);
     } catch (const EnvironmentError& error) {
       damage = error.what();  // A damaged log must not stop every pipeline.
     }
@@ -218,15 +218,10 @@ Diagnosis rediagnose(const store::Store& store, const Cluster& cluster, const Jo
   if (attempt.diagnosis && attempt.diagnosis->category == Category::regression && !attempt.diagnosis->rule) {
     return triage::diagnose_findings(own_findings(attempt), place_of(job), rules);
   }
-  const auto log = [&](const logs::LineVisitor& visit) { read_log(store, attempt, visit); };
+  const auto log = [&](const logs::LineVisitor& visit) { history::read_log(store, attempt, visit); };
   triage::Circumstances known = circumstances_of(store, cluster, job, attempt);
   const auto hidden = triage::hidden_failures(known, {store.jobs.work_of(job.id).command}, log, rules);
   return diagnosis_of(store, cluster, job, attempt, std::move(known), hidden, log, rules);
-}
-
-void read_log(const store::Store& store, const Attempt& attempt, const logs::LineVisitor& visit) {
-  for (const LogFrame& frame : store.attempts.frames_of(attempt.id))
-    logs::read_frame(store.state().log(attempt.key), frame, visit);
 }
 
 store::Conclusion failure_to_start(const std::string& why, Time now) {

@@ -5,7 +5,6 @@
 #include "analysis/triage/rules/rules.h"
 #include "common/core/launch.h"
 #include "common/core/pipeline.h"
-#include "common/logs/lines.h"
 #include "store/sql/store.h"
 
 namespace meshci::driver {
@@ -17,8 +16,6 @@ store::Conclusion conclusion_of(const store::Store& store, const Pipeline& pipel
 // Diagnoses a failed attempt from what is stored of it. Throws EnvironmentError if its log is gone or damaged.
 Diagnosis rediagnose(const store::Store& store, const Cluster& cluster, const Job& job, const Attempt& attempt,
                      const triage::RuleBook& rules);
-
-void read_log(const store::Store& store, const Attempt& attempt, const logs::LineVisitor& visit);
 
 // For an attempt that could not even be submitted.
 store::Conclusion failure_to_start(const std::string& why, Time now);

@@ -10,6 +10,7 @@
 #include "scheduler/driver/conclude.h"
 #include "scheduler/executors/executor.h"
 #include "scheduler/policy/moves.h"
+#include "store/history/attempt_log.h"
 
 namespace meshci::driver {
 namespace {
@@ -25,7 +26,7 @@ std::vector<Evidence> last_lines(const store::Store& store, const executors::Exe
                                  const Attempt& attempt) {
   constexpr std::size_t kLines = 4;
   std::deque<Evidence> lines;
-  read_log(store, attempt, [&](const logs::Line& line) {
+  history::read_log(store, attempt, [&](const logs::Line& line) {
     std::string text = logs::plain_text(line.text);
     if (text.empty() || executor.meaning_of(text) == executors::LineMeaning::routine) return;
     lines.push_back({line.number, std::move(text)});

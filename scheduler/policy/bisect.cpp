@@ -25,20 +25,20 @@ std::vector<Set> ancestry_of(const Parents& parents) {
 }
 
 // What is in the history of a candidate, among these, that lacks the change.
-Set cleared_by(const Set& among, const std::vector<Set>& ancestors, const std::vector<CommitVerdict>& standings) {
+Set cleared_by(const Set& among, const std::vector<Set>& ancestors, const std::vector<CommitVerdict>& verdicts) {
   Set cleared;
-  for (std::size_t index = 0; index < standings.size(); ++index) {
-    if (among[index] && standings[index] == standings.front()) cleared |= ancestors[index];
+  for (std::size_t index = 0; index < verdicts.size(); ++index) {
+    if (among[index] && verdicts[index] == verdicts.front()) cleared |= ancestors[index];
   }
   return cleared;
 }
 
 // Which of these can have brought the change: those in the history of the earliest that has it, and not cleared.
-Set suspects_among(const Set& among, const std::vector<Set>& ancestors, const std::vector<CommitVerdict>& standings) {
-  const Set open = among & ~cleared_by(among, ancestors, standings);
+Set suspects_among(const Set& among, const std::vector<Set>& ancestors, const std::vector<CommitVerdict>& verdicts) {
+  const Set open = among & ~cleared_by(among, ancestors, verdicts);
   Set fewest = open;
-  for (std::size_t index = 0; index < standings.size(); ++index) {
-    if (!open[index] || standings[index] != standings.back()) continue;
+  for (std::size_t index = 0; index < verdicts.size(); ++index) {
+    if (!open[index] || verdicts[index] != verdicts.back()) continue;
     if (const Set own = ancestors[index] & open; own.count() < fewest.count()) fewest = own;
   }
   return fewest;
@@ -52,23 +52,23 @@ struct Suspects {
 // A branch that forked before the older end need not be like that end: it may lack the bug that is being fixed, or have
 // an older one. So it is searched only once its merge is the culprit, and the commit at which it forked has been tried.
 Suspects suspects_of(const Parents& parents, const std::vector<Set>& ancestors,
-                     const std::vector<CommitVerdict>& standings) {
+                     const std::vector<CommitVerdict>& verdicts) {
   Set heirs;
   for (std::size_t index = 0; index < parents.size(); ++index) heirs[index] = ancestors[index][0];
-  Suspects suspects{suspects_among(heirs, ancestors, standings)};
+  Suspects suspects{suspects_among(heirs, ancestors, verdicts)};
   if (suspects.set.count() != 1) return suspects;
   std::size_t merge = 0;
   while (!suspects.set[merge]) ++merge;
-  Set side = ancestors[merge] & ~heirs & ~cleared_by(heirs, ancestors, standings);
+  Set side = ancestors[merge] & ~heirs & ~cleared_by(heirs, ancestors, verdicts);
   for (std::size_t index = 0; index < merge; ++index) side[index] = side[index] && !parents[index].empty();
   for (std::size_t index = 0; index < merge; ++index) {
     for (const std::size_t fork : parents[index]) {
-      if (!side[index] || side[fork] || standings[fork] == standings.front()) continue;
-      if (standings[fork] != CommitVerdict::untested) return {suspects.set};
+      if (!side[index] || side[fork] || verdicts[fork] == verdicts.front()) continue;
+      if (verdicts[fork] != CommitVerdict::untested) return {suspects.set};
       suspects.untested_forks.insert(fork);
     }
   }
-  if (suspects.untested_forks.empty()) suspects.set = suspects_among(side | suspects.set, ancestors, standings);
+  if (suspects.untested_forks.empty()) suspects.set = suspects_among(side | suspects.set, ancestors, verdicts);
   return suspects;
 }
 
@@ -117,14 +117,14 @@ std::set<std::size_t> doubts_of(const Parents& parents, const Judgement& judgeme
 
 // The candidates whose runs cleared the suspects' parents: each parent itself, or else the first that descends from it.
 std::set<std::size_t> witnesses_of(const Parents& parents, const std::vector<Set>& ancestors,
-                                   const std::vector<CommitVerdict>& standings,
+                                   const std::vector<CommitVerdict>& verdicts,
                                    const std::vector<std::size_t>& suspects) {
   std::set<std::size_t> witnesses;
   for (const std::size_t suspect : suspects) {
     for (const std::size_t parent : parents[suspect]) {
       std::size_t heir = parent;
-      while (heir < standings.size() && (!ancestors[heir][parent] || standings[heir] != standings.front())) ++heir;
-      if (heir < standings.size() && !ancestors[heir][suspect]) witnesses.insert(heir);
+      while (heir < verdicts.size() && (!ancestors[heir][parent] || verdicts[heir] != verdicts.front())) ++heir;
+      if (heir < verdicts.size() && !ancestors[heir][suspect]) witnesses.insert(heir);
     }
   }
   return witnesses;
@@ -148,18 +148,18 @@ Search conclude(std::vector<std::size_t> suspects, const Confirmation& confirmat
   return next;
 }
 
-Search try_ends(const std::vector<CommitVerdict>& standings, bool finds_fix, const std::set<std::size_t>& running,
+Search try_ends(const std::vector<CommitVerdict>& verdicts, bool finds_fix, const std::set<std::size_t>& running,
                 std::size_t slots) {
-  const std::size_t last = standings.size() - 1;
+  const std::size_t last = verdicts.size() - 1;
   Search next{.suspects = std::vector<std::size_t>(last)};
   std::iota(next.suspects.begin(), next.suspects.end(), 1);
   // The bad end first, since it shows what to look for.
   for (const auto& [end, wanted] :
        {std::pair(finds_fix ? 0 : last, CommitVerdict::bad), std::pair(finds_fix ? last : 0, CommitVerdict::good)}) {
-    const bool awaits_the_other = wanted == CommitVerdict::good && standings[last - end] == CommitVerdict::untested;
-    if (standings[end] == CommitVerdict::untested) {
+    const bool awaits_the_other = wanted == CommitVerdict::good && verdicts[last - end] == CommitVerdict::untested;
+    if (verdicts[end] == CommitVerdict::untested) {
       if (!running.contains(end) && running.size() + next.to_start.size() < slots) next.to_start.push_back(end);
-    } else if (standings[end] != wanted && !awaits_the_other) {
+    } else if (verdicts[end] != wanted && !awaits_the_other) {
       return {.status = BisectionStatus::inconclusive, .to_stop = {running.begin(), running.end()}};
     }
   }
@@ -170,42 +170,41 @@ Search try_ends(const std::vector<CommitVerdict>& standings, bool finds_fix, con
 
 Search search(const Parents& parents, const Judgement& judgement, bool finds_fix, const std::set<std::size_t>& running,
               int parallel) {
-  const std::vector<CommitVerdict>& standings = judgement.standings;
+  const std::vector<CommitVerdict>& verdicts = judgement.verdicts;
   const auto slots = static_cast<std::size_t>(parallel);
   const auto ends = finds_fix ? std::pair(CommitVerdict::bad, CommitVerdict::good)
                               : std::pair(CommitVerdict::good, CommitVerdict::bad);
-  if (std::pair(standings.front(), standings.back()) != ends) return try_ends(standings, finds_fix, running, slots);
+  if (std::pair(verdicts.front(), verdicts.back()) != ends) return try_ends(verdicts, finds_fix, running, slots);
 
   const std::vector<Set> ancestors = ancestry_of(parents);
-  const auto [suspects, forks] = suspects_of(parents, ancestors, standings);
+  const auto [suspects, forks] = suspects_of(parents, ancestors, verdicts);
   Search next;
   Row row(suspects.count(), slots);
   std::size_t busy = 0;
-  for (std::size_t index = 0; index < standings.size(); ++index) {
+  for (std::size_t index = 0; index < verdicts.size(); ++index) {
     if (!suspects[index]) continue;
     next.suspects.push_back(index);
     const std::size_t place = (ancestors[index] & suspects).count();
-    const bool is_running = running.contains(index) && standings[index] == CommitVerdict::untested;
+    const bool is_running = running.contains(index) && verdicts[index] == CommitVerdict::untested;
     busy += is_running ? 1 : 0;
-    if (is_running || standings[index] == CommitVerdict::skipped) row.add_mark(place, !is_running);
-    if (!is_running && standings[index] == CommitVerdict::untested) row.add_choice(place, index);
+    if (is_running || verdicts[index] == CommitVerdict::skipped) row.add_mark(place, !is_running);
+    if (!is_running && verdicts[index] == CommitVerdict::untested) row.add_choice(place, index);
   }
   const bool is_narrowed = busy == 0 && !row.has_choice();
   // Skip after skip may mean that nothing works here any more, and the older end shows whether that is so.
-  const bool is_adrift =
-      !judgement.is_anchored && std::ranges::count(standings, CommitVerdict::skipped) >= kSkipsAdrift;
+  const bool is_adrift = !judgement.is_anchored && std::ranges::count(verdicts, CommitVerdict::skipped) >= kSkipsAdrift;
   const auto doubts = forks.empty() ? doubts_of(parents, judgement, next.suspects) : forks;
   if ((is_narrowed || is_adrift) && !doubts.empty()) {
     if (!running.contains(*doubts.begin())) next.to_start.push_back(*doubts.begin());
     return next;
   }
   if (is_narrowed) {
-    const std::set<std::size_t> before = witnesses_of(parents, ancestors, standings, next.suspects);
+    const std::set<std::size_t> before = witnesses_of(parents, ancestors, verdicts, next.suspects);
     return conclude(next.suspects, confirm(judgement, next.suspects.back(), before, finds_fix), running, slots);
   }
   while (row.has_choice() && busy + next.to_start.size() < slots) next.to_start.push_back(row.take());
   std::ranges::copy_if(running, std::back_inserter(next.to_stop), [&](std::size_t index) {
-    return !suspects[index] || standings[index] != CommitVerdict::untested;
+    return !suspects[index] || verdicts[index] != CommitVerdict::untested;
   });
   return next;
 }

@@ -121,7 +121,7 @@ Proof proof_of(const Observations& all, const Judgement& judgement, std::size_t 
   return {all.repeats.value_or(judgement.is_mixed || index == all.good_end() ? kMostTries : 1)};
 }
 
-CommitVerdict standing_by(const Proof& proof, const Observations& all, const Seen& seen, const Tally& tally) {
+CommitVerdict verdict_by(const Proof& proof, const Observations& all, const Seen& seen, const Tally& tally) {
   if (tally.good >= proof.passes && (tally.bad == 0 || proof.failures > 1)) return CommitVerdict::good;
   if (tally.bad < proof.failures) return undecided(all, seen, tally.runs());
   const bool will_not_repeat = tally.bad == 1 && std::ssize(seen) - tally.good > kMostTries;
@@ -140,13 +140,13 @@ Judgement by_signature(Observations& all) {
       all.flaky_signatures.contains(judgement.signature) || std::ranges::any_of(judgement.tallies, &Tally::is_mixed);
   const int passes = passes_to_clear(judgement.tallies);
   for (std::size_t index = 0; index < all.seen.size(); ++index) {
-    judgement.standings.push_back(
-        standing_by(proof_of(all, judgement, index, passes), all, all.seen[index], judgement.tallies[index]));
+    judgement.verdicts.push_back(
+        verdict_by(proof_of(all, judgement, index, passes), all, all.seen[index], judgement.tallies[index]));
   }
   // One failure beside passes shows no rate, and so nothing can be cleared by it.
   if (judgement.tallies[all.bad_end()].good > 0 && failures == 1) {
     const bool is_given_up = std::ssize(all.seen[all.bad_end()]) >= std::max(kMostRepeats, all.repeats.value_or(0));
-    judgement.standings[all.bad_end()] = is_given_up ? CommitVerdict::skipped : CommitVerdict::untested;
+    judgement.verdicts[all.bad_end()] = is_given_up ? CommitVerdict::skipped : CommitVerdict::untested;
   }
   return judgement;
 }
@@ -168,12 +168,12 @@ Judgement by_metric(const Observations& all) {
     judgement.values.push_back(
         is_measured ? std::optional(std::midpoint(values[(values.size() - 1) / 2], values[values.size() / 2]))
                     : std::nullopt);
-    judgement.standings.push_back(is_measured ? CommitVerdict::good
-                                              : undecided(all, seen, static_cast<int>(values.size())));
+    judgement.verdicts.push_back(is_measured ? CommitVerdict::good
+                                             : undecided(all, seen, static_cast<int>(values.size())));
   }
   const auto good = judgement.values[all.good_end()];
   const auto bad = judgement.values[all.bad_end()];
-  if (bad && !good) judgement.standings[all.bad_end()] = CommitVerdict::bad;
+  if (bad && !good) judgement.verdicts[all.bad_end()] = CommitVerdict::bad;
   if (!good || !bad) return judgement;
   const double line = all.threshold.value_or(std::midpoint(*good, *bad));
   const double doubt = std::min(std::abs(*good - line), std::abs(*bad - line)) / 3;
@@ -184,29 +184,29 @@ Judgement by_metric(const Observations& all) {
     const auto value = judgement.values[index];
     if (!value) continue;
     const bool is_doubtful = std::abs(*value - line) < doubt && std::ssize(all.seen[index]) < kMostTries;
-    judgement.standings[index] = is_doubtful      ? CommitVerdict::untested
-                                 : is_bad(*value) ? CommitVerdict::bad
-                                                  : CommitVerdict::good;
+    judgement.verdicts[index] = is_doubtful      ? CommitVerdict::untested
+                                : is_bad(*value) ? CommitVerdict::bad
+                                                 : CommitVerdict::good;
   }
   // Where noise crosses the line, it may also be all that sets the ends apart.
   judgement.is_mixed = std::ranges::any_of(judgement.tallies, &Tally::is_mixed);
   for (const std::size_t end : {all.good_end(), all.bad_end()}) {
     if (judgement.is_mixed && std::ssize(all.seen[end]) < kRunsOfAnEnd)
-      judgement.standings[end] = CommitVerdict::untested;
+      judgement.verdicts[end] = CommitVerdict::untested;
   }
   return judgement;
 }
 
 // What only the nights have seen may have been an outage that is over.
 void doubt_the_nights(const Observations& all, Judgement& judgement) {
-  const CommitVerdict newer = judgement.standings.back();
+  const CommitVerdict newer = judgement.verdicts.back();
   const auto shows_it = [&](const Observation& one) {
     return !one.is_nightly && !one.is_void &&
            (all.by_metric ? one.value.has_value() : one.signature == (all.finds_fix ? "" : judgement.signature));
   };
   std::vector<std::size_t> alike;
   for (std::size_t index = 0; index < all.seen.size(); ++index) {
-    if (judgement.standings[index] != newer || newer == CommitVerdict::untested || newer == CommitVerdict::skipped)
+    if (judgement.verdicts[index] != newer || newer == CommitVerdict::untested || newer == CommitVerdict::skipped)
       continue;
     if (std::ranges::any_of(all.seen[index], shows_it)) return;
     alike.push_back(index);
@@ -215,7 +215,7 @@ void doubt_the_nights(const Observations& all, Judgement& judgement) {
     if (std::ranges::count(all.seen[index], false, &Observation::is_nightly) < kMostRepeats / 2) {
       judgement.unsure.insert(index);
     } else {
-      judgement.standings[index] = CommitVerdict::skipped;
+      judgement.verdicts[index] = CommitVerdict::skipped;
     }
   }
 }
@@ -250,13 +250,13 @@ Judgement judge(Observations observations) {
   for (std::size_t index = 0; index < observations.seen.size(); ++index) {
     const Seen& seen = observations.seen[index];
     const bool is_given_up = std::ranges::count(seen, true, &Observation::is_void) >= kMostTries;
-    if (judgement.standings[index] == judgement.standings.front() &&
+    if (judgement.verdicts[index] == judgement.verdicts.front() &&
         (std::ranges::any_of(seen, is_recent) || is_given_up))
       judgement.is_anchored = true;
     if (std::ranges::none_of(seen, is_recent)) judgement.tallies[index] = {};
   }
   for (const std::size_t index : observations.unplannable) {
-    judgement.standings.at(index) = CommitVerdict::skipped;
+    judgement.verdicts.at(index) = CommitVerdict::skipped;
     judgement.unsure.erase(index);
   }
   return judgement;

@@ -39,7 +39,7 @@ struct Observations {
 };
 
 struct Judgement {
-  std::vector<CommitVerdict> standings;  // `untested` is one that needs a run, or another.
+  std::vector<CommitVerdict> verdicts;  // `untested` is one that needs a run, or another.
   std::vector<std::optional<double>> values;
   std::string signature;
   std::vector<Tally> tallies;    // Without the early runs, which are enough to steer by and too little to blame anyone.

@@ -4,7 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "common/platform/clock.h"
-#include "scheduler/driver/fleet.h"
+#include "scheduler/workspace/node_reports.h"
 #include "server/api/metrics.h"
 #include "server/api/route.h"
 #include "server/report/documents.h"
@@ -57,7 +57,7 @@ Result<Response> nodes(Call& call) {
     std::erase_if(clusters, [&](const Cluster& cluster) { return cluster.name != *name; });
     if (clusters.empty()) return problem(404, fmt::format("there is no cluster '{}'", *name));
   }
-  const Fleet fleet = driver::read_fleet(call.hub.state(), clusters);
+  const Fleet fleet = workspace::read_fleet(call.hub.state(), clusters);
   const Time now = platform::now();
   return call.answer([&] { return report::fleet_json(fleet.nodes, now); },
                      [&] { return report::fleet_text(fleet.nodes, now, call.style()); }, fleet.is_well(now));

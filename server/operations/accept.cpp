@@ -10,7 +10,7 @@
 #include "common/logs/golden_text.h"
 #include "common/platform/git.h"
 #include "common/platform/process.h"
-#include "scheduler/driver/conclude.h"
+#include "store/history/attempt_log.h"
 
 namespace meshci::operations {
 namespace {
@@ -50,7 +50,7 @@ Result<void> check_job(const Job& job) {
 std::string step_lines_of(const store::Store& store, const Job& job, const logs::StepReader& reader) {
   std::string lines;
   try {
-    driver::read_log(store, *job.last_attempt(), [&](const logs::Line& line) {
+    history::read_log(store, *job.last_attempt(), [&](const logs::Line& line) {
       reader.for_each_step(line, job.plan.gpus_per_node, [&](const auto& /*step*/, const std::string& text, int rank) {
         lines += rank == 0 ? text + "\n" : fmt::format("[rank {}] {}\n", rank, text);
       });

@@ -263,7 +263,7 @@ void Bisector::record(const Evidence& evidence, const policy::Judgement& judgeme
   for (std::size_t index = 0; index < candidates_.names.size(); ++index) {
     const auto note = evidence.notes.find(index);
     if (evidence.pipelines[index].empty() && note == evidence.notes.end()) continue;
-    bisection_.tested.push_back({candidates_.names[index], judgement.standings[index], evidence.pipelines[index],
+    bisection_.tested.push_back({candidates_.names[index], judgement.verdicts[index], evidence.pipelines[index],
                                  judgement.values[index], note == evidence.notes.end() ? "" : note->second,
                                  judgement.tallies[index]});
   }

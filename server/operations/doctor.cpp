@@ -8,9 +8,9 @@
 
 #include "common/platform/process.h"
 #include "common/platform/random.h"
-#include "scheduler/driver/conclude.h"
 #include "scheduler/executors/executor.h"
 #include "scheduler/workspace/variables.h"
+#include "store/history/attempt_log.h"
 
 namespace meshci::operations {
 namespace {
@@ -141,7 +141,7 @@ class Trial {
             job.plan.nodes > 1 ? "" : "the cluster's `nodes` or `max_nodes` is 1, so no network was tried"};
   }
 
-  void for_each_line(const logs::LineVisitor& visit) const { driver::read_log(store_, attempt(), visit); }
+  void for_each_line(const logs::LineVisitor& visit) const { history::read_log(store_, attempt(), visit); }
 
   const store::Store& store_;
   const Pipeline& pipeline_;

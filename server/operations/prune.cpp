@@ -1,30 +1,17 @@
-#include "scheduler/workspace/retention.h"
+#include "server/operations/prune.h"
 
 #include <sys/stat.h>
 
 #include <set>
 
 #include "common/platform/folder.h"
-#include "scheduler/workspace/workspace.h"
-#include "store/sql/copies.h"
+#include "scheduler/workspace/retention.h"
 
-namespace meshci::workspace {
+namespace meshci::operations {
 namespace {
 
-constexpr std::chrono::days kSnapshotAge{7};
 // No export or snapshot takes this long to make.
 constexpr std::chrono::days kLeftoverAge{1};
-
-// A copy of a state directory has its own default work_dir, and shares any other with the original.
-std::set<platform::Path> own_workspaces(const store::Store& store, std::int64_t id) {
-  const Pipeline pipeline = store.pipelines.with_job(id, std::nullopt).value();
-  const bool is_copied = store::original_of(store.database(), id).has_value();
-  std::set<platform::Path> paths;
-  for (const Cluster& cluster : pipeline.clusters) {
-    if (!is_copied || cluster.work_dir.empty()) paths.insert(store.state().workspace(pipeline, cluster));
-  }
-  return paths;
-}
 
 std::set<platform::Path> log_files(const store::Store& store, std::int64_t id) {
   const Pipeline pipeline = store.pipelines.find(id).value();
@@ -68,25 +55,25 @@ class Pruner {
  public:
   explicit Pruner(bool dry_run) : dry_run_(dry_run) {}
 
-  struct Outcome {
+  struct Removal {
     bool found_some = false;
     bool is_gone = true;
   };
 
-  Outcome remove(const std::set<platform::Path>& paths) {
-    Outcome outcome{.is_gone = !dry_run_};
+  Removal remove(const std::set<platform::Path>& paths) {
+    Removal removal{.is_gone = !dry_run_};
     for (const platform::Path& path : paths) {
       if (is_absent(path)) continue;
-      outcome.found_some = true;
+      removal.found_some = true;
       pruned.bytes += bytes_under(path);
       if (dry_run_) continue;
       platform::remove_tree(path);
       if (is_absent(path)) continue;
-      outcome.is_gone = false;
+      removal.is_gone = false;
       pruned.bytes -= bytes_under(path);
       pruned.left.push_back(path);
     }
-    return outcome;
+    return removal;
   }
 
   Pruned pruned;
@@ -102,12 +89,6 @@ class Pruner {
 
 }  // namespace
 
-std::vector<std::int64_t> remove_old_snapshots(const store::Store& store, Time now) {
-  std::vector<std::int64_t> ids = store.retention.with_old_snapshots(now - kSnapshotAge);
-  for (const std::int64_t id : ids) std::ranges::for_each(own_workspaces(store, id), remove_snapshot_in);
-  return ids;
-}
-
 // Files go before their rows, since on a full disk it takes room to write a row.
 Pruned prune(const store::Store& store, const PruneRequest& request, Time now) {
   const store::Retention& retention = store.retention;
@@ -115,7 +96,7 @@ Pruned prune(const store::Store& store, const PruneRequest& request, Time now) {
   Pruner pruner(request.dry_run);
   for (const std::int64_t id : retention.with_old_files(limit(request.files), request.only_served_files)) {
     if (request.should_stop()) return pruner.pruned;
-    const auto [found_some, is_gone] = pruner.remove(own_workspaces(store, id));
+    const auto [found_some, is_gone] = pruner.remove(workspace::own_workspaces(store, id));
     if (found_some) pruner.pruned.files.push_back(id);
     if (is_gone) retention.mark_files_removed(id);
   }
@@ -126,8 +107,8 @@ Pruned prune(const store::Store& store, const PruneRequest& request, Time now) {
     if (is_gone) retention.forget_logs(id);
   }
   pruner.remove(leftovers(store, now));
-  if (!request.dry_run) retention.mark_snapshots_removed(remove_old_snapshots(store, now));
+  if (!request.dry_run) retention.mark_snapshots_removed(workspace::remove_old_snapshots(store, now));
   return pruner.pruned;
 }
 
-}  // namespace meshci::workspace
+}  // namespace meshci::operations

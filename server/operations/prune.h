@@ -9,16 +9,13 @@
 #include "common/core/pruned.h"
 #include "store/sql/store.h"
 
-namespace meshci::workspace {
-
-// The driver does this as each pipeline ends. It only reads the store, and returns the pipelines to be marked.
-std::vector<std::int64_t> remove_old_snapshots(const store::Store& store, Time now);
+namespace meshci::operations {
 
 struct PruneRequest {
-  // How long after a pipeline's end each is kept. Unset is for ever.
+  // How long after a pipeline's end each is kept. Unset means for ever.
   std::optional<std::chrono::days> files;
   std::optional<std::chrono::days> logs;
-  bool only_served_files = false;  // Those of the pipelines that people ran are theirs to prune.
+  bool only_served_files = false;  // The service leaves alone the files of pipelines that people ran themselves.
   bool dry_run = false;
   std::function<bool()> should_stop = [] { return false; };
 };
@@ -26,4 +23,4 @@ struct PruneRequest {
 // For `meshci prune` and the service alike. It also removes old snapshots, and what killed processes left.
 Pruned prune(const store::Store& store, const PruneRequest& request, Time now);
 
-}  // namespace meshci::workspace
+}  // namespace meshci::operations

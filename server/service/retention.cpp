@@ -2,7 +2,7 @@
 
 #include <sys/statvfs.h>
 
-#include "scheduler/workspace/retention.h"
+#include "server/operations/prune.h"
 #include "server/service/log.h"
 
 namespace meshci::service {
@@ -14,11 +14,11 @@ constexpr std::chrono::days kMemory{30};  // Of events, and of the deliveries th
 
 void sweep(const Hub& hub, const store::Store& store, Time now) {
   const auto config = hub.config();
-  workspace::PruneRequest request{.files = std::chrono::days(config->files_days),
-                                  .only_served_files = true,
-                                  .should_stop = [&] { return hub.is_stopping.load(); }};
+  operations::PruneRequest request{.files = std::chrono::days(config->files_days),
+                                   .only_served_files = true,
+                                   .should_stop = [&] { return hub.is_stopping.load(); }};
   if (config->logs_days) request.logs = std::chrono::days(*config->logs_days);
-  const Pruned pruned = workspace::prune(store, request, now);
+  const Pruned pruned = operations::prune(store, request, now);
   for (const std::int64_t id : pruned.files) log(Level::info, "files_removed", {{"pipeline", id}});
   for (const std::int64_t id : pruned.logs) log(Level::info, "logs_removed", {{"pipeline", id}});
   for (const std::string& path : pruned.left) log(Level::warning, "not_removed", {{"path", path}});
