@@ -5,7 +5,7 @@
 
 #include "agent/environment/package_metadata.h"
 #include "agent/file_head.h"
-#include "agent/words.h"
+#include "common/core/text.h"
 #include "common/platform/folder.h"
 
 namespace meshci::agent {

@@ -4,7 +4,7 @@
 #include <array>
 
 #include "agent/tool.h"
-#include "agent/words.h"
+#include "common/core/text.h"
 
 namespace meshci::agent {
 namespace {

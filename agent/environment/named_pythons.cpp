@@ -5,7 +5,7 @@
 
 #include "agent/environment/shell_state.h"
 #include "agent/file_head.h"
-#include "agent/words.h"
+#include "common/core/text.h"
 
 namespace meshci::agent {
 namespace {

@@ -1,11 +1,12 @@
 #include "agent/environment/package_metadata.h"
 
 #include <algorithm>
+#include <boost/url/pct_string_view.hpp>
 #include <cctype>
 
 #include <nlohmann/json.hpp>
 
-#include "agent/words.h"
+#include "common/core/text.h"
 
 namespace meshci::agent {
 namespace {
@@ -24,14 +25,9 @@ const Json& member(const Json& object, const char* name) {
 
 std::string text_of(const Json& value) { return value.is_string() ? value.get<std::string>() : ""; }
 
-std::string percent_decoded(std::string_view url) {
-  std::string text;
-  for (std::size_t at = 0; at < url.size(); ++at) {
-    const auto code = url[at] == '%' ? integer_in<unsigned char>(url.substr(at + 1, 2), 16) : std::nullopt;
-    text += code ? static_cast<char>(*code) : url[at];
-    if (code) at += 2;
-  }
-  return text;
+std::string percent_decoded(const std::string& url) {
+  const auto encoded = boost::urls::make_pct_string_view(url);
+  return encoded ? encoded->decode() : url;
 }
 
 }  // namespace

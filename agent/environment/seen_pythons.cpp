@@ -6,7 +6,7 @@
 #include "agent/environment/shell_state.h"
 #include "agent/observation/family.h"
 #include "agent/observation/python_stack.h"
-#include "agent/words.h"
+#include "common/core/text.h"
 #include "common/platform/folder.h"
 
 namespace meshci::agent {
@@ -28,8 +28,8 @@ std::vector<pid_t> nearest_descendants(pid_t root) {
     threads.resize(std::min(threads.size(), kMostThreads));
     for (const Path& thread : threads) {
       const std::string children = platform::read_input(thread / "children", 64 << 10).value_or("");
-      for (const std::string_view word : split(children, ' ')) {
-        if (const auto child = integer_in<pid_t>(word); child && pids.size() < kMostProcesses) pids.push_back(*child);
+      for (const std::string& word : words_in(children)) {
+        if (const auto child = parse_number<pid_t>(word); child && pids.size() < kMostProcesses) pids.push_back(*child);
       }
     }
   }

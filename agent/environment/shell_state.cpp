@@ -2,7 +2,7 @@
 
 #include <unistd.h>
 
-#include "agent/words.h"
+#include "common/core/text.h"
 
 namespace meshci::agent {
 namespace {
@@ -14,7 +14,7 @@ constexpr std::size_t kMostWords = 200;
 }  // namespace
 
 std::string ShellState::value(const std::string& name) const {
-  if (const auto index = integer_in<std::size_t>(name)) return *index < arguments.size() ? arguments[*index] : "";
+  if (const auto index = parse_number<std::size_t>(name)) return *index < arguments.size() ? arguments[*index] : "";
   if (name.find_first_of("@*#?$!") != std::string::npos) return {kUnknown};
   const auto found = variables.find(name);
   return found == variables.end() ? "" : found->second;

@@ -4,7 +4,7 @@
 #include <cctype>
 #include <utility>
 
-#include "agent/words.h"
+#include "common/core/text.h"
 
 namespace meshci::agent {
 namespace {
@@ -134,7 +134,7 @@ std::vector<Words> commands_in(std::string_view text) {
       if (mark == "||" || is_one_of(mark[0], "()")) commands.push_back({std::string(mark)});
       if (!commands.back().empty()) commands.emplace_back();
     } else if (std::string word = take_word(text); !word.empty()) {
-      const bool is_descriptor = integer_in<int>(word) && (text.starts_with('>') || text.starts_with('<'));
+      const bool is_descriptor = parse_number<int>(word) && (text.starts_with('>') || text.starts_with('<'));
       if (!is_descriptor) commands.back().push_back(std::move(word));
       ++words;
     }

@@ -8,8 +8,8 @@
 
 #include "agent/health/infiniband.h"
 #include "agent/health/kernel_log.h"
-#include "agent/words.h"
 #include "common/core/json.h"
+#include "common/core/text.h"
 #include "common/platform/clock.h"
 #include "common/platform/signals.h"
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "agent/words.h"
+#include "common/core/text.h"
 #include "common/platform/folder.h"
 
 namespace meshci::agent {

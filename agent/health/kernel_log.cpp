@@ -6,7 +6,7 @@
 #include <array>
 #include <cerrno>
 
-#include "agent/words.h"
+#include "common/core/text.h"
 
 namespace meshci::agent {
 namespace {
@@ -23,9 +23,9 @@ std::optional<KernelRecord> parse_kernel_record(std::string_view line) {
   const std::size_t end = line.find(';');
   const std::vector<std::string_view> fields = split(line.substr(0, end), ',');
   if (end == std::string_view::npos || line.starts_with(' ') || fields.size() < 3) return std::nullopt;
-  const auto priority = integer_in<int>(fields[0]);
-  const auto number = integer_in<std::int64_t>(fields[1]);
-  const auto microseconds = integer_in<std::int64_t>(fields[2]);
+  const auto priority = parse_number<int>(fields[0]);
+  const auto number = parse_number<std::int64_t>(fields[1]);
+  const auto microseconds = parse_number<std::int64_t>(fields[2]);
   if (!priority || priority >= kFirstUserPriority || !number || !microseconds) return std::nullopt;
   return KernelRecord{*number, std::chrono::microseconds(*microseconds),
                       std::string(line.substr(end + 1, kLongestText))};
@@ -40,7 +40,7 @@ std::optional<int> xid_in(std::string_view text) {
   const std::size_t before = text.find("): ");
   if (!text.starts_with("NVRM: Xid") || before == std::string_view::npos) return std::nullopt;
   text.remove_prefix(before + 3);
-  return integer_in<int>(text.substr(0, text.find(',')));
+  return parse_number<int>(trimmed(text.substr(0, text.find(','))));
 }
 
 KernelLog::KernelLog(const platform::Path& path, std::int64_t next_number)

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <condition_variable>
 
-#include "agent/words.h"
+#include "common/core/text.h"
 
 namespace meshci::agent {
 namespace {
@@ -16,7 +16,7 @@ constexpr std::size_t kFields = 11;
 constexpr double kMibPerGib = 1024;
 
 std::optional<double> number_in(std::string_view field, double unit = 1) {
-  const auto number = integer_in<std::int64_t>(field);
+  const auto number = parse_number<std::int64_t>(trimmed(field));
   return number ? std::optional(static_cast<double>(*number) / unit) : std::nullopt;
 }
 
@@ -31,7 +31,7 @@ std::vector<GpuState> parse_gpus(std::string_view output) {
   std::vector<GpuState> gpus;
   for (const std::string_view line : split(output, '\n')) {
     const std::vector<std::string_view> fields = split(line, ',');
-    const auto index = fields.size() < kFields ? std::nullopt : integer_in<int>(fields[0]);
+    const auto index = fields.size() < kFields ? std::nullopt : parse_number<int>(trimmed(fields[0]));
     if (!index) continue;
     gpus.push_back({.sample = {*index, number_in(fields[5], kMibPerGib), number_in(fields[6]), number_in(fields[7])},
                     .uuid = text_in(fields[1]),
@@ -39,8 +39,8 @@ std::vector<GpuState> parse_gpus(std::string_view output) {
                     .bus_id = text_in(fields[2]),
                     .driver_version = text_in(fields[3]),
                     .capacity_gib = number_in(fields[4], kMibPerGib),
-                    .corrected_errors = integer_in<std::int64_t>(fields[8]),
-                    .uncorrectable_errors = integer_in<std::int64_t>(fields[9])});
+                    .corrected_errors = parse_number<std::int64_t>(trimmed(fields[8])),
+                    .uncorrectable_errors = parse_number<std::int64_t>(trimmed(fields[9]))});
   }
   return gpus;
 }
@@ -71,7 +71,7 @@ std::map<int, double> ask_memory_utilization(Tool& tool, std::chrono::seconds li
   std::map<int, double> by_index;
   for (const std::string_view line : split(result.output, '\n')) {
     const std::vector<std::string_view> fields = split(line, ',');
-    const auto index = fields.size() == 2 ? integer_in<int>(fields[0]) : std::nullopt;
+    const auto index = fields.size() == 2 ? parse_number<int>(trimmed(fields[0])) : std::nullopt;
     if (const auto percent = index ? number_in(fields[1]) : std::nullopt) by_index[*index] = *percent;
   }
   return by_index;
@@ -85,7 +85,8 @@ std::vector<GpuSample> visible_samples(const std::vector<GpuState>& gpus, const 
   }
   for (const std::string_view entry : split(*visible, ',')) {
     const auto found = std::ranges::find_if(gpus, [&](const GpuState& gpu) {
-      return entry.starts_with("GPU-") ? gpu.uuid.starts_with(entry) : integer_in<int>(entry) == gpu.sample.index;
+      return entry.starts_with("GPU-") ? gpu.uuid.starts_with(entry)
+                                       : parse_number<int>(trimmed(entry)) == gpu.sample.index;
     });
     if (found != gpus.end()) samples.push_back(found->sample);
   }

@@ -5,7 +5,7 @@
 #include <filesystem>
 
 #include "agent/observation/family.h"
-#include "agent/words.h"
+#include "common/core/text.h"
 
 namespace meshci::agent {
 namespace {
@@ -78,8 +78,8 @@ Doing doing_of(pid_t pid) {
   if (words.size() < 2 || !words[1].starts_with("0x")) {
     return text.starts_with("running") ? Doing::running : Doing::unknown;
   }
-  return by_call(pid, integer_in<std::int64_t>(words[0]).value_or(-1),
-                 integer_in<std::uint64_t>(words[1].substr(2), 16).value_or(0));
+  return by_call(pid, parse_number<std::int64_t>(words[0]).value_or(-1),
+                 parse_number<std::uint64_t>(words[1].substr(2), 16).value_or(0));
 }
 
 }  // namespace meshci::agent

@@ -7,7 +7,7 @@
 #include "agent/observation/doing.h"
 #include "agent/observation/family.h"
 #include "agent/observation/python_stack.h"
-#include "agent/words.h"
+#include "common/core/text.h"
 
 namespace meshci::agent {
 namespace {
@@ -26,7 +26,7 @@ constexpr auto kStacksLimit = 30s;
 
 std::optional<int> variable_of(const std::string& environment, std::string_view name) {
   for (const std::string_view entry : split(environment, '\0')) {
-    if (entry.substr(0, entry.find('=')) == name) return integer_in<int>(entry.substr(entry.find('=') + 1));
+    if (entry.substr(0, entry.find('=')) == name) return parse_number<int>(entry.substr(entry.find('=') + 1));
   }
   return std::nullopt;
 }

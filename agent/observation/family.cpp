@@ -6,7 +6,7 @@
 #include <memory>
 
 #include "agent/tool.h"
-#include "agent/words.h"
+#include "common/core/text.h"
 #include "common/platform/files.h"
 
 namespace meshci::agent {
@@ -20,7 +20,7 @@ std::vector<pid_t> all_pids() {
   const auto close = [](DIR* open) { ::closedir(open); };
   const std::unique_ptr<DIR, decltype(close)> folder(::opendir("/proc"), close);
   while (const dirent* entry = folder ? ::readdir(folder.get()) : nullptr) {
-    if (const auto pid = integer_in<pid_t>(entry->d_name)) pids.push_back(*pid);
+    if (const auto pid = parse_number<pid_t>(entry->d_name)) pids.push_back(*pid);
   }
   return pids;
 }
@@ -42,11 +42,11 @@ std::optional<Process> read_process(pid_t pid) {
   const std::size_t open = text.find('(');
   const std::size_t close = text.rfind(") ");
   if (open == std::string::npos || close == std::string::npos) return std::nullopt;
-  const std::vector<std::string_view> fields = split(std::string_view(text).substr(close + 2), ' ');
+  const std::vector<std::string_view> fields = split(trimmed(std::string_view(text).substr(close + 2)), ' ');
   if (fields.size() < 22) return std::nullopt;
   // As proc(5) numbers them.
   const auto field = [&](int number) {
-    return static_cast<double>(integer_in<std::int64_t>(fields[number - 3]).value_or(0));
+    return static_cast<double>(parse_number<std::int64_t>(fields[number - 3]).value_or(0));
   };
   return Process{.pid = pid,
                  .parent = static_cast<pid_t>(field(4)),

@@ -1,6 +1,6 @@
 #include "agent/observation/last_lines.h"
 
-#include "agent/words.h"
+#include "common/core/text.h"
 
 namespace meshci::agent {
 namespace {

@@ -5,7 +5,7 @@
 #include <filesystem>
 
 #include "agent/tool.h"
-#include "agent/words.h"
+#include "common/core/text.h"
 
 namespace meshci::agent {
 namespace {

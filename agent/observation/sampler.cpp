@@ -4,7 +4,7 @@
 
 #include "agent/health/nvidia_smi.h"
 #include "agent/observation/family.h"
-#include "agent/words.h"
+#include "common/core/text.h"
 
 namespace meshci::agent {
 namespace {
@@ -38,7 +38,7 @@ Totals totals_of(const std::vector<Process>& processes) {
     totals.in_device = totals.in_device || process.state == 'D';
     const std::string counters = read_proc(process.pid, "io");
     for (const std::string_view line : split(counters, '\n')) {
-      const std::int64_t count = integer_in<std::int64_t>(line.substr(line.find(':') + 1)).value_or(0);
+      const std::int64_t count = parse_number<std::int64_t>(trimmed(line.substr(line.find(':') + 1))).value_or(0);
       if (line.starts_with("read_bytes:") || line.starts_with("write_bytes:")) totals.storage_bytes += count;
       if (line.starts_with("wchar:")) totals.written_bytes += count;
     }

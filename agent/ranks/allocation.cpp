@@ -1,21 +1,20 @@
 #include "agent/ranks/allocation.h"
 
 #include <cctype>
-#include <sstream>
 
 #include "common/core/json.h"
+#include "common/core/text.h"
 #include "common/platform/process.h"
 
 namespace meshci::agent {
 namespace {
 
 std::string driver_version() {
-  std::istringstream lines(platform::output_of({"nvidia-smi", "--query-gpu=driver_version", "--format=csv,noheader"},
-                                               std::chrono::seconds(10))
-                               .value_or(""));
-  for (std::string line; std::getline(lines, line);) {
+  const auto listing = platform::output_of({"nvidia-smi", "--query-gpu=driver_version", "--format=csv,noheader"},
+                                           std::chrono::seconds(10));
+  for (const std::string& line : words_in(listing.value_or(""), "\n")) {
     // Warnings share standard output with the list.
-    if (!line.empty() && std::isdigit(static_cast<unsigned char>(line[0])) != 0) return line;
+    if (std::isdigit(static_cast<unsigned char>(line[0])) != 0) return line;
   }
   return "";
 }

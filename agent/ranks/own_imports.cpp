@@ -4,7 +4,7 @@
 
 #include "agent/file_head.h"
 #include "agent/tool.h"
-#include "agent/words.h"
+#include "common/core/text.h"
 #include "common/platform/origin.h"
 
 namespace meshci::agent {

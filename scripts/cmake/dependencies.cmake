@@ -6,13 +6,15 @@ find_package(CLI11 REQUIRED)
 find_package(nlohmann_json 3.11 REQUIRED)
 find_package(tl-expected REQUIRED)
 find_package(SQLite3 3.37 REQUIRED)
-find_package(Boost 1.81 CONFIG REQUIRED COMPONENTS url)
 find_package(CURL 7.85 REQUIRED)
 find_package(OpenSSL REQUIRED)
 find_package(date REQUIRED)
 find_package(ICU REQUIRED COMPONENTS uc)
 
-set(ZLIB_USE_STATIC_LIBS ON)  # ci-agent is a static program.
+# ci-agent is a static program.
+set(Boost_USE_STATIC_LIBS ON)
+set(ZLIB_USE_STATIC_LIBS ON)
+find_package(Boost 1.81 CONFIG REQUIRED COMPONENTS url)
 find_package(ZLIB REQUIRED)
 
 # These have no CMake package, or one whose target differs between distributions.

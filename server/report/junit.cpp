@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "common/core/json.h"
+#include "common/core/text.h"
 #include "common/logs/text.h"
 #include "server/report/diagnosis_text.h"
 #include "server/report/phrases.h"
@@ -74,16 +75,10 @@ double seconds_of(const Job& job) {
 
 // XML 1.0 has no way to write control characters, U+FFFE, U+FFFF or bytes that are not UTF-8.
 std::string xml_text(std::string_view text) {
-  const auto valid = Json::parse(to_text(logs::shown_text(text))).get<std::string>();
-  constexpr std::pair<std::string_view, const char*> kSpecial[] = {
-      {"<", "&lt;"}, {">", "&gt;"}, {"&", "&amp;"}, {"\"", "&quot;"}, {"\xEF\xBF\xBE", "?"}, {"\xEF\xBF\xBF", "?"}};
-  std::string xml;
-  for (std::string_view rest = valid; !rest.empty();) {
-    const auto* special = std::ranges::find_if(kSpecial, [&](const auto& one) { return rest.starts_with(one.first); });
-    const bool is_special = special != std::end(kSpecial);
-    xml += is_special ? special->second : rest.substr(0, 1);
-    rest.remove_prefix(is_special ? special->first.size() : 1);
-  }
+  auto xml = Json::parse(to_text(logs::shown_text(text))).get<std::string>();
+  constexpr std::pair<std::string_view, const char*> kSpecial[] = {{"&", "&amp;"},   {"<", "&lt;"},   {">", "&gt;"},
+                                                                   {"\"", "&quot;"}, {"\uFFFE", "?"}, {"\uFFFF", "?"}};
+  for (const auto& [special, written] : kSpecial) xml = replace_all(std::move(xml), special, written);
   return xml;
 }
 

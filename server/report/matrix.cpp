@@ -1,12 +1,13 @@
 #include "server/report/matrix.h"
 
 #include <algorithm>
-#include <charconv>
 #include <map>
 #include <set>
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
+
+#include "common/core/text.h"
 
 namespace meshci::report {
 namespace {
@@ -24,11 +25,7 @@ bool holds(const Box& box, const CellOutcome& outcome) {
   return true;
 }
 
-std::optional<double> number_of(const std::string& text) {
-  double number = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-  return error == std::errc{} && end == text.data() + text.size() ? std::optional(number) : std::nullopt;
-}
+std::optional<double> number_of(const std::string& text) { return parse_number<double>(text); }
 
 // "=a", ">1", "!=b" or "=a|b"
 std::string condition_text(const Values& chosen, const Values& all) {

@@ -6,6 +6,7 @@
 #include <re2/re2.h>
 
 #include "common/logs/mask.h"
+#include "common/platform/encoding.h"
 #include "common/yaml/yaml.h"
 #include "recipes/fields.h"
 #include "server/service/digest.h"
@@ -103,13 +104,13 @@ class Reader {
     const std::string path = fields.required_text(key);
     if (path.empty()) return "";
     own_files_.push_back(folder_ / path);
-    const auto text = platform::read_input(folder_ / path, 1 << 16);
+    const auto text = platform::read_text(folder_ / path, 1 << 16);
     std::string secret = text.value_or("");
-    secret.erase(secret.find_last_not_of(" \t\r\n") + 1);
-    if (secret.starts_with("\xEF\xBB\xBF")) secret.erase(0, 3);
+    secret.erase(secret.find_last_not_of(" \t\n") + 1);
     if (!text) {
-      fields.error(key, fmt::format("names {}: {}", path, text.error().message),
-                   "make it readable to the service's account alone");
+      const std::string place = text.error().line > 0 ? fmt::format("{}:{}", path, text.error().line) : path;
+      fields.error(key, fmt::format("names {}: {}", place, text.error().message),
+                   "make it a text file that only the service's account can read");
     } else if (!logs::can_be_masked(secret) || secret.find('\0') != std::string::npos) {
       fields.error(
           key,
