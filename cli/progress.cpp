@@ -28,7 +28,7 @@ std::string hosts_text(const Job& job) {
   return hosts.size() > 4 ? report::counted(std::ssize(hosts), "node") : fmt::format("{}", fmt::join(hosts, ","));
 }
 
-// Slurm has it, or is being asked to, and it has no nodes yet.
+// It is in an engine's queue, or is being submitted to one, and has no nodes yet.
 bool is_pending(const Job& job) {
   return job.status == JobStatus::running && job.last_attempt()->placement.hosts.empty();
 }
@@ -59,9 +59,9 @@ void Progress::update(const Pipeline& pipeline, Time now) {
   std::string lasting;
   for (const Job& job : pipeline.jobs) {
     if (job.status == JobStatus::queued && job.attempts.empty()) continue;
-    const std::string standing = fmt::format("{} {}", word_for(job), job.attempts.size()) +
-                                 (job.status == JobStatus::running ? report::cause_text(job) : "");
-    const bool changed = std::exchange(seen_.try_emplace(job.id, "queued 0").first->second, standing) != standing;
+    const Shown shown{word_for(job), job.attempts.size(),
+                      job.status == JobStatus::running ? report::cause_text(job) : ""};
+    const bool changed = std::exchange(seen_[job.id], shown) != shown;
     if (changed && (job.ended() || !live_)) lasting += change_line(job, now);
   }
   if (lasting.empty() && std::chrono::abs(now - drawn_at_) < 200ms) return;

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <map>
 #include <string>
+#include <tuple>
 
 #include "common/core/pipeline.h"
 #include "server/report/text.h"
@@ -29,7 +30,8 @@ class Progress {
 
   bool live_;
   report::Style style_;
-  std::map<std::int64_t, std::string> seen_;
+  using Shown = std::tuple<std::string_view, std::size_t, std::string>;  // Status, attempts, and why it waits.
+  std::map<std::int64_t, Shown> seen_;
   std::string block_;  // As it stands on the screen.
   Time drawn_at_;
 };

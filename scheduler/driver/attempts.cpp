@@ -327,7 +327,9 @@ void OpenAttempts::conclude(const Subject& subject) {
 
 void OpenAttempts::close(const Subject& subject, const store::Conclusion& conclusion) {
   store_.attempts.conclude(subject.attempt().id, conclusion);
-  progress_ = {.has_more = true, .has_concluded = true};
+  progress_ = {.has_more = true,
+               .has_concluded = true,
+               .has_diagnosed = progress_.has_diagnosed || conclusion.diagnosis.has_value()};
   tasks_.start(kFilePool, subject.allocation.key, [subject](const store::Store& reader) {
     workspace::clear_last_attempt(reader.state(), *subject.pipeline, *subject.job);
     return Completion();

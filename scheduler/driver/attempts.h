@@ -37,6 +37,7 @@ class OpenAttempts {
   struct Progress {
     bool has_more = false;  // Another tick would have something to do at once.
     bool has_concluded = false;
+    bool has_diagnosed = false;  // One of the attempts that it concluded had failed.
   };
   Progress take_progress() { return std::exchange(progress_, {}); }
 

@@ -29,7 +29,7 @@ void BackgroundTasks::start(Pool pool, const std::string& subject, Task task) {
   assert(!is_busy(subject));
   open_[subject] = {pool, Clock::now()};
   if (!has_threads_) {
-    done_.emplace_back(subject, task(store_));
+    done_.push_back({.subject = subject, .completion = task(store_)});
     return;
   }
   while (threads_.count(pool) < (pool == kFilePool ? kFileThreads : 1))
@@ -49,11 +49,11 @@ void BackgroundTasks::drain(std::chrono::milliseconds patience) {
         std::ranges::max_element(open_, {}, [](const auto& entry) { return entry.second.started_at; });
     std::unique_lock lock(mutex_);
     if (!changed_.wait_until(lock, youngest->second.started_at + patience, [&] { return !done_.empty(); })) return;
-    const auto [subject, completion] = std::move(done_.front());
+    const Done done = std::move(done_.front());
     done_.pop_front();
     lock.unlock();
-    open_.erase(subject);
-    if (completion) completion();
+    open_.erase(done.subject);
+    if (done.completion) done.completion();
   }
 }
 
@@ -64,7 +64,7 @@ void BackgroundTasks::work(Pool pool) {
   while (true) {
     changed_.wait(lock, [&] { return closing_ || !waiting.empty(); });
     if (closing_) return;
-    const auto [subject, task] = std::move(waiting.front());
+    auto [subject, task] = std::move(waiting.front());
     waiting.pop_front();
     lock.unlock();
     Completion completion;
@@ -75,7 +75,7 @@ void BackgroundTasks::work(Pool pool) {
       completion = [thrown = std::current_exception()] { std::rethrow_exception(thrown); };
     }
     lock.lock();
-    done_.emplace_back(subject, std::move(completion));
+    done_.push_back({std::move(subject), std::move(task), std::move(completion)});
     changed_.notify_all();
   }
 }

@@ -51,6 +51,13 @@ class BackgroundTasks {
     Clock::time_point started_at;
   };
 
+  // The task comes back too, so that the driver's thread is the last to let go of what it captured.
+  struct Done {
+    std::string subject;
+    Task task;
+    Completion completion;
+  };
+
   void work(Pool pool);
 
   const store::Store& store_;
@@ -61,7 +68,7 @@ class BackgroundTasks {
   std::mutex mutex_;  // For what follows.
   std::condition_variable changed_;
   std::map<Pool, std::deque<std::pair<std::string, Task>>> waiting_;
-  std::deque<std::pair<std::string, Completion>> done_;
+  std::deque<Done> done_;
   bool closing_ = false;
 };
 

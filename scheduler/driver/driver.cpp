@@ -43,7 +43,7 @@ bool Driver::tick(const Moment& now) {
     lock_ = platform::try_lock(store_.state().driver_lock());
     if (lock_) store_.take_over_checkpoints();
   }
-  running_ = read_running();
+  read_running();
   pass_on_cancels(*running_);
   if (!lock_) return false;
 
@@ -52,12 +52,17 @@ bool Driver::tick(const Moment& now) {
   attempts_.advance(running_, now);
   drain();
 
-  const auto [has_more, has_concluded] = attempts_.take_progress();
-  if (has_concluded) visits_since_.reset();
+  const auto [has_more, has_concluded, has_diagnosed] = attempts_.take_progress();
+  // A pass matters to a host only after a failure, so while there is none the visits are not read again.
+  const auto has_failed = [](const Visit& visit) { return visit.diagnosis.has_value(); };
+  if (has_diagnosed || (has_concluded && std::ranges::any_of(visits_, has_failed))) visits_since_.reset();
   bool busy = has_more;
+  new_attempts_.clear();
   for (const policy::Move& move : policy::next_moves(*running_, setup_.gpus, now, recent_visits(now.wall))) {
     busy = std::visit([&](const auto& chosen) { return act(chosen, now); }, move) || busy;
   }
+  // One transaction holds all the new attempts, so the disk is waited for once.
+  if (!new_attempts_.empty()) store_.attempts.add_all(std::exchange(new_attempts_, {}));
   return drain() || busy;
 }
 
@@ -66,11 +71,17 @@ bool Driver::drain() {
   const std::int64_t before = store_.own_changes();
   tasks_.drain(kTaskPatience);
   if (store_.own_changes() == before) return false;
-  running_ = read_running();
+  read_running();
   return true;
 }
 
-Snapshot Driver::read_running() { return std::make_shared<const std::vector<Pipeline>>(watch_.running()); }
+// The pipelines are updated in place, since a copy of every job would cost more than the rest of a tick. They are
+// copied only if a task is still reading them.
+void Driver::read_running() {
+  running_.reset();
+  if (watch_.use_count() > 1) watch_ = std::make_shared<store::Watch>(*watch_);
+  running_ = Snapshot(watch_, &watch_->running());
+}
 
 void Driver::pass_on_cancels(const std::vector<Pipeline>& running) const {
   for (const Pipeline& pipeline : running) {
@@ -97,7 +108,8 @@ const std::vector<Visit>& Driver::recent_visits(Time now) {
 bool Driver::act(const policy::StartAttempt& move, const Moment& now) {
   if (starts_are_held_) return false;
   const Cluster& cluster = move.pipeline->cluster_of(*move.job);
-  store_.attempts.add(move.job->id, {.number = static_cast<int>(move.job->attempts.size()) + 1,
+  new_attempts_.emplace_back(move.job->id,
+                             Attempt{.number = static_cast<int>(move.job->attempts.size()) + 1,
                                      .key = platform::random_key(),
                                      .placement = move.placement,
                                      .created_at = now.wall,

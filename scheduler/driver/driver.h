@@ -37,7 +37,7 @@ class Driver {
 
  private:
   bool drain();
-  Snapshot read_running();
+  void read_running();
   void pass_on_cancels(const std::vector<Pipeline>& running) const;
   const std::vector<Visit>& recent_visits(Time now);
 
@@ -52,11 +52,12 @@ class Driver {
   bool act(const policy::EndPipeline& move, const Moment& now);
 
   store::Store& store_;
-  store::Watch watch_{store_};
+  std::shared_ptr<store::Watch> watch_ = std::make_shared<store::Watch>(store_);
   Setup setup_;
   std::optional<platform::Descriptor> lock_;
   bool starts_are_held_ = false;
-  Snapshot running_;  // What this tick's moves point into.
+  Snapshot running_;                     // It points into `watch_`, and this tick's moves point into it.
+  store::Attempts::ByJob new_attempts_;  // Of this tick.
   std::vector<Visit> visits_;
   std::optional<Time> visits_since_;
   OpenAttempts attempts_;

@@ -51,10 +51,8 @@ std::optional<Hold> hold_on(const Pipeline& pipeline, const Cluster& cluster) {
     const Diagnosis* example = nullptr;
   };
   std::map<std::string_view, Deaths> by_signature;
-  std::set<std::string_view> going;
   for (const Job& job : pipeline.jobs) {
     if (job.plan.cluster != cluster.name) continue;
-    if (got_going(job)) going.insert(job.plan.recipe);
     if (const Diagnosis* diagnosis = death_at_start_up(job)) {
       Deaths& deaths = by_signature[diagnosis->signature];
       deaths.recipes.insert(job.plan.recipe);
@@ -65,7 +63,12 @@ std::optional<Hold> hold_on(const Pipeline& pipeline, const Cluster& cluster) {
   if (by_signature.empty() || pipeline.policy.hold_after == 0) return std::nullopt;
   const Deaths& most =
       std::ranges::max_element(by_signature, {}, [](const auto& one) { return one.second.recipes.size(); })->second;
-  if (std::ssize(most.recipes) < pipeline.policy.hold_after || most.recipes.size() <= going.size()) return std::nullopt;
+  if (std::ssize(most.recipes) < pipeline.policy.hold_after) return std::nullopt;
+  std::set<std::string_view> going;
+  for (const Job& job : pipeline.jobs) {
+    if (job.plan.cluster == cluster.name && got_going(job)) going.insert(job.plan.recipe);
+  }
+  if (most.recipes.size() <= going.size()) return std::nullopt;
   return Hold{most.fewest_nodes, fmt::format("held: {} recipes died at start-up with one {}", most.recipes.size(),
                                              name_of(most.example->category))};
 }

@@ -49,19 +49,23 @@ std::vector<LogFrame> read_frames(Statement row) {
 
 }  // namespace
 
-std::int64_t Attempts::add(std::int64_t job_id, const Attempt& attempt) {
+std::int64_t Attempts::add_all(const ByJob& attempts) {
   Transaction transaction(database_);
-  const std::int64_t id = database_.insert(
-      "INSERT INTO attempts (job_id, number, key, status, placement, created_at, slurm, boot, uptime) "
-      "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
-      job_id, attempt.number, attempt.key, attempt.status, encode(attempt.placement), attempt.created_at,
-      encode(attempt.engine_job), attempt.created_uptime.boot, attempt.created_uptime.length.count());
-  database_.run("UPDATE jobs SET status = ? WHERE id = ?", JobStatus::running, job_id);
+  std::int64_t id = 0;
+  for (const auto& [job_id, attempt] : attempts) {
+    id = database_.insert(
+        "INSERT INTO attempts (job_id, number, key, status, placement, created_at, slurm, boot, uptime) "
+        "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        job_id, attempt.number, attempt.key, attempt.status, encode(attempt.placement), attempt.created_at,
+        encode(attempt.engine_job), attempt.created_uptime.boot, attempt.created_uptime.length.count());
+    database_.run("UPDATE jobs SET status = ? WHERE id = ?", JobStatus::running, job_id);
+  }
   transaction.commit();
   return id;
 }
 
 void Attempts::mark_started(std::int64_t attempt_id, Time now) {
+  const Unsynced unsynced(database_);  // If this is lost, the attempt is submitted again, and finds its claims.
   database_.run("UPDATE attempts SET status = ?, started_at = ? WHERE id = ?", AttemptStatus::running, now, attempt_id);
 }
 
@@ -94,6 +98,7 @@ Cursor Attempts::cursor_of(std::int64_t attempt_id) const {
 }
 
 void Attempts::add_batch(std::int64_t attempt_id, const Batch& batch) {
+  const Unsynced unsynced(database_);  // The spools are kept until the conclusion is on the disk.
   Transaction transaction(database_);
   Statement add_event = database_.query(
       "INSERT INTO events (attempt_id, node, number, time, kind, fact, log_line) VALUES (?, ?, ?, ?, ?, ?, ?)");

@@ -47,9 +47,11 @@ struct Conclusion {
 class Attempts : public Tables {
  public:
   // The job becomes `running`.
-  std::int64_t add(std::int64_t job_id, const Attempt& attempt);
+  std::int64_t add(std::int64_t job_id, const Attempt& attempt) { return add_all({{job_id, attempt}}); }
+  using ByJob = std::vector<std::pair<std::int64_t, Attempt>>;
+  std::int64_t add_all(const ByJob& attempts);  // Returns the id of the last.
   void mark_started(std::int64_t attempt_id, Time now);
-  void update(const Attempt& attempt);  // Its status, placement, start, Slurm job and doubt.
+  void update(const Attempt& attempt);  // Its status, placement, start, engine job and doubt.
   void mark_killed(std::int64_t attempt_id);
   void set_placement(std::int64_t attempt_id, const Placement& placement);
   Cursor cursor_of(std::int64_t attempt_id) const;

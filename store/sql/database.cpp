@@ -138,6 +138,10 @@ Transaction::~Transaction() {
 
 void Transaction::commit() { database_.execute("COMMIT"); }
 
+Unsynced::Unsynced(const Database& database) : database_(database) { database_.execute("PRAGMA synchronous = NORMAL"); }
+
+Unsynced::~Unsynced() { sqlite3_exec(database_.handle_.get(), "PRAGMA synchronous = FULL", nullptr, nullptr, nullptr); }
+
 std::vector<std::int64_t> read_ids(Statement row) {
   std::vector<std::int64_t> ids;
   while (row.step()) row.read(ids.emplace_back());

@@ -136,6 +136,7 @@ class Database {
 
  private:
   friend class Transaction;
+  friend class Unsynced;
   std::int64_t last_id() const;
 
   std::unique_ptr<sqlite3, int (*)(sqlite3*)> handle_;
@@ -152,6 +153,19 @@ class Transaction {
   ~Transaction();
 
   void commit();
+
+ private:
+  const Database& database_;
+};
+
+// While one exists, a commit does not wait for the disk. A power cut can undo such a commit, until a later one has
+// waited. It is for what can be found out again. Make it outside any transaction.
+class Unsynced {
+ public:
+  explicit Unsynced(const Database& database);
+  Unsynced(const Unsynced&) = delete;
+  Unsynced& operator=(const Unsynced&) = delete;
+  ~Unsynced();
 
  private:
   const Database& database_;

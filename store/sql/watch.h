@@ -12,22 +12,22 @@ class Watch {
  public:
   explicit Watch(const Store& store) : store_(store) {}
 
-  // The result is valid until the next call.
+  // What these two return is valid until the next call of either.
   const Pipeline& pipeline(std::int64_t id);
-  // Oldest first.
-  std::vector<Pipeline> running();
+  const std::vector<Pipeline>& running();  // Oldest first.
 
  private:
-  struct Known {
+  // The state of the store when a pipeline was last read.
+  struct Version {
     std::int64_t edition = -1;
     std::int64_t feed_id = 0;
-    Pipeline pipeline;
   };
 
-  void catch_up(Known& known) const;
+  void catch_up(Pipeline& old, std::int64_t feed_id) const;
 
   const Store& store_;
-  std::map<std::int64_t, Known> known_;
+  std::vector<Pipeline> pipelines_;  // In order of id.
+  std::map<std::int64_t, Version> versions_;
 };
 
 }  // namespace meshci::store

@@ -183,7 +183,15 @@ TEST(Follow, NeverTakesSilenceForAnEnd) {
   const Attempt waiting{.status = AttemptStatus::queued, .engine_job = {.id = 1}, .doubted_since = Time()};
   Attempt started = waiting;
   started.started_at = Time();
+  Attempt avoiding = waiting;
+  avoiding.placement.avoided_hosts = {"n1"};
   const Case cases[] = {
+      {"its nodes are down", waiting, {.presence = Presence::pending, .lacks_nodes = true}, false, NextAction::wait},
+      {"and it avoids others",
+       avoiding,
+       {.presence = Presence::pending, .lacks_nodes = true},
+       false,
+       NextAction::withdraw},
       {"not yet submitted", {}, {Presence::absent}, false, NextAction::submit},
       {"perhaps submitted", {}, {Presence::unknown}, false, NextAction::wait},
       {"submitted after all",

@@ -30,6 +30,16 @@ class StoreTest : public testing::Test {
   std::int64_t pipeline_id = 0;
 };
 
+TEST_F(StoreTest, CommitsWaitForTheDiskAgainAfterABatch) {
+  constexpr int kFull = 2;
+  const std::int64_t attempt = new_attempt();
+  store.attempts.mark_started(attempt, Time());
+  EXPECT_EQ(store.database().integer("PRAGMA synchronous"), kFull);
+  const Event event{.number = 1, .fact = OomKill{}};
+  EXPECT_THROW(store.attempts.add_batch(attempt, {.events = {event, event}}), DatabaseError);
+  EXPECT_EQ(store.database().integer("PRAGMA synchronous"), kFull);
+}
+
 TEST_F(StoreTest, AWatchSeesWhatAWholeReadDoes) {
   Pipeline planned{.key = "k", .skipped = {{.recipe = "left out"}}};
   for (const char* name : {"d", "c", "b", "a"}) planned.jobs.push_back({.plan = {.name = name}});
