@@ -96,3 +96,39 @@ def test_what_its_agents_wrote_while_no_driver_ran_is_taken_in(project, release)
     (job,) = project.json("resume", "last")["jobs"]
     assert [attempt["diagnosis"]["category"] for attempt in job["attempts"]] == ["import_error"]
     assert_prints_as_it_did(project, release, "resumed.json")
+
+
+def add_job_like_late(database, name, status, command, needs=None):
+    database.execute(
+        "INSERT INTO jobs (pipeline_id, name, recipe, cluster, status, reason, plan, work) "
+        "SELECT pipeline_id, :name, recipe, cluster, :status, '', "
+        "json_set(plan, '$.name', :name, '$.needs', :needs, '$.nodes', 1, '$.gpus_per_node', 1), "
+        "json_set(work, '$.command', :command) FROM jobs WHERE name = 'late'",
+        {"name": name, "status": status, "command": command, "needs": needs},
+    )
+
+
+@pytest.mark.parametrize("release", [one for one in RELEASES if (one / "work").exists()], ids=lambda path: path.name)
+def test_its_queued_jobs_start_after_the_upgrade(project, release):
+    restore(release, project.state)
+    with contextlib.closing(sqlite3.connect(project.state / "meshci.db")) as database, database:
+        add_job_like_late(database, "base", "passed", "true")
+        database.execute(
+            "INSERT INTO attempts (job_id, number, key, status, placement, created_at, started_at, ended_at) "
+            "VALUES (last_insert_rowid(), 1, 'before', 'passed', '{}', 1, 1, 2)"
+        )
+        add_job_like_late(database, "queued", "queued", 'cat code; touch added; echo new >"$MESHCI_OUTPUT_DIR/weights"')
+        for base in ("base", "queued"):
+            add_job_like_late(database, f"after-{base}", "queued", 'cat "$MESHCI_BASE_OUTPUT_DIR/weights"; ls', base)
+    # The fixture keeps only the attempt's folder. These are the other files that 0.1.0 had in a workspace.
+    (workspace,) = (project.state / "work").iterdir()
+    for name, text in (("checkout/code", "code\n"), ("output/base/weights", "old\n"), ("variables.json", "{}")):
+        (workspace / name).parent.mkdir(parents=True, exist_ok=True)
+        (workspace / name).write_text(text)
+
+    jobs = by_name(project.json("resume", "last"))
+    assert [name for name, job in jobs.items() if job["status"] != "passed"] == ["late"]
+    assert project.log("queued") == ["code"]
+    assert project.log("after-base") == ["old", "code"]
+    assert project.log("after-queued") == ["new", "code"]
+    assert [(workspace / "output" / name / "weights").read_text() for name in ("base", "queued")] == ["old\n", "new\n"]
