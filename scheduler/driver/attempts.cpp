@@ -143,9 +143,9 @@ OpenAttempts::Subject OpenAttempts::subject_of(const Snapshot& running, const Pi
           workspace::allocation_of(store_.state(), pipeline, job), job.last_attempt()->time_at(now)};
 }
 
-// Whatever is wrong with one attempt's spools or log is that attempt's alone. A store that fails is everyone's, and
-// ends the driver with nothing lost.
-void OpenAttempts::send(Pool pool, const Subject& subject, BackgroundTasks::Task task) {
+// An error in one attempt's spools or log ends only that attempt. An error of the store ends the driver, with nothing
+// lost.
+void OpenAttempts::start_task(Pool pool, const Subject& subject, BackgroundTasks::Task task) {
   tasks_.start(pool, subject.allocation.key,
                [this, subject, task = std::move(task)](const store::Store& reader) -> Completion {
                  try {
@@ -158,8 +158,7 @@ void OpenAttempts::send(Pool pool, const Subject& subject, BackgroundTasks::Task
                });
 }
 
-// What cannot be recorded cannot be judged, so the attempt is ended. As ever, it stays open until the kill gets
-// through.
+// What cannot be recorded cannot be judged, so the attempt is ended. It stays open until the kill gets through.
 void OpenAttempts::give_up(const Subject& subject, const std::string& error) {
   if (!subject.attempt().killed) store_.attempts.mark_killed(subject.attempt().id);
   tasks_.start(subject.kind(), subject.allocation.key,
@@ -174,21 +173,21 @@ void OpenAttempts::give_up(const Subject& subject, const std::string& error) {
 
 void OpenAttempts::read(const Subject& subject, std::optional<ExecutorStatus> status) {
   memory_[subject.allocation.key].read_at = subject.now;
-  send(kFilePool, subject, [this, subject, status = std::move(status)](const store::Store& reader) -> Completion {
-    auto intake =
-        std::make_shared<Intake>(ingest(reader, *subject.pipeline, *subject.job, subject.allocation.dir, subject.now));
-    return [this, subject, status, intake] {
+  start_task(kFilePool, subject, [this, subject, status = std::move(status)](const store::Store& reader) -> Completion {
+    auto ingested = std::make_shared<Ingested>(
+        ingest(reader, *subject.pipeline, *subject.job, subject.allocation.dir, subject.now));
+    return [this, subject, status, ingested] {
       Memory& memory = memory_[subject.allocation.key];
-      if (intake->batch) {
+      if (ingested->batch) {
         try {
-          store_.attempts.add_batch(subject.attempt().id, *intake->batch);
+          store_.attempts.add_batch(subject.attempt().id, *ingested->batch);
         } catch (const store::DatabaseError& error) {
           if (!error.is_refusal()) throw;
           return give_up(subject, std::string("its events are damaged: ") + error.what());
         }
         memory.heard_at = subject.now;
       }
-      if (intake->has_more) {
+      if (ingested->has_more) {
         if (!memory.status) memory.status = status;
         memory.read_at.reset();
         progress_.has_more = true;
@@ -232,14 +231,14 @@ void OpenAttempts::supervise(const Subject& subject, const ExecutorStatus& statu
   if (!std::ranges::includes(status.live_nodes, unfinished)) {
     platform::order_stop(subject.allocation.dir, StopReason::peer_failed);
   }
-  if (watch_for_hang(store_, *subject.job, subject.allocation.dir, subject.now) == Agents::need_force) {
+  if (watch_for_hang(store_, *subject.job, subject.allocation.dir, subject.now) == HangAction::kill) {
     force(subject);
   }
 }
 
-// To copy a tree takes a while, for which the executor's thread must not wait.
+// Copying a tree is slow, so it is not done on the executor's thread.
 void OpenAttempts::make_files(const Subject& subject) {
-  send(kFilePool, subject, [this, subject](const store::Store& reader) -> Completion {
+  start_task(kFilePool, subject, [this, subject](const store::Store& reader) -> Completion {
     const Work work = reader.jobs.work_of(subject.job->id);
     try {
       workspace::write_launch(reader.state(), *subject.pipeline, *subject.job, work, programs_);
@@ -254,7 +253,7 @@ void OpenAttempts::make_files(const Subject& subject) {
 }
 
 void OpenAttempts::submit(const Subject& subject) {
-  send(subject.kind(), subject, [this, subject](const store::Store& reader) -> Completion {
+  start_task(subject.kind(), subject, [this, subject](const store::Store& reader) -> Completion {
     const auto& [owner, pipeline, job, allocation, now] = subject;
     const Work work = reader.jobs.work_of(job->id);
     try {
@@ -295,7 +294,7 @@ void OpenAttempts::note_receipt(const Subject& subject, const executors::Receipt
 }
 
 void OpenAttempts::withdraw(const Subject& subject) {
-  send(subject.kind(), subject, [this, subject](const store::Store& /*reader*/) -> Completion {
+  start_task(subject.kind(), subject, [this, subject](const store::Store& /*reader*/) -> Completion {
     executor_of(subject).withdraw(subject.allocation);
     return [this, subject] { memory_[subject.allocation.key].status.reset(); };
   });
@@ -304,7 +303,7 @@ void OpenAttempts::withdraw(const Subject& subject) {
 // An attempt that may still be running is never concluded, and so never retried, until the kill has got through.
 void OpenAttempts::kill(const Subject& subject, bool agents_finished) {
   if (!subject.attempt().killed) store_.attempts.mark_killed(subject.attempt().id);
-  send(subject.kind(), subject, [this, subject, agents_finished](const store::Store& /*reader*/) -> Completion {
+  start_task(subject.kind(), subject, [this, subject, agents_finished](const store::Store& /*reader*/) -> Completion {
     const bool got_through = executor_of(subject).kill(subject.allocation);
     if (!got_through && !agents_finished && !subject.pipeline->cancel_requested_at) return {};
     return [this, subject] {
@@ -317,7 +316,7 @@ void OpenAttempts::kill(const Subject& subject, bool agents_finished) {
 void OpenAttempts::conclude(const Subject& subject) {
   if (subject.attempt().started_at && !collect_kernel_messages(store_, *subject.pipeline, *subject.job, subject.now))
     return;
-  send(kFilePool, subject, [this, subject](const store::Store& reader) -> Completion {
+  start_task(kFilePool, subject, [this, subject](const store::Store& reader) -> Completion {
     return [this, subject,
             ending = ending_of(reader, *subject.pipeline, *subject.job, subject.allocation.dir, subject.now)] {
       close(subject, ending);

@@ -69,7 +69,7 @@ class OpenAttempts {
   Subject subject_of(const Snapshot& running, const Pipeline& pipeline, const Job& job, const Moment& now) const;
   executors::Executor& executor_of(const Subject& subject) const { return *executors_.at(subject.kind()); }
   void remember(const std::string& key, ExecutorStatus status, Time asked_at);
-  void send(Pool pool, const Subject& subject, BackgroundTasks::Task task);
+  void start_task(Pool pool, const Subject& subject, BackgroundTasks::Task task);
   void give_up(const Subject& subject, const std::string& error);
 
   void read(const Subject& subject, std::optional<ExecutorStatus> status);

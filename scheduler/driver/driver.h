@@ -27,7 +27,7 @@ class Driver {
 
   Driver(store::Store& store, Setup setup);
 
-  // Observes, stores, decides and acts, once. While another process holds the lock it only passes on cancels, which so
+  // Observes, stores, decides and acts, once. While another process holds the lock it only passes on cancels, so those
   // take effect even if that process is suspended. Returns whether another tick would have something to do at once.
   bool tick(const Moment& now);
 

@@ -55,8 +55,8 @@ store::Conclusion without_agents(const store::Store& store, const Cluster& clust
   return conclusion;
 }
 
-// A batch job that could write nothing cannot say so either.
-std::optional<store::Conclusion> for_lack_of_room(const AttemptDir& dir, Time now) {
+// A batch job that found the disk full could not report that either, so the driver tries a write itself.
+std::optional<store::Conclusion> storage_failure(const AttemptDir& dir, Time now) {
   try {
     platform::replace_file(dir.path / "room", "Can this be written?");
   } catch (const EnvironmentError& error) {
@@ -79,8 +79,8 @@ std::optional<store::Conclusion> ending_before_agents(const store::Store& store,
         reason == EndReason::time_limit || (reason == EndReason::unknown && attempt.killed && !attempt.doubted_since);
     if ((!has_exited && !is_overdue) || !store.attempts.events_of(attempt.id).empty()) return std::nullopt;
     if (!pipeline.cancel_requested_at) {
-      if (auto failure = for_lack_of_room(dir, now)) return failure;
-      // An agent that made its spool did start. With nothing in that, its node is as good as lost.
+      if (auto failure = storage_failure(dir, now)) return failure;
+      // An agent that made its spool did start. If the spool is empty, its node counts as lost.
       std::error_code ignored;
       return exists(dir.spool(0), ignored) ? std::nullopt : std::optional(without_agents(store, cluster, attempt, now));
     }
@@ -95,7 +95,7 @@ std::optional<store::Conclusion> ending_before_agents(const store::Store& store,
         now);
   }
   if (has_exited) {
-    if (auto failure = for_lack_of_room(dir, now)) return failure;
+    if (auto failure = storage_failure(dir, now)) return failure;
     return never_ran(
         fmt::format("the batch job on {} could not write to the attempt's folder",
                     fmt::join(attempt.placement.hosts, ",")),

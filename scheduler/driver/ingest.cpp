@@ -38,14 +38,15 @@ std::string new_batch_output(const AttemptDir& dir, store::Cursor& cursor) {
   return text;
 }
 
-// As notes, since they are no rank's. What the engine says of meshci's own cancel must not pass for the job's output.
+// They are added as notes, since no rank printed them. What the engine says of meshci's own cancel must not pass for
+// the job's output.
 void add_notes(std::string_view text, Time now, logs::FrameBuilder& frame) {
   for (const std::string_view line : split(text, '\n')) frame.add({.time = now, .is_note = true, .text = line});
 }
 
 }  // namespace
 
-Intake ingest(const store::Store& store, const Pipeline& pipeline, const Job& job, const AttemptDir& dir, Time now) {
+Ingested ingest(const store::Store& store, const Pipeline& pipeline, const Job& job, const AttemptDir& dir, Time now) {
   const Attempt& attempt = *job.last_attempt();
   store::Batch batch{.cursor = store.attempts.cursor_of(attempt.id)};
   std::vector<Event> events;

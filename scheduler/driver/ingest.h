@@ -6,13 +6,13 @@
 
 namespace meshci::driver {
 
-struct Intake {
+struct Ingested {
   std::optional<store::Batch> batch;  // To be stored. Empty if nothing was new.
   bool has_more = false;
 };
 
 // Moves a bounded amount of what is new in the spools of a job's last attempt, and in its batch job's output, into its
 // log. Until the batch is stored, another call does the same again.
-Intake ingest(const store::Store& store, const Pipeline& pipeline, const Job& job, const AttemptDir& dir, Time now);
+Ingested ingest(const store::Store& store, const Pipeline& pipeline, const Job& job, const AttemptDir& dir, Time now);
 
 }  // namespace meshci::driver

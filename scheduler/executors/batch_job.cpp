@@ -73,7 +73,7 @@ Words srun_command(const Allocation& allocation, const Order& order) {
     append(words, {"--container-image=" + container->image,
                    "--container-mounts=" + mount_list(*container, allocation, order)});
     append(words, container->args);
-    if (is_confined(order)) append(words, closing_options(allocation, container->runtime));
+    if (is_confined(order)) append(words, isolating_options(allocation, container->runtime));
   }
   append(words, slurm.srun_args);
   append(words, {"/bin/sh", "-c", R"sh(exec "$@" --node "$SLURM_PROCID" --master-addr "$(uname -n)")sh", "meshci"});
@@ -81,7 +81,7 @@ Words srun_command(const Allocation& allocation, const Order& order) {
     append(words, {"apptainer", "exec", "--bind", mount_list(*container, allocation, order)});
     if (slurm.gpu_request != GpuRequest::none) words.emplace_back("--nv");
     append(words, container->args);
-    if (is_confined(order)) append(words, closing_options(allocation, container->runtime));
+    if (is_confined(order)) append(words, isolating_options(allocation, container->runtime));
     words.push_back(container->image);
   }
   if (is_confined(order)) append(words, confined_node_words(allocation, order, setup_lines(order)));

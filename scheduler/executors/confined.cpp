@@ -22,7 +22,7 @@ done
 wait
 )sh";
 
-// A job can replace no folder that is mounted for it, and anything within one. So nothing within one is ever mounted.
+// A job cannot replace a folder that is mounted for it, but can replace anything inside. So no mount lies in another.
 Confinement own_folders(const Allocation& allocation, const Order& order, const std::filesystem::path& programs) {
   Confinement own{.readable = {programs}, .writable = {allocation.dir.path, order.outputs}};
   if (!order.base_outputs.empty()) own.readable.push_back(order.base_outputs);
@@ -78,7 +78,7 @@ std::vector<std::string> own_mounts(const Allocation& allocation, const Order& o
   return mounts;
 }
 
-std::vector<std::string> closing_options(const Allocation& allocation, ContainerRuntime runtime) {
+std::vector<std::string> isolating_options(const Allocation& allocation, ContainerRuntime runtime) {
   if (runtime == ContainerRuntime::pyxis) return {"--no-container-mount-home"};
   // --containall would also drop the variables. Without --workdir, /tmp would hold only a few megabytes.
   return {"--contain", "--pid", "--ipc", "--no-mount=hostfs,bind-paths,cwd",

@@ -20,7 +20,7 @@ std::vector<std::string> local_sandbox_command(const Allocation& allocation, con
 std::vector<std::string> own_mounts(const Allocation& allocation, const Order& order);
 
 // The options that keep a container's runtime from mounting anything else.
-std::vector<std::string> closing_options(const Allocation& allocation, ContainerRuntime runtime);
+std::vector<std::string> isolating_options(const Allocation& allocation, ContainerRuntime runtime);
 
 // What the batch script does for such an attempt in place of its set-up lines.
 std::string confined_batch_lines(const Allocation& allocation);

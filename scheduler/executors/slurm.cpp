@@ -116,8 +116,8 @@ platform::Captured run_slurm(const std::vector<std::string>& argv, const Variabl
 }
 
 Receipt SlurmExecutor::submit(const Allocation& allocation, const Order& order) {
-  if (const auto trouble = sbatch_troubles_.find(order.cluster.name); trouble != sbatch_troubles_.end())
-    return {.complaint = trouble->second};
+  if (const auto error = sbatch_errors_.find(order.cluster.name); error != sbatch_errors_.end())
+    return {.complaint = error->second};
   platform::replace_file(allocation.dir.batch_script(), batch_script(allocation, order));
   Receipt receipt = sbatch(allocation, order);
   if (!receipt.refusal.empty() && !order.avoided_hosts.empty()) {
@@ -135,10 +135,10 @@ Receipt SlurmExecutor::sbatch(const Allocation& allocation, const Order& order) 
   if (const auto id = parse_job_id(done.output); id && done.ok()) return {.job_id = id};
   const std::string said = complaint_in(done.errors);
   Receipt receipt{.complaint = said.empty() ? "sbatch gave neither a job id nor a reason" : said};
-  if (done.status && done.status->signal == 0 && !is_passing_complaint(done.errors)) {
+  if (done.status && done.status->signal == 0 && !is_temporary_error(done.errors)) {
     receipt.refusal = "sbatch refused it: " + receipt.complaint;
   } else {
-    sbatch_troubles_[order.cluster.name] = receipt.complaint;
+    sbatch_errors_[order.cluster.name] = receipt.complaint;
   }
   return receipt;
 }
@@ -147,12 +147,13 @@ std::vector<ExecutorStatus> SlurmExecutor::poll(const std::vector<Allocation>& a
   // Without --all, a job in a hidden partition would look gone.
   const platform::Captured queue =
       run_({"squeue", "--noheader", "--all", "--states=all", own_jobs(), fmt::format("--Format={}", kQueueFormat)}, {});
-  is_away_ = !queue.ok();
-  sbatch_troubles_.clear();
+  is_unreachable_ = !queue.ok();
+  sbatch_errors_.clear();
   std::map<std::string, std::vector<JobRow>> by_name;
-  for (JobRow& row : parse_rows(is_away_ ? "" : queue.output)) by_name[row.name].push_back(std::move(row));
-  const ExecutorStatus unlisted = is_away_ ? ExecutorStatus{.reason = "squeue failed: " + complaint_in(queue.errors)}
-                                           : ExecutorStatus{.presence = Presence::absent};
+  for (JobRow& row : parse_rows(is_unreachable_ ? "" : queue.output)) by_name[row.name].push_back(std::move(row));
+  const ExecutorStatus unlisted = is_unreachable_
+                                      ? ExecutorStatus{.reason = "squeue failed: " + complaint_in(queue.errors)}
+                                      : ExecutorStatus{.presence = Presence::absent};
 
   std::vector<ExecutorStatus> statuses;
   std::vector<std::string> scancel = {"scancel"};
@@ -165,14 +166,13 @@ std::vector<ExecutorStatus> SlurmExecutor::poll(const std::vector<Allocation>& a
     }
   }
   if (scancel.size() > 1) run_(scancel, {});
-  recall_forgotten(allocations, statuses);
+  ask_accounting(allocations, statuses);
   for (ExecutorStatus& status : statuses) status.end_reason = ending_in(status.state).reason;
   return statuses;
 }
 
 // squeue forgets a job five minutes after its end, by default. Accounting may not, if the cluster keeps any.
-void SlurmExecutor::recall_forgotten(const std::vector<Allocation>& allocations,
-                                     std::vector<ExecutorStatus>& statuses) {
+void SlurmExecutor::ask_accounting(const std::vector<Allocation>& allocations, std::vector<ExecutorStatus>& statuses) {
   std::map<std::pair<std::int64_t, std::string>, ExecutorStatus*> forgotten;
   std::vector<std::int64_t> ids;
   for (std::size_t index = 0; index < allocations.size(); ++index) {
@@ -209,7 +209,7 @@ void SlurmExecutor::withdraw(const Allocation& allocation) {
 }
 
 void SlurmExecutor::cancel(const Allocation& allocation) {
-  is_away_ = is_away_ || !run_({"scancel", own_jobs(), "--name=" + batch_job_name(allocation)}, {}).ok();
+  is_unreachable_ = is_unreachable_ || !run_({"scancel", own_jobs(), "--name=" + batch_job_name(allocation)}, {}).ok();
 }
 
 bool SlurmExecutor::kill(const Allocation& allocation) {
@@ -219,7 +219,7 @@ bool SlurmExecutor::kill(const Allocation& allocation) {
   }
   platform::order_stop(allocation.dir, StopReason::peer_failed);  // For a node that Slurm has lost and that lives.
   cancel(allocation);
-  return !is_away_;
+  return !is_unreachable_;
 }
 
 }  // namespace meshci::executors

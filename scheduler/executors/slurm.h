@@ -35,13 +35,13 @@ class SlurmExecutor final : public Executor {
  private:
   Receipt sbatch(const Allocation& allocation, const Order& order);
   void cancel(const Allocation& allocation);
-  void recall_forgotten(const std::vector<Allocation>& allocations, std::vector<ExecutorStatus>& statuses);
+  void ask_accounting(const std::vector<Allocation>& allocations, std::vector<ExecutorStatus>& statuses);
 
   Run run_;
-  // A controller that is away costs each call ten seconds, so after one such call the rest wait for the next poll.
-  // By cluster, since the trouble may be a limit of one's account or QOS.
-  std::map<std::string, std::string> sbatch_troubles_;
-  bool is_away_ = false;
+  // An unreachable controller costs each call ten seconds, so after one such call the rest wait for the next poll.
+  // They are kept by cluster, since the error may be a limit of one cluster's account or QOS.
+  std::map<std::string, std::string> sbatch_errors_;
+  bool is_unreachable_ = false;
 };
 
 }  // namespace meshci::executors

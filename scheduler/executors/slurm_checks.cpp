@@ -38,10 +38,10 @@ Check check_request(const Order& order, int nodes) {
   if (tried.ok()) {
     return {order.cluster.name, "request", CheckStatus::passed, fmt::format("Slurm takes {}", fmt::join(options, " "))};
   }
-  const bool is_away = !tried.status || is_passing_complaint(tried.errors);
+  const bool is_unreachable = !tried.status || is_temporary_error(tried.errors);
   return {order.cluster.name, "request", CheckStatus::failed,
           fmt::format("sbatch {}: {}", fmt::join(options, " "), complaint_in(tried.errors)),
-          is_away
+          is_unreachable
               ? "try again once `scontrol ping` answers"
               : "compare the cluster's partition, account, qos, constraint and GPUs with `sinfo -o '%P %D %G %f %l'`"};
 }

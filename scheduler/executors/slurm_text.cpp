@@ -173,7 +173,7 @@ std::optional<std::int64_t> parse_job_id(std::string_view output) {
   return id;
 }
 
-bool is_passing_complaint(std::string_view errors) {
+bool is_temporary_error(std::string_view errors) {
   return has_any(errors, {"Unable to contact slurm controller", "timed out", "Zero Bytes were transmitted",
                           "standby mode", "temporarily", "queue full", "Unable to create job record", "SubmitJob",
                           "Connection refused", "Connection reset", "Transport endpoint",
@@ -215,7 +215,7 @@ LineMeaning meaning_in(std::string_view line) {
       has_any(line, {": Exited with exit code"})) {
     return LineMeaning::routine;
   }
-  if (line.starts_with("srun: error:") && is_passing_complaint(line)) return LineMeaning::outage;
+  if (line.starts_with("srun: error:") && is_temporary_error(line)) return LineMeaning::outage;
   return has_any(line, {"couldn't chdir"}) ? LineMeaning::missing_folder : LineMeaning::other;
 }
 

@@ -49,7 +49,7 @@ std::vector<std::string> expand_hosts(std::string_view list);
 std::optional<std::int64_t> parse_job_id(std::string_view output);
 
 // Whether a failed sbatch could work later: the controller was out of reach, or the queue is full.
-bool is_passing_complaint(std::string_view errors);
+bool is_temporary_error(std::string_view errors);
 
 // A command's standard error as one line, less its name.
 std::string complaint_in(std::string_view errors);

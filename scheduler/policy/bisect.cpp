@@ -12,9 +12,9 @@ namespace {
 
 using Set = std::bitset<kMostCandidates>;
 
-constexpr int kSkipsAdrift = 3;
+constexpr int kSkipsBeforeRecheck = 3;
 
-// Each holds the candidate itself.
+// Each candidate's ancestors, which include the candidate itself.
 std::vector<Set> ancestry_of(const Parents& parents) {
   std::vector<Set> ancestors(parents.size());
   for (std::size_t index = 0; index < parents.size(); ++index) {
@@ -24,7 +24,7 @@ std::vector<Set> ancestry_of(const Parents& parents) {
   return ancestors;
 }
 
-// What is in the history of a candidate, among these, that lacks the change.
+// The ancestors of every candidate in `among` that lacks the change. None of them can have brought it.
 Set cleared_by(const Set& among, const std::vector<Set>& ancestors, const std::vector<CommitVerdict>& verdicts) {
   Set cleared;
   for (std::size_t index = 0; index < verdicts.size(); ++index) {
@@ -33,7 +33,7 @@ Set cleared_by(const Set& among, const std::vector<Set>& ancestors, const std::v
   return cleared;
 }
 
-// Which of these can have brought the change: those in the history of the earliest that has it, and not cleared.
+// The candidates in `among` that can have brought the change: the uncleared ancestors of the earliest one that has it.
 Set suspects_among(const Set& among, const std::vector<Set>& ancestors, const std::vector<CommitVerdict>& verdicts) {
   const Set open = among & ~cleared_by(among, ancestors, verdicts);
   Set fewest = open;
@@ -53,13 +53,13 @@ struct Suspects {
 // an older one. So it is searched only once its merge is the culprit, and the commit at which it forked has been tried.
 Suspects suspects_of(const Parents& parents, const std::vector<Set>& ancestors,
                      const std::vector<CommitVerdict>& verdicts) {
-  Set heirs;
-  for (std::size_t index = 0; index < parents.size(); ++index) heirs[index] = ancestors[index][0];
-  Suspects suspects{suspects_among(heirs, ancestors, verdicts)};
+  Set descendants;
+  for (std::size_t index = 0; index < parents.size(); ++index) descendants[index] = ancestors[index][0];
+  Suspects suspects{suspects_among(descendants, ancestors, verdicts)};
   if (suspects.set.count() != 1) return suspects;
   std::size_t merge = 0;
   while (!suspects.set[merge]) ++merge;
-  Set side = ancestors[merge] & ~heirs & ~cleared_by(heirs, ancestors, verdicts);
+  Set side = ancestors[merge] & ~descendants & ~cleared_by(descendants, ancestors, verdicts);
   for (std::size_t index = 0; index < merge; ++index) side[index] = side[index] && !parents[index].empty();
   for (std::size_t index = 0; index < merge; ++index) {
     for (const std::size_t fork : parents[index]) {
@@ -72,16 +72,17 @@ Suspects suspects_of(const Parents& parents, const std::vector<Set>& ancestors,
   return suspects;
 }
 
-// The suspects in a row, each at the number of suspects in its history. Those that run or were skipped are marks on it.
-class Row {
+// Puts the suspects on a line, each at the number of suspects among its ancestors. Candidates that are running or were
+// skipped are marks on that line.
+class SuspectLine {
  public:
-  Row(std::size_t length, std::size_t slots) : slots_(slots), marks_{{0, false}, {length, false}} {}
+  SuspectLine(std::size_t length, std::size_t slots) : slots_(slots), marks_{{0, false}, {length, false}} {}
 
   void add_choice(std::size_t place, std::size_t index) { choices_.emplace_back(place, index); }
   void add_mark(std::size_t place, bool is_skipped) { marks_.emplace(place, is_skipped); }
   bool has_choice() const { return !choices_.empty(); }
 
-  // The one furthest from any mark. Between two that were skipped, another skip is likely.
+  // Takes the choice that is furthest from any mark. One between two skipped candidates is likely to be skipped too.
   std::size_t take() {
     const auto worth = [&](const std::pair<std::size_t, std::size_t>& choice) {
       const auto above = marks_.lower_bound(choice.first);
@@ -106,28 +107,30 @@ class Row {
 };
 
 // The candidates to run again before these suspects are named.
-std::set<std::size_t> doubts_of(const Parents& parents, const Judgement& judgement,
-                                const std::vector<std::size_t>& suspects) {
-  if (!judgement.is_anchored) return {0};
-  std::set<std::size_t> doubts(suspects.begin(), suspects.end());
-  for (const std::size_t index : suspects) doubts.insert(parents[index].begin(), parents[index].end());
-  std::erase_if(doubts, [&](std::size_t index) { return !judgement.unsure.contains(index); });
-  return doubts;
+std::set<std::size_t> repeats_needed(const Parents& parents, const Judgement& judgement,
+                                     const std::vector<std::size_t>& suspects) {
+  if (!judgement.is_older_end_current) return {0};
+  std::set<std::size_t> repeats(suspects.begin(), suspects.end());
+  for (const std::size_t index : suspects) repeats.insert(parents[index].begin(), parents[index].end());
+  std::erase_if(repeats, [&](std::size_t index) { return !judgement.unsure.contains(index); });
+  return repeats;
 }
 
 // The candidates whose runs cleared the suspects' parents: each parent itself, or else the first that descends from it.
-std::set<std::size_t> witnesses_of(const Parents& parents, const std::vector<Set>& ancestors,
-                                   const std::vector<CommitVerdict>& verdicts,
-                                   const std::vector<std::size_t>& suspects) {
-  std::set<std::size_t> witnesses;
+std::set<std::size_t> clearing_candidates(const Parents& parents, const std::vector<Set>& ancestors,
+                                          const std::vector<CommitVerdict>& verdicts,
+                                          const std::vector<std::size_t>& suspects) {
+  std::set<std::size_t> clearing;
   for (const std::size_t suspect : suspects) {
     for (const std::size_t parent : parents[suspect]) {
-      std::size_t heir = parent;
-      while (heir < verdicts.size() && (!ancestors[heir][parent] || verdicts[heir] != verdicts.front())) ++heir;
-      if (heir < verdicts.size() && !ancestors[heir][suspect]) witnesses.insert(heir);
+      std::size_t descendant = parent;
+      while (descendant < verdicts.size() &&
+             (!ancestors[descendant][parent] || verdicts[descendant] != verdicts.front()))
+        ++descendant;
+      if (descendant < verdicts.size() && !ancestors[descendant][suspect]) clearing.insert(descendant);
     }
   }
-  return witnesses;
+  return clearing;
 }
 
 // For suspects that no other candidate can narrow down.
@@ -179,7 +182,7 @@ Search search(const Parents& parents, const Judgement& judgement, bool finds_fix
   const std::vector<Set> ancestors = ancestry_of(parents);
   const auto [suspects, forks] = suspects_of(parents, ancestors, verdicts);
   Search next;
-  Row row(suspects.count(), slots);
+  SuspectLine line(suspects.count(), slots);
   std::size_t busy = 0;
   for (std::size_t index = 0; index < verdicts.size(); ++index) {
     if (!suspects[index]) continue;
@@ -187,22 +190,23 @@ Search search(const Parents& parents, const Judgement& judgement, bool finds_fix
     const std::size_t place = (ancestors[index] & suspects).count();
     const bool is_running = running.contains(index) && verdicts[index] == CommitVerdict::untested;
     busy += is_running ? 1 : 0;
-    if (is_running || verdicts[index] == CommitVerdict::skipped) row.add_mark(place, !is_running);
-    if (!is_running && verdicts[index] == CommitVerdict::untested) row.add_choice(place, index);
+    if (is_running || verdicts[index] == CommitVerdict::skipped) line.add_mark(place, !is_running);
+    if (!is_running && verdicts[index] == CommitVerdict::untested) line.add_choice(place, index);
   }
-  const bool is_narrowed = busy == 0 && !row.has_choice();
+  const bool is_narrowed = busy == 0 && !line.has_choice();
   // Skip after skip may mean that nothing works here any more, and the older end shows whether that is so.
-  const bool is_adrift = !judgement.is_anchored && std::ranges::count(verdicts, CommitVerdict::skipped) >= kSkipsAdrift;
-  const auto doubts = forks.empty() ? doubts_of(parents, judgement, next.suspects) : forks;
-  if ((is_narrowed || is_adrift) && !doubts.empty()) {
-    if (!running.contains(*doubts.begin())) next.to_start.push_back(*doubts.begin());
+  const bool skips_too_often =
+      !judgement.is_older_end_current && std::ranges::count(verdicts, CommitVerdict::skipped) >= kSkipsBeforeRecheck;
+  const auto repeats = forks.empty() ? repeats_needed(parents, judgement, next.suspects) : forks;
+  if ((is_narrowed || skips_too_often) && !repeats.empty()) {
+    if (!running.contains(*repeats.begin())) next.to_start.push_back(*repeats.begin());
     return next;
   }
   if (is_narrowed) {
-    const std::set<std::size_t> before = witnesses_of(parents, ancestors, verdicts, next.suspects);
+    const std::set<std::size_t> before = clearing_candidates(parents, ancestors, verdicts, next.suspects);
     return conclude(next.suspects, confirm(judgement, next.suspects.back(), before, finds_fix), running, slots);
   }
-  while (row.has_choice() && busy + next.to_start.size() < slots) next.to_start.push_back(row.take());
+  while (line.has_choice() && busy + next.to_start.size() < slots) next.to_start.push_back(line.take());
   std::ranges::copy_if(running, std::back_inserter(next.to_stop), [&](std::size_t index) {
     return !suspects[index] || verdicts[index] != CommitVerdict::untested;
   });

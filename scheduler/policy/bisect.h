@@ -1,7 +1,7 @@
 #pragma once
 
-// The next candidates of a bisection, as a pure function of what has been seen. So one that is restarted goes on as
-// it would have.
+// The next candidates of a bisection, as a pure function of what has been seen. So a restarted bisection goes on
+// as it would have.
 
 #include <set>
 #include <vector>
@@ -10,7 +10,7 @@
 
 namespace meshci::policy {
 
-// With n of them, the ancestry takes n * n bits.
+// With n candidates, the ancestry takes n * n bits.
 constexpr std::size_t kMostCandidates = 20'000;
 
 // Each candidate's parents, which come before it. A list of values is a history without merges. A candidate that has
@@ -18,11 +18,11 @@ constexpr std::size_t kMostCandidates = 20'000;
 using Parents = std::vector<std::vector<std::size_t>>;
 
 struct Search {
-  BisectionStatus status =
-      BisectionStatus::running;       // `inconclusive` if an end is not as said, or luck is not ruled out.
+  // It is `inconclusive` if an end is not as good or bad as the user said, or if luck cannot be ruled out.
+  BisectionStatus status = BisectionStatus::running;
   std::vector<std::size_t> suspects;  // Ascending. Once it is found, the culprit alone.
   std::vector<std::size_t> to_start;
-  std::vector<std::size_t> to_stop;  // Running, though they can no longer tell anything.
+  std::vector<std::size_t> to_stop;  // These are running, but their results no longer matter.
 };
 
 Search search(const Parents& parents, const Judgement& judgement, bool finds_fix, const std::set<std::size_t>& running,

@@ -27,7 +27,7 @@ const Diagnosis* death_at_start_up(const Job& job) {
   return std::ranges::count(kNoWarning, last.diagnosis->category) == 0 ? &*last.diagnosis : nullptr;
 }
 
-bool got_going(const Job& job) {
+bool has_started_up(const Job& job) {
   return job.status == JobStatus::passed || (!job.attempts.empty() && job.last_attempt()->metrics.steps > 0);
 }
 
@@ -64,11 +64,11 @@ std::optional<Hold> hold_on(const Pipeline& pipeline, const Cluster& cluster) {
   const Deaths& most =
       std::ranges::max_element(by_signature, {}, [](const auto& one) { return one.second.recipes.size(); })->second;
   if (std::ssize(most.recipes) < pipeline.policy.hold_after) return std::nullopt;
-  std::set<std::string_view> going;
+  std::set<std::string_view> started;
   for (const Job& job : pipeline.jobs) {
-    if (job.plan.cluster == cluster.name && got_going(job)) going.insert(job.plan.recipe);
+    if (job.plan.cluster == cluster.name && has_started_up(job)) started.insert(job.plan.recipe);
   }
-  if (most.recipes.size() <= going.size()) return std::nullopt;
+  if (most.recipes.size() <= started.size()) return std::nullopt;
   return Hold{most.fewest_nodes, fmt::format("held: {} recipes died at start-up with one {}", most.recipes.size(),
                                              name_of(most.example->category))};
 }
@@ -77,7 +77,7 @@ Budget::Budget(const Pipeline& pipeline)
     : limit_(pipeline.policy.gpu_hours.value_or(std::numeric_limits<double>::infinity())),
       used_(pipeline.gpu_hours_used()) {
   for (const Job& job : pipeline.jobs) {
-    if (job.status == JobStatus::running) promise(job);
+    if (job.status == JobStatus::running) reserve(job);
   }
 }
 
@@ -93,7 +93,7 @@ std::optional<Problem> suggest_time(const PlannedJob& job, const std::vector<std
   const auto longest = std::ranges::max(passes);
   const auto fitting = std::chrono::ceil<std::chrono::minutes>((longest * 3 / 2) + 2min);
   const bool is_tight = longest > job.time_limit * 9 / 10;
-  // A long limit keeps a job out of the gaps that Slurm backfills, and ties up the budget.
+  // A long limit keeps a job out of the gaps that a queue backfills, and ties up the budget.
   const bool is_loose = job.time_limit >= 2 * fitting && job.time_limit >= fitting + 15min;
   if (!is_tight && !is_loose) return std::nullopt;
   return Problem{ProblemCode::time_limit_unfit, Severity::warning,

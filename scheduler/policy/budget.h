@@ -14,7 +14,7 @@ namespace meshci::policy {
 // The queued jobs: retries, then those that a commit touched, and within each the small before the large.
 std::vector<const Job*> starting_order(const Pipeline& pipeline);
 
-// Several recipes have died at start-up on one cluster, in one way.
+// Larger jobs are held back, since several recipes have died at start-up on one cluster with the same signature.
 struct Hold {
   int above_nodes = 0;
   std::string reason;
@@ -22,7 +22,8 @@ struct Hold {
   bool covers(const Job& job) const { return job.plan.nodes > above_nodes && job.failures() == 0; }
 };
 
-// It stands only while those recipes outnumber the ones that got going, so a fault of one family holds nothing back.
+// A hold lasts only while those recipes outnumber the ones that started, so one model family's fault holds nothing
+// back.
 std::optional<Hold> hold_on(const Pipeline& pipeline, const Cluster& cluster);
 
 // A job starts only if it could run to its time limit within the pipeline's GPU-hours.
@@ -30,16 +31,16 @@ class Budget {
  public:
   explicit Budget(const Pipeline& pipeline);
 
-  bool fits_now(const Job& job) const { return used_ + promised_ + job.plan.gpu_hours() <= limit_; }
-  // If the running jobs ended at once.
+  bool fits_now(const Job& job) const { return used_ + reserved_ + job.plan.gpu_hours() <= limit_; }
+  // Whether the job would fit if the running jobs ended now.
   bool may_yet_fit(const Job& job) const { return used_ + job.plan.gpu_hours() <= limit_; }
-  void promise(const Job& job) { promised_ += job.plan.gpu_hours(); }
+  void reserve(const Job& job) { reserved_ += job.plan.gpu_hours(); }
   std::string refusal(const Job& job) const;
 
  private:
   double limit_;
   double used_;
-  double promised_ = 0;
+  double reserved_ = 0;
 };
 
 // A warning with a better ci.time, if the job's latest passes came close to its limit or nowhere near it.

@@ -9,33 +9,34 @@ namespace {
 
 using Seen = std::vector<Observation>;
 
-// Of runs that tell nothing, before their candidate is skipped.
+// A candidate is skipped after this many runs that say nothing about it.
 constexpr int kMostTries = 3;
-constexpr int kMostRepeats = 12;  // To steer by, or to wait for a failure to come again.
+constexpr int kMostRepeats = 12;  // Of one candidate, during the search or to see a failure again.
 // What happens in half of the runs happens in each of so many, or in none, less than once in a hundred.
 constexpr int kRunsOfAnEnd = 7;
-// To confirm a name: of one candidate, and of all of them in multiples of that.
+// To confirm a culprit, a candidate may run kMostRuns times, or kRunsARepeat times for each repeat that the user asked
+// for. All the candidates together may have kTotalRunsFactor times as many runs.
 constexpr int kMostRuns = 50;
 constexpr int kRunsARepeat = 10;
-constexpr int kMostSpent = 5;
+constexpr int kTotalRunsFactor = 5;
 
 int count_of(const Seen& seen, const std::string& signature) {
   return static_cast<int>(
       std::ranges::count_if(seen, [&](const Observation& one) { return !one.is_void && one.signature == signature; }));
 }
 
-// For a candidate that has too few runs that tell.
-CommitVerdict undecided(const Observations& all, const Seen& seen, int telling) {
+// For a candidate that has too few informative runs.
+CommitVerdict undecided(const Observations& all, const Seen& seen, int informative) {
   const auto is_chance = [&](const Observation& one) {
     return one.is_void || all.flaky_signatures.contains(one.signature);
   };
-  const int wasted = static_cast<int>(seen.size()) - telling;
-  const bool is_broken = telling == 0 && !std::ranges::all_of(seen, is_chance);
-  return is_broken || wasted >= kMostTries + telling ? CommitVerdict::skipped : CommitVerdict::untested;
+  const int wasted = static_cast<int>(seen.size()) - informative;
+  const bool is_broken = informative == 0 && !std::ranges::all_of(seen, is_chance);
+  return is_broken || wasted >= kMostTries + informative ? CommitVerdict::skipped : CommitVerdict::untested;
 }
 
-// The failure that was asked about: the bad end's latest stored one, or else its commonest. Not a known flake, if it
-// can be helped.
+// The failure that was asked about: the bad end's latest stored one, or else its commonest. A known flake is
+// chosen only if there is no other.
 const Observation* failure_to_follow(const Observations& all) {
   const auto rank = [&](const Observation& one) {
     return std::tuple(!all.flaky_signatures.contains(one.signature), one.is_stored,
@@ -69,8 +70,8 @@ void follow_crash(Observation& one) {
   if (!one.errors.empty() && std::ranges::all_of(one.errors, is_about_numbers)) one.signature.clear();
 }
 
-// Returns the signature that is followed, which each run that shows that failure then has.
-std::string follow(Observations& all) {
+// Chooses the failure to search for, gives its signature to each run that shows it, and returns that signature.
+std::string follow_failure(Observations& all) {
   const Observation* chosen = failure_to_follow(all);
   if (chosen == nullptr) return "";
   const Observation followed = *chosen;
@@ -81,8 +82,9 @@ std::string follow(Observations& all) {
   return followed.signature;
 }
 
-// What it takes to steer by a candidate. A mistake here only costs runs, since the name is confirmed in the end.
-struct Proof {
+// The runs that give a candidate its verdict during the search. A mistake here only costs runs, since the culprit is
+// confirmed in the end.
+struct RunsNeeded {
   int failures = 1;
   int passes = 1;
 };
@@ -109,8 +111,9 @@ int failures_to_be_steady(const std::vector<Tally>& tallies) {
 
 // A failure that comes every time is told from a flake by coming again and again, and one pass clears a commit. One
 // that comes now and then marks a commit at once, and it takes many passes to clear one. The bad end shows which this
-// is. An end decides the whole bisection, so it takes more to believe what it should not do.
-Proof proof_of(const Observations& all, const Judgement& judgement, std::size_t index, int passes_if_intermittent) {
+// is. An end decides the whole bisection, so it takes more runs to believe an unexpected result there.
+RunsNeeded runs_needed(const Observations& all, const Judgement& judgement, std::size_t index,
+                       int passes_if_intermittent) {
   const Tally& end = judgement.tallies[all.bad_end()];
   const bool is_bad_end = index == all.bad_end();
   const int asked = all.repeats.value_or(1);
@@ -121,15 +124,15 @@ Proof proof_of(const Observations& all, const Judgement& judgement, std::size_t 
   return {all.repeats.value_or(judgement.is_mixed || index == all.good_end() ? kMostTries : 1)};
 }
 
-CommitVerdict verdict_by(const Proof& proof, const Observations& all, const Seen& seen, const Tally& tally) {
-  if (tally.good >= proof.passes && (tally.bad == 0 || proof.failures > 1)) return CommitVerdict::good;
-  if (tally.bad < proof.failures) return undecided(all, seen, tally.runs());
+CommitVerdict verdict_by(const RunsNeeded& needed, const Observations& all, const Seen& seen, const Tally& tally) {
+  if (tally.good >= needed.passes && (tally.bad == 0 || needed.failures > 1)) return CommitVerdict::good;
+  if (tally.bad < needed.failures) return undecided(all, seen, tally.runs());
   const bool will_not_repeat = tally.bad == 1 && std::ssize(seen) - tally.good > kMostTries;
   return will_not_repeat ? CommitVerdict::skipped : CommitVerdict::bad;
 }
 
 Judgement by_signature(Observations& all) {
-  Judgement judgement{.values = std::vector<std::optional<double>>(all.seen.size()), .signature = follow(all)};
+  Judgement judgement{.values = std::vector<std::optional<double>>(all.seen.size()), .signature = follow_failure(all)};
   int failures = 0;
   for (const Seen& seen : all.seen) {
     judgement.tallies.push_back(
@@ -141,7 +144,7 @@ Judgement by_signature(Observations& all) {
   const int passes = passes_to_clear(judgement.tallies);
   for (std::size_t index = 0; index < all.seen.size(); ++index) {
     judgement.verdicts.push_back(
-        verdict_by(proof_of(all, judgement, index, passes), all, all.seen[index], judgement.tallies[index]));
+        verdict_by(runs_needed(all, judgement, index, passes), all, all.seen[index], judgement.tallies[index]));
   }
   // One failure beside passes shows no rate, and so nothing can be cleared by it.
   if (judgement.tallies[all.bad_end()].good > 0 && failures == 1) {
@@ -197,8 +200,8 @@ Judgement by_metric(const Observations& all) {
   return judgement;
 }
 
-// What only the nights have seen may have been an outage that is over.
-void doubt_the_nights(const Observations& all, Judgement& judgement) {
+// A change that only nightly runs have shown may have been an outage that is over.
+void doubt_nightly_results(const Observations& all, Judgement& judgement) {
   const CommitVerdict newer = judgement.verdicts.back();
   const auto shows_it = [&](const Observation& one) {
     return !one.is_nightly && !one.is_void &&
@@ -220,17 +223,18 @@ void doubt_the_nights(const Observations& all, Judgement& judgement) {
   }
 }
 
-std::set<std::size_t> spent_of(const Observations& all, const std::vector<Tally>& tallies) {
+std::set<std::size_t> exhausted_of(const Observations& all, const std::vector<Tally>& tallies) {
   const int most = std::max(kMostRuns, kRunsARepeat * all.repeats.value_or(0));
   int total = 0;
   for (const Tally& one : tallies) total += one.runs();
-  std::set<std::size_t> spent;
+  std::set<std::size_t> exhausted;
   for (std::size_t index = 0; index < tallies.size(); ++index) {
-    const int telling = tallies[index].runs();
-    const auto wasted = std::ssize(all.seen[index]) - telling;
-    if (telling >= most || wasted >= kMostTries + telling || total >= kMostSpent * most) spent.insert(index);
+    const int informative = tallies[index].runs();
+    const auto wasted = std::ssize(all.seen[index]) - informative;
+    if (informative >= most || wasted >= kMostTries + informative || total >= kTotalRunsFactor * most)
+      exhausted.insert(index);
   }
-  return spent;
+  return exhausted;
 }
 
 }  // namespace
@@ -244,15 +248,15 @@ Judgement judge(Observations observations) {
       std::erase_if(seen, [](const Observation& one) { return one.is_nightly; });
   }
   Judgement judgement = observations.by_metric ? by_metric(observations) : by_signature(observations);
-  doubt_the_nights(observations, judgement);
-  judgement.spent = spent_of(observations, judgement.tallies);
-  judgement.is_anchored = false;
+  doubt_nightly_results(observations, judgement);
+  judgement.exhausted = exhausted_of(observations, judgement.tallies);
+  judgement.is_older_end_current = false;
   for (std::size_t index = 0; index < observations.seen.size(); ++index) {
     const Seen& seen = observations.seen[index];
     const bool is_given_up = std::ranges::count(seen, true, &Observation::is_void) >= kMostTries;
     if (judgement.verdicts[index] == judgement.verdicts.front() &&
         (std::ranges::any_of(seen, is_recent) || is_given_up))
-      judgement.is_anchored = true;
+      judgement.is_older_end_current = true;
     if (std::ranges::none_of(seen, is_recent)) judgement.tallies[index] = {};
   }
   for (const std::size_t index : observations.unplannable) {

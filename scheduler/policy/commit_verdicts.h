@@ -16,12 +16,12 @@ namespace meshci::policy {
 struct Observation {
   std::string signature;            // Empty if it passed.
   std::optional<double> value;      // Of the metric, if it ran to its end.
-  bool is_void = false;             // The cluster failed it.
+  bool is_void = false;             // It failed through a fault of the cluster, and so says nothing of the candidate.
   std::vector<FindingKind> errors;  // If it failed only by a comparison.
-  bool is_stored = false;           // It is not this bisection's own.
-  bool is_nightly = false;          // Nor any other bisection's.
-  bool is_early = false;            // It is from before the newer end first ran, and the world may have moved since.
-  bool is_uncompared = false;       // Its baseline began anew with it, so its numbers were held against nothing.
+  bool is_stored = false;           // It was found in the store, and this bisection did not start it.
+  bool is_nightly = false;          // No other bisection started it either.
+  bool is_early = false;            // It ran before the newer end first did, perhaps in another environment.
+  bool is_uncompared = false;       // Its baseline began anew with it, so its numbers were not compared.
 };
 
 // The first candidate is the older end, and the last the newer.
@@ -39,14 +39,14 @@ struct Observations {
 };
 
 struct Judgement {
-  std::vector<CommitVerdict> verdicts;  // `untested` is one that needs a run, or another.
+  std::vector<CommitVerdict> verdicts;  // `untested` means that the candidate needs a run, or one more.
   std::vector<std::optional<double>> values;
   std::string signature;
-  std::vector<Tally> tallies;    // Without the early runs, which are enough to steer by and too little to blame anyone.
-  bool is_mixed = false;         // Some candidate has been both good and bad, or the failure is a known flake.
-  std::set<std::size_t> unsure;  // Only the nights have seen the change at these.
-  std::set<std::size_t> spent;   // These are not to be repeated any more.
-  bool is_anchored = true;       // Some run that is not early stands as the older end does.
+  std::vector<Tally> tallies;        // Without the early runs, which can guide the search but cannot confirm a culprit.
+  bool is_mixed = false;             // Some candidate has been both good and bad, or the failure is a known flake.
+  std::set<std::size_t> unsure;      // At these candidates, only nightly runs have shown the change.
+  std::set<std::size_t> exhausted;   // These candidates have had all the runs that they are allowed.
+  bool is_older_end_current = true;  // A run that is not early has the same verdict as the older end.
 };
 
 Judgement judge(Observations observations);

@@ -9,7 +9,7 @@ namespace meshci::policy {
 namespace {
 
 // Five bad runs against five good ones have one chance in 252. A candidate that fails its test shows that results vary,
-// and more tests then follow, each with many looks. Their stricter limit keeps the sum under one in a hundred.
+// and more tests then follow, each of them after every run. Their stricter limit keeps the sum under one in a hundred.
 constexpr double kLuckIfSteady = 1.0 / 250;
 constexpr double kLuckIfMixed = 1.0 / 2000;
 
@@ -38,13 +38,15 @@ Confirmation confirm(const Judgement& judgement, std::size_t first, const std::s
     const double chance =
         finds_fix ? chance_of_luck(tallies[other], tallies[first]) : chance_of_luck(tallies[first], tallies[other]);
     if (chance <= (judgement.is_mixed ? kLuckIfMixed : kLuckIfSteady)) continue;
-    if (judgement.spent.contains(first) && judgement.spent.contains(other)) return {.is_given_up = true};
+    if (judgement.exhausted.contains(first) && judgement.exhausted.contains(other)) return {.is_given_up = true};
     open.insert({first, other});
   }
   // The runs of one cannot make up for the other having hardly any.
-  const auto is_stuck = [&](std::size_t index) { return judgement.spent.contains(index) && tallies[index].runs() < 2; };
+  const auto is_stuck = [&](std::size_t index) {
+    return judgement.exhausted.contains(index) && tallies[index].runs() < 2;
+  };
   if (std::ranges::any_of(open, is_stuck)) return {.is_given_up = true};
-  std::erase_if(open, [&](std::size_t index) { return judgement.spent.contains(index); });
+  std::erase_if(open, [&](std::size_t index) { return judgement.exhausted.contains(index); });
   int fewest = INT_MAX;
   for (const std::size_t index : open) fewest = std::min(fewest, tallies[index].runs());
   Confirmation next;

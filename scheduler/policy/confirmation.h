@@ -1,7 +1,7 @@
 #pragma once
 
-// Whether a commit and its parent really differ. A name is wrong only if the two fail equally often, whatever that rate
-// is. So both are run again until luck can hardly explain their difference.
+// Whether a commit and its parent really differ. A culprit is wrongly named only if the two fail equally often,
+// whatever that rate is. So both are run again until luck can hardly explain their difference.
 
 #include <set>
 #include <vector>
@@ -16,10 +16,10 @@ double chance_of_luck(Tally worse, Tally better);
 
 struct Confirmation {
   std::vector<std::size_t> to_repeat;  // Those with the fewest runs. It is empty once the difference is shown.
-  bool is_given_up = false;            // It has not been shown, and they have had all their runs.
+  bool is_given_up = false;            // No difference has been shown, and the candidates have had all their runs.
 };
 
-// Sets the first candidate that has the change against each of those before it that lack it.
+// Compares the first candidate that has the change with each of those before it that lack it.
 Confirmation confirm(const Judgement& judgement, std::size_t first, const std::set<std::size_t>& before,
                      bool finds_fix);
 

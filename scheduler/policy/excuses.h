@@ -7,7 +7,7 @@
 
 namespace meshci::policy {
 
-// How a change alters what its jobs are held to. Both plans are of the whole scope.
+// The ways in which a change removes or loosens the checks on its jobs. Both plans are of the whole scope.
 std::vector<Excuse> excuses_between(const Plan& before, const Plan& after);
 
 }  // namespace meshci::policy

@@ -71,10 +71,10 @@ class QueueFollower {
     attempt_.doubted_since.reset();
   }
 
-  // Whether something has been amiss, without a break, for longer than `patience`.
-  bool outlasts(bool is_amiss, std::chrono::seconds patience) {
-    attempt_.doubted_since = is_amiss ? std::optional(attempt_.doubted_since.value_or(now_)) : std::nullopt;
-    return is_amiss && now_ > *attempt_.doubted_since + patience;
+  // Whether something has been wrong, without a break, for longer than `patience`.
+  bool has_lasted(bool is_wrong, std::chrono::seconds patience) {
+    attempt_.doubted_since = is_wrong ? std::optional(attempt_.doubted_since.value_or(now_)) : std::nullopt;
+    return is_wrong && now_ > *attempt_.doubted_since + patience;
   }
 
   NextAction refuse(std::string why) {
@@ -93,15 +93,15 @@ class QueueFollower {
     if (pipeline_.cancel_requested_at || !attempt_.engine_job.refusal.empty() || is_held()) return NextAction::withdraw;
     const std::string waited = to_short_text(settings_.max_queue_time);
     if (attempt_.status == AttemptStatus::submitting) {
-      if (outlasts(!reason.empty(), settings_.max_queue_time)) {
+      if (has_lasted(!reason.empty(), settings_.max_queue_time)) {
         return refuse(fmt::format("{} did not take it within {}: {}", engine_.title, waited, reason));
       }
       return is(Presence::absent) ? NextAction::submit : NextAction::wait;
     }
     const bool avoids_too_many = is(Presence::pending) && lacks_nodes_for_avoiding(attempt_);
-    if (outlasts(is(Presence::absent) || is(Presence::ending) || is(Presence::ended) || status_.is_hopeless ||
-                     avoids_too_many,
-                 settings_.grace)) {
+    if (has_lasted(is(Presence::absent) || is(Presence::ending) || is(Presence::ended) || status_.is_hopeless ||
+                       avoids_too_many,
+                   settings_.grace)) {
       if (avoids_too_many) return NextAction::withdraw;
       return status_.is_hopeless ? refuse(fmt::format("{} can never start it: {}", engine_.title, reason))
                                  : NextAction::kill;
@@ -117,12 +117,12 @@ class QueueFollower {
     if (agents_finished) {
       // The engine's reason for the end is worth a short wait, since only the engine knows of a preemption.
       if (is(Presence::ended) || is(Presence::absent)) return NextAction::conclude;
-      return cancelled_at || outlasts(true, settings_.grace) ? NextAction::kill : NextAction::wait;
+      return cancelled_at || has_lasted(true, settings_.grace) ? NextAction::kill : NextAction::wait;
     }
     if (cancelled_at && now_ > *cancelled_at + kAgentPatience) return NextAction::kill;
     if (has_surely_ended()) return NextAction::kill;
-    return outlasts(!is(Presence::running) && !is(Presence::unknown), settings_.grace) ? NextAction::kill
-                                                                                       : NextAction::wait;
+    return has_lasted(!is(Presence::running) && !is(Presence::unknown), settings_.grace) ? NextAction::kill
+                                                                                         : NextAction::wait;
   }
 
   const Pipeline& pipeline_;

@@ -18,7 +18,7 @@ Time end_of_attempt(const Cluster& cluster, const Job& job, const std::vector<Ev
     const Time began = first.try_emplace(is_remote ? event.node : 0, event.time).first->second;
     ran = std::max(ran, event.time - began);
   }
-  // A set-up that cannot have been so long, or so short, was timed by two clocks.
+  // A set-up time that is negative or impossibly long is the difference of two clocks, and is ignored.
   Time::duration set_up = first.contains(0) ? first.at(0) - claimed_at.value_or(started_at) : Time::duration(0);
   const auto longest = is_remote ? cluster.remote.time_margin + job.plan.time_limit : kAgentPatience;
   if (set_up < Time::duration(0) || set_up > longest) set_up = {};

@@ -11,34 +11,33 @@
 namespace meshci::policy {
 namespace {
 
-bool is_of_a_host(Category category) {
+bool is_host_fault(Category category) {
   return category == Category::gpu_hardware || category == Category::node_failure || category == Category::network;
 }
 
-struct Strike {
+struct Fault {
   const Visit* visit;
-  bool is_named;  // Or else the host was only one of the job's.
+  bool is_named;  // The diagnosis names the host. Otherwise the host was only one of the failed job's.
 };
 
-std::map<std::string, std::vector<Strike>> strikes_by_host(const std::string& project, const Cluster& cluster,
-                                                           const std::vector<Visit>& visits, Time now) {
-  std::map<std::string, std::vector<Strike>> strikes;
+std::map<std::string, std::vector<Fault>> faults_by_host(const std::string& project, const Cluster& cluster,
+                                                         const std::vector<Visit>& visits, Time now) {
+  std::map<std::string, std::vector<Fault>> faults;
   for (const Visit& visit : visits) {
     if (visit.project != project || visit.cluster != cluster.name || visit.ended_at + cluster.exclude_for <= now) {
       continue;
     }
     if (!visit.diagnosis) {
-      // A pass clears a host of the company that it kept, though not of its own faults.
-      for (const std::string& host : visit.hosts)
-        std::erase_if(strikes[host], [](Strike one) { return !one.is_named; });
-    } else if (is_of_a_host(visit.diagnosis->category)) {
+      // A pass clears a host of the failures in which it only took part, but not of those that named it.
+      for (const std::string& host : visit.hosts) std::erase_if(faults[host], [](Fault one) { return !one.is_named; });
+    } else if (is_host_fault(visit.diagnosis->category)) {
       const bool is_named = !visit.diagnosis->hosts.empty();
       for (const std::string& host : is_named ? visit.diagnosis->hosts : visit.hosts) {
-        strikes[host].push_back({&visit, is_named});
+        faults[host].push_back({&visit, is_named});
       }
     }
   }
-  return strikes;
+  return faults;
 }
 
 }  // namespace
@@ -47,14 +46,14 @@ std::vector<Exclusion> exclusions_of(const std::string& project, const Cluster& 
                                      const std::vector<Visit>& visits, Time now) {
   if (cluster.exclude_after == 0) return {};
   std::multimap<std::ptrdiff_t, Exclusion, std::greater<>> by_jobs;
-  for (const auto& [host, strikes] : strikes_by_host(project, cluster, visits, now)) {
+  for (const auto& [host, faults] : faults_by_host(project, cluster, visits, now)) {
     std::set<std::string_view> jobs;
     std::set<std::string_view> categories;
     std::optional<Time> until;  // When too few of them are recent any more.
-    for (const Strike& strike : std::views::reverse(strikes)) {
-      jobs.insert(strike.visit->job);
-      categories.insert(name_of(strike.visit->diagnosis->category));
-      if (!until && std::ssize(jobs) == cluster.exclude_after) until = strike.visit->ended_at + cluster.exclude_for;
+    for (const Fault& fault : std::views::reverse(faults)) {
+      jobs.insert(fault.visit->job);
+      categories.insert(name_of(fault.visit->diagnosis->category));
+      if (!until && std::ssize(jobs) == cluster.exclude_after) until = fault.visit->ended_at + cluster.exclude_for;
     }
     if (!until) continue;
     by_jobs.emplace(std::ssize(jobs),
@@ -78,7 +77,7 @@ std::vector<std::string> hosts_to_avoid(const Cluster& cluster, const Job& job,
   };
   for (const Attempt& attempt : std::views::reverse(job.attempts)) {
     const auto& diagnosis = attempt.diagnosis;
-    if (diagnosis && is_of_a_host(diagnosis->category)) std::ranges::for_each(diagnosis->hosts, avoid);
+    if (diagnosis && is_host_fault(diagnosis->category)) std::ranges::for_each(diagnosis->hosts, avoid);
   }
   for (const Exclusion& exclusion : excluded) avoid(exclusion.host);
   return avoided;

@@ -22,7 +22,7 @@ struct StartAttempt {
   const Job* job;
   Placement placement;
 };
-// Its agents have not ended it when they should have.
+// The attempt's agents have not ended it when they should have.
 struct KillAttempt {
   const Pipeline* pipeline;
   const Job* job;
@@ -34,7 +34,7 @@ struct NoteSharedGpus {
 struct CancelJob {
   const Job* job;
 };
-// The job that it needs has ended without passing.
+// The job that this one needs has ended without passing.
 struct SkipJob {
   const Job* job;
   std::string reason;
@@ -64,10 +64,10 @@ std::vector<Move> next_moves(const std::vector<Pipeline>& running, const std::ve
 // A planned job as a new pipeline holds it: queued, unless it can never start or is in quarantine.
 Job enqueue(PlannedJob plan, bool despite_quarantine);
 
-// What becomes of a job whose attempt has ended so.
+// What becomes of a job whose attempt has ended with this status.
 JobStatus status_after(AttemptStatus attempt);
 
-// Whether a job goes back into the queue, now that its open attempt has failed so.
+// Whether a job goes back into the queue, now that its open attempt has failed with this diagnosis.
 bool deserves_retry(const Pipeline& pipeline, const Job& job, const Diagnosis& diagnosis);
 
 }  // namespace meshci::policy

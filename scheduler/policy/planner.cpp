@@ -70,8 +70,8 @@ Plan make_plan(std::string project, std::string scope, ScopeContents contents, c
                const Inference& inference, const Elsewhere& elsewhere) {
   Plan plan{.project = std::move(project), .scope = std::move(scope), .skipped = std::move(contents.skipped)};
   std::vector<std::string> names = job_names(contents.recipes);
-  std::optional<std::string> base;       // Empty if it was skipped, which then goes for its variants too.
-  std::vector<Cluster> base_cluster(1);  // They read its checkpoint, so they go nowhere else.
+  std::optional<std::string> base;       // Empty if it was skipped, and then the jobs that need it are too.
+  std::vector<Cluster> base_cluster(1);  // They read its checkpoint, so they run on its cluster.
   for (std::size_t index = 0; index < names.size(); ++index) {
     Recipe& recipe = contents.recipes[index];
     const bool needs_base = recipe.needs_base;

@@ -14,7 +14,7 @@ bool has_tag(const Cluster& cluster, const std::string& tag) {
   return tag == cluster.name || std::ranges::count(cluster.tags, tag) > 0;
 }
 
-// The default cluster first.
+// The default cluster comes first.
 std::vector<Route> allowed_routes(const Recipe& recipe, const std::vector<Cluster>& clusters) {
   const std::string& tag = recipe.cluster_tag;
   std::vector<Route> routes;
@@ -58,7 +58,7 @@ Route blocked_for_its_tag(const Recipe& recipe, const std::vector<Cluster>& clus
   return blocked;
 }
 
-// Of those on which it starts as written, the one with the largest nodes.
+// Of the clusters on which the recipe starts as written, the one with the largest nodes.
 std::optional<Route> alternative(const Recipe& recipe, const std::vector<Cluster>& clusters) {
   std::optional<Route> best;
   for (const Cluster& cluster : clusters) {

@@ -18,7 +18,7 @@ struct NoCluster {
   std::string reason;
 };
 
-// What may be skipped if no cluster can take it. Anything else is then blocked, since it may be a slip of the pen.
+// The jobs that are skipped if no cluster can take them. Any other such job is blocked, since the cause may be a typo.
 struct Elsewhere {
   std::vector<std::string> tags;
   std::set<std::string> recipes;  // Their paths.

@@ -17,8 +17,8 @@ constexpr seconds kFirstStartup = 15min;
 constexpr seconds kLeastSilence = 2min;
 constexpr seconds kLeastStartup = 5min;
 constexpr int kHistoryMargin = 3;
-constexpr seconds kStaleNews = 30s;
-// A heartbeat or a logger's trickle can go on beside a hang. So can an evaluation's, hence the long wait.
+constexpr seconds kStaleEvents = 30s;
+// A heartbeat or a logger's occasional lines can go on during a hang. So can an evaluation's, hence the long wait.
 constexpr int kSteplessFactor = 10;
 constexpr std::int64_t kAdvanceBytes = 1 << 20;
 constexpr seconds kLeastAnswerPatience = 1min;
@@ -62,9 +62,9 @@ Pace pace_after(Pace pace, const std::vector<Event>& events, bool stepped, Time 
   }
   if (std::ranges::none_of(events, is_sign_of_life)) return pace;
 
-  // News that is this old waited for a driver, and that wait is not the job's to learn from.
+  // Events that are this old waited for a driver, and that wait must not count as a silence of the job.
   const Time printed_at = std::ranges::find_if(events, is_sign_of_life)->time;
-  if (!pace.active_at || printed_at < *pace.active_at - kStaleNews || now - printed_at < kStaleNews) {
+  if (!pace.active_at || printed_at < *pace.active_at - kStaleEvents || now - printed_at < kStaleEvents) {
     lengthen(pace.has_stepped ? pace.longest_silence : pace.longest_startup_silence,
              now - pace.active_at.value_or(now));
     if (pace.has_stepped) lengthen(pace.longest_stepless, now - pace.advanced_at);

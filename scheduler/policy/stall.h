@@ -22,7 +22,7 @@ Pace pace_after(Pace pace, const std::vector<Event>& events, bool stepped, Time 
 struct StallLimits {
   std::chrono::seconds startup;   // Without a sign of life, before the first step.
   std::chrono::seconds silence;   // The same, after it.
-  std::chrono::seconds stepless;  // With signs of life but no advance, after it.
+  std::chrono::seconds stepless;  // With signs of life but no further step, after it.
 
   bool operator==(const StallLimits&) const = default;
 };
@@ -38,11 +38,11 @@ struct StallMove {
   std::string why;  // For `ask`.
 };
 
-// Silence alone never stops a job: its spools may only be stuck. An answer comes behind all that its agent wrote
+// Silence alone never stops a job: its spools may only be stuck. An answer comes after all that its agent wrote
 // before, so once every agent has answered, the silence is the job's own.
 StallMove next_stall_move(const Pace& pace, const StallLimits& limits, int nodes, Time now);
 
-// For an attempt that would be stopped: its pace if the work that its ranks show lets it go on.
+// For an attempt that is about to be stopped. Returns its new pace if its ranks show enough work to let it go on.
 std::optional<Pace> pace_after_work(Pace pace, WorkShown work, const StallLimits& limits, Time now);
 
 }  // namespace meshci::policy

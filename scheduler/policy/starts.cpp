@@ -19,8 +19,8 @@ const Job* base_of(const Pipeline& pipeline, const Job& job) {
   return &*found;
 }
 
-// The queued jobs that nothing keeps back but room and money, in order. The others get their moves, if any.
-std::vector<const Job*> sift(const Pipeline& pipeline, std::vector<Move>& moves) {
+// The queued jobs that need only free nodes and budget, in starting order. Adds the moves that cancel or skip others.
+std::vector<const Job*> ready_jobs(const Pipeline& pipeline, std::vector<Move>& moves) {
   std::vector<const Job*> ready;
   for (const Job* job : starting_order(pipeline)) {
     const Job* base = base_of(pipeline, *job);
@@ -57,7 +57,7 @@ void apply_hold(const Pipeline& pipeline, const Cluster& cluster, std::vector<co
 
 void add_starts(const Pipeline& pipeline, const std::vector<Visit>& visits, Time now, Occupancy& occupancy,
                 std::vector<Move>& moves) {
-  std::vector<const Job*> ready = sift(pipeline, moves);
+  std::vector<const Job*> ready = ready_jobs(pipeline, moves);
   std::map<std::string, std::vector<Exclusion>> excluded;
   for (const Cluster& cluster : pipeline.clusters) {
     apply_hold(pipeline, cluster, ready, moves);
@@ -74,7 +74,7 @@ void add_starts(const Pipeline& pipeline, const std::vector<Visit>& visits, Time
     if (!budget.fits_now(*job) || (job->failures() == 0 && kept_for_a_retry.contains(cluster.name))) continue;
     auto avoided = hosts_to_avoid(cluster, *job, excluded[cluster.name]);
     if (auto placement = occupancy.place(pipeline.project, cluster, job->plan, std::move(avoided))) {
-      budget.promise(*job);
+      budget.reserve(*job);
       moves.emplace_back(StartAttempt{&pipeline, job, std::move(*placement)});
     } else if (job->failures() > 0) {
       kept_for_a_retry.insert(cluster.name);

@@ -7,7 +7,7 @@
 
 namespace meshci::policy {
 
-// Adds the moves for one pipeline's queued jobs and excluded hosts. `occupancy` takes in the attempts that they start.
+// Adds the moves for one pipeline's queued jobs and excluded hosts. `occupancy` records the attempts that they start.
 void add_starts(const Pipeline& pipeline, const std::vector<Visit>& visits, Time now, Occupancy& occupancy,
                 std::vector<Move>& moves);
 

@@ -19,11 +19,11 @@ struct TrialCandidate {
   int passes_needed = 1;
 };
 
-// Unless the policy says: a tenth of what the other jobs may take, or enough for the largest patient.
+// The default is a tenth of the GPU-hours that the other jobs may take, or enough for the largest candidate.
 double trial_budget(const TrialPolicy& policy, const Plan& plan, const std::vector<TrialCandidate>& candidates);
 
-// Why each that is not tried sits out, by name. One that has begun to pass is tried in every run until that is settled,
-// and then those that have waited longest go first.
+// For each candidate that is not tried in this run, by name, the reason. A candidate that has begun to pass is tried in
+// every run until it fails or has passed often enough. After those, the candidates that have waited longest go first.
 std::map<std::string, std::string> sitting_out(std::vector<TrialCandidate> candidates, double gpu_hours);
 
 }  // namespace meshci::policy

@@ -7,7 +7,7 @@
 namespace meshci::policy {
 namespace {
 
-// All are per cent.
+// Both are percentages.
 constexpr double kIdleDevice = 5;
 constexpr double kLeastMemoryTraffic = 5;
 
@@ -24,20 +24,20 @@ Computes computes(const RankState& rank) {
   }
   if (!rank.uses_cpu) return Computes::no;
   if (!rank.gpu) return Computes::yes;
-  // NCCL's own threads can spin beside a main thread that is stuck. A GPU that tells nothing may be waiting.
+  // NCCL's own threads can spin beside a main thread that is stuck. A GPU that reports no use may be waiting.
   const bool is_own_work = rank.doing == Doing::running || rank.doing == Doing::child;
   return is_own_work && rank.gpu->utilization ? Computes::yes : Computes::maybe;
 }
 
-// Ranks that are busy beside such a one are most likely spinning for it.
+// Ranks that look busy beside such a rank are most likely spinning while they wait for it.
 bool keeps_others_waiting(const RankState& rank) {
   constexpr Doing kNoWaitForPeers[] = {Doing::suspended, Doing::uninterruptible, Doing::sleeping, Doing::child,
                                        Doing::pipe};
   return computes(rank) == Computes::no && std::ranges::count(kNoWaitForPeers, rank.doing) > 0;
 }
 
-// A stack outside any collective, or traffic in the GPU's memory, rules that out.
-bool is_no_spin(const RankState& rank) {
+// A stack outside any collective, or traffic in the GPU's memory, shows that a rank is not spinning.
+bool is_surely_computing(const RankState& rank) {
   return computes(rank) == Computes::yes && (!rank.stack.empty() || rank.gpu_memory_utilization >= kLeastMemoryTraffic);
 }
 
@@ -46,7 +46,8 @@ bool is_no_spin(const RankState& rank) {
 WorkShown work_shown(const std::vector<RankState>& ranks) {
   if (std::ranges::count(ranks, Computes::no, computes) == std::ssize(ranks)) return WorkShown::none;
   if (std::ranges::count(ranks, Computes::yes, computes) == std::ssize(ranks)) return WorkShown::all;
-  const bool is_spin = std::ranges::any_of(ranks, keeps_others_waiting) && std::ranges::none_of(ranks, is_no_spin);
+  const bool is_spin =
+      std::ranges::any_of(ranks, keeps_others_waiting) && std::ranges::none_of(ranks, is_surely_computing);
   return is_spin ? WorkShown::none : WorkShown::some;
 }
 

@@ -23,7 +23,7 @@ std::string mountable(const std::string& job) {
   return name;
 }
 
-// The job runs as well without.
+// A failure is ignored, since the job can run without the link.
 void try_to_link(const platform::Path& link, const platform::Path& target) {
   std::error_code ignored;
   fs::create_directories(link.parent_path(), ignored);
@@ -37,7 +37,7 @@ bool has_no_link_in_it(const platform::Path& path, const platform::Path& top) {
   return fs::canonical(path, error) == fs::canonical(top, error) / path.lexically_relative(top) && !error;
 }
 
-// A job's name may hold slashes.
+// It goes up as far as `top`, since a job's name may hold slashes.
 void remove_empty_folders(platform::Path path, const platform::Path& top) {
   while (path != top && path.has_relative_path() && (::rmdir(path.c_str()) == 0 || errno == ENOENT)) {
     path = path.parent_path();

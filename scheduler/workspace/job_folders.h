@@ -15,7 +15,7 @@
 
 namespace meshci::workspace {
 
-// One attempt's.
+// The folder of one attempt.
 struct JobFolder {
   platform::Path path;
   std::string job;
@@ -27,10 +27,10 @@ struct JobFolder {
 
 JobFolder job_folder(const platform::Path& workspace, const Job& job, const Attempt& attempt);
 
-// That of the job which this one needs, if it needs one.
+// The folder of the job which this one needs, if it needs one.
 std::optional<JobFolder> base_folder(const platform::Path& workspace, const Pipeline& pipeline, const Job& job);
 
-// For the job's last attempt. It appears whole or not at all.
+// Makes the folder of the job's last attempt. It appears whole or not at all.
 void make_job_folder(const platform::Path& workspace, const Pipeline& pipeline, const Job& job, const Work& work,
                      const AttemptDir& dir);
 

@@ -95,7 +95,7 @@ Variables job_variables(const Workspace& workspace, const Pipeline& pipeline, co
 
 void clear_attempt(const Workspace& workspace, const Job& job, const Attempt& attempt) {
   const AttemptDir dir = workspace.dir_of(attempt);
-  // The launch first. A late duplicate that finds the claims gone then has no command to start.
+  // The launch file goes first. A late duplicate that finds the claims gone then has no command to start.
   ::unlink(dir.launch().c_str());
   keep_what_was_added(dir, workspace.snapshot(), job_folder(workspace.path, job, attempt));
   platform::remove_tree(dir.path);

@@ -8,7 +8,7 @@
 //                  bin/             for a remote engine, a copy of ci-agent and meshci-probe
 //                  origin.json      see Origin
 //                  variables.json   the caller's environment, which may hold tokens and so is not in the database
-//                  secrets.json     those of the service's that this pipeline may have
+//                  secrets.json     the service's secrets that this pipeline is allowed
 
 #include "common/core/launch.h"
 #include "common/core/pipeline.h"
@@ -25,16 +25,16 @@ Result<std::vector<std::string>> create_workspaces(const store::StateDir& state,
 // Notes in those workspaces where the user's own tree is, so that jobs can be kept from importing its code.
 void save_origin(const store::StateDir& state, const Pipeline& pipeline, const platform::Path& tree);
 
-// What is to be masked in all that the job says: the service's secrets, and the tokens among what it inherits.
+// The values to mask in the job's output: the service's secrets, and the tokens among what it inherits.
 std::vector<std::string> secrets_of(const store::StateDir& state, const Pipeline& pipeline, const Job& job);
 
 // Keeps what jobs wrote, and the snapshot too if one of them failed.
 void tidy_workspaces(const store::StateDir& state, const Pipeline& pipeline);
 
-// Of a pipeline that has ended. A workspace that holds nothing else goes with it.
+// Removes the snapshot of a pipeline that has ended, and the workspace too if it holds nothing else.
 void remove_snapshot_in(const platform::Path& workspace);
 
-// Of the job's last attempt.
+// The directory of the job's last attempt.
 AttemptDir attempt_dir(const store::StateDir& state, const Pipeline& pipeline, const Job& job);
 
 // Removes that directory, less what the attempt added to its tree.

@@ -48,8 +48,8 @@ TEST(SlurmText, TellsWaitsThatEndFromThoseThatNeverDo) {
   }
   EXPECT_FALSE(is_hopeless("PartitionTimeLimit", true));
   EXPECT_TRUE(
-      is_passing_complaint("sbatch: error: QOSMaxSubmitJobPerUserLimit\nsbatch: error: Batch job submission failed"));
-  EXPECT_FALSE(is_passing_complaint("sbatch: error: Batch job submission failed: Invalid partition name specified"));
+      is_temporary_error("sbatch: error: QOSMaxSubmitJobPerUserLimit\nsbatch: error: Batch job submission failed"));
+  EXPECT_FALSE(is_temporary_error("sbatch: error: Batch job submission failed: Invalid partition name specified"));
 }
 
 TEST(SlurmExecutor, PutsEachStateInNeutralWords) {
