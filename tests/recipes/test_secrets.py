@@ -56,7 +56,7 @@ def test_a_job_that_a_list_writes_a_token_into_is_blocked(project, secret, part)
 def test_a_token_in_a_name_or_an_error_is_masked(project):
     configure(project, LIST.replace('"flag"', '"a_" + SECRET').replace("return Bag(parallelism=Bag())", "{}[SECRET]"))
     env = {"HF_TOKEN": TOKEN}
-    assert "a_***" in project.run(env=env)
+    assert "a_***" in [job["variant"] for job in project.run(env=env).values()]
     assert "KeyError: '***'" in project.call("resolve", ".", "suite.py", "--variant", "clean", env=env).stderr
     assert not is_stored(project, TOKEN)
 
