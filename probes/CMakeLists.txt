@@ -4,15 +4,13 @@ find_package(Threads REQUIRED)
 
 # The core needs only the standard library and POSIX, so that it builds on a bare GPU machine.
 meshci_library(probes
-  SOURCES ranks/launch.cpp ranks/socket.cpp ranks/tcp_store.cpp ranks/watchdog.cpp
-          device/arrays.cpp device/backend.cpp device/cuda_module.cpp device/ledger.cpp device/mirror_group.cpp
-          device/threads.cpp
-          model/attention.cpp model/corpus.cpp model/experts.cpp model/loss.cpp model/mesh.cpp model/ops.cpp
-          model/parameter.cpp model/routing.cpp model/trainer.cpp model/transformer.cpp
-          checks/collectives.cpp checks/ep_parity.cpp checks/expert_parallel.cpp checks/finite_differences.cpp
+  SOURCES checks/collectives.cpp checks/ep_parity.cpp checks/expert_parallel.cpp checks/finite_differences.cpp
           checks/kl.cpp checks/memory.cpp checks/moe_case.cpp checks/moe_reference.cpp checks/process.cpp
           checks/report.cpp checks/rotary_case.cpp checks/safetensors.cpp checks/slow_ranks.cpp checks/train.cpp
-          checks/verdict.cpp
+          checks/verdict.cpp device/arrays.cpp device/backend.cpp device/cuda_module.cpp device/memory_tracker.cpp
+          device/mirror_group.cpp device/threads.cpp model/attention.cpp model/corpus.cpp model/experts.cpp
+          model/loss.cpp model/mesh.cpp model/ops.cpp model/parameter.cpp model/routing.cpp model/trainer.cpp
+          model/transformer.cpp ranks/launch.cpp ranks/socket.cpp ranks/tcp_store.cpp ranks/watchdog.cpp
   PUBLIC Threads::Threads
   PRIVATE ${CMAKE_DL_LIBS})
 set_source_files_properties(device/cuda_module.cpp PROPERTIES COMPILE_DEFINITIONS MESHCI_VERSION="${PROJECT_VERSION}")

@@ -7,7 +7,7 @@
 #include "analysis/regression/series/drift.h"
 #include "analysis/regression/series/noise.h"
 #include "analysis/regression/series/pieces.h"
-#include "analysis/regression/series/stairs.h"
+#include "analysis/regression/series/segments.h"
 #include "analysis/regression/series/steps.h"
 #include "analysis/regression/series/weights.h"
 

@@ -13,7 +13,7 @@
 #include "analysis/triage/cause/root_cause.h"
 #include "analysis/triage/rules/pattern.h"
 #include "analysis/triage/summary/oom.h"
-#include "analysis/triage/summary/set_aside.h"
+#include "analysis/triage/summary/symptoms.h"
 #include "analysis/triage/summary/signature.h"
 #include "common/logs/text.h"
 

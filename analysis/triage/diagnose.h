@@ -3,7 +3,7 @@
 // The way into this folder. docs/architecture.md describes its stages.
 
 #include "analysis/triage/rules/rules.h"
-#include "analysis/triage/scan/circumstances.h"
+#include "analysis/triage/scan/attempt_facts.h"
 #include "analysis/triage/scan/skim.h"
 #include "common/core/diagnosis.h"
 

@@ -14,7 +14,7 @@
 #include "probes/device/group.h"
 #include "probes/device/kernels.h"
 #include "probes/device/kl_sums.h"
-#include "probes/device/ledger.h"
+#include "probes/device/memory_tracker.h"
 #include "probes/ranks/tcp_store.h"
 
 namespace meshci::probes {

@@ -3,7 +3,7 @@
 #include <cmath>
 #include <numbers>
 
-#include "analysis/regression/series/quantum.h"
+#include "analysis/regression/series/rounding.h"
 
 namespace meshci::regression {
 namespace {

@@ -3,7 +3,7 @@
 #include <cmath>
 #include <limits>
 
-#include "analysis/regression/series/stairs.h"
+#include "analysis/regression/series/segments.h"
 
 namespace meshci::regression {
 namespace {

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "analysis/regression/series/series.h"
-#include "analysis/regression/series/stairs.h"
+#include "analysis/regression/series/segments.h"
 
 namespace meshci::regression {
 

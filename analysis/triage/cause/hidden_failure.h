@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "analysis/triage/rules/rules.h"
-#include "analysis/triage/scan/circumstances.h"
+#include "analysis/triage/scan/attempt_facts.h"
 #include "analysis/triage/scan/clue.h"
 
 namespace meshci::triage {

@@ -3,7 +3,7 @@
 #include <optional>
 #include <vector>
 
-#include "analysis/triage/scan/circumstances.h"
+#include "analysis/triage/scan/attempt_facts.h"
 #include "common/core/event.h"
 
 namespace meshci::triage {

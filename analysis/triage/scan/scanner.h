@@ -12,7 +12,7 @@
 #include "analysis/triage/scan/clue.h"
 #include "analysis/triage/scan/clue_list.h"
 #include "analysis/triage/scan/progress.h"
-#include "analysis/triage/scan/roster.h"
+#include "analysis/triage/scan/rank_map.h"
 #include "analysis/triage/scan/settings.h"
 #include "analysis/triage/scan/torchrun.h"
 #include "analysis/triage/scan/tracebacks.h"

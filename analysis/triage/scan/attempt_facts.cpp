@@ -1,4 +1,4 @@
-#include "analysis/triage/scan/circumstances.h"
+#include "analysis/triage/scan/attempt_facts.h"
 
 #include <algorithm>
 #include <csignal>

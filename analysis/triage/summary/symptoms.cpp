@@ -1,4 +1,4 @@
-#include "analysis/triage/summary/set_aside.h"
+#include "analysis/triage/summary/symptoms.h"
 
 #include <algorithm>
 #include <csignal>

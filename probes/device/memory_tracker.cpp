@@ -1,4 +1,4 @@
-#include "probes/device/ledger.h"
+#include "probes/device/memory_tracker.h"
 
 #include <algorithm>
 #include <cstdio>

@@ -1,7 +1,7 @@
 // The loss is that of Fearnhead and Rigaill's "Changepoint detection in the presence of outliers". Levels are taken
 // from a grid, and one is followed only while it beats a fresh cut, so the time is linear.
 
-#include "analysis/regression/series/stairs.h"
+#include "analysis/regression/series/segments.h"
 
 #include <cmath>
 

@@ -1,4 +1,4 @@
-#include "analysis/regression/series/quantum.h"
+#include "analysis/regression/series/rounding.h"
 
 #include <algorithm>
 #include <cmath>

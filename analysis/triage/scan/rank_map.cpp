@@ -1,4 +1,4 @@
-#include "analysis/triage/scan/roster.h"
+#include "analysis/triage/scan/rank_map.h"
 
 #include <algorithm>
 
