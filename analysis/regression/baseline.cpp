@@ -9,7 +9,7 @@
 namespace meshci::regression {
 namespace {
 
-// What is beyond the wide limits, and as a warning with this remark what is beyond only the narrow.
+// Returns the findings beyond the wide limits, and as warnings with `remark` those beyond only the narrow limits.
 std::vector<Finding> compare_twice(const Curve& run, const Baseline& baseline, const Limits& narrow, const Limits& wide,
                                    std::string_view remark) {
   std::vector<Finding> found = compare(run, baseline.curve, wide, baseline.name);
@@ -25,8 +25,8 @@ std::vector<Finding> compare_twice(const Curve& run, const Baseline& baseline, c
   return found;
 }
 
-// Under loss scaling a gradient norm overflows now and then, and a few runs need not have shown that.
-bool overflows_in_passing(const Curve& run) {
+// Under loss scaling a gradient norm overflows now and then, even if the baseline's few runs never showed that.
+bool overflows_rarely(const Curve& run) {
   const auto overflows = [](const Step& step) { return step.grad_norm && !std::isfinite(*step.grad_norm); };
   return 4 * std::ranges::count_if(run, overflows) <= std::ssize(run);
 }
@@ -40,17 +40,17 @@ bool has_same_losses(const Curve& one, const Curve& other) {
 
 std::vector<Finding> compare_with_baseline(const Curve& run, const Baseline& baseline, const Tolerance& tolerance) {
   const Pairs pairs = pair_up(run, baseline.curve);
-  // Among so few runs a real change would pass for noise, and its run would join the good ones.
-  const auto telling = knows_noise(baseline.passed) ? std::span(baseline.passed) : std::span<const Curve>();
-  std::vector<Finding> found = compare_twice(run, baseline, limits_among(tolerance, telling, pairs, Certainty::likely),
-                                             limits_among(tolerance, baseline.passed, pairs, Certainty::sure),
-                                             "; the job has too few runs yet to tell that from noise");
+  // With too few runs, a real change would be taken for noise, and its run would then join the baseline.
+  const auto noise_runs = knows_noise(baseline.passed) ? std::span(baseline.passed) : std::span<const Curve>();
+  std::vector<Finding> found =
+      compare_twice(run, baseline, limits_among(tolerance, noise_runs, pairs, Certainty::likely),
+                    limits_among(tolerance, baseline.passed, pairs, Certainty::sure),
+                    "; the job has too few runs yet to tell that from noise");
   for (Finding& finding : found) {
     // A golden file may come from elsewhere, but these numbers are ones that the job itself used to print.
     if (finding.kind == FindingKind::incomplete && !finding.step) finding.severity = Severity::error;
     const bool is_non_finite = finding.kind == FindingKind::non_finite;
-    if (is_non_finite && finding.metric == "grad_norm" && overflows_in_passing(run))
-      finding.severity = Severity::warning;
+    if (is_non_finite && finding.metric == "grad_norm" && overflows_rarely(run)) finding.severity = Severity::warning;
     if (tolerance.without_golden == WithoutGolden::warn && !(is_non_finite && finding.metric == "loss"))
       finding.severity = Severity::warning;
   }
@@ -64,7 +64,7 @@ std::vector<Finding> compare_with_run(const Curve& run, const Baseline& other, c
 }
 
 std::optional<Finding> check_exact_loss(const Curve& run, std::span<const Curve> passed) {
-  // Not only the last two count, so that a move is also told on the night after another.
+  // Any two equal runs among these count, so that a move is still reported on the night after another move.
   constexpr std::size_t kRecent = 10;
   const auto recent = passed.last(std::min(passed.size(), kRecent));
   if (std::ranges::adjacent_find(recent, has_same_losses) == recent.end()) return std::nullopt;

@@ -16,16 +16,16 @@ namespace {
 
 std::vector<Change> changes_in(std::span<const double> values) {
   Nights series = measure_noise(values);
-  const std::vector<Stair> stairs = find_stairs(series.nights);
-  const double lingering = correct_noise(series.nights, stairs);
-  std::vector<std::size_t> cuts = weigh_nights(series.nights, stairs);
-  const std::vector<Piece> pieces = find_pieces(series.nights, std::move(cuts), lingering);
+  const std::vector<Segment> segments = find_segments(series.nights);
+  const double inflation = correct_noise(series.nights, segments);
+  std::vector<std::size_t> cuts = weigh_nights(series.nights, segments);
+  const std::vector<Piece> pieces = find_pieces(series.nights, std::move(cuts), inflation);
   if (pieces.empty()) return {};
 
   std::vector<Change> changes;
-  std::span<const Piece> rest = pieces;  // Since the latest step.
+  std::span<const Piece> rest = pieces;  // The pieces since the latest step.
   for (std::size_t next = 1; next < rest.size(); ++next) {
-    const auto step = step_between(series, rest[next - 1], rest[next], lingering);
+    const auto step = step_between(series, rest[next - 1], rest[next], inflation);
     if (!step) continue;
     std::ranges::copy(find_drifts(series, rest.first(next)), std::back_inserter(changes));
     changes.push_back(*step);
@@ -33,7 +33,7 @@ std::vector<Change> changes_in(std::span<const double> values) {
   }
   auto suspect = suspect_after(series, rest.back());
   if (!suspect && rest.size() > 1 &&
-      rest.back().fit.count < kLeastSlopeNights) {  // Too few or too restless to confirm.
+      rest.back().fit.count < kLeastSlopeNights) {  // The last piece is too short or too noisy to be confirmed.
     suspect = suspect_after(series, rest[rest.size() - 2]);
   }
   for (Change drift : find_drifts(series, rest)) {
@@ -44,8 +44,8 @@ std::vector<Change> changes_in(std::span<const double> values) {
   return changes;
 }
 
-// The power of two to divide by so that no square overflows or vanishes. It is 0 for any ordinary series, whose decimal
-// digits then still show how it was rounded.
+// Returns the power of two to divide by, so that no square overflows or underflows. It is 0 for any ordinary series,
+// whose decimal digits then still show how it was rounded.
 int excess_exponent(std::span<const double> values) {
   double largest = 0;
   for (const double value : values) largest = std::max(largest, std::abs(value));

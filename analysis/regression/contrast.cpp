@@ -26,14 +26,14 @@ void add_differences(Area area, const Table& before, const Table& after, std::ve
 
 Table one_value(const char* name, const std::string& value) { return value.empty() ? Table() : Table{{name, value}}; }
 
-Table hosts_of(const Surroundings& surroundings) {
-  const std::set<std::string> hosts(surroundings.hosts.begin(), surroundings.hosts.end());
+Table hosts_of(const RunContext& context) {
+  const std::set<std::string> hosts(context.hosts.begin(), context.hosts.end());
   return one_value("hosts", fmt::format("{}", fmt::join(hosts, ",")));
 }
 
 }  // namespace
 
-Contrast contrast_of(const Surroundings& before, const Surroundings& after) {
+Contrast contrast_of(const RunContext& before, const RunContext& after) {
   Contrast contrast{.since = before.where,
                     .same_commit = !before.dirty && !after.dirty && before.where.commit == after.where.commit,
                     .new_commit = before.where.commit != after.where.commit,
@@ -41,7 +41,7 @@ Contrast contrast_of(const Surroundings& before, const Surroundings& after) {
   std::vector<Difference>& found = contrast.differences;
   if (before.environment && after.environment) {
     const auto& [was, is] = std::tie(*before.environment, *after.environment);
-    // What one record lacks is unknown, and not gone. Its packages are known only if its Python is.
+    // A version that one record lacks is unknown, not removed. A record's packages are known only if its Python is.
     contrast.packages_known = was.versions.contains("python") == is.versions.contains("python");
     if (contrast.packages_known) add_differences(Area::package, was.packages, is.packages, found);
     add_differences(Area::version, was.versions, is.versions, found);

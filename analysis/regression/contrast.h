@@ -4,16 +4,16 @@
 
 namespace meshci::regression {
 
-// All that is recorded of what one attempt ran in.
-struct Surroundings {
+// The recorded commit, software, settings and hosts of one attempt.
+struct RunContext {
   Milestone where;
   bool dirty = false;
   std::optional<Environment> environment;
   std::string image;
-  std::map<std::string, std::string> settings;  // The resolved recipe's, by dotted key, and the job's variables.
+  std::map<std::string, std::string> settings;  // The recipe's values by dotted key, and the job's variables.
   std::vector<std::string> hosts;
 };
 
-Contrast contrast_of(const Surroundings& before, const Surroundings& after);
+Contrast contrast_of(const RunContext& before, const RunContext& after);
 
 }  // namespace meshci::regression

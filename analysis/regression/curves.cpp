@@ -38,7 +38,7 @@ Curve typical_curve(std::span<const Curve> runs) {
       for (const Step* step : steps) {
         if (is_finite(step->*field)) values.push_back(*(step->*field));
       }
-      // One run's overflow shows that the gradient norm may overflow there.
+      // If the gradient norm overflowed in any run, it is left unset, so that it may overflow here again.
       const bool is_open = field == &Step::grad_norm && values.size() < steps.size();
       if (2 * values.size() > steps.size() && !is_open) middle.*field = median(std::move(values));
     }

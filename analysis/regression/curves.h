@@ -1,6 +1,6 @@
 #pragma once
 
-// What can be read off one curve, or off several side by side.
+// Helpers that cut, pair and summarise training curves.
 
 #include <optional>
 #include <span>
@@ -12,18 +12,18 @@
 
 namespace meshci::regression {
 
-// The steps that both have, as (one's, other's).
+// The steps that two curves share, as (first curve's, second curve's).
 using Pairs = std::vector<std::pair<Step, Step>>;
 Pairs pair_up(const Curve& one, const Curve& other);
 
-// The part that a run of `count` steps would print.
+// Returns the part of the curve that a run of `count` steps would print.
 Curve first_steps(Curve curve, std::int64_t count);
 
-// Each number is the median of those runs', where more than half of them have it. If they share no step, it is the
-// first of them.
+// Returns the median curve. It has each number that more than half of the runs have. If the runs share no step, it is
+// the first run.
 Curve typical_curve(std::span<const Curve> runs);
 
-// The highest memory of each, if both print it.
+// Returns each curve's highest memory, if both print it.
 std::optional<std::pair<double, double>> peaks_of(const Pairs& pairs);
 
 std::optional<LossGap> largest_loss_gap(const Curve& before, const Curve& after);

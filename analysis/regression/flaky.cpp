@@ -8,20 +8,20 @@
 namespace meshci::regression {
 namespace {
 
-bool is_telling_failure(const Run& run) { return run.diagnosis && !run.diagnosis->is_infrastructure(); }
+bool is_job_failure(const Run& run) { return run.diagnosis && !run.diagnosis->is_infrastructure(); }
 
-using Setting = std::tuple<std::string, std::string, std::string>;
-Setting setting_of(const Run& run) { return {run.where.commit, run.variable, run.surroundings}; }
+using Conditions = std::tuple<std::string, std::string, std::string>;
+Conditions conditions_of(const Run& run) { return {run.where.commit, run.variable, run.surroundings}; }
 
-// A long row of failures is a breakage, and would only inflate the rate. Once it has ended, those of its failures
-// whose commits also passed were flakes after all.
-std::vector<const Run*> less_breakages(const std::vector<Run>& runs, const std::set<Setting>& passed) {
+// Returns the failures that may be flakes. A long series of failures is a breakage, and would only inflate the rate.
+// Once the series has ended, those of its failures whose commits also passed count as flakes after all.
+std::vector<const Run*> without_breakages(const std::vector<Run>& runs, const std::set<Conditions>& passed) {
   std::vector<const Run*> kept;
   for (auto begin = runs.begin(); begin != runs.end();) {
     const auto end = std::find_if(begin, runs.end(), [](const Run& run) { return run.passed(); });
-    const bool is_breakage = std::count_if(begin, end, is_telling_failure) >= kFailuresOfABreakage;
+    const bool is_breakage = std::count_if(begin, end, is_job_failure) >= kFailuresOfABreakage;
     for (auto run = begin; run != end; ++run) {
-      if (is_telling_failure(*run) && (!is_breakage || (begin != runs.begin() && passed.contains(setting_of(*run)))))
+      if (is_job_failure(*run) && (!is_breakage || (begin != runs.begin() && passed.contains(conditions_of(*run)))))
         kept.push_back(&*run);
     }
     begin = end == runs.end() ? end : end + 1;
@@ -32,15 +32,15 @@ std::vector<const Run*> less_breakages(const std::vector<Run>& runs, const std::
 }  // namespace
 
 std::optional<Flakiness> flakiness_of(const std::vector<Run>& runs) {
-  if (std::ranges::none_of(runs, is_telling_failure)) return std::nullopt;
-  std::set<Setting> passed;
+  if (std::ranges::none_of(runs, is_job_failure)) return std::nullopt;
+  std::set<Conditions> passed;
   for (const Run& run : runs) {
-    if (run.passed()) passed.insert(setting_of(run));
+    if (run.passed()) passed.insert(conditions_of(run));
   }
-  const std::vector<const Run*> failures = less_breakages(runs, passed);
+  const std::vector<const Run*> failures = without_breakages(runs, passed);
   Flakiness found;
   for (const Run* run : failures) {
-    if (!passed.contains(setting_of(*run))) continue;
+    if (!passed.contains(conditions_of(*run))) continue;
     if (found.signatures.empty()) found = {.summary = run->diagnosis->summary, .commit = run->where.commit};
     found.signatures.insert(run->diagnosis->signature);
   }

@@ -8,16 +8,16 @@
 
 namespace meshci::regression {
 
-// How many of a job's latest runs are looked at, so that one that was mended stops being flaky.
+// Only this many of a job's latest runs count, so that a job that was fixed stops being flaky.
 constexpr int kFlakyRuns = 60;
-constexpr int kFailuresOfABreakage = 4;  // In a row.
+constexpr int kFailuresOfABreakage = 4;  // This many failures in a row are a breakage.
 
-// Nothing unless one commit, in one environment, both passed and failed for a cause other than the infrastructure.
-// `runs` are one job's, newest first. The job and owner are left empty.
+// Returns nothing unless one commit, in one environment, both passed and failed for a cause other than the
+// infrastructure. `runs` are one job's, newest first. The result's job and owner are left empty.
 std::optional<Flakiness> flakiness_of(const std::vector<Run>& runs);
 
-// How many passes in a row show that a job is fixed. One that still fails at this rate has less than one chance in
-// twenty of so many.
+// Returns how many passes in a row show that a job is fixed. A job that still fails at `flaky_rate` has less than one
+// chance in twenty of passing so often.
 int passes_needed(const TrialPolicy& policy, double flaky_rate);
 
 }  // namespace meshci::regression

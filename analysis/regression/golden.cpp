@@ -17,7 +17,7 @@ struct Column {
   const char* name;
   std::optional<double> Step::* field;
 
-  bool is_wild_in(const Step& step) const { return step.*field && !std::isfinite(*(step.*field)); }
+  bool is_non_finite_in(const Step& step) const { return step.*field && !std::isfinite(*(step.*field)); }
   bool is_printed_in(const Curve& curve) const {
     return std::ranges::any_of(curve, [this](const Step& step) { return (step.*field).has_value(); });
   }
@@ -28,8 +28,8 @@ constexpr Column column_of(const Level& level) { return {level.metric, level.fie
 constexpr std::array kOtherColumns{column_of(kGradNorm), kMemory, column_of(kThroughput), column_of(kStepTime)};
 
 constexpr std::size_t kFewestTimedSteps = 3;
-// Fewer steps that are off by themselves may be checkpoints, evaluations or bad batches.
-constexpr std::ptrdiff_t kFewestStrayingSteps = 5;
+// Fewer outlying steps than this may be checkpoints, evaluations or bad batches.
+constexpr std::ptrdiff_t kFewestOutlyingSteps = 5;
 
 // What the messages call a level and its unit.
 struct LevelWords {
@@ -61,7 +61,7 @@ class Comparison {
     check_steps();
     check_memory();
     check_level(kGradNorm, limits_.grad_norm, {FindingKind::grad_norm_diverged, "the median gradient norm", ""});
-    // Where a job prints both, they tell of one slowdown.
+    // Throughput and step time measure the same slowdown, so only one of them is reported.
     if (!check_level(kThroughput, limits_.throughput,
                      {FindingKind::throughput_dropped, "the median throughput after warm-up", kThroughputUnit})) {
       check_level(kStepTime, limits_.step_time,
@@ -74,12 +74,13 @@ class Comparison {
   void check_other_columns() {
     for (const Column& column : kOtherColumns) {
       // Under loss scaling some gradient norms overflow, and then the reference has such steps too.
-      const auto is_tame = [&](const Step& step) { return is_finite(step.*column.field); };
-      const auto wild = std::ranges::find_if(pairs_, [&](const auto& pair) { return column.is_wild_in(pair.first); });
-      if (wild == pairs_.end() || !std::ranges::all_of(reference_, is_tame)) continue;
-      found_.push_back({FindingKind::non_finite, Severity::error, column.name, wild->first.number,
+      const auto is_finite_here = [&](const Step& step) { return is_finite(step.*column.field); };
+      const auto non_finite =
+          std::ranges::find_if(pairs_, [&](const auto& pair) { return column.is_non_finite_in(pair.first); });
+      if (non_finite == pairs_.end() || !std::ranges::all_of(reference_, is_finite_here)) continue;
+      found_.push_back({FindingKind::non_finite, Severity::error, column.name, non_finite->first.number,
                         fmt::format("{} is {} at step {}, and is always finite in {}", column.name,
-                                    *(wild->first.*column.field), *wild->first.number, name_)});
+                                    *(non_finite->first.*column.field), *non_finite->first.number, name_)});
     }
   }
 
@@ -133,7 +134,7 @@ class Comparison {
          wanted - lacking, wanted});
   }
 
-  // A check that cannot be made must not pass for one that held.
+  // A check that cannot be made must not look like one that passed.
   void warn_if_unprinted(const Column& column, const Band& band) {
     if (pairs_.empty() || std::isinf(band.absolute) || column.is_printed_in(run_) || !column.is_printed_in(reference_))
       return;
@@ -153,12 +154,12 @@ class Comparison {
                       peaks->first - peaks->second, peaks->first, peaks->second});
   }
 
-  // Returns whether it has moved.
+  // Returns whether the level has moved.
   bool check_level(const Level& level, const Band& band, const LevelWords& words) {
     warn_if_unprinted(column_of(level), band);
     const auto gap = level_gap(pairs_, level, limits_.warmup_steps);
     if (!gap) return false;
-    // Runs with like losses can have unlike gradient norms at each step, and then their medians differ by chance.
+    // Runs with similar losses can have different gradient norms at each step, and then their medians differ by chance.
     constexpr double kErrors = 5;
     const double chance = level.is_timed ? 0 : kErrors * gap->error;
     const std::string unit = *words.unit == 0 ? "" : fmt::format(" {}", words.unit);
@@ -176,12 +177,12 @@ class Comparison {
           gap->overall);
       return true;
     }
-    const auto strays = [&](const LevelPair& pair) { return is_beyond(pair.measured, pair.expected, level, band); };
-    const auto count = std::ranges::count_if(gap->steps, strays);
-    if (count < kFewestStrayingSteps || std::abs(gap->stepwise) < chance ||
+    const auto is_off = [&](const LevelPair& pair) { return is_beyond(pair.measured, pair.expected, level, band); };
+    const auto count = std::ranges::count_if(gap->steps, is_off);
+    if (count < kFewestOutlyingSteps || std::abs(gap->stepwise) < chance ||
         !is_beyond(gap->expected * std::exp(gap->stepwise), gap->expected, level, band))
       return false;
-    const LevelPair& first = *std::ranges::find_if(gap->steps, strays);
+    const LevelPair& first = *std::ranges::find_if(gap->steps, is_off);
     add(first,
         fmt::format("{} holds, but {} of {} steps are off, first step {}", words.subject, count, gap->steps.size(),
                     first.step),
@@ -201,13 +202,13 @@ class Comparison {
 
 std::optional<Finding> check_golden(const Curve& golden) {
   for (const Column& column : {kLoss, kMemory, column_of(kThroughput), column_of(kStepTime), column_of(kGradNorm)}) {
-    const auto wild = std::ranges::find_if(golden, [&](const Step& step) {
-      return column.is_wild_in(step) && (column.field != &Step::grad_norm || std::isnan(*step.grad_norm));
+    const auto non_finite = std::ranges::find_if(golden, [&](const Step& step) {
+      return column.is_non_finite_in(step) && (column.field != &Step::grad_norm || std::isnan(*step.grad_norm));
     });
-    if (wild == golden.end()) continue;
-    return Finding{FindingKind::golden_invalid, Severity::error, column.name, wild->number,
+    if (non_finite == golden.end()) continue;
+    return Finding{FindingKind::golden_invalid, Severity::error, column.name, non_finite->number,
                    fmt::format("the golden curve's {} is {} at step {}, so it matches nothing", column.name,
-                               *((*wild).*column.field), *wild->number)};
+                               *((*non_finite).*column.field), *non_finite->number)};
   }
   if (std::ranges::any_of(golden, [](const Step& step) { return step.loss.has_value(); })) return std::nullopt;
   return Finding{FindingKind::golden_invalid, Severity::error, kLoss.name, std::nullopt,
@@ -238,7 +239,7 @@ std::vector<Finding> compare_with_golden(const Curve& run, const Curve& golden, 
         {FindingKind::golden_invalid, Severity::error, kLoss.name, std::nullopt,
          fmt::format("the golden curve has no loss in the {} steps that the job was asked for", steps.value_or(0))}};
   }
-  // A golden curve says nothing of the noise, and one or two steps' speed is mostly that.
+  // A golden curve does not show the noise, and the speed of one or two steps is mostly noise.
   const Pairs pairs = pair_up(run, asked);
   Limits usable = limits;
   const char* untimed = nullptr;
@@ -258,8 +259,7 @@ std::vector<Finding> compare_with_golden(const Curve& run, const Curve& golden, 
   return findings;
 }
 
-bool holds_to_golden(const Curve& run, const Curve& golden, std::string_view metric,
-                     std::optional<std::int64_t> warmup) {
+bool golden_covers(const Curve& run, const Curve& golden, std::string_view metric, std::optional<std::int64_t> warmup) {
   const Pairs pairs = pair_up(run, golden);
   for (const Level& level : {kGradNorm, kThroughput, kStepTime}) {
     if (metric != level.metric) continue;
@@ -276,7 +276,7 @@ bool prints_more_than(const Curve& run, const Curve& golden) {
 }
 
 std::optional<Finding> worse_than(const std::vector<Finding>& known, const std::vector<Finding>& now) {
-  constexpr double kSlack = 2;  // A job that is put up with is often a noisy one.
+  constexpr double kSlack = 2;  // The slack is wide, since a job whose failure is tolerated is often a noisy one.
   for (const Finding& finding : now) {
     const auto explains = [&](const Finding& old) {
       return old.kind == finding.kind && old.metric == finding.metric && !(finding.size > kSlack * old.size);

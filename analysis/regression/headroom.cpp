@@ -14,12 +14,12 @@ struct Rise {
   std::string where;
 };
 
-// Those that still stand, newest first.
+// Returns the rises of the peak that have not been undone since, newest first.
 std::vector<Rise> rises_in(std::span<const Peak> peaks) {
   std::vector<Rise> rises;
   double floor = peaks.back().gib;
   for (std::size_t index = peaks.size() - 1; index > 0; --index) {
-    // The end of one low night is no rise, and the start of one high night has been undone.
+    // A return from one low night is not a rise, and neither is one high night.
     const double before = std::max(peaks[index - 1].gib, index > 1 ? std::min(peaks[index - 2].gib, floor) : 0);
     const double after = std::min(peaks[index].gib, floor);
     if (!is_well_above(after, before)) continue;

@@ -1,6 +1,6 @@
 #pragma once
 
-// The numbers that differ too much from step to step to be compared one by one. A run's figure is their median.
+// A level is a metric that varies too much from step to step to be compared step by step, so its median is compared.
 
 #include <optional>
 #include <vector>
@@ -16,14 +16,14 @@ struct Level {
   std::optional<double> Step::* field;
   Worse worse;
   bool is_timed;      // Its first steps are warm-up.
-  double last_digit;  // As frameworks print it. Values of this size have no ratio that means anything.
+  double last_digit;  // The last digit that frameworks print. Ratios of values this small mean nothing.
 };
 
 constexpr Level kThroughput{"tps", &Step::tps, Worse::lower, true, 1e-9};
 constexpr Level kStepTime{"step_time", &Step::seconds, Worse::higher, true, 1e-4};
 constexpr Level kGradNorm{"grad_norm", &Step::grad_norm, Worse::either, false, 1e-3};
 
-// The median of its finite values, after any warm-up.
+// Returns the median of the level's finite values, after any warm-up.
 std::optional<double> level_of(const Curve& curve, const Level& level, std::optional<std::int64_t> warmup);
 
 struct LevelPair {
@@ -32,12 +32,12 @@ struct LevelPair {
   double expected = 0;
 };
 
-// How one run's level stands to another's. Gaps are logarithms of ratios.
+// The difference between two runs' levels. Each gap is the logarithm of a ratio.
 struct LevelGap {
-  std::vector<LevelPair> steps;  // Never empty.
+  std::vector<LevelPair> steps;  // It is never empty.
   double measured = 0;
   double expected = 0;
-  double overall = 0;  // Between those two.
+  double overall = 0;  // The gap between `measured` and `expected`.
   // The mean of the steps' own gaps, which also sees a change in under half of them. The extremes are left out, since a
   // checkpoint falls on different steps in runs of different length.
   double stepwise = 0;

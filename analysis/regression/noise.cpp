@@ -12,8 +12,8 @@ namespace {
 constexpr std::size_t kEnoughGaps = 3;
 constexpr double kLikelyMargin = 5;
 
-// How many times the root mean square of this many gaps one more may be. These follow Student's t, at a chance of about
-// one in a few thousand.
+// Returns the margin for a new gap, as a multiple of the root mean square of `gaps` earlier ones. The values follow
+// Student's t, at a chance of about one in a few thousand.
 double margin_for(std::size_t gaps, Certainty certainty) {
   constexpr std::array kSureMargins{300.0, 40.0, 15.0, 10.0, 8.0, 7.0, 6.0, 5.5};
   return certainty == Certainty::sure && gaps <= kSureMargins.size() ? kSureMargins.at(gaps - 1) : kLikelyMargin;
@@ -23,32 +23,32 @@ double root_mean_square(std::span<const double> gaps) {
   return std::sqrt(std::inner_product(gaps.begin(), gaps.end(), gaps.begin(), 0.0) / static_cast<double>(gaps.size()));
 }
 
-// A gap that stands far out from the smaller half was a real change. Several that go both ways are how the job is, as
-// where it has two kinds of node.
-std::vector<double> less_real_changes(std::vector<double> gaps, Certainty certainty) {
+// Drops the gaps that are far larger than the smaller half, since those were real changes. Several large gaps in both
+// directions are kept as noise, as when a job runs on two kinds of node.
+std::vector<double> without_real_changes(std::vector<double> gaps, Certainty certainty) {
   constexpr double kLeastJump = 10;
-  constexpr std::ptrdiff_t kHabit = 3;
+  constexpr std::ptrdiff_t kFewestRecurring = 3;
   std::ranges::sort(gaps, {}, [](double gap) { return std::abs(gap); });
   for (std::size_t kept = (gaps.size() + 1) / 2; kept < gaps.size(); ++kept) {
     const double jump = std::max(kLeastJump, margin_for(kept, certainty));
     if (std::abs(gaps[kept]) <= jump * root_mean_square(std::span(gaps).first(kept))) continue;
     const auto large = std::span(gaps).subspan(kept);
     const auto rises = std::ranges::count_if(large, [](double gap) { return gap > 0; });
-    if (std::ssize(large) < kHabit || rises == 0 || rises == std::ssize(large)) gaps.resize(kept);
+    if (std::ssize(large) < kFewestRecurring || rises == 0 || rises == std::ssize(large)) gaps.resize(kept);
   }
   return gaps;
 }
 
-// How far chance reaches. No healthy job moves by `gross`, unless its runs have shown that it does.
-double reach_of(const std::vector<double>& all, double gross, Certainty certainty) {
+// Returns the largest gap that chance explains. It is capped at `cap`, unless the runs have shown larger noise.
+double noise_bound(const std::vector<double>& all, double cap, Certainty certainty) {
   constexpr double kLeastMargin = 4;
-  if (all.empty()) return certainty == Certainty::sure ? gross : 0;
-  const std::vector<double> gaps = less_real_changes(all, certainty);
+  if (all.empty()) return certainty == Certainty::sure ? cap : 0;
+  const std::vector<double> gaps = without_real_changes(all, certainty);
   const double usual = root_mean_square(gaps);
-  return std::min(margin_for(gaps.size(), certainty) * usual, std::max(gross, kLeastMargin * usual));
+  return std::min(margin_for(gaps.size(), certainty) * usual, std::max(cap, kLeastMargin * usual));
 }
 
-// The losses' gaps, in units of a band: their mean, and how far the worst step is from that.
+// The gaps between runs' losses, in units of a band: each run's mean gap, and how far its worst step is from that.
 struct LossGaps {
   Band unit;
   std::vector<double> offsets;
@@ -67,14 +67,14 @@ struct LossGaps {
     scatters.push_back(std::max(highest - mean, mean - lowest));
   }
 
-  Band band(double gross, Certainty certainty) const {
+  Band band(double cap, Certainty certainty) const {
     // Each figure is already the worst of many steps, so it varies less than a mean does.
     constexpr double kScatterShare = 0.6;
-    const std::vector<double> worst = less_real_changes(scatters, certainty);
+    const std::vector<double> worst = without_real_changes(scatters, certainty);
     const double usual = root_mean_square(worst);
     const double scatter = std::min(kScatterShare * margin_for(worst.size(), certainty) * usual,
-                                    std::max(gross, kScatterShare * kLikelyMargin * usual));
-    const double units = reach_of(offsets, gross, certainty) + scatter;
+                                    std::max(cap, kScatterShare * kLikelyMargin * usual));
+    const double units = noise_bound(offsets, cap, certainty) + scatter;
     return {units * unit.absolute, units * unit.relative};
   }
 };
@@ -87,9 +87,9 @@ class RunGaps {
     }
   }
 
-  // Some jobs' noise grows with their loss and some jobs' does not, so it is whichever band is the narrower.
+  // Some jobs' noise grows with their loss and some jobs' does not, so the narrower of the two bands is used.
   Band loss(const Pairs& judged, Certainty certainty) const {
-    constexpr double kGross = 0.5;
+    constexpr double kCap = 0.5;
     std::vector<double> losses;
     double jump = 0;
     for (const auto& [is, should] : judged) {
@@ -98,33 +98,33 @@ class RunGaps {
       losses.push_back(*should.loss);
     }
     // Two runs whose data are shuffled differ at a step by about what one differs from step to step.
-    if (fixed_.offsets.empty()) return certainty == Certainty::sure ? Band{kGross + (2 * jump), kGross} : Band{};
+    if (fixed_.offsets.empty()) return certainty == Certainty::sure ? Band{kCap + (2 * jump), kCap} : Band{};
     const double usual = losses.empty() ? 1 : std::abs(median(std::move(losses)));
-    const Band fixed = fixed_.band(kGross * (1 + usual), certainty);
-    const Band growing = growing_.band(kGross, certainty);
-    return growing.relative < kGross && growing.around(usual) < fixed.around(usual) ? growing : fixed;
+    const Band fixed = fixed_.band(kCap * (1 + usual), certainty);
+    const Band growing = growing_.band(kCap, certainty);
+    return growing.relative < kCap && growing.around(usual) < fixed.around(usual) ? growing : fixed;
   }
 
   Band level(std::size_t index, const Pairs& judged, Certainty certainty) const {
     constexpr double kErrors = 4;
-    const double gross = std::log(3);
-    double reach = reach_of(levels_.at(index), gross, certainty);
+    const double cap = std::log(3);
+    double reach = noise_bound(levels_.at(index), cap, certainty);
     if (levels_.at(index).size() < kEnoughGaps) {
       const auto own = level_gap(judged, kLevels.at(index), warmup_);
-      if (own) reach = std::max(reach, std::min(gross, kErrors * own->error));
+      if (own) reach = std::max(reach, std::min(cap, kErrors * own->error));
     }
     return {0, -std::expm1(-reach)};
   }
 
-  Band memory(Certainty certainty) const { return {0, std::expm1(reach_of(memory_, std::log(2), certainty))}; }
+  Band memory(Certainty certainty) const { return {0, std::expm1(noise_bound(memory_, std::log(2), certainty))}; }
 
-  // A job that stops by the clock, or that prints by it, has other steps each time.
+  // A job that stops or prints by the clock has different steps in each run.
   double missing_steps(Certainty certainty) const {
-    constexpr double kGross = 0.5;
+    constexpr double kCap = 0.5;
     constexpr double kFew = 0.1;
     const bool is_exact = std::ranges::all_of(missing_, [](double share) { return share == 0; });
     if (is_exact && (missing_.size() >= kEnoughGaps || certainty == Certainty::likely)) return 0;
-    return std::max(kFew, reach_of(missing_, kGross, certainty));
+    return std::max(kFew, noise_bound(missing_, kCap, certainty));
   }
 
   static constexpr std::array kLevels{kGradNorm, kThroughput, kStepTime};

@@ -1,6 +1,6 @@
 #pragma once
 
-// How far apart a job's runs come by chance. docs/baselines.md gives the method.
+// Estimates how much a job's runs differ by chance. docs/baselines.md gives the method.
 
 #include <span>
 
@@ -9,15 +9,15 @@
 
 namespace meshci::regression {
 
-// A few runs can be close together by luck, so how far chance may reach depends on how sure one has to be.
+// A few runs can be close together by luck, so the limits are wider when more certainty is needed.
 enum class Certainty {
-  likely,  // Enough for a warning, or for an answer to someone who asked.
-  sure,    // Enough to fail a job.
+  likely,  // This is enough for a warning, or for `meshci diff`.
+  sure,    // This is enough to fail a job.
 };
 
-// `runs` are in order of time, and each is set against the one before it. An empty one parts two stretches that are not
-// to be set against each other. `judged` is the run that the limits are for, beside its reference. Until there are
-// enough runs, the scatter of its steps has to speak for them.
+// `runs` are in order of time, and each is compared with the one before it. An empty curve separates stretches that
+// must not be compared. `judged` pairs the run that the limits are for with its reference. Until there are enough runs,
+// the noise is estimated from the scatter of its steps.
 Limits noise_limits(std::span<const Curve> runs, const Pairs& judged, std::optional<std::int64_t> warmup,
                     Certainty certainty);
 

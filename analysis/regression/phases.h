@@ -7,7 +7,7 @@
 
 namespace meshci::regression {
 
-// The findings of each phase in turn. Where there are several, each finding says which it is about.
+// Collects the findings of each phase. If there are several phases, each finding's message names its own.
 std::vector<Finding> in_each_phase(std::size_t phases, const std::function<std::vector<Finding>(std::size_t)>& check);
 
 }  // namespace meshci::regression

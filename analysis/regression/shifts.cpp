@@ -27,7 +27,7 @@ std::vector<Shift> shifts_in(const Series& series, std::int64_t known_up_to) {
   };
   const std::span values(series.values);
   const std::vector<Change> changes = notable_in(values);
-  // Only a level or drift that a new value belongs to can be news.
+  // Only a level or drift that includes a new value can be new.
   const std::size_t old = std::ranges::upper_bound(series.positions, known_up_to) - series.positions.begin();
   const auto reaches_the_end = [&](const Change& change) { return change.last >= old; };
   const auto known = std::ranges::any_of(changes, reaches_the_end) ? notable_in(values.first(old)) : changes;
@@ -39,7 +39,7 @@ std::vector<Shift> shifts_in(const Series& series, std::int64_t known_up_to) {
     shifts.push_back({.key = series.key,
                       .metric = series.metric,
                       .kind = change.kind,
-                      .is_worse = kind.should_hold || (change.after > change.before) != kind.more_is_better,
+                      .is_worse = kind.any_change_is_worse || (change.after > change.before) != kind.more_is_better,
                       .is_new = reaches_the_end(change) && !was_known,
                       .is_current = reaches_the_end(change),
                       .from = {series.pipelines.at(is_drift ? change.index : change.index - 1)},

@@ -6,7 +6,7 @@
 namespace meshci::regression {
 namespace {
 
-// Twice the last digit that frameworks print.
+// These are twice the last digit that frameworks print.
 constexpr double kPrintedLoss = 2e-4;
 constexpr double kPrintedMemory = 0.02;
 
@@ -27,7 +27,7 @@ Limits of_profile(Profile profile) {
   return {};
 }
 
-// The least that the profile `noise` allows, however exact a job has been.
+// Returns the narrowest limits of the profile `noise`, however exact a job has been.
 Limits finest() {
   return {{kPrintedLoss, 0}, {kPrintedLoss, 0}, {1e-3, 0.02}, {kPrintedMemory, 0.005}, {0, 0.02}, {1e-4, 0.02}};
 }
@@ -51,7 +51,7 @@ Limits with_own(Limits limits, const Tolerance& own) {
   limits.grad_norm = own.grad_norm.value_or(limits.grad_norm);
   limits.memory = own.memory.value_or(limits.memory);
   limits.throughput = own.throughput.value_or(limits.throughput);
-  // A step's time is held to the same share. A number of tokens a second says nothing of it.
+  // The step time gets the same relative limit. An absolute limit on throughput cannot be converted.
   if (own.throughput && own.throughput->relative > 0) limits.step_time.relative = own.throughput->relative;
   if (std::isinf(limits.throughput.absolute)) limits.step_time = limits.throughput;
   limits.warmup_steps = own.warmup_steps;

@@ -10,11 +10,11 @@ namespace meshci::regression {
 constexpr std::size_t kFewestForNoise = 4;
 bool knows_noise(std::span<const Curve> runs);
 
-// Against a golden curve. `runs` are the job's own, in order of time, and matter only to the profile `noise`.
+// Returns the limits against a golden curve. `runs` are the job's own, in order of time, for the profile `noise`.
 Limits limits_of(const Tolerance& tolerance, std::span<const Curve> runs);
 
-// Against the job's own runs. Nobody chose them as a standard, so what the user has left unset is at least their
-// noise. See noise_limits for the rest.
+// Returns the limits against the job's own runs. Nobody chose those as a standard, so each limit that the user has left
+// unset is at least their noise. noise_limits describes the other parameters.
 Limits limits_among(const Tolerance& tolerance, std::span<const Curve> runs, const Pairs& judged = {},
                     Certainty certainty = Certainty::likely);
 

@@ -13,8 +13,8 @@
 #include "analysis/triage/cause/root_cause.h"
 #include "analysis/triage/rules/pattern.h"
 #include "analysis/triage/summary/oom.h"
-#include "analysis/triage/summary/symptoms.h"
 #include "analysis/triage/summary/signature.h"
+#include "analysis/triage/summary/symptoms.h"
 #include "common/logs/text.h"
 
 namespace meshci::triage {
@@ -37,19 +37,19 @@ void tidy(std::vector<Evidence>& evidence) {
   evidence.erase(std::unique(evidence.begin(), evidence.end(), same), evidence.end());
 }
 
-// Puts a root cause into words.
-class Verdict {
+// Finds the root cause in a scanned log, and writes the diagnosis.
+class DiagnosisWriter {
  public:
-  Verdict(Transcript transcript, const Circumstances& known, const RuleBook& rules)
-      : transcript_(std::move(transcript)),
-        roster_(transcript_.roster),
+  DiagnosisWriter(ScannedLog scanned, const Circumstances& known, const RuleBook& rules)
+      : scanned_(std::move(scanned)),
+        rank_map_(scanned_.rank_map),
         known_(known),
         rules_(rules),
-        episode_(last_episode(std::move(transcript_.clues), transcript_)) {}
+        episode_(last_episode(std::move(scanned_.clues), scanned_)) {}
 
   Diagnosis diagnosis() && {
-    const Clue* root = root_cause(episode_, roster_.is_given());
-    if (const auto loss = transcript_.progress.non_finite_loss(); loss && comes_first(loss->clue, root)) {
+    const Clue* root = root_cause(episode_, rank_map_.is_pipeline());
+    if (const auto loss = scanned_.progress.non_finite_loss(); loss && comes_first(loss->clue, root)) {
       describe(loss->clue);
       result_.ranks = loss->ranks;
       // A job runs on after its loss goes wrong, and may then end in a way that is worth knowing too.
@@ -61,7 +61,7 @@ class Verdict {
     }
     const std::string& usual = rules_.advice_for(result_.category);
     if (rules_.has_projects_advice(result_.category) && !has(result_.advice, usual)) result_.advice += " " + usual;
-    result_.set_aside = set_aside(root, result_, episode_);
+    result_.set_aside = symptoms_of(root, result_, episode_);
     tidy(result_.evidence);
     return std::move(result_);
   }
@@ -69,15 +69,15 @@ class Verdict {
  private:
   bool comes_first(const Clue& loss, const Clue* root) const {
     if (root == nullptr) return true;
-    if (roster_.is_given()) return loss.first.time <= root->first.time;
+    if (rank_map_.is_pipeline()) return loss.first.time <= root->first.time;
     // A job that trains on NaN can still be ended by something that has nothing to do with it.
     const bool follows_nan = !root->is_known() || root->category == Category::cuda_error;
     return loss.first.line < root->first.line && follows_nan &&
-           (root->role != Role::verdict || root->category == Category::time_limit ||
+           (root->role != Role::external || root->category == Category::time_limit ||
             root->category == Category::cancelled);
   }
 
-  std::string job() const { return roster_.is_given() ? known_.job : transcript_.program; }
+  std::string job() const { return rank_map_.is_pipeline() ? known_.job : scanned_.program; }
 
   void quote(const Clue& clue) { std::ranges::copy(clue.evidence, std::back_inserter(result_.evidence)); }
 
@@ -96,14 +96,14 @@ class Verdict {
   }
 
   void describe_failure(const Clue& root) {
-    Blame blame = blame_for(root, episode_, roster_);
-    if (root.is_timeout() && transcript_.lost_reports) blame.ranks.clear();
+    Blame blame = blame_for(root, episode_, rank_map_);
+    if (root.is_timeout() && scanned_.lost_reports) blame.ranks.clear();
     const Clue& shown = *blame.shown;
     result_.ranks = blame.ranks;
     shown.role == Role::exit ? describe_exit(shown) : describe(shown);
     if (shown.is_timeout()) describe_timeout(shown);
-    if (shown.role == Role::symptom && !shown.is_timeout() && roster_.is_given()) describe_early_leave(shown);
-    if (shown.role == Role::verdict && shown.category == Category::watchdog_timeout && known_.stall) {
+    if (shown.role == Role::symptom && !shown.is_timeout() && rank_map_.is_pipeline()) describe_early_leave(shown);
+    if (shown.is_external(Category::watchdog_timeout) && known_.stall) {
       result_.advice =
           "Start with the stack of the rank that the others wait for. If the job was only slow, raise "
           "ci.stall_timeout.";
@@ -111,8 +111,8 @@ class Verdict {
     if (result_.category == Category::watchdog_timeout) add_flight_recorder();
     if (result_.category == Category::time_limit) describe_time_limit(shown);
     if (result_.category == Category::cuda_oom || result_.category == Category::host_oom)
-      explain_oom(shown, transcript_.settings, result_);
-    if (shown.role != Role::verdict && shown.role != Role::exit) add_ending(shown);
+      explain_oom(shown, scanned_.settings, result_);
+    if (shown.role != Role::external && shown.role != Role::exit) add_ending(shown);
     add_hosts(shown);
   }
 
@@ -123,27 +123,27 @@ class Verdict {
     clue.category = signal != 0 && signal != SIGKILL ? Category::crash : Category::unknown;
     clue.message = "the process " + logs::describe(signal != 0 ? ExitStatus{.signal = signal} : exit.exit);
     if (signal == SIGKILL) clue.message += ", with no sign that memory ran out";
-    const Evidence* words = signal == 0 ? last_words(exit) : nullptr;
+    const Evidence* words = signal == 0 ? last_output(exit) : nullptr;
     if (words != nullptr) {
       clue.message += " after printing: " + logs::shortened(words->text, 150);
       clue.evidence.push_back(*words);
     }
     describe(clue);
-    if (words != nullptr && is_complaint(words->text))
+    if (words != nullptr && is_error_line(words->text))
       result_.signature = signature_of(clue.category, {.message = words->text}, "");
     if (signal != SIGKILL) return;
     result_.advice =
-        roster_.is_given()
+        rank_map_.is_pipeline()
             ? "meshci did not send it. Look for a person, a script or a memory watchdog such as systemd-oomd that did."
             : "The kernel's OOM killer sends it, and so do launchers and people. Ask `dmesg` or `sacct` on that node "
               "which it was.";
   }
 
-  const Evidence* last_words(const Clue& exit) const {
+  const Evidence* last_output(const Clue& exit) const {
     const Evidence* words = nullptr;
     for (const Clue& clue : episode_.clues) {
       const bool is_its = !clue.origin.rank || !exit.origin.rank || clue.origin.rank == exit.origin.rank;
-      if (words == nullptr && &clue < &exit && clue.is_mute() && clue.rule == nullptr && is_its)
+      if (words == nullptr && &clue < &exit && clue.lacks_detail() && clue.rule == nullptr && is_its)
         words = &clue.evidence.back();
     }
     if (words != nullptr || exit.evidence.size() < 2) return words;
@@ -154,7 +154,8 @@ class Verdict {
   void describe_timeout(const Clue& timeout) {
     static const Pattern operation(R"(OpType=_?(\w+?)(?:_BASE)?[,)])");
     std::string name;
-    std::set<std::string> names;  // Of all the waiting ranks, since which of them reports first is chance.
+    // The signature uses every waiting rank's operation, since it is chance which reports first.
+    std::set<std::string> names;
     for (const Clue& clue : episode_.clues) {
       if (clue.is_timeout() && operation.is_in(clue.message, &name)) names.insert(name);
     }
@@ -172,7 +173,7 @@ class Verdict {
         result_.category, {.category = result_.category, .message = fmt::format("{}", fmt::join(names, " "))}, job());
   }
 
-  // The dumps know what each rank had reached, where the log knows only who complained.
+  // The dumps are preferred, since they show what each rank had reached, and the log only shows who complained.
   void add_flight_recorder() {
     const auto& dumps = known_.flight_recorder;
     if (!dumps || dumps->ranks.empty()) return;
@@ -184,7 +185,7 @@ class Verdict {
   }
 
   void describe_early_leave(const Clue& lost_peer) {
-    const std::vector<int> left = ranks_that_left(lost_peer, episode_, roster_);
+    const std::vector<int> left = ranks_that_left(lost_peer, episode_, rank_map_);
     if (left.empty()) return;
     result_ = {.ranks = left, .evidence = result_.evidence};
     describe({.category = Category::unknown, .message = "a rank exited with code 0 while its peers still needed it"});
@@ -192,9 +193,9 @@ class Verdict {
   }
 
   void describe_time_limit(const Clue& limit) {
-    const Progress& progress = transcript_.progress;
+    const Progress& progress = scanned_.progress;
     if (progress.last_step()) result_.evidence.push_back(*progress.last_step());
-    if (!roster_.is_given()) return;
+    if (!rank_map_.is_pipeline()) return;
     result_.advice = "If the job was only slow, raise ci.time. If it hung, see where each rank's output ends.";
     if (progress.last_step()) {
       result_.advice = fmt::format("The last step came {} before the limit. {}",
@@ -208,17 +209,17 @@ class Verdict {
     for (const Clue& clue : episode_.clues) {
       if (clue.role == Role::exit && clue.stopped && clue.origin.rank) unfinished.insert(*clue.origin.rank);
     }
-    if (std::ssize(unfinished) < roster_.world_size()) result_.ranks.assign(unfinished.begin(), unfinished.end());
+    if (std::ssize(unfinished) < rank_map_.world_size()) result_.ranks.assign(unfinished.begin(), unfinished.end());
   }
 
-  // How the rank at fault then ended, or that it did not.
+  // Adds evidence of how the rank at fault then ended, or of the job staying until its time limit.
   void add_ending(const Clue& cause) {
     for (const Clue& clue : episode_.clues) {
       if (clue.role == Role::exit && !clue.stopped && !clue.exit.ok() && clue.origin.rank &&
           clue.origin.rank == result_.rank() && !cause.is_timeout()) {
         return result_.evidence.push_back(clue.evidence.back());
       }
-      if (clue.role == Role::verdict && clue.category == Category::time_limit) {
+      if (clue.is_external(Category::time_limit)) {
         result_.advice = "After this error the job stayed until its time limit. " + result_.advice;
         return quote(clue);
       }
@@ -230,22 +231,22 @@ class Verdict {
     const auto add = [&](const std::optional<std::string>& host) {
       if (host) hosts.insert(*host);
     };
-    for (const int rank : result_.ranks) add(roster_.host_of(rank));
-    // If all fall silent together, something else has ended them.
+    for (const int rank : result_.ranks) add(rank_map_.host_of(rank));
+    // If all nodes are lost together, the cause is outside them, so none is blamed.
     if (result_.category == Category::node_failure &&
         (known_.nodes == 1 || std::ssize(known_.lost_nodes) < known_.nodes)) {
-      for (const int node : known_.lost_nodes) add(roster_.host_of(Origin{.task = node}));
+      for (const int node : known_.lost_nodes) add(rank_map_.host_of(Origin{.task = node}));
     }
     for (const Clue& other : episode_.clues) {
       if (other.category == clue.category && !other.blamed_host.empty()) add(other.blamed_host);
     }
     if (hosts.empty() && clue.role == Role::cause && (clue.rule == nullptr || !clue.rule->speaks_for_all))
-      add(roster_.host_of(clue.origin));
+      add(rank_map_.host_of(clue.origin));
     result_.hosts.assign(hosts.begin(), hosts.end());
   }
 
   void describe_no_failure() {
-    if (!roster_.is_given()) {
+    if (!rank_map_.is_pipeline()) {
       result_ = {.category = Category::none,
                  .summary = "the log shows no failure",
                  .advice = rules_.advice_for(Category::none)};
@@ -257,8 +258,8 @@ class Verdict {
     }
   }
 
-  Transcript transcript_;  // Its clues have moved to the episode.
-  const Roster& roster_;
+  ScannedLog scanned_;  // Its clues have moved to the episode.
+  const RankMap& rank_map_;
   const Circumstances& known_;
   const RuleBook& rules_;
   Episode episode_;
@@ -289,18 +290,18 @@ Diagnosis failure_of_agent(const Event& event, const LogSource& log) {
 }  // namespace
 
 Diagnosis diagnose(const ByteSource& log, const RuleBook& rules, SkimSizes sizes) {
-  return Verdict(skim(log, rules, sizes), {}, rules).diagnosis();
+  return DiagnosisWriter(skim(log, rules, sizes), {}, rules).diagnosis();
 }
 
-Diagnosis diagnose(const Circumstances& circumstances, const LogSource& log, const RuleBook& rules) {
-  const auto failed = std::ranges::find(circumstances.events, EventKind::agent_failed, &Event::kind);
-  if (failed != circumstances.events.end()) return failure_of_agent(*failed, log);
-  return Verdict(transcript_of(circumstances, log, rules), circumstances, rules).diagnosis();
+Diagnosis diagnose(const Circumstances& facts, const LogSource& log, const RuleBook& rules) {
+  const auto failed = std::ranges::find(facts.events, EventKind::agent_failed, &Event::kind);
+  if (failed != facts.events.end()) return failure_of_agent(*failed, log);
+  return DiagnosisWriter(scan_attempt(facts, log, rules), facts, rules).diagnosis();
 }
 
-Diagnosis sign(Diagnosis from_dumps) {
+Diagnosis with_signature(Diagnosis from_dumps) {
   if (from_dumps.category == Category::none) return from_dumps;
-  // Between the kind of trouble and the place in the code, the summary is all ranks and numbers.
+  // Only the summary's start and its place in the code are used. What lies between is all ranks and numbers.
   const std::string& summary = from_dumps.summary;
   const std::string place = summary.substr(std::min(summary.find("called at "), summary.size()));
   from_dumps.signature =

@@ -1,6 +1,6 @@
 #pragma once
 
-// The way into this folder. docs/architecture.md describes its stages.
+// These are the entry points of triage. docs/architecture.md describes its stages.
 
 #include "analysis/triage/rules/rules.h"
 #include "analysis/triage/scan/attempt_facts.h"
@@ -9,14 +9,13 @@
 
 namespace meshci::triage {
 
-// For a log alone, which may be a healthy job's.
+// Diagnoses a log file by itself, which may be a healthy job's.
 Diagnosis diagnose(const ByteSource& log, const RuleBook& rules, SkimSizes sizes = {});
 
-// For an attempt that is known to have failed.
-Diagnosis diagnose(const Circumstances& circumstances, const LogSource& log,
-                   const RuleBook& rules = RuleBook::built_in());
+// Diagnoses an attempt that is known to have failed.
+Diagnosis diagnose(const Circumstances& facts, const LogSource& log, const RuleBook& rules = RuleBook::built_in());
 
-// Completes what FlightRecorder found.
-Diagnosis sign(Diagnosis from_dumps);
+// Adds the signature to a diagnosis from FlightRecorder.
+Diagnosis with_signature(Diagnosis from_dumps);
 
 }  // namespace meshci::triage

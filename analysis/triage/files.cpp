@@ -14,7 +14,6 @@ namespace meshci::triage {
 namespace {
 
 constexpr std::size_t kMostRuleBytes = 1 << 20;
-constexpr std::size_t kMostDumpBytes = 128 << 20;
 
 bool is_named_for_a_rank(const platform::Path& file) {
   const std::string stem = file.stem();
@@ -48,7 +47,7 @@ Result<Rules> read_rules(const std::string& path, const std::vector<std::string>
 
 Rules rules_of(const Work& work) {
   if (work.triage_rules.empty() && work.step_patterns.empty()) return {};
-  // The end of every attempt needs them, and they are slow to compile.
+  // Compiled rules are cached, since every attempt needs them and they are slow to compile.
   constexpr std::size_t kMostKept = 16;
   static std::mutex mutex;
   static std::map<std::pair<std::string, std::vector<std::string>>, std::shared_ptr<const RuleBook>> books;
@@ -66,9 +65,9 @@ Settings settings_of(const Work& work, Lists lists) {
   Settings settings = work.variables;
   if (const auto config = yaml::parse(work.config, "")) {
     config->for_each_leaf([&](const std::string& key, const yaml::Value& value) {
-      // These two say nothing of what a job does, and a variable is there already by its own name.
-      const bool is_beside_the_point = key == "ci.recipe_owner" || key == "ci.time" || key.starts_with("ci.env_vars.");
-      if (value.is(yaml::Value::Kind::scalar) && !is_beside_the_point) settings[key] = value.text;
+      // The owner and the time limit do not affect what a job does, and env_vars are already there by their own names.
+      const bool is_ignored = key == "ci.recipe_owner" || key == "ci.time" || key.starts_with("ci.env_vars.");
+      if (value.is(yaml::Value::Kind::scalar) && !is_ignored) settings[key] = value.text;
       if (value.is(yaml::Value::Kind::list) && lists == Lists::joined) settings[key] = one_line(value);
     });
   }
@@ -107,14 +106,14 @@ Reading triage_dumps(const platform::Path& folder) {
   Reading reading;
   FlightRecorder recorder;
   for (const platform::Path& file : files) {
-    const auto added = platform::read_input(file, kMostDumpBytes).and_then([&](const std::string& bytes) {
+    const auto added = platform::read_input(file, flight::kMaxBytes).and_then([&](const std::string& bytes) {
       return recorder.add(file.filename(), bytes);
     });
     if (added) continue;
     reading.faults.push_back(added.error());
     reading.faults.back().file = file;
   }
-  if (reading.faults.size() < files.size()) reading.diagnosis = sign(recorder.diagnosis());
+  if (reading.faults.size() < files.size()) reading.diagnosis = with_signature(recorder.diagnosis());
   return reading;
 }
 

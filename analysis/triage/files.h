@@ -1,6 +1,6 @@
 #pragma once
 
-// Gives the triage engine what it needs from files: logs, dumps, rules and recipes.
+// Reads the files that triage needs: logs, dumps, rules and recipes.
 
 #include <memory>
 #include <optional>
@@ -17,30 +17,30 @@
 namespace meshci::triage {
 
 struct Rules {
-  std::string text;  // Of a project's own. Empty if there are only the built-in ones.
+  std::string text;  // The project's own rules. It is empty if there are only the built-in ones.
   std::shared_ptr<const RuleBook> own;
 
   const RuleBook& book() const { return own ? *own : RuleBook::built_in(); }
 };
 
-// With no path, only the built-in ones.
+// With an empty path this gives the built-in rules.
 Result<Rules> read_rules(const std::string& path, const std::vector<std::string>& step_patterns = {});
-// Those that a pipeline was planned with. If this version cannot take them, only the built-in ones.
+// Returns the rules that a pipeline was planned with, or the built-in ones if this version cannot read those.
 Rules rules_of(const Work& work);
 
 enum class Lists { left_out, joined };
 Settings settings_of(const Work& work, Lists lists = Lists::left_out);
 
-// Either can be there without the other: a cut archive has a diagnosis of its start.
+// A file can give both a diagnosis and faults: an archive that is cut short is diagnosed as far as it goes.
 struct Reading {
   std::optional<Diagnosis> diagnosis;
   std::vector<InputError> faults;
 };
 
-// "-" is standard input.
+// The path "-" means standard input.
 Reading triage_log(const std::string& path, const RuleBook& rules);
 
-// A folder of flight-recorder dumps, one a rank.
+// Diagnoses a folder of flight-recorder dumps, one for each rank.
 Reading triage_dumps(const platform::Path& folder);
 
 }  // namespace meshci::triage

@@ -99,8 +99,8 @@ class Replay {
     open.failing[job.key] = {job.key, job.scope, job.where.pipeline};
   }
 
-  // A job that fails in another way may not have got as far, and one that passes on retry has still failed. Nor does a
-  // late pass at an old commit end anything for a job that has failed since.
+  // Only a clean pass takes a job out of an incident. A job that fails in another way may not have got as far, and one
+  // that passes on retry has still failed. A late pass at an old commit does not count if the job has failed since.
   void add_pass(const JobOutcome& job) {
     last_passes_[job.key] = job.where;
     if (job.failed_later) return;
@@ -110,8 +110,8 @@ class Replay {
     }
   }
 
-  // A recipe that was renamed or deleted will never pass. One that was skipped, could not be read or has gone to
-  // another cluster is still there, and has yet to pass.
+  // Drops the jobs whose recipes were renamed or deleted, since they will never pass. A job that was skipped, could not
+  // be read or has moved to another cluster still exists, and has yet to pass.
   void forget_all_but(std::span<const JobOutcome> jobs) {
     if (open_.empty()) return;
     std::set<JobKey> present;
@@ -159,7 +159,7 @@ void find_shared_settings(Incident& incident, const std::vector<JobOutcome>& his
       passed.push_back(job.job_id);
     }
   }
-  // One recipe differs from the others in its name and much else, and with none passing every setting is suspect.
+  // One failed recipe differs from the others in many settings, and with no passing job every setting would be suspect.
   if (failed.size() < 2 || passed.empty()) return;
   Settings shared = settings_of(failed.front());
   const auto keep = [&](const std::vector<std::int64_t>& jobs, bool if_set) {

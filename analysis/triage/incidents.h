@@ -8,16 +8,16 @@
 
 namespace meshci::triage {
 
-// The incidents of a history that is in order of positions, as they stand at position `now`. New ones come first,
-// and then those that hit the most jobs. If the history follows a ledger, those that were fixed before it are lacking.
+// Returns the incidents as they stand at position `now`. `history` is in order of position. New incidents come first,
+// and then those that hit the most jobs. If the history continues a ledger, incidents fixed before it are left out.
 std::vector<Incident> incidents_in(const std::vector<JobOutcome>& history, std::int64_t now,
                                    const Ledger& earlier = {});
 
-void sort_incidents(std::vector<Incident>& incidents);  // Into that order.
+void sort_incidents(std::vector<Incident>& incidents);  // Sorts them into the same order.
 
 Ledger ledger_after(const std::vector<JobOutcome>& history, std::int64_t now, const Ledger& earlier);
 
-// Fills in an incident's shared_settings. `settings_of` is slow, and is asked only where it can tell something.
+// Fills in an incident's shared_settings. `settings_of` is slow, so it is called only when the result can matter.
 void find_shared_settings(Incident& incident, const std::vector<JobOutcome>& history,
                           const std::function<const Settings&(std::int64_t job_id)>& settings_of);
 

@@ -7,7 +7,7 @@
 
 namespace meshci::probes {
 
-// Plants silent corruption: flips one bit, counted in fp32, of the largest value in `buffer`.
+// Injects silent corruption: flips one bit, numbered as in fp32, of the largest value in `buffer`.
 inline void flip_bit(Backend& backend, const Buffer& buffer, unsigned bit) {
   std::vector<float> values = download(backend, buffer);
   float& largest = *std::ranges::max_element(values, {}, [](float value) { return std::abs(value); });

@@ -14,10 +14,10 @@ constexpr std::size_t kColumns = 64;
 constexpr double kGpuMib = 128;
 constexpr double kCpuMib = 4;
 constexpr std::size_t kWarmUps = 2;
-constexpr std::chrono::milliseconds kPlantedDelay{100};
+constexpr std::chrono::milliseconds kInjectedDelay{100};
 
 struct Timing {
-  double seconds = 0;  // For one call.
+  double seconds = 0;  // The time of one call.
   std::size_t wrong = 0;
 };
 
@@ -31,7 +31,7 @@ struct Collective {
   std::function<void(const Buffer& out, const Buffer& in)> run;
 };
 
-// Whole numbers, small enough that the sum over any world is exact in any order.
+// The values are whole numbers, small enough that their sum over any number of ranks is exact in any order.
 Collective all_reduce_of(Group& world) {
   const auto of_rank = [](std::size_t rank) { return static_cast<float>(rank % 61 + 1); };
   const auto value = [](std::size_t index, float ranks, float of_ranks) {
@@ -65,9 +65,9 @@ Timing measure(Backend& backend, const Collective& collective, std::size_t rows,
   const Buffer in = upload(backend, values, kColumns);
   const Buffer out = backend.allocate_like(in);
   for (std::size_t call = 0; call < kWarmUps; ++call) collective.run(out, in);
-  // So that what the warm-up left cannot pass for a result.
+  // Clear the output, so that what the warm-up left cannot be taken for a result.
   backend.run(kernels::Fill{out, NAN}, out);
-  // Over the links, since the store lets the ranks go one by one, and the first would time their wait for the last.
+  // The barrier uses the links. The store releases ranks one by one, so the first would time its wait for the last.
   const Buffer barrier = filled(backend, DType::f32, 1, 1, 0);
   backend.world().all_reduce(barrier, barrier);
 
@@ -103,7 +103,7 @@ Report probe_collectives(Backend& backend, const CollectivesOptions& options) {
   for (const Collective& collective : {all_reduce_of(world), all_to_all_of(world, rows_each)}) {
     const auto all =
         unpack<Timing>(backend.store().gather(pack(std::vector{measure(backend, collective, rows, options)})));
-    // The mean over the ranks, as nccl-tests takes by default.
+    // Take the mean over the ranks, as nccl-tests does by default.
     double seconds = 0;
     for (std::size_t rank = 0; rank < all.size(); ++rank) {
       seconds += all[rank].seconds / static_cast<double>(all.size());
@@ -117,7 +117,7 @@ Report probe_collectives(Backend& backend, const CollectivesOptions& options) {
     report.details.push_back({collective.name + "_ms", seconds * 1e3});
   }
   const bool is_slowed = options.inject == CollectiveFault::slow_rank && options.inject_rank == backend.rank();
-  const SlowRanks slow = find_slow_ranks(backend, bytes, is_slowed ? kPlantedDelay : std::chrono::milliseconds(0));
+  const SlowRanks slow = find_slow_ranks(backend, bytes, is_slowed ? kInjectedDelay : std::chrono::milliseconds(0));
   if (backend.rank() != 0) return {};
 
   report.headline.push_back({"wrong_values", wrong});

@@ -9,7 +9,7 @@
 namespace meshci::probes {
 namespace {
 
-// How often a value is rounded to the dtype on its way to the output, and on to a gradient.
+// These count how often a value is rounded to the dtype on its way to the output, and on to a gradient.
 constexpr std::size_t kForwardStores = 6;
 constexpr std::size_t kBackwardStores = 16;
 
@@ -75,7 +75,7 @@ Report compare(const MoeCase& moe, const MoeResult<float>& got, const MoeResult<
   return report;
 }
 
-// The first place where values went wrong: on an expert's rank if one says so, else on the ranks whose tokens they are.
+// Blames the ranks whose experts computed a wrong value, or if there are none, the ranks whose tokens came back wrong.
 Sizes ranks_at_fault(const MoeCase& moe, const EpRun& run, const std::vector<double>& want, double tolerance) {
   std::vector<bool> marked(run.expert_err_of_rank.size());
   for (std::size_t rank = 0; rank < marked.size(); ++rank) marked[rank] = !(run.expert_err_of_rank[rank] <= tolerance);

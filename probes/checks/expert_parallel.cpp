@@ -11,10 +11,10 @@
 namespace meshci::probes {
 namespace {
 
-// The highest of the fraction, so that the change is past any dtype's tolerance.
+// This is the highest bit of the mantissa, so that the change exceeds any dtype's tolerance.
 constexpr unsigned kFlippedBit = 22;
 
-// The part of a tensor that belongs to `range` along its first axis, whose length is `length`.
+// Returns the part of a tensor that `range` covers along its first axis, whose length is `length`.
 template <typename T>
 std::span<const T> slice(const std::vector<T>& tensor, std::size_t length, Range range) {
   const std::size_t stride = tensor.size() / length;
@@ -48,7 +48,7 @@ class Shard {
     EpRun run;
     for (const Batch& batch : moe_.batches) {
       pass(batch.tokens_of_rank[backend_.rank()], run.result);
-      // One planted fault is enough, and only the first batch is sure to reach every rank.
+      // One injected fault is enough, and only the first batch is sure to reach every rank.
       if (inject_.fault != EpFault::unweighted_down_bias) inject_ = {};
     }
     std::size_t input = kMoeInputsByToken;
@@ -71,8 +71,8 @@ class Shard {
     const bool unweighted = inject_.fault == EpFault::unweighted_down_bias;
     const Var y = apply_experts(tape_, x, p, weights_, dispatch.received(),
                                 unweighted ? DownBias::unweighted : DownBias::weighted);
-    if (plants(EpFault::bit_flip)) flip_bit(backend_, y.value, kFlippedBit);
-    audit_experts(x.value, p.value, y.value, dispatch.received());
+    if (injects(EpFault::bit_flip)) flip_bit(backend_, y.value, kFlippedBit);
+    check_experts(x.value, p.value, y.value, dispatch.received());
     const Var output = dispatch.combine(tape_, y);
 
     output.grad.add(by_token(moe_.output_grad, tokens, shape.width));
@@ -82,17 +82,17 @@ class Shard {
     collect(probs.grad.take(), result.grads[1]);
   }
 
-  bool plants(EpFault fault) const { return inject_.fault == fault && inject_.rank == backend_.rank(); }
+  bool injects(EpFault fault) const { return inject_.fault == fault && inject_.rank == backend_.rank(); }
 
   std::vector<std::int32_t> experts_of(Range tokens) const {
     const auto chosen = slice(moe_.router_indices, moe_.shape.tokens, tokens);
     std::vector<std::int32_t> experts(chosen.begin(), chosen.end());
-    if (plants(EpFault::wrong_expert)) experts[0] = (experts[0] + 1) % static_cast<std::int32_t>(moe_.shape.experts);
+    if (injects(EpFault::wrong_expert)) experts[0] = (experts[0] + 1) % static_cast<std::int32_t>(moe_.shape.experts);
     return experts;
   }
 
   // A wrong output has passed through three ranks. This tells whether this rank's experts were where it went wrong.
-  void audit_experts(const Buffer& x, const Buffer& probs, const Buffer& y, const ReceivePlan& plan) {
+  void check_experts(const Buffer& x, const Buffer& probs, const Buffer& y, const ReceivePlan& plan) {
     const std::vector<float> inputs = download(backend_, x);
     const std::vector<float> factors = download(backend_, probs);
     const std::vector<float> outputs = download(backend_, y);

@@ -1,4 +1,4 @@
-// The case's layer, forward and backward, with its experts spread over the ranks.
+// Runs a MoeCase forward and backward, with its experts spread over the ranks.
 #pragma once
 
 #include <vector>
@@ -10,9 +10,9 @@ namespace meshci::probes {
 
 enum class EpFault {
   none,
-  unweighted_down_bias,  // On every rank.
-  wrong_expert,          // The rank sends one of its tokens astray.
-  bit_flip,              // In one value that the rank's experts computed.
+  unweighted_down_bias,  // It is injected on every rank.
+  wrong_expert,          // The rank sends one of its tokens to the wrong expert.
+  bit_flip,              // A bit flips in one value that the rank's experts computed.
 };
 
 struct EpInjection {
@@ -22,11 +22,11 @@ struct EpInjection {
 
 struct EpRun {
   MoeResult<float> result;
-  // How far each rank's experts were from right, on the rows that they were given. Infinite if a row was no token's.
+  // The error of each rank's experts on the rows that they received. It is infinite if a row matched no token.
   std::vector<double> expert_err_of_rank;
 };
 
-// Every rank must call it. Only rank 0 gets anything.
+// Every rank must call it. Only rank 0 gets a result.
 EpRun run_expert_parallel(Backend& backend, const MoeCase& moe, DType dtype, const EpInjection& inject);
 
 }  // namespace meshci::probes

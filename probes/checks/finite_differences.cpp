@@ -8,14 +8,15 @@
 namespace meshci::probes {
 namespace {
 
-// A short move drowns in fp32's rounding, and a long one in the loss's curvature, which is greatest where it is steep.
+// A short step is lost in fp32's rounding. A long one is distorted by the loss's curvature, most where the loss is
+// steep.
 constexpr double kLongestMove = 0.015;
 constexpr double kLargestRise = 0.01;
 constexpr double kTolerance = 2e-2;
 // Rounding blurs a slope by a few millionths, so no error is measured against a slope smaller than this.
 constexpr double kLeastSlope = 1e-3;
 
-// The slope of the loss as `weight` moves both ways along `direction`.
+// Returns the slope of the loss along `direction`, by central differences.
 double slope_along(Backend& backend, Trainer& trainer, const Buffer& weight, const Buffer& direction, double length,
                    double distance) {
   const Buffer start = backend.allocate_like(weight);
@@ -35,8 +36,8 @@ double slope_along(Backend& backend, Trainer& trainer, const Buffer& weight, con
 GradientCheck check_gradients(Backend& backend, const ModelSizes& sizes, const Method& method) {
   assert(method.dtype == DType::f32);
   const Mesh mesh{.microbatch = 2};
-  const LonePlace lone(backend, mesh, 0);
-  Trainer trainer(backend, sizes, method, mesh, lone.place());
+  const StandalonePlace standalone(backend, mesh, 0);
+  Trainer trainer(backend, sizes, method, mesh, standalone.place());
   trainer.find_gradients(0);
 
   GradientCheck check{.tolerance = kTolerance};
@@ -46,7 +47,7 @@ GradientCheck check_gradients(Backend& backend, const ModelSizes& sizes, const M
     const Buffer random = backend.allocate_like(grad);
     backend.run(kernels::Fill{random, 0, 1, ++seed}, random);
     const double steepest = std::sqrt(dot_of(backend, grad, grad));
-    // Its own direction shows a gradient of the wrong size. Only another can show a part that it lacks.
+    // The gradient's own direction shows an error in its size. Only a random direction can show a missing component.
     for (const Buffer& direction : {grad, random}) {
       const double length = std::sqrt(dot_of(backend, direction, direction));
 

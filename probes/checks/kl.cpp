@@ -12,11 +12,11 @@
 namespace meshci::probes {
 namespace {
 
-// Of one file, read at once. A CPU's pieces stay in its cache; a GPU needs many rows to be busy.
+// This much of a file is read at once. A CPU's pieces stay in its cache, and a GPU needs many rows to be busy.
 constexpr std::size_t kCpuPieceBytes = 128 << 10;
 constexpr std::size_t kGpuPieceBytes = 128 << 20;
 
-// What is kept of a token.
+// The statistics that are kept for each token.
 struct Token {
   double kl = 0;
   double dot = 0;
@@ -36,7 +36,7 @@ std::vector<Token> tokens_of(Backend& backend, const Buffer& reference, const Bu
   return tokens;
 }
 
-// A file's rows, through one piece of memory for each thread.
+// Reads a file's rows, with one buffer for each thread.
 class RowReader {
  public:
   RowReader(Backend& backend, const StoredTensor& tensor)
@@ -76,7 +76,7 @@ std::vector<Token> stream(Backend& backend, const StoredTensor& reference, const
   return tokens;
 }
 
-// The first NaN if there is one, else the first of the largest.
+// Returns the index of the first NaN if there is one, and otherwise of the first largest value.
 std::size_t worst_of(std::span<const Token> tokens) {
   std::size_t worst = 0;
   for (std::size_t token = 1; token < tokens.size() && !std::isnan(tokens[worst].kl); ++token) {
@@ -111,7 +111,7 @@ double cosine_of(std::span<const Token> tokens) {
   return std::clamp(sum.dot / lengths, -1.0, 1.0);
 }
 
-// The shortest over the sequences.
+// Returns for how many leading tokens the greedy choices agree in every sequence.
 std::size_t greedy_prefix_of(std::span<const Token> tokens, std::size_t sequence) {
   std::size_t prefix = sequence;
   for (std::size_t token = 0; token < tokens.size(); ++token) {

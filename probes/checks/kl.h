@@ -17,16 +17,16 @@ struct KlLimits {
   std::size_t min_prefix = 0;
 };
 
-// The two have as many tokens, at least one, and one vocabulary. Each rank streams a share of the tokens.
+// The two tensors have the same vocabulary and the same number of tokens, at least one. Each rank streams a share.
 Report probe_kl(Backend& backend, const StoredTensor& reference, const StoredTensor& candidate, const KlLimits& limits);
 
-// The probe's own case, which every rank computes in full. The real fault can be planted: a cast of the model to bf16
-// that also rounds the rotary frequencies.
+// Runs the built-in case, which every rank computes in full. `round_frequencies` injects a real fault: a cast of the
+// model to bf16 that also rounds the rotary frequencies.
 Report probe_rotary_kl(Backend& backend, bool round_frequencies, const KlLimits& limits);
 
-// Room for Backend::kl_sums to write in.
+// Allocates the buffer that Backend::kl_sums writes.
 Buffer allocate_kl_sums(Backend& backend, std::size_t rows);
-// One for each row.
+// Returns the sums of each row.
 std::vector<KlSums> kl_sums_of(Backend& backend, const Buffer& reference, const Buffer& candidate);
 
 }  // namespace meshci::probes

@@ -12,9 +12,9 @@ namespace {
 
 using std::to_string;
 
-// The second is the first with AdamW's state in memory.
+// Two steps are run, since the second is the first to have AdamW's state in memory.
 constexpr std::size_t kSteps = 2;
-// A logged peak leaves out the allocator's waste, and a longer batch may come.
+// A peak above this share is a warning, since it leaves out the allocator's waste, and a longer batch may come.
 constexpr double kLowHeadroom = 0.8;
 constexpr std::size_t kVariants = 4;
 
@@ -78,7 +78,7 @@ void warm_links(Backend& backend, const Mesh& mesh) {
 
 Outcome measure_steps(Backend& backend, const MemoryOptions& options, const Method& method, std::size_t budget,
                       std::size_t limit) {
-  // More of either would only repeat what these allocate. 1F1B keeps at most pp microbatches in flight.
+  // More rounds or microbatches would only repeat these allocations. 1F1B keeps at most pp microbatches in flight.
   Mesh mesh = options.mesh;
   mesh.rounds = std::min<std::size_t>(mesh.rounds, 2);
   mesh.microbatches = std::min(mesh.microbatches, mesh.pp);
@@ -87,19 +87,19 @@ Outcome measure_steps(Backend& backend, const MemoryOptions& options, const Meth
   // The first stage holds the most microbatches, and the last the logits.
   for (const std::size_t stage : std::set<std::size_t>{0, mesh.pp - 1}) {
     Outcome outcome;
-    backend.ledger().restart(budget, limit);
+    backend.memory_tracker().restart(budget, limit);
     try {
-      const LonePlace lone(backend, mesh, stage * mesh.stage_size());
-      Trainer trainer(backend, options.sizes, method, mesh, lone.place());
+      const StandalonePlace standalone(backend, mesh, stage * mesh.stage_size());
+      Trainer trainer(backend, options.sizes, method, mesh, standalone.place());
       for (std::size_t step = 0; step < kSteps; ++step) trainer.train(step);
     } catch (const OutOfMemory&) {
       outcome.refused = true;
     }
     backend.synchronize();
-    outcome.usage = backend.ledger().usage();
+    outcome.usage = backend.memory_tracker().usage();
     if (outcome.severity() > worst.severity()) worst = outcome;
   }
-  backend.ledger().restart();
+  backend.memory_tracker().restart();
   return worst;
 }
 
@@ -109,10 +109,10 @@ Measured measure(Backend& backend, const MemoryOptions& options) {
   Measured measured{.before_links = backend.memory()};
   warm_links(backend, options.mesh);
   measured.with_links = backend.memory();
-  // No rank may start to allocate while one that shares its device has yet to look.
+  // No rank may start to allocate until every rank that shares its device has read the free memory.
   backend.store().exchange("");
 
-  // A kernel is loaded at its first launch, and must not be what finds a GPU full.
+  // Some memory is held back, since a kernel is loaded at its first launch and that must not fail on a full GPU.
   const std::size_t reserve = backend.traits().is_gpu ? measured.with_links.free / 256 : 0;
   const std::size_t limit = (measured.with_links.free - reserve) / backend.traits().sharers;
   measured.budget = options.budget_gib ? static_cast<std::size_t>(*options.budget_gib * kGib) : limit;
@@ -136,7 +136,7 @@ Row row_of(const Method& method, const Outcome& outcome) {
   return row;
 }
 
-std::string cure_of(const Method& chosen, const Measured& measured) {
+std::string remedy_of(const Method& chosen, const Measured& measured) {
   const auto variants = variants_of(chosen);
   for (std::size_t i = 1; i < kVariants; ++i) {
     if (!measured.outcomes[i].fits()) continue;
@@ -152,7 +152,7 @@ void add_refusal(const Method& chosen, const Measured& measured, Report& report)
   const std::string phase(kPhaseNames[static_cast<std::size_t>(request.phase)]);
   report.failure = "in the " + phase + " phase a request of " + size_text(request.bytes) + ", with " +
                    size_text(request.held) + " in use, did not fit " +
-                   (usage.first_over_budget ? "the budget" : "the device") + cure_of(chosen, measured);
+                   (usage.first_over_budget ? "the budget" : "the device") + remedy_of(chosen, measured);
   report.details.insert(report.details.end(), {{"request_gib", gib(request.bytes)}, {"request_phase", phase}});
   if (measured.outcomes[0].refused) report.warnings.emplace_back("the device ran out, so the true peak is higher");
 }

@@ -1,7 +1,7 @@
 // The memory probe: real training steps of one rank's part of a model, with every allocation counted.
 //
-// The rank stands alone in the mesh (see LonePlace). So one device can measure a job of any size, and a request that
-// fails on one rank leaves no other waiting.
+// The rank stands alone in the mesh (see StandalonePlace). So one device can measure a job of any size, and a request
+// that fails on one rank leaves no other waiting.
 #pragma once
 
 #include <optional>
@@ -15,7 +15,7 @@ struct MemoryOptions {
   ModelSizes sizes;
   Method method;
   Mesh mesh;
-  // If unset, this rank's share of what is free.
+  // If it is unset, the budget is this rank's share of the free memory.
   std::optional<double> budget_gib;
 };
 

@@ -14,7 +14,7 @@ constexpr std::size_t kEmptyExpert = 1;
 // The standard fixes this engine's output but not its distributions', so values are made from the raw bits.
 using Random = std::mt19937;
 
-// Uniform in [-bound, bound). `bound` is a power of two, so nothing here rounds.
+// The values are uniform in [-bound, bound). `bound` is a power of two, so nothing here rounds.
 std::vector<float> uniform(Random& random, std::size_t count, float bound) {
   std::vector<float> values(count);
   for (float& value : values) value = (static_cast<float>(random() >> 8U) * 0x1p-23F - 1) * bound;
@@ -28,7 +28,7 @@ void route(Random& random, std::size_t tokens, std::size_t experts, MoeCase& moe
     if (expert != kEmptyExpert) open.push_back(static_cast<std::int32_t>(expert));
   }
   for (std::size_t token = 0; token < tokens; ++token) {
-    // Taking turns leaves no other expert empty by chance.
+    // The first choice goes round the experts in turn, so that no other expert is left empty by chance.
     const std::size_t first = token % open.size();
     const std::size_t second = (first + 1 + random() % (open.size() - 1)) % open.size();
     const float probability = static_cast<float>(32 + random() % 193) / 256;
@@ -37,8 +37,9 @@ void route(Random& random, std::size_t tokens, std::size_t experts, MoeCase& moe
   }
 }
 
-// The gradient jumps at a clamp, so there a rounding error can make a right answer look wrong. Such tokens get none.
-void quieten_tokens_near_a_clamp(MoeCase& moe, DType dtype) {
+// The gradient jumps at a clamp, where a rounding error can make a right answer look wrong. So tokens near a clamp get
+// a zero output gradient.
+void zero_grads_near_clamps(MoeCase& moe, DType dtype) {
   const double margin = std::max(1e-3, 12 * epsilon_of(dtype));
   for (std::size_t token = 0; token < moe.shape.tokens; ++token) {
     if (distance_to_clamp(moe, token) > margin) continue;
@@ -88,7 +89,7 @@ MoeCase make_moe_case(std::size_t world_size, DType dtype) {
     for (float& value : moe.*input.values) value = rounded_to(dtype, value);
   }
   for (float& value : moe.output_grad) value = rounded_to(dtype, value);
-  quieten_tokens_near_a_clamp(moe, dtype);
+  zero_grads_near_clamps(moe, dtype);
   return moe;
 }
 

@@ -40,7 +40,7 @@ struct MoeCase {
   std::vector<float> gate_up_proj_bias;
   std::vector<float> down_proj;
   std::vector<float> down_proj_bias;
-  // What the backward pass starts from.
+  // The gradient that the backward pass starts from.
   std::vector<float> output_grad;
 };
 
@@ -51,7 +51,7 @@ struct MoeInput {
   std::vector<std::size_t> shape;
 };
 
-// The first two go by token, and the rest by expert.
+// The first two inputs have a row for each token, and the rest have one for each expert.
 inline constexpr std::size_t kMoeInputs = 6;
 inline constexpr std::size_t kMoeInputsByToken = 2;
 std::array<MoeInput, kMoeInputs> inputs_of(const MoeShape& shape);
@@ -59,7 +59,7 @@ std::array<MoeInput, kMoeInputs> inputs_of(const MoeShape& shape);
 template <typename T>
 struct MoeResult {
   std::vector<T> output;
-  // In the order of `inputs_of`. One that was not computed is empty.
+  // They are in the order of `inputs_of`. One that was not computed is empty.
   std::array<std::vector<T>, kMoeInputs> grads;
 };
 

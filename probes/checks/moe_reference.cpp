@@ -42,7 +42,7 @@ struct Affine {
   }
 };
 
-// One row's way through one expert.
+// The forward pass of one row through one expert.
 struct Pass {
   Pass(const MoeCase& moe, std::span<const float> row, std::size_t expert)
       : first{moe.gate_up_proj, moe.gate_up_proj_bias, expert, 2 * moe.shape.inner},

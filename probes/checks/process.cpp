@@ -39,7 +39,7 @@ void prepare_process(std::string_view probe) {
 }
 
 void give_up(const std::string& why) {
-  // Two threads can find the same trouble at once.
+  // Two threads can fail at once, and only the first may print.
   static std::mutex first;
   first.lock();
   print(stderr, could_not_run_line(probe_name, why));

@@ -1,4 +1,4 @@
-// What a program that runs probes does with its process.
+// Exit statuses, output and process set-up for the programs that run probes.
 #pragma once
 
 #include <cstdio>
@@ -22,7 +22,7 @@ void prepare_process(std::string_view probe);
 // Flushes, since a launcher may kill this rank as soon as another one exits.
 void print(std::FILE* stream, const std::string& text);
 
-// Gives "" if it is not set.
+// Returns an environment variable, or "" if it is not set.
 std::string variable(const std::string& name);
 
 }  // namespace meshci::probes

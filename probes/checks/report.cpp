@@ -37,7 +37,8 @@ struct AsJson {
   }
   std::string operator()(std::size_t value) const { return std::to_string(value); }
   std::string operator()(bool value) const { return value ? "true" : "false"; }
-  // Only the names of devices come from outside, so nothing of worth is replaced.
+  // Special characters are replaced and not escaped. Only devices' names come from outside, so nothing of value is
+  // lost.
   std::string operator()(std::string value) const {
     std::ranges::replace_if(value, [](unsigned char c) { return c < ' ' || c > '~' || c == '"' || c == '\\'; }, '?');
     return '"' + value + '"';

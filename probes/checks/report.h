@@ -20,27 +20,27 @@ using Row = std::vector<Field>;
 
 struct Table {
   std::string name;
-  std::vector<Row> rows;  // All with the same names.
+  std::vector<Row> rows;  // All rows have the same field names.
 };
 
 // Every rank calls a probe, but only rank 0's report holds anything.
 struct Report {
   std::string success = "passed";
-  std::string failure;  // Empty for a pass.
-  Sizes at_fault;       // Ranks, where the evidence singles some out.
-  Row headline;         // In the verdict line and the JSON.
-  Row details;          // In the JSON alone.
+  std::string failure;  // It is empty for a pass.
+  Sizes at_fault;       // The ranks that the evidence singles out, if any.
+  Row headline;         // These go into the verdict line and the JSON.
+  Row details;          // These go only into the JSON.
   std::vector<Table> tables;
   std::vector<std::string> warnings;
 
   bool passed() const { return failure.empty(); }
-  // The first failure is the one that is told.
+  // Only the first failure is reported.
   void fail_if(bool failed, const std::string& why) {
     if (failed && passed()) failure = why;
   }
 };
 
-// With three significant digits.
+// Formats a number with three significant digits.
 std::string short_number(double value);
 
 std::string verdict_line(std::string_view probe, const Backend& backend, const Report& report);

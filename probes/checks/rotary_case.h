@@ -5,9 +5,9 @@
 
 namespace meshci::probes {
 
-// Computed on the host, in double precision.
+// Computes the logits on the host, in double precision.
 Buffer rotary_reference(Backend& backend);
-// Computed by the back end in fp32, with frequencies that were rounded to that dtype.
+// Computes the logits on the back end in fp32, with frequencies that were rounded to the given dtype.
 Buffer rotary_logits(Backend& backend, DType frequencies);
 
 }  // namespace meshci::probes

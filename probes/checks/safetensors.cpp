@@ -62,7 +62,7 @@ InputFile::InputFile(std::string path) : path_(std::move(path)), fd_(open(path_.
 
 InputFile::~InputFile() { close(fd_); }
 
-// A mapping would save this copy, but a file that shrinks or a server that goes away would then be a SIGBUS.
+// mmap would save this copy, but a file that shrinks or a server that goes away would then raise SIGBUS.
 void InputFile::read(std::size_t offset, std::span<std::byte> bytes) const {
   for (std::size_t done = 0; done < bytes.size();) {
     const ssize_t count = pread(fd_, &bytes[done], bytes.size() - done, static_cast<off_t>(offset + done));

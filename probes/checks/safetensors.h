@@ -19,7 +19,7 @@ struct NamedTensor {
         dtype(dtype_of<T>()),
         bytes(std::as_bytes(std::span(values))) {}
 
-  // Written as it is, so it must need no escaping in JSON.
+  // It is written as it is, so it must need no escaping in JSON.
   std::string name;
   std::vector<std::size_t> shape;
   DType dtype;

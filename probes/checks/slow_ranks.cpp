@@ -12,8 +12,8 @@ namespace meshci::probes {
 namespace {
 
 constexpr double kSlowRatio = 2;
-// A rank is named only if it is slow in every trial, at its best of several tries.
-constexpr std::size_t kTrials = 3;
+// A rank is named only if it is slow in every one of these measurements, each of which is its best of several tries.
+constexpr std::size_t kMeasurements = 3;
 constexpr std::size_t kTries = 3;
 // Ranks that share a device take turns on it, and a turn can be this long.
 constexpr double kSharedNoiseSeconds = 0.03;
@@ -32,7 +32,7 @@ class Stopwatch {
     return best_of_tries([&] { product_of(backend_, square_, false, square_, false); });
   }
 
-  // With the faster of its partners at that distance.
+  // Times an exchange with the faster of this rank's two partners at that distance.
   double exchanging(std::size_t distance) {
     Group& world = backend_.world();
     double best = HUGE_VAL;
@@ -66,13 +66,13 @@ class Stopwatch {
   Buffer square_, sent_, received_;
 };
 
-// Every rank gets the same answer, so all stop at the same trial.
+// Every rank gets the same answer, so all stop after the same measurement.
 SlowRanks confirmed(Backend& backend, const std::function<double()>& time_task, std::size_t one_in) {
   const bool has_own_gpu = backend.traits().is_gpu && backend.traits().sharers == 1;
   const auto of_all = [&](double mine) { return unpack<double>(backend.store().exchange(pack(std::vector{mine}))); };
   const double noise = std::ranges::max(of_all(has_own_gpu ? kGpuNoiseSeconds : kSharedNoiseSeconds));
   SlowRanks slow = outliers(of_all(time_task()), noise, one_in);
-  for (std::size_t trial = 1; trial < kTrials && !slow.ranks.empty(); ++trial) {
+  for (std::size_t measurement = 1; measurement < kMeasurements && !slow.ranks.empty(); ++measurement) {
     const SlowRanks again = outliers(of_all(time_task()), noise, one_in);
     std::erase_if(slow.ranks, [&](std::size_t rank) { return std::ranges::count(again.ranks, rank) == 0; });
     slow.ratio = std::min(slow.ratio, again.ratio);
@@ -86,8 +86,9 @@ SlowRanks find_slow_ranks(Backend& backend, std::size_t bytes, std::chrono::mill
   const std::size_t ranks = backend.world_size();
   if (ranks == 1) return {};
   Stopwatch stopwatch(backend, bytes, delay);
-  // A third of the way round, so that a rank's two far partners differ. With few nodes a third of the ranks may then
-  // have only partners on another node, and are slower with nothing wrong. So at that task only a few can stand out.
+  // Distant partners are a third of the way round, so that a rank's two differ. With few nodes a third of the ranks may
+  // then have both on another node, and be slower with nothing wrong. So for that task only a few ranks can be
+  // outliers.
   const std::tuple<const char*, std::function<double()>, std::size_t> tasks[] = {
       {"to compute", [&] { return stopwatch.computing(); }, 2},
       {"to exchange with its neighbours", [&] { return stopwatch.exchanging(1); }, 2},

@@ -1,5 +1,6 @@
-// Finds a rank that holds the others up. In a collective all ranks wait for it and look alike, so each is timed apart:
-// alone at a product, and in pairs, with near and with far partners. A slow rank is slow with both partners of a kind.
+// Finds a rank that holds the others up. In a collective all ranks wait for it and look alike, so each is timed
+// separately: alone at a matrix product, and in pairs with near and far partners. A slow rank is slow with both its
+// partners.
 #pragma once
 
 #include <chrono>
@@ -15,20 +16,20 @@ namespace meshci::probes {
 struct SlowRanks {
   Sizes ranks;
   std::string task;  // Such as "to compute".
-  double ratio = 0;  // Of the slowest one's time to the usual.
+  double ratio = 0;  // The slowest rank's time divided by the usual time.
 };
 
-// Every rank must call it, and all get the answer. `delay` is added to each of this rank's times, to plant a fault.
+// Every rank must call it, and all get the answer. `delay` is added to each of this rank's times, to inject a fault.
 SlowRanks find_slow_ranks(Backend& backend, std::size_t bytes, std::chrono::milliseconds delay);
 
-// The ranks that take several times the usual, and at least `noise` seconds more. The usual time is that of the slowest
-// rank once one in `one_in` is set aside, so with 2 it is the median.
+// Returns the ranks that take several times the usual time, and at least `noise` seconds more. The usual time is the
+// longest that is left after dropping the slowest one in `one_in`, so with 2 it is the median.
 SlowRanks outliers(const std::vector<double>& seconds_of_rank, double noise, std::size_t one_in = 2);
 
-// The pairs (r, r + distance) around the world, in rounds in which no rank appears twice.
+// Returns the pairs (r, r + distance) around the world, in rounds in which no rank appears twice.
 std::vector<std::vector<std::pair<std::size_t, std::size_t>>> pair_rounds(std::size_t world_size, std::size_t distance);
 
-// Until the device has finished it.
+// Times `work` until the device has finished it.
 double seconds_taken(Backend& backend, const std::function<void()>& work);
 
 }  // namespace meshci::probes

@@ -18,20 +18,21 @@ using Clock = std::chrono::steady_clock;
 // A step has about this many sequences, unless the mesh needs more. Rank 0 trains on them all again by itself, and
 // with far fewer, bf16's roundings would not average out.
 constexpr std::size_t kSequencesAStep = 16;
-// Long enough for a model to come to rely on its experts.
+// This is long enough for a model to come to rely on its experts.
 constexpr std::size_t kGuardSteps = 30;
-// A stalled rank outlasts its peers' patience by this much, and then gives up too.
+// A stalled rank sleeps for this many timeouts, so its peers give up long before it does.
 constexpr int kStallTimeouts = 10;
 
 struct Tolerances {
   double loss;
-  // Relative, at the first step, when both sides have the same weights. AdamW hides a wrong scale from the loss.
+  // This is relative, and applies at the first step, when both sides have the same weights. It is needed because AdamW
+  // hides a wrong scale of the gradient from the loss.
   double grad_norm;
 };
 
 Tolerances tolerances_of(DType dtype) { return dtype == DType::f32 ? Tolerances{1e-4, 1e-4} : Tolerances{3e-2, 2e-2}; }
 
-// The smallest model that the mesh can cut.
+// Returns the smallest model that the mesh can divide.
 ModelSizes sizes_for(const Mesh& mesh) {
   const std::size_t heads = rounded_up(4, mesh.tp);
   return {.vocabulary = 32,
@@ -46,7 +47,7 @@ ModelSizes sizes_for(const Mesh& mesh) {
           .sequence = rounded_up(16, mesh.cp * mesh.tp)};
 }
 
-// Keeps accumulation and a full pipeline, where the recipe has them.
+// Shrinks the batch, but keeps gradient accumulation and a full pipeline if the recipe has them.
 Mesh with_small_batch(Mesh mesh) {
   mesh.rounds = std::min<std::size_t>(mesh.rounds, 2);
   mesh.microbatches = std::min(mesh.microbatches, mesh.pp + 1);
@@ -56,17 +57,19 @@ Mesh with_small_batch(Mesh mesh) {
 }
 
 // The whole model on this rank.
-struct Alone {
-  Alone(Backend& backend, const ModelSizes& sizes, DType dtype, std::size_t batch)
+struct SingleRankModel {
+  SingleRankModel(Backend& backend, const ModelSizes& sizes, DType dtype, std::size_t batch)
       // NOLINTNEXTLINE(clang-analyzer-optin.cplusplus.UninitializedObject): it cannot see into Trainer's constructor.
-      : mesh{.microbatch = batch}, lone(backend, mesh, 0), trainer(backend, sizes, {dtype}, mesh, lone.place()) {}
+      : mesh{.microbatch = batch},
+        standalone(backend, mesh, 0),
+        trainer(backend, sizes, {dtype}, mesh, standalone.place()) {}
 
   Mesh mesh;
-  LonePlace lone;
+  StandalonePlace standalone;
   Trainer trainer;
 };
 
-void plant(Backend& backend, Trainer& trainer, TrainFault fault) {
+void inject_fault(Backend& backend, Trainer& trainer, TrainFault fault) {
   switch (fault) {
     case TrainFault::none:
       return;
@@ -74,7 +77,7 @@ void plant(Backend& backend, Trainer& trainer, TrainFault fault) {
       std::this_thread::sleep_for(kStallTimeouts * backend.store().timeout());
       throw std::runtime_error("this rank was told to stall, and nothing stopped it");
     case TrainFault::oom:
-      // More than any machine can address, so the allocator itself refuses.
+      // This is more than any machine can address, so the allocator itself refuses.
       backend.allocate(DType::f32, std::size_t{1} << 32U, std::size_t{1} << 24U);
       return;
     case TrainFault::crash:
@@ -87,7 +90,7 @@ void plant(Backend& backend, Trainer& trainer, TrainFault fault) {
       }
       return;
     case TrainFault::unweighted_down_bias:
-      trainer.model().plant(ModelFault::unweighted_down_bias);
+      trainer.model().inject(ModelFault::unweighted_down_bias);
       return;
   }
 }
@@ -116,20 +119,20 @@ std::string step_line(std::size_t step, const StepResult& result, std::size_t by
   return text.data();
 }
 
-// Rank 0's running comparison with one rank.
+// On rank 0, this compares each step with the same step of a model on one rank.
 class Comparison {
  public:
   Comparison(Backend& backend, const ModelSizes& sizes, DType dtype, std::size_t batch)
       : backend_(backend), tolerances_(tolerances_of(dtype)) {
-    apart([&] { alone_.emplace(backend, sizes, dtype, batch); });
+    as_reference([&] { alone_.emplace(backend, sizes, dtype, batch); });
   }
 
-  // What the reference keeps on the device, which is no part of the job's memory.
+  // Returns the bytes that the reference keeps on the device, which are not part of the job's memory.
   std::size_t held() const { return held_; }
 
   void add(std::size_t step, const StepResult& got) {
     StepShare want;
-    apart([&] { want = alone_->trainer.train(step); });
+    as_reference([&] { want = alone_->trainer.train(step); });
     loss_err_ = worse(loss_err_, std::abs(got.loss - want.loss));
     if (step == 0) {
       first_loss_ = got.loss;
@@ -155,26 +158,27 @@ class Comparison {
   }
 
  private:
-  void apart(const std::function<void()>& work) {
-    const std::size_t before = backend_.ledger().held();
+  void as_reference(const std::function<void()>& work) {
+    const std::size_t before = backend_.memory_tracker().held();
     work();
-    held_ += backend_.ledger().held() - before;
+    held_ += backend_.memory_tracker().held() - before;
   }
 
   Backend& backend_;
   Tolerances tolerances_;
-  std::optional<Alone> alone_;
+  std::optional<SingleRankModel> alone_;
   std::size_t held_ = 0;
   double first_loss_ = 0, last_loss_ = 0, loss_err_ = 0, norm_err_ = 0;
   Report report_;
 };
 
-// What the wrong experts do to the loss of a model that has learnt. A model that cannot learn shows nothing.
+// Returns how much routing to the wrong experts changes a trained model's loss. If the model cannot learn, this is
+// small, and the check is reported as vacuous.
 double guard_error(Backend& backend, DType dtype) {
-  Alone alone(backend, sizes_for({}), dtype, 4);
+  SingleRankModel alone(backend, sizes_for({}), dtype, 4);
   for (std::size_t step = 0; step < kGuardSteps; ++step) alone.trainer.train(step);
   const double right = alone.trainer.evaluate(kGuardSteps);
-  alone.trainer.model().plant(ModelFault::wrong_experts);
+  alone.trainer.model().inject(ModelFault::wrong_experts);
   return std::abs(alone.trainer.evaluate(kGuardSteps) - right);
 }
 
@@ -194,14 +198,14 @@ Report probe_train(Backend& backend, const TrainOptions& options,
 
   const TrainInjection& inject = options.inject;
   for (std::size_t step = 0; step < options.steps; ++step) {
-    if (step == inject.step && backend.rank() == inject.rank) plant(backend, *trainer, inject.fault);
-    backend.ledger().restart();
+    if (step == inject.step && backend.rank() == inject.rank) inject_fault(backend, *trainer, inject.fault);
+    backend.memory_tracker().restart();
     const auto start = Clock::now();
     const StepResult result = sum_over_ranks(backend, trainer ? trainer->train(step) : StepShare{});
     if (!comparison) continue;
     const double tps = static_cast<double>(mesh.global_batch() * sizes.sequence) /
                        std::chrono::duration<double>(Clock::now() - start).count();
-    print(step_line(step, result, backend.ledger().usage().peak() - comparison->held(), tps, mesh.size()));
+    print(step_line(step, result, backend.memory_tracker().usage().peak() - comparison->held(), tps, mesh.size()));
     comparison->add(step, result);
   }
   if (!comparison) return {};

@@ -13,7 +13,7 @@ enum class TrainFault { none, stall, oom, crash, nan, unweighted_down_bias };
 
 struct TrainInjection {
   TrainFault fault = TrainFault::none;
-  std::size_t rank = 0;  // Not a spare one.
+  std::size_t rank = 0;  // It must be a rank of the mesh.
   std::size_t step = 0;
 };
 

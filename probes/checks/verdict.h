@@ -1,4 +1,4 @@
-// Whether a result agrees with its reference, and whether that agreement means anything.
+// Decides whether a result agrees with its reference, and whether the comparison could have caught a known fault.
 #pragma once
 
 #include <cmath>
@@ -20,7 +20,7 @@ struct Parity {
   double guard_err = 0;
 };
 
-// The larger of two errors. std::max would drop a NaN.
+// Returns the larger of two errors. std::max would drop a NaN.
 double worse(double error, double other);
 
 template <typename T>
@@ -31,13 +31,14 @@ double max_error(std::span<const T> got, std::span<const double> want) {
   return largest;
 }
 
-// For a result of size 1 whose sums, in fp32, have `terms` terms in all, and which is stored `stores` times on its way.
+// Returns the tolerance for a result of size 1, whose fp32 sums have `terms` terms in all, and which is rounded to
+// `dtype` `stores` times.
 double rounding_tolerance(DType dtype, std::size_t terms, std::size_t stores);
 
 // Fails the report with `mismatch` if the error is too large, or as vacuous if the guard's is too small.
 void judge(const Parity& parity, const std::string& mismatch, Report& report);
 
-// The ranks that are marked, unless all are: a fault that every rank has is no rank's.
+// Returns the marked ranks, or none if all are marked, since a fault that every rank has points to no rank.
 Sizes singled_out(const std::vector<bool>& marked);
 
 // Returns rank 0's `passed` on every rank. No rank returns before all have called it.

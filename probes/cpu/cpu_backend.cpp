@@ -16,9 +16,9 @@
 namespace meshci::probes {
 namespace {
 
-// Less than this is not worth a thread.
+// Fewer elements than this are not worth a thread.
 constexpr std::size_t kElementsATask = 1 << 16;
-// From here on memory comes straight from the system, which can refuse it, and which gets it back at once.
+// Allocations of this size come straight from mmap, which can refuse them, and which takes them back at once.
 constexpr std::size_t kMappedBytes = 1 << 20;
 
 struct OneLane {
@@ -53,7 +53,8 @@ class CpuBackend final : public Backend {
     const auto task = [&](std::size_t number, std::size_t /*thread*/) {
       const std::size_t first = number * rows_a_task;
       const std::size_t end = std::min(first + rows_a_task, over.rows);
-      // By value, or the compiler must suppose that each store changes the kernel's own fields, and cannot vectorise.
+      // The kernel is passed by value. Otherwise the compiler must assume that each store changes its fields, and
+      // cannot vectorise.
       std::visit(
           [=](auto body) {
             for (std::size_t row = first; row < end; ++row) body(row, OneLane{});
@@ -77,7 +78,7 @@ class CpuBackend final : public Backend {
     if (bytes < kMappedBytes) return std::malloc(bytes);
     void* const memory = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (memory == MAP_FAILED) return nullptr;
-    madvise(memory, bytes, MADV_HUGEPAGE);  // Only for speed, so it may fail.
+    madvise(memory, bytes, MADV_HUGEPAGE);  // This is only for speed, so a failure is ignored.
     return memory;
   }
 

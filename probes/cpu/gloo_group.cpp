@@ -77,7 +77,7 @@ class GlooGroup final : public Group {
     gloo::allgather(options);
   }
 
-  // Gloo has none that takes a deadline.
+  // Gloo has no reduce-scatter that takes a deadline, so this uses an all-reduce.
   void reduce_scatter(const Buffer& out, const Buffer& in) override {
     std::vector<std::byte> whole(in.bytes());
     std::memcpy(whole.data(), in.data(), in.bytes());

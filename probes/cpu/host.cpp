@@ -11,7 +11,7 @@
 namespace meshci::probes {
 namespace {
 
-// The rest of the first line that starts with `label`, or "".
+// Returns the rest of the first line that starts with `label`, or "".
 std::string text_after(const std::filesystem::path& path, std::string_view label = "") {
   std::ifstream file(path);
   for (std::string line; std::getline(file, line);) {
@@ -21,10 +21,10 @@ std::string text_after(const std::filesystem::path& path, std::string_view label
   return "";
 }
 
-// 0 for anything else, such as "max".
+// Returns 0 for text that is not a number, such as "max".
 std::size_t number_in(const std::string& text) { return std::strtoull(text.c_str(), nullptr, 10); }
 
-// The least limit on this process's control group and those above it, in either version.
+// Returns the lowest memory limit of this process's cgroup and those above it, for cgroup v1 or v2.
 std::size_t cgroup_limit() {
   std::size_t least = std::numeric_limits<std::size_t>::max();
   std::ifstream groups("/proc/self/cgroup");

@@ -8,9 +8,9 @@
 namespace meshci::probes {
 
 std::string cpu_model();
-// The same for all processes that share this machine's memory, whatever their containers call it.
+// Returns an id that is the same for all processes that share this machine's memory, even in different containers.
 std::string host_identity();
-// This process's share of its cores, or OMP_NUM_THREADS if that is set.
+// Returns this process's share of its cores, or OMP_NUM_THREADS if that is set.
 std::size_t usable_threads(std::size_t sharers);
 
 DeviceMemory host_memory();

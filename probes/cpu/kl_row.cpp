@@ -12,7 +12,7 @@ constexpr std::size_t kBlock = 2048;
 // A block with a logit that is not tame is tried again in parts of this size, so that one mask slows little.
 constexpr std::size_t kSmallBlock = 64;
 
-// For x <= 0, within 2e-7 of exp(x). Below -87 it gives about 1e-38.
+// For x <= 0 this is within 2e-7 of exp(x). Below -87 it gives about 1e-38.
 inline float fast_exp(float x) {
   constexpr float kLog2E = 1.44269504F;
   // Adding this rounds to a whole number, which is left in the lowest bits.
@@ -30,7 +30,7 @@ inline float fast_exp(float x) {
   return same_bits<float>(same_bits<std::uint32_t>(series) + (same_bits<std::uint32_t>(shifted) << 23U));
 }
 
-// The columns from `first` as fp32: in the buffer itself if it has that dtype, else in `room`.
+// Returns the columns from `first` as fp32: in the buffer itself if it has that dtype, and otherwise in `room`.
 inline const float* as_floats(const Buffer& row, std::size_t first, std::size_t count, float* room) {
   if (row.dtype == DType::f32) return static_cast<const float*>(row.data()) + first;
   const std::uint16_t* const bits = static_cast<const std::uint16_t*>(row.data()) + first;

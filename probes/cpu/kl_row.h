@@ -10,7 +10,7 @@ namespace meshci::probes {
 // `baseline` is what the compiler may always use: SSE2 on x86-64, NEON on Arm.
 enum class Vectors { baseline, avx2, avx512 };
 
-// Those that this CPU has, the widest last.
+// Returns the instruction sets that this CPU has, the widest last.
 std::vector<Vectors> supported_vectors();
 
 // Each buffer is one row.

@@ -11,13 +11,13 @@
 
 #include "probes/ranks/watchdog.h"
 
-// For a call that returns one of the three libraries' statuses.
+// Wraps a call that returns a status of one of the three libraries.
 #define MESHCI_CALL(watchdog, function, ...) \
   ::meshci::probes::check(#function, (watchdog).watch(#function, [&] { return function(__VA_ARGS__); }))
 
 namespace meshci::probes {
 
-// These begin as PyTorch's messages do, so that one triage rule reads both.
+// These messages begin as PyTorch's do, so that one triage rule reads both.
 inline std::optional<std::string> error_of(cudaError_t status) {
   if (status == cudaSuccess) return std::nullopt;
   return std::string("CUDA error: ") + cudaGetErrorString(status);
@@ -39,7 +39,7 @@ void check(const char* function, Status status) {
   if (const auto error = error_of(status)) throw std::runtime_error(*error + " (in " + function + ")");
 }
 
-// For a destructor, which cannot throw.
+// Runs `work` in a destructor, which cannot throw.
 template <typename Work>
 void or_give_up(const GiveUp& give_up, Work work) noexcept {
   try {

@@ -37,7 +37,7 @@ class CudaBackend final : public Backend {
   CudaBackend(const TcpStore& store, const GiveUp& give_up)
       : Backend(store),
         give_up_(give_up),
-        watchdog_(store.timeout(), [this](const std::string& awaited) { return trouble(awaited); }, give_up) {
+        watchdog_(store.timeout(), [this](const std::string& awaited) { return known_failure(awaited); }, give_up) {
     open_device();
     MESHCI_CALL(watchdog_, cudaStreamCreateWithFlags, &stream_, cudaStreamNonBlocking);
     MESHCI_CALL(watchdog_, cublasCreate, &blas_);
@@ -143,7 +143,7 @@ class CudaBackend final : public Backend {
     void* memory = nullptr;
     const cudaError_t status = watchdog_.watch("cudaMallocAsync", [&] {
       const cudaError_t result = cudaMallocAsync(&memory, bytes, stream_);
-      // Forgets the error, which has done no harm.
+      // cudaGetLastError clears the error, which has done no harm.
       return result == cudaErrorMemoryAllocation ? cudaGetLastError() : result;
     });
     if (status == cudaErrorMemoryAllocation) return nullptr;
@@ -152,7 +152,7 @@ class CudaBackend final : public Backend {
   }
 
   void release(void* memory, std::size_t /*bytes*/) noexcept override {
-    // After a fault every call fails. The first error is the one to report, and it is on its way.
+    // After a fault every call fails. Only the first error is reported, and its exception is already in flight.
     const bool is_unwinding = std::uncaught_exceptions() > 0;
     const cudaError_t status = watchdog_.watch("cudaFreeAsync", [&] { return cudaFreeAsync(memory, stream_); });
     if (!is_unwinding) or_give_up(give_up_, [&] { check("cudaFreeAsync", status); });
@@ -165,7 +165,7 @@ class CudaBackend final : public Backend {
   }
 
   // Over NVLink and shared memory NCCL cannot tell a dead peer from a slow one, but the store's sockets can.
-  std::optional<std::string> trouble(const std::string& awaited) const {
+  std::optional<std::string> known_failure(const std::string& awaited) const {
     if (!watch_peers_) return std::nullopt;
     if (auto lost = store().lost_peer(awaited)) return lost;
     for (const NcclGroup* group : groups_) {

@@ -19,7 +19,7 @@ class NcclGroup final : public Group {
   void reduce_scatter(const Buffer& out, const Buffer& in) override;
   void transfer(std::span<const Transfer> sends, std::span<const Transfer> receives) override;
 
-  // A failure of the network, after which queued work never ends. For the watchdog's thread.
+  // Returns a failure of the network, after which queued work never ends. The watchdog's thread calls it.
   std::optional<std::string> background_error() const;
 
  private:

@@ -1,4 +1,4 @@
-// Whole-buffer operations over any back end. Each takes buffers with no rows too.
+// Whole-buffer operations over any back end. Each also accepts buffers with no rows.
 #pragma once
 
 #include <cstdint>
@@ -22,16 +22,16 @@ Buffer filled(Backend& backend, DType dtype, std::size_t rows, std::size_t colum
 // Gives x itself if it has that dtype.
 Buffer cast(Backend& backend, const Buffer& x, DType dtype);
 Buffer add(Backend& backend, const Buffer& x, const Buffer& y);
-// In double precision, on the host.
+// These two sum on the host, in double precision.
 double sum_of(Backend& backend, const Buffer& x);
 double dot_of(Backend& backend, const Buffer& x, const Buffer& y);
 
 // Row i of the result is row sources[i] of x.
 Buffer gather_rows(Backend& backend, const Buffer& x, const Sizes& sources);
-// The transpose of that: adds row i of x to row targets[i] of a result that has `rows` rows.
+// This is the transpose of gather_rows: it adds row i of x to row targets[i] of a result that has `rows` rows.
 Buffer scatter_rows(Backend& backend, const Buffer& x, const Sizes& targets, std::size_t rows);
 
-// Backend::multiply, but any matrix may be empty, as it is for an expert with no tokens.
+// This is Backend::multiply, except that any matrix may be empty, as it is for an expert with no tokens.
 void multiply(Backend& backend, const Product& product);
 Buffer product_of(Backend& backend, const Buffer& left, bool transpose_left, const Buffer& right, bool transpose_right);
 

@@ -10,18 +10,18 @@ Buffer Backend::allocate(DType dtype, std::size_t rows, std::size_t columns) {
   Buffer buffer{dtype, rows, columns};
   const std::size_t bytes = buffer.bytes();
   if (bytes == 0) return buffer;
-  const bool allowed = ledger_.take(bytes);
+  const bool allowed = memory_tracker_.take(bytes);
   void* const memory = allowed ? acquire(bytes) : nullptr;
   if (memory == nullptr) {
-    if (allowed) ledger_.give_back(bytes);
-    // Worded as PyTorch and the C library word it, so that one triage rule reads both.
+    if (allowed) memory_tracker_.give_back(bytes);
+    // This is worded as PyTorch and the C library word it, so that one triage rule reads both.
     throw OutOfMemory((traits().is_gpu ? "CUDA out of memory" : "Cannot allocate memory") +
-                      (". Tried to allocate " + size_text(bytes)) + " with " + size_text(ledger_.usage().last.held) +
-                      " in use");
+                      (". Tried to allocate " + size_text(bytes)) + " with " +
+                      size_text(memory_tracker_.usage().last.held) + " in use");
   }
   buffer.memory = {memory, [this, bytes](void* held) {
                      release(held, bytes);
-                     ledger_.give_back(bytes);
+                     memory_tracker_.give_back(bytes);
                    }};
   return buffer;
 }
@@ -40,7 +40,7 @@ Group& Backend::group(const Sizes& colours) {
   }
   std::unique_ptr<Group>& group = groups_[leaders];
   if (group) return *group;
-  // A world of one does connect, so that a lone GPU shows whether NCCL works.
+  // A world of one rank still connects, so that a single GPU shows whether NCCL works.
   const bool all_alone = colours.size() > 1 && leader_of_colour.size() == colours.size();
   group = all_alone ? std::make_unique<MirrorGroup>(*this, 0, 1) : connect(members_like(rank(), colours));
   return *group;

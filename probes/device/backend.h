@@ -1,4 +1,4 @@
-// All that a probe asks of a machine: memory, kernels, products and links. Nothing here knows of experts or verdicts.
+// The interface between a probe and a machine: memory, kernels, products and links. It knows nothing of any one probe.
 #pragma once
 
 #include <cstddef>
@@ -44,10 +44,10 @@ struct DeviceTraits {
   std::string_view backend;
   std::string model;
   std::size_t sharers = 1;     // The ranks of this job that use it.
-  std::size_t threads = 1;     // How many may call `borrow`, `kl_sums`, `to_host` and `allocate` at once.
+  std::size_t threads = 1;     // How many threads may call `borrow`, `kl_sums`, `to_host` and `allocate` at once.
   std::size_t processors = 1;  // A GPU's multiprocessors.
   bool is_gpu = false;
-  // Of the whole job, those whose GPU is not theirs alone.
+  // The ranks of the whole job that share their GPU with another.
   Sizes ranks_sharing_a_gpu;
 };
 
@@ -61,13 +61,13 @@ class Backend {
   const TcpStore& store() const { return store_; }
   std::size_t rank() const { return store_.rank(); }
   std::size_t world_size() const { return store_.size(); }
-  Ledger& ledger() { return ledger_; }
+  MemoryTracker& memory_tracker() { return memory_tracker_; }
 
   // Its contents are undefined. Throws OutOfMemory.
   Buffer allocate(DType dtype, std::size_t rows, std::size_t columns);
   Buffer allocate_like(const Buffer& other) { return allocate(other.dtype, other.rows, other.columns); }
 
-  // The ranks whose entry in `colours` is the same as this rank's. Every rank must call it, with the same list.
+  // Returns the group of ranks with this rank's entry in `colours`. Every rank must call it, with the same list.
   Group& group(const Sizes& colours);
   Group& world() { return group(Sizes(world_size(), 0)); }
 
@@ -76,11 +76,11 @@ class Backend {
   // Waits for all queued work.
   virtual void synchronize() = 0;
 
-  // The three copies move `out`'s or `in`'s bytes, of which there are some.
+  // These three copy the whole of a buffer, which must not be empty.
   virtual void from_host(const Buffer& out, const void* in) = 0;
   virtual void to_host(void* out, const Buffer& in) = 0;
   virtual void copy(const Buffer& out, const Buffer& in) = 0;
-  // A buffer of host memory that stays as it is while the buffer is in use. It is copied only if it must be.
+  // Wraps host memory, which must not change while the buffer is in use. It is copied only if it must be.
   virtual Buffer borrow(DType dtype, std::size_t rows, std::size_t columns, void* in);
 
   // Calls the kernel for each row of `over`, whose width says how much work a row is.
@@ -90,23 +90,23 @@ class Backend {
   virtual void kl_sums(const Buffer& out, const Buffer& reference, const Buffer& candidate) = 0;
 
  protected:
-  // Gives null if there is no room.
+  // Returns null if there is no room.
   virtual void* acquire(std::size_t bytes) = 0;
   virtual void release(void* memory, std::size_t bytes) noexcept = 0;
   // Every rank calls it at once. `members` lists this rank's group, in rising order.
   virtual std::unique_ptr<Group> connect(const Sizes& members) = 0;
 
-  // For a destructor, since a group may need its back end while it closes. The order is the same on every rank.
+  // A back end's destructor calls this, since a group may need its back end to close. Every rank closes in one order.
   void close_groups() { groups_.clear(); }
 
  private:
   const TcpStore& store_;
-  Ledger ledger_;
-  // By the lowest member of each rank's group.
+  MemoryTracker memory_tracker_;
+  // The key has the lowest member of each rank's group.
   std::map<Sizes, std::unique_ptr<Group>> groups_;
 };
 
-// The ranks whose colour is that of `rank`.
+// Returns the ranks whose colour is that of `rank`.
 Sizes members_like(std::size_t rank, const Sizes& colours);
 
 }  // namespace meshci::probes

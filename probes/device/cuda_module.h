@@ -16,7 +16,7 @@ struct CudaModule {
   std::unique_ptr<Backend> (*open)(const TcpStore& store, const GiveUp& give_up);
 };
 
-// Where the module is, if this build has one: beside the program.
+// Returns the module's path, beside the program, if this build has one.
 std::optional<std::filesystem::path> find_cuda_module();
 
 // Every rank must call it. Throws if there is no module, no library that it needs, or no device.

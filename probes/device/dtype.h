@@ -25,7 +25,7 @@ constexpr std::string_view name_of(DType dtype) {
   return kNames[static_cast<int>(dtype)];
 }
 
-// The distance from 1 to the next number.
+// Returns the distance from 1 to the next number.
 constexpr double epsilon_of(DType dtype) {
   return dtype == DType::bf16 ? 0x1p-7 : dtype == DType::f16 ? 0x1p-10 : 0x1p-23;
 }
@@ -36,7 +36,7 @@ constexpr DType dtype_of() {
   return std::is_same_v<T, float> ? DType::f32 : DType::i32;
 }
 
-// std::bit_cast, which device code cannot call.
+// This replaces std::bit_cast, which device code cannot call.
 template <typename To, typename From>
 MESHCI_ANY_DEVICE inline To same_bits(From from) {
   static_assert(sizeof(To) == sizeof(From));
@@ -54,7 +54,7 @@ MESHCI_ANY_DEVICE inline std::uint16_t to_bf16(float value) {
   return static_cast<std::uint16_t>(is_nan ? 0x7FC0U : (bits + 0x7FFFU + ((bits >> 16U) & 1U)) >> 16U);
 }
 
-// Has no branch, so that a loop of it vectorises.
+// This has no branch, so that a loop over it vectorises.
 MESHCI_ANY_DEVICE inline float from_f16(std::uint16_t bits) {
   const std::uint32_t magnitude = (bits & 0x7FFFU) << 13U;
   const auto finite = same_bits<std::uint32_t>(same_bits<float>(magnitude) * 0x1p112F);

@@ -8,8 +8,8 @@
 namespace meshci::probes {
 
 struct Transfer {
-  std::size_t peer;  // Counted within the group. It may be this rank.
-  Buffer buffer;     // Never empty.
+  std::size_t peer;  // The peer's index in the group. It may be this rank.
+  Buffer buffer;     // It is never empty.
 };
 
 // Ranks that are joined by a back end's links. Every member makes the same calls in the same order, on buffers that
@@ -22,13 +22,13 @@ class Group {
   std::size_t rank() const { return rank_; }
   std::size_t size() const { return size_; }
 
-  // Sums. `out` may be `in`.
+  // Sums over the members. `out` may be `in`.
   virtual void all_reduce(const Buffer& out, const Buffer& in) = 0;
   // `out` is every member's `in`, in order.
   virtual void all_gather(const Buffer& out, const Buffer& in) = 0;
   // `out` is this member's share of the sum.
   virtual void reduce_scatter(const Buffer& out, const Buffer& in) = 0;
-  // At most one transfer each way with each peer. Only the members that take part need call it.
+  // Makes at most one transfer each way with each peer. Only the members that take part need call it.
   virtual void transfer(std::span<const Transfer> sends, std::span<const Transfer> receives) = 0;
 
  private:

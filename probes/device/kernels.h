@@ -20,7 +20,7 @@ MESHCI_ANY_DEVICE inline std::uint64_t mix(std::uint64_t seed, std::uint64_t ind
   return bits ^ (bits >> 31U);
 }
 
-// Uniform in [-1, 1).
+// Returns a value that is uniform in [-1, 1).
 MESHCI_ANY_DEVICE inline float seeded(std::uint64_t seed, std::uint64_t index) {
   return static_cast<float>(mix(seed, index) >> 40U) * 0x1p-23F - 1;
 }
@@ -219,7 +219,7 @@ struct Rope {
   }
 };
 
-// What turns the first `columns` of a row, times `scale`, into probabilities.
+// Holds the maximum and the sum that turn the first `columns` of a row, times `scale`, into probabilities.
 struct Normaliser {
   template <typename Lanes>
   MESHCI_ANY_DEVICE Normaliser(const View& x, std::size_t row, std::size_t columns, float factor, const Lanes& lanes)
@@ -290,12 +290,12 @@ struct AdamW {
   static constexpr float kBeta1 = 0.9F;
   static constexpr float kBeta2 = 0.95F;
   static constexpr float kDecay = 0.01F;
-  // Larger than usual, so that a gradient that is only rounding noise does not become a whole step.
+  // This is larger than usual, so that a gradient that is only rounding noise does not become a whole step.
   static constexpr float kEpsilon = 1e-5F;
 
   View weight, mean, variance, grad;
   float learning_rate;
-  float step;  // From 1.
+  float step;  // Steps count from 1.
 
   template <typename Lanes>
   MESHCI_ANY_DEVICE void operator()(std::size_t row, const Lanes& lanes) const {

@@ -24,7 +24,7 @@ struct KlSums {
     double squares = 0;       // Over the columns that are finite in both rows.
     std::int64_t greedy = 0;  // The first column that holds `top`.
 
-    // What moving to a larger `new_top` does to exp(logit - top).
+    // Returns the factor by which exp(logit - top) changes when `top` rises to `new_top`.
     MESHCI_ANY_DEVICE double shrink(double new_top) const { return top == new_top ? 1 : exp(top - new_top); }
 
     MESHCI_ANY_DEVICE void merge(const Side& other) {
@@ -51,7 +51,7 @@ struct KlSums {
     excluded = fmax(excluded, other.excluded);
   }
 
-  // Takes any two logits.
+  // Adds one column. The logits may be masked, NaN or huge.
   MESHCI_ANY_DEVICE void add(std::int64_t column, double a, double b) {
     if (!(a < HUGE_VAL) || !(b < HUGE_VAL)) {
       gap = NAN;  // A softmax of NaN or +inf is NaN.
@@ -71,7 +71,7 @@ struct KlSums {
     merge(one);
   }
 
-  // Infinite if the candidate masks a column that the reference gives a chance. NaN if a whole row is masked.
+  // The result is infinite if the candidate masks a column that the reference allows, and NaN if a whole row is masked.
   double kl() const {
     const double value =
         gap / reference.total - (reference.top - candidate.top) + std::log(candidate.total / reference.total);

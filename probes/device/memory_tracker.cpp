@@ -7,7 +7,7 @@ namespace meshci::probes {
 
 std::size_t Usage::peak() const { return std::ranges::max(peak_of_phase); }
 
-void Ledger::restart(std::size_t budget, std::size_t limit) {
+void MemoryTracker::restart(std::size_t budget, std::size_t limit) {
   const std::lock_guard lock(mutex_);
   budget_ = budget;
   limit_ = limit;
@@ -15,14 +15,14 @@ void Ledger::restart(std::size_t budget, std::size_t limit) {
   usage_ = {};
 }
 
-void Ledger::enter(Phase phase) {
+void MemoryTracker::enter(Phase phase) {
   const std::lock_guard lock(mutex_);
   phase_ = phase;
   std::size_t& peak = usage_.peak_of_phase[static_cast<std::size_t>(phase)];
   peak = std::max(peak, held_);
 }
 
-bool Ledger::take(std::size_t bytes) {
+bool MemoryTracker::take(std::size_t bytes) {
   const std::lock_guard lock(mutex_);
   const std::size_t wanted = held_ + bytes;
   usage_.last = {phase_, bytes, held_};
@@ -34,17 +34,17 @@ bool Ledger::take(std::size_t bytes) {
   return true;
 }
 
-void Ledger::give_back(std::size_t bytes) {
+void MemoryTracker::give_back(std::size_t bytes) {
   const std::lock_guard lock(mutex_);
   held_ -= bytes;
 }
 
-std::size_t Ledger::held() const {
+std::size_t MemoryTracker::held() const {
   const std::lock_guard lock(mutex_);
   return held_;
 }
 
-Usage Ledger::usage() const {
+Usage MemoryTracker::usage() const {
   const std::lock_guard lock(mutex_);
   return usage_;
 }

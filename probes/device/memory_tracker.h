@@ -20,7 +20,7 @@ inline constexpr std::array<std::string_view, 5> kPhaseNames = {"weights", "forw
 struct Request {
   Phase phase = Phase::weights;
   std::size_t bytes = 0;
-  std::size_t held = 0;  // When it was made.
+  std::size_t held = 0;  // The bytes that were held when it was made.
 };
 
 struct Usage {
@@ -37,7 +37,7 @@ class OutOfMemory : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-class Ledger {
+class MemoryTracker {
  public:
   static constexpr std::size_t kNoLimit = std::numeric_limits<std::size_t>::max();
 
@@ -45,7 +45,7 @@ class Ledger {
   void restart(std::size_t budget = kNoLimit, std::size_t limit = kNoLimit);
   void enter(Phase phase);
 
-  // Returns false if it refuses.
+  // Returns false if the request would pass the limit.
   bool take(std::size_t bytes);
   void give_back(std::size_t bytes);
 
@@ -61,7 +61,7 @@ class Ledger {
   Usage usage_;
 };
 
-// "48.00 GiB" or "1.50 MiB", as PyTorch words a request.
+// Formats a size as PyTorch does: "48.00 GiB" or "1.50 MiB".
 std::string size_text(std::size_t bytes);
 
 }  // namespace meshci::probes

@@ -10,7 +10,7 @@
 namespace meshci::probes {
 namespace {
 
-// Each is one row.
+// Each kind of input is tested in one row.
 enum class Trait { same, near, far, shifted, both_masked, huge_masks, reference_masked, candidate_masked, nan, tied };
 constexpr std::size_t kTraits = 10;
 
@@ -51,7 +51,7 @@ std::uint16_t to_f16(float value) {
   return std::abs(value) < 0x1p-14F ? sign : sign | same_bits<std::uint32_t>(std::abs(value) * 0x1p-112F) >> 13U;
 }
 
-// Leaves in `values` what the buffer holds.
+// Uploads the values, and rounds `values` to what the buffer then holds.
 Buffer store(Backend& backend, std::vector<float>& values, DType dtype) {
   Buffer buffer = backend.allocate(dtype, kTraits, values.size() / kTraits);
   std::vector<std::uint16_t> bits(values.size());
@@ -63,7 +63,7 @@ Buffer store(Backend& backend, std::vector<float>& values, DType dtype) {
   return buffer;
 }
 
-// In tolerances.
+// Returns the error as a multiple of the tolerance.
 double error_of(double got, double want, double absolute) {
   if (got == want || (std::isnan(got) && std::isnan(want))) return 0;
   return std::abs(got - want) / (absolute + 1e-4 * std::abs(want));
@@ -99,7 +99,7 @@ void check_case(Backend& backend, DType left, DType right, std::size_t columns, 
   }
 }
 
-// The median of several batches of calls.
+// Times one call, as the median of several batches of calls.
 double seconds_a_call(Backend& backend, const std::function<void()>& call) {
   constexpr int kCalls = 20;
   std::array<double, 7> batches{};

@@ -1,5 +1,5 @@
-// The probes on CUDA, from the core alone: scripts/gpu-check builds and runs this where the front end's libraries are
-// not to be had.
+// This program runs the probes on CUDA using only the core of probes/. scripts/gpu-check builds and runs it on machines
+// that lack the libraries which meshci-probe needs.
 #include <algorithm>
 #include <charconv>
 #include <functional>
@@ -123,7 +123,7 @@ std::size_t size_in(const std::string& text) {
   return size;
 }
 
-// Empty for a command that it does not know.
+// Returns an empty function for an unknown command.
 std::function<bool(Backend&)> command_of(const std::vector<std::string>& words) {
   if (words == std::vector<std::string>{"checks"}) return run_checks;
   const std::pair<std::string, TrainFault> faults[] = {

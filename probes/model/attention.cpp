@@ -45,7 +45,7 @@ class Attention {
     return x.part(tile.first_head * keys_, tile.heads * keys_);
   }
 
-  // Each of the tile's rows of `by_query`, times each of its rows of `by_key`.
+  // Multiplies each of the tile's rows of `by_query` by each of its rows of `by_key`.
   Buffer scores(const Buffer& by_query, const Buffer& by_key, const Tile& tile) const {
     Buffer out = backend_.allocate(by_query.dtype, tile.heads * tile.queries, keys_);
     multiply(backend_, {out, queries_of(by_query, tile), keys_of(by_key, tile), false, true, tile.heads});
@@ -111,8 +111,8 @@ std::vector<double> rotary_frequencies(std::size_t head_size) {
   constexpr double kTheta = 5e5;
   constexpr double kFirstContext = 8192;
   constexpr double kSlowdown = 8;
-  // A wave that fits into the first context fewer times than this is slowed in full, and one that fits more often than
-  // that not at all.
+  // A wave with fewer than kFewTurns periods in the first context is slowed in full, and one with more than kManyTurns
+  // is not slowed.
   constexpr double kFewTurns = 1;
   constexpr double kManyTurns = 4;
 

@@ -6,8 +6,8 @@ namespace meshci::probes {
 namespace {
 
 constexpr std::uint64_t kRepeatOneIn = 8;
-// An expert that always gets the same words learns what no other can stand in for. But a small vocabulary would leave
-// most of many experts idle, so with many the position counts too.
+// An expert that always gets the same words learns something that no other expert can replace. But with many experts a
+// small vocabulary would leave most of them idle, so then the position affects the choice too.
 constexpr std::size_t kExpertsForOneSalt = 8;
 
 Sizes sequence_up_to(std::size_t last, std::size_t number, std::size_t vocabulary) {

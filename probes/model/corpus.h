@@ -19,11 +19,11 @@ struct Tokens {
   Sizes positions;
 };
 
-// Mostly a token fixes the next one. Otherwise the one before it comes again, which only attention can predict.
+// Usually a token determines the next one. Otherwise the token before it is repeated, which only attention can predict.
 Tokens read_corpus(Range sequences, Range positions, std::size_t vocabulary);
 
-// The experts of each token: different ones, by a hash of the token. A learnt choice would flip on a
-// rounding error, after which two correct runs differ, and finite differences mean nothing.
+// Chooses distinct experts for each token, by a hash of the token. A learnt choice could flip on a rounding error,
+// which would make two correct runs differ and finite differences meaningless.
 std::vector<std::int32_t> choose_experts(const Tokens& tokens, std::size_t layer, std::size_t experts,
                                          std::size_t top_k);
 

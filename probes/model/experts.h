@@ -9,13 +9,13 @@
 
 namespace meshci::probes {
 
-// The way of one batch's rows to their experts and back. Every member of the group must make one, and the same calls.
+// Routes one batch's rows to their experts and back. Every member of the group must make one, and make the same calls.
 class Dispatch {
  public:
   Dispatch(Backend& backend, Group& group, std::span<const std::int32_t> expert_of_slot, std::size_t experts,
            std::size_t top_k);
 
-  // Take a row for each token, or for each slot. Give the rows for this rank's experts, by expert.
+  // These take a row for each token, or for each slot, and return the rows for this rank's experts, sorted by expert.
   Var send_tokens(Tape& tape, const Var& x) const { return send(tape, x, token_of_row_); }
   Var send_slots(Tape& tape, const Var& x) const { return send(tape, x, sent_.slots); }
   // Takes the experts' rows back to their tokens, and sums each token's.
@@ -45,7 +45,7 @@ struct ExpertWeights {
 // where it should get one.
 enum class DownBias { weighted, unweighted };
 
-// gpt-oss's experts, on the rows that arrived and their probabilities.
+// Applies gpt-oss's experts to the rows that arrived, and scales by their probabilities.
 Var apply_experts(Tape& tape, const Var& x, const Var& probs, const ExpertWeights& weights, const ReceivePlan& plan,
                   DownBias down_bias);
 

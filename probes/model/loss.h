@@ -5,9 +5,9 @@
 namespace meshci::probes {
 
 enum class Loss {
-  // As frameworks do unless told otherwise: all logits, then an fp32 copy of them, then its gradient.
+  // This is what frameworks do by default: all logits, then an fp32 copy of them, then its gradient.
   fp32_logits,
-  // The head and the loss together, a few tokens at a time.
+  // This computes the head and the loss together, a few tokens at a time.
   chunked,
 };
 

@@ -29,7 +29,7 @@ Coordinates coordinates_of(std::size_t rank, const Mesh& mesh) {
 using Join = std::function<Group*(const Sizes& colours)>;
 
 Place make_place(const Mesh& mesh, std::size_t rank, std::size_t world_size, const Join& join) {
-  // The ranks that agree on all of these axes.
+  // Makes the group of ranks that have the same coordinates on all of these axes.
   const auto sharing = [&](std::initializer_list<std::size_t Coordinates::*> axes) {
     std::map<Sizes, std::size_t> leaders;
     Sizes colours(world_size);
@@ -113,7 +113,7 @@ Place connect_mesh(Backend& backend, const Mesh& mesh) {
                     [&](const Sizes& colours) { return &backend.group(colours); });
 }
 
-LonePlace::LonePlace(Backend& backend, const Mesh& mesh, std::size_t rank)
+StandalonePlace::StandalonePlace(Backend& backend, const Mesh& mesh, std::size_t rank)
     : place_(make_place(mesh, rank, mesh.size(), [&](const Sizes& colours) {
         const Sizes members = members_like(rank, colours);
         const auto position = static_cast<std::size_t>(std::ranges::find(members, rank) - members.begin());

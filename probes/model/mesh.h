@@ -18,7 +18,7 @@ struct MeshRequest {
   std::optional<std::size_t> global_batch, local_batch, microbatch;
   bool ddp = false;  // Weights are replicated over dp, where otherwise they are sharded.
 
-  // The fewest ranks that can hold it.
+  // Returns the fewest ranks that can hold this mesh.
   std::size_t least_world() const;
 };
 
@@ -26,7 +26,7 @@ struct MeshRequest {
 struct Mesh {
   std::size_t dp = 1, dp_replicate = 1, tp = 1, cp = 1, pp = 1, ep = 1;
 
-  // A rank's sequences in one step: so many rounds through the pipeline, of so many microbatches, of so many each.
+  // In one step a rank makes `rounds` passes through the pipeline, each of `microbatches` of `microbatch` sequences.
   std::size_t rounds = 1;
   std::size_t microbatches = 1;
   std::size_t microbatch = 1;
@@ -50,8 +50,8 @@ struct Holders {
 struct Place {
   std::size_t dp;
   Group *tp, *cp, *ep, *pipeline;
-  Holders whole;      // Of weights that every rank of a stage uses.
-  Holders cut_by_tp;  // Of weights of which each tp rank uses a slice.
+  Holders whole;      // These hold the weights that every rank of a stage uses.
+  Holders cut_by_tp;  // These hold the weights of which each tp rank uses a slice.
   Holders cut_by_ep;
 };
 
@@ -59,9 +59,9 @@ struct Place {
 Place connect_mesh(Backend& backend, const Mesh& mesh);
 
 // A place in a mesh whose other ranks do not exist: see MirrorGroup.
-class LonePlace {
+class StandalonePlace {
  public:
-  LonePlace(Backend& backend, const Mesh& mesh, std::size_t rank);
+  StandalonePlace(Backend& backend, const Mesh& mesh, std::size_t rank);
 
   const Place& place() const { return place_; }
 

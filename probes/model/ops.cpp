@@ -164,8 +164,8 @@ Var all_to_all(Tape& tape, Group& group, const Var& x, const Sizes& send_rows, c
 
 Var recomputed(Tape& tape, const Var& x, const std::function<Var(Tape&, const Var&)>& layer) {
   Backend& backend = tape.backend();
-  Tape forgetful(backend, Tape::Mode::forward_only);
-  return tape.result(layer(forgetful, x).value, [&backend, x, layer](const Buffer& grad) {
+  Tape forward_only(backend, Tape::Mode::forward_only);
+  return tape.result(layer(forward_only, x).value, [&backend, x, layer](const Buffer& grad) {
     Tape again(backend);
     layer(again, x).grad.add(grad);
     again.backward();

@@ -18,7 +18,7 @@ Var scale_rows(Tape& tape, const Var& x, const Var& factors);
 
 // x * weight, where `weight` is inputs x outputs.
 Var linear(Tape& tape, const Var& x, const Var& weight);
-// The same with a weight that is outputs x inputs.
+// This is `linear` with a weight that is outputs x inputs.
 Var linear_transposed(Tape& tape, const Var& x, const Var& weight);
 // Multiplies the g-th run of group_rows[g] rows of x by the g-th matrix stacked in `weights`. A run may be empty.
 Var grouped_linear(Tape& tape, const Var& x, const Var& weights, const Sizes& group_rows);
@@ -32,7 +32,7 @@ Var all_gather(Tape& tape, Group& group, const Var& x);
 Var reduce_scatter(Tape& tape, Group& group, const Var& x);
 Var all_to_all(Tape& tape, Group& group, const Var& x, const Sizes& send_rows, const Sizes& receive_rows);
 
-// layer(x), keeping only x, and running the layer again in the backward pass.
+// Computes layer(x) but keeps only x, and runs the layer again in the backward pass.
 Var recomputed(Tape& tape, const Var& x, const std::function<Var(Tape&, const Var&)>& layer);
 
 }  // namespace meshci::probes

@@ -6,7 +6,7 @@
 namespace meshci::probes {
 namespace {
 
-// The positions of `keys` in rising order of key. Equal keys keep their order.
+// Returns the positions of `keys` in rising order of key. Equal keys keep their order.
 template <typename Keys>
 std::vector<std::size_t> sorted_positions(const Keys& keys) {
   std::vector<std::size_t> positions(keys.size());

@@ -1,4 +1,4 @@
-// Which rank holds what, and the order in which rows travel. Pure.
+// Pure functions that decide which rank holds what, and the order in which rows travel.
 #pragma once
 
 #include <cstddef>
@@ -48,7 +48,7 @@ struct ReceivePlan {
 // `counts` is senders x local experts.
 ReceivePlan plan_receive(std::span<const std::int32_t> counts, std::size_t senders);
 
-// The permutation that undoes `order`.
+// Returns the permutation that undoes `order`.
 std::vector<std::size_t> inverse(const std::vector<std::size_t>& order);
 
 }  // namespace meshci::probes

@@ -19,7 +19,7 @@ class Grad {
   explicit Grad(Backend& backend) : backend_(&backend), sum_(std::make_shared<std::optional<Buffer>>()) {}
 
   void add(const Buffer& part) const { *sum_ = *sum_ ? probes::add(*backend_, **sum_, part) : part; }
-  // Something must have been added.
+  // Returns the sum and clears it. Something must have been added.
   Buffer take() const { return std::exchange(*sum_, std::nullopt).value(); }
 
  private:
@@ -33,7 +33,7 @@ using Saved = std::function<Buffer()>;
 struct Var {
   Buffer value;
   Grad grad;
-  // Set for a value that is cheaper to fetch again than to keep.
+  // It is set for a value that is cheaper to fetch again than to keep.
   Saved fetch;
 
   Saved saved() const {

@@ -33,7 +33,7 @@ Trainer::Trainer(Backend& backend, const ModelSizes& sizes, const Method& method
 
 StepShare Trainer::train(std::size_t step) {
   const StepShare share = find_gradients(step);
-  backend_.ledger().enter(Phase::optimizer);
+  backend_.memory_tracker().enter(Phase::optimizer);
   for (Parameter& parameter : model_.parameters()) parameter.update(learning_rate_at(step), step + 1);
   return share;
 }
@@ -60,11 +60,11 @@ double Trainer::evaluate(std::size_t step) {
 // stage turns each around at once and holds only the gradient, as it would under 1F1B.
 double Trainer::run_round(std::size_t first_sequence) {
   const std::size_t stage = place_.pipeline->rank();
-  Ledger& ledger = backend_.ledger();
+  MemoryTracker& memory_tracker = backend_.memory_tracker();
   std::deque<InFlight> in_flight;
   double loss = 0;
   for (std::size_t microbatch = 0; microbatch < mesh_.microbatches; ++microbatch) {
-    ledger.enter(Phase::forward);
+    memory_tracker.enter(Phase::forward);
     const std::size_t first = first_sequence + microbatch * mesh_.microbatch;
     const Tokens tokens = model_.tokens_of({first, first + mesh_.microbatch});
     InFlight& batch = in_flight.emplace_back(InFlight{Tape(backend_), tokens.ids.size()});
@@ -73,16 +73,16 @@ double Trainer::run_round(std::size_t first_sequence) {
     if (!model_.is_first_stage()) batch.input_grad = x.grad;
     x = model_.apply_layers(batch.tape, std::move(x), tokens);
     if (model_.is_last_stage()) {
-      ledger.enter(Phase::loss);
+      memory_tracker.enter(Phase::loss);
       loss += model_.loss(batch.tape, x, tokens, static_cast<float>(token_weight_));
-      ledger.enter(Phase::backward);
+      memory_tracker.enter(Phase::backward);
       batch.tape.backward();
     } else {
       batch.output_grad = x.grad;
       send(stage + 1, x.value);
     }
   }
-  ledger.enter(Phase::backward);
+  memory_tracker.enter(Phase::backward);
   for (InFlight& batch : in_flight) {
     if (batch.output_grad) batch.output_grad->add(receive(stage + 1, batch.rows));
     batch.tape.backward();

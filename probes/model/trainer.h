@@ -5,7 +5,7 @@
 
 namespace meshci::probes {
 
-// Level at first, and then falling fast. At a steady rate, two correct runs that differ by a rounding drift apart.
+// The rate is constant at first, and then falls fast. At a steady rate, two correct runs would drift apart by rounding.
 float learning_rate_at(std::size_t step);
 
 // Summed over the ranks, these are a step's mean loss and the square of its gradient's norm.
@@ -20,9 +20,9 @@ class Trainer {
 
   // Steps count from 0, and each has its own sequences.
   StepShare train(std::size_t step);
-  // The first half of that: it leaves each parameter's gradient.
+  // This is the first half of `train`: it leaves each parameter's gradient, and updates nothing.
   StepShare find_gradients(std::size_t step);
-  // The loss alone. The mesh has one rank.
+  // Computes only the loss. The mesh must have one rank.
   double evaluate(std::size_t step);
 
   Transformer& model() { return model_; }

@@ -17,8 +17,7 @@ float spread_for(std::size_t inputs) { return std::sqrt(3 / static_cast<float>(i
 
 Range share_of(Range whole, const Group& group) { return split(whole, group.size())[group.rank()]; }
 
-// From rows by position, sequence and stored head, to rows by sequence, head and position. Heads may share a stored
-// one.
+// Reorders rows from (position, sequence, stored head) to (sequence, head, position). Heads may share a stored head.
 Sizes by_head(std::size_t positions, std::size_t sequences, std::size_t stored_heads, std::size_t heads) {
   Sizes sources;
   sources.reserve(sequences * heads * positions);
@@ -37,7 +36,7 @@ Sizes by_head(std::size_t positions, std::size_t sequences, std::size_t stored_h
 Transformer::Transformer(Backend& backend, const ModelSizes& sizes, const Method& method, const Place& place)
     : backend_(backend), sizes_(sizes), method_(method), place_(place) {
   if (is_first_stage()) {
-    // Small, so that the head reads what the layers made and cannot get by without them.
+    // The embedding is small, so that the head depends on what the layers compute.
     embedding_ = make_parameter({embedding_seed, 0, sizes.vocabulary, sizes.width, 0, 0.25F}, place.whole);
   }
   const Range mine = share_of({0, sizes.layers}, *place.pipeline);
@@ -91,7 +90,7 @@ Transformer::Layer Transformer::make_layer(std::size_t number) {
   layer.gate_up = by_ep(width, 2 * inner, spread_for(width));
   layer.gate_up_bias = by_ep(1, 2 * inner, 0.1F);
   layer.down = by_ep(inner, width, spread_for(inner * sizes_.layers));
-  // Large, so that a wrong weight on it cannot hide.
+  // The bias is large, so that a wrong weight on it shows in the loss.
   layer.down_bias = by_ep(1, width, spread_for(sizes_.layers));
   return layer;
 }

@@ -50,7 +50,7 @@ class Transformer {
 
   bool is_first_stage() const { return place_.pipeline->rank() == 0; }
   bool is_last_stage() const { return place_.pipeline->rank() + 1 == place_.pipeline->size(); }
-  // This rank's tokens of those sequences.
+  // Returns this rank's tokens of those sequences.
   Tokens tokens_of(Range sequences) const;
 
   // Only the first stage embeds, and only the last has a loss.
@@ -59,14 +59,14 @@ class Transformer {
   double loss(Tape& tape, const Var& x, const Tokens& tokens, float weight);
 
   std::deque<Parameter>& parameters() { return parameters_; }
-  void plant(ModelFault fault) { fault_ = fault; }
+  void inject(ModelFault fault) { fault_ = fault; }
 
  private:
   struct Layer {
     std::size_t number;
     Parameter *attention_norm, *query, *key, *value, *output;
     Parameter *mlp_norm, *gate_up, *down;
-    Parameter *router, *gate_up_bias, *down_bias;  // Null in a dense layer.
+    Parameter *router, *gate_up_bias, *down_bias;  // These are null in a dense layer.
   };
 
   Layer make_layer(std::size_t number);

@@ -17,7 +17,7 @@ class Deadline {
 
   bool passed() const { return Clock::now() >= end_; }
 
-  // Worded as Gloo words it, so that one triage rule reads both.
+  // This is worded as Gloo words it, so that one triage rule reads both.
   std::runtime_error timed_out(const std::string& awaited) const {
     return std::runtime_error("Timed out waiting " + std::to_string(limit_.count()) + "ms for " + awaited);
   }

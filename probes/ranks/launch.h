@@ -1,4 +1,4 @@
-// Who this rank is and where the ranks meet, from torchrun's variables.
+// Reads this rank's number and the ranks' meeting point from torchrun's variables.
 #pragma once
 
 #include <cstddef>

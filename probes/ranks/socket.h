@@ -31,7 +31,7 @@ class Socket {
   std::optional<Socket> accept() const;
   std::optional<std::string> receive_some(std::size_t most) const;
 
-  // Whether the peer is gone. Reads nothing, so another thread may be using the socket.
+  // Returns whether the peer is gone. It reads nothing, so another thread may be using the socket.
   bool hung_up() const;
 
   void send(std::string_view bytes, const Deadline& deadline) const;
@@ -43,7 +43,7 @@ class Socket {
 
   void name_peer(std::string peer) { peer_ = std::move(peer); }
   const std::string& peer() const { return peer_; }
-  // Worded as Gloo words it, so that one triage rule reads both.
+  // This is worded as Gloo words it, so that one triage rule reads both.
   std::runtime_error closed(const std::string& awaited) const;
 
  private:

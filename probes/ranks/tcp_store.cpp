@@ -27,21 +27,21 @@ std::string receive_framed(const Socket& link, const Deadline& deadline) {
 }
 
 // Rank 0's side of joining. A caller that is not a probe, such as a health check, is dropped and delays nobody.
-class Lobby {
+class Rendezvous {
  public:
-  explicit Lobby(const Launch& launch)
+  explicit Rendezvous(const Launch& launch)
       : world_size_(launch.world_size), listener_(Socket::listen(launch.store_host, launch.store_port)) {}
 
   std::vector<Socket> gather(const Deadline& deadline) {
     while (joined_.size() + 1 < world_size_) {
       if (deadline.passed()) throw deadline.timed_out(awaited());
       Socket::wait_for_any(sockets(), deadline);
-      // A rank that has joined says nothing until it is answered, so anything here is its end.
+      // A rank that has joined sends nothing until it is answered, so any event on its socket means that it has gone.
       for (const auto& [rank, link] : joined_) {
         if (link.receive_some(1) != "") throw link.closed(awaited());
       }
       if (auto link = listener_.accept()) callers_.push_back({std::move(*link)});
-      for (Caller& caller : std::exchange(callers_, {})) hear(std::move(caller));
+      for (Caller& caller : std::exchange(callers_, {})) read_hello(std::move(caller));
     }
     std::vector<Socket> links;
     links.reserve(joined_.size());
@@ -55,7 +55,7 @@ class Lobby {
     std::string hello;
   };
 
-  void hear(Caller caller) {
+  void read_hello(Caller caller) {
     const auto more = caller.link.receive_some(kHelloSize - caller.hello.size());
     if (!more) return;
     caller.hello += *more;
@@ -123,7 +123,7 @@ TcpStore::TcpStore(const Launch& launch, std::chrono::milliseconds timeout) : la
     links_.push_back(join(launch, Deadline(timeout)));
     return;
   }
-  links_ = Lobby(launch).gather(Deadline(timeout));
+  links_ = Rendezvous(launch).gather(Deadline(timeout));
   const Deadline deadline(timeout);
   for (const Socket& link : links_) link.send(kGreeting, deadline);
 }

@@ -27,13 +27,13 @@ class TcpStore {
 
   // Every rank gives one value. Rank 0 gets all of them, in rank order, and the others none.
   std::vector<std::string> gather(const std::string& value) const;
-  // The same, but every rank gets them. So no rank returns before all have called.
+  // This is `gather`, except that every rank gets the values. So no rank returns before all have called.
   std::vector<std::string> exchange(const std::string& value) const;
 
-  // The error to report if a peer's process has ended. Any thread may ask.
+  // Returns the error to report if a peer's process has ended. Any thread may call it.
   std::optional<std::string> lost_peer(const std::string& awaited) const;
 
-  // The address of this machine on the network that joins the ranks, of which there are at least two.
+  // Returns this machine's address on the network that joins the ranks. There must be at least two ranks.
   std::string local_host() const { return links_.front().local_host(); }
 
  private:

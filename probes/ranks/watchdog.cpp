@@ -10,8 +10,11 @@ constexpr std::chrono::milliseconds kRound{50};
 
 }  // namespace
 
-Watchdog::Watchdog(std::chrono::milliseconds timeout, Trouble trouble, GiveUp give_up)
-    : timeout_(timeout), trouble_(std::move(trouble)), give_up_(std::move(give_up)), thread_([this] { patrol(); }) {}
+Watchdog::Watchdog(std::chrono::milliseconds timeout, FailureCheck known_failure, GiveUp give_up)
+    : timeout_(timeout),
+      known_failure_(std::move(known_failure)),
+      give_up_(std::move(give_up)),
+      thread_([this] { watch_loop(); }) {}
 
 Watchdog::~Watchdog() {
   {
@@ -34,12 +37,13 @@ Watchdog::Watch::~Watch() {
   owner.deadline_.reset();
 }
 
-// The lock is held while `trouble_` runs, so what the watched thread changes between calls needs no lock of its own.
-void Watchdog::patrol() {
+// The lock is held while `known_failure_` runs, so what the watched thread changes between calls needs no lock of its
+// own.
+void Watchdog::watch_loop() {
   std::unique_lock lock(mutex_);
   while (!wake_.wait_for(lock, kRound, [this] { return stopping_; })) {
     if (!deadline_) continue;
-    if (const auto why = trouble_(awaited_)) return give_up_(*why);
+    if (const auto why = known_failure_(awaited_)) return give_up_(*why);
     if (deadline_->passed()) return give_up_(deadline_->timed_out(awaited_).what());
   }
 }

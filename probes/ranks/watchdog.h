@@ -20,10 +20,10 @@ using GiveUp = std::function<void(const std::string& why)>;
 class Watchdog {
  public:
   // Says why a call that is under way cannot end, if that is known before the deadline.
-  using Trouble = std::function<std::optional<std::string>(const std::string& awaited)>;
+  using FailureCheck = std::function<std::optional<std::string>(const std::string& awaited)>;
 
   // Both functions are called on the watchdog's thread, `give_up` at most once.
-  Watchdog(std::chrono::milliseconds timeout, Trouble trouble, GiveUp give_up);
+  Watchdog(std::chrono::milliseconds timeout, FailureCheck known_failure, GiveUp give_up);
   ~Watchdog();
 
   // Returns call(). Calls do not nest, and come from one thread.
@@ -40,10 +40,10 @@ class Watchdog {
     Watchdog& owner;
   };
 
-  void patrol();
+  void watch_loop();
 
   std::chrono::milliseconds timeout_;
-  Trouble trouble_;
+  FailureCheck known_failure_;
   GiveUp give_up_;
 
   std::mutex mutex_;

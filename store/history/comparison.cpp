@@ -161,7 +161,7 @@ class Comparer {
         const Curve asked = asked_steps_of(golden[phase], phase);
         std::erase_if(some, [&](const Finding& one) {
           const bool is_later = !asked.empty() && one.step > asked.back().number;
-          return !is_later && regression::holds_to_golden(curve, asked, one.metric, tolerance_.warmup_steps);
+          return !is_later && regression::golden_covers(curve, asked, one.metric, tolerance_.warmup_steps);
         });
         const regression::Limits limits = regression::limits_of(tolerance_, phase_of_each(noise, phase));
         const auto own = regression::compare_with_golden(curve, golden[phase], limits, steps_asked(phase));

@@ -12,7 +12,7 @@
 namespace meshci::history {
 namespace {
 
-regression::Surroundings surroundings_of(const store::Store& store, const JobAt& at) {
+regression::RunContext context_of(const store::Store& store, const JobAt& at) {
   const Attempt& attempt = *at.job.last_attempt();
   const Work work = store.jobs.work_of(at.job.id);
   triage::Settings settings = triage::settings_of(work, triage::Lists::joined);
@@ -59,7 +59,7 @@ Review review_of_jobs(const store::Store& store, const Pipeline& pipeline) {
 }
 
 Contrast contrast_between(const store::Store& store, const JobAt& before, const JobAt& after) {
-  return regression::contrast_of(surroundings_of(store, before), surroundings_of(store, after));
+  return regression::contrast_of(context_of(store, before), context_of(store, after));
 }
 
 std::optional<Run> last_good_run(const store::Store& store, const Pipeline& pipeline, const JobKey& key,

@@ -57,9 +57,9 @@ TEST_F(Model, FiniteDifferencesSeeAWrongDerivative) {
 
 TEST_F(Model, EveryMethodTrainsAlike) {
   const Mesh mesh{.rounds = 2, .microbatch = 2};
-  const LonePlace lone(backend, mesh, 0);
+  const StandalonePlace standalone(backend, mesh, 0);
   const auto second_step = [&](const Method& method) {
-    Trainer trainer(backend, kSparse, method, mesh, lone.place());
+    Trainer trainer(backend, kSparse, method, mesh, standalone.place());
     trainer.train(0);
     return trainer.train(1);
   };
@@ -70,7 +70,7 @@ TEST_F(Model, EveryMethodTrainsAlike) {
     EXPECT_NEAR(got.loss, want.loss, 1e-5);
     EXPECT_NEAR(got.grad_squares / want.grad_squares, 1, 1e-4);
   }
-  EXPECT_EQ(backend.ledger().held(), 0U);
+  EXPECT_EQ(backend.memory_tracker().held(), 0U);
 }
 
 TEST_F(Model, AttentionOverSeveralTilesIsEagerAttention) {
@@ -129,8 +129,8 @@ TEST_F(Model, APlaceHasTheGroupsOfItsAxes) {
   const Mesh mesh = std::get<Mesh>(lay_out(request, 120));
   EXPECT_THAT(mesh, testing::FieldsAre(4, 2, 2, 3, 5, 4, 3, 5, 2));
 
-  const LonePlace lone(backend, mesh, 2 * 24 + 3 * 6 + 1 * 2 + 1);
-  const Place& place = lone.place();
+  const StandalonePlace standalone(backend, mesh, 2 * 24 + 3 * 6 + 1 * 2 + 1);
+  const Place& place = standalone.place();
   const auto of = [](const Group* group) { return Sizes{group->rank(), group->size()}; };
   EXPECT_EQ(place.dp, 3U);
   EXPECT_EQ(of(place.tp), (Sizes{1, 2}));

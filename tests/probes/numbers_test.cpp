@@ -144,14 +144,14 @@ TEST(KlSums, KnowsWhatMasksAndNanMean) {
 }
 
 TEST_F(Numbers, TheLedgerNotesABudgetAndEnforcesALimit) {
-  backend.ledger().restart(100, 200);
+  backend.memory_tracker().restart(100, 200);
   const Buffer part = backend.allocate(DType::f32, 20, 1).part(3, 1);
-  backend.ledger().enter(Phase::loss);
+  backend.memory_tracker().enter(Phase::loss);
   backend.allocate(DType::f32, 10, 1);
   EXPECT_THROW(backend.allocate(DType::f32, 31, 1), OutOfMemory);
 
-  const Usage usage = backend.ledger().usage();
-  EXPECT_EQ(backend.ledger().held(), 80U);
+  const Usage usage = backend.memory_tracker().usage();
+  EXPECT_EQ(backend.memory_tracker().held(), 80U);
   EXPECT_THAT(usage.peak_of_phase, testing::ElementsAre(80, 0, 204, 0, 0));
   EXPECT_THAT(usage.first_over_budget.value(), testing::FieldsAre(Phase::loss, 40, 80));
 }

@@ -10,7 +10,7 @@ namespace {
 constexpr double kLeastDrift = 2.5;  // In units of the noise.
 constexpr std::size_t kLongestPause = 45;
 
-// Each slope, and each step between flat pieces. A slow ramp that is rounded is all steps, each too small to confirm.
+// Lists each slope, and each step between flat pieces. Rounding turns a slow ramp into steps too small to confirm.
 std::vector<Change> moves_in(const Nights& series, std::span<const Piece> pieces) {
   std::vector<Change> moves;
   for (std::size_t index = 0; index < pieces.size(); ++index) {
@@ -25,7 +25,7 @@ std::vector<Change> moves_in(const Nights& series, std::span<const Piece> pieces
   return moves;
 }
 
-bool carries_on(const Change& drift, const Change& move) {
+bool continues(const Change& drift, const Change& move) {
   return (drift.after > drift.before) == (move.after > move.before) && move.index - drift.last <= kLongestPause;
 }
 
@@ -34,7 +34,7 @@ bool carries_on(const Change& drift, const Change& move) {
 std::vector<Change> find_drifts(const Nights& series, std::span<const Piece> pieces) {
   std::vector<Change> drifts;
   for (const Change& move : moves_in(series, pieces)) {
-    if (drifts.empty() || !carries_on(drifts.back(), move)) {
+    if (drifts.empty() || !continues(drifts.back(), move)) {
       drifts.push_back(move);
     } else {
       drifts.back().last = move.last;

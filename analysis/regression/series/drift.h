@@ -8,7 +8,7 @@
 
 namespace meshci::regression {
 
-// The drifts in neighbouring pieces that have no confirmed change between them.
+// Finds the drifts in neighbouring pieces that have no confirmed change between them.
 std::vector<Change> find_drifts(const Nights& series, std::span<const Piece> pieces);
 
 }  // namespace meshci::regression

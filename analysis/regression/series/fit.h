@@ -6,10 +6,10 @@
 
 namespace meshci::regression {
 
-// What a weighted least-squares line needs of some nights. The sums are kept about the means, since raw ones lose a
-// noise that is a billionth of the level.
+// The sums for a weighted least-squares line through some nights. They are taken about the means, since raw sums would
+// lose noise that is a billionth of the level.
 struct Fit {
-  std::size_t count = 0;  // Bad nights aside.
+  std::size_t count = 0;  // Outliers are not counted.
   double weight = 0;
   double time = 0;
   double value = 0;
@@ -25,7 +25,7 @@ struct Fit {
     time_time += other.time_time + weight * share * later * later;
     time_value += other.time_value + weight * share * later * higher;
     value_value += other.value_value + weight * share * higher * higher;
-    // From the heavier side, which keeps a level of exactly 0 exact.
+    // The mean is updated from the heavier side, which keeps a level of exactly 0 exact.
     value = share < 0.5 ? value + share * higher : other.value - weight / (weight + other.weight) * higher;
     time += share * later;
     weight += other.weight;

@@ -8,31 +8,32 @@
 namespace meshci::regression {
 namespace {
 
-constexpr double kMedianMove = 0.954;  // Of normal noise, in standard deviations.
-constexpr double kWildMove = 4;
+constexpr double kMedianMove = 0.954;  // The median difference between two normal values, in standard deviations.
+constexpr double kOutlierMove = 4;
 
-// A part of the series has a noise of its own if most of the moves in a window are this far from the usual one.
+// A part of the series gets its own noise if most moves in a window are this many times the usual one.
 constexpr std::size_t kHalfWindow = 8;
-constexpr double kLouder = 2;
-constexpr double kQuieter = 0.1;
+constexpr double kHigherNoise = 2;
+constexpr double kLowerNoise = 0.1;
 
-// Below this share of a value, a difference comes from the order of a sum.
+// A difference below this share of a value is floating-point rounding.
 constexpr double kLeastShare = 1e-9;
 constexpr double kLeastNoise = 1e-60;
 
-// The root mean square of the moves that the median shows to be ordinary, which scatters less than the median does.
-double noise_of(std::span<const double> moves, double quantum) {
+// Estimates the noise as the root mean square of the ordinary moves, which is steadier than their median. The median
+// only decides which moves are ordinary.
+double noise_of(std::span<const double> moves, double rounding_step) {
   double rough = median_of({moves.begin(), moves.end()}) / kMedianMove;
-  if (rough == 0) {  // Most nights repeat the one before, yet the others may be too many for bad nights.
+  if (rough == 0) {  // Most nights repeat the one before, but the others may be too many to be outliers.
     std::vector<double> real(moves.begin(), moves.end());
     std::erase(real, 0.0);
     if (real.size() >= 5 && real.size() * 3 >= moves.size()) rough = median_of(real) / 2;
   }
-  const double least = quantum / 3;
+  const double least = rounding_step / 3;
   double sum = 0;
   double count = 0;
   for (const double move : moves) {
-    if (move > kWildMove * std::max(rough, least)) continue;
+    if (move > kOutlierMove * std::max(rough, least)) continue;
     sum += square(move);
     ++count;
   }
@@ -42,39 +43,40 @@ double noise_of(std::span<const double> moves, double quantum) {
   return std::max(least, doubt * std::sqrt(sum / count) / std::numbers::sqrt2);
 }
 
-enum class Loudness { quieter, usual, louder };
+enum class NoiseLevel { lower, usual, higher };
 
-std::vector<Loudness> loudness_of(std::span<const double> moves, double usual) {
-  std::vector<std::size_t> louder(moves.size() + 1);
-  std::vector<std::size_t> quieter(moves.size() + 1);
+std::vector<NoiseLevel> noise_levels_of(std::span<const double> moves, double usual) {
+  std::vector<std::size_t> higher(moves.size() + 1);
+  std::vector<std::size_t> lower(moves.size() + 1);
   for (std::size_t index = 0; index < moves.size(); ++index) {
-    louder[index + 1] = louder[index] + (moves[index] > kLouder * usual ? 1 : 0);
-    quieter[index + 1] = quieter[index] + (moves[index] > 0 && moves[index] < kQuieter * usual ? 1 : 0);
+    higher[index + 1] = higher[index] + (moves[index] > kHigherNoise * usual ? 1 : 0);
+    lower[index + 1] = lower[index] + (moves[index] > 0 && moves[index] < kLowerNoise * usual ? 1 : 0);
   }
-  std::vector<Loudness> loudness(moves.size(), Loudness::usual);
+  std::vector<NoiseLevel> levels(moves.size(), NoiseLevel::usual);
   for (std::size_t index = 0; index < moves.size(); ++index) {
     const std::size_t begin = index - std::min(index, kHalfWindow);
     const std::size_t end = std::min(moves.size(), index + kHalfWindow + 1);
     const std::size_t most = std::max<std::size_t>((end - begin) / 2, 6);
-    if (louder[end] - louder[begin] > most) loudness[index] = Loudness::louder;
-    if (quieter[end] - quieter[begin] > most) loudness[index] = Loudness::quieter;
+    if (higher[end] - higher[begin] > most) levels[index] = NoiseLevel::higher;
+    if (lower[end] - lower[begin] > most) levels[index] = NoiseLevel::lower;
   }
-  return loudness;
+  return levels;
 }
 
-// The noise of the night that each move leads to. An error that grows a thousandfold takes its noise with it.
-std::vector<double> noise_by_part(std::span<const double> moves, double quantum) {
-  const double usual = noise_of(moves, quantum);
-  const std::vector<Loudness> loudness = loudness_of(moves, usual);
+// Returns the noise of the night that each move leads to. It varies, since noise grows with a value that grows a
+// thousandfold.
+std::vector<double> noise_by_part(std::span<const double> moves, double rounding_step) {
+  const double usual = noise_of(moves, rounding_step);
+  const std::vector<NoiseLevel> levels = noise_levels_of(moves, usual);
   std::vector<double> noise(moves.size(), usual);
   for (std::size_t begin = 0, end = 0; begin < moves.size(); begin = end) {
-    while (end < moves.size() && loudness[end] == loudness[begin]) ++end;
-    if (loudness[begin] == Loudness::usual) continue;
+    while (end < moves.size() && levels[end] == levels[begin]) ++end;
+    if (levels[begin] == NoiseLevel::usual) continue;
     const bool is_last = moves.size() - end < 4;  // The windows at the end are too short to have a majority.
     if (is_last) end = moves.size();
     if (end - begin < 6) continue;
     std::ranges::fill(std::span(noise).subspan(begin, end - begin),
-                      noise_of(moves.subspan(begin, end - begin), quantum));
+                      noise_of(moves.subspan(begin, end - begin), rounding_step));
   }
   return noise;
 }
@@ -88,8 +90,8 @@ Nights measure_noise(std::span<const double> values) {
   std::vector<double> moves(values.size() - 1);
   for (std::size_t index = 0; index < moves.size(); ++index) moves[index] = std::abs(values[index + 1] - values[index]);
 
-  Nights series{.quantum = quantum_of(values, moves, level)};
-  const std::vector<double> noise = noise_by_part(moves, series.quantum);
+  Nights series{.rounding_step = rounding_step_of(values, moves, level)};
+  const std::vector<double> noise = noise_by_part(moves, series.rounding_step);
   series.nights.reserve(values.size());
   for (std::size_t index = 0; index < values.size(); ++index) {
     const double least = std::max(kLeastNoise, kLeastShare * std::max(level, std::abs(values[index])));

@@ -6,8 +6,8 @@
 
 namespace meshci::regression {
 
-// Gives each of two or more values its noise. That comes from the moves from night to night, of which a step or a bad
-// night spoils only one or two. No weight is set.
+// Estimates the noise of each of two or more values, from the moves from night to night. A step or an outlier spoils
+// only one or two of those. Weights are left unset.
 Nights measure_noise(std::span<const double> values);
 
 }  // namespace meshci::regression

@@ -10,7 +10,7 @@ namespace meshci::regression {
 
 constexpr std::size_t kLeastSlopeNights = 8;
 
-// Nights that lie on one line, which is flat unless a slope pays for itself.
+// Nights that lie on one line. The line is flat unless a slope lowers the error by more than its penalty.
 struct Piece {
   std::size_t begin = 0;
   std::size_t end = 0;
@@ -24,8 +24,8 @@ struct Piece {
   double from_middle(std::size_t index) const { return static_cast<double>(index) - fit.time; }
 };
 
-// Covers the weighed nights with pieces, for the least squared error plus penalties, which `lingering` multiplies.
-// `cuts` are the likely places. There is no piece if too few nights are good.
-std::vector<Piece> find_pieces(std::span<const Night> nights, std::vector<std::size_t> cuts, double lingering);
+// Covers the weighted nights with pieces, for the least squared error plus penalties, which `inflation` multiplies.
+// `cuts` are the likely boundaries. The result is empty if too few nights are good.
+std::vector<Piece> find_pieces(std::span<const Night> nights, std::vector<std::size_t> cuts, double inflation);
 
 }  // namespace meshci::regression

@@ -9,7 +9,7 @@ namespace {
 
 bool is_whole(double number) { return std::abs(number - std::round(number)) < 1e-4; }
 
-// Whether the move is one unit of the last decimal place of all the values.
+// Returns whether the move is one unit of the last decimal place of all the values.
 bool is_last_digit(double move, std::span<const double> values) {
   const double unit = std::pow(10.0, std::round(std::log10(move)));
   return std::abs(move / unit - 1) < 1e-4 &&
@@ -18,7 +18,7 @@ bool is_last_digit(double move, std::span<const double> values) {
 
 }  // namespace
 
-double quantum_of(std::span<const double> values, std::span<const double> moves, double level) {
+double rounding_step_of(std::span<const double> values, std::span<const double> moves, double level) {
   double least = std::numeric_limits<double>::infinity();
   for (const double move : moves) {
     if (move > 1e-12 * level) least = std::min(least, move);

@@ -1,5 +1,5 @@
 // The loss is that of Fearnhead and Rigaill's "Changepoint detection in the presence of outliers". Levels are taken
-// from a grid, and one is followed only while it beats a fresh cut, so the time is linear.
+// from a grid, and a level is dropped once a new cut would be cheaper, so the time is linear.
 
 #include "analysis/regression/series/segments.h"
 
@@ -13,7 +13,7 @@ constexpr double kMostLoss = kLossBound * kLossBound;
 constexpr double kPenalty = 2.1 * kMostLoss;
 constexpr std::size_t kMostIdleNights = 30;
 
-// The cheapest way to explain the nights so far that ends on this level.
+// The cheapest segmentation of the nights so far that ends on this level.
 struct Track {
   double level = 0;
   double cost = 0;
@@ -24,7 +24,7 @@ struct Track {
 // Adds a track that starts now for each level near the night that has none. Both lists are in order of level.
 void open_tracks(const std::vector<Track>& tracks, const Night& night, std::size_t now, double cost,
                  std::vector<Track>& all) {
-  // Powers of two, so that nights of different noise share levels.
+  // The spacing is a power of two, so that nights of different noise share levels.
   const double spacing = std::ldexp(1.0, std::ilogb(night.noise / 2));
   const double lowest = std::ceil((night.value - kLossBound * night.noise) / spacing) * spacing;
   const auto count = static_cast<int>((night.value + kLossBound * night.noise - lowest) / spacing) + 1;
@@ -40,7 +40,7 @@ void open_tracks(const std::vector<Track>& tracks, const Night& night, std::size
 
 }  // namespace
 
-std::vector<Stair> find_stairs(std::span<const Night> nights) {
+std::vector<Segment> find_segments(std::span<const Night> nights) {
   std::vector<Track> best_at;
   best_at.reserve(nights.size());
   std::vector<Track> tracks;
@@ -63,12 +63,12 @@ std::vector<Stair> find_stairs(std::span<const Night> nights) {
     });
     tracks.swap(all);
   }
-  std::vector<Stair> stairs;
-  for (std::size_t end = nights.size(); end > 0; end = stairs.back().begin) {
-    stairs.push_back({best_at[end - 1].begin, end, best_at[end - 1].level});
+  std::vector<Segment> segments;
+  for (std::size_t end = nights.size(); end > 0; end = segments.back().begin) {
+    segments.push_back({best_at[end - 1].begin, end, best_at[end - 1].level});
   }
-  std::ranges::reverse(stairs);
-  return stairs;
+  std::ranges::reverse(segments);
+  return segments;
 }
 
 }  // namespace meshci::regression

@@ -10,13 +10,13 @@ namespace meshci::regression {
 // However far a night is from its level, it costs no more than one that is this many times the noise away.
 constexpr double kLossBound = 2.7;
 
-struct Stair {
+struct Segment {
   std::size_t begin = 0;
   std::size_t end = 0;
   double level = 0;
 };
 
-// Cuts the nights into levels, for the least bounded loss plus a penalty for each cut. A ramp comes out as many.
-std::vector<Stair> find_stairs(std::span<const Night> nights);
+// Cuts the nights into flat segments, for the least bounded loss plus a penalty for each cut. A ramp gives many.
+std::vector<Segment> find_segments(std::span<const Night> nights);
 
 }  // namespace meshci::regression

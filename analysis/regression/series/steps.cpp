@@ -5,7 +5,7 @@
 namespace meshci::regression {
 namespace {
 
-// In units of the noise.
+// These are in units of the noise.
 constexpr double kPlainStep = 2.2;
 constexpr double kLeastStep = 1;
 constexpr double kOffLevel = 3;
@@ -14,7 +14,7 @@ constexpr double kFarOff = 12;
 
 constexpr double kLeastShareOfStep = 0.1;
 
-// In standard errors. A small step needs more, since noise that wanders makes many.
+// These are in standard errors. A small step needs more, since autocorrelated noise produces many small steps.
 constexpr double kSureOfPlainStep = 4.4;
 constexpr double kSureOfSmallStep = 7;
 
@@ -29,19 +29,20 @@ double level_of(const Nights& series, const Piece& piece, std::size_t index) {
   return good.empty() ? piece.fit.value : median_of(std::move(good));
 }
 
-std::optional<Change> step_between(const Nights& series, const Piece& left, const Piece& right, double lingering) {
+std::optional<Change> step_between(const Nights& series, const Piece& left, const Piece& right, double inflation) {
   const std::size_t index = right.begin;
-  // Lines that merely bend can part on one side of the cut, but not on both.
+  // A real step separates the two lines on both sides of the cut. Lines that merely bend part on one side only.
   const double early = right.at(index - 1) - left.at(index - 1);
   const double late = right.at(index) - left.at(index);
   const double size = early * late > 0 ? std::min(std::abs(early), std::abs(late)) : 0;
   const double noise = std::max(series.nights[index - 1].noise, series.nights[index + 1].noise);
-  const double error = std::sqrt(lingering * (left.variance_at(index) + right.variance_at(index)));
+  const double error = std::sqrt(inflation * (left.variance_at(index) + right.variance_at(index)));
   const double needed = size >= kPlainStep * noise ? kSureOfPlainStep : kSureOfSmallStep;
   if (size < kLeastStep * noise || size < needed * error) return std::nullopt;
   Change step{.index = index, .before = level_of(series, left, index - 1), .after = level_of(series, right, index)};
   if (!series.is_beyond_rounding(std::abs(step.after - step.before))) return std::nullopt;
-  // The first nights of a much noisier level can pass for bad nights of the old one.
+  // The first nights of a much noisier level can look like outliers of the old one, so the step is moved back over
+  // them.
   const double far = std::max(kFarOff * series.nights[left.begin].noise, kLeastShareOfStep * size);
   const double side = std::copysign(1.0, step.after - step.before);
   while (step.index > left.begin + kLeastNights &&

@@ -1,6 +1,6 @@
 #pragma once
 
-// The stage that tells the trouble in which a job ended from the trouble that it got over.
+// This stage separates the errors with which a job ended, its last episode, from those that it recovered from.
 
 #include <vector>
 
@@ -10,13 +10,13 @@
 namespace meshci::triage {
 
 struct Episode {
-  std::vector<Clue> clues;     // Earliest first, with their ranks filled in. Empty if the job seems well.
-  std::vector<Clue> survived;  // Likewise.
+  std::vector<Clue> clues;     // They are earliest first, with ranks filled in, and empty if the job seems healthy.
+  std::vector<Clue> survived;  // The clues that the job recovered from, in the same form.
 };
 
-Episode last_episode(std::vector<Clue> clues, const Transcript& transcript);
+Episode last_episode(std::vector<Clue> clues, const ScannedLog& scanned);
 
-// How many ordinary lines the job printed between two clues.
+// Returns how many ordinary lines the job printed between two clues.
 inline std::int64_t lines_between(const Clue& earlier, const Clue& later) {
   return later.first.ordinary_lines - earlier.last.ordinary_lines;
 }

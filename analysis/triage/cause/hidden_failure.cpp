@@ -14,12 +14,12 @@ namespace {
 
 using namespace std::chrono_literals;
 
-// A node, and a rank unless the process stands for its whole node.
+// A process is identified by its node and its rank. It has no rank if it serves the whole node.
 using ProcessId = std::pair<int, std::optional<int>>;
 
 // One step may have been under way on another rank of the same launcher.
 constexpr std::int64_t kStepsOfGoingOn = 2;
-// A wrapper says that it is done after a crash too. It does not say so much, or take so long.
+// A wrapper script prints a little after a crash too. More lines or more time than this mean that the job went on.
 constexpr std::int64_t kLinesOfGoingOn = 60;
 constexpr auto kTimeOfGoingOn = 60s;
 // A Python that has loaded torch takes seconds to exit.
@@ -45,10 +45,10 @@ class OutputEnd {
     if (has(line.text, " in ") || has(line.text, "OK") || has(line.text, "FAILED")) add_test_summary(line);
   }
 
-  void finish() { transcript_.emplace(std::move(scanner_).finish()); }
+  void finish() { scanned_.emplace(std::move(scanner_).finish()); }
 
   const Event& exit() const { return exit_; }
-  const Transcript& transcript() const { return *transcript_; }
+  const ScannedLog& scanned() const { return *scanned_; }
   Time last_printed_at() const { return last_printed_at_; }
   bool tests_passed_after(const Clue& clue) const { return tests_passed_at_ > clue.last.line; }
 
@@ -75,7 +75,7 @@ class OutputEnd {
 
   const Event& exit_;
   Scanner scanner_;
-  std::optional<Transcript> transcript_;
+  std::optional<ScannedLog> scanned_;
   std::int64_t lines_left_ = 0;
   std::int64_t tests_passed_at_ = 0;
   bool unittest_ran_ = false;
@@ -84,11 +84,13 @@ class OutputEnd {
 
 using OutputEnds = std::map<ProcessId, OutputEnd>;
 
-// As against a launcher's, about one of its ranks.
-bool is_shells_word(const Clue& clue) { return clue.role == Role::exit && !clue.origin.rank && !clue.origin.local; }
+// Returns whether a shell reported this exit, and not a launcher speaking of one of its ranks.
+bool is_reported_by_shell(const Clue& clue) {
+  return clue.role == Role::exit && !clue.origin.rank && !clue.origin.local;
+}
 
-// Of a clue that is not known to have ended a program. Threads, Python's own finalizers, NCCL and ranks that lose each
-// other all complain as a healthy job ends.
+// Returns whether a clue that is not known to be fatal is normal at shutdown. Threads, Python's finalizers, NCCL and
+// ranks that lose their peers all print errors as a healthy job ends.
 bool is_noise_of_shutdown(const Clue& clue) {
   static const Pattern excused(
       R"(NCCL WARN|(?i:^[^:]*\b(?:caught|expected|handled|ignor|skipp)|falling back|continuing))");
@@ -104,15 +106,15 @@ class EndReview {
     static const Pattern pipe(R"([^|]\|[^|&])");
     steps_may_lag_ = pipe.is_in(code.command) && !has(code.command, "2>&1");
     for (const auto& [id, end] : ends) {
-      if (end.transcript().progress.steps() > 0)
-        last_step_at_ = std::max(last_step_at_, end.transcript().progress.last_step_at());
-      for (const Clue& clue : end.transcript().clues) {
-        const Gravity gravity = gravity_of(clue, id.first);
-        if (gravity == Gravity::none) continue;
-        if (went_on(end, clue, gravity)) {
-          outlived_by_.emplace(clue.message, &end);
+      if (end.scanned().progress.steps() > 0)
+        last_step_at_ = std::max(last_step_at_, end.scanned().progress.last_step_at());
+      for (const Clue& clue : end.scanned().clues) {
+        const Seriousness seriousness = seriousness_of(clue, id.first);
+        if (seriousness == Seriousness::none) continue;
+        if (went_on(end, clue, seriousness)) {
+          recovered_in_.emplace(clue.message, &end);
         } else {
-          suspects_.push_back({&end, &clue, gravity});
+          suspects_.push_back({&end, &clue, seriousness});
         }
       }
     }
@@ -124,41 +126,41 @@ class EndReview {
     for (const Suspect& suspect : suspects_) {
       if (went_on_in_silence(suspect)) continue;
       const Clue& clue = *suspect.clue;
-      statuses[suspect.end] = is_shells_word(clue) ? clue.exit : ExitStatus{.code = 1};
+      statuses[suspect.end] = is_reported_by_shell(clue) ? clue.exit : ExitStatus{.code = 1};
     }
     for (const auto& [id, end] : ends_) {
       if (const auto status = statuses.find(&end); status != statuses.end()) {
         found.exits.push_back(end.exit());
         std::get<ProcessExited>(found.exits.back().fact).status = status->second;
       }
-      const auto loss = end.transcript().progress.non_finite_loss();
+      const auto loss = end.scanned().progress.non_finite_loss();
       if (loss && !found.loss && !end.tests_passed_after(loss->clue)) found.loss = loss->clue;
     }
     return found;
   }
 
  private:
-  enum class Gravity {
+  enum class Seriousness {
     none,
-    error,  // It was caught or only logged. Whatever the process then prints shows that it went on.
-    death,  // A program ended by it. Only more work shows that the job went on.
+    error,  // It was caught or only logged. Any later output shows that the process went on.
+    death,  // It ended a program. Only more training shows that the job went on.
   };
   struct Suspect {
     const OutputEnd* end;
     const Clue* clue;
-    Gravity gravity;
+    Seriousness seriousness;
   };
 
-  Gravity gravity_of(const Clue& clue, int node) const {
-    // The first follows other things, good or bad. The second only says that `head` has read enough.
-    if (clue.role == Role::teardown || has(clue.message, "BrokenPipeError")) return Gravity::none;
+  Seriousness seriousness_of(const Clue& clue, int node) const {
+    // Teardown follows success and failure alike, and a BrokenPipeError only means that `head` has read enough.
+    if (clue.role == Role::teardown || has(clue.message, "BrokenPipeError")) return Seriousness::none;
     const bool was_ended =
         clue.category == Category::cancelled ||
-        (is_shells_word(clue) && (clue.stopped || (clue.fatal_signal() == SIGKILL && !ran_out_of_memory(node))));
-    if (was_ended) return ends_own_helpers(clue) ? Gravity::none : Gravity::death;
-    if (clue.role == Role::exit) return clue.is_failed_exit() ? Gravity::death : Gravity::none;
-    if (clue.role == Role::verdict || (clue.fatal && !is_handled(clue))) return Gravity::death;
-    return is_noise_of_shutdown(clue) ? Gravity::none : Gravity::error;
+        (is_reported_by_shell(clue) && (clue.stopped || (clue.fatal_signal() == SIGKILL && !ran_out_of_memory(node))));
+    if (was_ended) return ends_own_helpers(clue) ? Seriousness::none : Seriousness::death;
+    if (clue.role == Role::exit) return clue.is_failed_exit() ? Seriousness::death : Seriousness::none;
+    if (clue.role == Role::external || (clue.fatal && !is_handled(clue))) return Seriousness::death;
+    return is_noise_of_shutdown(clue) ? Seriousness::none : Seriousness::error;
   }
 
   bool ran_out_of_memory(int node) const {
@@ -166,7 +168,7 @@ class EndReview {
     return std::ranges::any_of(known_.events, is_oom);
   }
 
-  // A job may stop a server that it started, which is then reported as any other victim is.
+  // Returns whether the job's own code kills processes. A server that it stops is reported like any killed process.
   bool ends_own_helpers(const Clue& end) const {
     static const Pattern kills(
         R"(\bp?kill(?:all)? [^$;|&]*(?:\$[^$]|%|[;|&\n]|$)|\btimeout +-|\.(?:terminate|kill)\(\)|\.send_signal\(|\bkillpg\()");
@@ -193,29 +195,29 @@ class EndReview {
     return entry->second;
   }
 
-  bool went_on(const OutputEnd& end, const Clue& clue, Gravity gravity) const {
-    const Transcript& transcript = end.transcript();
-    const std::int64_t lines = transcript.end.ordinary_lines - clue.last.ordinary_lines;
+  bool went_on(const OutputEnd& end, const Clue& clue, Seriousness seriousness) const {
+    const ScannedLog& scanned = end.scanned();
+    const std::int64_t lines = scanned.end.ordinary_lines - clue.last.ordinary_lines;
     if (end.tests_passed_after(clue)) return true;
-    if (gravity == Gravity::error) {
-      const bool had_finished = transcript.success && transcript.success->steps == transcript.end.steps;
+    if (seriousness == Seriousness::error) {
+      const bool had_finished = scanned.success && scanned.success->steps == scanned.end.steps;
       return lines > 0 || (had_finished && !clue.has_traceback());
     }
     const auto time = end.last_printed_at() - clue.last.time;
-    // What goes through a pipe can arrive after an error that did not.
+    // Steps that go through a pipe can arrive after a later error that went straight to standard error.
     if (steps_may_lag_ && time < kTimeToExit) return false;
-    return transcript.end.steps - clue.last.steps >= kStepsOfGoingOn || lines > kLinesOfGoingOn ||
+    return scanned.end.steps - clue.last.steps >= kStepsOfGoingOn || lines > kLinesOfGoingOn ||
            (lines > 0 && time > kTimeOfGoingOn);
   }
 
-  // Often only one rank prints its steps. The others' last words are then whatever they printed at the start.
+  // Often only one rank prints steps. The output of the others then ends with whatever they printed at start-up.
   bool went_on_in_silence(const Suspect& suspect) const {
-    const auto [first, last] = outlived_by_.equal_range(suspect.clue->message);
-    const bool is_quiet = suspect.end->transcript().progress.steps() == 0;
+    const auto [first, last] = recovered_in_.equal_range(suspect.clue->message);
+    const bool is_quiet = suspect.end->scanned().progress.steps() == 0;
     if (is_quiet && std::any_of(first, last, [&](const auto& entry) { return entry.second != suspect.end; }))
       return true;
     const Time at = suspect.clue->last.time;
-    if (suspect.gravity == Gravity::error) return is_quiet && last_step_at_ > at;
+    if (suspect.seriousness == Seriousness::error) return is_quiet && last_step_at_ > at;
     return std::min(last_step_at_, suspect.end->exit().time) - at > kTimeToExit;
   }
 
@@ -225,7 +227,7 @@ class EndReview {
   bool steps_may_lag_ = false;
   Time last_step_at_;
   std::vector<Suspect> suspects_;
-  std::multimap<std::string, const OutputEnd*> outlived_by_;  // By message.
+  std::multimap<std::string, const OutputEnd*> recovered_in_;  // The key is the clue's message.
   mutable std::map<std::string, std::string> sources_;
 };
 
@@ -242,7 +244,7 @@ HiddenFailures hidden_failures(const Circumstances& known, const JobCode& code, 
     if (exited != nullptr) ends.try_emplace(process_of(event), event, rules);
   }
   if (ends.empty() || !known.lost_nodes.empty()) return {};
-  // Every passing job comes here, so only the ends are read with care, and fewer lines of each if there are many.
+  // This runs for every passing job, so only the end of each output is scanned, and less of each if there are many.
   const auto most_lines = std::clamp<std::int64_t>(200'000 / std::ssize(ends), 300, 5000);
   log([&](const logs::Line& line) {
     if (const auto end = find_process(ends, line); !line.is_note && end != ends.end()) end->second.count_line();
@@ -272,7 +274,7 @@ Diagnosis diagnose(const HiddenFailures& hidden, Circumstances known, const LogS
     if (event.kind() == EventKind::process_exited && failed.contains(process_of(event)))
       event = *failed.at(process_of(event));
   }
-  // The others may have gone on for long, which would make it seem that the job had got over it.
+  // Only the failed processes' lines are scanned. Later output of the others would look like a recovery.
   const auto own_lines = [&](const logs::LineVisitor& visit) {
     log([&](const logs::Line& line) {
       if (line.is_note || find_process(failed, line) != failed.end()) visit(line);

@@ -16,22 +16,22 @@ namespace meshci::triage {
 
 struct JobCode {
   std::string command;
-  // The text of a file that a traceback names, if it is the job's own and is still there.
+  // Returns the text of a file that a traceback names, if it is the job's own and still exists.
   std::function<std::optional<std::string>(const std::string& path)> read;
 };
 
 struct HiddenFailures {
-  std::vector<Event> exits;  // Each as it would have been, had nothing hidden it.
-  std::optional<Clue> loss;  // It was not finite at the end.
+  std::vector<Event> exits;  // Each has the status that it would have had if nothing had hidden the failure.
+  std::optional<Clue> loss;  // It is set if the last loss was not finite.
 
   bool empty() const { return exits.empty() && !loss; }
 };
 
-// Empty unless every process of the attempt exited 0 by itself.
+// The result is empty unless every process of the attempt exited 0 by itself.
 HiddenFailures hidden_failures(const Circumstances& known, const JobCode& code, const LogSource& log,
                                const RuleBook& rules);
 
-// As `diagnose` in verdict.h, which is all that it does if nothing was hidden.
+// Diagnoses the attempt as if the hidden exits had been real. With none, this is `diagnose` of diagnose.h.
 Diagnosis diagnose(const HiddenFailures& hidden, Circumstances known, const LogSource& log, const RuleBook& rules);
 
 }  // namespace meshci::triage

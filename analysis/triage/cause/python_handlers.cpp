@@ -15,7 +15,7 @@ std::size_t indent_of(std::string_view line) {
   return indent == kNoCode || line[indent] == '#' ? kNoCode : indent;
 }
 
-// The `except` clauses of the `try` at `start`.
+// Returns the text of the `except` clauses of the `try` at line `start`.
 std::string handlers_of(const std::vector<std::string_view>& lines, std::size_t start) {
   const std::size_t indent = indent_of(lines[start]);
   std::string handlers;
@@ -42,7 +42,7 @@ bool is_handled_at(std::string_view source, int line) {
   std::vector<std::string_view> lines;
   while (!source.empty()) lines.push_back(take_until(source, '\n'));
   if (line < 1 || line > std::ssize(lines)) return false;
-  // Each line above that is indented less than all since opens a block around it.
+  // Going upwards, each line with a new least indent opens a block that contains the given line.
   std::size_t least = kNoCode;
   for (std::size_t at = line; at-- > 0 && least > 0;) {
     const std::size_t indent = indent_of(lines[at]);

@@ -9,61 +9,64 @@ namespace {
 
 using namespace std::chrono_literals;
 
-// Pipes, launchers and clocks blur the order of failures this close. Among them the kind of evidence decides.
+// Pipes, launchers and clocks blur the order of failures that are this close, so the kind of evidence decides instead.
 constexpr auto kSameMoment = 300ms;
 // The peers of a killed rank can notice before its agent does, but only just.
 constexpr auto kSameInstant = 100ms;
-// In ordinary lines: how near a handled error must be to a fatal one to be its reason.
+// These count ordinary lines, and say how near a handled error must be to a fatal one to be its reason.
 constexpr std::int64_t kNear = 10;
 constexpr std::int64_t kNext = 3;
 
-// It says what its own process did wrong.
-bool is_failure(const Clue& clue) { return clue.role == Role::cause || (clue.role == Role::vague && !clue.is_mute()); }
+// Returns whether the clue says what went wrong in its own process.
+bool is_failure(const Clue& clue) {
+  return clue.role == Role::cause || (clue.role == Role::vague && !clue.lacks_detail());
+}
 
-bool is_oom_verdict(const Clue& clue) { return clue.role == Role::verdict && clue.category == Category::host_oom; }
+bool is_oom_kill(const Clue& clue) { return clue.is_external(Category::host_oom); }
 
 bool is_kill(const Clue& clue) {
   return (clue.role == Role::exit && !clue.stopped && clue.fatal_signal() == SIGKILL && clue.origin.rank) ||
-         (clue.rule != nullptr && clue.rule->tells_of_sigkill);
+         clue.tells_of_sigkill();
 }
 
-// Whether an error that need not have been fatal is why `end` came.
+// Returns whether `error`, which may not have been fatal, is the reason for `end`.
 bool explains(const Clue& error, const Clue& end) {
   const std::int64_t lines = lines_between(error, end);
   if (end.role == Role::exit) {
     return end.fatal_signal() == 0 || (end.fatal_signal() == SIGABRT && lines <= kNear) ||
-           (error.is_physical() && lines <= kNext &&
+           (error.is_resource_fault() && lines <= kNext &&
             (end.fatal_signal() != SIGKILL || error.category == Category::host_oom));
   }
-  if (end.role == Role::verdict || end.role == Role::teardown || end.is_mute()) return true;
+  if (end.role == Role::external || end.role == Role::teardown || end.lacks_detail()) return true;
   if (end.role == Role::symptom)
-    return error.has_traceback() || error.is_physical() || (!end.is_timeout() && error.is_known() && lines <= kNext);
+    return error.has_traceback() || error.is_resource_fault() ||
+           (!end.is_timeout() && error.is_known() && lines <= kNext);
   // A process that prints one traceback and dies of another had dealt with the first.
   if (error.has_traceback() && error.origin.rank && error.origin.rank == end.origin.rank && end.role == Role::cause)
     return false;
-  if (error.is_physical()) {
-    if (end.is_physical()) return end.category == Category::cuda_error && error.category != end.category;
+  if (error.is_resource_fault()) {
+    if (end.is_resource_fault()) return end.category == Category::cuda_error && error.category != end.category;
     return !end.is_known() ||
            (lines <= kNext && end.category != Category::import_error && end.category != Category::environment);
   }
-  if (end.is_known() && end.category != Category::crash) return false;
+  if (end.is_specific()) return false;
   if (end.role == Role::vague) return error.is_known() || (error.has_traceback() && end.category == Category::crash);
   return error.is_known() && lines <= (error.has_traceback() ? kNear : 0);
 }
 
-class Weighing {
+class RootCauseSearch {
  public:
-  Weighing(const Episode& episode, bool is_timed) : is_timed_(is_timed) {
+  RootCauseSearch(const Episode& episode, bool is_timed) : is_timed_(is_timed) {
     for (const Clue& clue : episode.clues) {
       clues_.push_back(&clue);
       if (clue.role == Role::exit && clue.origin.local) has_table_ = true;
       if (is_kill(clue)) has_kill_ = true;
-      if (clue.role == Role::exit || clue.role == Role::teardown || clue.role == Role::verdict || clue.is_mute())
+      if (clue.role == Role::exit || clue.role == Role::teardown || clue.role == Role::external || clue.lacks_detail())
         continue;
       const auto rank = clue.origin.rank ? clue.origin.rank : clue.stated_rank;
       if (clue.role != Role::symptom && !clue.fatal) continue;
-      if (rank) spoke_.insert(*rank);
-      if (!rank) someone_spoke_ = true;
+      if (rank) explained_ranks_.insert(*rank);
+      if (!rank) has_unranked_explanation_ = true;
       if (clue.is_timeout() && rank) timed_out_.insert(*rank);
     }
 
@@ -85,22 +88,21 @@ class Weighing {
     return found == clues_.end() ? nullptr : *found;
   }
 
-  const Clue* verdict(Category category) const {
-    return first([=](const Clue& clue) { return clue.role == Role::verdict && clue.category == category; });
+  const Clue* first_external(Category category) const {
+    return first([=](const Clue& clue) { return clue.is_external(category); });
   }
 
   // Once a job is stopped or a collective times out, ranks are killed and abort, and none of that is a cause.
   void discard_consequences() {
     const auto is_hardware = [](const Clue* clue) { return clue->category == Category::gpu_hardware; };
-    if (const Clue* stop =
-            first([](const Clue& clue) { return clue.role == Role::verdict && !is_oom_verdict(clue); })) {
-      std::erase_if(clues_,
-                    [&](const Clue* clue) { return clue > stop && clue->role != Role::verdict && !is_hardware(clue); });
+    if (const Clue* stop = first([](const Clue& clue) { return clue.role == Role::external && !is_oom_kill(clue); })) {
+      std::erase_if(
+          clues_, [&](const Clue* clue) { return clue > stop && clue->role != Role::external && !is_hardware(clue); });
     }
     const Clue* timeout = first([](const Clue& clue) { return clue.is_timeout(); });
     if (timeout == nullptr) return;
     std::erase_if(clues_, [&](const Clue* clue) {
-      if (clue <= timeout || clue->role == Role::verdict || clue->role == Role::symptom || is_hardware(clue))
+      if (clue <= timeout || clue->role == Role::external || clue->role == Role::symptom || is_hardware(clue))
         return false;
       // Output is not in order between ranks, so the rank that the others waited for may yet say why.
       const bool is_awaited = clue->origin.rank && !timed_out_.empty() && !timed_out_.contains(*clue->origin.rank);
@@ -111,41 +113,40 @@ class Weighing {
     });
   }
 
-  // No clue says why this process ended.
+  // Returns whether a process failed with no clue that says why.
   bool is_silent_exit(const Clue& exit) const {
     if (!exit.is_failed_exit()) return false;
-    // A rank that has complained of its peers goes on to exit or abort. It does not crash for that reason.
+    // A rank that has lost its peers exits or aborts. Any other signal is a failure of its own.
     if (const int signal = exit.fatal_signal(); signal != 0 && signal != SIGABRT) return true;
-    if (exit.origin.rank) return !someone_spoke_ && !spoke_.contains(*exit.origin.rank);
+    if (exit.origin.rank) return !has_unranked_explanation_ && !explained_ranks_.contains(*exit.origin.rank);
     // A launcher fails because its ranks did.
     const Clue* more_exact = first(
         [](const Clue& other) { return other.is_failed_exit() && (other.origin.rank || other.fatal_signal() != 0); });
-    return !someone_spoke_ && spoke_.empty() && (more_exact == nullptr || more_exact == &exit);
+    return !has_unranked_explanation_ && explained_ranks_.empty() && (more_exact == nullptr || more_exact == &exit);
   }
 
-  // Whether a later failure says more than `earliest`, and cannot be told to follow from it.
+  // Returns whether a later failure says more than `earliest`, and is not known to follow from it.
   bool outranks(const Clue& later, const Clue& earliest) const {
-    // A kill cannot have been a peer's doing.
+    // A peer's failure cannot cause a SIGKILL so quickly.
     if (later.role == Role::exit) {
       return is_timed_ && is_silent_exit(later) && later.fatal_signal() == SIGKILL &&
              later.first.time - earliest.first.time < kSameInstant;
     }
-    const bool is_specific = later.is_known() && later.category != Category::crash;
-    if (earliest.role == Role::vague) return is_specific;  // A wrapper comes before its inner error.
+    if (earliest.role == Role::vague) return later.is_specific();  // A wrapper comes before its inner error.
     // A launcher can report an exit before it prints the reason.
     if (earliest.role == Role::exit && !is_timed_) {
       return is_failure(later) && (later.fatal || later.has_traceback()) &&
              (earliest.fatal_signal() == 0 || earliest.fatal_signal() == SIGABRT);
     }
     const bool is_other_rank = later.origin.rank && earliest.origin.rank && later.origin.rank != earliest.origin.rank;
-    return is_specific && later.fatal && earliest.category != Category::crash &&
-           (is_timed_ || (is_other_rank && later.is_physical())) && is_same_moment(earliest, later, is_timed_);
+    return later.is_specific() && later.fatal && earliest.category != Category::crash &&
+           (is_timed_ || (is_other_rank && later.is_resource_fault())) && is_same_moment(earliest, later, is_timed_);
   }
 
   const Clue* first_own_failure() const {
     const Clue* earliest =
         first([&](const Clue& clue) { return (is_failure(clue) && clue.fatal) || is_silent_exit(clue); });
-    if (earliest == nullptr || (earliest->is_known() && earliest->category != Category::crash)) return earliest;
+    if (earliest == nullptr || (earliest->is_specific())) return earliest;
     const Clue* better = first([&](const Clue& clue) { return &clue > earliest && outranks(clue, *earliest); });
     return better != nullptr ? better : earliest;
   }
@@ -160,7 +161,7 @@ class Weighing {
     return other == nullptr || other > &oom_kill || has_kill_ || !has_table_;
   }
 
-  // The kernel and Slurm report late, and what they know explains most of what the ranks said.
+  // Finds a cause that the kernel or Slurm reported. Such reports come late, but explain most errors of the ranks.
   const Clue* outside_cause(const Clue* own) const {
     const auto may_follow = {Category::crash, Category::cuda_error, Category::network, Category::environment};
     if (own != nullptr && own->is_known() && !is_kill(*own) && std::ranges::count(may_follow, own->category) == 0)
@@ -169,12 +170,12 @@ class Weighing {
             [](const Clue& clue) { return clue.role == Role::cause && clue.category == Category::gpu_hardware; })) {
       return broken;
     }
-    if (const Clue* kill = first(is_oom_verdict); kill != nullptr && is_decisive(*kill, own)) return kill;
+    if (const Clue* kill = first(is_oom_kill); kill != nullptr && is_decisive(*kill, own)) return kill;
     const bool is_telling = own != nullptr && own->role != Role::exit && own->category != Category::network;
-    return is_telling ? nullptr : verdict(Category::node_failure);
+    return is_telling ? nullptr : first_external(Category::node_failure);
   }
 
-  // No rank failed by itself. From the most telling way to end, to the least.
+  // Chooses the clue to report when no rank failed by itself. The candidates go from most to least informative.
   const Clue* ending() const {
     const auto lost_peer = [](const Clue& clue) { return clue.role == Role::symptom; };
     const auto fatal = [](auto test) { return [test](const Clue& clue) { return clue.fatal && test(clue); }; };
@@ -187,17 +188,17 @@ class Weighing {
                return clue.is_timeout() ||
                       (clue.role == Role::symptom && clue.fatal && clue.rule != nullptr && clue.rule->fatal);
              }),
-             verdict(Category::watchdog_timeout),
-             verdict(Category::preempted),
+             first_external(Category::watchdog_timeout),
+             first_external(Category::preempted),
              first(fatal(lost_peer)),
-             verdict(Category::time_limit),
-             first([](const Clue& clue) { return clue.role == Role::verdict; }),
+             first_external(Category::time_limit),
+             first([](const Clue& clue) { return clue.role == Role::external; }),
              first([](const Clue& clue) {
                return clue.role == Role::teardown && clue.category == Category::watchdog_timeout;
              }),
              first(lost_peer),
 
-             first(fatal([](const Clue& clue) { return clue.is_mute(); })),
+             first(fatal([](const Clue& clue) { return clue.lacks_detail(); })),
              first(teardown),
              first([](const Clue& clue) { return clue.role == Role::exit && !clue.exit.ok(); }),
              first([](const Clue& clue) { return clue.role == Role::teardown; }),
@@ -207,17 +208,19 @@ class Weighing {
     return nullptr;
   }
 
-  // An error that was only logged, and that `end` follows from.
+  // Finds an error that was only logged, and that `end` follows from.
   const Clue* reason_for(const Clue* end) const {
-    const bool says_nothing = end == nullptr || end->is_mute() || end->role == Role::teardown ||
+    const bool says_nothing = end == nullptr || end->lacks_detail() || end->role == Role::teardown ||
                               (end->role == Role::exit && end->fatal_signal() == 0);
     const auto fits = [&](const Clue& clue) {
       if (!is_failure(clue) || clue.fatal) return false;
-      const bool is_inner = end != nullptr && end->role == Role::symptom && !end->is_timeout() && clue.is_physical();
+      const bool is_inner =
+          end != nullptr && end->role == Role::symptom && !end->is_timeout() && clue.is_resource_fault();
       return end == nullptr || ((&clue < end || says_nothing || is_inner) && explains(clue, *end));
     };
-    // Of several, a traceback is the likelier reason than a line, unless the line tells of the machine.
-    if (const Clue* found = first([&](const Clue& clue) { return fits(clue) && clue.is_physical(); })) return found;
+    // A resource fault is the likeliest reason, then a traceback, and then a single line.
+    if (const Clue* found = first([&](const Clue& clue) { return fits(clue) && clue.is_resource_fault(); }))
+      return found;
     if (const Clue* found =
             first([&](const Clue& clue) { return fits(clue) && clue.has_traceback() && clue.is_known(); }))
       return found;
@@ -227,17 +230,17 @@ class Weighing {
     if (const Clue* found = first([](const Clue& clue) { return clue.role == Role::symptom; });
         found != nullptr && !is_timed_)
       return found;
-    return end == nullptr ? first([](const Clue& clue) { return clue.is_mute(); }) : nullptr;
+    return end == nullptr ? first([](const Clue& clue) { return clue.lacks_detail(); }) : nullptr;
   }
 
   bool is_timed_;
-  // Less the consequences. They are in one array, so their addresses give their order.
+  // The episode's clues, without the consequences. They point into one array, so addresses give their order.
   std::vector<const Clue*> clues_;
-  std::set<int> spoke_;  // The ranks that said why they ended.
+  std::set<int> explained_ranks_;  // The ranks that said why they ended.
   std::set<int> timed_out_;
-  bool someone_spoke_ = false;  // So did a process whose rank is not known.
-  bool has_table_ = false;      // A launcher told how its ranks ended.
-  bool has_kill_ = false;       // A rank or its worker died of a SIGKILL that no launcher sent.
+  bool has_unranked_explanation_ = false;  // A process of unknown rank said why it ended.
+  bool has_table_ = false;                 // A launcher told how its ranks ended.
+  bool has_kill_ = false;                  // A rank or its worker died of a SIGKILL that no launcher sent.
 };
 
 }  // namespace
@@ -246,6 +249,6 @@ bool is_same_moment(const Clue& earlier, const Clue& later, bool is_timed) {
   return is_timed ? later.first.time - earlier.first.time < kSameMoment : lines_between(earlier, later) <= kNear;
 }
 
-const Clue* root_cause(const Episode& episode, bool is_timed) { return Weighing(episode, is_timed).root(); }
+const Clue* root_cause(const Episode& episode, bool is_timed) { return RootCauseSearch(episode, is_timed).root(); }
 
 }  // namespace meshci::triage

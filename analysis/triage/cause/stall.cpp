@@ -20,42 +20,44 @@ constexpr double kIdleGpu = 5;
 constexpr double kBusyGpu = 50;
 constexpr double kEarlierSeconds = 1;
 
-struct Seen {
+struct ObservedRank {
   RankState state;
   int node = 0;
   std::int64_t log_line = 0;
 };
-using SeenRanks = std::vector<Seen>;
+using ObservedRanks = std::vector<ObservedRank>;
 
-// Ranks that stand out, and what is true of the first of them.
-struct Odd {
-  SeenRanks ranks;
+// Ranks that stand out from the others, and a description of the first of them.
+struct Suspects {
+  ObservedRanks ranks;
   std::string how;
 };
 
 template <class Test>
-SeenRanks those(const SeenRanks& ranks, Test test) {
-  SeenRanks found;
-  std::ranges::copy_if(ranks, std::back_inserter(found), [&](const Seen& one) { return test(one.state); });
+ObservedRanks ranks_where(const ObservedRanks& ranks, Test test) {
+  ObservedRanks found;
+  std::ranges::copy_if(ranks, std::back_inserter(found), [&](const ObservedRank& one) { return test(one.state); });
   return found;
 }
 
-// Whatever half of the ranks or more have in common may be just how they wait.
-bool are_few(const SeenRanks& some, const SeenRanks& all) { return !some.empty() && 2 * some.size() <= all.size(); }
+// A state that more than half of the ranks share may be just how they wait.
+bool are_few(const ObservedRanks& some, const ObservedRanks& all) {
+  return !some.empty() && 2 * some.size() <= all.size();
+}
 
-// Those that differ from a majority which is all alike.
+// Returns the ranks whose key differs from the one that a majority shares.
 template <class Key>
-SeenRanks unlike_most(const SeenRanks& ranks, Key key_of) {
+ObservedRanks unlike_most(const ObservedRanks& ranks, Key key_of) {
   std::map<decltype(key_of(RankState{})), std::size_t> counts;
-  for (const Seen& one : ranks) ++counts[key_of(one.state)];
+  for (const ObservedRank& one : ranks) ++counts[key_of(one.state)];
   for (const auto& entry : counts) {
     if (2 * entry.second <= ranks.size()) continue;
-    return those(ranks, [&](const RankState& state) { return key_of(state) != entry.first; });
+    return ranks_where(ranks, [&](const RankState& state) { return key_of(state) != entry.first; });
   }
   return {};
 }
 
-Odd as_they_are(SeenRanks ranks) {
+Suspects described(ObservedRanks ranks) {
   if (ranks.empty()) return {};
   const RankState& state = ranks.front().state;
   std::string how = logs::describe(state.doing);
@@ -67,12 +69,12 @@ bool may_wait_for_peers(const RankState& state) {
   return state.doing != Doing::sleeping && state.doing != Doing::child && state.doing != Doing::pipe;
 }
 
-// Waiting for a peer never stops a process, or puts it beyond signals.
-Odd frozen(const SeenRanks& live) {
-  SeenRanks found = those(live, [](const RankState& state) {
+// Waiting for a peer never suspends a process or makes it uninterruptible, so such a rank has a fault of its own.
+Suspects frozen(const ObservedRanks& live) {
+  ObservedRanks found = ranks_where(live, [](const RankState& state) {
     return state.doing == Doing::suspended || state.doing == Doing::uninterruptible;
   });
-  return found.size() < live.size() ? as_they_are(std::move(found)) : Odd{};
+  return found.size() < live.size() ? described(std::move(found)) : Suspects{};
 }
 
 // DDP waits for its gradients inside the backward pass, and with NCCL a rank waits where it next needs a result.
@@ -80,14 +82,14 @@ bool is_in_collective(const RankState& state) {
   return state.is_in_collective() || (!state.stack.empty() && state.stack.front().starts_with("_engine_run_backward "));
 }
 
-Odd by_stack(const SeenRanks& live) {
-  if (!those(live, [](const RankState& state) { return state.stack.empty(); }).empty()) return {};
-  SeenRanks outside = those(live, [](const RankState& state) { return !is_in_collective(state); });
-  if (are_few(outside, live)) return as_they_are(std::move(outside));
-  SeenRanks unlike = unlike_most(live, [](const RankState& state) { return state.stack; });
+Suspects by_stack(const ObservedRanks& live) {
+  if (!ranks_where(live, [](const RankState& state) { return state.stack.empty(); }).empty()) return {};
+  ObservedRanks outside = ranks_where(live, [](const RankState& state) { return !is_in_collective(state); });
+  if (are_few(outside, live)) return described(std::move(outside));
+  ObservedRanks unlike = unlike_most(live, [](const RankState& state) { return state.stack; });
   // One rank alone in a collective that the rest never entered is waiting for them.
-  if (!outside.empty() && !those(unlike, is_in_collective).empty()) return {};
-  return as_they_are(std::move(unlike));
+  if (!outside.empty() && !ranks_where(unlike, is_in_collective).empty()) return {};
+  return described(std::move(unlike));
 }
 
 std::optional<std::int64_t> last_step(const RankState& state) {
@@ -95,78 +97,79 @@ std::optional<std::int64_t> last_step(const RankState& state) {
   return step && step->form > StepForm::epoch ? step->number : std::nullopt;
 }
 
-Odd by_step(const SeenRanks& live) {
+Suspects by_step(const ObservedRanks& live) {
   std::set<std::optional<std::int64_t>> steps;
-  for (const Seen& one : live) steps.insert(last_step(one.state));
+  for (const ObservedRank& one : live) steps.insert(last_step(one.state));
   if (steps.size() < 2 || steps.contains(std::nullopt)) return {};
-  SeenRanks behind = those(live, [&](const RankState& state) { return last_step(state) == *steps.begin(); });
+  ObservedRanks behind = ranks_where(live, [&](const RankState& state) { return last_step(state) == *steps.begin(); });
   if (!are_few(behind, live)) return {};
-  Odd odd = as_they_are(std::move(behind));
-  odd.how += fmt::format(", at step {} where others have reached {}", **steps.begin(), **steps.rbegin());
-  return odd;
+  Suspects suspects = described(std::move(behind));
+  suspects.how += fmt::format(", at step {} where others have reached {}", **steps.begin(), **steps.rbegin());
+  return suspects;
 }
 
-// NCCL's kernels spin while they wait, so it is the idle GPU that is missing.
-Odd by_gpu(const SeenRanks& live) {
+// NCCL's kernels spin while they wait, so the rank with the idle GPU is the one that has not arrived.
+Suspects by_gpu(const ObservedRanks& live) {
   const auto use = [](const RankState& state) { return state.gpu ? state.gpu->utilization : std::nullopt; };
-  SeenRanks idle = those(live, [&](const RankState& state) { return use(state) && use(state) <= kIdleGpu; });
-  const SeenRanks busy = those(live, [&](const RankState& state) { return use(state) >= kBusyGpu; });
+  ObservedRanks idle = ranks_where(live, [&](const RankState& state) { return use(state) && use(state) <= kIdleGpu; });
+  const ObservedRanks busy = ranks_where(live, [&](const RankState& state) { return use(state) >= kBusyGpu; });
   if (!are_few(idle, live) || idle.size() + busy.size() < live.size()) return {};
-  Odd odd = as_they_are(std::move(idle));
-  odd.how += ", with an idle GPU where the others are busy";
-  return odd;
+  Suspects suspects = described(std::move(idle));
+  suspects.how += ", with an idle GPU where the others are busy";
+  return suspects;
 }
 
-Odd by_process_state(const SeenRanks& live) {
-  if (!those(live, [](const RankState& state) { return state.doing == Doing::unknown; }).empty()) return {};
-  SeenRanks elsewhere = those(live, [](const RankState& state) { return !may_wait_for_peers(state); });
-  if (are_few(elsewhere, live)) return as_they_are(std::move(elsewhere));
+Suspects by_process_state(const ObservedRanks& live) {
+  if (!ranks_where(live, [](const RankState& state) { return state.doing == Doing::unknown; }).empty()) return {};
+  ObservedRanks elsewhere = ranks_where(live, [](const RankState& state) { return !may_wait_for_peers(state); });
+  if (are_few(elsewhere, live)) return described(std::move(elsewhere));
   if (!elsewhere.empty()) return {};
   // The rank that serves the others polls several sockets where they read one.
-  return as_they_are(unlike_most(
+  return described(unlike_most(
       live, [](const RankState& state) { return state.doing == Doing::polling ? Doing::socket : state.doing; }));
 }
 
-Odd by_silence(const SeenRanks& live) {
+Suspects by_silence(const ObservedRanks& live) {
   std::vector<double> quiet;
-  for (const Seen& one : live) {
+  for (const ObservedRank& one : live) {
     if (!one.state.quiet_s) return {};
     quiet.push_back(*one.state.quiet_s);
   }
   std::ranges::sort(quiet);
   const double usual = quiet[quiet.size() / 2];
-  // Only if the rest fell silent together. Else they merely print at different times.
+  // This sign counts only if the rest fell silent together. Otherwise they merely print at different times.
   if (usual > quiet.front() + kEarlierSeconds) return {};
-  Odd odd = as_they_are(those(live, [&](const RankState& state) { return state.quiet_s > usual + kEarlierSeconds; }));
-  odd.how += ", and fell silent before the others";
-  return odd;
+  Suspects suspects =
+      described(ranks_where(live, [&](const RankState& state) { return state.quiet_s > usual + kEarlierSeconds; }));
+  suspects.how += ", and fell silent before the others";
+  return suspects;
 }
 
-// From the surest sign to the least.
-Odd odd_ones(const SeenRanks& all) {
-  const SeenRanks live = those(all, [](const RankState& state) { return state.doing != Doing::exited; });
-  if (live.empty() || !those(all, [](const RankState& state) { return !state.rank; }).empty()) return {};
-  if (all.size() == 1) return as_they_are(all);
-  if (Odd odd = frozen(live); !odd.ranks.empty()) return odd;
+// Tries each sign, from the most reliable to the least.
+Suspects find_suspects(const ObservedRanks& all) {
+  const ObservedRanks live = ranks_where(all, [](const RankState& state) { return state.doing != Doing::exited; });
+  if (live.empty() || !ranks_where(all, [](const RankState& state) { return !state.rank; }).empty()) return {};
+  if (all.size() == 1) return described(all);
+  if (Suspects suspects = frozen(live); !suspects.ranks.empty()) return suspects;
 
-  const SeenRanks exited = those(all, [](const RankState& state) { return state.doing == Doing::exited; });
-  if (are_few(exited, all) && those(live, may_wait_for_peers).size() == live.size()) {
+  const ObservedRanks exited = ranks_where(all, [](const RankState& state) { return state.doing == Doing::exited; });
+  if (are_few(exited, all) && ranks_where(live, may_wait_for_peers).size() == live.size()) {
     return {exited, "has exited while others still wait"};
   }
   if (!exited.empty()) {
-    Odd odd = as_they_are(live);
-    odd.how += ", though others have finished";
-    return odd;
+    Suspects suspects = described(live);
+    suspects.how += ", though others have finished";
+    return suspects;
   }
   for (const auto sign : {by_stack, by_step, by_gpu, by_process_state, by_silence}) {
-    if (Odd odd = sign(live); !odd.ranks.empty()) return odd;
+    if (Suspects suspects = sign(live); !suspects.ranks.empty()) return suspects;
   }
   return {};
 }
 
 struct Answers {
   std::string why = "no progress";
-  SeenRanks ranks;
+  ObservedRanks ranks;
   std::set<int> silent_nodes;
 };
 
@@ -179,12 +182,12 @@ Answers answers_in(const std::vector<Event>& events, int nodes, int ranks_per_no
   Answers answers;
   if (!last.why.empty()) answers.why = last.why;
   for (int node = 0; node < nodes; ++node) answers.silent_nodes.insert(node);
-  std::map<int, SeenRanks> pending;
+  std::map<int, ObservedRanks> pending;
   for (const Event& event : events) {
     if (const auto* state = std::get_if<RankState>(&event.fact)) {
       pending[event.node].push_back({*state, event.node, event.log_line});
     } else if (const auto* answered = std::get_if<Answered>(&event.fact)) {
-      const SeenRanks ranks = std::exchange(pending[event.node], {});
+      const ObservedRanks ranks = std::exchange(pending[event.node], {});
       if (answered->inquiry.id != last.id || answers.silent_nodes.erase(event.node) == 0) continue;
       answers.ranks.insert(answers.ranks.end(), ranks.begin(), ranks.end());
     } else if (event.kind() == EventKind::node_finished && event.time < stopped_at &&
@@ -194,26 +197,26 @@ Answers answers_in(const std::vector<Event>& events, int nodes, int ranks_per_no
       }
     }
   }
-  std::ranges::sort(answers.ranks, {}, [](const Seen& one) { return std::pair(one.state.rank, one.node); });
+  std::ranges::sort(answers.ranks, {}, [](const ObservedRank& one) { return std::pair(one.state.rank, one.node); });
   return answers;
 }
 
-// A rank that has skipped a collective is found far from the fault. The others are still in the function that has it.
-std::string where_the_others_are(const SeenRanks& all, const std::vector<int>& at_fault) {
+// A rank that skipped a collective has moved on from the faulty code, but the others still wait inside it.
+std::string where_the_others_are(const ObservedRanks& all, const std::vector<int>& at_fault) {
   std::set<std::string> places;
-  for (const Seen& one : all) {
+  for (const ObservedRank& one : all) {
     if (!std::ranges::binary_search(at_fault, one.state.rank.value_or(-1)))
       places.insert(logs::place_in(one.state.stack));
   }
   return places.size() == 1 && !places.begin()->empty() ? "; the others are in " + *places.begin() : "";
 }
 
-// A few of the ranks at fault, and one of the others to compare them with.
-std::vector<Evidence> evidence_of(const SeenRanks& all, const std::vector<int>& at_fault) {
+// Quotes a few of the ranks at fault, and one other rank for comparison.
+std::vector<Evidence> evidence_of(const ObservedRanks& all, const std::vector<int>& at_fault) {
   std::vector<Evidence> evidence;
   std::size_t culprits = kMostNamed;
   std::size_t others = at_fault.empty() ? kMostNamed : 1;
-  for (const Seen& one : all) {
+  for (const ObservedRank& one : all) {
     std::size_t& room = std::ranges::binary_search(at_fault, one.state.rank.value_or(-1)) ? culprits : others;
     if (one.log_line == 0 || room == 0) continue;
     --room;
@@ -236,9 +239,9 @@ std::optional<Stall> stall_in(const std::vector<Event>& events, int nodes, int r
       if (answers.silent_nodes.contains(rank / ranks_per_node)) stall.ranks.push_back(rank);
     }
     finding = fmt::format("node {} does not answer", fmt::join(answers.silent_nodes, ", "));
-  } else if (const Odd odd = odd_ones(answers.ranks); !odd.ranks.empty()) {
-    for (const Seen& one : odd.ranks) stall.ranks.push_back(*one.state.rank);
-    finding = fmt::format("rank {} {}", stall.ranks.front(), odd.how);
+  } else if (const Suspects suspects = find_suspects(answers.ranks); !suspects.ranks.empty()) {
+    for (const ObservedRank& one : suspects.ranks) stall.ranks.push_back(*one.state.rank);
+    finding = fmt::format("rank {} {}", stall.ranks.front(), suspects.how);
     if (stall.ranks.size() > 1) finding += fmt::format(" (one of {} such ranks)", stall.ranks.size());
     finding += where_the_others_are(answers.ranks, stall.ranks);
   }

@@ -8,8 +8,8 @@
 
 namespace meshci::triage {
 
-// Which ranks the others wait for, by the agents' answers to the last inquiry. Nothing unless the attempt was stopped
-// for making no progress.
+// Finds the ranks that the others wait for, from the agents' answers to the last inquiry. Returns nothing unless the
+// attempt was stopped for making no progress.
 std::optional<Stall> stall_in(const std::vector<Event>& events, int nodes, int ranks_per_node);
 
 }  // namespace meshci::triage

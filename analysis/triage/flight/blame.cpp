@@ -10,14 +10,14 @@
 namespace meshci::triage::flight {
 namespace {
 
-constexpr std::size_t kMaxLines = 8;  // Of each kind of evidence.
+constexpr std::size_t kMaxLines = 8;  // This limits each kind of evidence.
 
-// What is wrong with a rank at the root. The surest come first.
+// What is wrong with a rank that others wait for. The most certain faults come first.
 enum class Fault { overtaken, unstarted, absent, no_dump, unrecorded };
 using Culprits = std::map<int, Fault>;
 
 struct Wording {
-  const char* deed;
+  const char* fault_text;
   const char* advice;
 };
 
@@ -47,9 +47,9 @@ Wording wording_of(Fault fault) {
           "Start with the logs of the ranks named. To be sure, dump all entries and raise TORCH_FR_BUFFER_SIZE."};
 }
 
-class Inquiry {
+class HangAnalysis {
  public:
-  explicit Inquiry(const Dumps& dumps) : dumps_(dumps), waits_(waits_in(dumps)) {
+  explicit HangAnalysis(const Dumps& dumps) : dumps_(dumps), waits_(waits_in(dumps)) {
     for (const Wait& wait : waits_) {
       for (const int rank : wait.waiters) wait_of_[rank] = &wait;
     }
@@ -57,18 +57,18 @@ class Inquiry {
 
   Diagnosis conclude() const {
     if (waits_.empty()) return nothing_pending();
-    // A mismatch is a fault whoever else is late, and it makes its ranks late everywhere else.
-    const auto mismatched = std::ranges::find_if(waits_, [](const Wait& wait) { return wait.camps.size() > 1; });
+    // A mismatch comes first: it is a fault whoever else is late, and it makes its ranks late in other groups.
+    const auto mismatched = std::ranges::find_if(waits_, [](const Wait& wait) { return wait.variants.size() > 1; });
     if (mismatched != waits_.end()) return mismatch(*mismatched);
 
     Culprits culprits = ranks_at_root();
     const auto left_no_dump = [](const auto& culprit) { return culprit.second == Fault::no_dump; };
     const auto without_dump = static_cast<std::size_t>(std::ranges::count_if(culprits, left_no_dump));
-    // That many are more likely not to have been collected than to have died.
+    // If most dumps are missing, they were more likely never collected than lost with their ranks.
     if (without_dump > dumps_.size()) std::erase_if(culprits, left_no_dump);
     if (!culprits.empty()) return hang(culprits);
     if (without_dump > 0) return too_few_dumps(without_dump);
-    if (const Wait* wait = dead_end()) return jam(*wait);
+    if (const Wait* wait = wait_without_blocker()) return unexplained_hang(*wait);
     return deadlock(find_cycle());
   }
 
@@ -84,7 +84,7 @@ class Inquiry {
     return delay == Delay::unstarted ? Fault::unstarted : Fault::absent;
   }
 
-  // A rank that is late in one group because it waits in another is a victim.
+  // Finds the ranks at the end of the chains of waits. A rank that is late because it waits elsewhere is not at fault.
   Culprits ranks_at_root() const {
     Culprits culprits;
     for (const Wait& wait : waits_) {
@@ -103,7 +103,7 @@ class Inquiry {
     return culprits;
   }
 
-  // The wait that shows the fault best: the one that the most culprits hold up, and then the most ranks are in.
+  // Chooses the wait to describe: the one that the most culprits hold up, or else the one with the most waiters.
   const Wait& clearest_wait(const Culprits& culprits) const {
     return *std::ranges::max_element(waits_, {}, [&](const Wait& wait) {
       const auto at_fault = [&](const auto& blocker) { return culprits.contains(blocker.first); };
@@ -118,7 +118,7 @@ class Inquiry {
     return evidence_from(dump, fmt::format("rank {} last issued {}", rank, operation_phrase(dump, *dump.last)));
   }
 
-  // The first wait, what the culprits' own dumps say, and then the waits that follow from it.
+  // Lists the first wait, then the culprits' own last operations, and then the other waits.
   std::vector<Evidence> evidence_for(const Wait& first, const Culprits& culprits) const {
     std::vector<Evidence> evidence{evidence_of(dumps_, first)};
     std::set<const Wait*> shown{&first};
@@ -146,14 +146,14 @@ class Inquiry {
     const bool has_proof =
         std::ranges::any_of(culprits, [&](const auto& culprit) { return is_proven(culprit.first, culprit.second); });
     for (const auto& [rank, fault] : culprits) {
-      // A victim can fail to dump too, so beside a proven fault a missing dump is only mentioned.
+      // A waiting rank can fail to dump too. So beside a proven fault, a missing dump is mentioned but not blamed.
       if (!has_proof || fault != Fault::no_dump) diagnosis.ranks.push_back(rank);
       by_fault[fault].push_back(rank);
     }
     const Wait& wait = clearest_wait(culprits);
     diagnosis.summary = "Communication hung: ";
     for (const auto& [fault, ranks] : by_fault) {
-      diagnosis.summary += fmt::format("{} {}; ", ranks_phrase(ranks), wording_of(fault).deed);
+      diagnosis.summary += fmt::format("{} {}; ", ranks_phrase(ranks), wording_of(fault).fault_text);
     }
     diagnosis.summary += wait_phrase(dumps_, wait);
     diagnosis.advice = wording_of(by_fault.begin()->first).advice;
@@ -167,17 +167,17 @@ class Inquiry {
                             "Every rank of a group must issue the same collectives in the same order, with the same "
                             "sizes and dtypes. Look for a branch, a shape or a caught exception that depends on the "
                             "rank or its data. TORCH_DISTRIBUTED_DEBUG=DETAIL checks each call as it is made."};
-    const bool has_majority = wait.camps[0].ranks.size() > wait.camps[1].ranks.size();
+    const bool has_majority = wait.variants[0].ranks.size() > wait.variants[1].ranks.size();
     std::vector<std::string> calls;
-    for (const Camp& camp : wait.camps) {
-      if (has_majority && &camp != wait.camps.data()) {
-        diagnosis.ranks.insert(diagnosis.ranks.end(), camp.ranks.begin(), camp.ranks.end());
+    for (const CallVariant& variant : wait.variants) {
+      if (has_majority && &variant != wait.variants.data()) {
+        diagnosis.ranks.insert(diagnosis.ranks.end(), variant.ranks.begin(), variant.ranks.end());
       }
       if (diagnosis.evidence.size() == kMaxLines) continue;
-      const Dump& dump = dumps_.at(camp.ranks.front());
-      const std::string who = ranks_phrase(camp.ranks) + " issued ";
-      diagnosis.evidence.push_back(evidence_from(dump, who + operation_phrase(dump, *camp.operation)));
-      if (calls.size() < 2) calls.push_back(who + call_phrase(*camp.operation) + site_phrase(*camp.operation));
+      const Dump& dump = dumps_.at(variant.ranks.front());
+      const std::string who = ranks_phrase(variant.ranks) + " issued ";
+      diagnosis.evidence.push_back(evidence_from(dump, who + operation_phrase(dump, *variant.operation)));
+      if (calls.size() < 2) calls.push_back(who + call_phrase(*variant.operation) + site_phrase(*variant.operation));
     }
     std::ranges::sort(diagnosis.ranks);
     diagnosis.summary = fmt::format("Ranks disagree about an operation: as {}, {}, but {}{}",
@@ -186,8 +186,8 @@ class Inquiry {
     return diagnosis;
   }
 
-  // A wait that no rank is known to hold up. One that keeps other ranks waiting is preferred.
-  const Wait* dead_end() const {
+  // Finds a wait that no rank is known to hold up, preferring one that keeps other ranks waiting.
+  const Wait* wait_without_blocker() const {
     for (const Wait& wait : waits_) {
       for (const auto& [rank, delay] : wait.blockers) {
         if (wait_of_.at(rank)->blockers.empty()) return wait_of_.at(rank);
@@ -197,7 +197,7 @@ class Inquiry {
     return &*std::ranges::find(waits_, false, &Wait::overtaken);
   }
 
-  Diagnosis jam(const Wait& wait) const {
+  Diagnosis unexplained_hang(const Wait& wait) const {
     return {.category = Category::watchdog_timeout,
             .summary = fmt::format("Communication hung, and the dumps cannot tell whose fault it is: {}; {}",
                                    wait.peers_unknown ? "they do not list who takes part" : "every party arrived",
@@ -209,7 +209,7 @@ class Inquiry {
             .evidence = evidence_for(wait, {})};
   }
 
-  // Every rank that is waited for waits for another, so any path comes round.
+  // Every rank that is waited for also waits for another, so following the waits must lead to a cycle.
   std::vector<const Wait*> find_cycle() const {
     std::vector<const Wait*> path;
     std::set<const Wait*> seen;
@@ -280,6 +280,6 @@ class Inquiry {
 
 }  // namespace
 
-Diagnosis blame(const Dumps& dumps) { return Inquiry(dumps).conclude(); }
+Diagnosis blame(const Dumps& dumps) { return HangAnalysis(dumps).conclude(); }
 
 }  // namespace meshci::triage::flight

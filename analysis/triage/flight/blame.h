@@ -5,7 +5,7 @@
 
 namespace meshci::triage::flight {
 
-// Follows the waits to the ranks that wait for nobody, and says what the dumps show of those.
+// Follows the waits to the ranks that wait for nobody, and describes what the dumps show of those ranks.
 Diagnosis blame(const Dumps& dumps);
 
 }  // namespace meshci::triage::flight

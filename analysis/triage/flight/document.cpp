@@ -26,7 +26,7 @@ std::optional<std::int64_t> Value::integer() const {
 
 Value Value::operator[](std::string_view key) const {
   if (!is(Document::Kind::map)) return {};
-  // From the end: of two equal keys, Python keeps the last.
+  // The search goes from the end, since Python keeps the last of two equal keys.
   for (std::size_t end = node_->items.size(); end >= 2; end -= 2) {
     if (Value(*document_, node_->items[end - 2]).text() == key) return {*document_, node_->items[end - 1]};
   }

@@ -1,7 +1,7 @@
 #pragma once
 
-// Plain data, as the JSON and pickle readers leave it. Values refer to each other by index, so what a pickle shares
-// is held once, and no depth of nesting can overflow the stack when it is freed.
+// The data that the JSON and pickle readers produce. Values refer to each other by index, so a value that a pickle
+// shares is stored once, and freeing deeply nested data cannot overflow the stack.
 
 #include <cstddef>
 #include <cstdint>
@@ -26,8 +26,8 @@ class Document {
 
   struct Node {
     Kind kind = Kind::other;
-    std::uint32_t length = 0;  // Of a text.
-    std::int64_t number = 0;   // An integer, or where a text begins.
+    std::uint32_t length = 0;  // The length of a text.
+    std::int64_t number = 0;   // An integer's value, or the offset at which a text begins.
     std::vector<Id> items;     // A map's keys and values alternate.
   };
 

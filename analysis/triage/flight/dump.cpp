@@ -13,7 +13,7 @@ namespace {
 
 using State = Operation::State;
 
-// For each group. Ranks are compared where the first of them stopped, which is seldom further off than this.
+// These limits are for each group. Ranks are compared where the first of them stopped, which is seldom further away.
 constexpr std::size_t kKeptOver = 4;
 constexpr std::size_t kKeptPending = 8;
 constexpr std::size_t kMaxGroups = 4096;
@@ -32,7 +32,7 @@ struct Batch {
   State state = State::scheduled;
 };
 
-// From "[0, 1, 2]". PyTorch writes "[]" for a group of all ranks, and on Gloo for any.
+// Parses "[0, 1, 2]". PyTorch writes "[]" for a group of all ranks, and on Gloo for any group.
 Members members_in(std::string_view text, MemberPool& pool) {
   if (const auto known = pool.find(text); known != pool.end()) return known->second;
   std::vector<int> ranks;
@@ -52,14 +52,15 @@ void read_config(Value config, MemberPool& pool, Dump& dump) {
   for (const auto& [name, fields] : config.fields()) {
     const Members members = members_in(fields["ranks"].text(), pool);
     if (members) dump.world = std::max(dump.world, std::ranges::max(*members) + 1);
-    // Gloo files every group under the empty name, each over the last.
+    // Gloo stores every group under the empty name, each overwriting the last.
     if (name.empty()) continue;
     dump.groups[printable(name)] = {.description = printable(fields["desc"].text()), .members = members};
   }
 }
 
-// pg_status is keyed by an id that is private to the rank, and only entries say which group has which. But ids and
-// numeric names are both given out in order of creation, so two lists of one length pair up, unless an entry objects.
+// pg_status is keyed by an id that is private to the rank, and only the entries link ids to group names. But ids and
+// numeric names are both given out in order of creation. So two lists of equal length are paired in order, unless an
+// entry contradicts that.
 std::map<std::string_view, Value> status_by_name(Value document, const Histories& histories) {
   std::map<std::int64_t, Value> by_id;
   for (const auto& [id, status] : document["pg_status"].fields())
@@ -97,7 +98,7 @@ bool is_left_behind(const Batch& batch, std::int64_t issued, Value status) {
   const Value last = batch.entries.back();
   if (closes_batch(last) || last["retired"].integer() == 1) return false;
   if (batch.entries.size() > 1) return true;
-  // pg_status has one number for both counters. Above the count of collectives, it must be a transfer's.
+  // pg_status has one counter for collectives and transfers. A value above the number of collectives is a transfer's.
   const std::int64_t completed = status["last_completed_collective"].integer().value_or(-1);
   return is_transfer(last) && completed > issued && completed >= counters_of(last).second;
 }
@@ -172,7 +173,7 @@ void read_counts(Value statuses, const std::vector<Value>& entries, Dump& dump) 
 
 }  // namespace
 
-Result<Dump> digest(Value document, MemberPool& pool) {
+Result<Dump> summarise_dump(Value document, MemberPool& pool) {
   // JSON has no "entries" when there are none.
   if (!document["entries"].is(Document::Kind::list) && !document["pg_config"].is(Document::Kind::map)) {
     return fail({.message = "it is not a flight-recorder dump: it has neither entries nor pg_config"});

@@ -1,6 +1,6 @@
 #pragma once
 
-// The little that is kept of one rank's dump: for each process group, the operations around where the rank stopped.
+// The summary of one rank's dump: for each process group, the operations near the point where the rank stopped.
 
 #include <cstdint>
 #include <map>
@@ -18,8 +18,8 @@ constexpr int kMaxRanks = 1 << 20;
 
 // The tensors that every party to an operation must agree on.
 struct Payload {
-  std::string dtype;                      // Empty if there are none.
-  std::optional<std::uint64_t> elements;  // Unset where ranks may differ, as in all_to_all.
+  std::string dtype;                      // It is empty if there are no tensors.
+  std::optional<std::uint64_t> elements;  // It is unset where ranks may differ, as in all_to_all.
   std::string text;                       // "Float[8, 1024]"
 
   bool agrees_with(const Payload& other) const { return dtype == other.dtype && elements == other.elements; }
@@ -39,7 +39,7 @@ struct Operation {
   std::string group;
   std::string name;           // "all_reduce"
   std::int64_t sequence = 0;  // Collectives and transfers are counted apart.
-  std::size_t order = 0;      // Among all of this rank's operations.
+  std::size_t order = 0;      // Its position among all of this rank's operations.
   State state = State::scheduled;
   bool point_to_point = false;
   bool counted_alone = false;  // The group has run nothing but single collectives, so pg_status counts just those.
@@ -50,16 +50,16 @@ struct Operation {
   bool pending() const { return state == State::scheduled || state == State::started; }
 };
 
-// Global ranks, in the group's order. Equal lists are one object, or a job would keep the square of its size.
+// A group's global ranks, in its order. Equal lists are shared, or memory would grow with the square of the job's size.
 using Members = std::shared_ptr<const std::vector<int>>;
 using MemberPool = std::map<std::string, Members, std::less<>>;
 
 struct Group {
   std::string description;
-  Members members;                       // Null if the dump does not list them.
+  Members members;                       // It is null if the dump does not list them.
   std::optional<std::int64_t> issued;    // The last collective's number, if an entry of the group is left.
-  std::optional<std::int64_t> enqueued;  // By pg_status, which outlasts the entries.
-  std::vector<Operation> operations;     // The last that are over and the first that are pending, in order.
+  std::optional<std::int64_t> enqueued;  // The same number from pg_status, which outlasts the entries.
+  std::vector<Operation> operations;     // The last few that ended and the first few that are pending, in order.
 };
 
 struct Dump {
@@ -72,7 +72,7 @@ struct Dump {
   bool counts_pending = false;
 };
 
-// An error has no file.
-Result<Dump> digest(Value document, MemberPool& pool);
+// The caller fills in an error's file name.
+Result<Dump> summarise_dump(Value document, MemberPool& pool);
 
 }  // namespace meshci::triage::flight

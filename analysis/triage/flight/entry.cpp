@@ -45,14 +45,14 @@ Payload payload_of(Value sizes, Value dtypes) {
 
 Payload payload_of(Value entry) {
   const std::string_view name = name_of(entry);
-  // Only a scatter's root has inputs.
+  // A receive has no inputs, and of a scatter's ranks only the root has.
   Payload payload = name == "scatter" || name == "recv" ? payload_of(entry["output_sizes"], entry["output_dtypes"])
                                                         : payload_of(entry["input_sizes"], entry["input_dtypes"]);
   if (has(name, "all_to_all") || has(name, "sparse") || name.ends_with("_v")) payload.elements.reset();
   return payload;
 }
 
-// From "send 1->2" or "recv 1<-2". Both give the peer last.
+// Parses "send 1->2" or "recv 1<-2". Both give the peer last.
 std::optional<Transfer> transfer_of(Value entry) {
   const std::string_view title = title_of(entry);
   const bool sends = title.starts_with("send ");
@@ -85,7 +85,7 @@ std::string site_of(Value entry) {
 
 std::string printable(std::string_view text) {
   std::size_t end = std::min(text.size(), kMaxText);
-  while (end > 0 && end < text.size() && (text[end] & 0xC0) == 0x80) --end;  // Not inside a character.
+  while (end > 0 && end < text.size() && (text[end] & 0xC0) == 0x80) --end;  // Do not cut inside a UTF-8 character.
   std::string kept(text.substr(0, end));
   std::ranges::replace_if(kept, [](unsigned char letter) { return letter < ' ' || letter == 0x7F; }, '?');
   return end < text.size() ? kept + "..." : kept;
@@ -94,7 +94,7 @@ std::string printable(std::string_view text) {
 Operation::State state_of(Value entry) {
   const std::string_view state = entry["state"].text();
   if (state == "completed") return Operation::State::finished;
-  // NCCL has events that tell of completion, so there an entry that is retired without it has timed out.
+  // NCCL records completion, so an entry that it retires without that has timed out. Gloo does not record it.
   const bool has_events = entry["profiling_name"].text().starts_with("nccl");
   if (!has_events && entry["retired"].integer() == 1) return Operation::State::ended;
   return state == "started" ? Operation::State::started : Operation::State::scheduled;

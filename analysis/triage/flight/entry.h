@@ -11,7 +11,7 @@
 
 namespace meshci::triage::flight {
 
-// Short, and without control characters: it will be part of one line on a terminal.
+// Shortens a text and replaces its control characters, so that it can be part of one line on a terminal.
 std::string printable(std::string_view text);
 
 Operation::State state_of(Value entry);

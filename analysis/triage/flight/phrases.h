@@ -1,6 +1,6 @@
 #pragma once
 
-// The pieces of which a summary and its evidence are made.
+// These functions write the phrases of a summary and its evidence. Each comment shows an example.
 
 #include <string>
 #include <vector>
@@ -22,16 +22,16 @@ std::string place_phrase(const Dump& dump, const Operation& operation);
 // ", called at train.py:50 in main", or nothing.
 std::string site_phrase(const Operation& operation);
 
-// The three together.
+// This joins the three above.
 std::string operation_phrase(const Dump& dump, const Operation& operation);
 
 // "ranks 0-1 wait in all_reduce ..."
 std::string wait_phrase(const Dumps& dumps, const Wait& wait);
 
-// A dump has no lines, so evidence has the file's name instead.
+// A dump has no line numbers, so its evidence begins with the file's name.
 Evidence evidence_from(const Dump& dump, const std::string& text);
 
-// Who waits, in what, and for whom.
+// Says which ranks wait, in which operation, and for whom.
 Evidence evidence_of(const Dumps& dumps, const Wait& wait);
 
 }  // namespace meshci::triage::flight

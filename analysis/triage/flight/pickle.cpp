@@ -12,7 +12,7 @@ namespace {
 using Id = Document::Id;
 using Kind = Document::Kind;
 
-// Python's names for them, in Lib/pickletools.py.
+// These are the opcodes of plain data, named as in Python's Lib/pickletools.py.
 enum class Opcode : std::uint8_t {
   mark = '(',
   empty_tuple = ')',
@@ -62,7 +62,7 @@ enum class Opcode : std::uint8_t {
   bytearray8 = 0x96,
 };
 
-// Whatever is not above is refused. This table only gives the message a name.
+// Every other opcode is refused. This table only supplies names for the error message.
 constexpr auto kUnsafe = std::to_array<std::pair<std::uint8_t, std::string_view>>({
     {'P', "PERSID"},
     {'Q', "BINPERSID"},
@@ -81,26 +81,26 @@ constexpr auto kUnsafe = std::to_array<std::pair<std::uint8_t, std::string_view>
     {0x98, "READONLY_BUFFER"},
 });
 
-// In values for each byte of the file. Dumps share their stack frames, which gives them up to about 10.
+// This limits the values for each byte of the file. Dumps share their stack frames, which gives them up to about 10.
 constexpr std::size_t kMaxExpansion = 64;
-constexpr std::size_t kBytesPerValue = 16;  // What a text counts as.
+constexpr std::size_t kBytesPerValue = 16;  // A text counts as one value for each this many bytes.
 constexpr Id kUnset = std::numeric_limits<Id>::max();
 
-// Never leaves this file: it spares every read of a byte a check of its result.
-class Refusal : public std::runtime_error {
+// This exception is caught within this file. It saves checking the result of every read.
+class PickleError : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
 };
 
-class Machine {
+class Unpickler {
  public:
-  explicit Machine(std::string_view bytes) : bytes_(bytes) {}
+  explicit Unpickler(std::string_view bytes) : bytes_(bytes) {}
 
   Document run() && {
     if (next_opcode() != Opcode::proto) refuse("it does not begin with a protocol from 2 to 5");
     check_protocol();
     for (Opcode opcode = next_opcode(); opcode != Opcode::stop; opcode = next_opcode()) {
-      if (!push_scalar(opcode) && !build_container(opcode) && !keep_house(opcode)) refuse_opcode(opcode);
+      if (!push_scalar(opcode) && !build_container(opcode) && !run_stack_opcode(opcode)) refuse_opcode(opcode);
     }
     if (stack_.size() != 1 || !marks_.empty()) refuse("it does not end with exactly one value");
     document_.root = stack_.back();
@@ -179,9 +179,9 @@ class Machine {
     }
   }
 
-  bool keep_house(Opcode opcode) {
+  bool run_stack_opcode(Opcode opcode) {
     switch (opcode) {
-      case Opcode::frame:  // A hint for buffering.
+      case Opcode::frame:  // A frame is only a hint for buffering.
         take(8);
         return true;
       case Opcode::mark:
@@ -212,7 +212,7 @@ class Machine {
   }
 
   [[noreturn]] void refuse(std::string_view why) const {
-    throw Refusal(fmt::format("the pickle is refused at offset {}: {}", opcode_at_, why));
+    throw PickleError(fmt::format("the pickle is refused at offset {}: {}", opcode_at_, why));
   }
 
   [[noreturn]] void refuse_opcode(Opcode opcode) const {
@@ -261,11 +261,11 @@ class Machine {
       take(width);
       return push(document_.add(Kind::other));
     }
-    const std::uint64_t sign = width == 0 ? 0 : std::uint64_t{1} << (8 * width - 1);
-    return push(document_.add(Kind::integer, static_cast<std::int64_t>((take_unsigned(width) ^ sign) - sign)));
+    const std::uint64_t sign_bit = width == 0 ? 0 : std::uint64_t{1} << (8 * width - 1);
+    return push(document_.add(Kind::integer, static_cast<std::int64_t>((take_unsigned(width) ^ sign_bit) - sign_bit)));
   }
 
-  // Where the top `count` values begin. As in Python, a mark hides what is under it.
+  // Returns where the top `count` values begin. As in Python, values under a mark are out of reach.
   std::size_t last(std::size_t count) const {
     if (stack_.size() < count + (marks_.empty() ? 0 : marks_.back())) refuse("an opcode lacks its operands");
     return stack_.size() - count;
@@ -321,27 +321,28 @@ class Machine {
   std::vector<Id> memo_;
 };
 
-// Measures the data as a reader will meet it, with shared values at each use, but visits each container once.
-class Scales {
+// Measures the data with each shared value counted at every use, while visiting each container only once.
+class SizeCheck {
  public:
-  Scales(const Document& document, std::size_t limit) : document_(document), limit_(limit), known_(document.size()) {}
+  SizeCheck(const Document& document, std::size_t limit)
+      : document_(document), limit_(limit), known_(document.size()) {}
 
   struct Extent {
-    std::size_t values = 0;  // 0 until it is known.
+    std::size_t values = 0;  // It is 0 until it has been measured.
     std::size_t depth = 0;
   };
 
-  // A container that holds itself ends at the limit of depth too.
+  // A container that holds itself is caught by the limit on depth.
   Extent measure(Id id, std::size_t above) {
     if (above + known_[id].depth > kMaxDepth) {
-      throw Refusal(fmt::format("the pickle is refused: it nests more than {} deep", kMaxDepth));
+      throw PickleError(fmt::format("the pickle is refused: it nests more than {} deep", kMaxDepth));
     }
     if (known_[id].values != 0) return known_[id];
     Extent extent{.values = 1 + document_[id].length / kBytesPerValue};
     for (const Id item : document_[id].items) {
       const Extent inner = measure(item, above + 1);
       extent = {extent.values + inner.values, std::max(extent.depth, inner.depth + 1)};
-      if (extent.values > limit_) throw Refusal("the pickle is refused: its memo expands too far for its size");
+      if (extent.values > limit_) throw PickleError("the pickle is refused: its memo expands too far for its size");
     }
     return known_[id] = extent;
   }
@@ -357,11 +358,11 @@ class Scales {
 Result<Document> read_pickle(std::string_view bytes) {
   if (bytes.size() > kMaxBytes) return fail({.message = fmt::format("it is larger than {} MiB", kMaxBytes >> 20)});
   try {
-    Document document = Machine(bytes).run();
-    Scales(document, bytes.size() * kMaxExpansion).measure(document.root, 0);
+    Document document = Unpickler(bytes).run();
+    SizeCheck(document, bytes.size() * kMaxExpansion).measure(document.root, 0);
     return document;
-  } catch (const Refusal& refusal) {
-    return fail({.message = refusal.what()});
+  } catch (const PickleError& error) {
+    return fail({.message = error.what()});
   }
 }
 

@@ -44,7 +44,7 @@ Result<void> FlightRecorder::add(const std::string& file_name, std::string_view 
                  .fix = "keep one dump a rank, all from one run"});
   }
   auto dump = read_document(bytes).and_then(
-      [&](const flight::Document& document) { return flight::digest(flight::Value(document), member_pool_); });
+      [&](const flight::Document& document) { return flight::summarise_dump(flight::Value(document), member_pool_); });
   if (!dump) {
     InputError error = dump.error();
     error.file = file_name;

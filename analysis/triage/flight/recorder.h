@@ -12,11 +12,11 @@ namespace meshci::triage {
 // Diagnoses a hang from the dumps of PyTorch's flight recorder. docs/flight-recorder.md says what it concludes.
 class FlightRecorder {
  public:
-  // Takes one rank's dump, JSON or pickle, and keeps only a digest. The rank is the number that ends the file's stem.
+  // Adds one rank's dump, JSON or pickle, and keeps only a summary. The rank is the number that ends the file's stem.
   // After an error the dump is left out, and its rank counts as having left none.
   Result<void> add(const std::string& file_name, std::string_view bytes);
 
-  // Its signature is empty. The summary's words up to the first colon depend on no rank or number.
+  // The result has no signature. Its summary, up to the first colon, contains no rank or number.
   Diagnosis diagnosis() const;
 
  private:

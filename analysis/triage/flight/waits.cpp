@@ -10,11 +10,11 @@ namespace {
 
 using State = Operation::State;
 
-// One collective, as all of its group's members saw it.
-struct Meeting {
+// The state of one collective across all members of its group.
+struct Collective {
   std::map<int, Delay> missing;
-  std::vector<int> queued;  // Those that have issued it and not finished it.
-  std::vector<Camp> camps;
+  std::vector<int> queued;  // The ranks that have issued it and not finished it.
+  std::vector<CallVariant> variants;
   bool passed = false;  // Enough ranks have finished it to show that every member came.
   bool has_absent = false;
   bool has_no_dump = false;
@@ -31,7 +31,7 @@ const Operation* collective_in(const Group& group, std::int64_t sequence) {
   return found == group.operations.end() ? nullptr : &*found;
 }
 
-// The number of the last collective that a rank issued in the operation's group, if its dump tells.
+// Returns the number of the last collective that a rank issued in the operation's group, if its dump tells.
 std::optional<std::int64_t> issued_by(const Dump& dump, const Operation& operation) {
   const Group* group = group_in(dump, operation.group);
   if (group != nullptr && group->issued) return group->issued;
@@ -39,7 +39,7 @@ std::optional<std::int64_t> issued_by(const Dump& dump, const Operation& operati
   return group != nullptr && operation.counted_alone ? group->enqueued : std::nullopt;
 }
 
-// For a rank that has issued the collective. A group runs its collectives in order.
+// The rank must have issued the collective. A group runs its collectives in order.
 bool has_finished(const Group& group, std::int64_t sequence) {
   const Operation* own = collective_in(group, sequence);
   if (own != nullptr && own->state == State::ended) return group.issued > sequence;
@@ -48,26 +48,26 @@ bool has_finished(const Group& group, std::int64_t sequence) {
   });
 }
 
-// Some ranks can finish these before others have come.
+// In a collective with a root, some ranks can finish before others have arrived.
 bool has_root(const Operation& operation) {
   const std::string& name = operation.name;
   return name == "broadcast" || name == "reduce" || name == "gather" || name == "scatter";
 }
 
-void join_camp(std::vector<Camp>& camps, int rank, const Operation& operation) {
-  const auto camp = std::ranges::find_if(camps, [&](const Camp& each) {
+void add_variant(std::vector<CallVariant>& variants, int rank, const Operation& operation) {
+  const auto variant = std::ranges::find_if(variants, [&](const CallVariant& each) {
     return each.operation->name == operation.name && each.operation->payload.agrees_with(operation.payload);
   });
-  if (camp == camps.end()) {
-    camps.push_back({&operation, {rank}});
+  if (variant == variants.end()) {
+    variants.push_back({&operation, {rank}});
   } else {
-    camp->ranks.push_back(rank);
+    variant->ranks.push_back(rank);
   }
 }
 
-class Job {
+class WaitFinder {
  public:
-  explicit Job(const Dumps& dumps) : dumps_(dumps) {
+  explicit WaitFinder(const Dumps& dumps) : dumps_(dumps) {
     int world = 0;
     for (const auto& [rank, dump] : dumps) {
       world = std::max({world, rank + 1, dump.world});
@@ -82,34 +82,34 @@ class Job {
 
   std::vector<Wait> waits() {
     std::vector<Wait> waits;
-    std::map<const Meeting*, std::size_t> places;
+    std::map<const Collective*, std::size_t> places;
     for (const auto& [rank, head] : heads_) {
       if (head->point_to_point) {
         waits.push_back(transfer_wait(rank, *head));
         continue;
       }
-      const auto [place, is_new] = places.emplace(&meeting(rank, *head), waits.size());
+      const auto [place, is_new] = places.emplace(&collective(rank, *head), waits.size());
       if (is_new) waits.push_back({.operation = head, .peers_unknown = listed_members(rank, *head) == nullptr});
       waits[place->second].waiters.push_back(rank);
     }
-    for (const auto& [held, place] : places) find_blockers(*held, waits[place]);
+    for (const auto& [state, place] : places) find_blockers(*state, waits[place]);
     return waits;
   }
 
  private:
-  // By the rank's own dump, since groups that are split from one parent can share a name.
+  // The members come from the rank's own dump, since groups that are split from one parent can share a name.
   const std::vector<int>* listed_members(int rank, const Operation& operation) const {
     const Group& group = dumps_.at(rank).groups.at(operation.group);
     if (group.members) return group.members.get();
     return group.description == "default_pg" ? &everyone_ : nullptr;
   }
 
-  const Meeting& meeting(int rank, const Operation& operation) {
+  const Collective& collective(int rank, const Operation& operation) {
     const std::vector<int>* listed = listed_members(rank, operation);
     const std::vector<int>& members = listed != nullptr ? *listed : seen_in_.at(operation.group);
-    // By the first member, as one rank's list of a group may be another's "[]".
-    const auto [found, is_new] = meetings_.try_emplace({operation.group, members.front(), operation.sequence});
-    if (is_new) found->second = call_roll(members, operation);
+    // The key has only the first member, since one rank may list a group that another writes as "[]".
+    const auto [found, is_new] = collectives_.try_emplace({operation.group, members.front(), operation.sequence});
+    if (is_new) found->second = state_across(members, operation);
     return found->second;
   }
 
@@ -122,35 +122,36 @@ class Job {
     return std::nullopt;
   }
 
-  Meeting call_roll(const std::vector<int>& members, const Operation& operation) const {
-    Meeting meeting;
+  Collective state_across(const std::vector<int>& members, const Operation& operation) const {
+    Collective collective;
     std::size_t finished = 0;
     for (const int rank : members) {
       if (const auto delay = why_missing(rank, operation)) {
-        meeting.missing[rank] = *delay;
-        meeting.has_absent |= delay == Delay::absent;
-        meeting.has_no_dump |= delay == Delay::no_dump;
+        collective.missing[rank] = *delay;
+        collective.has_absent |= delay == Delay::absent;
+        collective.has_no_dump |= delay == Delay::no_dump;
         continue;
       }
       const Group& group = dumps_.at(rank).groups.at(operation.group);
-      if (const Operation* own = collective_in(group, operation.sequence)) join_camp(meeting.camps, rank, *own);
+      if (const Operation* own = collective_in(group, operation.sequence)) add_variant(collective.variants, rank, *own);
       if (has_finished(group, operation.sequence)) {
         ++finished;
       } else {
-        meeting.queued.push_back(rank);
+        collective.queued.push_back(rank);
       }
     }
-    std::ranges::stable_sort(meeting.camps, std::greater(), [](const Camp& camp) { return camp.ranks.size(); });
-    meeting.passed = !meeting.has_absent && (has_root(operation) ? 2 * finished >= members.size() : finished > 0);
-    return meeting;
+    std::ranges::stable_sort(collective.variants, std::greater(),
+                             [](const CallVariant& variant) { return variant.ranks.size(); });
+    collective.passed = !collective.has_absent && (has_root(operation) ? 2 * finished >= members.size() : finished > 0);
+    return collective;
   }
 
   // An operation that merely ended is taken to have failed only if the other dumps show that it must have.
   bool is_pending(int rank, const Operation& operation) {
     if (operation.state != State::ended || operation.point_to_point) return operation.pending();
-    const Meeting& held = meeting(rank, operation);
+    const Collective& state = collective(rank, operation);
     const bool is_last = operation.order == dumps_.at(rank).last->order;
-    return held.has_absent || held.camps.size() > 1 || (is_last && held.has_no_dump && !held.passed);
+    return state.has_absent || state.variants.size() > 1 || (is_last && state.has_no_dump && !state.passed);
   }
 
   const Operation* oldest_pending(int rank) {
@@ -163,12 +164,12 @@ class Job {
     return oldest;
   }
 
-  void find_blockers(const Meeting& held, Wait& wait) const {
-    wait.camps = held.camps;
-    wait.overtaken = held.passed;
-    if (held.passed) return;
-    wait.blockers = held.missing;
-    for (const int rank : held.queued) {
+  void find_blockers(const Collective& state, Wait& wait) const {
+    wait.variants = state.variants;
+    wait.overtaken = state.passed;
+    if (state.passed) return;
+    wait.blockers = state.missing;
+    for (const int rank : state.queued) {
       if (heads_.contains(rank) && !std::ranges::binary_search(wait.waiters, rank)) wait.blockers[rank] = Delay::queued;
     }
     if (wait.blockers.empty()) find_unstarted(wait);
@@ -191,7 +192,8 @@ class Job {
     return (*members)[transfer.peer];
   }
 
-  // The other end of a transfer, if the peer is at it now. Each rank counts its own transfers, so numbers do not pair.
+  // Finds the other end of a transfer, if the peer is at it now. Each rank numbers its own transfers, so the numbers
+  // cannot be used to match them.
   const Transfer* other_end(int rank, const Operation& operation, const Transfer& transfer, int peer) const {
     const auto head = heads_.find(peer);
     if (head == heads_.end() || head->second->group != operation.group) return nullptr;
@@ -211,7 +213,7 @@ class Job {
         wait.blockers[*peer] = dumps_.contains(*peer) ? Delay::absent : Delay::no_dump;
       } else if (operation.transfers.size() == 1 && heads_.at(*peer)->transfers.size() == 1 &&
                  !theirs->payload.agrees_with(transfer.payload)) {
-        wait.camps = {{&operation, {rank}}, {heads_.at(*peer), {*peer}}};
+        wait.variants = {{&operation, {rank}}, {heads_.at(*peer), {*peer}}};
       }
     }
     return wait;
@@ -220,12 +222,12 @@ class Job {
   const Dumps& dumps_;
   std::vector<int> everyone_;
   std::map<std::string, std::vector<int>> seen_in_;  // The ranks whose dumps know a group.
-  std::map<std::tuple<std::string, int, std::int64_t>, Meeting> meetings_;
+  std::map<std::tuple<std::string, int, std::int64_t>, Collective> collectives_;
   std::map<int, const Operation*> heads_;  // Each rank's oldest pending operation.
 };
 
 }  // namespace
 
-std::vector<Wait> waits_in(const Dumps& dumps) { return Job(dumps).waits(); }
+std::vector<Wait> waits_in(const Dumps& dumps) { return WaitFinder(dumps).waits(); }
 
 }  // namespace meshci::triage::flight

@@ -1,6 +1,6 @@
 #pragma once
 
-// Lays the ranks' dumps side by side, to find who waits for whom.
+// Compares the ranks' dumps to find who waits for whom.
 
 #include <map>
 #include <vector>
@@ -20,8 +20,8 @@ enum class Delay {
   unstarted,  // The operation is next on its GPU, and has begun only on the others.
 };
 
-// Ranks that issued the same thing.
-struct Camp {
+// The ranks that issued one operation with the same name and sizes.
+struct CallVariant {
   const Operation* operation = nullptr;  // The first rank's.
   std::vector<int> ranks;
 };
@@ -31,12 +31,12 @@ struct Wait {
   const Operation* operation = nullptr;  // The first waiter's.
   std::vector<int> waiters;
   std::map<int, Delay> blockers;
-  std::vector<Camp> camps;     // The largest first. More than one is a mismatch.
-  bool overtaken = false;      // Peers have finished it, so it waits for nobody.
-  bool peers_unknown = false;  // The dumps do not say who takes part.
+  std::vector<CallVariant> variants;  // The largest comes first. More than one is a mismatch.
+  bool overtaken = false;             // Peers have finished it, so it waits for nobody.
+  bool peers_unknown = false;         // The dumps do not say who takes part.
 };
 
-// They point into `dumps`, and come in order of their lowest rank.
+// The waits point into `dumps`, and come in order of their lowest rank.
 std::vector<Wait> waits_in(const Dumps& dumps);
 
 }  // namespace meshci::triage::flight

@@ -28,7 +28,7 @@ std::optional<std::vector<std::string>> words_needed_by(const std::string& patte
   };
   if (could_match({})) return std::nullopt;
 
-  // A match needs several atoms together, and one of each such set will do. The short ones, being common, are let go.
+  // A match needs several atoms together, so one of each such set is enough. Short atoms are common, so they go first.
   std::vector<int> by_length(atoms.size());
   std::iota(by_length.begin(), by_length.end(), 0);
   std::ranges::stable_sort(by_length, {}, [&](int atom) { return atoms[atom].size(); });
@@ -46,7 +46,7 @@ std::optional<std::vector<std::string>> words_needed_by(const std::string& patte
 struct LiteralPrefilter::Database {
   using Scratch = std::unique_ptr<hs_scratch_t, decltype(&hs_free_scratch)>;
 
-  // Each search needs one to itself.
+  // Each search needs scratch space of its own.
   Scratch borrow() {
     const std::lock_guard lock(lending);
     if (spare.empty()) {

@@ -9,7 +9,8 @@
 
 namespace meshci::triage {
 
-// Words of which every match of this RE2 pattern holds at least one, in any case. Nothing if it has no such words.
+// Returns words of which every match of this RE2 pattern contains at least one, ignoring case. Returns nothing if the
+// pattern has no such words.
 std::optional<std::vector<std::string>> words_needed_by(const std::string& pattern);
 
 // Looks for many words at once, ignoring case. It is far quicker than any pattern, and so decides which are tried.
@@ -29,7 +30,7 @@ class LiteralPrefilter {
   LiteralPrefilter& operator=(const LiteralPrefilter&) = delete;
   ~LiteralPrefilter();
 
-  // In the order in which they end. Several threads may ask at once.
+  // Returns the hits in the order in which they end. Several threads may call it at once.
   std::vector<Hit> hits_in(std::string_view text) const;
 
  private:

@@ -20,10 +20,10 @@ class Pattern : public RE2 {
     return PartialMatch(re2::StringPiece(text.data(), text.size()), *this, captures...);
   }
 
-  // The first match and then its groups, as parts of `text`. Empty if there is no match.
+  // Returns the first match and then its groups, as parts of `text`, or nothing if there is no match.
   std::vector<std::string_view> groups_in(std::string_view text) const {
     std::vector<std::string_view> groups;
-    if (!is_in(text)) return groups;  // Finding that out is several times quicker without the groups.
+    if (!is_in(text)) return groups;  // This test is several times quicker without the groups.
     std::vector<re2::StringPiece> pieces(NumberOfCapturingGroups() + 1);
     Match({text.data(), text.size()}, 0, text.size(), UNANCHORED, pieces.data(), static_cast<int>(pieces.size()));
     groups.reserve(pieces.size());

@@ -13,7 +13,8 @@
 
 namespace meshci::triage {
 
-enum class Role { cause, vague, symptom, verdict, exit, teardown, success, noise, off };
+// `external` is an ending that came from Slurm, the kernel, meshci or a person. Rule files call it "verdict".
+enum class Role { cause, vague, symptom, external, exit, teardown, success, noise, off };
 constexpr auto names_of(Role) {
   return name_list("cause", "vague", "symptom", "verdict", "exit", "teardown", "success", "noise", "off");
 }
@@ -40,7 +41,7 @@ struct Rule {
 
   // Otherwise a line that calls itself a warning, or information, is passed over.
   bool holds_at_any_level() const {
-    return fatal || is_projects || role == Role::verdict || role == Role::teardown || role == Role::exit;
+    return fatal || is_projects || role == Role::external || role == Role::teardown || role == Role::exit;
   }
 };
 

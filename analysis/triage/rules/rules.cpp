@@ -15,7 +15,7 @@
 namespace meshci::triage {
 namespace {
 
-// In pieces, since a compiler need not take a longer literal.
+// The file is embedded in pieces, since a compiler need not accept a longer literal.
 constexpr const char* kBuiltInRules[] = {
 #include "rules.inc"
 };
@@ -80,7 +80,7 @@ std::string Match::word(const std::string& group) const {
   return found == groups.end() ? "" : std::string(found->second);
 }
 
-// The patterns of one reach. They are prepared at the first use, which a healthy log may never come to.
+// Matches the patterns of one Reach. They are compiled on first use, which for a healthy log may never come.
 class RuleBook::Matcher {
  public:
   Matcher(const std::vector<Rule>& rules, Reach reach) : rules_(rules), reach_(reach) {}
@@ -100,15 +100,15 @@ class RuleBook::Matcher {
     return std::nullopt;
   }
 
-  std::optional<std::vector<LiteralPrefilter::Word>> alarm_words() {
+  std::optional<std::vector<LiteralPrefilter::Word>> trigger_words() {
     std::call_once(prepared_, [this] { prepare(); });
-    const auto is_alarming = [&](unsigned index) {
+    const auto is_trigger = [&](unsigned index) {
       const Role role = entries_[index].rule.role;
       return role != Role::noise && role != Role::success;
     };
-    if (std::ranges::any_of(wordless_, is_alarming)) return std::nullopt;
+    if (std::ranges::any_of(wordless_, is_trigger)) return std::nullopt;
     std::vector<LiteralPrefilter::Word> words;
-    std::ranges::copy_if(words_, std::back_inserter(words), is_alarming, &LiteralPrefilter::Word::owner);
+    std::ranges::copy_if(words_, std::back_inserter(words), is_trigger, &LiteralPrefilter::Word::owner);
     return words;
   }
 
@@ -209,13 +209,13 @@ const Rule* RuleBook::rule_for_example(const Rule& rule, std::string_view exampl
   if (example.ends_with('\n')) example.remove_suffix(1);
   const std::size_t start = example.rfind('\n') + 1;
   const std::string_view message = without_prefixes(example.substr(start)).body;
-  // What an ordinary line is matched by must also be what the same words in an exception are.
+  // A rule for ordinary lines must match its example both as a line and as an exception's message.
   const auto found = match_error(message, example.substr(0, start));
   const bool is_for_lines = rule.reach == Reach::any_line && rule.frames.empty();
   if (!found || (found->rule == &rule && is_for_lines && !match_line(message))) return nullptr;
   return found->rule;
 }
 
-std::optional<std::vector<LiteralPrefilter::Word>> RuleBook::alarm_words() const { return lines_->alarm_words(); }
+std::optional<std::vector<LiteralPrefilter::Word>> RuleBook::trigger_words() const { return lines_->trigger_words(); }
 
 }  // namespace meshci::triage

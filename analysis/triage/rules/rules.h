@@ -22,10 +22,10 @@ struct Match {
   std::string word(const std::string& group) const;
 };
 
-// Fails if one is not RE2's. `name` is the rule's file.
+// Fails if a pattern is not valid RE2. `name` is the rule's file.
 Result<void> check_patterns(const Rule& rule, const std::string& name);
 
-// The built-in rules, and a project's before them.
+// Holds a project's rules followed by the built-in ones.
 class RuleBook {
  public:
   static const RuleBook& built_in();
@@ -37,16 +37,17 @@ class RuleBook {
   RuleBook& operator=(const RuleBook&) = delete;
   ~RuleBook();
 
-  // The first rule that matches an ordinary line.
+  // Returns the first rule that matches an ordinary line.
   std::optional<Match> match_line(std::string_view text) const;
-  // The same for an exception, or a line that calls itself an error. `frames` is the end of its traceback.
-  // One that is known to be fatal is never noise.
+  // Returns the first rule that matches an exception or an error line. `frames` is the end of its traceback. If it is
+  // known to be fatal, rules for noise and success are skipped.
   std::optional<Match> match_error(std::string_view text, std::string_view frames, bool is_fatal = false) const;
   // An example's last line is the message, and any before it are its frames.
   const Rule* rule_for_example(const Rule& rule, std::string_view example) const;
 
-  // An ordinary line that holds none of these is no sign of trouble. Nothing if some rule has no such words.
-  std::optional<std::vector<LiteralPrefilter::Word>> alarm_words() const;
+  // Returns words of which every ordinary line that matches a failure rule contains one. Returns nothing if some rule
+  // has no such words.
+  std::optional<std::vector<LiteralPrefilter::Word>> trigger_words() const;
 
   const logs::StepReader& steps() const { return steps_; }
   const std::vector<Rule>& rules() const { return file_.rules; }

@@ -28,42 +28,42 @@ std::optional<Category> category_of(EndReason reason) {
   return std::nullopt;
 }
 
-Clue verdict(Category category, std::string message, std::vector<Evidence> evidence = {}) {
-  return {.role = Role::verdict, .category = category, .message = std::move(message), .evidence = std::move(evidence)};
+Clue external_clue(Category category, std::string message, std::vector<Evidence> evidence = {}) {
+  return {.role = Role::external, .category = category, .message = std::move(message), .evidence = std::move(evidence)};
 }
 
-class Witness {
+class AttemptScanner {
  public:
-  Witness(const Circumstances& known, const RuleBook& rules)
+  AttemptScanner(const Circumstances& known, const RuleBook& rules)
       : known_(known),
         rules_(rules),
         stop_(first_stop(known.events)),
         stopped_at_(times_of_stop(known, stop_)),
-        scanner_(rules, Roster(known.nodes, known.ranks_per_node, known.hosts), stopped_at_) {
+        scanner_(rules, RankMap(known.nodes, known.ranks_per_node, known.hosts), stopped_at_) {
     for (const Event& event : known.events) {
-      if (event.log_line > 0) told_at_[event.log_line] = &event;
+      if (event.log_line > 0) event_at_line_[event.log_line] = &event;
     }
   }
 
   void add(const logs::Line& line) {
     if (!line.is_note) return scanner_.add(line);
-    const auto told = told_at_.find(line.number);
-    if (told == told_at_.end()) return;
+    const auto told = event_at_line_.find(line.number);
+    if (told == event_at_line_.end()) return;
     add_event(*told->second, {line.number, std::string(line.text)});
-    told_at_.erase(told);
+    event_at_line_.erase(told);
   }
 
-  Transcript finish() && {
-    // A clean exit has no line, and a damaged log has lost some.
+  ScannedLog finish() && {
+    // Add the events that had no note: a clean exit has none, and a damaged log may have lost some.
     for (const Event& event : known_.events) {
-      if (event.log_line == 0 || told_at_.contains(event.log_line)) add_event(event, {});
+      if (event.log_line == 0 || event_at_line_.contains(event.log_line)) add_event(event, {});
     }
     for (const KernelMessage& message : known_.kernel_messages) add_kernel_message(message);
     add_ending();
-    Transcript transcript = std::move(scanner_).finish();
-    add_oom_kills(transcript.clues);
-    for (const auto& [key, value] : known_.settings) transcript.settings[key] = value;
-    return transcript;
+    ScannedLog scanned = std::move(scanner_).finish();
+    add_oom_kills(scanned.clues);
+    for (const auto& [key, value] : known_.settings) scanned.settings[key] = value;
+    return scanned;
   }
 
  private:
@@ -75,7 +75,8 @@ class Witness {
     return first;
   }
 
-  // By node. After a rank's failure each goes by its own clock, since a slow one would put the stop before its cause.
+  // Returns when each node was stopped. After a rank's failure each node's own time is used, since a slow clock on
+  // another node would put the stop before its cause.
   static std::map<int, Time> times_of_stop(const Circumstances& known, const Event* first) {
     std::map<int, Time> times;
     if (first == nullptr) return times;
@@ -133,52 +134,52 @@ class Witness {
     };
     // A node that dies stalls the rest, and the engine can take five minutes to say so.
     if (known_.stall && known_.lost_nodes.empty()) {
-      Clue clue = verdict(Category::watchdog_timeout, known_.stall->summary, known_.stall->evidence);
+      Clue clue = external_clue(Category::watchdog_timeout, known_.stall->summary, known_.stall->evidence);
       clue.gist = "no progress";
       clue.blamed = known_.stall->ranks;
       return add(std::move(clue));
     }
     const auto reason = stop_ != nullptr ? std::optional(std::get<Stopping>(stop_->fact).reason) : std::nullopt;
     const auto category = category_of(known_.ending.reason);
-    // meshci's own last resort in stopping a job is to cancel it.
+    // meshci itself cancels a job that its agents have failed to stop.
     const bool is_own_doing = category == Category::cancelled && reason && reason != StopReason::agent_signalled;
     if (category && !is_own_doing) {
-      add(verdict(*category, known_.ending.summary, {{0, known_.ending.evidence}}));
+      add(external_clue(*category, known_.ending.summary, {{0, known_.ending.evidence}}));
       if (category != Category::host_oom) return;
     }
     if (!known_.lost_nodes.empty()) {
       const bool are_many = known_.lost_nodes.size() > 1;
       Clue clue =
-          verdict(Category::node_failure,
-                  fmt::format("the agent{0} of node{0} {1} ended before {2} ranks did{3}{4}", are_many ? "s" : "",
-                              fmt::join(known_.lost_nodes, ", "), are_many ? "their" : "its",
-                              known_.lost_detail.empty() ? "" : ": ", known_.lost_detail));
+          external_clue(Category::node_failure,
+                        fmt::format("the agent{0} of node{0} {1} ended before {2} ranks did{3}{4}", are_many ? "s" : "",
+                                    fmt::join(known_.lost_nodes, ", "), are_many ? "their" : "its",
+                                    known_.lost_detail.empty() ? "" : ": ", known_.lost_detail));
       clue.gist = "an agent ended before its ranks";
       add(std::move(clue));
     } else if (reason == StopReason::time_limit) {
-      add(verdict(Category::time_limit,
-                  fmt::format("still running at its time limit of {}", to_short_text(known_.time_limit))));
+      add(external_clue(Category::time_limit,
+                        fmt::format("still running at its time limit of {}", to_short_text(known_.time_limit))));
     } else if (reason == StopReason::agent_signalled) {
-      add(verdict(Category::node_failure, "something outside meshci told an agent to end"));
+      add(external_clue(Category::node_failure, "something outside meshci told an agent to end"));
     }
   }
 
-  // The kernel's count covers the whole machine, so it means something only beside a process that was killed.
+  // The kernel's count of OOM kills covers the whole machine, so it is used only beside a process that died of SIGKILL.
   void add_oom_kills(std::vector<Clue>& clues) const {
     for (std::size_t index = 0; index < clues.size(); ++index) {
       Clue& clue = clues[index];
-      const bool tells_of_kill = clue.rule != nullptr && clue.rule->tells_of_sigkill;
-      if (!tells_of_kill && (clue.role != Role::exit || clue.stopped || clue.fatal_signal() != SIGKILL)) continue;
+      if (!clue.tells_of_sigkill() && (clue.role != Role::exit || clue.stopped || clue.fatal_signal() != SIGKILL))
+        continue;
       // A large process takes a while to give its memory back, and a launcher a while to report it.
       const auto kill = std::ranges::find_if(oom_kills_, [&](const OomKill& one) {
         return one.node == clue.origin.task && one.time > clue.first.time - 60s && one.time < clue.first.time + 1s;
       });
       if (kill == oom_kills_.end()) {
-        if (tells_of_kill) clue.category = Category::unknown;
+        if (clue.tells_of_sigkill()) clue.category = Category::unknown;
         continue;
       }
-      Clue found = verdict(Category::host_oom, "killed by the kernel for lack of host memory",
-                           {kill->evidence, clue.evidence.back()});
+      Clue found = external_clue(Category::host_oom, "killed by the kernel for lack of host memory",
+                                 {kill->evidence, clue.evidence.back()});
       found.origin = clue.origin;
       found.first = found.last = clue.first;
       found.first.time = std::min(kill->time, clue.first.time);
@@ -198,7 +199,8 @@ class Witness {
   const Event* stop_;
   std::map<int, Time> stopped_at_;
   Scanner scanner_;
-  std::map<std::int64_t, const Event*> told_at_;  // By the line of its note, until that has come.
+  // The events whose notes have not been reached yet, by the note's line.
+  std::map<std::int64_t, const Event*> event_at_line_;
   std::vector<OomKill> oom_kills_;
   Evidence stop_note_;
   Time last_time_;
@@ -206,10 +208,10 @@ class Witness {
 
 }  // namespace
 
-Transcript transcript_of(const Circumstances& circumstances, const LogSource& log, const RuleBook& rules) {
-  Witness witness(circumstances, rules);
-  log([&](const logs::Line& line) { witness.add(line); });
-  return std::move(witness).finish();
+ScannedLog scan_attempt(const Circumstances& facts, const LogSource& log, const RuleBook& rules) {
+  AttemptScanner scanner(facts, rules);
+  log([&](const logs::Line& line) { scanner.add(line); });
+  return std::move(scanner).finish();
 }
 
 }  // namespace meshci::triage

@@ -26,7 +26,7 @@ struct KernelMessage {
 
 // What the agents found when a job was stopped for making no progress.
 struct Stall {
-  std::vector<int> ranks;  // Those that the others wait for, ascending. Empty if that cannot be told.
+  std::vector<int> ranks;  // The ranks that the others wait for, sorted. It is empty if that cannot be told.
   std::string summary;
   std::vector<Evidence> evidence;
 };
@@ -35,7 +35,7 @@ struct Circumstances {
   int nodes = 1;
   int ranks_per_node = 1;
   std::chrono::seconds time_limit{0};
-  std::vector<Event> events;    // Less the output.
+  std::vector<Event> events;    // All events except output.
   std::vector<int> lost_nodes;  // Their agents ended without a last event.
   std::string lost_detail;      // What those agents said, if anything.
   std::vector<Finding> findings;
@@ -48,11 +48,11 @@ struct Circumstances {
   Settings settings;
 };
 
-// Gives every line of the log, in order, to its visitor.
+// A LogSource passes every line of the log, in order, to its visitor.
 using LogSource = std::function<void(const logs::LineVisitor&)>;
 
 class RuleBook;
-struct Transcript;
-Transcript transcript_of(const Circumstances& circumstances, const LogSource& log, const RuleBook& rules);
+struct ScannedLog;
+ScannedLog scan_attempt(const Circumstances& facts, const LogSource& log, const RuleBook& rules);
 
 }  // namespace meshci::triage

@@ -9,13 +9,13 @@ namespace {
 
 constexpr std::size_t kMostEvidence = 6;
 
-// How much a link says of the cause.
-enum class Weight { nothing, something, a_category, a_cause, a_physical_cause };
+// How much one exception of a chain says about the cause.
+enum class Weight { nothing, something, a_category, a_cause, a_resource_fault };
 
 Weight weight_of(const Clue& link) {
-  if (link.is_physical()) return Weight::a_physical_cause;
+  if (link.is_resource_fault()) return Weight::a_resource_fault;
   if (link.is_known()) return Weight::a_cause;
-  if (link.is_mute() || link.role == Role::teardown) return Weight::nothing;
+  if (link.lacks_detail() || link.role == Role::teardown) return Weight::nothing;
   return link.role == Role::vague ? Weight::a_category : Weight::something;
 }
 
@@ -46,27 +46,27 @@ void join(Clue& whole, Clue next, bool next_names_it) {
 void join_chain(Clue& chain, Clue next, Exception::Link link) {
   const Weight before = weight_of(chain);
   const Weight after = weight_of(next);
-  // What goes wrong while a process is being stopped is of no account.
-  const bool was_stopped = chain.role == Role::teardown || chain.role == Role::verdict;
-  // Code that handles an exception often expected it, and then the later one is the news.
-  const bool is_news = (after == Weight::a_cause && link == Exception::Link::while_handling) ||
-                       (chain.rule == nullptr && (next.rule == nullptr || next.role == Role::verdict));
-  join(chain, std::move(next), !was_stopped && (after > before || (after == before && is_news)));
+  // An exception that is raised while a process is being stopped does not name the failure.
+  const bool was_stopped = chain.role == Role::teardown || chain.role == Role::external;
+  // Code that handles an exception often expected it, and then the later exception is the real failure.
+  const bool is_later_better = (after == Weight::a_cause && link == Exception::Link::while_handling) ||
+                               (chain.rule == nullptr && (next.rule == nullptr || next.role == Role::external));
+  join(chain, std::move(next), !was_stopped && (after > before || (after == before && is_later_better)));
 }
 
-void join_sequel(Clue& exception, Clue next) {
+void join_continuation(Clue& exception, Clue next) {
   const bool is_introduced = introduces(exception, next.first);
   const std::string message = logs::shortened(exception.message + " " + next.message, 1000);
   const bool explains = next.rule != nullptr &&
-                        (weight_of(next) > weight_of(exception) || (exception.rule == nullptr && !next.is_mute()));
+                        (weight_of(next) > weight_of(exception) || (exception.rule == nullptr && !next.lacks_detail()));
   if (!explains && !is_introduced && !next.is_known()) next.evidence.clear();
-  join(exception, std::move(next), explains && exception.role != Role::teardown && exception.role != Role::verdict);
+  join(exception, std::move(next), explains && exception.role != Role::teardown && exception.role != Role::external);
   if (is_introduced) exception.message = message;
 }
 
 bool introduces(const Clue& exception, const Mark& next) {
   const std::size_t end = exception.message.find_last_not_of(' ');
-  return end != std::string::npos && exception.message[end] == ':' && !exception.is_mute() &&
+  return end != std::string::npos && exception.message[end] == ':' && !exception.lacks_detail() &&
          next.ordinary_lines == exception.last.ordinary_lines && next.line - exception.last.line <= 2;
 }
 

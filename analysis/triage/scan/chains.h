@@ -1,7 +1,7 @@
 #pragma once
 
-// A wrapper, its inner error and the exceptions raised while handling them are one failure. These choose which part
-// names it.
+// A wrapper, its inner error and the exceptions raised while handling them are one failure. These functions merge them
+// into one clue, and choose which part names it.
 
 #include "analysis/triage/scan/clue.h"
 
@@ -11,9 +11,9 @@ namespace meshci::triage {
 void join_chain(Clue& chain, Clue next, Exception::Link link);
 
 // `next` is a later line of the same message.
-void join_sequel(Clue& exception, Clue next);
+void join_continuation(Clue& exception, Clue next);
 
-// Whether the exception's message ends in a colon, and the line at `next` is what it leads to.
+// Returns whether the exception's message ends in a colon and continues on the line at `next`.
 bool introduces(const Clue& exception, const Mark& next);
 
 }  // namespace meshci::triage

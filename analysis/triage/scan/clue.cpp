@@ -7,17 +7,15 @@
 
 namespace meshci::triage {
 
-bool Clue::is_physical() const {
+bool Clue::is_resource_fault() const {
   const auto physical = {Category::cuda_oom, Category::host_oom, Category::storage, Category::gpu_hardware,
                          Category::cuda_error};
   return role == Role::cause && std::ranges::count(physical, category) > 0;
 }
 
 int Clue::fatal_signal() const {
-  // A shell reports a child's death by a signal as 128 plus its number.
-  const int signal = exit.signal != 0 ? exit.signal : exit.code - 128;
   const auto signals = {SIGKILL, SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT};
-  return std::ranges::count(signals, signal) > 0 ? signal : 0;
+  return std::ranges::count(signals, exit_signal()) > 0 ? exit_signal() : 0;
 }
 
 std::vector<int> numbers_in(std::string_view list) {

@@ -16,12 +16,12 @@ namespace meshci::triage {
 // A place in a log, and how much the job had done by then.
 struct Mark {
   std::int64_t line = 0;
-  Time time;  // Known only in a pipeline.
+  Time time;  // It is known only in a pipeline.
   std::int64_t steps = 0;
-  std::int64_t ordinary_lines = 0;  // Those that are no part of any trouble.
+  std::int64_t ordinary_lines = 0;  // These are the lines that are not part of any error.
 };
 
-// A sign of trouble: a message, an exception with its chain, or the end of a process.
+// A piece of evidence about a failure: a message, an exception with its chain, or the end of a process.
 struct Clue {
   // A line that no rule knows is `vague`, and an exception that none knows is a `cause` of category code_error.
   const Rule* rule = nullptr;
@@ -29,40 +29,46 @@ struct Clue {
   Category category = Category::code_error;
   Origin origin;
   Mark first;
-  Mark last;  // Of its latest repeat.
+  Mark last;  // Where it was last repeated.
 
   std::string message;
-  std::string gist;  // The part of `message` that the rule knew.
+  std::string gist;  // The part of `message` that the rule matched.
   std::vector<Evidence> evidence;
   std::optional<Frame> frame;
   std::string frames;
   std::optional<SourceLine> top;
   std::optional<std::int64_t> after_step;
 
-  bool fatal = false;  // A process is known to have ended by it.
+  bool fatal = false;  // It is known to have ended a process.
   bool in_thread = false;
   std::int64_t own_lines = 0;      // How many ordinary lines its process had printed.
-  std::optional<int> stated_rank;  // Its process's, by the message itself.
-  std::vector<int> blamed;         // The ranks that the message accuses.
+  std::optional<int> stated_rank;  // The rank that the message itself gives for its process.
+  std::vector<int> blamed;         // The ranks that the message names as being at fault.
   std::string blamed_host;
 
-  ExitStatus exit;       // For Role::exit.
+  ExitStatus exit;       // It is set for Role::exit.
   bool stopped = false;  // A launcher, Slurm or meshci had told the process to end.
-  bool is_task = false;  // It is one of srun's, which may be a launcher.
+  bool is_task = false;  // The process is one of srun's tasks, which may be a launcher.
 
   bool has_traceback() const { return !frames.empty(); }
   bool is_known() const { return role == Role::cause && (rule != nullptr || category != Category::code_error); }
+  // It is known, and says more than that the process crashed.
+  bool is_specific() const { return is_known() && category != Category::crash; }
+  bool is_external(Category which) const { return role == Role::external && category == which; }
+  bool tells_of_sigkill() const { return rule != nullptr && rule->tells_of_sigkill; }
   bool is_failed_exit() const { return role == Role::exit && !exit.ok() && !stopped; }
   bool is_timeout() const { return role == Role::symptom && category == Category::watchdog_timeout; }
-  // It says that something failed, and nothing of what.
-  bool is_mute() const { return role == Role::vague && category == Category::unknown; }
-  // The machine gave out. Whatever else is printed near such a clue follows from it.
-  bool is_physical() const;
-  // The signal that killed its process, unless it is one that asks a process to end.
+  // It says that something failed, but not what.
+  bool lacks_detail() const { return role == Role::vague && category == Category::unknown; }
+  // Memory, storage or a GPU failed. Other errors that are printed near such a clue follow from it.
+  bool is_resource_fault() const;
+  // A shell reports a child's death by a signal as 128 plus its number.
+  int exit_signal() const { return exit.signal != 0 ? exit.signal : exit.code - 128; }
+  // Returns the signal that killed its process, or 0. Signals that only ask a process to end do not count.
   int fatal_signal() const;
 };
 
-// "1-3,7", "2, 5". At most a bounded number, whatever the text claims.
+// Parses a list such as "1-3,7" or "2, 5". The result is of limited size, whatever the ranges claim.
 std::vector<int> numbers_in(std::string_view list);
 
 }  // namespace meshci::triage

@@ -6,7 +6,7 @@
 namespace meshci::triage {
 namespace {
 
-// Enough for a few lines from each of 2,048 ranks, in some 30 MB.
+// This is enough for a few lines from each of 2,048 ranks, and takes about 30 MB.
 constexpr std::size_t kMostClues = 8192;
 constexpr std::int64_t kMostLinesBetweenRepeats = 50;
 
@@ -43,7 +43,8 @@ void ClueList::add(Clue clue) {
   clues_.push_back(std::move(clue));
 }
 
-// A cause is early in its cascade, so the middle goes: first what the job outlived, then the tail of the cascade.
+// Makes room. A cause comes early among the errors that it sets off, so this drops first the clues that the job
+// recovered from, and then the latest ones.
 void ClueList::thin_out() {
   latest_.clear();
   const Mark now = clues_.back().last;
@@ -51,15 +52,15 @@ void ClueList::thin_out() {
   const bool has_prefixes =
       std::ranges::any_of(clues_, [](const Clue& clue) { return clue.is_timeout() && clue.origin.rank; });
   std::erase_if(clues_, [&](const Clue& clue) {
-    const bool is_outlived =
+    const bool is_recovered =
         now.steps - clue.last.steps >= 2 || (!clue.fatal && now.ordinary_lines - clue.last.ordinary_lines > kLongAgo);
     const bool is_echo = has_prefixes && clue.is_timeout() && !clue.origin.rank;
-    return is_outlived || is_echo || (clue.is_mute() && !clue.fatal);
+    return is_recovered || is_echo || (clue.lacks_detail() && !clue.fatal);
   });
   if (clues_.size() <= kMostClues * 3 / 4) return;
   std::size_t kept = 0;
   std::erase_if(clues_, [&](const Clue& clue) {
-    const bool is_rare = clue.is_known() || clue.role == Role::verdict;
+    const bool is_rare = clue.is_known() || clue.role == Role::external;
     const bool goes = kept >= (is_rare ? kMostClues * 3 / 4 : kMostClues * 5 / 8);
     kept += static_cast<std::size_t>(!goes);
     has_lost_reports_ = has_lost_reports_ || (goes && clue.role == Role::symptom);

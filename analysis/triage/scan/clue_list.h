@@ -9,11 +9,11 @@
 
 namespace meshci::triage {
 
-// A log's clues in bounded memory, however many it has: repeats are folded, and the least telling are let go.
+// Holds a log's clues in bounded memory. Repeats are merged, and when it is full the least useful are dropped.
 class ClueList {
  public:
   void add(Clue clue);
-  // Gives the process's last crash its place in the code.
+  // Attaches a stack frame to the process's last crash.
   void add_crash_frame(const Origin& origin, const Frame& frame);
 
   bool has_lost_reports() const { return has_lost_reports_; }

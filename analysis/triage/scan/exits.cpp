@@ -38,15 +38,14 @@ ExitStatus status_in(const Match& match) {
 
 std::vector<Clue> exits_in(const Match& match, const Origin& printer, bool in_pipeline) {
   Clue exit{.rule = match.rule, .role = Role::exit, .category = Category::unknown, .exit = status_in(match)};
-  // In a pipeline the agents and torchrun's table tell how each rank ended, and any other child's end is its parent's
-  // affair.
+  // In a pipeline the agents and torchrun's table say how each rank ended, and the exits of other children are ignored.
   if (exit.exit.ok() || in_pipeline) return {};
   exit.origin = {.rank = match.number("rank"),
                  .task = printer.task,
                  .local = match.number("local"),
                  .pid = match.number("pid"),
                  .host = match.groups.contains("host") ? match.word("host") : printer.host};
-  const int signal = exit.exit.signal != 0 ? exit.exit.signal : exit.exit.code - 128;
+  const int signal = exit.exit_signal();
   exit.stopped = signal == SIGTERM || signal == SIGINT || signal == SIGHUP;
   if (!match.groups.contains("tasks")) return {exit};
 

@@ -7,7 +7,7 @@
 
 namespace meshci::triage {
 
-// The exits that a rule of Role::exit has found in a line by `printer`, a launcher or a shell.
+// Returns the exits that a rule of Role::exit found in a line. `printer` is the launcher or shell that printed it.
 std::vector<Clue> exits_in(const Match& match, const Origin& printer, bool in_pipeline);
 
 }  // namespace meshci::triage

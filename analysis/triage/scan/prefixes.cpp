@@ -13,7 +13,7 @@ namespace {
 constexpr std::size_t kLongestPrefix = 200;
 constexpr int kMostPrefixes = 8;
 
-// What a prefix can begin with, which rules most forms out far sooner than their patterns would.
+// The class of a prefix's first character. Checking it rules out most forms far sooner than their patterns would.
 enum class Start { bracket, parenthesis, digit, lower, upper, space, other };
 
 Start start_of(std::string_view text) {
@@ -34,7 +34,8 @@ struct Form {
 
 using enum Start;
 constexpr Form kForms[] = {
-    // PyTorch's. Of two the later counts: torchrun's --tee prints the same with a local rank if the role is "rank".
+    // PyTorch's prefix. Of two, the later counts, since torchrun's --tee prints a local rank this way if its role is
+    // "rank".
     {bracket, bracket, R"(\[rank(?P<rank>\d{1,7})\]: ?)"},
     // Lightning's, and those of `meshci logs`.
     {bracket, bracket, R"(\[rank:? (?P<rank>\d{1,7})\]:? )"},
@@ -119,14 +120,14 @@ std::size_t end_of_first_message(std::string_view text) {
   return text.size();
 }
 
-bool is_mild(std::string_view start) {
+bool is_warning_or_info(std::string_view start) {
   static const Pattern level(
       R"(\b(?:WARNING|WARN|INFO|DEBUG)\b|(?:^|\W)[WI]\d{3,4} \d\d:|\[[WI] |\[NeMo [WI] |: [WI] \S+:\d+\]|Warning\b|\b(?:warning|hint|[Nn]ote):|\[(?:warning|info)\])");
-  // NCCL has no level above WARN, and its fatal errors say "Warning" nowhere else.
+  // NCCL has no level above WARN, so it reports fatal errors with that too.
   return level.is_in(start) && !has(start, "NCCL WARN");
 }
 
-bool is_complaint(std::string_view text) {
+bool is_error_line(std::string_view text) {
   static const Pattern level(
       R"(\b(?:ERROR|FATAL|CRITICAL|NCCL WARN)\b|(?:Error|Exception|\berror|\b[Ff]atal|\b[Ff]ailed|\bfailure)(?:\]|:\s+(?:\D|$))|could not run: |)"
       R"(\b(?:Error|Exception|Failed) [a-z]|\b(?:error|exception) occurred|(?:^|\W)[EF]\d{3,4} \d\d:|what\(\):|\berror \(|)"

@@ -11,8 +11,8 @@ namespace meshci::triage {
 
 // What is known of the process that printed a line.
 struct Origin {
-  std::optional<int> rank;   // Global.
-  std::optional<int> task;   // srun's: a rank, or a node if it runs a launcher. In a pipeline, the node.
+  std::optional<int> rank;   // The global rank.
+  std::optional<int> task;   // srun's task: a rank, or a node if it runs a launcher. In a pipeline it is the node.
   std::optional<int> local;  // Its rank on its node.
   std::optional<int> pid;
   std::string host;
@@ -23,20 +23,21 @@ struct Origin {
 struct Unprefixed {
   Origin origin;
   std::string_view body;
-  int stamps =
-      0;  // How many of the prefixes give a time. A new log record has more of them than the rest of a message.
+  // How many of the prefixes give a time. A new log record has more of them than the rest of a message.
+  int stamps = 0;
 };
 
-// `outer` is what is known already, as from the start of a line that a progress bar has since redrawn.
+// Strips a line's prefixes. `outer` is what is known already, as from the start of a line that a progress bar has
+// redrawn.
 Unprefixed without_prefixes(std::string_view text, Origin outer = {});
 
-// A message can be glued to the end of a progress bar, or to another rank's message.
+// Returns where the first message ends. Another can follow a progress bar, or a rank's message, on the same line.
 std::size_t end_of_first_message(std::string_view text);
 
-// Whether the start of a line marks it as a warning or as plain information.
-bool is_mild(std::string_view start);
+// Returns whether the start of a line marks it as a warning or as plain information.
+bool is_warning_or_info(std::string_view start);
 
-// Whether a line calls itself an error.
-bool is_complaint(std::string_view text);
+// Returns whether a line is marked as an error, by its level or its words.
+bool is_error_line(std::string_view text);
 
 }  // namespace meshci::triage

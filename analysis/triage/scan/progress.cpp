@@ -26,13 +26,13 @@ bool Progress::add(const Mark& mark, const Origin& origin, std::string_view body
     last_step_ = {mark.line, logs::shortened(body, 500)};
     last_step_at_ = mark.time;
   }
-  if (!step->loss || (step->is_prose && !forgives_nan_)) return true;
+  if (!step->loss || (step->is_prose && !nan_may_recover_)) return true;
 
   // Hugging Face's Trainer prints a loss of NaN as 0.
-  if (forgives_nan_ && step->loss == 0 && std::isnan(step->grad_norm.value_or(0))) step->loss = step->grad_norm;
+  if (nan_may_recover_ && step->loss == 0 && std::isnan(step->grad_norm.value_or(0))) step->loss = step->grad_norm;
   const bool is_finite = !step->has_non_finite_loss();
   finite_since_ = is_finite ? finite_since_ + 1 : 0;
-  if (forgives_nan_ && finite_since_ >= 3 && first_non_finite_ && steps_ > first_non_finite_->first.steps + 1) {
+  if (nan_may_recover_ && finite_since_ >= 3 && first_non_finite_ && steps_ > first_non_finite_->first.steps + 1) {
     first_non_finite_.reset();
     ranks_.clear();
   }
@@ -52,7 +52,7 @@ bool Progress::add(const Mark& mark, const Origin& origin, std::string_view body
 }
 
 std::optional<NonFiniteLoss> Progress::non_finite_loss() const {
-  if (!first_non_finite_ || (forgives_nan_ && finite_since_ > 0 && steps_ > first_non_finite_->first.steps))
+  if (!first_non_finite_ || (nan_may_recover_ && finite_since_ > 0 && steps_ > first_non_finite_->first.steps))
     return std::nullopt;
   std::int64_t first = INT64_MAX;
   for (const auto& [rank, loss] : ranks_) first = std::min(first, loss.first_non_finite.value_or(INT64_MAX));

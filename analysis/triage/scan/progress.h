@@ -12,21 +12,22 @@
 
 namespace meshci::triage {
 
-// The first loss that was not finite, of a run of them that lasted to the end.
+// The first of a series of losses that were not finite, if that series lasted to the end of the log.
 struct NonFiniteLoss {
   Clue clue;
-  std::vector<int> ranks;  // Empty unless another rank's loss was still finite.
+  std::vector<int> ranks;  // It is empty unless another rank's loss was still finite.
 };
 
 // Follows a job's training steps.
 class Progress {
  public:
-  // In a pipeline one NaN fails the job. In another's log, a loss that comes back is a loss scale settling.
-  Progress(logs::StepReader reader, bool forgives_nan) : reader_(std::move(reader)), forgives_nan_(forgives_nan) {}
+  // In a pipeline one NaN fails the job. In an outside log, a loss that recovers is taken for loss scaling.
+  Progress(logs::StepReader reader, bool nan_may_recover)
+      : reader_(std::move(reader)), nan_may_recover_(nan_may_recover) {}
 
   // Returns whether the line is a step.
   bool add(const Mark& mark, const Origin& origin, std::string_view body);
-  // Lines went unread, so the last step that was seen is not the last.
+  // Notes that lines were skipped, so that the last step seen may not be the latest.
   void lose_track() { last_number_.reset(); }
 
   std::int64_t steps() const { return steps_; }
@@ -36,7 +37,7 @@ class Progress {
   bool is_non_finite() const { return first_non_finite_.has_value(); }
   std::optional<NonFiniteLoss> non_finite_loss() const;
 
-  // A step whose loss is not finite holds one of these.
+  // Returns words of which every step line with a loss that is not finite contains one.
   static std::vector<std::string> non_finite_words(const logs::StepReader& reader);
 
  private:
@@ -46,7 +47,7 @@ class Progress {
   };
 
   logs::StepReader reader_;
-  bool forgives_nan_;
+  bool nan_may_recover_;
   std::int64_t steps_ = 0;  // How often the step number has changed.
   std::optional<std::int64_t> last_number_;
   std::optional<std::int64_t> number_before_;

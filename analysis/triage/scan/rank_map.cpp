@@ -22,17 +22,17 @@ bool agree(const std::optional<T>& one, const std::optional<T>& other) {
 
 }  // namespace
 
-Roster::Roster(int nodes, int ranks_per_node, std::vector<std::string> hosts)
+RankMap::RankMap(int nodes, int ranks_per_node, std::vector<std::string> hosts)
     : ranks_per_node_(ranks_per_node),
       given_hosts_(std::move(hosts)),
       world_size_(nodes * ranks_per_node),
       has_launcher_(ranks_per_node > 1) {}
 
-void Roster::add_line(const Unprefixed& line) {
+void RankMap::add_line(const Unprefixed& line) {
   static const Pattern communicator(R"( rank (\d{1,6}) n[rR]anks (\d{1,6}) )");
   static const Pattern world(
       R"((?:(?:^|[^\w-]|dist_)(?:world[ _]size|WORLD_SIZE)['"]?(?: is| ?[:=]| \.+)? ?|MEMBER: \d+/|\b[Rr]ank \d+/)(\d{1,6})\b)");
-  if (is_given()) return;
+  if (is_pipeline()) return;
   add_process(line.origin);
   const std::string_view body = line.body;
   if (has(body, "torch/distributed/run.py") || has(body, "torch.distributed.elastic")) note_launcher();
@@ -53,23 +53,23 @@ void Roster::add_line(const Unprefixed& line) {
   }
 }
 
-void Roster::add_process(const Origin& process) {
-  if (is_given() || process.rank >= kMostRanks || process.task >= kMostRanks) return;
+void RankMap::add_process(const Origin& process) {
+  if (is_pipeline() || process.rank >= kMostRanks || process.task >= kMostRanks) return;
   if (!process.host.empty() && hosts_.size() < kMostRanks) hosts_.insert(short_name(process.host));
   if (process.task) highest_task_ = std::max(highest_task_, *process.task);
   if (process.task && !process.host.empty()) task_hosts_[*process.task] = process.host;
   if (!process.rank) return;
   highest_rank_ = std::max(highest_rank_, *process.rank);
-  if (world_size_ <= highest_rank_) world_size_ = 0;  // What the log stated was some group's.
+  if (world_size_ <= highest_rank_) world_size_ = 0;  // The size that the log stated was that of a subgroup.
   if (!agree(process.task, process.rank)) note_launcher();
   Origin& known = processes_[*process.rank];
   known = {process.rank, process.task ? process.task : known.task, process.local ? process.local : known.local,
            process.pid ? process.pid : known.pid, process.host.empty() ? known.host : process.host};
 }
 
-bool Roster::tasks_are_ranks() const { return !has_launcher_ && (highest_task_ > 0 || world_size() <= 1); }
+bool RankMap::tasks_are_ranks() const { return !has_launcher_ && (highest_task_ > 0 || world_size() <= 1); }
 
-std::optional<int> Roster::rank_by_likeness(const Origin& origin) const {
+std::optional<int> RankMap::rank_by_match(const Origin& origin) const {
   const std::string host = short_name(host_of(origin).value_or(""));
   std::optional<int> found;
   for (const auto& [rank, known] : processes_) {
@@ -83,9 +83,9 @@ std::optional<int> Roster::rank_by_likeness(const Origin& origin) const {
   return found;
 }
 
-std::optional<int> Roster::rank_of(const Origin& origin) const {
-  if (origin.rank || is_given()) return origin.rank;
-  if (const auto rank = origin.pid || origin.local ? rank_by_likeness(origin) : std::nullopt) return rank;
+std::optional<int> RankMap::rank_of(const Origin& origin) const {
+  if (origin.rank || is_pipeline()) return origin.rank;
+  if (const auto rank = origin.pid || origin.local ? rank_by_match(origin) : std::nullopt) return rank;
   if (origin.task && tasks_are_ranks()) return origin.task;
   constexpr int kUsualNode = 8;
   const bool is_one_node =
@@ -93,8 +93,8 @@ std::optional<int> Roster::rank_of(const Origin& origin) const {
   return is_one_node ? origin.local : std::nullopt;
 }
 
-std::optional<std::string> Roster::host_of(int rank) const {
-  if (is_given()) return host_of(Origin{.task = rank / ranks_per_node_});
+std::optional<std::string> RankMap::host_of(int rank) const {
+  if (is_pipeline()) return host_of(Origin{.task = rank / ranks_per_node_});
   const auto process = processes_.find(rank);
   if (process != processes_.end()) {
     if (auto host = host_of(process->second)) return host;
@@ -102,8 +102,8 @@ std::optional<std::string> Roster::host_of(int rank) const {
   return tasks_are_ranks() ? host_of(Origin{.task = rank}) : std::nullopt;
 }
 
-std::optional<std::string> Roster::host_of(const Origin& origin) const {
-  if (is_given()) {
+std::optional<std::string> RankMap::host_of(const Origin& origin) const {
+  if (is_pipeline()) {
     return origin.task && *origin.task < std::ssize(given_hosts_) ? std::optional(given_hosts_[*origin.task])
                                                                   : std::nullopt;
   }

@@ -11,29 +11,30 @@
 
 namespace meshci::triage {
 
-// Who is who in a job, gathered from all over its log: one line gives a pid's rank, another a rank's host.
-class Roster {
+// Maps a job's ranks to tasks, pids and hosts. The facts are gathered from all over a log: one line gives a pid's rank,
+// and another a rank's host.
+class RankMap {
  public:
-  Roster() = default;
-  // In a pipeline nothing need be gathered.
-  Roster(int nodes, int ranks_per_node, std::vector<std::string> hosts);
+  RankMap() = default;
+  // In a pipeline the layout is known, so nothing need be gathered.
+  RankMap(int nodes, int ranks_per_node, std::vector<std::string> hosts);
 
   void add_line(const Unprefixed& line);
   void add_process(const Origin& process);
-  // srun's tasks are then nodes, not ranks.
+  // Notes that a launcher is in use, so that srun's tasks are nodes and not ranks.
   void note_launcher() { has_launcher_ = true; }
 
   std::optional<int> rank_of(const Origin& origin) const;
   std::optional<std::string> host_of(int rank) const;
   std::optional<std::string> host_of(const Origin& origin) const;
-  // As the log states it, or else as far as its ranks go.
+  // Returns the size that the log states, or else one more than its highest rank.
   int world_size() const { return world_size_ > 0 ? world_size_ : highest_rank_ + 1; }
   bool knows_of(int rank) const { return rank < world_size_ || processes_.contains(rank); }
-  bool is_given() const { return ranks_per_node_ > 0; }
+  bool is_pipeline() const { return ranks_per_node_ > 0; }
 
  private:
   bool tasks_are_ranks() const;
-  std::optional<int> rank_by_likeness(const Origin& origin) const;
+  std::optional<int> rank_by_match(const Origin& origin) const;
 
   int ranks_per_node_ = 0;
   std::vector<std::string> given_hosts_;
@@ -42,7 +43,7 @@ class Roster {
   int highest_task_ = -1;
   bool has_launcher_ = false;
   std::map<int, Origin> processes_;  // By rank.
-  std::map<int, int> group_sizes_;   // By rank: of the communicator that told of it.
+  std::map<int, int> group_sizes_;   // By rank, the size of the NCCL communicator that reported it.
   std::map<int, std::string> task_hosts_;
   std::set<std::string> hosts_;
 };

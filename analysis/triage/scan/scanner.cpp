@@ -14,23 +14,24 @@ namespace {
 
 constexpr std::size_t kEvidenceBytes = 500;
 constexpr std::size_t kMessageBytes = 1000;
-constexpr std::size_t kGluedBytes = 4000;  // How far into a line another message is looked for.
+constexpr std::size_t kGluedBytes = 4000;  // A second message is looked for this far into a line.
 constexpr std::int64_t kLinesOfTraceback = 30;
-constexpr std::size_t kMostSpeakers = 4096;
-// More than any clue can be from the end that it explains.
-constexpr std::int64_t kLinesOfAttention = 400;
-constexpr std::int64_t kStepsOfAttention = 3;
+constexpr std::size_t kMostProcesses = 4096;
+// After a clue every line is read for this long, which is further than any clue can be from the ending that it
+// explains.
+constexpr std::int64_t kLinesAfterClue = 400;
+constexpr std::int64_t kStepsAfterClue = 3;
 
-// What follows a failure in bulk, and is no sign that the job went on.
-bool is_chatter(std::string_view body) {
-  static const Pattern chatter(
+// Recognises the bulk output that follows a failure, such as native stack frames. It is no sign that the job went on.
+bool is_boilerplate(std::string_view body) {
+  static const Pattern boilerplate(
       R"(^(?:\s|frame #|#? ?\d+ +0x|\[ ?\d+\]|[-=*^~_]{4}|wandb: |srun: |NCCL |\S+ NCCL |Exception raised from|Extension modules|)"
       R"((?:Current t|T)hread 0x|Root Cause|Failures:|CUDA kernel errors might|For debugging consider|Compile with .TORCH_USE|)"
       R"(Search for .cudaError)|leaked s|destroy_process_group)");
-  return chatter.is_in(body.substr(0, 200));
+  return boilerplate.is_in(body.substr(0, 200));
 }
 
-// A message can stand far into a long line. `part` is empty, or lies within `body`.
+// Cuts off the start of a long line, so that it begins shortly before `part`, which is empty or lies within `body`.
 std::string_view around(std::string_view body, std::string_view part) {
   constexpr std::size_t kLead = 60;
   constexpr std::size_t kNearBytes = 250;
@@ -47,25 +48,25 @@ std::optional<int> stated_rank_in(std::string_view message) {
   return rank.is_in(message, &number) && !subgroup.is_in(message) ? std::optional(number) : std::nullopt;
 }
 
-// Whether the line's level says that the job goes on, whatever its words.
-bool is_played_down(std::string_view text, const std::optional<Match>& match) {
+// Returns whether the line is logged as a warning or as information, which overrides most rules.
+bool is_logged_as_harmless(std::string_view text, const std::optional<Match>& match) {
   if (match && match->rule->holds_at_any_level()) return false;
   const std::string_view before = text.substr(0, match ? match->text.data() - text.data() : 200);
-  return is_mild(before.substr(before.size() - std::min<std::size_t>(before.size(), 400)));
+  return is_warning_or_info(before.substr(before.size() - std::min<std::size_t>(before.size(), 400)));
 }
 
 }  // namespace
 
-Scanner::Scanner(const RuleBook& rules, Roster roster, std::map<int, Time> stopped_at)
+Scanner::Scanner(const RuleBook& rules, RankMap rank_map, std::map<int, Time> stopped_at)
     : rules_(rules),
-      roster_(std::move(roster)),
+      rank_map_(std::move(rank_map)),
       stopped_at_(std::move(stopped_at)),
-      progress_(rules.steps(), !roster_.is_given()) {}
+      progress_(rules.steps(), !rank_map_.is_pipeline()) {}
 
 void Scanner::add(const logs::Line& line) {
   mark_.line = line.number;
   mark_.time = line.time;
-  Origin outer = roster_.is_given() ? Origin{.rank = line.rank, .task = line.node} : Origin{};
+  Origin outer = rank_map_.is_pipeline() ? Origin{.rank = line.rank, .task = line.node} : Origin{};
   bool is_first = true;
   logs::for_each_segment(line.text, [&](std::string_view text) {
     for (std::size_t end = 0; !text.empty(); text.remove_prefix(end)) {
@@ -73,7 +74,7 @@ void Scanner::add(const logs::Line& line) {
       if (end == kGluedBytes) end = text.size();
       add_segment(outer, text.substr(0, end));
       // srun labels a line only once, however often it is redrawn.
-      if (std::exchange(is_first, false) && !roster_.is_given() && text.size() < line.text.size()) {
+      if (std::exchange(is_first, false) && !rank_map_.is_pipeline() && text.size() < line.text.size()) {
         outer.task = without_prefixes(text).origin.task;
       }
     }
@@ -82,32 +83,32 @@ void Scanner::add(const logs::Line& line) {
 
 void Scanner::add_segment(const Origin& outer, std::string_view text) {
   Unprefixed line = without_prefixes(text, outer);
-  if (roster_.is_given()) line.origin = outer;
+  if (rank_map_.is_pipeline()) line.origin = outer;
   if (auto exit = torchrun_.add(mark_, line)) return add_exit(std::move(*exit));
   const auto stop = stopped_at_.find(line.origin.task.value_or(0));
   if (torchrun_.in_table() || (stop != stopped_at_.end() && mark_.time > stop->second)) return;
-  roster_.add_line(line);
+  rank_map_.add_line(line);
 
-  Speaker& speaker = speaker_of(line.origin);
+  ProcessOutput& process = output_of(line.origin);
   using Kind = TracebackReader::Kind;
-  const Kind kind = speaker.tracebacks.add(mark_.line, text, line);
-  if (kind == Kind::exception) return add_exception(speaker, line);
-  if (kind == Kind::crash_frame) return clues_.add_crash_frame(line.origin, speaker.tracebacks.crash_frame());
+  const Kind kind = process.tracebacks.add(mark_.line, text, line);
+  if (kind == Kind::exception) return add_exception(process, line);
+  if (kind == Kind::crash_frame) return clues_.add_crash_frame(line.origin, process.tracebacks.crash_frame());
   // A traceback quotes source code, which may well hold the words of a rule or the format of a step.
   if (kind == Kind::inside) {
-    if (has(line.body, "Traceback") || has(line.body, "File \"")) attend();
+    if (has(line.body, "Traceback") || has(line.body, "File \"")) read_next_lines();
     return;
   }
-  if (kind == Kind::sequel && add_sequel(speaker, text, line)) return;
-  if (!add_message(text, line)) add_ordinary(speaker, line);
+  if (kind == Kind::continuation && add_continuation(process, text, line)) return;
+  if (!add_message(text, line)) add_ordinary(process, line);
 }
 
-Scanner::Speaker& Scanner::speaker_of(const Origin& origin) {
-  if (speakers_.size() >= kMostSpeakers && !speakers_.contains(origin)) {
-    close_exception(speakers_.begin()->second);
-    speakers_.erase(speakers_.begin());
+Scanner::ProcessOutput& Scanner::output_of(const Origin& origin) {
+  if (processes_.size() >= kMostProcesses && !processes_.contains(origin)) {
+    close_exception(processes_.begin()->second);
+    processes_.erase(processes_.begin());
   }
-  return speakers_[origin];
+  return processes_[origin];
 }
 
 Clue Scanner::clue_of(const std::optional<Match>& match, const Origin& origin, std::string_view message) const {
@@ -119,7 +120,7 @@ Clue Scanner::clue_of(const std::optional<Match>& match, const Origin& origin, s
             .evidence = {{mark_.line, logs::shortened(shown, kEvidenceBytes)}},
             .after_step = progress_.last_number(),
             .stated_rank = stated_rank_in(shown.substr(0, kMessageBytes))};
-  if (const auto speaker = speakers_.find(origin); speaker != speakers_.end()) clue.own_lines = speaker->second.lines;
+  if (const auto process = processes_.find(origin); process != processes_.end()) clue.own_lines = process->second.lines;
   if (!match) return clue;
   clue.rule = match->rule;
   clue.role = match->rule->role;
@@ -132,17 +133,17 @@ Clue Scanner::clue_of(const std::optional<Match>& match, const Origin& origin, s
   return clue;
 }
 
-void Scanner::add_exception(Speaker& speaker, const Unprefixed& line) {
-  const Exception& raised = speaker.tracebacks.exception();
+void Scanner::add_exception(ProcessOutput& process, const Unprefixed& line) {
+  const Exception& raised = process.tracebacks.exception();
   const auto match = rules_.match_error(raised.text, raised.frames, raised.uncaught);
   if (match && match->rule->role == Role::exit) return add_exits(*match, line.origin, raised.text);
   if (match && match->rule->role == Role::noise) {
-    // The last link of a chain says what the whole of it means.
-    if (raised.link != Exception::Link::none) speaker.exception.reset();
+    // If the last exception of a chain is noise, so is the whole chain.
+    if (raised.link != Exception::Link::none) process.exception.reset();
     return;
   }
   if (raised.ignored) return;
-  attend();
+  read_next_lines();
 
   Clue clue = clue_of(match, line.origin, raised.text);
   clue.fatal = clue.fatal || raised.uncaught;
@@ -151,71 +152,71 @@ void Scanner::add_exception(Speaker& speaker, const Unprefixed& line) {
   clue.frames = raised.frames;
   clue.top = raised.top;
   if (raised.frame) clue.evidence.insert(clue.evidence.begin(), raised.frame->evidence);
-  if (speaker.exception && raised.link != Exception::Link::none)
-    return join_chain(*speaker.exception, std::move(clue), raised.link);
-  if (speaker.exception && !clue.has_traceback() && introduces(*speaker.exception, mark_)) {
-    return join_sequel(*speaker.exception, std::move(clue));
+  if (process.exception && raised.link != Exception::Link::none)
+    return join_chain(*process.exception, std::move(clue), raised.link);
+  if (process.exception && !clue.has_traceback() && introduces(*process.exception, mark_)) {
+    return join_continuation(*process.exception, std::move(clue));
   }
-  close_exception(speaker);
-  speaker.exception = std::move(clue);
+  close_exception(process);
+  process.exception = std::move(clue);
 }
 
-// Returns whether the line has been dealt with. It may yet be another process's, or the start of something new.
-bool Scanner::add_sequel(Speaker& speaker, std::string_view text, const Unprefixed& line) {
-  if (!speaker.exception) return false;
-  const auto match = rules_.match_error(line.body, speaker.exception->frames);
+// Returns whether the line continued the exception. It may instead be another process's, or start something new.
+bool Scanner::add_continuation(ProcessOutput& process, std::string_view text, const Unprefixed& line) {
+  if (!process.exception) return false;
+  const auto match = rules_.match_error(line.body, process.exception->frames);
   const Role role = match ? match->rule->role : Role::noise;
   const bool tells = role == Role::cause || role == Role::symptom || role == Role::vague;
-  // A rule with frames is about the exception's own line.
-  const bool belongs = match ? tells && match->rule->frames.empty() : introduces(*speaker.exception, mark_);
+  // A rule with frames applies only to the exception's own line.
+  const bool belongs = match ? tells && match->rule->frames.empty() : introduces(*process.exception, mark_);
   // What the process logged on its other stream can arrive after its exception.
-  if (!belongs || is_played_down(text, match)) return false;
-  join_sequel(*speaker.exception, clue_of(match, line.origin, line.body));
+  if (!belongs || is_logged_as_harmless(text, match)) return false;
+  join_continuation(*process.exception, clue_of(match, line.origin, line.body));
   return true;
 }
 
-// Returns whether the line is part of some trouble.
+// Returns whether the line is part of an error.
 bool Scanner::add_message(std::string_view text, const Unprefixed& line) {
-  const bool complains = is_complaint(text);
-  const auto match = complains ? rules_.match_error(line.body, "") : rules_.match_line(line.body);
-  if (!match && !complains) return false;
+  const bool is_error = is_error_line(text);
+  const auto match = is_error ? rules_.match_error(line.body, "") : rules_.match_line(line.body);
+  if (!match && !is_error) return false;
   const Role role = match ? match->rule->role : Role::vague;
   if (role == Role::success) success_ = mark_;
-  // A thousand ranks that each print an error have not made progress by it.
-  if (role == Role::success || role == Role::noise) return complains;
+  // An error line does not count as progress, even if a rule calls it harmless.
+  if (role == Role::success || role == Role::noise) return is_error;
   if (role == Role::exit) {
     add_exits(*match, line.origin, line.body);
     return true;
   }
-  if (is_played_down(text, match)) return false;
+  if (is_logged_as_harmless(text, match)) return false;
   if (!match && progress_.add(mark_, line.origin, line.body)) return false;
 
   Clue clue = clue_of(match, line.origin, line.body);
   if (!match) std::tie(clue.role, clue.category) = std::pair(Role::vague, Category::unknown);
-  const bool is_cascade = is_attentive();
-  if (role == Role::teardown || role == Role::verdict) stopping_since_ = mark_;
-  if (match) attend();
+  const bool is_cascade = needs_every_line();
+  if (role == Role::teardown || role == Role::external) stopping_since_ = mark_;
+  if (match) read_next_lines();
   clues_.add(std::move(clue));
   return match || is_cascade;
 }
 
-void Scanner::add_ordinary(Speaker& speaker, const Unprefixed& line) {
+void Scanner::add_ordinary(ProcessOutput& process, const Unprefixed& line) {
   note_setting(line.body, settings_);
   if (progress_.add(mark_, line.origin, line.body)) {
     mark_.steps = progress_.steps();
-  } else if (is_chatter(line.body)) {
+  } else if (is_boilerplate(line.body)) {
     return;
   }
   ++mark_.ordinary_lines;
-  ++speaker.lines;
-  std::rotate(speaker.last_lines.begin(), speaker.last_lines.begin() + 1, speaker.last_lines.end());
-  speaker.last_lines.back() = {mark_.line, logs::shortened(line.body, kEvidenceBytes)};
+  ++process.lines;
+  std::rotate(process.last_lines.begin(), process.last_lines.begin() + 1, process.last_lines.end());
+  process.last_lines.back() = {mark_.line, logs::shortened(line.body, kEvidenceBytes)};
 }
 
 void Scanner::add_exits(const Match& match, const Origin& printer, std::string_view message) {
   const bool is_stopping = stopping_since_ && stopping_since_->steps == mark_.steps &&
-                           mark_.ordinary_lines - stopping_since_->ordinary_lines < kLinesOfAttention;
-  for (Clue& exit : exits_in(match, printer, roster_.is_given())) {
+                           mark_.ordinary_lines - stopping_since_->ordinary_lines < kLinesAfterClue;
+  for (Clue& exit : exits_in(match, printer, rank_map_.is_pipeline())) {
     exit.first = mark_;
     exit.evidence = {{mark_.line, logs::shortened(around(message, match.text), kEvidenceBytes)}};
     exit.stopped = exit.stopped || (exit.is_task && is_stopping && exit.fatal_signal() == SIGKILL);
@@ -224,11 +225,11 @@ void Scanner::add_exits(const Match& match, const Origin& printer, std::string_v
 }
 
 void Scanner::add_exit(Clue exit) {
-  if (roster_.is_given() && exit.origin.rank >= roster_.world_size()) return;
-  if (exit.origin.local) roster_.note_launcher();
-  roster_.add_process(exit.origin);
+  if (rank_map_.is_pipeline() && exit.origin.rank >= rank_map_.world_size()) return;
+  if (exit.origin.local) rank_map_.note_launcher();
+  rank_map_.add_process(exit.origin);
   exit.last = exit.first;
-  attend();
+  read_next_lines();
   clues_.add(std::move(exit));
 }
 
@@ -236,20 +237,20 @@ void Scanner::add(Clue clue, Time time) {
   ++mark_.line;
   mark_.time = time;
   clue.first = clue.last = mark_;
-  const auto speaker = speakers_.find(clue.origin);
-  if (clue.role == Role::exit && speaker != speakers_.end()) {
-    clue.own_lines = speaker->second.lines;
-    clue.evidence.insert(clue.evidence.begin(), speaker->second.last_lines.begin(), speaker->second.last_lines.end());
+  const auto process = processes_.find(clue.origin);
+  if (clue.role == Role::exit && process != processes_.end()) {
+    clue.own_lines = process->second.lines;
+    clue.evidence.insert(clue.evidence.begin(), process->second.last_lines.begin(), process->second.last_lines.end());
   }
   clues_.add(std::move(clue));
 }
 
-void Scanner::close_exception(Speaker& speaker) {
-  if (speaker.exception) clues_.add(*std::exchange(speaker.exception, std::nullopt));
+void Scanner::close_exception(ProcessOutput& process) {
+  if (process.exception) clues_.add(*std::exchange(process.exception, std::nullopt));
 }
 
-void Scanner::attend() {
-  attentive_until_ = {.line = mark_.line + kLinesOfAttention, .steps = mark_.steps + kStepsOfAttention};
+void Scanner::read_next_lines() {
+  read_all_until_ = {.line = mark_.line + kLinesAfterClue, .steps = mark_.steps + kStepsAfterClue};
 }
 
 bool Scanner::is_of_interest(std::string_view text) const {
@@ -261,8 +262,8 @@ bool Scanner::is_of_interest(std::string_view text) const {
     const Role role = match ? match->rule->role : Role::cause;
     if (role == Role::noise || role == Role::success) return;
     const bool is_certain = match && match->rule->holds_at_any_level();
-    found =
-        is_certain || ((match || has(body, "Traceback") || has(body, "exitcode")) && !is_mild(segment.substr(0, 200)));
+    found = is_certain ||
+            ((match || has(body, "Traceback") || has(body, "exitcode")) && !is_warning_or_info(segment.substr(0, 200)));
   });
   return found;
 }
@@ -274,10 +275,10 @@ void Scanner::skip(std::int64_t lines) {
   progress_.lose_track();
 }
 
-Transcript Scanner::finish() && {
-  for (auto& [origin, speaker] : speakers_) {
-    close_exception(speaker);
-    const auto frame = speaker.tracebacks.unfinished();
+ScannedLog Scanner::finish() && {
+  for (auto& [origin, process] : processes_) {
+    close_exception(process);
+    const auto frame = process.tracebacks.unfinished();
     if (!frame || mark_.line - frame->evidence.line > kLinesOfTraceback) continue;
     clues_.add({.role = Role::vague,
                 .category = Category::unknown,
@@ -291,7 +292,7 @@ Transcript Scanner::finish() && {
   const bool lost_reports = clues_.has_lost_reports();
   return {.clues = std::move(clues_).in_order(),
           .lost_reports = lost_reports,
-          .roster = std::move(roster_),
+          .rank_map = std::move(rank_map_),
           .progress = std::move(progress_),
           .end = mark_,
           .success = success_,

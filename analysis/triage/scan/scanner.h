@@ -1,6 +1,6 @@
 #pragma once
 
-// The stage that reads a log, once and in bounded memory, and keeps its clues.
+// This stage reads a log once, in bounded memory, and keeps its clues.
 
 #include <array>
 #include <map>
@@ -20,68 +20,68 @@
 
 namespace meshci::triage {
 
-struct Transcript {
-  std::vector<Clue> clues;    // In the log's order.
-  bool lost_reports = false;  // Some ranks complained of their peers, and there was no room for it.
-  Roster roster;
+struct ScannedLog {
+  std::vector<Clue> clues;    // They are in the log's order.
+  bool lost_reports = false;  // Some ranks' reports of lost peers were dropped for lack of room.
+  RankMap rank_map;
   Progress progress;
   Mark end;
-  std::optional<Mark> success;  // The last line that said so.
+  std::optional<Mark> success;  // The last line that reported success.
   std::string program;
-  Settings settings;  // Those that the job printed and that bear on memory.
+  Settings settings;  // The settings that the job printed and that affect its use of memory.
 };
 
 class Scanner {
  public:
-  // For a log that comes alone.
-  explicit Scanner(const RuleBook& rules) : Scanner(rules, Roster(), {}) {}
-  // For an attempt's. A node's lines after its `stopped_at` are teardown, and say nothing of the cause.
-  Scanner(const RuleBook& rules, Roster roster, std::map<int, Time> stopped_at);
+  // Scans a log file by itself.
+  explicit Scanner(const RuleBook& rules) : Scanner(rules, RankMap(), {}) {}
+  // Scans an attempt's log. A node's lines after its `stopped_at` are teardown, and say nothing of the cause.
+  Scanner(const RuleBook& rules, RankMap rank_map, std::map<int, Time> stopped_at);
 
   void add(const logs::Line& line);
-  // For what meshci saw itself. The clue is placed after the lines so far.
+  // Adds something that meshci saw itself. The clue is placed after the lines so far.
   void add(Clue clue, Time time);
 
   // These let the bulk of a long log go unread: see skim.h.
-  bool is_attentive() const { return mark_.line < attentive_until_.line && mark_.steps < attentive_until_.steps; }
+  bool needs_every_line() const { return mark_.line < read_all_until_.line && mark_.steps < read_all_until_.steps; }
   bool is_of_interest(std::string_view text) const;
   bool loss_is_non_finite() const { return progress_.is_non_finite(); }
   void skip(std::int64_t lines);
 
-  Transcript finish() &&;
+  ScannedLog finish() &&;
 
  private:
-  struct Speaker {
+  struct ProcessOutput {
     TracebackReader tracebacks;
-    std::optional<Clue> exception;  // Its message or its chain may go on.
+    std::optional<Clue> exception;  // The latest exception, whose message or chain may yet continue.
     std::int64_t lines = 0;
     std::array<Evidence, 3> last_lines;
   };
 
   void add_segment(const Origin& outer, std::string_view text);
-  Speaker& speaker_of(const Origin& origin);
-  void add_exception(Speaker& speaker, const Unprefixed& line);
-  bool add_sequel(Speaker& speaker, std::string_view text, const Unprefixed& line);
+  ProcessOutput& output_of(const Origin& origin);
+  void add_exception(ProcessOutput& process, const Unprefixed& line);
+  bool add_continuation(ProcessOutput& process, std::string_view text, const Unprefixed& line);
   bool add_message(std::string_view text, const Unprefixed& line);
-  void add_ordinary(Speaker& speaker, const Unprefixed& line);
+  void add_ordinary(ProcessOutput& process, const Unprefixed& line);
   void add_exits(const Match& match, const Origin& printer, std::string_view message);
   void add_exit(Clue exit);
   Clue clue_of(const std::optional<Match>& match, const Origin& origin, std::string_view message) const;
-  void close_exception(Speaker& speaker);
-  void attend();
+  void close_exception(ProcessOutput& process);
+  void read_next_lines();
 
   const RuleBook& rules_;
-  Roster roster_;
+  RankMap rank_map_;
   std::map<int, Time> stopped_at_;
   Progress progress_;
   TorchrunReader torchrun_;
   ClueList clues_;
-  std::map<Origin, Speaker> speakers_;
+  std::map<Origin, ProcessOutput> processes_;
   Settings settings_;
   Mark mark_;
   std::optional<Mark> success_;
   std::optional<Mark> stopping_since_;  // When srun last began to stop its tasks.
-  Mark attentive_until_;
+  Mark read_all_until_;
 };
 
 }  // namespace meshci::triage

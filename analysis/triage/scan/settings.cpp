@@ -5,7 +5,7 @@
 namespace meshci::triage {
 
 void note_setting(std::string_view line, Settings& settings) {
-  // As YAML, Python, Megatron's table, DeepSpeed's or a command line gives it.
+  // This matches a setting as YAML, Python, Megatron's table, DeepSpeed's table or a command line gives it.
   static const Pattern setting(
       R"(\b((?:activation|gradient)_checkpointing|recompute_granularity|reshard_after_forward|attn_implementation|)"
       R"((?:local|micro|per_device_train)_batch_size|train_micro_batch_size_per_gpu|use_liger_kernel|PYTORCH_(?:CUDA_)?ALLOC_CONF))"

@@ -12,7 +12,7 @@ constexpr auto kNowhere = std::string_view::npos;
 constexpr int kLinesOfLookBack = 20;
 
 std::int64_t count_lines(std::string_view text) {
-  // In runs of a fixed length and with a narrow sum, which compilers turn into vector instructions.
+  // Compilers vectorise this loop because each run has a fixed length and a narrow sum.
   constexpr std::size_t kRun = 240;
   std::int64_t count = 0;
   for (; text.size() >= kRun; text.remove_prefix(kRun)) {
@@ -57,9 +57,9 @@ class Blocks {
 constexpr unsigned kTrouble = 0;
 constexpr unsigned kNonFinite = 1;
 
-// Null if some rule has no words to look for, and so every line must be read.
-std::unique_ptr<LiteralPrefilter> alarms_of(const RuleBook& rules) {
-  auto words = rules.alarm_words();
+// Returns null if some rule has no words to look for, in which case every line must be read.
+std::unique_ptr<LiteralPrefilter> triggers_of(const RuleBook& rules) {
+  auto words = rules.trigger_words();
   if (!words) return nullptr;
   for (LiteralPrefilter::Word& word : *words) word.owner = kTrouble;
   words->insert(words->end(), {{"Traceback (most recent", kTrouble}, {"exitcode", kTrouble}});
@@ -76,7 +76,7 @@ class Skimmer {
   }
 
   void skim(std::string_view block, const std::vector<LiteralPrefilter::Hit>& hits) {
-    std::size_t done = read_while_attentive(block, 0);
+    std::size_t done = read_while_needed(block, 0);
     std::size_t looked_at = 0;
     for (const LiteralPrefilter::Hit& hit : hits) {
       if (hit.end <= std::max(done, looked_at) || (hit.owner == kNonFinite && scanner_.loss_is_non_finite())) continue;
@@ -86,12 +86,12 @@ class Skimmer {
       const std::size_t from = std::max(done, look_back(block, start));
       skip(block.substr(done, from - done));
       for (done = from; done < looked_at;) done += read_line(block.substr(done));
-      done = read_while_attentive(block, done);
+      done = read_while_needed(block, done);
     }
     skip(block.substr(done));
   }
 
-  Transcript finish() && { return std::move(scanner_).finish(); }
+  ScannedLog finish() && { return std::move(scanner_).finish(); }
 
  private:
   static std::size_t look_back(std::string_view block, std::size_t start) {
@@ -109,8 +109,8 @@ class Skimmer {
     return end + 1;
   }
 
-  std::size_t read_while_attentive(std::string_view block, std::size_t done) {
-    while (done < block.size() && scanner_.is_attentive()) done += read_line(block.substr(done));
+  std::size_t read_while_needed(std::string_view block, std::size_t done) {
+    while (done < block.size() && scanner_.needs_every_line()) done += read_line(block.substr(done));
     return done;
   }
 
@@ -127,18 +127,19 @@ class Skimmer {
 // A block that is being searched on another thread, until it is known whether it is among the last.
 struct Waiting {
   std::string text;
-  std::future<std::vector<LiteralPrefilter::Hit>> hits;  // After `text`, so that the search ends before its text does.
+  // It is declared after `text`, so that the search ends before the text is freed.
+  std::future<std::vector<LiteralPrefilter::Hit>> hits;
 };
 
 }  // namespace
 
-Transcript skim(const ByteSource& source, const RuleBook& rules, SkimSizes sizes) {
+ScannedLog skim(const ByteSource& source, const RuleBook& rules, SkimSizes sizes) {
   Blocks blocks(source, sizes.block);
   Skimmer skimmer(rules);
   std::string block;
   for (std::size_t count = 0; count < sizes.head_blocks && blocks.next(block); ++count) skimmer.read(block);
   constexpr std::size_t kSearchedAtOnce = 4;
-  std::unique_ptr<LiteralPrefilter> alarms;
+  std::unique_ptr<LiteralPrefilter> triggers;
   std::deque<Waiting> waiting;
   const auto take_first = [&](bool is_among_the_last) {
     Waiting& first = waiting.front();
@@ -149,10 +150,10 @@ Transcript skim(const ByteSource& source, const RuleBook& rules, SkimSizes sizes
   };
   for (std::size_t count = 0; blocks.next(block); ++count) {
     waiting.push_back({std::exchange(block, {}), {}});
-    if (count == sizes.tail_blocks) alarms = alarms_of(rules);
+    if (count == sizes.tail_blocks) triggers = triggers_of(rules);
     for (Waiting& one : waiting) {
-      if (!alarms || one.hits.valid()) continue;
-      one.hits = std::async(std::launch::async | std::launch::deferred, &LiteralPrefilter::hits_in, alarms.get(),
+      if (!triggers || one.hits.valid()) continue;
+      one.hits = std::async(std::launch::async | std::launch::deferred, &LiteralPrefilter::hits_in, triggers.get(),
                             std::string_view(one.text));
     }
     if (waiting.size() > sizes.tail_blocks + kSearchedAtOnce) take_first(false);

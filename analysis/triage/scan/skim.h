@@ -1,7 +1,7 @@
 #pragma once
 
 // Reads a log of any size at nearly the speed of a search. Its start and its end are read line by line. In between,
-// only the surroundings of lines that hold a rule's words or begin a traceback are.
+// lines are read only near one that contains a rule's words or begins a traceback.
 
 #include <cstddef>
 #include <functional>
@@ -11,7 +11,7 @@
 
 namespace meshci::triage {
 
-// Fills the buffer, or less of it at the end. Returns how much.
+// Fills the buffer, or less of it at the end of the log, and returns the number of bytes.
 using ByteSource = std::function<std::size_t(std::span<char>)>;
 
 struct SkimSizes {
@@ -20,6 +20,6 @@ struct SkimSizes {
   std::size_t tail_blocks = 3;  // The last of them may be all but empty.
 };
 
-Transcript skim(const ByteSource& source, const RuleBook& rules, SkimSizes sizes = {});
+ScannedLog skim(const ByteSource& source, const RuleBook& rules, SkimSizes sizes = {});
 
 }  // namespace meshci::triage

@@ -10,7 +10,7 @@
 
 namespace meshci::triage {
 
-// Reads how each rank ended from the table that torchrun closes with.
+// Reads how each rank ended from the table that torchrun prints as it exits.
 class TorchrunReader {
  public:
   // Returns the exit that this line completes.
@@ -25,7 +25,8 @@ class TorchrunReader {
   // One node's torchrun, or all of them where srun does not label its tasks.
   struct Launcher {
     std::set<int> signalled_pids;
-    std::optional<Mark> closing_since;  // It can be half a minute before the table.
+    // torchrun can begin to stop its ranks half a minute before it prints the table.
+    std::optional<Mark> closing_since;
     Origin entry;
   };
 

@@ -11,27 +11,27 @@ namespace meshci::triage {
 namespace {
 
 constexpr int kMostStrayLines = 12;
-constexpr int kMostSequels = 6;
+constexpr int kMostContinuations = 6;
 constexpr std::size_t kMostFrameBytes = 2000;
 constexpr std::size_t kMostMessageBytes = 4000;
 
-// Servers catch what would end them, log it, and end.
-bool is_dying_word(std::string_view before_traceback) {
+// Servers often catch a fatal exception, log it with one of these words, and then exit.
+bool announces_fatal_error(std::string_view before_traceback) {
   static const Pattern fatal("hit an exception|Uncaught|CRITICAL|FATAL");
   return fatal.is_in(before_traceback);
 }
 
 bool is_blank(std::string_view text) { return text.find_first_not_of(" \t") == std::string_view::npos; }
 
-// The sides and corners of the box that the rich library draws around a traceback.
+// Recognises the box that the rich library draws around a traceback.
 bool is_boxed(std::string_view body) { return body.starts_with("│") || body.starts_with("╰"); }
 
-// Ranks that write at once double a name: "ExceptionException: : text".
-std::string untorn(std::string_view text) {
-  static const Pattern torn(R"(^([\w.]+?(?:Error|Exception))(?:[\w.]+(?:Error|Exception)|Exception|: )+: )");
+// Repairs a line that two ranks wrote at once, such as "ExceptionException: : text".
+std::string without_interleaving(std::string_view text) {
+  static const Pattern interleaved(R"(^([\w.]+?(?:Error|Exception))(?:[\w.]+(?:Error|Exception)|Exception|: )+: )");
   std::string mended = logs::shortened(text, kMostMessageBytes);
   if (mended.starts_with(": ")) mended.insert(0, "Error");
-  if (has(mended, ": : ")) RE2::Replace(&mended, torn, R"(\1: )");
+  if (has(mended, ": : ")) RE2::Replace(&mended, interleaved, R"(\1: )");
   return mended;
 }
 
@@ -54,13 +54,13 @@ TracebackReader::Kind TracebackReader::add(std::int64_t number, std::string_view
   if (const std::size_t column = body.find("Traceback (most recent call last)"); column != std::string_view::npos) {
     open_for_ = kMostStrayLines;
     column_ = column;
-    sequels_left_ = 0;
+    continuations_left_ = 0;
     // logging.exception prints a record and then a traceback, which at a module's top looks uncaught.
     was_logged_ = follows_record;
     current_ = {.link = body.substr(0, column).ends_with("Original ") ? Exception::Link::caused : current_.link,
-                .uncaught = is_dying_word(body.substr(0, column)),
+                .uncaught = announces_fatal_error(body.substr(0, column)),
                 .in_thread = current_.in_thread,
-                .ignored = current_.ignored || is_mild(text.substr(0, text.size() - body.size() + column))};
+                .ignored = current_.ignored || is_warning_or_info(text.substr(0, text.size() - body.size() + column))};
     return Kind::inside;
   }
   if (add_preamble(body)) return Kind::inside;
@@ -72,14 +72,14 @@ TracebackReader::Kind TracebackReader::add(std::int64_t number, std::string_view
   for (const std::string_view part : {body, shifted}) {
     const auto found = exception_in(part);
     if (!found) continue;
-    const bool is_quoted = is_mild(text.substr(0, found->data() - text.data()));
+    const bool is_quoted = is_warning_or_info(text.substr(0, found->data() - text.data()));
     // A warning from the other stream can fall between a traceback's lines, and does not end it.
     if (is_quoted && !current_.ignored && !current_.frames.empty()) break;
     finished_ = std::exchange(current_, {});
-    finished_.text = untorn(*found);
+    finished_.text = without_interleaving(*found);
     finished_.ignored = finished_.ignored || is_quoted;
     open_for_ = 0;
-    sequels_left_ = kMostSequels;
+    continuations_left_ = kMostContinuations;
     stamps_ = line.stamps;
     return Kind::exception;
   }
@@ -108,7 +108,7 @@ bool TracebackReader::add_preamble(std::string_view body) {
               .in_thread = in_thread || (chains && finished_.in_thread),
               .ignored = ignores || (chains && finished_.ignored)};
   open_for_ = kMostStrayLines;
-  sequels_left_ = 0;
+  continuations_left_ = 0;
   return true;
 }
 
@@ -140,25 +140,26 @@ std::optional<TracebackReader::Kind> TracebackReader::add_frame(std::int64_t num
   awaits_source_ = frame.is_own || !current_.frame || !current_.frame->is_own;
   if (awaits_source_) current_.frame = std::move(frame);
   open_for_ = kMostStrayLines;
-  sequels_left_ = 0;
+  continuations_left_ = 0;
   return Kind::inside;
 }
 
-// Inside a traceback any class may be raised. Outside one, only a name that says so is believed.
+// Inside a traceback any class can be an exception. Outside one, only a name such as ValueError is accepted.
 std::optional<std::string_view> TracebackReader::exception_in(std::string_view body) const {
   static const Pattern error_class(
       R"(^((?:\w+\.)*(?:[A-Z_]\w*(?:Error|Exception): .*|KeyboardInterrupt|MemoryError)|(?:\w+\.)+(?:exc|errors|exceptions)\.[A-Z]\w+: .*)$)");
   static const Pattern any_class(
       R"(^((?:[\w<>]+\.)*_?[A-Z]\w*(?:Error|Exception|Interrupt|Exit|Iteration)|(?:[\w<>]+\.)+_?[A-Z]\w*[a-z]\w*(?::.*)?|)"
       R"((?:\w+\.)+\w*(?:error|timeout): .*|(?:Exception|_?[A-Z][a-z]+[A-Z]\w*[a-z]): .*|[A-Z]\w*(?:Error|Exception):)$)");
-  // It can be glued to another rank's line of source, or stand behind a prefix of no known form.
+  // An exception can follow another rank's line of source, or a prefix of no known form.
   static const Pattern glued(R"((?:^|[^\w."'(])((?:[a-z_]\w*\.)*[A-Z]\w*(?:Error|Exception): .*))");
-  // A class of one word is believed only straight after the frames. Even there "Epoch: 3" is another rank's line.
+  // A class of one word is accepted only straight after the frames. Even there, "Epoch: 3" is another rank's line.
   static const Pattern one_word(R"(^[A-Z][a-z]+: [^\d ])");
-  if (open_for_ == kMostStrayLines && !current_.frames.empty() && one_word.is_in(body) && !is_mild(body)) return body;
+  if (open_for_ == kMostStrayLines && !current_.frames.empty() && one_word.is_in(body) && !is_warning_or_info(body))
+    return body;
   const bool names_error = has(body, "Error") || has(body, "Exception") || has(body, "Interrupt");
   if (!names_error && open_for_ == 0 && !has(body, ".exc")) return std::nullopt;
-  if (open_for_ > 0 && body.starts_with(": ")) return body;  // Its class was torn off.
+  if (open_for_ > 0 && body.starts_with(": ")) return body;  // Another rank's output has cut off its class.
   std::vector<std::string_view> groups = error_class.groups_in(body);
   if (groups.empty() && open_for_ > 0) groups = any_class.groups_in(body);
   const bool is_source = has(body, "except ") || has(body, "# ");
@@ -167,10 +168,10 @@ std::optional<std::string_view> TracebackReader::exception_in(std::string_view b
 }
 
 TracebackReader::Kind TracebackReader::after_exception(const Unprefixed& line) {
-  sequels_left_ = line.stamps > stamps_ ? 0 : sequels_left_;
-  if (sequels_left_ == 0) return Kind::outside;
-  --sequels_left_;
-  return Kind::sequel;
+  continuations_left_ = line.stamps > stamps_ ? 0 : continuations_left_;
+  if (continuations_left_ == 0) return Kind::outside;
+  --continuations_left_;
+  return Kind::continuation;
 }
 
 }  // namespace meshci::triage

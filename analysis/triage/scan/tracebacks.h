@@ -10,11 +10,11 @@
 
 namespace meshci::triage {
 
-// Whether a Python file is not the user's own.
+// Returns whether a Python file belongs to a library and not to the user.
 bool is_library(std::string_view file);
 
 struct Frame {
-  std::string file;  // Without its folders.
+  std::string file;  // The file's name, without its folders.
   int line = 0;
   std::string function;
   bool is_own = false;  // It is not a library's.
@@ -44,26 +44,26 @@ struct Exception {
   bool ignored = false;           // Python reported it and went on, or it was logged as a warning.
 };
 
-// Puts the Python tracebacks of one process back together, a line at a time. Where ranks have no prefix it gets several
-// processes' lines, mixed and torn, so it trusts no line to follow another.
+// Reassembles the Python tracebacks of one process, a line at a time. If ranks have no prefix it gets the interleaved
+// lines of several processes, so it never assumes that one line continues another.
 class TracebackReader {
  public:
   enum class Kind {
     outside,
     inside,
     exception,
-    sequel,       // It may be more of the last exception's message.
-    crash_frame,  // A frame that faulthandler printed, innermost first.
+    continuation,  // It may be more of the last exception's message.
+    crash_frame,   // A frame that faulthandler printed, innermost first.
   };
 
   // `text` is the whole line, and `line` the same with its prefixes read.
   Kind add(std::int64_t number, std::string_view text, const Unprefixed& line);
 
-  // After Kind::exception.
+  // This is valid after add() has returned Kind::exception.
   const Exception& exception() const { return finished_; }
-  // The frame of a traceback that has not come to its exception.
+  // Returns the frame of a traceback whose exception has not been printed yet.
   std::optional<Frame> unfinished() const { return open_for_ > 0 && !current_.ignored ? current_.frame : std::nullopt; }
-  // After Kind::crash_frame.
+  // This is valid after add() has returned Kind::crash_frame.
   const Frame& crash_frame() const { return crash_frame_; }
 
  private:
@@ -72,7 +72,7 @@ class TracebackReader {
   std::optional<std::string_view> exception_in(std::string_view body) const;
   Kind after_exception(const Unprefixed& line);
 
-  int open_for_ = 0;        // How many more lines that fit nowhere the traceback can take.
+  int open_for_ = 0;        // How many more unrelated lines may come before the traceback is abandoned.
   std::size_t column_ = 0;  // Where "Traceback" began, behind a prefix that has no known form.
   bool awaits_source_ = false;
   bool after_record_ = false;  // The last line was a logger's error.
@@ -81,8 +81,8 @@ class TracebackReader {
   Exception current_;
   Exception finished_;
   Frame crash_frame_;
-  int sequels_left_ = 0;
-  int stamps_ = 0;  // Of the last exception's line.
+  int continuations_left_ = 0;
+  int stamps_ = 0;  // The number of timestamps on the last exception's line.
 };
 
 }  // namespace meshci::triage

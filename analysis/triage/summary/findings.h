@@ -9,7 +9,7 @@
 
 namespace meshci::triage {
 
-// For a job that exited 0 and fails by a comparison. Its signature is that of the job and the kinds of its errors.
+// Diagnoses a job that exited 0 but failed a comparison. The signature depends on the job and the kinds of its errors.
 Diagnosis diagnose_findings(const std::vector<Finding>& findings, std::string_view job, const RuleBook& rules);
 
 }  // namespace meshci::triage

@@ -12,7 +12,7 @@
 namespace meshci::triage {
 namespace {
 
-// In GiB. `context` has SIZE where the amount stands.
+// Reads an amount of memory in GiB. Each of `contexts` is a pattern with SIZE where the amount stands.
 std::optional<double> amount_in(std::string_view message, std::initializer_list<std::string> contexts) {
   for (std::string context : contexts) {
     context.replace(context.find("SIZE"), 4, R"((\d+(?:\.\d+)?) ?([KMGTPE]?)(?:i?B| ?bytes)?)");
@@ -32,7 +32,7 @@ std::string size_text(double gib) {
 
 struct Phase {
   const char* name;
-  const char* words;   // For the summary.
+  const char* words;   // The summary uses these words.
   const char* frames;  // The first phase with such a frame counts.
 };
 
@@ -63,7 +63,7 @@ class Remedies {
   Remedies(const Clue& clue, const Settings& settings, const OomDetail& oom)
       : clue_(clue), settings_(settings), oom_(oom), phase_(oom.phase.value_or("")) {}
 
-  // The most fitting first.
+  // Returns the remedies, the most promising first.
   std::vector<std::string> list() {
     add_for_the_device();
     if (phase_ == "engine_start") add("Lower the engine's memory fraction or its longest sequence.");
@@ -74,7 +74,7 @@ class Remedies {
       add("Lower the evaluation's batch size, and check that it keeps no gradients or logits.");
     const bool is_state =
         phase_ == "optimizer" || phase_ == "loading" || phase_ == "checkpoint" || phase_ == "engine_start";
-    // Adam's state appears in the first step, and is first in the way in the second.
+    // Adam's state is allocated at the end of the first step, so it first runs memory out in the second.
     if (phase_ == "optimizer" || (!is_state && oom_.after_step <= 1 && oom_.after_step)) add_for_state();
     if (!is_state && phase_ != "evaluation") add_for_activations();
     add("Shard the model over more GPUs.");
@@ -129,7 +129,7 @@ class Remedies {
     const bool is_fused = any_is("loss_fn\\._target_|loss", "fused|chunk|linear") ||
                           any_is("use_liger_kernel", "^true$") ||
                           Pattern("(?i)liger|cut_cross_entropy|linear_ce|chunked|fused_linear").is_in(clue_.frames);
-    // Only logits are asked for in one piece of this size.
+    // Only logits are allocated in one piece of this size.
     const bool may_be_logits =
         oom_.capacity_gib && oom_.requested_gib > *oom_.capacity_gib / 4 && phase_ != "attention";
     if ((phase_ == "loss" || may_be_logits) && !is_fused) {

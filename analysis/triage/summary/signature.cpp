@@ -9,10 +9,11 @@
 namespace meshci::triage {
 namespace {
 
-// Advice and sizes follow further on, and a long message is cut at a place that moves with its numbers.
-constexpr std::size_t kTellingBytes = 160;
+// Only the start of a message counts. Advice and sizes come later, and where a long message is cut depends on its
+// numbers.
+constexpr std::size_t kSignatureBytes = 160;
 
-// Digits belong to a name such as 'qwen3' or bfloat16. Anywhere else they make a word a count, a host or an id.
+// Replaces counts, hosts and ids by "#". Digits stay only in names such as 'qwen3' or bfloat16.
 std::string without_numbers(std::string_view message) {
   static const Pattern token(
       R"(['"][A-Za-z_][\w.]*['"]|\b_Z\w+|\b(?:b?float|u?int|fp|bf)\d+\b|[\w.:-]*\d[\w.:-]*(?: ?(?:[KMGT]i?B|bytes)\b)?)");
@@ -30,8 +31,8 @@ std::string without_numbers(std::string_view message) {
   return text + std::string(message);
 }
 
-// The machine or the scheduler did it, and so it is one matter whichever job it hit.
-bool is_the_clusters(Category category) {
+// A fault of the machine or the scheduler has one signature, whichever job it hit.
+bool is_cluster_fault(Category category) {
   return category == Category::node_failure || category == Category::preempted || category == Category::cancelled ||
          category == Category::gpu_hardware;
 }
@@ -39,7 +40,7 @@ bool is_the_clusters(Category category) {
 }  // namespace
 
 std::string generalised(std::string_view message) {
-  // A logger's fields, and what the watchdog and C++'s runtime put before the message itself.
+  // This drops a logger's fields, and what the watchdog and the C++ runtime put before the message itself.
   static const Pattern lead(R"(^.*?(?:terminated with exception|what\(\)): +)");
   static const Pattern url_query(R"(\?\S+|\(Request ID: [^)]*\))");
   static const Pattern folders(R"((?:[\w.~+@=-]*/)+)");
@@ -52,7 +53,7 @@ std::string generalised(std::string_view message) {
   RE2::GlobalReplace(&text, temporary, "#");
   text = without_numbers(text);
   RE2::GlobalReplace(&text, lists, "#");
-  text.resize(std::min(text.find_last_not_of(" .") + 1, kTellingBytes));
+  text.resize(std::min(text.find_last_not_of(" .") + 1, kSignatureBytes));
   return text;
 }
 
@@ -60,25 +61,27 @@ bool is_generic(const Clue& clue) {
   const auto generic = {Category::cuda_oom,   Category::host_oom,   Category::watchdog_timeout,
                         Category::cuda_error, Category::time_limit, Category::network,
                         Category::crash,      Category::numerics};
-  return std::ranges::count(generic, clue.category) > 0 || is_the_clusters(clue.category) || clue.role == Role::exit;
+  return std::ranges::count(generic, clue.category) > 0 || is_cluster_fault(clue.category) || clue.role == Role::exit;
 }
 
 std::string signature_of(Category category, const Clue& clue, std::string_view job) {
   // A missing module or file is one bug wherever it is met. A KeyError is not.
-  const auto placeless = {Category::import_error, Category::environment,        Category::data_access,
-                          Category::storage,      Category::parallelism_config, Category::config_error,
-                          Category::checkpoint};
+  const auto independent_of_place = {Category::import_error, Category::environment,        Category::data_access,
+                                     Category::storage,      Category::parallelism_config, Category::config_error,
+                                     Category::checkpoint};
   std::string what = generalised(is_generic(clue) && !clue.gist.empty() ? clue.gist : clue.message);
   // A disk is full whichever file is being written.
   if (category == Category::storage && clue.rule != nullptr && !has(clue.gist, "ermission")) what = clue.rule->id;
-  if (clue.frame && !has(what, " ")) what += generalised(clue.frame->source);  // A bare AssertionError, for one.
+  // This tells one bare AssertionError from another.
+  if (clue.frame && !has(what, " ")) what += generalised(clue.frame->source);
   // Which of the waiting ranks reports first is chance, and so is where it was waiting.
   const bool has_place = clue.frame && clue.role != Role::symptom;
   std::string where = has_place ? fmt::format("{} {}", clue.frame->file, clue.frame->function) : std::string(job);
-  if (is_the_clusters(category) || (std::ranges::count(placeless, category) > 0 && clue.role != Role::vague))
+  if (is_cluster_fault(category) ||
+      (std::ranges::count(independent_of_place, category) > 0 && clue.role != Role::vague))
     where.clear();
 
-  // FNV-1a: unlike std::hash, it is the same in every build.
+  // The hash is FNV-1a, which unlike std::hash is the same in every build.
   std::uint64_t hash = 0xcbf29ce484222325;
   for (const unsigned char byte : fmt::format("{}\n{}\n{}", name_of(category), what, where)) {
     hash = (hash ^ byte) * 0x100000001b3;

@@ -10,7 +10,7 @@ namespace {
 constexpr std::size_t kMostSymptoms = 6;
 constexpr std::size_t kMostSurvived = 2;
 
-Category look_of(const Clue& clue) {
+Category apparent_category(const Clue& clue) {
   if (clue.role != Role::exit) return clue.category;
   if (clue.fatal_signal() == 0) return Category::unknown;
   return clue.fatal_signal() == SIGKILL ? Category::host_oom : Category::crash;
@@ -29,19 +29,18 @@ const char* why_not(const Clue& clue, const Clue& root) {
   if (clue.is_timeout()) return "ranks time out when they wait for one that has failed";
   if (clue.role == Role::symptom) return "ranks lose their connections when a peer ends";
   if (clue.role == Role::teardown) return "launchers stop what is left of a job after any failure";
-  if (clue.role == Role::verdict) return "the job had already gone wrong, and was still there when this ended it";
-  if (root.role == Role::verdict && root.category == Category::host_oom)
-    return "it follows from the process that was killed";
+  if (clue.role == Role::external) return "the job had already gone wrong, and was still there when this ended it";
+  if (root.is_external(Category::host_oom)) return "it follows from the process that was killed";
   if (!clue.fatal && &clue < &root) return "it was only logged, and its process did not end by it";
   return &clue > &root ? "it came after the cause" : "it follows from the cause, which was reported later";
 }
 
 }  // namespace
 
-std::vector<Symptom> set_aside(const Clue* root, const Diagnosis& diagnosis, const Episode& episode) {
+std::vector<Symptom> symptoms_of(const Clue* root, const Diagnosis& diagnosis, const Episode& episode) {
   std::vector<Symptom> symptoms;
   const auto add = [&](const Clue& clue, const char* reason) {
-    const Category look = look_of(clue);
+    const Category look = apparent_category(clue);
     if (look == Category::unknown || look == diagnosis.category || clue.evidence.empty() ||
         symptoms.size() >= kMostSymptoms || std::ranges::count(symptoms, look, &Symptom::category) > 0) {
       return false;
@@ -53,7 +52,7 @@ std::vector<Symptom> set_aside(const Clue* root, const Diagnosis& diagnosis, con
     return true;
   };
   for (const Clue& clue : episode.clues) {
-    if (root != nullptr && look_of(clue) != look_of(*root)) add(clue, why_not(clue, *root));
+    if (root != nullptr && apparent_category(clue) != apparent_category(*root)) add(clue, why_not(clue, *root));
   }
   std::size_t survived = 0;
   for (auto clue = episode.survived.rbegin(); clue != episode.survived.rend() && survived < kMostSurvived; ++clue) {

@@ -6,8 +6,8 @@
 
 namespace meshci::triage {
 
-// What else in the log a reader could take for the cause, one line of each kind, with why it is not.
-// `root` is null if there is no failure.
-std::vector<Symptom> set_aside(const Clue* root, const Diagnosis& diagnosis, const Episode& episode);
+// Lists other errors that a reader could take for the cause, one of each category, with why each is not. `root` is null
+// if there is no failure.
+std::vector<Symptom> symptoms_of(const Clue* root, const Diagnosis& diagnosis, const Episode& episode);
 
 }  // namespace meshci::triage

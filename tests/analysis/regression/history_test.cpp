@@ -65,7 +65,7 @@ TEST(Flaky, AnUpgradeThatBreaksACommitIsNoFlake) {
   EXPECT_TRUE(flakiness_of(runs));
 }
 
-std::string differences_of(const Surroundings& before, const Surroundings& after) {
+std::string differences_of(const RunContext& before, const RunContext& after) {
   std::string text;
   for (const Difference& one : contrast_of(before, after).differences)
     text += one.name + " " + one.before.value_or("-") + ">" + one.after.value_or("-") + "; ";
@@ -73,11 +73,11 @@ std::string differences_of(const Surroundings& before, const Surroundings& after
 }
 
 TEST(Contrast, ListsWhatChangedBeforeWhatCameOrWent) {
-  const Surroundings before{
+  const RunContext before{
       .environment = Environment{{{"apex", "1"}, {"torch", "2.9"}, {"yarl", "1"}}, {{"python", "3.12"}, {"nccl", "2"}}},
       .settings = {{"lr", "1"}},
       .hosts = {"a", "b"}};
-  Surroundings after = before;
+  RunContext after = before;
   after.hosts = {"b", "a"};
   EXPECT_EQ(differences_of(before, after), "");
   after.environment = Environment{{{"torch", "2.10"}, {"yarl", "1"}}, {{"python", "3.12"}}};
@@ -87,8 +87,8 @@ TEST(Contrast, ListsWhatChangedBeforeWhatCameOrWent) {
 }
 
 TEST(Contrast, PackagesThatWereNotRecordedAreNotGone) {
-  const Surroundings before{.environment = Environment{{{"torch", "2.9"}}, {{"python", "3.12"}}}};
-  for (const Surroundings& after : {Surroundings{}, Surroundings{.environment = Environment{}}}) {
+  const RunContext before{.environment = Environment{{{"torch", "2.9"}}, {{"python", "3.12"}}}};
+  for (const RunContext& after : {RunContext{}, RunContext{.environment = Environment{}}}) {
     EXPECT_EQ(differences_of(before, after), "");
     EXPECT_FALSE(contrast_of(before, after).packages_known);
   }

@@ -20,7 +20,7 @@ TEST(Rules, EachIsTheFirstToMatchItsExamples) {
 }
 
 // A pattern that does not compile, or has no word to look for, would have every line of a long log read.
-TEST(Rules, EveryPatternCanBeSkimmedFor) { EXPECT_TRUE(RuleBook::built_in().alarm_words()); }
+TEST(Rules, EveryPatternCanBeSkimmedFor) { EXPECT_TRUE(RuleBook::built_in().trigger_words()); }
 
 TEST(Rules, EveryPatternCompiles) {
   for (const Rule& rule : RuleBook::built_in().rules()) EXPECT_TRUE(check_patterns(rule, "")) << rule.id;
