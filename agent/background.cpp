@@ -12,7 +12,7 @@ Background::Background(Work work, std::chrono::seconds patience) : patience_(pat
   std::thread([work = std::move(work), stop = stop_.get_token(), ended = std::move(ended)]() mutable {
     try {
       std::exchange(work, nullptr)(stop);
-    } catch (const std::exception& error) {  // To lose an observer is no reason to lose the job.
+    } catch (const std::exception& error) {  // A failed observer must not fail the job.
       std::cerr << "ci-agent: " << error.what() << '\n';
     }
     ended.set_value();

@@ -1,7 +1,7 @@
 #pragma once
 
-// Whatever can block, be it a file system, a driver or another process's /proc entry, is done on a thread of its own.
-// So the thread that empties the ranks' pipes never waits for it.
+// Anything that can block (a file system, a driver, another process's /proc entry) runs on its own thread, so that the
+// thread which empties the ranks' pipes never waits for it.
 
 #include <chrono>
 #include <functional>
@@ -20,13 +20,13 @@ class Background {
  public:
   using Work = std::function<void(const std::stop_token&)>;
 
-  // The destructor asks the work to stop, and waits at most `patience` for that.
+  // The destructor asks the work to stop, and waits at most `stop_timeout` for it to do so.
   explicit Background(Work work, std::chrono::seconds patience = std::chrono::seconds(3));
   Background(const Background&) = delete;
   Background& operator=(const Background&) = delete;
   ~Background();
 
-  // Waits at most `limit` for that.
+  // Returns whether the work has ended, after waiting at most `limit` for it.
   bool done(std::chrono::milliseconds limit = {}) const;
 
  private:
@@ -35,10 +35,10 @@ class Background {
   std::chrono::seconds patience_;
 };
 
-// Sleeps. Returns false, at once, if it is asked to stop.
+// Sleeps for `length`. If a stop is requested, it returns false at once.
 bool pause_for(std::chrono::milliseconds length, const std::stop_token& stop);
 
-// Carries facts from those threads to the one that records them.
+// Carries facts from background threads to the thread that writes the spool.
 class Mailbox {
  public:
   void post(Fact fact) {

@@ -10,7 +10,7 @@
 
 namespace meshci::agent {
 
-// The first bytes of a file of any size. Empty if it cannot be read. Without O_NONBLOCK a FIFO would wait for ever.
+// Returns the first `size` bytes of a file, or "" if it cannot be read. O_NONBLOCK keeps a FIFO from blocking it.
 inline std::string head_of(const platform::Path& path, std::size_t size) {
   const platform::Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
   if (!file) return "";

@@ -28,7 +28,7 @@ struct Arguments {
   bool json = false;
 };
 
-// As slurmd names itself.
+// Returns the node's name, chosen the way that slurmd chooses it.
 std::string own_name() {
   if (const char* name = std::getenv("SLURMD_NODENAME"); name != nullptr && *name != '\0') return name;
   std::array<char, 256> buffer{};
@@ -37,7 +37,7 @@ std::string own_name() {
   return name.substr(0, name.find('.'));
 }
 
-// It becomes a file's name, and scontrol would read `a,b` or `n[1-9]` as several nodes.
+// The name is used as a file name, and scontrol would read `a,b` or `n[1-9]` as several nodes.
 std::string fault_in_name(const std::string& name) {
   const auto allowed = [](unsigned char letter) {
     return std::isalnum(letter) != 0 || letter == '-' || letter == '_' || letter == '.';

@@ -18,13 +18,13 @@ using Clock = std::chrono::steady_clock;
 
 constexpr std::size_t kMostOutput = 256 << 10;
 
-// Each tool leads a session.
+// Each tool is the leader of its own session, which is how its descendants are recognised.
 struct Sessions {
   std::mutex mutex;
   std::set<pid_t> leaders;
 };
 
-// Never destroyed, since threads outlive main.
+// This is never destroyed, since threads outlive main.
 Sessions& sessions() {
   static auto* const all = new Sessions;
   return *all;
@@ -39,7 +39,7 @@ void set_running(pid_t leader, bool running) {
   }
 }
 
-// Closes the pipe at its end. Returns whether it gave anything.
+// Returns whether it read anything. At the end of the output it closes the pipe.
 bool read_some(platform::Descriptor& pipe, std::string& output, std::chrono::milliseconds limit) {
   pollfd wanted{.fd = pipe.get(), .events = POLLIN};
   if (::poll(&wanted, 1, static_cast<int>(limit.count())) <= 0) return false;

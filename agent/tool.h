@@ -16,14 +16,14 @@ struct ToolResult {
   enum class Kind { missing, hung, ended };
   Kind kind = Kind::missing;
   ExitStatus status;
-  std::string output;  // Standard output and error together.
+  std::string output;  // Standard output and error are mixed in it.
 
   bool ok() const { return kind == Kind::ended && status.ok(); }
   std::string first_line() const;
 };
 
-// Runs a program that may hang where not even SIGKILL reaches it, as nvidia-smi does on a broken GPU. While such a call
-// lives no other is started, so they do not pile up.
+// Runs a program that may hang beyond the reach of SIGKILL, as nvidia-smi does on a broken GPU. While a hung call is
+// still alive no other is started, so hung calls do not pile up.
 class Tool {
  public:
   ToolResult run(const std::vector<std::string>& argv, std::chrono::milliseconds limit,
@@ -36,7 +36,7 @@ class Tool {
   pid_t pid_ = 0;
 };
 
-// Whether a process is one that a Tool runs, or comes from one, and so is no part of the job.
+// Returns whether a process was started by a Tool, directly or not, and so is not part of the job.
 bool is_tool(pid_t pid);
 
 }  // namespace meshci::agent

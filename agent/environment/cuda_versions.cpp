@@ -25,7 +25,8 @@ std::string torch_build(const Interpreter& python) {
   return "";
 }
 
-// NVIDIA's wheels end in CUDA's major version, but from 13 on only some do. Two majors can be installed side by side.
+// The names of NVIDIA's wheels end in CUDA's major version (nvidia-nccl-cu12), but from CUDA 13 on only some do. Two
+// major versions can be installed side by side.
 std::string from_wheel(const Packages& packages, const std::string& name, const std::string& major) {
   if (!major.empty()) {
     const std::string suffixed = value_in(packages, name + "-cu" + major);
@@ -38,7 +39,7 @@ std::string from_wheel(const Packages& packages, const std::string& name, const 
   return packages.contains(name) ? packages.at(name) : newest;
 }
 
-// Each package has a file NAME-VERSION-BUILD.json.
+// conda keeps one file, NAME-VERSION-BUILD.json, for each installed package.
 std::string from_conda(const std::vector<Path>& records, const std::string& name) {
   for (const Path& record : records) {
     const std::string file = record.filename();
@@ -59,7 +60,7 @@ std::string system_cuda(const Variables& variables) {
   return version.empty() ? toolkit("/usr/local/cuda") : version;
 }
 
-// The library comes before the variable, which an image keeps when NCCL is upgraded in it.
+// The library is preferred to NCCL_VERSION, which stays the same when NCCL is upgraded inside an image.
 std::string system_nccl(const Variables& variables) {
   const std::string folders = value_in(variables, "LD_LIBRARY_PATH") +
                               ":/usr/local/cuda/lib64:/usr/local/lib:/usr/lib/x86_64-linux-gnu"

@@ -12,7 +12,8 @@ struct CudaVersions {
   std::string nccl;
 };
 
-// Those that this Python's PyTorch would load, or else the system's. For a job without Python, pass empty ones.
+// Returns the versions that this Python's PyTorch would load, or else the system's. For a job without Python, pass an
+// empty interpreter and no packages.
 CudaVersions cuda_versions(const Interpreter& python, const Packages& packages, const Variables& variables);
 
 }  // namespace meshci::agent

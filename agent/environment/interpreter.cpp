@@ -14,8 +14,8 @@ using platform::Path;
 constexpr std::chrono::seconds kPatience{20};
 constexpr std::size_t kMostFolders = 200;
 
-// A .pth file or a sitecustomize may import anything, even torch. So Python starts without `site`, which is then run
-// with only those lines of code that add a folder. Warnings share the output, hence the NULs.
+// A .pth file or a sitecustomize may import anything, even torch. So Python starts without `site`, and this then runs
+// `site` with only those .pth lines that add a folder. NULs separate the answer from any warnings.
 constexpr const char* kQuestion = R"(
 import sys
 sys.path[:] = [folder for folder in sys.path if folder]

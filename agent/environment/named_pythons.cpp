@@ -31,7 +31,7 @@ Words from(const Words& words, std::size_t first) {
   return {words.begin() + static_cast<std::ptrdiff_t>(std::min(first, words.size())), words.end()};
 }
 
-// Empty if none of `names` is given.
+// Returns the value of the first option that has one of `names`, or "".
 std::string option_in(const Words& words, std::initializer_list<std::string_view> names) {
   for (std::size_t at = 0; at < words.size(); ++at) {
     const std::size_t equals = words[at].find('=');
@@ -55,7 +55,7 @@ Path conda_prefix(const std::string& name, const ShellState& shell) {
 }
 
 Path uv_prefix(const Words& words, const ShellState& shell) {
-  // These run in an environment that uv makes for the occasion.
+  // With these options uv runs the command in a temporary environment.
   if (!option_in(words, {"--with", "--with-requirements", "--isolated", "--script"}).empty()) return {};
   const std::string chosen = shell.value("UV_PROJECT_ENVIRONMENT");
   Path folder = shell.path_to(option_in(words, {"--project", "--directory"}));
@@ -65,7 +65,7 @@ Path uv_prefix(const Words& words, const ShellState& shell) {
   return shell.value("VIRTUAL_ENV");
 }
 
-// An empty prefix is one that could not be found.
+// An empty prefix means that the environment could not be found.
 void activate(const Path& prefix, ShellState& shell) {
   const bool is_real = prefix.is_absolute() && is_present(prefix / "bin");
   shell.variables["PATH"] = (is_real ? (prefix / "bin").string() : std::string{kUnknown}) + ":" + shell.value("PATH");
@@ -86,7 +86,7 @@ void doubt_changes(const ShellState& before, ShellState& after) {
   }
 }
 
-// Takes the keywords off a command. `blocks` has, for each open one, whether its commands may not run.
+// Strips shell keywords from a command. `blocks` says, for each open block, whether its commands may be skipped.
 Words without_keywords(Words words, bool is_optional, std::vector<bool>& blocks, ShellState& shell) {
   for (; !words.empty(); words = from(words, 1)) {
     const std::string& word = words[0];
@@ -175,7 +175,7 @@ class Reader {
     }
   }
 
-  // `uv run train.py` names no Python, and means that of its environment.
+  // `uv run train.py` names no Python, and runs the one in uv's environment.
   void start_managed(const std::string& manager, const Words& words, ShellState shell) {
     const auto run = std::ranges::find(words, "run");
     if (run == words.end()) return;
@@ -198,7 +198,7 @@ class Reader {
     const auto first_bytes = program.is_absolute() ? head_of(program, 1024) : std::string();
     if (!first_bytes.starts_with("#!")) return;
     const std::vector<std::string_view> lines = split(first_bytes, '\n');
-    // pip and conda go through sh when the path is too long for a first line.
+    // Scripts from pip and conda start through sh when Python's path is too long for a #! line.
     const bool is_relayed = lines.size() > 1 && lines[1].starts_with("'''exec' ");
     const auto commands = commands_in(is_relayed ? lines[1].substr(9) : lines[0].substr(2));
     if (commands.empty()) return;
@@ -247,7 +247,7 @@ class Reader {
     }
   }
 
-  // One simple command, as it is written.
+  // Follows one simple command, whose words are not yet expanded.
   void follow(const Words& written, ShellState& shell) {
     const std::size_t assignments = std::ranges::find_if_not(written, is_assignment) - written.begin();
     if (assignments == written.size() || is_any(written[0], {"export", "readonly", "local", "declare"})) {
@@ -261,7 +261,7 @@ class Reader {
     start(words, std::move(own));
   }
 
-  // Returns false if it is a program.
+  // Returns false if the command is a program and not a builtin.
   bool follow_builtin(const Words& words, ShellState& shell) {
     const std::string& name = words[0];
     const std::string operand = words.size() > 1 ? words[1] : "";

@@ -1,7 +1,7 @@
 #pragma once
 
-// Reads which Pythons a command starts, through the scripts that it calls. Unlike a look at its processes, this gives
-// the same answer however soon the job ends. It runs nothing.
+// Works out which Pythons a command starts, by reading it and the scripts that it calls. It runs nothing. Unlike
+// watching the job's processes, this gives the same answer however soon the job ends.
 
 #include <vector>
 
@@ -11,8 +11,8 @@
 namespace meshci::agent {
 
 struct NamedPythons {
-  std::vector<PythonCall> calls;  // In the command's order, less those that only set up.
-  bool unsure = false;            // It starts one that could not be worked out.
+  std::vector<PythonCall> calls;  // These are in the command's order, without installers such as pip.
+  bool unsure = false;  // The command starts a Python that could not be identified.
 };
 
 NamedPythons pythons_named_by(const platform::Command& command);

@@ -16,9 +16,9 @@ using Json = nlohmann::json;
 constexpr std::size_t kLongest = 100;
 constexpr std::size_t kCommitLength = 12;
 
-// Null if there is none.
+// Returns JSON null if the object has no such member.
 const Json& member(const Json& object, const char* name) {
-  static const auto* const none = new Json;  // Never destroyed, since threads outlive main.
+  static const auto* const none = new Json;  // This is never destroyed, since threads outlive main.
   const auto found = object.find(name);
   return found == object.end() ? *none : *found;
 }
@@ -53,7 +53,7 @@ std::string plain_version(std::string_view text) {
 
 std::string header_in(std::string_view metadata, std::string_view name) {
   for (const std::string_view line : split(metadata, '\n')) {
-    if (line.empty() || line == "\r") break;  // The description follows.
+    if (line.empty() || line == "\r") break;  // A blank line ends the headers.
     if (line.starts_with(name) && line.substr(name.size()).starts_with(':')) {
       return std::string(trimmed(line.substr(name.size() + 1)));
     }

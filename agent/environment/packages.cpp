@@ -12,9 +12,9 @@ namespace {
 namespace fs = std::filesystem;
 using platform::Path;
 
-// With names and versions of 100 letters, they still fit one record of the spool.
+// This many packages, with names and versions of 100 letters, still fit in one record of the spool.
 constexpr std::size_t kMostPackages = 5000;
-// A data set's folder may be on the search path.
+// The listing of a folder is limited, since a huge data set's folder may be on the search path.
 constexpr int kMostEntries = 100'000;
 constexpr std::size_t kHeadBytes = 4096;
 
@@ -45,7 +45,8 @@ std::string metadata_of(const Path& record) {
   return text.empty() ? head_of(record, kHeadBytes) : text;  // distutils wrote one file.
 }
 
-// As `setup.py develop` leaves it. An installed one has its version in its name, or else is Debian's.
+// Recognises the record that `setup.py develop` leaves. An installed package's record has its version in its name,
+// except for Debian's, which lie in dist-packages.
 bool is_in_source_tree(const Path& record) {
   return record.extension() == ".egg-info" && record.stem().string().find('-') == std::string::npos &&
          !record.parent_path().filename().string().ends_with("-packages");

@@ -10,7 +10,7 @@ namespace meshci::agent {
 
 using Packages = std::map<std::string, std::string>;
 
-// What is installed in the folders of a Python's search path, by normalised name. The first of two installs wins.
+// Lists the packages in the folders of a search path, by normalised name. Of two installs the first wins.
 Packages packages_in(const std::vector<platform::Path>& search_path, const platform::Path& checkout);
 
 }  // namespace meshci::agent

@@ -22,14 +22,15 @@ constexpr auto kFirstRecordWithoutPython = 30s;
 constexpr auto kStopPatience = 1s;
 constexpr std::size_t kLongestName = 100;
 
-// Looks come often at first, so that a Python which soon dies is seen.
+// The job's processes are scanned often at first, so that a Python which soon dies is seen.
 milliseconds look_pause(Clock::duration age, bool has_seen_one) {
   return std::clamp<milliseconds>(std::chrono::duration_cast<milliseconds>(age / 20), 5ms, has_seen_one ? 5s : 250ms);
 }
 
 Environment describe_gpus(const std::vector<GpuState>& gpus, const std::optional<std::string>& visible) {
   std::vector<GpuSample> used = visible_samples(gpus, visible);
-  if (used.empty()) used = visible_samples(gpus, std::nullopt);  // A cgroup or MIG names them in another way.
+  // Under a cgroup or MIG the job's names for its GPUs are not nvidia-smi's.
+  if (used.empty()) used = visible_samples(gpus, std::nullopt);
   const GpuState* smallest = nullptr;
   for (const GpuState& gpu : gpus) {
     if (std::ranges::count(used, gpu.sample.index, &GpuSample::index) == 0) continue;

@@ -19,12 +19,12 @@ class EnvironmentRecorder {
   // `rank` is the process that runs `command`.
   EnvironmentRecorder(SpoolWriter& spool, const AttemptDir& dir, const platform::Command& command, pid_t rank);
 
-  // Writes the first record, when there is one. It does not wait.
+  // Writes the first record once it is ready. This never waits.
   void record();
 
   // Starts to read the environment for the last time.
   void job_ended() { job_ended_.request_stop(); }
-  // Waits at most `limit` for each of its threads.
+  // Returns whether both threads have ended, after waiting at most `limit` for each.
   bool done(std::chrono::milliseconds limit) const;
   // Ends the threads and their tools, and records what they have found.
   void finish();

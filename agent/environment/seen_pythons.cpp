@@ -20,7 +20,7 @@ constexpr std::size_t kMostSeen = 8;
 
 Path proc_of(pid_t pid) { return Path("/proc") / std::to_string(pid); }
 
-// Parents first. A Family lists all of the node's processes, which costs too much to do a hundred times a second.
+// Lists parents first. JobProcesses reads all of /proc, which costs too much to do a hundred times a second.
 std::vector<pid_t> nearest_descendants(pid_t root) {
   std::vector<pid_t> pids = {root};
   for (std::size_t next = 0; next < pids.size(); ++next) {
@@ -36,7 +36,7 @@ std::vector<pid_t> nearest_descendants(pid_t root) {
   return pids;
 }
 
-// The link `exe` leads out of a virtual environment, so the program is found as Python finds it: from its first word.
+// /proc's `exe` link leads out of a virtual environment, so the program is looked up from argv[0], as Python does.
 std::optional<PythonCall> call_of(pid_t pid) {
   const std::string command_line = read_proc(pid, "cmdline");
   const std::string variables = read_proc(pid, "environ");
@@ -51,7 +51,7 @@ std::optional<PythonCall> call_of(pid_t pid) {
   const Path directory = std::filesystem::read_symlink(proc_of(pid) / "cwd", error);
   shell.variables["PWD"] = directory;
   const Path program = shell.find_program(std::string(words[0]));
-  // It differs if the process has rewritten its title, or is in a container of its own.
+  // The two differ if the process has rewritten its title, or runs in a container of its own.
   if (error || !std::filesystem::equivalent(program, proc_of(pid) / "exe", error)) return std::nullopt;
   return PythonCall{program, {words.begin() + 1, words.end()}, std::move(shell.variables), directory};
 }

@@ -8,7 +8,7 @@
 
 namespace meshci::agent {
 
-// The Pythons that one rank has been seen to run, less those that only set up. A short-lived one is missed.
+// Collects the Pythons that one rank is seen to run, except installers. A short-lived one may be missed.
 class SeenPythons {
  public:
   explicit SeenPythons(pid_t rank) : rank_(rank) {}

@@ -66,7 +66,7 @@ Expansions ShellState::expansions() const {
           [this](std::string_view text) { return output_of(text); }};
 }
 
-// Only of the commands with which a script finds its own folder or a program.
+// Evaluates $(...), but only for the commands with which a script finds its own folder or a program.
 std::string ShellState::output_of(std::string_view text) const {
   Path folder = path_to(".");
   std::string output;

@@ -9,21 +9,21 @@
 
 namespace meshci::agent {
 
-// What a shell would hold at some point of a script. Any part of it may be kUnknown.
+// The state that a shell would have at some point of a script. Any value may contain kUnknown.
 struct ShellState {
-  Variables variables;  // PWD is its folder.
+  Variables variables;  // PWD is the working directory.
   std::set<std::string> unexported;
-  Words arguments;  // From $0.
+  Words arguments;  // They begin with $0.
 
   std::string value(const std::string& name) const;
-  // Absolute, for a path that the script names.
+  // Makes a path from the script absolute.
   platform::Path path_to(const std::string& path) const;
-  // Empty if there is none, and kUnknown if that cannot be told.
+  // Looks a program up on PATH. Returns "" if there is none, and kUnknown if that cannot be told.
   platform::Path find_program(const std::string& name) const;
-  // What a program that it starts would get.
+  // Returns the variables that a child process would get.
   Variables exported() const;
 
-  // These take words as they are written.
+  // These two take words that are not yet expanded.
   Words expand_all(const Words& words) const;
   std::string expand_one(const std::string& word) const;
 

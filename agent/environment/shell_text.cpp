@@ -16,7 +16,7 @@ constexpr std::size_t kMostScriptWords = 10'000;
 
 bool is_one_of(char letter, std::string_view letters) { return letters.find(letter) != std::string_view::npos; }
 
-// The length of the letter, escape, quotation or substitution with which `text` starts.
+// Returns the length of the character, escape, quotation or substitution with which `text` starts.
 std::size_t unit_length(std::string_view text, bool quoted = false, int depth = 0) {
   if (text[0] == '\\') return std::min<std::size_t>(2, text.size());
   if (text[0] == '`' || (text[0] == '\'' && !quoted)) return std::min(text.find(text[0], 1), text.size() - 1) + 1;
@@ -46,7 +46,7 @@ std::string take_word(std::string_view& rest) {
   return word;
 }
 
-// Returns the line that ends its here-document, if it has one.
+// Skips a redirection. If it begins a here-document, this returns the document's closing line.
 std::string take_redirection(std::string_view& rest) {
   const bool has_document = take(rest, rest.find_first_not_of("<>&|")) == "<<";
   take(rest, rest.find_first_not_of(has_document ? "- \t" : " \t"));
@@ -67,7 +67,7 @@ std::size_t name_length(std::string_view text) {
   return std::ranges::find_if_not(text, in_name) - text.begin();
 }
 
-// Of the text inside ${...}.
+// Expands the text inside ${...}.
 std::string parameter(std::string_view text, const Expansions& expansions) {
   std::string value = expansions.variable(std::string(take(text, name_length(text))));
   if (text.empty() || text == "[0]" || text.starts_with(":?")) return value;
@@ -90,7 +90,7 @@ std::string take_expansion(std::string_view& rest, const Expansions& expansions)
   return unit[1] == '(' ? expansions.output(inside) : parameter(inside, expansions);
 }
 
-// With a NUL wherever the word is to be split.
+// Expands a word, and puts a NUL wherever the result is to be split.
 std::string expand_marked(std::string_view rest, const Expansions& expansions, bool splits) {
   std::string text;
   if (rest.starts_with("~/")) text = expansions.variable("HOME") + std::string(take(rest, 2).substr(1));

@@ -9,8 +9,9 @@
 
 namespace meshci::agent {
 
-// The job's Python, its packages, CUDA and NCCL, as they are now. `seen` are the Pythons that `command` was seen to
-// run. It is empty if the job has a Python that could not be found or asked: a guess would show as a change.
+// Returns the current versions of the job's Python, packages, CUDA and NCCL. `seen` are the Pythons that `command` was
+// seen to run. If the job's Python cannot be found or asked, the result is empty, since a guess would be reported as a
+// change.
 Environment find_software(const platform::Command& command, const std::vector<PythonCall>& seen,
                           const std::stop_token& stop);
 

@@ -7,7 +7,7 @@
 namespace meshci::agent {
 namespace {
 
-// Slurm kills its HealthCheckProgram after a minute, in which there are two of these and nvidia-smi.
+// Slurm kills its HealthCheckProgram after a minute, which must cover nvidia-smi and two calls of scontrol.
 constexpr std::chrono::seconds kSlurmLimit{15};
 
 std::string scontrol(std::vector<std::string> words) {

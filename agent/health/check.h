@@ -7,11 +7,11 @@
 
 namespace meshci::agent {
 
-// One look at the node, with no need of a daemon or a work_dir.
+// Checks the node once. It needs neither a daemon nor a work_dir.
 NodeReport check_node(const NodeOptions& options);
 
-// Has Slurm drain the node for `reason`, unless it is out of service already: that reason may be an administrator's.
-// Returns whether it did. Throws if Slurm refuses.
+// Has Slurm drain the node for `reason`, and returns true. A node that is already out of service is left alone, to keep
+// an administrator's reason. Throws if Slurm refuses.
 bool drain_node(const std::string& name, const std::string& reason);
 
 }  // namespace meshci::agent

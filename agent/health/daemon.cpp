@@ -22,7 +22,8 @@ using Clock = std::chrono::steady_clock;
 constexpr auto kPause = 250ms;
 constexpr auto kPortPause = 1s;
 
-// A restart loses no message and repeats none. After a boot the kernel's numbers and the counters start again.
+// Continues the last report, so that a restart neither loses nor repeats a message. After a reboot only its messages
+// are kept, since the kernel's record numbers and the counters start again.
 NodeReport report_to_continue(const platform::Path& path) {
   const std::string boot_id(trimmed(platform::read_input("/proc/sys/kernel/random/boot_id", 256).value_or("")));
   try {
@@ -52,7 +53,7 @@ class Daemon {
     }
   }
 
-  // Returns whether there is a report to write: at each heartbeat, and at once for anything new.
+  // Returns whether the report must be written, which is at each heartbeat and whenever something is new.
   bool look(Time now) {
     is_stale_ = false;
     const bool heartbeat_is_due = falls_due(next_heartbeat_, report_.interval);
@@ -88,7 +89,7 @@ class Daemon {
     for (NodeMessage& message : kernel_log_->read(now)) {
       const bool is_xid = xid_in(message.text).has_value();
       if (!add_message(report_, std::move(message))) continue;
-      if (is_xid) gpus_.request();  // So that a rise in ECC errors gets the time of its cause.
+      if (is_xid) gpus_.request();  // A rise in ECC errors then gets the time of its cause.
       is_stale_ = true;
     }
     report_.next_kernel_record = kernel_log_->next_number();
@@ -125,7 +126,7 @@ void run_daemon(const NodeOptions& options, const platform::Path& work_dir, std:
     try {
       daemon.write();
       is_failing = false;
-    } catch (const EnvironmentError& error) {  // The next report holds all that this one did.
+    } catch (const EnvironmentError& error) {  // Nothing is lost, since the next report repeats this one.
       if (!std::exchange(is_failing, true)) std::cerr << "ci-agent: " << error.what() << '\n';
     }
   }

@@ -16,13 +16,13 @@ constexpr std::size_t kMostMessages = 300;
 constexpr int kMostRepeats = 3;
 constexpr auto kRepeatWindow = 10s;
 
-// Those after which the GPU needs a reset or repair: a double-bit error, a failed row remap, NVLink, off the bus, an
-// uncontained error, the two of the GSP, and an unrecovered ECC error. Most others are a program's own fault.
+// After these Xids the GPU needs a reset or repair: a double-bit error, a failed row remap, an NVLink error, a fall off
+// the bus, an uncontained error, two GSP errors, and an unrecovered ECC error. Most others are a program's fault.
 constexpr int kHardwareXids[] = {48, 64, 74, 79, 95, 119, 120, 140};
-// A reset leaves the line in the log, so it cannot count for ever.
+// An Xid stops counting as a problem after this long, since its line stays in the log after the GPU is reset.
 constexpr auto kXidMemory = 1h;
 
-// "NVRM: Xid (PCI:0000:3b:00): 79"
+// Returns the part that names the GPU and the fault: "NVRM: Xid (PCI:0000:3b:00): 79".
 std::string fault_of(const std::string& text) { return text.substr(0, text.find(',')); }
 
 void add_gpu_problems(const NodeReport& report, const GpuAnswer& answer, int expected,
@@ -62,7 +62,7 @@ std::vector<std::string> update_gpus(NodeReport& report, const GpuAnswer& answer
       changes.push_back("meshci: uncorrectable ECC errors rose on GPU " + to_string(gpu.sample.index));
     }
   }
-  // A call that failed leaves the counts to compare the next one with.
+  // After a failed call the old counts are kept, to compare the next answer with.
   if (answer.error.empty() || !answer.gpus.empty()) report.gpus = answer.gpus;
   return changes;
 }

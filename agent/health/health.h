@@ -1,6 +1,6 @@
 #pragma once
 
-// How each new look at a node changes its report, and what in the report is wrong. All of it is pure.
+// Pure functions that update a node's report from new readings, and list the problems in it.
 
 #include <optional>
 #include <string>
@@ -11,20 +11,20 @@
 
 namespace meshci::agent {
 
-// What a healthy node has. Unused ports are down on many, so only a count can say that one is missing.
+// What a healthy node has. Many nodes have unused ports that are down, so only a count shows that one is missing.
 struct Expected {
   int gpus = 0;
   int ports = 0;
 };
 
-// Keeps the latest few hundred, and of a GPU that repeats one fault only the first few. Returns whether it kept this.
+// Returns whether the message was added. A report holds the latest few hundred, and only a few repeats of one fault.
 bool add_message(NodeReport& report, NodeMessage message);
 
-// Each takes in a new look, and returns the daemon's own lines about what has changed.
+// Each of these stores a new reading, and returns a message for each change that it shows.
 std::vector<std::string> update_gpus(NodeReport& report, const GpuAnswer& answer);
 std::vector<std::string> update_ports(NodeReport& report, std::vector<PortState> ports);
 
-// `answer` is the latest, if there has been one.
+// `answer` is nvidia-smi's latest, if it has answered yet.
 std::vector<std::string> problems_of(const NodeReport& report, const std::optional<GpuAnswer>& answer,
                                      const Expected& expected, Time now);
 

@@ -7,7 +7,7 @@
 
 namespace meshci::agent {
 
-// Every InfiniBand and RoCE port under `sysfs`, in order of name.
+// Returns every InfiniBand and RoCE port under `sysfs`, in order of name.
 std::vector<PortState> read_ports(const platform::Path& sysfs);
 
 }  // namespace meshci::agent

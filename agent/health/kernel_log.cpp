@@ -52,7 +52,7 @@ std::vector<NodeMessage> KernelLog::read(Time now) {
   std::array<char, 8192> buffer{};  // The device refuses a read that is shorter than its record.
   for (int reads = 0; reads < kMostKernelReads; ++reads) {
     const ssize_t got = ::read(file_.get(), buffer.data(), buffer.size());
-    if (got < 0 && errno == EPIPE) continue;  // Records were overwritten, and it has moved on to the oldest left.
+    if (got < 0 && errno == EPIPE) continue;  // Records were overwritten. The next read gives the oldest one left.
     if (got <= 0) break;
     unread_.append(buffer.data(), got);
     const std::size_t whole = unread_.rfind('\n') + 1;
@@ -60,7 +60,7 @@ std::vector<NodeMessage> KernelLog::read(Time now) {
       auto record = parse_kernel_record(line);
       if (!record || record->number < next_number_) continue;
       next_number_ = record->number + 1;
-      // The log's clock drifts by minutes in a long uptime, but a new record is known to be since the last read.
+      // The log's clock drifts by minutes over a long uptime, but a new record must be later than the last read.
       const Time time = std::clamp(now - uptime + record->since_boot, std::min(read_at_, now), now);
       if (is_evidence(record->text)) messages.push_back({time, std::move(record->text)});
     }

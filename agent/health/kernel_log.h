@@ -17,13 +17,13 @@ struct KernelRecord {
   std::string text;
 };
 
-// Reads a line of /dev/kmsg. Nothing for one that continues a record, or that a program wrote and not the kernel.
+// Parses a line of /dev/kmsg. Returns nothing for a continuation line, or for one that a program wrote.
 std::optional<KernelRecord> parse_kernel_record(std::string_view line);
 
-// Whether it tells of a GPU's or NVSwitch's fault, or of an out-of-memory kill.
+// Returns whether the text reports a fault of a GPU or NVSwitch, or an out-of-memory kill.
 bool is_evidence(std::string_view text);
 
-// 79 for "NVRM: Xid (PCI:0000:3b:00): 79, ..."
+// Returns 79 for "NVRM: Xid (PCI:0000:3b:00): 79, ...".
 std::optional<int> xid_in(std::string_view text);
 
 class KernelLog {
@@ -31,7 +31,7 @@ class KernelLog {
   // Starts at record `next_number` of this boot. Throws if the log cannot be opened.
   KernelLog(const platform::Path& path, std::int64_t next_number);
 
-  // The evidence that has come since the last call.
+  // Returns the fault messages that have been logged since the last call.
   std::vector<NodeMessage> read(Time now);
   std::int64_t next_number() const { return next_number_; }
 

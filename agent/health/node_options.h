@@ -8,12 +8,12 @@
 
 namespace meshci::agent {
 
-// What `daemon` and `check` both need to know of their node.
+// The options that `ci-agent daemon` and `ci-agent check` share.
 struct NodeOptions {
-  std::string name;  // As Slurm knows it.
+  std::string name;  // This is the node's name in Slurm.
   Expected expected;
   std::chrono::seconds gpu_limit = kGpuPatience;
-  // In a container the host's are mounted elsewhere.
+  // In a container, the host's kmsg and sysfs are mounted elsewhere.
   platform::Path kmsg = "/dev/kmsg";
   platform::Path sysfs = "/sys";
 };

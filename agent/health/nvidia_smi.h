@@ -17,30 +17,30 @@ namespace meshci::agent {
 constexpr std::chrono::seconds kGpuPatience{20};
 
 struct GpuAnswer {
-  bool installed = false;      // There is an nvidia-smi.
-  std::vector<GpuState> gpus;  // One that is lost is left out.
-  std::string error;           // Empty if all went well.
+  bool installed = false;  // nvidia-smi was found on PATH.
+  std::vector<GpuState> gpus;  // A GPU that has fallen off the bus is left out.
+  std::string error;  // It is empty if all went well.
 };
 
-// Warnings share the output with the rows, and any field may be a note such as [N/A].
+// Parses nvidia-smi's CSV. Warnings may stand among the rows, and any field may be a note such as [N/A].
 std::vector<GpuState> parse_gpus(std::string_view output);
 
 GpuAnswer ask_gpus(Tool& tool, std::chrono::seconds limit, const std::stop_token& stop = {});
 
-// By a GPU's index, the per cent of the last moment in which its memory was being read or written.
+// Returns utilization.memory by GPU index: the percentage of time in which the memory was being read or written.
 std::map<int, double> ask_memory_utilization(Tool& tool, std::chrono::seconds limit, const std::stop_token& stop);
 
-// The GPUs that a CUDA_VISIBLE_DEVICES names, in its order. All of them if it is unset.
+// Returns the GPUs that CUDA_VISIBLE_DEVICES names, in its order, or all of them if it is unset.
 std::vector<GpuSample> visible_samples(const std::vector<GpuState>& gpus, const std::optional<std::string>& visible);
 
-// Asks on a thread of its own, so that a call which hangs holds up nothing else.
+// Runs nvidia-smi on its own thread, so that a call which hangs holds up nothing else.
 class GpuWatch {
  public:
   explicit GpuWatch(std::chrono::seconds limit);
 
-  // Requests that come during a call are served by one more.
+  // Asks for a new answer. All requests that come during a call are served by one further call.
   void request();
-  // The latest answer, once.
+  // Returns the latest answer, unless it has been taken already.
   std::optional<GpuAnswer> take();
 
  private:

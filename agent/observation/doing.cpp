@@ -56,7 +56,7 @@ Doing by_call(pid_t pid, std::int64_t call, std::uint64_t first_argument) {
       return Doing::lock;
     case SYS_wait4:
     case SYS_waitid:
-    case SYS_rt_sigsuspend:  // As dash's `wait` and `timeout` do.
+    case SYS_rt_sigsuspend:  // dash's `wait` and `timeout` wait for a child this way.
       return Doing::child;
     default:
       return Doing::unknown;
@@ -72,7 +72,7 @@ Doing doing_of(pid_t pid) {
   if (process->state == 'D') return Doing::uninterruptible;
   if (process->state == 'T' || process->state == 't') return Doing::suspended;
 
-  // "202 0x7f10 0x80 ...", or "running"
+  // The file holds the call's number and arguments ("202 0x7f10 0x80 ..."), or "running".
   const std::string text = read_proc(pid, "syscall");
   const std::vector<std::string_view> words = split(text, ' ');
   if (words.size() < 2 || !words[1].starts_with("0x")) {

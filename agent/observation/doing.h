@@ -6,7 +6,8 @@
 
 namespace meshci::agent {
 
-// By its state and the system call that it is in, at this instant. `unknown` where the kernel will not say.
+// Tells what a process is doing now, from its state and its current system call. The answer is `unknown` if the kernel
+// does not show those.
 Doing doing_of(pid_t pid);
 
 }  // namespace meshci::agent

@@ -15,8 +15,8 @@ namespace {
 using namespace std::chrono_literals;
 using Clock = std::chrono::steady_clock;
 
-// A loop that polls is in a different state at each glance. Together these outlast one look of the sampler, so that
-// file traffic reaches the driver before the answer does.
+// A process's state is sampled several times, since a polling loop shows a different one each time. The samples outlast
+// one interval of the sampler, so that file traffic reaches the driver before the answer does.
 constexpr int kGlances = 12;
 constexpr auto kGlancePause = 100ms;
 constexpr double kLeastBusyCores = 0.25;  // A loop that polls and sleeps takes far less.
@@ -31,12 +31,12 @@ std::optional<int> variable_of(const std::string& environment, std::string_view 
   return std::nullopt;
 }
 
-// The job's processes that lived through the whole of a watch, and what each did in it.
+// The job's processes that lived through a whole examination, and what each did during it.
 struct Watch {
   std::vector<Process> processes;
   std::map<pid_t, RankState> states;
   std::map<pid_t, double> cpu_before_s;
-  std::vector<Process> at_the_end;  // With those that began meanwhile.
+  std::vector<Process> at_the_end;  // This includes the processes that began meanwhile.
   double seconds = 0;
 };
 
@@ -65,7 +65,8 @@ Watch watch_family(const std::stop_token& stop) {
   return watch;
 }
 
-// Its children count, as a compiler does. On a crowded machine a process may be ready all the time, and run little.
+// Children count too, such as a compiler that the rank waits for. So does being runnable, since on a crowded machine a
+// busy process may get little CPU time.
 bool uses_cpu(pid_t top, const Watch& watch) {
   double used_s = 0;
   for (const Process& process : subtree_of(top, watch.at_the_end)) {
@@ -77,7 +78,7 @@ bool uses_cpu(pid_t top, const Watch& watch) {
   return used_s >= kLeastBusyCores * watch.seconds;
 }
 
-// A rank is the process that does its work: not the shell above that, nor a data loader below.
+// Describes a rank by the process that does its work, and not by the shell above that or a data loader below it.
 RankState rank_at(pid_t top, std::optional<int> rank, const Watch& watch) {
   const std::vector<Process> tree = subtree_of(top, watch.processes);
   if (tree.empty()) return {.rank = rank, .doing = Doing::exited};
@@ -92,7 +93,7 @@ RankState rank_at(pid_t top, std::optional<int> rank, const Watch& watch) {
   return state;
 }
 
-// The ranks that a launcher started are known by their variables.
+// The ranks that a launcher started are recognised by their RANK variable.
 std::vector<RankState> ranks_under(pid_t launcher, NodeRanks ranks, const Watch& watch) {
   std::map<int, pid_t> tops;
   bool fills_node = false;
@@ -123,14 +124,14 @@ void add_gpus(std::vector<RankState>& states, const Subjects& subjects, const st
   if (subjects.visible_gpus == "") return;
   Tool tool;
   const std::vector<GpuSample> gpus = visible_samples(ask_gpus(tool, kGpuLimit, stop).gpus, subjects.visible_gpus);
-  // With a GPU missing from the answer, the rest would go to the wrong ranks.
+  // If a GPU is missing from the answer, the others would be matched to the wrong ranks.
   if (gpus.empty() || (subjects.visible_gpus && gpus.size() != split(*subjects.visible_gpus, ',').size())) return;
   const std::map<int, double> traffic = ask_memory_utilization(tool, kGpuLimit, stop);
   const auto traffic_of = [&](const GpuSample& gpu) {
     return traffic.contains(gpu.index) ? std::optional(traffic.at(gpu.index)) : std::nullopt;
   };
   for (RankState& state : states) {
-    // A command that hides its ranks waits if any of them does.
+    // A command whose ranks are not visible is judged by its least active GPU.
     state.gpu =
         state.rank ? gpus[(*state.rank - subjects.ranks.first) % gpus.size()] : std::ranges::min(gpus, {}, traffic_of);
     state.gpu_memory_utilization = traffic_of(*state.gpu);

@@ -12,11 +12,11 @@
 
 namespace meshci::agent {
 
-// What the agent started, and knows without looking.
+// What the supervisor knows of a node's ranks before they are examined.
 struct Subjects {
   struct Root {
     std::optional<int> rank;
-    pid_t pid = 0;  // 0 once it has exited.
+    pid_t pid = 0;  // It is 0 once the process has exited.
   };
   std::vector<Root> roots;
   NodeRanks ranks;

@@ -12,7 +12,8 @@
 namespace meshci::agent {
 namespace {
 
-// Once is not enough: a process whose parent ends during a look seems to have none.
+// A process is ignored after this many scans have found it outside the job. One is not enough, since a process whose
+// parent exits during a scan seems to have no parent.
 constexpr int kSurelyOutside = 2;
 
 std::vector<pid_t> all_pids() {
@@ -37,14 +38,14 @@ std::string read_proc(pid_t pid, const char* entry) {
 }
 
 std::optional<Process> read_process(pid_t pid) {
-  // The name is in brackets, and may hold anything.
+  // The process's name is in brackets, and may itself contain spaces and brackets.
   const std::string text = read_proc(pid, "stat");
   const std::size_t open = text.find('(');
   const std::size_t close = text.rfind(") ");
   if (open == std::string::npos || close == std::string::npos) return std::nullopt;
   const std::vector<std::string_view> fields = split(trimmed(std::string_view(text).substr(close + 2)), ' ');
   if (fields.size() < 22) return std::nullopt;
-  // As proc(5) numbers them.
+  // Fields are numbered as in proc(5).
   const auto field = [&](int number) {
     return static_cast<double>(parse_number<std::int64_t>(fields[number - 3]).value_or(0));
   };

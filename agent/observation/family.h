@@ -17,22 +17,22 @@ struct Process {
   pid_t parent = 0;
   std::string name;
   char state = 'R';
-  double cpu_s = 0;  // With the children that it has waited for.
+  double cpu_s = 0;  // This includes the children that it has waited for.
   double resident_gib = 0;
 };
 
-// Empty if the process has gone, or may not be looked at.
+// Returns "" if the process has gone, or if the entry may not be read.
 std::string read_proc(pid_t pid, const char* entry);
 
 std::optional<Process> read_process(pid_t pid);
 
-// `root` and those of `processes` that descend from it, parents first.
+// Returns `root` and its descendants among `processes`, parents first.
 std::vector<Process> subtree_of(pid_t root, const std::vector<Process>& processes);
 
-// A large node has thousands of other processes. This remembers them, so that a look costs little more than a listing.
+// A large node has thousands of processes outside the job. This remembers them, so that a scan need not read them.
 class Family {
  public:
-  // This process's descendants, less the tools that it runs itself. Parents come first.
+  // Returns the agent's descendants, parents first, without the tools that the agent runs itself.
   std::vector<Process> look();
 
  private:

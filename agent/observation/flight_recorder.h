@@ -8,8 +8,8 @@
 
 namespace meshci::agent {
 
-// PyTorch keeps each rank's latest collectives. With NCCL it writes them out when its watchdog fires, and when anything
-// is written to a named pipe that the rank has made.
+// PyTorch's flight recorder keeps each rank's latest collectives. With NCCL, a rank dumps them when its watchdog fires,
+// or when anything is written to a named pipe that it has made.
 class FlightRecorder {
  public:
   FlightRecorder(const AttemptDir& dir, int world_size);
@@ -28,7 +28,7 @@ class FlightRecorder {
 
   platform::Path folder_;
   int world_size_;
-  platform::Path pipe_stem_;  // Empty if there are no pipes of the agent's choosing.
+  platform::Path pipe_stem_;  // It is empty if the recipe names the pipes itself.
 };
 
 }  // namespace meshci::agent

@@ -15,7 +15,7 @@ std::optional<int> number_after(std::string_view prefix, std::string_view line) 
   return error == std::errc{} && std::string_view(after, end).starts_with("]:") ? std::optional(number) : std::nullopt;
 }
 
-// The last that is not blank. Of a progress bar, that is its last drawing.
+// Returns the last line that is not blank. For a progress bar, that is its latest redraw.
 std::string_view last_line_of(std::string_view lines) {
   lines = trimmed(lines);
   return lines.substr(lines.find_last_of("\r\n") + 1);

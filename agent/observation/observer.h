@@ -13,16 +13,17 @@
 
 namespace meshci::agent {
 
-// Records what a node's processes use and do, beyond what they print. None of its calls waits, but for its destructor.
+// Records the resources that a node's processes use, and examines them on request. Only finish() and the destructor
+// wait.
 class Observer {
  public:
-  // `variables` are the ranks'.
+  // `variables` is the environment of the ranks.
   Observer(SpoolWriter& spool, NodeRanks ranks, const Variables& variables);
   Observer(const Observer&) = delete;
   Observer& operator=(const Observer&) = delete;
 
   void saw_lines(std::optional<int> rank, std::string_view lines);
-  // Output that does not reach the spool for now: part of a line, or anything past the cap.
+  // Notes output that does not reach the spool for now: part of a line, or anything past the cap.
   void saw_unrecorded_output(bool past_cap);
 
   bool is_examining() const { return examiner_ && !examiner_->done(); }

@@ -8,7 +8,7 @@
 namespace meshci::agent {
 namespace {
 
-// 0 where the kernel does not say.
+// Returns 0 if the kernel has no such counter.
 std::int64_t read_count() {
   constexpr std::string_view kLabel = "\noom_kill ";
   const std::string counters = platform::read_input("/proc/vmstat", 1 << 20).value_or("");

@@ -9,7 +9,7 @@ class OomCounter {
  public:
   OomCounter();
 
-  // Whether the count has risen since the last call.
+  // Returns whether the count has risen since the last call.
   bool rose();
 
  private:

@@ -24,7 +24,7 @@ std::string py_spy_in(const std::string& search_path) {
 
 }  // namespace
 
-// By its program, since PyTorch renames the main thread.
+// This goes by the executable and not by the process's name, since PyTorch renames the main thread.
 bool is_python(pid_t pid) {
   std::error_code ignored;
   const auto program = std::filesystem::read_symlink("/proc/" + std::to_string(pid) + "/exe", ignored);

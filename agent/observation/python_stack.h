@@ -13,7 +13,7 @@ namespace meshci::agent {
 
 bool is_python(pid_t pid);
 
-// The main thread's frames in what `py-spy dump` printed, innermost first.
+// Returns the main thread's frames from the output of `py-spy dump`, innermost first.
 std::vector<std::string> parse_py_spy(std::string_view output, pid_t pid);
 
 // Sets `stack`, or else `no_stack`. `search_path` is the job's PATH, where its py-spy is.

@@ -13,20 +13,22 @@ using namespace std::chrono_literals;
 using Clock = std::chrono::steady_clock;
 
 constexpr auto kLookPause = 1s;
-// The rest are counted in looks. Samples come more often at first, so that a short job has some.
+// These three are counted in scans. Samples come more often at first, so that a short job has some.
 constexpr int kSamplePeriod = 10;
 constexpr int kGpuWait = 3;
-// To flush a large checkpoint moves no counter for minutes. A file system that has died never lets go.
+// Flushing a large checkpoint can move no counter for minutes, so a wait for a device counts as activity. But a dead
+// file system never ends that wait, so it counts only this long.
 constexpr int kLongestFlush = 300;
-// Pipes and sockets are written too, as by the store that PyTorch's ranks poll each second.
+// Smaller writes are ignored, since the count includes pipes and sockets, and PyTorch's ranks poll their store each
+// second.
 constexpr std::int64_t kLeastBulkWrite = 64 << 10;
 
-// Of all the job's processes. A parent takes over the counts of a child that it waits for.
+// The sums over all of the job's processes. A parent takes over the counts of a child that it waits for.
 struct Totals {
   double resident_gib = 0;
   double cpu_s = 0;
-  std::int64_t storage_bytes = 0;  // As the page cache counts them, which tmpfs and GPFS do not.
-  std::int64_t written_bytes = 0;  // To any descriptor.
+  std::int64_t storage_bytes = 0;  // The page cache counts these, so tmpfs and GPFS are missed.
+  std::int64_t written_bytes = 0;  // This counts writes to any descriptor.
   bool in_device = false;
 };
 

@@ -13,7 +13,7 @@ std::string driver_version() {
   const auto listing = platform::output_of({"nvidia-smi", "--query-gpu=driver_version", "--format=csv,noheader"},
                                            std::chrono::seconds(10));
   for (const std::string& line : words_in(listing.value_or(""), "\n")) {
-    // Warnings share standard output with the list.
+    // Warnings can stand among the versions.
     if (std::isdigit(static_cast<unsigned char>(line[0])) != 0) return line;
   }
   return "";

@@ -8,10 +8,10 @@
 
 namespace meshci::agent {
 
-// Publishes this node's card, and adds to the launch's variables those that the agent was started with.
+// Writes this node's name and address to the attempt directory, and adds the agent's own variables to the launch's.
 void join_allocation(Launch& launch, const AttemptDir& dir, int node, const std::string& own_address);
 
-// Node 0's, from its card, which it writes before the port.
+// Returns node 0's address, which that node writes before it writes the port.
 std::string master_address(const AttemptDir& dir);
 
 }  // namespace meshci::agent

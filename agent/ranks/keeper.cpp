@@ -13,7 +13,8 @@
 namespace meshci::agent {
 namespace {
 
-// A process can fork between being listed and being killed, and one that is stuck in a driver never goes.
+// This takes several passes, since a process can fork between being listed and being killed. They are limited, since a
+// process that is stuck in a driver never dies.
 void kill_descendants() {
   constexpr int kPasses = 100;
   for (int pass = 0; pass < kPasses && ::waitpid(-1, nullptr, WNOHANG) >= 0; ++pass) {
@@ -28,7 +29,7 @@ void go_on_under_a_keeper() {
   sigset_t signals;
   sigemptyset(&signals);
   for (const int signal : {SIGCHLD, SIGTERM, SIGINT, SIGHUP, SIGUSR1, SIGUSR2}) sigaddset(&signals, signal);
-  // They stay blocked in the child, which reads them from a queue.
+  // The signals stay blocked in the child, which reads them from its SignalQueue.
   ::sigprocmask(SIG_BLOCK, &signals, nullptr);
   if (::prctl(PR_SET_CHILD_SUBREAPER, 1) != 0) platform::throw_errno("become a subreaper");
   const pid_t child = ::fork();

@@ -33,7 +33,7 @@ platform::Command node_command(const Launch& launch, int node, const Master& mas
   variables["NPROC_PER_NODE"] = to_string(launch.ranks_per_node);
   if (!launch.gpus.empty()) {
     variables["CUDA_VISIBLE_DEVICES"] = device_list(launch.gpus.at(node));
-    variables["CUDA_DEVICE_ORDER"] = "PCI_BUS_ID";  // The order in which nvidia-smi numbers them.
+    variables["CUDA_DEVICE_ORDER"] = "PCI_BUS_ID";  // nvidia-smi numbers the GPUs in this order.
   }
   return {
       .argv = {"/bin/sh", "-c", expand_config(launch.command)}, .variables = variables, .directory = launch.checkout};
@@ -47,14 +47,14 @@ ProcessPlan rank_process(const Launch& launch, int node, int local_rank, platfor
   variables["WORLD_SIZE"] = to_string(launch.nodes * launch.ranks_per_node);
   variables["LOCAL_WORLD_SIZE"] = to_string(launch.ranks_per_node);
   variables["GROUP_RANK"] = to_string(node);
-  // As torchrun does, so that each rank does not start a thread for every core.
+  // torchrun sets this too, so that each rank does not start a thread for every core.
   if (launch.ranks_per_node > 1) variables.try_emplace("OMP_NUM_THREADS", "1");
   // NCCL refuses two ranks on one GPU unless it takes them to be on different hosts.
   if (ranks_share_a_gpu(launch)) variables.try_emplace("NCCL_HOSTID", "meshci-rank-" + to_string(rank));
   return {rank, std::move(command)};
 }
 
-// torchrun takes a script or a module. `python3 train.py` is the same as `train.py` to it, but for the interpreter.
+// Returns whether the command begins with a script or `-m module`, which torchrun can run directly.
 bool names_a_script(const std::string& command) {
   std::string first;
   std::istringstream(command) >> first;
@@ -71,7 +71,7 @@ platform::Command under_torchrun(const Launch& launch, platform::Command command
   if (names_a_script(launch.command)) {
     command.argv.back() = torchrun + text;
   } else {
-    // Through a variable, since torchrun rewrites $ in arguments.
+    // The command is passed in a variable, since torchrun rewrites $ in its arguments.
     (*command.variables)["MESHCI_COMMAND"] = text;
     command.argv.back() = torchrun + R"(--no-python /bin/sh -c 'exec /bin/sh -c "$MESHCI_COMMAND"')";
   }
@@ -103,7 +103,7 @@ std::string expand_config(const std::string& command) {
       at += kPlaceholder.size() - 1;
       continue;
     }
-    // A comment's apostrophes open nothing.
+    // An apostrophe in a comment does not open a quotation.
     const bool starts_comment = letter == '#' && quote == '\0' && (at == 0 || std::isspace(command[at - 1]) != 0);
     std::size_t length = letter == '\\' && quote != '\'' ? 2 : 1;
     if (starts_comment) length = std::min(command.find('\n', at), command.size()) - at;

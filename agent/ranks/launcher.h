@@ -15,11 +15,11 @@ struct Master {
 };
 
 struct ProcessPlan {
-  std::optional<int> rank;  // Empty for a process that stands for the whole node.
+  std::optional<int> rank;  // It is empty for a process that serves the whole node, such as torchrun.
   platform::Command command;
 };
 
-// What one node runs, for each of the three launchers.
+// Returns the processes that one node starts, for any of the three launchers.
 std::vector<ProcessPlan> processes_for(const Launch& launch, int node, const Master& master);
 
 // Replaces {config} by a reference to $MESHCI_CONFIG that is one word, inside quotes or out. The path itself never

@@ -31,7 +31,7 @@ Launch read_launch(const AttemptDir& dir, int node) {
   return launch;
 }
 
-// Nothing if the attempt is stopped first.
+// Waits for node 0 to choose the port. Returns nothing if the attempt is stopped first.
 std::optional<int> await_port(const AttemptDir& dir, Supervisor& supervisor) {
   const auto deadline = std::chrono::steady_clock::now() + kPortPatience;
   for (auto pause = 0ms; !supervisor.stopped_before_start(pause); pause = std::min(pause + 1ms, 100ms)) {
@@ -41,7 +41,7 @@ std::optional<int> await_port(const AttemptDir& dir, Supervisor& supervisor) {
   return std::nullopt;
 }
 
-// One that is missing must not leave the job to whichever Python comes next.
+// Puts ci.python's folder first on PATH. If that Python is missing this throws, or the job would use another one.
 void put_python_first(Variables& variables) {
   const auto python = variables.find(kPythonVariable);
   if (python == variables.end()) return;
@@ -75,7 +75,7 @@ bool run_node(const AttemptDir& dir, int node, const std::string& master_addr) {
   if (!claim && errno == EEXIST) return true;
   if (!claim) platform::throw_errno("create " + dir.spool(node).string());
 
-  // The last two are how `sbatch --signal` warns the ranks, and would otherwise kill the agent.
+  // `sbatch --signal` warns the ranks with SIGUSR1 or SIGUSR2, which would otherwise kill the agent.
   const platform::SignalQueue signals({SIGCHLD, SIGTERM, SIGINT, SIGHUP, SIGUSR1, SIGUSR2});
   SpoolWriter spool(std::move(claim));
   Supervisor supervisor(dir, spool, signals);

@@ -13,7 +13,7 @@ using namespace std::chrono_literals;
 
 constexpr auto kOrderPause = 100ms;
 constexpr int kPassesAnInquiry = 5;
-// Other nodes wait for the last order.
+// The destructor waits this long for the stop file to be written, since other nodes depend on it.
 constexpr auto kWritePatience = 20s;
 
 std::optional<Inquiry> read_inquiry(const AttemptDir& dir) {

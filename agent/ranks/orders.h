@@ -8,15 +8,15 @@
 
 namespace meshci::agent {
 
-// Reads and writes the attempt directory's orders from a thread of its own, so that no call here ever waits.
+// Reads and writes an attempt's stop and inquiry files on its own thread, so that no call here ever waits.
 class Orders {
  public:
   explicit Orders(const AttemptDir& dir);
 
   std::optional<StopReason> stop() const;
-  // Each inquiry, once.
+  // Returns a new inquiry, or nothing if the latest has been taken already.
   std::optional<Inquiry> take_inquiry();
-  // It is written within a tenth of a second, and at the latest by the destructor.
+  // The stop file is written within a tenth of a second, or at the latest by the destructor.
   void order_stop(StopReason reason);
 
  private:

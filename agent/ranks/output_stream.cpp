@@ -5,7 +5,7 @@
 namespace meshci::agent {
 
 std::string OutputStream::add(std::string_view bytes) {
-  const std::size_t whole = bytes.rfind('\n') + 1;  // 0 if there is none.
+  const std::size_t whole = bytes.rfind('\n') + 1;  // This is 0 if there is no newline.
   std::string lines;
   if (whole > 0) lines = std::exchange(partial_, {}).append(bytes.substr(0, whole));
   partial_ += bytes.substr(whole);
@@ -38,7 +38,7 @@ std::string OutputStream::keep_as_tail(std::string lines) {
   if (lines.empty()) return steps;
   tail_size_ += lines.size();
   tail_.push_back(std::move(lines));
-  // What is returned has to fit in one record of the spool. The rest leaves with the next lines.
+  // The result has to fit in one record of the spool. Any excess leaves the tail at the next call.
   while (tail_size_ - tail_.front().size() >= limits_.tail_bytes && steps.size() <= limits_.line_bytes / 2) {
     tail_size_ -= tail_.front().size();
     bytes_dropped_ += std::ssize(tail_.front());

@@ -24,14 +24,14 @@ class OutputStream {
   OutputStream() = default;
   explicit OutputStream(OutputLimits limits, StepLineFilter steps = {}) : limits_(limits), steps_(std::move(steps)) {}
 
-  // The lines that these bytes complete. Past the head they are only the step lines that have left the tail.
+  // Returns the lines that these bytes complete. Past the head, it returns only step lines that drop out of the tail.
   std::string add(std::string_view bytes);
 
-  // What has been ended only by carriage returns, as a progress bar is, made into a line. Else it would not be seen
-  // until the bar is done.
+  // Turns text that was ended only by carriage returns into a line. Otherwise a progress bar would not be seen until it
+  // is done.
   std::string take_redrawn();
 
-  // The chunks held back: the tail, and a last line that has no newline.
+  // Returns the chunks that were held back: the tail, and a last line that has no newline.
   std::vector<std::string> finish();
 
   bool is_past_head() const { return bytes_passed_ >= limits_.head_bytes || lines_passed_ >= limits_.head_lines; }

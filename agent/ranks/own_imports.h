@@ -1,6 +1,6 @@
 #pragma once
 
-// A job runs its own commit's code, or does not pass. See common/platform/import_guard.py.
+// A job passes only if it runs its own commit's code. See common/platform/import_guard.py.
 
 #include <chrono>
 #include <optional>

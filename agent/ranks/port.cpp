@@ -12,7 +12,7 @@
 namespace meshci::agent {
 namespace {
 
-// Below the ports that Linux gives to outgoing connections, and below torchrun's defaults of 29400 and 29500.
+// The range lies below the ports that Linux gives to outgoing connections, and below torchrun's 29400 and 29500.
 constexpr int kFirstPort = 20000;
 constexpr int kPairs = 4500;
 
@@ -23,8 +23,8 @@ platform::Descriptor bound_socket(int family, const Address& address) {
   return socket;
 }
 
-// An abstract socket name is a lock with just the reach of a port: every user of one network namespace. It needs no
-// file and dies with its holder. Holding the port itself would keep the job from binding it.
+// An abstract socket name serves as the lock. Like a port, it is shared by all users of a network namespace, needs no
+// file, and is freed when its holder dies. Holding the port itself would keep the job from binding it.
 platform::Descriptor take_token(int port) {
   sockaddr_un address{.sun_family = AF_UNIX};
   const std::string name = "meshci-port-" + std::to_string(port);

@@ -4,8 +4,8 @@
 
 namespace meshci::agent {
 
-// A free MASTER_PORT that no other job on this host will be given while this object lives, whoever runs it. The port
-// above it is the job's too: under torchrun, which takes MASTER_PORT for itself, meshci-probe meets there.
+// Reserves a free MASTER_PORT against every other job on this host, whoever runs it, while this object lives. The next
+// port is reserved too: under torchrun, which takes MASTER_PORT for itself, meshci-probe's ranks meet there.
 class PortReservation {
  public:
   PortReservation();

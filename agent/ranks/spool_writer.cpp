@@ -100,7 +100,7 @@ void SpoolWriter::write_forever(Queue& queue, const platform::Descriptor& file) 
       logs::append_record(records, event);
     }
     const int failure = platform::write_at(file, offset, records) ? 0 : errno;
-    if (failure != 0) std::this_thread::sleep_for(100ms);  // The same bytes go to the same place once there is room.
+    if (failure != 0) std::this_thread::sleep_for(100ms);  // The same write is tried again until there is room.
     lock.lock();
 
     queue.last_errno = failure;

@@ -14,9 +14,9 @@
 
 namespace meshci::agent {
 
-// Numbers a node's events and writes them from a thread of its own, so that a slow, full or stuck file system never
-// holds up the ranks' pipes. When too much is waiting, the oldest output and samples are dropped, since it is the last
-// lines that say why a job failed. Its step lines are kept, and so are the other events, which are few.
+// Numbers a node's events and writes them on its own thread, so that a slow, full or stuck file system never holds up
+// the ranks' pipes. When too much is queued, the oldest output and samples are dropped, since the last lines say why a
+// job failed. Step lines and all other events are kept.
 class SpoolWriter {
  public:
   explicit SpoolWriter(platform::Descriptor file, std::size_t most_waiting_bytes = 64 << 20);
@@ -30,7 +30,7 @@ class SpoolWriter {
   void append(Fact fact);
   std::int64_t bytes_dropped() const { return bytes_dropped_; }
 
-  // Waits until all is written. Throws if nothing can be for too long.
+  // Waits until everything is written. Throws if writing makes no progress for too long.
   void flush();
 
  private:
@@ -40,7 +40,7 @@ class SpoolWriter {
   struct Queue {
     std::mutex mutex;
     std::condition_variable changed;
-    std::deque<Event> spared;  // What is left of the oldest, once room had to be made.
+    std::deque<Event> spared;  // The old events that were kept when room had to be made.
     std::deque<Event> waiting;
     std::size_t waiting_bytes = 0;
     std::int64_t written_bytes = 0;
@@ -55,7 +55,8 @@ class SpoolWriter {
   void make_room();
 
   std::shared_ptr<Queue> queue_ = std::make_shared<Queue>();
-  // Events are timed from here, so a step of the node's clock neither reorders them nor lengthens the job.
+  // Events are timed by the steady clock from here, so setting the node's clock neither reorders them nor lengthens the
+  // job.
   Time began_at_ = platform::now();
   std::chrono::steady_clock::time_point began_steadily_ = std::chrono::steady_clock::now();
   std::size_t most_waiting_bytes_;

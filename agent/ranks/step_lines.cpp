@@ -7,7 +7,7 @@
 namespace meshci::agent {
 namespace {
 
-// find() would stop at every first letter.
+// memmem is used because find() would stop at every occurrence of the first letter.
 std::size_t place_of_word(std::string_view text, std::string_view word, std::size_t from) {
   const void* found = ::memmem(text.data() + from, text.size() - from, word.data(), word.size());
   return found == nullptr ? text.size() : static_cast<const char*>(found) - text.data();
@@ -19,7 +19,7 @@ bool tells_of_non_finite(std::string_view line) {
   for (const std::string_view word : {"nan", "inf", "infinity", "null"}) {
     for (std::size_t at = 0; (at = place_of_word(line, word, at)) < line.size(); at += word.size()) {
       const std::string_view rest = line.substr(at + word.size());
-      // Each of Megatron's lines counts its NaNs.
+      // Every Megatron step line says "nan iterations:   0".
       if (!rest.empty() && !is_letter(rest[0]) && !rest.starts_with(" iterations:   0")) return true;
     }
   }

@@ -10,18 +10,18 @@ namespace meshci::agent {
 struct StepLineLimits {
   std::int64_t bytes = 512 << 20;
   std::int64_t lines = 5'000'000;
-  std::int64_t non_finite_bytes = 4 << 20;  // Beyond the others.
+  std::int64_t non_finite_bytes = 4 << 20;  // This is allowed on top of the other two limits.
 };
 
-// Picks the lines that may tell of a step out of output that has to be dropped. It goes by words alone, and the driver
-// reads them. Once its limits are reached it picks only those that may tell of a loss that is not finite.
+// Picks likely step lines out of output that has to be dropped. It only looks for words, and leaves the parsing to the
+// driver. Once its limits are reached, it picks only lines that may report a loss that is not finite.
 class StepLineFilter {
  public:
   StepLineFilter() = default;
   // "loss" is always one of the words. See Launch::step_words for the others.
   explicit StepLineFilter(const std::vector<std::string>& words, StepLineLimits limits = {});
 
-  // Of whole lines.
+  // Returns the lines to keep. `lines` must be whole lines.
   std::string keep(std::string_view lines);
 
  private:

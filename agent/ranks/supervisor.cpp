@@ -33,7 +33,7 @@ constexpr auto kRedrawPause = 2s;
 constexpr std::chrono::seconds kTermGrace = 5s;
 // Slurm follows its own SIGTERM with a SIGKILL, after a time in which a preempted job may save its work.
 constexpr std::chrono::seconds kSlurmGrace = 30min;
-// Such as the `tee` of a process substitution, which ends a moment after its shell.
+// Some processes end a moment after their shell, such as the `tee` of a process substitution.
 constexpr auto kStragglerGrace = 250ms;
 constexpr auto kStrayTermGrace = 1s;
 // A process stuck in a device driver survives SIGKILL.
@@ -46,7 +46,7 @@ constexpr int kPipeBytes = 256 << 10;
 constexpr std::size_t kMostWidePipes = 8;
 constexpr double kKibPerGib = 1 << 20;
 
-// find() would stop at every space.
+// memmem is used because find() would stop at every space.
 bool says_torchrun_is_closing(std::string_view lines) {
   constexpr std::string_view kWords = " closing signal SIG";
   return ::memmem(lines.data(), lines.size(), kWords.data(), kWords.size()) != nullptr;
@@ -60,7 +60,7 @@ Supervisor::Supervisor(AttemptDir dir, SpoolWriter& spool, const platform::Signa
 bool Supervisor::stopped_before_start(std::chrono::milliseconds pause) {
   wait_and_record(pause);
   const auto reason = signalled_ ? StopReason::agent_signalled : platform::read_stop(dir_);
-  // After a failure elsewhere the ranks start all the same, so a job does not depend on which agent was quickest.
+  // The ranks start even if another node has failed, so that the outcome does not depend on which agent was quickest.
   if (!reason || (reason == StopReason::peer_failed && std::filesystem::exists(dir_.port()))) return false;
   stop(*reason);
   return true;
@@ -85,7 +85,7 @@ void Supervisor::run(Launch launch, int node, const Master& master) {
   if (node == 0) recorder_.emplace(spool_, dir_, plans[0].command, children_[0].pid);
 
   auto next_redraw = Clock::now() + kRedrawPause;
-  // The rest is looked at once a tick, however often output wakes the loop.
+  // These checks run once a tick, however often output wakes the loop.
   for (auto next_look = Clock::now() + kTick; std::ranges::any_of(children_, &Child::running); wait_and_record(kTick)) {
     if (Clock::now() < next_look) continue;
     next_look = Clock::now() + kTick;
@@ -152,7 +152,7 @@ void Supervisor::wait_and_record(std::chrono::milliseconds limit) {
   reap();
 }
 
-// Returns whether there may be more.
+// Returns whether there may be more to read.
 bool Supervisor::read_output(Child& child) {
   if (!child.pipe) return false;
   std::array<char, 65536> buffer;
@@ -161,7 +161,8 @@ bool Supervisor::read_output(Child& child) {
   if (got <= 0) return false;
   std::string_view bytes(buffer.data(), got);
   if (mask_) {
-    // A line is cut where a read ended, and the driver would not know half of a secret.
+    // Hold back a possible start of a secret. A long line is cut where a read ended, and half a secret would not be
+    // masked.
     bytes = child.held.append(bytes);
     bytes.remove_suffix(mask_->unfinished_bytes(bytes));
   }
@@ -180,7 +181,7 @@ void Supervisor::record_output(const Child& child, std::string lines) {
 }
 
 void Supervisor::drain_output(Child& child) {
-  // Enough for the largest pipe, and no more: a stray may go on writing to it.
+  // These reads empty the largest pipe. They are limited, since a stray process may go on writing to it.
   constexpr int kMostReads = 32;
   for (int reads = 0; reads < kMostReads && read_output(child);) ++reads;
   if (!child.running) record_output(child, child.output.add(std::exchange(child.held, {})));
@@ -268,7 +269,7 @@ void Supervisor::finish_recording() {
   if (auto failure = recorder_->import_failure(); failure && passed_) fail(std::move(*failure));
 }
 
-// Returns how many there were.
+// Returns how many processes there were to end.
 int Supervisor::end_descendants(std::chrono::milliseconds grace) {
   const auto signal_all = [](int signal) {
     std::vector<pid_t> descendants = platform::descendants_of(::getpid());
@@ -277,7 +278,7 @@ int Supervisor::end_descendants(std::chrono::milliseconds grace) {
     return static_cast<int>(descendants.size());
   };
   const int count = signal_all(SIGTERM);
-  signal_all(SIGCONT);  // A suspended process acts on nothing else.
+  signal_all(SIGCONT);  // A suspended process handles SIGTERM only once it is continued.
   const auto kill_at = Clock::now() + grace;
   while (has_children_ && Clock::now() < kill_at + kKillPatience) {
     if (Clock::now() >= kill_at) signal_all(SIGKILL);

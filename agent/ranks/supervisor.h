@@ -46,7 +46,7 @@ class Supervisor {
     bool running = true;
     platform::Descriptor pipe;  // Standard output and error share it, which keeps their order.
     OutputStream output;
-    std::string held;  // The end of what it has written, while that may be the beginning of a secret.
+    std::string held;  // The end of its output, held back while that may be the start of a secret.
   };
 
   void start(const ProcessPlan& plan);
@@ -72,7 +72,7 @@ class Supervisor {
   std::optional<FlightRecorder> flight_recorder_;
   std::optional<Observer> observer_;
   std::optional<EnvironmentRecorder> recorder_;
-  std::optional<logs::Mask> mask_;  // If the job has secrets.
+  std::optional<logs::Mask> mask_;  // It is set if the job has secrets.
   std::vector<Child> children_;
   StepLineFilter step_lines_;  // Each child gets a copy, and so its own limits.
   OomCounter oom_counter_;
