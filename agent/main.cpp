@@ -9,8 +9,8 @@
 
 #include "agent/health/check.h"
 #include "agent/health/daemon.h"
-#include "agent/ranks/keeper.h"
 #include "agent/ranks/node.h"
+#include "agent/ranks/subreaper.h"
 #include "common/core/json.h"
 
 namespace meshci::agent {

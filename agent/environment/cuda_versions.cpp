@@ -4,7 +4,7 @@
 #include <cctype>
 
 #include "agent/environment/package_metadata.h"
-#include "agent/file_head.h"
+#include "agent/system/file_access.h"
 #include "common/core/text.h"
 #include "common/platform/folder.h"
 

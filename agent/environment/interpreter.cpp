@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "agent/tool.h"
+#include "agent/system/tool.h"
 #include "common/core/text.h"
 
 namespace meshci::agent {

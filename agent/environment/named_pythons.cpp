@@ -4,7 +4,7 @@
 #include <cctype>
 
 #include "agent/environment/shell_state.h"
-#include "agent/file_head.h"
+#include "agent/system/file_access.h"
 #include "common/core/text.h"
 
 namespace meshci::agent {

@@ -12,7 +12,7 @@ namespace meshci::agent {
 
 struct NamedPythons {
   std::vector<PythonCall> calls;  // These are in the command's order, without installers such as pip.
-  bool unsure = false;  // The command starts a Python that could not be identified.
+  bool unsure = false;            // The command starts a Python that could not be identified.
 };
 
 NamedPythons pythons_named_by(const platform::Command& command);

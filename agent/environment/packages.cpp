@@ -4,7 +4,7 @@
 #include <functional>
 
 #include "agent/environment/package_metadata.h"
-#include "agent/file_head.h"
+#include "agent/system/file_access.h"
 
 namespace meshci::agent {
 namespace {

@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <mutex>
 
+#include "agent/environment/import_check.h"
 #include "agent/environment/seen_pythons.h"
 #include "agent/environment/software.h"
-#include "agent/health/nvidia_smi.h"
-#include "agent/ranks/own_imports.h"
+#include "agent/system/nvidia_smi.h"
 
 namespace meshci::agent {
 namespace {

@@ -5,8 +5,8 @@
 #include <optional>
 #include <stop_token>
 
-#include "agent/background.h"
-#include "agent/ranks/spool_writer.h"
+#include "agent/output/spool_writer.h"
+#include "agent/system/background.h"
 #include "common/core/environment.h"
 #include "common/core/launch.h"
 #include "common/platform/process.h"

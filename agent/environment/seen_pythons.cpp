@@ -4,8 +4,8 @@
 #include <utility>
 
 #include "agent/environment/shell_state.h"
-#include "agent/observation/family.h"
 #include "agent/observation/python_stack.h"
+#include "agent/system/job_processes.h"
 #include "common/core/text.h"
 #include "common/platform/folder.h"
 

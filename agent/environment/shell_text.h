@@ -21,7 +21,7 @@ std::vector<Words> commands_in(std::string_view text);
 
 struct Expansions {
   std::function<std::string(const std::string&)> variable;  // It returns "" for an unset variable.
-  std::function<std::string(std::string_view)> output;  // It evaluates the text inside $(...).
+  std::function<std::string(std::string_view)> output;      // It evaluates the text inside $(...).
 };
 
 // Expands a word, removes its quotes, and splits what was expanded outside them.

@@ -3,7 +3,7 @@
 #include <chrono>
 #include <string>
 
-#include "agent/health/health.h"
+#include "agent/health/report.h"
 #include "common/platform/files.h"
 
 namespace meshci::agent {

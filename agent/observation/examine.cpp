@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <map>
 
-#include "agent/health/nvidia_smi.h"
-#include "agent/observation/doing.h"
-#include "agent/observation/family.h"
+#include "agent/observation/activity.h"
 #include "agent/observation/python_stack.h"
+#include "agent/system/job_processes.h"
+#include "agent/system/nvidia_smi.h"
 #include "common/core/text.h"
 
 namespace meshci::agent {

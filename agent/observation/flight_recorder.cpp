@@ -8,7 +8,7 @@
 #include <map>
 #include <set>
 
-#include "agent/background.h"
+#include "agent/system/background.h"
 #include "common/core/dump_wait.h"
 #include "common/platform/folder.h"
 #include "common/platform/random.h"

@@ -6,9 +6,9 @@
 #include <string_view>
 #include <vector>
 
-#include "agent/background.h"
 #include "agent/observation/examine.h"
-#include "agent/ranks/spool_writer.h"
+#include "agent/output/spool_writer.h"
+#include "agent/system/background.h"
 #include "common/core/recipe.h"
 
 namespace meshci::agent {

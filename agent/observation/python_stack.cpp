@@ -4,7 +4,7 @@
 
 #include <filesystem>
 
-#include "agent/tool.h"
+#include "agent/system/tool.h"
 #include "common/core/text.h"
 
 namespace meshci::agent {

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "agent/health/nvidia_smi.h"
-#include "agent/observation/family.h"
+#include "agent/system/job_processes.h"
+#include "agent/system/nvidia_smi.h"
 #include "common/core/text.h"
 
 namespace meshci::agent {

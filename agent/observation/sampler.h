@@ -4,7 +4,7 @@
 #include <stop_token>
 #include <string>
 
-#include "agent/background.h"
+#include "agent/system/background.h"
 
 namespace meshci::agent {
 

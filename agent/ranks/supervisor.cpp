@@ -12,9 +12,9 @@
 #include <csignal>
 #include <cstring>
 
+#include "agent/environment/import_check.h"
 #include "agent/environment/named_pythons.h"
-#include "agent/ranks/own_imports.h"
-#include "agent/tool.h"
+#include "agent/system/tool.h"
 #include "common/core/dump_wait.h"
 #include "common/platform/process_table.h"
 #include "common/platform/stop_file.h"

@@ -201,7 +201,7 @@ def start(own: bytes, origin: bytes, ignored: "Sequence[bytes]") -> None:
         return
     here = os.path.dirname(os.path.abspath(__file__))
     sys.path[:] = [folder for folder in sys.path if os.path.realpath(folder) != os.path.realpath(here)]
-    if __name__ == "__main__":  # See agent/own_imports.cpp.
+    if __name__ == "__main__":  # See agent/environment/import_check.cpp.
         script, *first_folders = sys.argv[1:]
         sys.path[:0] = first_folders
         leak = script if os.path.isfile(script) and guard.differs(script) else guard.first_leak()

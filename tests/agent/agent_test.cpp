@@ -5,10 +5,10 @@
 
 #include <gtest/gtest.h>
 
+#include "agent/output/output_stream.h"
+#include "agent/output/spool_writer.h"
 #include "agent/ranks/launcher.h"
-#include "agent/ranks/output_stream.h"
 #include "agent/ranks/port.h"
-#include "agent/ranks/spool_writer.h"
 
 namespace meshci::agent {
 namespace {

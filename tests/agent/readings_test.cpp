@@ -2,11 +2,11 @@
 
 #include <gtest/gtest.h>
 
-#include "agent/health/health.h"
 #include "agent/health/kernel_log.h"
-#include "agent/health/nvidia_smi.h"
+#include "agent/health/report.h"
 #include "agent/observation/last_lines.h"
 #include "agent/observation/python_stack.h"
+#include "agent/system/nvidia_smi.h"
 
 namespace meshci::agent {
 namespace {

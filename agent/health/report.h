@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "agent/health/nvidia_smi.h"
+#include "agent/system/nvidia_smi.h"
 #include "common/core/node_report.h"
 
 namespace meshci::agent {

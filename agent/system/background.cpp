@@ -1,4 +1,4 @@
-#include "agent/background.h"
+#include "agent/system/background.h"
 
 #include <condition_variable>
 #include <iostream>

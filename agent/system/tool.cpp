@@ -1,4 +1,4 @@
-#include "agent/tool.h"
+#include "agent/system/tool.h"
 
 #include <poll.h>
 #include <sys/wait.h>

@@ -1,4 +1,4 @@
-#include "agent/ranks/orders.h"
+#include "agent/ranks/control_files.h"
 
 #include <fcntl.h>
 

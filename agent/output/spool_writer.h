@@ -7,7 +7,7 @@
 #include <mutex>
 #include <string>
 
-#include "agent/ranks/step_lines.h"
+#include "agent/output/step_lines.h"
 #include "common/core/event.h"
 #include "common/platform/clock.h"
 #include "common/platform/descriptor.h"

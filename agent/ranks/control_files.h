@@ -3,7 +3,7 @@
 #include <memory>
 #include <optional>
 
-#include "agent/background.h"
+#include "agent/system/background.h"
 #include "common/core/launch.h"
 
 namespace meshci::agent {

@@ -1,4 +1,4 @@
-#include "agent/ranks/spool_writer.h"
+#include "agent/output/spool_writer.h"
 
 #include <cerrno>
 #include <thread>

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "agent/ranks/step_lines.h"
+#include "agent/output/step_lines.h"
 
 namespace meshci::agent {
 

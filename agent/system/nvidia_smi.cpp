@@ -1,4 +1,4 @@
-#include "agent/health/nvidia_smi.h"
+#include "agent/system/nvidia_smi.h"
 
 #include <algorithm>
 #include <condition_variable>

@@ -1,10 +1,10 @@
-#include "agent/observation/doing.h"
+#include "agent/observation/activity.h"
 
 #include <sys/syscall.h>
 
 #include <filesystem>
 
-#include "agent/observation/family.h"
+#include "agent/system/job_processes.h"
 #include "common/core/text.h"
 
 namespace meshci::agent {

@@ -1,11 +1,11 @@
-#include "agent/observation/family.h"
+#include "agent/system/job_processes.h"
 
 #include <dirent.h>
 
 #include <algorithm>
 #include <memory>
 
-#include "agent/tool.h"
+#include "agent/system/tool.h"
 #include "common/core/text.h"
 #include "common/platform/files.h"
 

@@ -1,4 +1,4 @@
-#include "agent/ranks/keeper.h"
+#include "agent/ranks/subreaper.h"
 
 #include <sys/prctl.h>
 #include <sys/wait.h>

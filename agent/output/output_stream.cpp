@@ -1,4 +1,4 @@
-#include "agent/ranks/output_stream.h"
+#include "agent/output/output_stream.h"
 
 #include <utility>
 

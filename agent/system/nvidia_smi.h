@@ -7,8 +7,8 @@
 #include <string>
 #include <vector>
 
-#include "agent/background.h"
-#include "agent/tool.h"
+#include "agent/system/background.h"
+#include "agent/system/tool.h"
 #include "common/core/node_report.h"
 
 namespace meshci::agent {
@@ -17,9 +17,9 @@ namespace meshci::agent {
 constexpr std::chrono::seconds kGpuPatience{20};
 
 struct GpuAnswer {
-  bool installed = false;  // nvidia-smi was found on PATH.
+  bool installed = false;      // nvidia-smi was found on PATH.
   std::vector<GpuState> gpus;  // A GPU that has fallen off the bus is left out.
-  std::string error;  // It is empty if all went well.
+  std::string error;           // It is empty if all went well.
 };
 
 // Parses nvidia-smi's CSV. Warnings may stand among the rows, and any field may be a note such as [N/A].

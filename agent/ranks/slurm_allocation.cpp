@@ -1,4 +1,4 @@
-#include "agent/ranks/allocation.h"
+#include "agent/ranks/slurm_allocation.h"
 
 #include <cctype>
 

@@ -1,4 +1,4 @@
-#include "agent/ranks/step_lines.h"
+#include "agent/output/step_lines.h"
 
 #include <algorithm>
 #include <cstring>

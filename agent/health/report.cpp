@@ -1,4 +1,4 @@
-#include "agent/health/health.h"
+#include "agent/health/report.h"
 
 #include <algorithm>
 #include <set>

@@ -1,9 +1,9 @@
-#include "agent/ranks/own_imports.h"
+#include "agent/environment/import_check.h"
 
 #include <algorithm>
 
-#include "agent/file_head.h"
-#include "agent/tool.h"
+#include "agent/system/file_access.h"
+#include "agent/system/tool.h"
 #include "common/core/text.h"
 #include "common/platform/origin.h"
 
