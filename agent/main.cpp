@@ -22,7 +22,7 @@ struct Arguments {
   std::string master_addr;
 
   NodeOptions options;
-  int gpu_limit_s = kGpuPatience.count();
+  int gpu_limit_s = kGpuTimeout.count();
   int interval_s = 15;
   bool drain = false;
   bool json = false;
@@ -38,7 +38,7 @@ std::string own_name() {
 }
 
 // The name is used as a file name, and scontrol would read `a,b` or `n[1-9]` as several nodes.
-std::string fault_in_name(const std::string& name) {
+std::string check_node_name(const std::string& name) {
   const auto allowed = [](unsigned char letter) {
     return std::isalnum(letter) != 0 || letter == '-' || letter == '_' || letter == '.';
   };
@@ -57,7 +57,7 @@ CLI::App* add_exec(CLI::App& app, Arguments& arguments) {
 void add_node_options(CLI::App& to, Arguments& arguments) {
   NodeOptions& options = arguments.options;
   to.add_option("--name", options.name, "The node's name in Slurm (default: $SLURMD_NODENAME, or the host's)")
-      ->check(fault_in_name);
+      ->check(check_node_name);
   to.add_option("--gpus", options.expected.gpus, "Fewer GPUs than this is a problem")->check(CLI::Range(0, 1024));
   to.add_option("--ports", options.expected.ports, "Fewer active InfiniBand ports than this is a problem")
       ->check(CLI::Range(0, 1024));
@@ -123,7 +123,7 @@ int run(int argc, char** argv) {
   arguments.options.gpu_limit = std::chrono::seconds(arguments.gpu_limit_s);
   std::signal(SIGXFSZ, SIG_IGN);  // A limit on file size is then a failed write, like a full disk.
   std::signal(SIGCHLD, SIG_DFL);  // If it were inherited as ignored, exit statuses would be lost.
-  if (exec->parsed() && std::getenv("SLURM_STEP_ID") != nullptr) go_on_under_a_keeper();
+  if (exec->parsed() && std::getenv("SLURM_STEP_ID") != nullptr) fork_under_subreaper();
   if (exec->parsed()) return run_node({arguments.directory}, arguments.node, arguments.master_addr) ? 0 : 1;
   if (!daemon->parsed()) return check(arguments);
   run_daemon(arguments.options, arguments.directory, std::chrono::seconds(arguments.interval_s));

@@ -5,6 +5,7 @@
 
 #include "agent/environment/package_metadata.h"
 #include "agent/system/file_access.h"
+#include "agent/system/variables.h"
 #include "common/core/text.h"
 #include "common/platform/folder.h"
 
@@ -14,8 +15,7 @@ namespace {
 using platform::Path;
 
 std::string value_in(const std::map<std::string, std::string>& values, const std::string& name) {
-  const auto found = values.find(name);
-  return found == values.end() ? "" : found->second;
+  return value_of(values, name).value_or("");
 }
 
 std::string torch_build(const Interpreter& python) {

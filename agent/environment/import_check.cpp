@@ -4,13 +4,14 @@
 
 #include "agent/system/file_access.h"
 #include "agent/system/tool.h"
+#include "agent/system/variables.h"
 #include "common/core/text.h"
 #include "common/platform/origin.h"
 
 namespace meshci::agent {
 namespace {
 
-constexpr std::chrono::seconds kPatienceBeforeStart{60};
+constexpr std::chrono::seconds kTimeoutBeforeStart{60};
 constexpr const char* kKeepTheGuard =
     "Add to PYTHONPATH, as in PYTHONPATH=src:$PYTHONPATH, and start Python without -I, -E or -S. meshci then gives it "
     "the commit's own files.";
@@ -18,9 +19,9 @@ constexpr const char* kKeepTheGuard =
 platform::Path guard_in(const AttemptDir& dir) { return dir.imports() / "sitecustomize.py"; }
 
 bool has_guard(const PythonCall& call, const AttemptDir& dir) {
-  const auto path = call.variables.find("PYTHONPATH");
+  const std::string path = value_of(call.variables, "PYTHONPATH").value_or("");
   return parse_python_arguments(call.arguments).flags.find_first_of("EIS") == std::string::npos &&
-         path != call.variables.end() && std::ranges::count(split(path->second, ':'), dir.imports().string()) > 0;
+         std::ranges::count(split(path, ':'), dir.imports().string()) > 0;
 }
 
 // Runs the guard as a script. Its arguments are the call's own script and the folder that Python would search first.
@@ -79,7 +80,7 @@ bool ImportCheck::is_new_and_unguarded(const PythonCall& call) {
 std::optional<AgentFailed> ImportCheck::check_named(const std::vector<PythonCall>& calls) {
   for (const PythonCall& call : calls) {
     if (!is_new_and_unguarded(call)) continue;
-    if (auto foreign = ask(call, dir_, kPatienceBeforeStart, {}).foreign_import) return foreign;
+    if (auto foreign = ask(call, dir_, kTimeoutBeforeStart, {}).foreign_import) return foreign;
   }
   return std::nullopt;
 }

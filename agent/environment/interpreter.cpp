@@ -11,7 +11,7 @@ namespace {
 
 using platform::Path;
 
-constexpr std::chrono::seconds kPatience{20};
+constexpr std::chrono::seconds kInterpreterTimeout{20};
 constexpr std::size_t kMostFolders = 200;
 
 // A .pth file or a sitecustomize may import anything, even torch. So Python starts without `site`, and this then runs
@@ -61,7 +61,7 @@ Path first_folder(const PythonCall& call) {
   return script == call.arguments.end() ? call.directory : (call.directory / *script).parent_path();
 }
 
-bool is_set_up(const PythonCall& call) {
+bool is_installer(const PythonCall& call) {
   constexpr std::array<std::string_view, 10> kTools = {"pip",   "venv", "virtualenv", "ensurepip", "conda",
                                                        "mamba", "uv",   "poetry",     "pipx",      "pipenv"};
   const PythonArguments parsed = parse_python_arguments(call.arguments);
@@ -74,7 +74,7 @@ std::optional<Interpreter> ask_interpreter(const PythonCall& call, const std::st
   const ToolResult result = Tool().run_command({.argv = {call.program, "-BS" + flags, "-c", kQuestion, flags},
                                                 .variables = call.variables,
                                                 .directory = call.directory},
-                                               kPatience, stop);
+                                               kInterpreterTimeout, stop);
   const std::vector<std::string_view> parts = split(result.output, '\0');
   if (!result.ok() || parts.size() < 5) return std::nullopt;
   Interpreter found{.version = std::string(parts[1]), .program = parts[2], .prefix = parts[3]};

@@ -33,7 +33,7 @@ PythonArguments parse_python_arguments(const std::vector<std::string>& arguments
 platform::Path first_folder(const PythonCall& call);
 
 // Recognises installers such as pip and conda. They prepare a job's Python, and often run on a different one.
-bool is_set_up(const PythonCall& call);
+bool is_installer(const PythonCall& call);
 
 struct Interpreter {
   std::string version;

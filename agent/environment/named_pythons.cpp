@@ -80,7 +80,7 @@ void assign(const std::string& word, bool exports, ShellState& shell) {
 }
 
 // After a command that may not have run, whatever it changed is unknown.
-void doubt_changes(const ShellState& before, ShellState& after) {
+void mark_changes_unknown(const ShellState& before, ShellState& after) {
   for (auto& [name, value] : after.variables) {
     if (value != before.value(name)) value = {kUnknown};
   }
@@ -103,7 +103,7 @@ Words without_keywords(Words words, bool is_optional, std::vector<bool>& blocks,
   return words;
 }
 
-class Reader {
+class ScriptReader {
  public:
   NamedPythons found;
 
@@ -137,7 +137,7 @@ class Reader {
   void add_python(const Words& words, const ShellState& shell) {
     PythonCall call{shell.find_program(words[0]), from(words, 1), shell.exported(), shell.value("PWD")};
     ++calls_made_;
-    if (is_set_up(call)) return;
+    if (is_installer(call)) return;
     if (call.program.empty() ||
         !is_known(call.program.string() + call.directory.string() + shell.value("PYTHONPATH"))) {
       found.unsure = true;
@@ -243,7 +243,7 @@ class Reader {
       const bool may_not_run = std::exchange(is_optional, false) || std::ranges::count(blocks, true) > 0;
       const ShellState before = may_not_run ? shell : ShellState{};
       follow(words, shell);
-      if (may_not_run) doubt_changes(before, shell);
+      if (may_not_run) mark_changes_unknown(before, shell);
     }
   }
 
@@ -311,7 +311,7 @@ class Reader {
 NamedPythons pythons_named_by(const platform::Command& command) {
   ShellState shell{.variables = command.variables.value_or(Variables{})};
   shell.variables["PWD"] = command.directory;
-  Reader reader;
+  ScriptReader reader;
   reader.start(command.argv, std::move(shell));
   return std::move(reader.found);
 }

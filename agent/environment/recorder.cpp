@@ -7,6 +7,7 @@
 #include "agent/environment/seen_pythons.h"
 #include "agent/environment/software.h"
 #include "agent/system/nvidia_smi.h"
+#include "agent/system/variables.h"
 
 namespace meshci::agent {
 namespace {
@@ -19,11 +20,11 @@ using Clock = std::chrono::steady_clock;
 constexpr auto kFirstRecord = 2s;
 constexpr auto kFirstRecordWithoutPython = 30s;
 // This is enough for a thread to kill its tool.
-constexpr auto kStopPatience = 1s;
+constexpr auto kStopTimeout = 1s;
 constexpr std::size_t kLongestName = 100;
 
 // The job's processes are scanned often at first, so that a Python which soon dies is seen.
-milliseconds look_pause(Clock::duration age, bool has_seen_one) {
+milliseconds scan_pause(Clock::duration age, bool has_seen_one) {
   return std::clamp<milliseconds>(std::chrono::duration_cast<milliseconds>(age / 20), 5ms, has_seen_one ? 5s : 250ms);
 }
 
@@ -83,9 +84,9 @@ struct EnvironmentRecorder::Findings {
     SeenPythons seen(rank);
     ImportCheck check(dir);
     const auto began = Clock::now();
-    for (bool has_read = false; pause_for(look_pause(Clock::now() - began, !seen.empty()), ended);) {
+    for (bool has_read = false; pause_for(scan_pause(Clock::now() - began, !seen.empty()), ended);) {
       if (stop.stop_requested()) return;
-      seen.look();
+      seen.scan();
       check_imports(check, seen.calls(), stop);
       if (has_read || Clock::now() - began < (seen.empty() ? kFirstRecordWithoutPython : kFirstRecord)) continue;
       read_software(command, seen, stop);
@@ -96,7 +97,7 @@ struct EnvironmentRecorder::Findings {
 
   void ask_for_gpus(const std::optional<std::string>& visible, const std::stop_token& stop) {
     Tool tool;
-    Environment found = describe_gpus(ask_gpus(tool, kGpuPatience, stop).gpus, visible);
+    Environment found = describe_gpus(ask_gpus(tool, kGpuTimeout, stop).gpus, visible);
     const std::lock_guard lock(mutex);
     gpus = std::move(found);
   }
@@ -107,12 +108,11 @@ EnvironmentRecorder::EnvironmentRecorder(SpoolWriter& spool, const AttemptDir& d
     : spool_(spool), findings_(std::make_shared<Findings>()) {
   software_.emplace([findings = findings_, dir, command, rank, ended = job_ended_.get_token()](
                         const std::stop_token& stop) { findings->follow(dir, command, rank, ended, stop); },
-                    kStopPatience);
-  const auto named = command.variables->find("CUDA_VISIBLE_DEVICES");
-  const auto visible = named == command.variables->end() ? std::nullopt : std::optional(named->second);
+                    kStopTimeout);
+  const auto visible = value_of(*command.variables, "CUDA_VISIBLE_DEVICES");
   if (visible == "") return;
   gpus_.emplace([findings = findings_, visible](const std::stop_token& stop) { findings->ask_for_gpus(visible, stop); },
-                kStopPatience);
+                kStopTimeout);
 }
 
 void EnvironmentRecorder::record() {

@@ -18,8 +18,6 @@ constexpr std::size_t kMostProcesses = 32;
 constexpr std::size_t kMostThreads = 8;
 constexpr std::size_t kMostSeen = 8;
 
-Path proc_of(pid_t pid) { return Path("/proc") / std::to_string(pid); }
-
 // Lists parents first. JobProcesses reads all of /proc, which costs too much to do a hundred times a second.
 std::vector<pid_t> nearest_descendants(pid_t root) {
   std::vector<pid_t> pids = {root};
@@ -39,14 +37,9 @@ std::vector<pid_t> nearest_descendants(pid_t root) {
 // /proc's `exe` link leads out of a virtual environment, so the program is looked up from argv[0], as Python does.
 std::optional<PythonCall> call_of(pid_t pid) {
   const std::string command_line = read_proc(pid, "cmdline");
-  const std::string variables = read_proc(pid, "environ");
   const std::vector<std::string_view> words = split(command_line, '\0');
-  if (words.empty() || variables.empty()) return std::nullopt;
-  ShellState shell;
-  for (const std::string_view entry : split(variables, '\0')) {
-    const std::size_t equals = entry.find('=');
-    if (equals != std::string_view::npos) shell.variables.emplace(entry.substr(0, equals), entry.substr(equals + 1));
-  }
+  ShellState shell{.variables = variables_of(pid)};
+  if (words.empty() || shell.variables.empty()) return std::nullopt;
   std::error_code error;
   const Path directory = std::filesystem::read_symlink(proc_of(pid) / "cwd", error);
   shell.variables["PWD"] = directory;
@@ -58,11 +51,11 @@ std::optional<PythonCall> call_of(pid_t pid) {
 
 }  // namespace
 
-void SeenPythons::look() {
+void SeenPythons::scan() {
   const auto now = Clock::now();
   for (const pid_t pid : nearest_descendants(rank_)) {
     auto call = is_python(pid) ? call_of(pid) : std::nullopt;
-    if (!call || is_set_up(*call)) continue;
+    if (!call || is_installer(*call)) continue;
     const auto known = std::ranges::find_if(seen_, [&](const Seen& one) { return one.call.program == call->program; });
     if (known != seen_.end()) {
       *known = {std::move(*call), known->first, now};

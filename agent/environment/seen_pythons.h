@@ -13,7 +13,7 @@ class SeenPythons {
  public:
   explicit SeenPythons(pid_t rank) : rank_(rank) {}
 
-  void look();
+  void scan();
   bool empty() const { return seen_.empty(); }
   // Those that ran longest come first.
   std::vector<PythonCall> calls() const;

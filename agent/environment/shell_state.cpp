@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include "agent/system/variables.h"
 #include "common/core/text.h"
 
 namespace meshci::agent {
@@ -16,8 +17,7 @@ constexpr std::size_t kMostWords = 200;
 std::string ShellState::value(const std::string& name) const {
   if (const auto index = parse_number<std::size_t>(name)) return *index < arguments.size() ? arguments[*index] : "";
   if (name.find_first_of("@*#?$!") != std::string::npos) return {kUnknown};
-  const auto found = variables.find(name);
-  return found == variables.end() ? "" : found->second;
+  return value_of(variables, name).value_or("");
 }
 
 Path ShellState::path_to(const std::string& path) const {

@@ -54,20 +54,20 @@ class Daemon {
   }
 
   // Returns whether the report must be written, which is at each heartbeat and whenever something is new.
-  bool look(Time now) {
-    is_stale_ = false;
+  bool update(Time now) {
+    has_changed_ = false;
     const bool heartbeat_is_due = falls_due(next_heartbeat_, report_.interval);
     if (heartbeat_is_due) gpus_.request();
     read_kernel_log(now);
     if (falls_due(next_ports_, kPortPause)) note(update_ports(report_, read_ports(options_.sysfs)), now);
     if (auto answer = gpus_.take()) {
       note(update_gpus(report_, *answer), now);
-      is_stale_ = is_stale_ || !gpu_answer_;
+      has_changed_ = has_changed_ || !gpu_answer_;
       gpu_answer_ = std::move(answer);
     }
     const auto problems = problems_of(report_, gpu_answer_, options_.expected, now);
     report_.time = now;
-    return std::exchange(report_.problems, problems) != problems || is_stale_ || heartbeat_is_due;
+    return std::exchange(report_.problems, problems) != problems || has_changed_ || heartbeat_is_due;
   }
 
   void write() const {
@@ -90,7 +90,7 @@ class Daemon {
       const bool is_xid = xid_in(message.text).has_value();
       if (!add_message(report_, std::move(message))) continue;
       if (is_xid) gpus_.request();  // A rise in ECC errors then gets the time of its cause.
-      is_stale_ = true;
+      has_changed_ = true;
     }
     report_.next_kernel_record = kernel_log_->next_number();
   }
@@ -99,7 +99,7 @@ class Daemon {
     for (const std::string& change : changes) {
       std::cerr << change << '\n';
       add_message(report_, {now, change});
-      is_stale_ = true;
+      has_changed_ = true;
     }
   }
 
@@ -111,7 +111,7 @@ class Daemon {
   std::optional<GpuAnswer> gpu_answer_;
   Clock::time_point next_heartbeat_;
   Clock::time_point next_ports_;
-  bool is_stale_ = false;
+  bool has_changed_ = false;
 };
 
 }  // namespace
@@ -119,10 +119,10 @@ class Daemon {
 void run_daemon(const NodeOptions& options, const platform::Path& work_dir, std::chrono::seconds interval) {
   const platform::SignalQueue signals({SIGTERM, SIGINT});
   Daemon daemon(options, work_dir, interval);
-  daemon.look(platform::now());
+  daemon.update(platform::now());
   daemon.write();
   for (bool is_failing = false; signals.take(kPause).empty();) {
-    if (!daemon.look(platform::now())) continue;
+    if (!daemon.update(platform::now())) continue;
     try {
       daemon.write();
       is_failing = false;

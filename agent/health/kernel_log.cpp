@@ -31,7 +31,7 @@ std::optional<KernelRecord> parse_kernel_record(std::string_view line) {
                       std::string(line.substr(end + 1, kLongestText))};
 }
 
-bool is_evidence(std::string_view text) {
+bool is_fault_message(std::string_view text) {
   return text.starts_with("NVRM: Xid") || (text.starts_with("NVRM: ") && holds(text, "fallen off the bus")) ||
          holds(text, "SXid (PCI:") || holds(text, "ut of memory: Kill") || text.starts_with("oom-kill:");
 }
@@ -62,7 +62,7 @@ std::vector<NodeMessage> KernelLog::read(Time now) {
       next_number_ = record->number + 1;
       // The log's clock drifts by minutes over a long uptime, but a new record must be later than the last read.
       const Time time = std::clamp(now - uptime + record->since_boot, std::min(read_at_, now), now);
-      if (is_evidence(record->text)) messages.push_back({time, std::move(record->text)});
+      if (is_fault_message(record->text)) messages.push_back({time, std::move(record->text)});
     }
     unread_.erase(0, unread_.size() - whole > buffer.size() ? unread_.size() : whole);
   }

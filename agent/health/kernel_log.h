@@ -21,7 +21,7 @@ struct KernelRecord {
 std::optional<KernelRecord> parse_kernel_record(std::string_view line);
 
 // Returns whether the text reports a fault of a GPU or NVSwitch, or an out-of-memory kill.
-bool is_evidence(std::string_view text);
+bool is_fault_message(std::string_view text);
 
 // Returns 79 for "NVRM: Xid (PCI:0000:3b:00): 79, ...".
 std::optional<int> xid_in(std::string_view text);

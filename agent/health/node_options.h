@@ -12,7 +12,7 @@ namespace meshci::agent {
 struct NodeOptions {
   std::string name;  // This is the node's name in Slurm.
   Expected expected;
-  std::chrono::seconds gpu_limit = kGpuPatience;
+  std::chrono::seconds gpu_limit = kGpuTimeout;
   // In a container, the host's kmsg and sysfs are mounted elsewhere.
   platform::Path kmsg = "/dev/kmsg";
   platform::Path sysfs = "/sys";

@@ -20,7 +20,7 @@ constexpr auto kRepeatWindow = 10s;
 // the bus, an uncontained error, two GSP errors, and an unrecovered ECC error. Most others are a program's fault.
 constexpr int kHardwareXids[] = {48, 64, 74, 79, 95, 119, 120, 140};
 // An Xid stops counting as a problem after this long, since its line stays in the log after the GPU is reset.
-constexpr auto kXidMemory = 1h;
+constexpr auto kXidLifetime = 1h;
 
 // Returns the part that names the GPU and the fault: "NVRM: Xid (PCI:0000:3b:00): 79".
 std::string fault_of(const std::string& text) { return text.substr(0, text.find(',')); }
@@ -88,7 +88,7 @@ std::vector<std::string> problems_of(const NodeReport& report, const std::option
   std::set<std::string> faults;
   for (const NodeMessage& message : report.messages) {
     const bool is_hardware = std::ranges::count(kHardwareXids, xid_in(message.text).value_or(0)) > 0;
-    if (is_hardware && message.time + kXidMemory > now && faults.insert(fault_of(message.text)).second) {
+    if (is_hardware && message.time + kXidLifetime > now && faults.insert(fault_of(message.text)).second) {
       problems.push_back(message.text);
     }
   }

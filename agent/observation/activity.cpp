@@ -12,8 +12,7 @@ namespace {
 
 Doing by_descriptor(pid_t pid, std::uint64_t descriptor) {
   std::error_code ignored;
-  const std::string target =
-      std::filesystem::read_symlink("/proc/" + std::to_string(pid) + "/fd/" + std::to_string(descriptor), ignored);
+  const std::string target = std::filesystem::read_symlink(proc_of(pid) / "fd" / std::to_string(descriptor), ignored);
   if (target.starts_with("socket:")) return Doing::socket;
   return target.starts_with("pipe:") ? Doing::pipe : Doing::unknown;
 }
@@ -65,7 +64,7 @@ Doing by_call(pid_t pid, std::int64_t call, std::uint64_t first_argument) {
 
 }  // namespace
 
-Doing doing_of(pid_t pid) {
+Doing activity_of(pid_t pid) {
   const auto process = read_process(pid);
   if (!process || process->state == 'Z') return Doing::exited;
   if (process->state == 'R') return Doing::running;

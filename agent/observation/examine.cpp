@@ -17,19 +17,12 @@ using Clock = std::chrono::steady_clock;
 
 // A process's state is sampled several times, since a polling loop shows a different one each time. The samples outlast
 // one interval of the sampler, so that file traffic reaches the driver before the answer does.
-constexpr int kGlances = 12;
-constexpr auto kGlancePause = 100ms;
+constexpr int kStateSamples = 12;
+constexpr auto kStateSamplePause = 100ms;
 constexpr double kLeastBusyCores = 0.25;  // A loop that polls and sleeps takes far less.
 // The driver waits a minute for an answer.
 constexpr auto kGpuLimit = 10s;
 constexpr auto kStacksLimit = 30s;
-
-std::optional<int> variable_of(const std::string& environment, std::string_view name) {
-  for (const std::string_view entry : split(environment, '\0')) {
-    if (entry.substr(0, entry.find('=')) == name) return parse_number<int>(entry.substr(entry.find('=') + 1));
-  }
-  return std::nullopt;
-}
 
 // The job's processes that lived through a whole examination, and what each did during it.
 struct Watch {
@@ -40,16 +33,16 @@ struct Watch {
   double seconds = 0;
 };
 
-Watch watch_family(const std::stop_token& stop) {
-  Family family;
+Watch watch_processes(const std::stop_token& stop) {
+  JobProcesses job_processes;
   const auto began = Clock::now();
-  const std::vector<Process> before = family.look();
+  const std::vector<Process> before = job_processes.scan();
   std::map<pid_t, std::map<Doing, int>> counts;
-  for (int glance = 0; glance < kGlances; ++glance, pause_for(kGlancePause, stop)) {
-    for (const Process& process : before) ++counts[process.pid][doing_of(process.pid)];
+  for (int taken = 0; taken < kStateSamples; ++taken, pause_for(kStateSamplePause, stop)) {
+    for (const Process& process : before) ++counts[process.pid][activity_of(process.pid)];
   }
   const double seconds = std::chrono::duration<double>(Clock::now() - began).count();
-  Watch watch{.at_the_end = family.look(), .seconds = seconds};
+  Watch watch{.at_the_end = job_processes.scan(), .seconds = seconds};
   for (const Process& process : before) watch.cpu_before_s[process.pid] = process.cpu_s;
   for (const Process& process : watch.at_the_end) {
     const auto earlier = std::ranges::find(before, process.pid, &Process::pid);
@@ -98,10 +91,10 @@ std::vector<RankState> ranks_under(pid_t launcher, NodeRanks ranks, const Watch&
   std::map<int, pid_t> tops;
   bool fills_node = false;
   for (const Process& process : subtree_of(launcher, watch.processes)) {
-    const std::string environment = read_proc(process.pid, "environ");
-    const int rank = variable_of(environment, "RANK").value_or(-1);
+    Variables variables = variables_of(process.pid);
+    const int rank = parse_number<int>(variables["RANK"]).value_or(-1);
     if (rank < ranks.first || rank >= ranks.first + ranks.count || !tops.emplace(rank, process.pid).second) continue;
-    fills_node = variable_of(environment, "LOCAL_WORLD_SIZE") == ranks.count;
+    fills_node = parse_number<int>(variables["LOCAL_WORLD_SIZE"]) == ranks.count;
   }
   if (tops.empty()) return {rank_at(launcher, ranks.count == 1 ? std::optional(ranks.first) : std::nullopt, watch)};
   std::vector<RankState> states;
@@ -111,21 +104,21 @@ std::vector<RankState> ranks_under(pid_t launcher, NodeRanks ranks, const Watch&
   return states;
 }
 
-std::vector<RankState> find_ranks(const Subjects& subjects, const Watch& watch) {
+std::vector<RankState> find_ranks(const NodeView& view, const Watch& watch) {
   std::vector<RankState> states;
-  for (const Subjects::Root& root : subjects.roots) {
-    if (!root.rank) return ranks_under(root.pid, subjects.ranks, watch);
+  for (const NodeView::Root& root : view.roots) {
+    if (!root.rank) return ranks_under(root.pid, view.ranks, watch);
     states.push_back(rank_at(root.pid, root.rank, watch));
   }
   return states;
 }
 
-void add_gpus(std::vector<RankState>& states, const Subjects& subjects, const std::stop_token& stop) {
-  if (subjects.visible_gpus == "") return;
+void add_gpus(std::vector<RankState>& states, const NodeView& view, const std::stop_token& stop) {
+  if (view.visible_gpus == "") return;
   Tool tool;
-  const std::vector<GpuSample> gpus = visible_samples(ask_gpus(tool, kGpuLimit, stop).gpus, subjects.visible_gpus);
+  const std::vector<GpuSample> gpus = visible_samples(ask_gpus(tool, kGpuLimit, stop).gpus, view.visible_gpus);
   // If a GPU is missing from the answer, the others would be matched to the wrong ranks.
-  if (gpus.empty() || (subjects.visible_gpus && gpus.size() != split(*subjects.visible_gpus, ',').size())) return;
+  if (gpus.empty() || (view.visible_gpus && gpus.size() != split(*view.visible_gpus, ',').size())) return;
   const std::map<int, double> traffic = ask_memory_utilization(tool, kGpuLimit, stop);
   const auto traffic_of = [&](const GpuSample& gpu) {
     return traffic.contains(gpu.index) ? std::optional(traffic.at(gpu.index)) : std::nullopt;
@@ -133,23 +126,23 @@ void add_gpus(std::vector<RankState>& states, const Subjects& subjects, const st
   for (RankState& state : states) {
     // A command whose ranks are not visible is judged by its least active GPU.
     state.gpu =
-        state.rank ? gpus[(*state.rank - subjects.ranks.first) % gpus.size()] : std::ranges::min(gpus, {}, traffic_of);
+        state.rank ? gpus[(*state.rank - view.ranks.first) % gpus.size()] : std::ranges::min(gpus, {}, traffic_of);
     state.gpu_memory_utilization = traffic_of(*state.gpu);
   }
 }
 
 }  // namespace
 
-std::vector<RankState> examine(const Subjects& subjects, const std::stop_token& stop) {
+std::vector<RankState> examine(const NodeView& view, const std::stop_token& stop) {
   const auto asked_at = Clock::now();
-  std::vector<RankState> states = find_ranks(subjects, watch_family(stop));
-  for (RankState& state : states) subjects.last_lines.fill(state, asked_at);
-  add_gpus(states, subjects, stop);
+  std::vector<RankState> states = find_ranks(view, watch_processes(stop));
+  for (RankState& state : states) view.last_lines.fill(state, asked_at);
+  add_gpus(states, view, stop);
   const auto deadline = Clock::now() + kStacksLimit;
   for (RankState& state : states) {
     if (!is_python(state.pid) || stop.stop_requested()) continue;
     if (Clock::now() < deadline) {
-      add_python_stack(state, subjects.search_path, stop);
+      add_python_stack(state, view.search_path, stop);
     } else {
       state.no_stack = "the other ranks' took too long";
     }

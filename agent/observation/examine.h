@@ -13,7 +13,7 @@
 namespace meshci::agent {
 
 // What the supervisor knows of a node's ranks before they are examined.
-struct Subjects {
+struct NodeView {
   struct Root {
     std::optional<int> rank;
     pid_t pid = 0;  // It is 0 once the process has exited.
@@ -26,6 +26,6 @@ struct Subjects {
 };
 
 // Watches the node's ranks for a second or more, without disturbing them.
-std::vector<RankState> examine(const Subjects& subjects, const std::stop_token& stop);
+std::vector<RankState> examine(const NodeView& view, const std::stop_token& stop);
 
 }  // namespace meshci::agent

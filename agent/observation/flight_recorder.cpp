@@ -26,7 +26,7 @@ constexpr const char* kPipeStem = "TORCH_NCCL_DEBUG_INFO_PIPE_FILE";
 constexpr const char* kDumpPrefix = "rank_";
 
 // A rank checks its pipe once a second. One that has not read it after this long is taken to be frozen.
-constexpr auto kRequestPatience = 8s;
+constexpr auto kRequestTimeout = 8s;
 constexpr auto kPollInterval = 250ms;
 
 // Writes one byte to a rank's pipe, and returns the open pipe, or nothing if that failed.
@@ -90,7 +90,7 @@ void FlightRecorder::dump(const std::stop_token& stop) const {
       if (!complete.contains(file) && looks_complete(file)) complete.insert(file);
     }
     const bool is_under_way = complete.size() < files.size();
-    if (waited >= (is_under_way ? kLongestDumpWait : kRequestPatience)) return;
+    if (waited >= (is_under_way ? kLongestDumpWait : kRequestTimeout)) return;
   }
 }
 

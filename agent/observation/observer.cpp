@@ -1,42 +1,38 @@
 #include "agent/observation/observer.h"
 
 #include "agent/observation/sampler.h"
+#include "agent/system/variables.h"
 
 namespace meshci::agent {
 namespace {
 
 constexpr std::chrono::seconds kBusyPause{1};
 
-std::optional<std::string> value_of(const Variables& variables, const char* name) {
-  const auto found = variables.find(name);
-  return found == variables.end() ? std::nullopt : std::optional(found->second);
-}
-
 }  // namespace
 
 Observer::Observer(SpoolWriter& spool, NodeRanks ranks, const Variables& variables)
     : spool_(spool),
-      subjects_{.ranks = ranks,
-                .last_lines = LastLines(ranks),
-                .visible_gpus = value_of(variables, "CUDA_VISIBLE_DEVICES"),
-                .search_path = value_of(variables, "PATH").value_or("")} {
-  sampler_.emplace([visible = subjects_.visible_gpus, mailbox = mailbox_](const std::stop_token& stop) {
+      view_{.ranks = ranks,
+            .last_lines = LastLines(ranks),
+            .visible_gpus = value_of(variables, "CUDA_VISIBLE_DEVICES"),
+            .search_path = value_of(variables, "PATH").value_or("")} {
+  sampler_.emplace([visible = view_.visible_gpus, mailbox = mailbox_](const std::stop_token& stop) {
     sample_until_stopped(visible, *mailbox, stop);
   });
 }
 
 void Observer::saw_lines(std::optional<int> rank, std::string_view lines) {
-  subjects_.last_lines.add(rank, lines, Clock::now());
+  view_.last_lines.add(rank, lines, Clock::now());
 }
 
 void Observer::saw_unrecorded_output(bool past_cap) {
   unrecorded_ = Busy{.past_cap = past_cap || unrecorded_.value_or(Busy{}).past_cap};
 }
 
-void Observer::answer(const Inquiry& inquiry, std::vector<Subjects::Root> roots) {
-  subjects_.roots = std::move(roots);
-  examiner_.emplace([inquiry, subjects = subjects_, mailbox = mailbox_](const std::stop_token& stop) {
-    std::vector<RankState> states = examine(subjects, stop);
+void Observer::answer(const Inquiry& inquiry, std::vector<NodeView::Root> roots) {
+  view_.roots = std::move(roots);
+  examiner_.emplace([inquiry, view = view_, mailbox = mailbox_](const std::stop_token& stop) {
+    std::vector<RankState> states = examine(view, stop);
     if (stop.stop_requested()) return;
     for (RankState& state : states) mailbox->post(std::move(state));
     mailbox->post(Answered{inquiry});

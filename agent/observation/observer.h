@@ -27,7 +27,7 @@ class Observer {
   void saw_unrecorded_output(bool past_cap);
 
   bool is_examining() const { return examiner_ && !examiner_->done(); }
-  void answer(const Inquiry& inquiry, std::vector<Subjects::Root> roots);
+  void answer(const Inquiry& inquiry, std::vector<NodeView::Root> roots);
 
   // Moves what its threads have found to the spool.
   void record();
@@ -38,7 +38,7 @@ class Observer {
   using Clock = std::chrono::steady_clock;
 
   SpoolWriter& spool_;
-  Subjects subjects_;
+  NodeView view_;
   std::optional<Busy> unrecorded_;
   Clock::time_point next_busy_;
   std::shared_ptr<Mailbox> mailbox_ = std::make_shared<Mailbox>();

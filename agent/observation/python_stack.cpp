@@ -4,6 +4,7 @@
 
 #include <filesystem>
 
+#include "agent/system/job_processes.h"
 #include "agent/system/tool.h"
 #include "common/core/text.h"
 
@@ -12,7 +13,7 @@ namespace {
 
 constexpr std::size_t kMostFrames = 40;
 constexpr std::size_t kLongestFrame = 200;
-constexpr std::chrono::seconds kStackPatience{10};
+constexpr std::chrono::seconds kStackTimeout{10};
 
 std::string py_spy_in(const std::string& search_path) {
   for (const std::string_view folder : split(search_path, ':')) {
@@ -27,7 +28,7 @@ std::string py_spy_in(const std::string& search_path) {
 // This goes by the executable and not by the process's name, since PyTorch renames the main thread.
 bool is_python(pid_t pid) {
   std::error_code ignored;
-  const auto program = std::filesystem::read_symlink("/proc/" + std::to_string(pid) + "/exe", ignored);
+  const auto program = std::filesystem::read_symlink(proc_of(pid) / "exe", ignored);
   return program.filename().string().starts_with("python");
 }
 
@@ -49,7 +50,7 @@ std::vector<std::string> parse_py_spy(std::string_view output, pid_t pid) {
 void add_python_stack(RankState& state, const std::string& search_path, const std::stop_token& stop) {
   // Without --nonblocking it would suspend the rank, which may yet turn out to be healthy.
   const ToolResult result = Tool().run(
-      {py_spy_in(search_path), "dump", "--nonblocking", "--pid", std::to_string(state.pid)}, kStackPatience, stop);
+      {py_spy_in(search_path), "dump", "--nonblocking", "--pid", std::to_string(state.pid)}, kStackTimeout, stop);
   if (result.kind == ToolResult::Kind::missing) {
     state.no_stack = "py-spy is not on the job's PATH";
   } else if (result.kind == ToolResult::Kind::hung) {

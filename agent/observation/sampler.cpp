@@ -12,7 +12,7 @@ namespace {
 using namespace std::chrono_literals;
 using Clock = std::chrono::steady_clock;
 
-constexpr auto kLookPause = 1s;
+constexpr auto kScanPause = 1s;
 // These three are counted in scans. Samples come more often at first, so that a short job has some.
 constexpr int kSamplePeriod = 10;
 constexpr int kGpuWait = 3;
@@ -52,21 +52,21 @@ class Sampler {
  public:
   Sampler(std::optional<std::string> visible_gpus, Mailbox& mailbox)
       : visible_gpus_(std::move(visible_gpus)), mailbox_(mailbox) {
-    if (visible_gpus_ != "") gpus_.emplace(kGpuPatience);
+    if (visible_gpus_ != "") gpus_.emplace(kGpuTimeout);
   }
 
-  void look() {
-    const Totals totals = totals_of(family_.look());
+  void scan() {
+    const Totals totals = totals_of(job_processes_.scan());
     report_traffic(totals);
     sample_.host_mem_gib = std::max(sample_.host_mem_gib, totals.resident_gib);
     cpu_s_ += std::max(totals.cpu_s - last_.cpu_s, 0.0);
     last_ = totals;
 
-    if (++looks_ == due_ && gpus_) gpus_->request();
+    if (++scans_ == due_ && gpus_) gpus_->request();
     const bool has_answer = take_gpus();
-    if (looks_ < due_ || (gpus_ && !has_answer && looks_ < due_ + kGpuWait)) return;
+    if (scans_ < due_ || (gpus_ && !has_answer && scans_ < due_ + kGpuWait)) return;
     post();
-    due_ = looks_ + std::min(looks_, kSamplePeriod);
+    due_ = scans_ + std::min(scans_, kSamplePeriod);
   }
 
   void finish() {
@@ -79,8 +79,8 @@ class Sampler {
     const std::int64_t written = totals.written_bytes - last_.written_bytes;
     const std::int64_t bytes =
         std::max(totals.storage_bytes - last_.storage_bytes, written >= kLeastBulkWrite ? written : 0);
-    looks_in_device_ = totals.in_device && bytes == 0 ? looks_in_device_ + 1 : 0;
-    if (bytes > 0 || (totals.in_device && looks_in_device_ <= kLongestFlush)) mailbox_.post(Busy{.file_bytes = bytes});
+    scans_in_device_ = totals.in_device && bytes == 0 ? scans_in_device_ + 1 : 0;
+    if (bytes > 0 || (totals.in_device && scans_in_device_ <= kLongestFlush)) mailbox_.post(Busy{.file_bytes = bytes});
   }
 
   bool take_gpus() {
@@ -100,15 +100,15 @@ class Sampler {
 
   std::optional<std::string> visible_gpus_;
   Mailbox& mailbox_;
-  Family family_;
+  JobProcesses job_processes_;
   std::optional<GpuWatch> gpus_;
   Totals last_;
   Sample sample_;
   double cpu_s_ = 0;
   Clock::time_point posted_at_ = Clock::now();
-  int looks_ = 0;
+  int scans_ = 0;
   int due_ = 1;
-  int looks_in_device_ = 0;
+  int scans_in_device_ = 0;
 };
 
 }  // namespace
@@ -116,7 +116,7 @@ class Sampler {
 void sample_until_stopped(const std::optional<std::string>& visible_gpus, Mailbox& mailbox,
                           const std::stop_token& stop) {
   Sampler sampler(visible_gpus, mailbox);
-  while (pause_for(kLookPause, stop)) sampler.look();
+  while (pause_for(kScanPause, stop)) sampler.scan();
   sampler.finish();
 }
 

@@ -12,14 +12,14 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr std::size_t kBatchBytes = 256 << 10;
-constexpr auto kFlushPatience = 20s;
+constexpr auto kFlushTimeout = 20s;
 
 std::size_t output_bytes(const Event& event) {
   const auto* output = std::get_if<Output>(&event.fact);
   return output == nullptr ? 0 : output->lines.size();
 }
 
-std::size_t weight_of(const Event& event) { return sizeof event + output_bytes(event); }
+std::size_t queued_size(const Event& event) { return sizeof event + output_bytes(event); }
 
 bool may_be_dropped(const Event& event) {
   return event.kind() == EventKind::output || event.kind() == EventKind::sample || event.kind() == EventKind::busy;
@@ -39,11 +39,11 @@ SpoolWriter::~SpoolWriter() {
 }
 
 void SpoolWriter::append(Fact fact) {
-  const auto age = std::chrono::floor<Time::duration>(std::chrono::steady_clock::now() - began_steadily_);
+  const auto age = std::chrono::floor<Time::duration>(std::chrono::steady_clock::now() - began_at_steady_);
   Event event{.time = began_at_ + age, .fact = std::move(fact)};
   const std::lock_guard lock(queue_->mutex);
   if (may_be_dropped(event)) make_room();
-  queue_->waiting_bytes += weight_of(event);
+  queue_->waiting_bytes += queued_size(event);
   queue_->waiting.push_back(std::move(event));
   queue_->changed.notify_all();
 }
@@ -52,13 +52,13 @@ void SpoolWriter::make_room() {
   while (queue_->waiting_bytes > most_waiting_bytes_) {
     Event oldest = std::move(queue_->waiting.front());
     queue_->waiting.pop_front();
-    queue_->waiting_bytes -= weight_of(oldest);
+    queue_->waiting_bytes -= queued_size(oldest);
     if (auto* output = std::get_if<Output>(&oldest.fact)) {
       bytes_dropped_ += std::ssize(output->lines);
       output->lines = steps_.keep(output->lines);
       bytes_dropped_ -= std::ssize(output->lines);
     }
-    if (!may_be_dropped(oldest) || output_bytes(oldest) > 0) queue_->spared.push_back(std::move(oldest));
+    if (!may_be_dropped(oldest) || output_bytes(oldest) > 0) queue_->retained.push_back(std::move(oldest));
   }
 }
 
@@ -66,7 +66,7 @@ void SpoolWriter::flush() {
   std::unique_lock lock(queue_->mutex);
   while (queue_->has_work()) {
     const std::int64_t before = queue_->written_bytes;
-    if (queue_->changed.wait_for(lock, kFlushPatience, [&] { return queue_->written_bytes > before; })) continue;
+    if (queue_->changed.wait_for(lock, kFlushTimeout, [&] { return queue_->written_bytes > before; })) continue;
     errno = queue_->last_errno != 0 ? queue_->last_errno : ETIMEDOUT;
     platform::throw_errno("write the spool");
   }
@@ -74,10 +74,10 @@ void SpoolWriter::flush() {
 
 std::vector<Event> SpoolWriter::take_batch(Queue& queue) {
   std::vector<Event> batch;
-  std::deque<Event>& oldest = queue.spared.empty() ? queue.waiting : queue.spared;
+  std::deque<Event>& oldest = queue.retained.empty() ? queue.waiting : queue.retained;
   std::size_t bytes = 0;
   for (; bytes < kBatchBytes && !oldest.empty(); oldest.pop_front()) {
-    bytes += weight_of(oldest.front());
+    bytes += queued_size(oldest.front());
     batch.push_back(std::move(oldest.front()));
   }
   if (&oldest == &queue.waiting) queue.waiting_bytes -= bytes;

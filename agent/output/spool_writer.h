@@ -40,7 +40,7 @@ class SpoolWriter {
   struct Queue {
     std::mutex mutex;
     std::condition_variable changed;
-    std::deque<Event> spared;  // The old events that were kept when room had to be made.
+    std::deque<Event> retained;  // The old events that were kept when room had to be made.
     std::deque<Event> waiting;
     std::size_t waiting_bytes = 0;
     std::int64_t written_bytes = 0;
@@ -48,7 +48,7 @@ class SpoolWriter {
     bool closed = false;
     int last_errno = 0;
 
-    bool has_work() const { return writing || !spared.empty() || !waiting.empty(); }
+    bool has_work() const { return writing || !retained.empty() || !waiting.empty(); }
   };
   static std::vector<Event> take_batch(Queue& queue);
   static void write_forever(Queue& queue, const platform::Descriptor& file);
@@ -58,7 +58,7 @@ class SpoolWriter {
   // Events are timed by the steady clock from here, so setting the node's clock neither reorders them nor lengthens the
   // job.
   Time began_at_ = platform::now();
-  std::chrono::steady_clock::time_point began_steadily_ = std::chrono::steady_clock::now();
+  std::chrono::steady_clock::time_point began_at_steady_ = std::chrono::steady_clock::now();
   std::size_t most_waiting_bytes_;
   StepLineFilter steps_ = StepLineFilter({}, kStepLines);
   std::int64_t bytes_dropped_ = 0;

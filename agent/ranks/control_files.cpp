@@ -11,10 +11,10 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr auto kOrderPause = 100ms;
-constexpr int kPassesAnInquiry = 5;
+constexpr auto kControlPause = 100ms;
+constexpr int kPassesPerInquiryRead = 5;
 // The destructor waits this long for the stop file to be written, since other nodes depend on it.
-constexpr auto kWritePatience = 20s;
+constexpr auto kWriteTimeout = 20s;
 
 std::optional<Inquiry> read_inquiry(const AttemptDir& dir) {
   // NFS remembers for up to a minute that a file is absent, unless its folder is opened.
@@ -29,7 +29,7 @@ std::optional<Inquiry> read_inquiry(const AttemptDir& dir) {
 
 }  // namespace
 
-struct Orders::Shared {
+struct ControlFiles::Shared {
   std::mutex mutex;
   std::vector<StopReason> to_write;
   std::optional<StopReason> stop;
@@ -55,27 +55,27 @@ struct Orders::Shared {
     std::int64_t pass = 0;
     do {
       write(dir);
-      read(dir, pass++ % kPassesAnInquiry == 0);
-    } while (pause_for(kOrderPause, ended));
+      read(dir, pass++ % kPassesPerInquiryRead == 0);
+    } while (pause_for(kControlPause, ended));
     write(dir);
   }
 };
 
-Orders::Orders(const AttemptDir& dir)
+ControlFiles::ControlFiles(const AttemptDir& dir)
     : shared_(std::make_shared<Shared>()),
-      thread_([shared = shared_, dir](const std::stop_token& ended) { shared->serve(dir, ended); }, kWritePatience) {}
+      thread_([shared = shared_, dir](const std::stop_token& ended) { shared->serve(dir, ended); }, kWriteTimeout) {}
 
-std::optional<StopReason> Orders::stop() const {
+std::optional<StopReason> ControlFiles::stop() const {
   const std::lock_guard lock(shared_->mutex);
   return shared_->stop;
 }
 
-std::optional<Inquiry> Orders::take_inquiry() {
+std::optional<Inquiry> ControlFiles::take_inquiry() {
   const std::lock_guard lock(shared_->mutex);
   return std::exchange(shared_->inquiry, std::nullopt);
 }
 
-void Orders::order_stop(StopReason reason) {
+void ControlFiles::order_stop(StopReason reason) {
   const std::lock_guard lock(shared_->mutex);
   shared_->to_write.push_back(reason);
 }

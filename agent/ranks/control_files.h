@@ -9,9 +9,9 @@
 namespace meshci::agent {
 
 // Reads and writes an attempt's stop and inquiry files on its own thread, so that no call here ever waits.
-class Orders {
+class ControlFiles {
  public:
-  explicit Orders(const AttemptDir& dir);
+  explicit ControlFiles(const AttemptDir& dir);
 
   std::optional<StopReason> stop() const;
   // Returns a new inquiry, or nothing if the latest has been taken already.

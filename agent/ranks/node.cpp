@@ -18,7 +18,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr auto kPortPatience = 5min;
+constexpr auto kPortTimeout = 5min;
 
 Launch read_launch(const AttemptDir& dir, int node) {
   const auto text = platform::read_file(dir.launch());
@@ -33,7 +33,7 @@ Launch read_launch(const AttemptDir& dir, int node) {
 
 // Waits for node 0 to choose the port. Returns nothing if the attempt is stopped first.
 std::optional<int> await_port(const AttemptDir& dir, Supervisor& supervisor) {
-  const auto deadline = std::chrono::steady_clock::now() + kPortPatience;
+  const auto deadline = std::chrono::steady_clock::now() + kPortTimeout;
   for (auto pause = 0ms; !supervisor.stopped_before_start(pause); pause = std::min(pause + 1ms, 100ms)) {
     if (const auto port = platform::read_file(dir.port())) return std::stoi(*port);
     if (std::chrono::steady_clock::now() > deadline) throw EnvironmentError("node 0 never started");

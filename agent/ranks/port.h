@@ -13,7 +13,7 @@ class PortReservation {
   int port() const { return port_; }
 
  private:
-  platform::Descriptor token_;
+  platform::Descriptor lock_;
   int port_ = 0;
 };
 

@@ -25,7 +25,7 @@ void kill_descendants() {
 
 }  // namespace
 
-void go_on_under_a_keeper() {
+void fork_under_subreaper() {
   sigset_t signals;
   sigemptyset(&signals);
   for (const int signal : {SIGCHLD, SIGTERM, SIGINT, SIGHUP, SIGUSR1, SIGUSR2}) sigaddset(&signals, signal);

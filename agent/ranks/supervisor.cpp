@@ -37,9 +37,9 @@ constexpr std::chrono::seconds kSlurmGrace = 30min;
 constexpr auto kStragglerGrace = 250ms;
 constexpr auto kStrayTermGrace = 1s;
 // A process stuck in a device driver survives SIGKILL.
-constexpr auto kKillPatience = 15s;
-constexpr auto kEnvironmentPatience = 4s;
-constexpr auto kEnvironmentPatienceOnCancel = 300ms;
+constexpr auto kKillTimeout = 15s;
+constexpr auto kEnvironmentTimeout = 4s;
+constexpr auto kEnvironmentTimeoutOnCancel = 300ms;
 // A rank waits whenever its pipe is full, and the usual 64 KiB last a third of a millisecond at 200 MB/s. The kernel
 // gives each user 64 MiB for all pipes, so only a node's first few are widened.
 constexpr int kPipeBytes = 256 << 10;
@@ -55,7 +55,7 @@ bool says_torchrun_is_closing(std::string_view lines) {
 }  // namespace
 
 Supervisor::Supervisor(AttemptDir dir, SpoolWriter& spool, const platform::SignalQueue& signals)
-    : dir_(std::move(dir)), spool_(spool), signals_(signals), orders_(dir_) {}
+    : dir_(std::move(dir)), spool_(spool), signals_(signals), control_files_(dir_) {}
 
 bool Supervisor::stopped_before_start(std::chrono::milliseconds pause) {
   wait_and_record(pause);
@@ -86,14 +86,15 @@ void Supervisor::run(Launch launch, int node, const Master& master) {
 
   auto next_redraw = Clock::now() + kRedrawPause;
   // These checks run once a tick, however often output wakes the loop.
-  for (auto next_look = Clock::now() + kTick; std::ranges::any_of(children_, &Child::running); wait_and_record(kTick)) {
-    if (Clock::now() < next_look) continue;
-    next_look = Clock::now() + kTick;
+  for (auto next_check = Clock::now() + kTick; std::ranges::any_of(children_, &Child::running);
+       wait_and_record(kTick)) {
+    if (Clock::now() < next_check) continue;
+    next_check = Clock::now() + kTick;
     check_oom();
     observe();
     if (const auto reason = reason_to_stop(deadline)) return stop(*reason);
-    if (next_look < next_redraw) continue;
-    next_redraw = next_look + kRedrawPause;
+    if (next_check < next_redraw) continue;
+    next_redraw = next_check + kRedrawPause;
     for (Child& child : children_) record_output(child, child.output.take_redrawn());
   }
   // Ranks that answer Slurm's SIGTERM by exiting 0 have not finished their work.
@@ -105,7 +106,7 @@ void Supervisor::fail(AgentFailed why) {
   spool_.append(std::move(why));
   passed_ = false;
   stopping_ = true;
-  orders_.order_stop(StopReason::peer_failed);
+  control_files_.order_stop(StopReason::peer_failed);
 }
 
 bool Supervisor::finish() {
@@ -203,7 +204,7 @@ void Supervisor::reap() {
     spool_.append(ProcessExited{child->rank, status, stopping_, static_cast<double>(usage.ru_maxrss) / kKibPerGib});
     if (!status.ok() && std::exchange(passed_, false)) {
       failure_seen_at_ = failure_seen_at_.value_or(Clock::now());
-      orders_.order_stop(StopReason::peer_failed);
+      control_files_.order_stop(StopReason::peer_failed);
     }
   }
   has_children_ = pid == 0;
@@ -216,9 +217,9 @@ void Supervisor::check_oom() {
 void Supervisor::observe() {
   observer_->record();
   if (recorder_) recorder_->record();
-  const auto inquiry = observer_->is_examining() ? std::nullopt : orders_.take_inquiry();
+  const auto inquiry = observer_->is_examining() ? std::nullopt : control_files_.take_inquiry();
   if (!inquiry) return;
-  std::vector<Subjects::Root> roots;
+  std::vector<NodeView::Root> roots;
   roots.reserve(children_.size());
   for (const Child& child : children_) roots.push_back({child.rank, child.running ? child.pid : 0});
   observer_->answer(*inquiry, std::move(roots));
@@ -226,7 +227,7 @@ void Supervisor::observe() {
 
 std::optional<StopReason> Supervisor::reason_to_stop(Clock::time_point deadline) {
   const auto now = Clock::now();
-  const auto requested = orders_.stop();
+  const auto requested = control_files_.stop();
   if (requested == StopReason::peer_failed) failure_seen_at_ = failure_seen_at_.value_or(now);
   if (requested && requested != StopReason::peer_failed) return requested;
   if (signalled_) return StopReason::agent_signalled;
@@ -242,7 +243,7 @@ void Supervisor::stop(StopReason reason) {
   spool_.append(Stopping{reason});
   stopping_ = true;
   passed_ = false;
-  orders_.order_stop(reason);
+  control_files_.order_stop(reason);
   if (reason == StopReason::stalled && flight_recorder_) await_flight_recorder();
   if (has_children_) end_descendants(signalled_ && is_under_slurm_ ? kSlurmGrace : kTermGrace);
 }
@@ -253,7 +254,7 @@ void Supervisor::await_flight_recorder() {
   while (has_children_ && !dumper.done() && !is_cancelled() && Clock::now() < deadline) wait_and_record(10ms);
 }
 
-bool Supervisor::is_cancelled() const { return signalled_ || orders_.stop() == StopReason::cancelled; }
+bool Supervisor::is_cancelled() const { return signalled_ || control_files_.stop() == StopReason::cancelled; }
 
 void Supervisor::finish_recording() {
   recorder_->job_ended();
@@ -263,7 +264,7 @@ void Supervisor::finish_recording() {
     const auto now = Clock::now();
     // A job cannot pass until its imports have been checked, so the short wait begins only after that check.
     if (passed_ && !is_cancelled() && recorder_->is_checking_imports() && now < check_deadline) waiting_since = now;
-    if (now - waiting_since >= (is_cancelled() ? kEnvironmentPatienceOnCancel : kEnvironmentPatience)) break;
+    if (now - waiting_since >= (is_cancelled() ? kEnvironmentTimeoutOnCancel : kEnvironmentTimeout)) break;
   }
   recorder_->finish();
   if (auto failure = recorder_->import_failure(); failure && passed_) fail(std::move(*failure));
@@ -280,7 +281,7 @@ int Supervisor::end_descendants(std::chrono::milliseconds grace) {
   const int count = signal_all(SIGTERM);
   signal_all(SIGCONT);  // A suspended process handles SIGTERM only once it is continued.
   const auto kill_at = Clock::now() + grace;
-  while (has_children_ && Clock::now() < kill_at + kKillPatience) {
+  while (has_children_ && Clock::now() < kill_at + kKillTimeout) {
     if (Clock::now() >= kill_at) signal_all(SIGKILL);
     wait_and_record(20ms);
   }

@@ -68,7 +68,7 @@ class Supervisor {
   AttemptDir dir_;
   SpoolWriter& spool_;
   const platform::SignalQueue& signals_;
-  Orders orders_;
+  ControlFiles control_files_;
   std::optional<FlightRecorder> flight_recorder_;
   std::optional<Observer> observer_;
   std::optional<EnvironmentRecorder> recorder_;

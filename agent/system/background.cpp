@@ -6,7 +6,7 @@
 
 namespace meshci::agent {
 
-Background::Background(Work work, std::chrono::seconds patience) : patience_(patience) {
+Background::Background(Work work, std::chrono::seconds stop_timeout) : stop_timeout_(stop_timeout) {
   std::promise<void> ended;
   ended_ = ended.get_future();
   std::thread([work = std::move(work), stop = stop_.get_token(), ended = std::move(ended)]() mutable {
@@ -21,7 +21,7 @@ Background::Background(Work work, std::chrono::seconds patience) : patience_(pat
 
 Background::~Background() {
   stop_.request_stop();
-  ended_.wait_for(patience_);
+  ended_.wait_for(stop_timeout_);
 }
 
 bool Background::done(std::chrono::milliseconds limit) const {

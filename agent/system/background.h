@@ -21,7 +21,7 @@ class Background {
   using Work = std::function<void(const std::stop_token&)>;
 
   // The destructor asks the work to stop, and waits at most `stop_timeout` for it to do so.
-  explicit Background(Work work, std::chrono::seconds patience = std::chrono::seconds(3));
+  explicit Background(Work work, std::chrono::seconds stop_timeout = std::chrono::seconds(3));
   Background(const Background&) = delete;
   Background& operator=(const Background&) = delete;
   ~Background();
@@ -32,7 +32,7 @@ class Background {
  private:
   std::stop_source stop_;
   std::future<void> ended_;
-  std::chrono::seconds patience_;
+  std::chrono::seconds stop_timeout_;
 };
 
 // Sleeps for `length`. If a stop is requested, it returns false at once.

@@ -14,7 +14,7 @@ namespace {
 
 // A process is ignored after this many scans have found it outside the job. One is not enough, since a process whose
 // parent exits during a scan seems to have no parent.
-constexpr int kSurelyOutside = 2;
+constexpr int kScansToIgnore = 2;
 
 std::vector<pid_t> all_pids() {
   std::vector<pid_t> pids;
@@ -34,7 +34,17 @@ bool is_own_tool(const Process& process) {
 }  // namespace
 
 std::string read_proc(pid_t pid, const char* entry) {
-  return platform::read_input("/proc/" + std::to_string(pid) + "/" + entry, 1 << 20).value_or("");
+  return platform::read_input(proc_of(pid) / entry, 1 << 20).value_or("");
+}
+
+Variables variables_of(pid_t pid) {
+  const std::string text = read_proc(pid, "environ");
+  Variables variables;
+  for (std::string_view entry : split(text, '\0')) {
+    const std::string_view name = take_until(entry, '=');
+    variables.emplace(name, entry);
+  }
+  return variables;
 }
 
 std::optional<Process> read_process(pid_t pid) {
@@ -74,14 +84,14 @@ std::vector<Process> subtree_of(pid_t root, const std::vector<Process>& processe
   return found;
 }
 
-std::vector<Process> Family::look() {
+std::vector<Process> JobProcesses::scan() {
   std::map<pid_t, int> times_outside;
   std::vector<Process> candidates;
   for (const pid_t pid : all_pids()) {
     const auto known = times_outside_.find(pid);
     const int times = known == times_outside_.end() ? 0 : known->second;
-    times_outside.emplace_hint(times_outside.end(), pid, std::min(times + 1, kSurelyOutside));
-    if (times >= kSurelyOutside) continue;
+    times_outside.emplace_hint(times_outside.end(), pid, std::min(times + 1, kScansToIgnore));
+    if (times >= kScansToIgnore) continue;
     if (auto process = read_process(pid); process && !is_own_tool(*process)) candidates.push_back(std::move(*process));
   }
   std::vector<Process> members = subtree_of(::getpid(), candidates);

@@ -53,11 +53,11 @@ GpuAnswer ask_gpus(Tool& tool, std::chrono::seconds limit, const std::stop_token
   }
   GpuAnswer answer{.installed = true, .gpus = parse_gpus(result.output)};
   for (const std::string_view line : split(result.output, '\n')) {
-    const bool is_complaint = !trimmed(line).empty() && parse_gpus(line).empty();
+    const bool is_error_line = !trimmed(line).empty() && parse_gpus(line).empty();
     // nvidia-smi may exit 0 although a GPU is in one of these states.
     const bool is_broken =
         line.find("GPU is lost") != std::string_view::npos || line.find("GPU requires reset") != std::string_view::npos;
-    if (!is_broken && (result.ok() || !is_complaint)) continue;
+    if (!is_broken && (result.ok() || !is_error_line)) continue;
     answer.error = "nvidia-smi says: " + std::string(trimmed(line).substr(0, 200));
     return answer;
   }

@@ -14,7 +14,7 @@
 namespace meshci::agent {
 
 // Without persistence mode, a call on a healthy node of eight GPUs takes several seconds.
-constexpr std::chrono::seconds kGpuPatience{20};
+constexpr std::chrono::seconds kGpuTimeout{20};
 
 struct GpuAnswer {
   bool installed = false;      // nvidia-smi was found on PATH.
