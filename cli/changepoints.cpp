@@ -2,7 +2,7 @@
 
 #include "analysis/regression/changes.h"
 #include "analysis/tables/table.h"
-#include "cli/commands.h"
+#include "cli/command.h"
 #include "cli/console.h"
 #include "server/report/table_changes.h"
 
@@ -26,17 +26,38 @@ std::vector<Change> changes_by_row(const tables::TableMetric& metric) {
   return changes;
 }
 
+struct ChangepointsCommand : Command {
+  std::string file;
+  std::string decimal;  // Empty to tell from the file.
+
+  void add_flags(CLI::App& to) override {
+    to.add_option("FILE", file, "CSV, or - for standard input")->required();
+    to.add_option("--decimal", decimal, "The decimal mark (default: what the file's numbers show)")
+        ->check(CLI::IsMember({"point", "comma"}));
+  }
+
+  Result<ExitCode> run(const Options& options) const override {
+    const auto table = tables::read_table(file, from_name<tables::DecimalMark>(decimal));
+    if (!table) return fail(table.error());
+    print_warnings(table->warnings);
+    report::TableChanges changes;
+    for (const tables::TableMetric& metric : table->metrics) changes.push_back(changes_by_row(metric));
+    print(options.json ? report::table_changes_json(*table, changes)
+                       : report::table_changes_text(*table, changes, style_for(STDOUT_FILENO)));
+    return ExitCode::all_is_well;
+  }
+};
+
 }  // namespace
 
-Result<ExitCode> changepoints(const Arguments& arguments) {
-  const auto table = tables::read_table(arguments.files.at(0), from_name<tables::DecimalMark>(arguments.decimal));
-  if (!table) return fail(table.error());
-  for (const InputError& warning : table->warnings) print_problem(warning, Severity::warning);
-  report::TableChanges changes;
-  for (const tables::TableMetric& metric : table->metrics) changes.push_back(changes_by_row(metric));
-  print(arguments.json ? report::table_changes_json(*table, changes)
-                       : report::table_changes_text(*table, changes, style_for(STDOUT_FILENO)));
-  return ExitCode::all_is_well;
+std::vector<CommandEntry> changepoint_commands() {
+  return {
+      {"changepoints", std::make_shared<ChangepointsCommand>(),
+       "Find the steps and drifts in a table of nightly numbers",
+       "meshci changepoints history.csv\n\n"
+       "One row a run, with a `time` column, one column a metric, and a `commit` column if you have one.\n"
+       "It exits 0 if it read the file, whatever it found there."},
+  };
 }
 
 }  // namespace meshci::cli

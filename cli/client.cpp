@@ -7,6 +7,7 @@
 #include <nlohmann/json.hpp>
 
 #include "cli/console.h"
+#include "cli/flags.h"
 #include "common/platform/process.h"
 #include "common/platform/random.h"
 
@@ -15,7 +16,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr int kPatientTries = 600;  // A second apart.
+constexpr int kRestartTries = 600;  // A second apart.
 
 // A proxy answers so while the service behind it restarts. The service's own 503 is a problem document.
 bool is_away(const service::WebReply& reply) {
@@ -25,32 +26,28 @@ bool is_away(const service::WebReply& reply) {
 
 }  // namespace
 
-Client::Client(const Arguments& arguments, std::string token) : arguments_(&arguments), token_(std::move(token)) {}
+Client::Client(const Options& options, std::string token) : options_(&options), token_(std::move(token)) {}
 
-Result<Client> Client::open(const Arguments& arguments) {
-  if (!arguments.server.starts_with("http://") && !arguments.server.starts_with("https://"))
-    return fail({.message = fmt::format("--server is '{}', which is not a URL", arguments.server),
+Result<Client> Client::open(const Options& options) {
+  if (!options.server.starts_with("http://") && !options.server.starts_with("https://"))
+    return fail({.message = fmt::format("--server is '{}', which is not a URL", options.server),
                  .fix = "write it as https://ci.example.com"});
-  if (arguments.json && arguments.format != "text" && arguments.format != "json")
-    return fail({.message = fmt::format("--format {} does not go with --json", arguments.format),
-                 .fix = "leave one of them out"});
   // Never a flag, which every user of the machine could read.
   std::string token = platform::own_variables()["MESHCI_TOKEN"];
   std::erase_if(token, [](unsigned char letter) { return letter <= ' '; });
-  return Client(arguments, token);
+  return Client(options, token);
 }
 
 service::WebRequest Client::request_of(const std::string& method, const std::string& path,
                                        const Json& parameters) const {
-  const std::string& server = arguments_->server;
+  const std::string& server = options_->server;
   service::WebRequest request{.method = method,
                               .url = server.substr(0, server.find_last_not_of('/') + 1) + "/api/v1" + path,
                               .patience = method == "GET" && !path.ends_with("/plan") ? 2min : 40min};
   if (!token_.empty()) request.headers.push_back("Authorization: Bearer " + token_);
   if (method == "POST" || method == "PUT") {
-    request.headers.push_back("Idempotency-Key: " + (arguments_->idempotency_key.empty()
-                                                         ? platform::random_key()
-                                                         : arguments_->idempotency_key));
+    request.headers.push_back("Idempotency-Key: " +
+                              (idempotency_key.empty() ? platform::random_key() : idempotency_key));
     request.body = parameters.is_null() ? "{}" : to_text(parameters);
     return request;
   }
@@ -69,18 +66,17 @@ Result<service::WebReply> Client::checked(service::WebReply reply) const {
   if (reply.ok()) return reply;
   const Json problem = Json::parse(reply.body, nullptr, false);
   if (!problem.is_object() || !problem.contains("detail"))
-    throw EnvironmentError(fmt::format("{}: {}", arguments_->server,
+    throw EnvironmentError(fmt::format("{}: {}", options_->server,
                                        reply.status == 0
                                            ? reply.body + ". Check the address, and that `meshci serve` runs there"
                                            : fmt::format("it answered {}, and not as meshci does", reply.status)));
-  if (reply.status >= 500)
-    throw EnvironmentError(fmt::format("{}: {}", arguments_->server, problem.value("detail", "")));
+  if (reply.status >= 500) throw EnvironmentError(fmt::format("{}: {}", options_->server, problem.value("detail", "")));
   return fail({problem.value("file", ""), problem.value("line", 0), problem.value("detail", ""),
                reply.status == 401 ? "put a token in MESHCI_TOKEN; `meshci token create` makes one"
                                    : problem.value("fix", "")});
 }
 
-void Client::be_patient() {
+void Client::wait_through_restarts() {
   if (!signals_) signals_.emplace({SIGINT, SIGTERM});
 }
 
@@ -93,7 +89,7 @@ Result<service::WebReply> Client::call(const std::string& method, const std::str
   const service::WebRequest request = request_of(method, path, parameters);
   for (int tries = 0;; ++tries) {
     service::WebReply reply = service::call(request);
-    if (!signals_ || !is_away(reply) || tries == kPatientTries) return checked(std::move(reply));
+    if (!signals_ || !is_away(reply) || tries == kRestartTries) return checked(std::move(reply));
     if (tries == 0) print_aside("The service is away. Waiting for it. Two interrupts leave, and cancel nothing.\n");
     if (interrupts_after(1s) > 1) return checked(std::move(reply));
   }
@@ -103,12 +99,14 @@ Result<Json> Client::json(const std::string& method, const std::string& path, co
   return call(method, path, parameters).map([](const service::WebReply& reply) { return Json::parse(reply.body); });
 }
 
-Result<ExitCode> Client::print_answer(const std::string& method, const std::string& path, Json parameters) const {
-  parameters["format"] = arguments_->json ? "json" : arguments_->format;
+Result<ExitCode> Client::print_answer(const std::string& method, const std::string& path, Json parameters,
+                                      const std::string& format) const {
+  if (const auto fit = check_format(*options_, format); !fit) return fail(fit.error());
+  parameters["format"] = options_->json ? "json" : format;
   if (style_for(STDOUT_FILENO).color) parameters["color"] = true;
   return call(method, path, parameters).map([](const service::WebReply& reply) {
     print(reply.body);
-    return reply.header("meshci-verdict") == "wrong" ? ExitCode::something_is_wrong : ExitCode::all_is_well;
+    return well_if(reply.header("meshci-verdict") != "wrong");
   });
 }
 
@@ -136,7 +134,7 @@ Result<void> Client::listen(const std::string& path, const Json& parameters,
     };
     service::WebReply reply = service::call(request);
     if (is_over) return {};
-    if (!reply.ok() && (!is_away(reply) || tries == 0 || tries >= kPatientTries))
+    if (!reply.ok() && (!is_away(reply) || tries == 0 || tries >= kRestartTries))
       return fail(checked(std::move(reply)).error());
   }
 }

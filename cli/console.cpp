@@ -36,6 +36,12 @@ void print(std::string_view text) {
 
 void print_aside(std::string_view text) { std::fwrite(text.data(), 1, text.size(), stderr); }
 
+void print_remark(const std::string& line) { print_aside(report::Style{}.paint(report::Tone::plain, line) + "\n"); }
+
+void print_warnings(const std::vector<InputError>& warnings) {
+  for (const InputError& warning : warnings) print_problem(warning, Severity::warning);
+}
+
 void print_problem(const InputError& error, Severity severity) {
   print_aside(report::problem_text(error, severity, style_for(STDERR_FILENO)));
 }

@@ -23,6 +23,10 @@ void print(std::string_view text);
 // To standard error, which a run outlives: failures are ignored.
 void print_aside(std::string_view text);
 
+// One line to standard error, without the control characters that a name or a message in it may hold.
+void print_remark(const std::string& line);
+
 void print_problem(const InputError& error, Severity severity);
+void print_warnings(const std::vector<InputError>& warnings);
 
 }  // namespace meshci::cli

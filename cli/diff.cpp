@@ -1,160 +1,129 @@
 #include "server/operations/diff.h"
 
-#include <algorithm>
-
 #include <fmt/core.h>
 
 #include "cli/console.h"
 #include "cli/drive.h"
 #include "cli/lookup.h"
+#include "cli/remote.h"
 #include "common/platform/clock.h"
-#include "common/platform/git.h"
-#include "scheduler/workspace/workspace.h"
-#include "server/operations/revision.h"
 #include "server/report/diff_text.h"
 #include "server/report/documents.h"
+#include "store/history/diff.h"
+#include "store/history/lookup.h"
 
 namespace meshci::cli {
 namespace {
 
-using Pair = std::pair<Pipeline, Pipeline>;
+struct DiffCommand : TreeCommand {
+  using Pair = std::pair<Pipeline, Pipeline>;
 
-// git shortens no hash to fewer than seven digits by itself.
-bool names_a_pipeline(const std::string& word) {
-  return word == "last" ||
-         (word.size() < 7 && !word.empty() && word.find_first_not_of("0123456789") == std::string::npos);
-}
+  operations::DiffRequest asked;
+  std::string format = "text";
+  std::string project;
 
-// A branch stands for its latest night: of the other end's project and scope, or else of the ones that were asked for.
-std::optional<std::int64_t> night_on(const Arguments& arguments, const store::Store& store, const std::string& branch,
-                                     const Pipeline* other) {
-  std::optional<std::string> project;
-  if (const auto here = operations::load_project(arguments.request)) project = here->name;
-  if (other != nullptr) project = other->project;
-  const std::string scope = other != nullptr ? other->scope : arguments.request.scope;
-  // The current folder's project need not be one that the store has.
-  const auto id = operations::night_on(store, {branch, project, scope});
-  return id ? id : operations::night_on(store, {branch, std::nullopt, scope});
-}
-
-Result<Pipeline> stored_pipeline(const Arguments& arguments, const store::Store& store, const std::string& word,
-                                 const Pipeline* other) {
-  Arguments asked = arguments;
-  asked.pipeline = word;
-  if (!names_a_pipeline(word)) {
-    const auto id = night_on(arguments, store, word, other);
-    if (!id)
-      return fail({.message = no_run_on(word).message,
-                   .fix = "give two pipelines or branches, or two revisions with --job to run on both"});
-    asked.pipeline = std::to_string(*id);
+  void add_flags(CLI::App& to) override {
+    to.add_option("BEFORE", asked.before,
+                  "A pipeline's number, or a branch for its latest; with --job, a revision to run")
+        ->required();
+    to.add_option("AFTER", asked.after, "Likewise")->required();
+    to.add_option("--tree", request.tree, "The project's root (default: .)")->type_name("DIR");
+    add_scope(to);
+    add_repeated(to, "--job", request.jobs, "NAME",
+                 "The jobs to run, or of two numbered pipelines to compare; a glob, and may be repeated");
+    add_project_file(to);
+    add_cluster(to);
+    to.add_flag("--todays-recipe", asked.todays_recipe,
+                "Run the recipe as it is now at both revisions (default: only if neither has the job)")
+        ->needs("--job");
+    to.add_option("--format", format, "(default: text)")->check(CLI::IsMember({"text", "markdown"}));
+    add_served_project(to, project);
   }
-  return find_pipeline(asked, store::Access::read).map([](Found found) { return std::move(found.pipeline); });
-}
 
-Result<Pair> stored_pair(const Arguments& arguments, const store::Store& store) {
-  const auto after = stored_pipeline(arguments, store, arguments.after, nullptr);
-  if (!after) return fail(after.error());
-  const auto before = stored_pipeline(arguments, store, arguments.before, &*after);
-  if (!before) return fail(before.error());
-  if (before->project != after->project || before->scope != after->scope) {
-    print_problem({.message = fmt::format("pipeline {} is of {} {}, and pipeline {} of {} {}", before->id,
-                                          before->project, before->scope, after->id, after->project, after->scope)},
-                  Severity::warning);
+  // Or else it compares what is stored.
+  bool runs_jobs() const {
+    return !request.jobs.empty() &&
+           (!history::names_a_pipeline(asked.before) || !history::names_a_pipeline(asked.after));
   }
-  return Pair(*before, *after);
-}
 
-Result<std::vector<Pipeline>> prepare_ends(const Arguments& arguments, operations::Revision revision,
-                                           const store::StateDir& state) {
-  std::vector<Pipeline> both;
-  for (const std::string& word : {arguments.before, arguments.after}) {
-    auto pipeline = platform::git_commit_of(arguments.request.tree, word).and_then([&](const std::string& commit) {
-      revision.commit = commit;
-      return operations::prepare_revision(revision, state, platform::now());
-    });
-    if (!pipeline) {
-      for (const Pipeline& unused : both) workspace::tidy_workspaces(state, unused);
-      return fail(pipeline.error());
+  Result<Pair> stored_pair(const store::Store& store) const {
+    store::Line line{.scope = request.scope};
+    if (const auto here = operations::load_project(request)) line.project = here->name;
+    // The current folder's project need not be one that the store has.
+    auto pair = history::find_pair(store, asked.before, asked.after, line, history::OtherProjects::searched);
+    if (!pair) return pair;
+    const auto& [before, after] = *pair;
+    if (before.project != after.project || before.scope != after.scope) {
+      print_problem({.message = fmt::format("pipeline {} is of {} {}, and pipeline {} of {} {}", before.id,
+                                            before.project, before.scope, after.id, after.project, after.scope)},
+                    Severity::warning);
     }
-    both.push_back(std::move(*pipeline));
+    return pair;
   }
-  return both;
-}
 
-Result<std::vector<Pipeline>> prepare_both(const Arguments& arguments, const store::StateDir& state) {
-  const auto planned = operations::plan_named_jobs(arguments.request, {arguments.after, arguments.before}, state);
-  if (!planned) return fail(planned.error());
-  operations::Revision revision{.request = arguments.request};
-  const Source today = operations::source_of(arguments.request, planned->project);
-  revision.request.branch = today.branch;
-  for (const PlannedJob& job : planned->plan.jobs) revision.keys.insert(job.key());
-  const auto has_jobs = [&](const std::string& word) {
-    const auto commit = platform::git_commit_of(arguments.request.tree, word);
-    return !commit || operations::has_jobs({revision.request, *commit, revision.keys}, state);
-  };
-  const bool is_new = !arguments.bisect.todays_recipe && !has_jobs(arguments.before);
-  if (arguments.bisect.todays_recipe || (is_new && !has_jobs(arguments.after))) {
-    const auto kept =
-        operations::keep_todays_recipe(arguments.request, arguments.after, arguments.bisect.todays_recipe, state);
-    if (!kept) return fail(kept.error());
-    revision.todays_recipe = *kept;
-    print_aside("Both revisions run today's recipe.\n");
-  } else if (is_new) {
-    print_problem(
-        {.message = fmt::format("{} has no such job", arguments.before), .fix = "--todays-recipe runs it there too"},
-        Severity::warning);
+  Result<Pair> run_pair(const Options& options, store::Store& store) const {
+    auto prepared = operations::diff(request, asked, store.state(), platform::now());
+    if (!prepared) return fail(prepared.error());
+    if (prepared->uses_todays_recipe) print_aside("Both revisions run today's recipe.\n");
+    print_warnings(prepared->warnings);
+    const platform::SignalQueue signals = listen_for_signals();
+    bool is_cancelled = false;
+    for (Pipeline& pipeline : prepared->pipelines) {
+      const auto [id, attendance] = store.pipelines.add(pipeline);
+      if (is_cancelled) store.pipelines.request_cancel(id, platform::now());
+      print_aside(fmt::format("Pipeline {}: at {}\n", id, pipeline.source.commit.substr(0, 8)));
+      pipeline = drive(options, store, id, driver::Driver::usual_setup(), signals);
+      is_cancelled = pipeline.cancel_requested_at.has_value();
+    }
+    if (!options.json) print_aside("\n");
+    return Pair(prepared->pipelines.front(), prepared->pipelines.back());
   }
-  auto both = prepare_ends(arguments, revision, state);
-  if (both && both->front().jobs.empty() && both->back().jobs.empty()) {
-    return fail({.message = fmt::format("neither {} nor {} has such a job", arguments.before, arguments.after),
-                 .fix = "commit its recipe, or have --todays-recipe replace its file"});
-  }
-  if (!both || !revision.todays_recipe.empty()) return both;
-  if (today.dirty && (both->front().source.commit == today.commit || both->back().source.commit == today.commit)) {
-    print_problem(
-        {.message = "your uncommitted changes are in neither run", .fix = "commit them to have them compared"},
-        Severity::warning);
-  }
-  return both;
-}
 
-// One after the other, so that neither slows the other down.
-Result<Pair> run_pair(const Arguments& arguments, store::Store& store) {
-  auto both = prepare_both(arguments, store.state());
-  if (!both) return fail(both.error());
-  const platform::SignalQueue signals = listen_for_signals();
-  bool is_cancelled = false;
-  for (Pipeline& pipeline : *both) {
-    const auto [id, attendance] = store.pipelines.add(pipeline);
-    if (is_cancelled) store.pipelines.request_cancel(id, platform::now());
-    print_aside(fmt::format("Pipeline {}: at {}\n", id, pipeline.source.commit.substr(0, 8)));
-    pipeline = drive(arguments, store, id, driver::Driver::usual_setup(), signals);
-    is_cancelled = pipeline.cancel_requested_at.has_value();
+  Result<ExitCode> run(const Options& options) const override {
+    const bool runs = runs_jobs();
+    auto store = open_store(options, runs ? store::Access::create : store::Access::read);
+    if (!store) return fail(store.error());
+    const auto pair = runs ? run_pair(options, *store) : stored_pair(*store);
+    if (!pair) return fail(pair.error());
+    const auto& [before, after] = *pair;
+    const auto found = history::diff_of(*store, before, after, runs ? std::vector<std::string>() : request.jobs);
+    if (!found) return fail(found.error());
+    const report::Medium medium = format == "markdown" ? report::Medium::markdown : report::Medium::text;
+    print(options.json ? report::diff_json(*found) : report::diff_text(*found, medium));
+    const bool is_cut_short = runs && (!after.ended() || after.status == PipelineStatus::cancelled);
+    return well_if(!found->is_worse() && !is_cut_short);
   }
-  if (!arguments.json) print_aside("\n");
-  return Pair(both->front(), both->back());
-}
+
+  Result<ExitCode> ask(Client& client) const override {
+    if (const auto fit = check_format(client.options(), format); !fit) return fail(fit.error());
+    if (asked.todays_recipe)
+      return fail(
+          {.message = "the service runs each revision's own recipe", .fix = "leave out --server or --todays-recipe"});
+    Json parameters = {{"before", asked.before},
+                       {"after", asked.after},
+                       {"project", given(project)},
+                       {"scope", request.scope},
+                       {"jobs", request.jobs}};
+    for (const char* side : {"before", "after"}) {
+      if (!runs_jobs()) break;
+      Json run = selection_of(request, parameters[side]);
+      run.update({{"project", given(project)}, {"comparison", true}, {"with_quarantined", true}});
+      const auto ended = start_remotely(client, "/pipelines", run).and_then([&](const Json& started) {
+        return await(client, pipeline_path_of(started), "/summary");
+      });
+      if (!ended) return fail(ended.error());
+      if (ended->at("status") == "cancelled" || ended->at("status") == "running") return ExitCode::something_is_wrong;
+      parameters[side] = ended->at("id");
+    }
+    return client.print_answer("GET", "/diff", parameters, format);
+  }
+};
 
 }  // namespace
 
-bool diff_runs(const Arguments& arguments) {
-  return !arguments.request.jobs.empty() && (!names_a_pipeline(arguments.before) || !names_a_pipeline(arguments.after));
-}
-
-Result<ExitCode> diff(const Arguments& arguments) {
-  const std::vector<std::string>& jobs = arguments.request.jobs;
-  const bool runs = diff_runs(arguments);
-  auto store = open_store(arguments, runs ? store::Access::create : store::Access::read);
-  if (!store) return fail(store.error());
-  const auto pair = runs ? run_pair(arguments, *store) : stored_pair(arguments, *store);
-  if (!pair) return fail(pair.error());
-  const auto found = operations::diff_of(*store, pair->first, pair->second, runs ? std::vector<std::string>() : jobs);
-  if (!found) return fail(found.error());
-  print(arguments.json ? report::diff_json(*found)
-                       : report::diff_text(
-                             *found, arguments.format == "markdown" ? report::Medium::markdown : report::Medium::text));
-  const bool is_cut_short = runs && (!pair->second.ended() || pair->second.status == PipelineStatus::cancelled);
-  return found->is_worse() || is_cut_short ? ExitCode::something_is_wrong : ExitCode::all_is_well;
+std::vector<CommandEntry> diff_commands() {
+  return {{"diff", std::make_shared<DiffCommand>(), "Compare two pipelines or branches, or run a job at two revisions",
+           "meshci diff main my-branch --job moe_ep8 --format markdown\n\nIt exits 1 if the second is worse."}};
 }
 
 }  // namespace meshci::cli

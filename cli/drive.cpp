@@ -22,8 +22,8 @@ constexpr auto kPause = 100ms;
 constexpr auto kCancelPatience = policy::kAgentPatience + 15s;
 
 // A second interrupt, or a cancel that gets no answer, ends only the waiting.
-Pipeline see_through(store::Store& store, std::int64_t id, driver::Driver::Setup setup,
-                     const platform::SignalQueue& signals) {
+Pipeline drive_to_end(store::Store& store, std::int64_t id, driver::Driver::Setup setup,
+                      const platform::SignalQueue& signals) {
   const platform::Descriptor attendance = store::attend(store.state(), id);
   driver::Driver driver(store, std::move(setup));
   Progress progress;
@@ -48,16 +48,16 @@ Pipeline see_through(store::Store& store, std::int64_t id, driver::Driver::Setup
   }
 }
 
-void say_news(const Bisection& bisection, std::set<std::string>& said) {
+void print_new_results(const Bisection& bisection, std::set<std::string>& said) {
   for (const Tested& tested : bisection.tested) {
     const std::string line = report::tested_text(bisection, tested);
     if (tested.standing == CommitVerdict::untested || !said.insert(line).second) continue;
     const std::string left = bisection.suspects.empty() ? "" : fmt::format(" ({} left)", bisection.suspects.size());
-    print_aside(report::Style{}.paint(report::Tone::plain, line + left) + "\n");
+    print_remark(line + left);
   }
 }
 
-void see_through(store::Store& store, operations::Bisector& bisector, const platform::SignalQueue& signals) {
+void drive_to_end(store::Store& store, operations::Bisector& bisector, const platform::SignalQueue& signals) {
   driver::Driver driver(store, driver::Driver::usual_setup());
   std::set<std::string> said;
   int interrupts = 0;
@@ -68,7 +68,7 @@ void see_through(store::Store& store, operations::Bisector& bisector, const plat
       print_aside("Cancelling. Interrupt again to leave without waiting for the jobs to stop.\n");
     }
     bisector.advance(platform::now());
-    say_news(bisector.bisection(), said);
+    print_new_results(bisector.bisection(), said);
     if (bisector.is_over() || interrupts > 1) return;
   }
 }
@@ -81,32 +81,30 @@ platform::SignalQueue listen_for_signals() {
   return platform::SignalQueue({SIGINT, SIGTERM, SIGCHLD});
 }
 
-Pipeline drive(const Arguments& arguments, store::Store& store, std::int64_t id, driver::Driver::Setup setup,
+Pipeline drive(const Options& options, store::Store& store, std::int64_t id, driver::Driver::Setup setup,
                const platform::SignalQueue& signals) {
   try {
-    return see_through(store, id, std::move(setup), signals);
+    return drive_to_end(store, id, std::move(setup), signals);
   } catch (const std::runtime_error& error) {
     throw EnvironmentError(
         fmt::format("{}. Jobs that had started go on. Mend this and run `{}`, or cancel the pipeline", error.what(),
-                    invocation_of(arguments).command({"resume", std::to_string(id)})));
+                    invocation_of(options).command({"resume", std::to_string(id)})));
   }
 }
 
-Result<Bisection> drive(const Arguments& arguments, store::Store& store, Bisection bisection,
+Result<Bisection> drive(const Options& options, store::Store& store, Bisection bisection,
                         const platform::SignalQueue& signals) {
   auto bisector = operations::Bisector::open(store, std::move(bisection));
   if (!bisector) return fail(bisector.error());
   const Bisection& current = bisector->bisection();
-  print_aside(report::Style{}.paint(report::Tone::plain,
-                                    fmt::format("Bisection {}: {} {}, job {}", current.id, current.goal.project,
-                                                current.goal.scope, current.goal.job)) +
-              "\n");
+  print_remark(fmt::format("Bisection {}: {} {}, job {}", current.id, current.goal.project, current.goal.scope,
+                           current.goal.job));
   try {
-    see_through(store, *bisector, signals);
+    drive_to_end(store, *bisector, signals);
   } catch (const std::runtime_error& error) {
     throw EnvironmentError(
         fmt::format("{}. Mend this and run `{}`", error.what(),
-                    invocation_of(arguments).command({"bisect", "--resume", std::to_string(current.id)})));
+                    invocation_of(options).command({"bisect", "--resume", std::to_string(current.id)})));
   }
   return current;
 }

@@ -4,7 +4,7 @@
 
 #include <cstdint>
 
-#include "cli/commands.h"
+#include "cli/command.h"
 #include "common/platform/signals.h"
 #include "scheduler/driver/driver.h"
 #include "server/operations/bisector.h"
@@ -15,11 +15,11 @@ namespace meshci::cli {
 platform::SignalQueue listen_for_signals();
 
 // Until the pipeline ends. If this fails its agents go on, and the error says how to go back to them.
-Pipeline drive(const Arguments& arguments, store::Store& store, std::int64_t id, driver::Driver::Setup setup,
+Pipeline drive(const Options& options, store::Store& store, std::int64_t id, driver::Driver::Setup setup,
                const platform::SignalQueue& signals);
 
 // Until the bisection is over, or has been interrupted twice.
-Result<Bisection> drive(const Arguments& arguments, store::Store& store, Bisection bisection,
+Result<Bisection> drive(const Options& options, store::Store& store, Bisection bisection,
                         const platform::SignalQueue& signals);
 
 }  // namespace meshci::cli

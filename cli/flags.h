@@ -1,63 +1,61 @@
 #pragma once
 
-#include <string>
+// The flags that several commands take.
 
-#include <CLI/CLI.hpp>
-
-#include "cli/commands.h"
+#include "cli/command.h"
+#include "server/operations/request.h"
 
 namespace meshci::cli {
 
-// Which command takes which flags. Parsing fills in `arguments` and `chosen`.
-class CommandLine {
- public:
-  Arguments arguments;
-  Command chosen = nullptr;
-  CLI::App app{"Cluster CI for distributed training frameworks.", "meshci"};
+// Checks of a flag's value. Each returns what is wrong with it, or nothing.
+std::string above_zero(const std::string& text);
+std::string not_blank(const std::string& text);
 
-  CommandLine();
+template <class Enum>
+CLI::Validator one_of() {
+  constexpr auto kNames = names_of(Enum{});
+  return CLI::IsMember(std::vector<std::string>(kNames.begin(), kNames.end()));
+}
 
- private:
-  // What many commands share: flags.cpp.
-  CLI::App& add(const char* name, Command command, const char* description, const std::string& example);
-  CLI::App& add(CLI::App& to, const char* name, Command command, const char* description, const std::string& example);
-  void add_common(CLI::App& to);
-  void add_branch(CLI::App& to, const char* description);
-  CLI::Option* add_tree(CLI::App& to);
+// For a command whose --format has forms that are not JSON.
+Result<void> check_format(const Options& options, const std::string& format);
+
+// A flag that takes one value each time that it is given.
+void add_repeated(CLI::App& to, const char* flag, std::vector<std::string>& values, const char* type,
+                  const char* description);
+
+void add_pipeline(CLI::App& to, std::string& pipeline);
+void add_limit(CLI::App& to, int& limit, const char* description = "How many (default: 20)");
+void add_step_patterns(CLI::App& to, std::vector<std::string>& patterns);
+void add_served_project(CLI::App& to, std::string& project);
+
+// A command about a project's tree.
+struct TreeCommand : Command {
+  operations::Request request{.tree = ".", .scope = "nightly"};
+
+  CLI::Option* add_tree(CLI::App& to, const char* description = "The project's root (default: .)");
+  void add_scope(CLI::App& to);
   void add_project_file(CLI::App& to);
-  CLI::App& add_pipeline(CLI::App& to);
-  CLI::App& add_job(CLI::App& to);
-  static std::string above_zero(const std::string& text);
+  void add_cluster(CLI::App& to, const char* description = "Use only this cluster");
+  // All that `plan` and `run` share, which says which jobs are meant.
+  void add_selection(CLI::App& to);
+};
 
-  // The commands that plan, run and diagnose: flags.cpp.
-  void add_triage();
-  void add_retriage();
-  void add_incidents();
-  void add_plan();
-  void add_policy(CLI::App& to);
-  void add_doctor();
-  void add_resolve();
-  void add_nodes();
-  void add_request(CLI::App& to);
+// With --server, these stand in for the tree.
+struct ServedRevision {
+  std::string project;
+  std::string ref;
 
-  // Those that compare one run with others: regression_flags.cpp.
-  void add_changepoints();
-  CLI::App& add_night(CLI::App& to);
-  void add_history();
-  static void add_band(CLI::App& to, const std::string& flag, std::optional<Band>& band, const char* unit,
-                       const char* description);
-  void add_compare();
-  CLI::App& add_group(const char* name, const char* description);
-  void add_golden();
-  // For the commands that run one job or a few at other commits.
-  void add_job_choice(CLI::App& to, const char* description);
-  void add_bisect();
-  void add_diff();
-  void add_quarantines();
+  void add_flags(CLI::App& to);
+};
 
-  // The service's: service_flags.cpp.
-  void add_service();
-  void add_remote_flags();
+// A command about one job of a stored pipeline.
+struct JobCommand : Command {
+  std::string pipeline;
+  std::string job;
+
+  void add_flags(CLI::App& to) override;
+  std::string job_path() const;  // In the API.
 };
 
 }  // namespace meshci::cli

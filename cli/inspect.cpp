@@ -4,6 +4,7 @@
 
 #include "cli/console.h"
 #include "cli/lookup.h"
+#include "cli/remote.h"
 #include "common/platform/clock.h"
 #include "server/report/documents.h"
 #include "server/report/history_text.h"
@@ -13,33 +14,117 @@
 namespace meshci::cli {
 namespace {
 
-struct FoundAttempt {
-  store::Store store;
-  Attempt attempt;
+Result<FoundJob> find_started_job(const Options& options, const JobCommand& named) {
+  auto found = find_job(options, named);
+  if (found && found->job.attempts.empty()) return fail(never_started(found->job));
+  return found;
+}
+
+struct ShowCommand : Command {
+  std::string pipeline = "last";
+
+  void add_flags(CLI::App& to) override {
+    to.add_option("ID", pipeline, "The pipeline's number, or `last` (default: last)");
+  }
+
+  Result<ExitCode> run(const Options& options) const override {
+    const auto found = find_pipeline(options, pipeline);
+    if (!found) return fail(found.error());
+    const ExitCode code = print_report(options, found->store, found->pipeline);
+    if (found->pipeline.abandoned) print_problem(abandonment(options, found->pipeline), Severity::warning);
+    return code;
+  }
+
+  Result<ExitCode> ask(Client& client) const override { return client.print_answer("GET", pipeline_path(pipeline)); }
 };
 
-Result<FoundAttempt> find_attempt(const Arguments& arguments) {
-  auto found = find_pipeline(arguments, store::Access::read);
-  if (!found) return fail(found.error());
-  const auto job = find_job(found->pipeline, arguments.job);
-  if (!job) return fail(job.error());
-  if (job->attempts.empty()) return fail(never_started(*job));
-  return FoundAttempt{std::move(found->store), *job->last_attempt()};
-}
+struct ListCommand : Command {
+  int limit = 20;
+  std::string project;
+
+  void add_flags(CLI::App& to) override {
+    add_limit(to, limit);
+    add_served_project(to, project);
+  }
+
+  Result<ExitCode> run(const Options& options) const override {
+    const auto store = open_store(options);
+    if (!store) return fail(store.error());
+    const std::vector<std::int64_t> pipelines = store->listings.pipelines({}, INT64_MAX, limit);
+    if (options.json) {
+      print(report::pipelines_json(*store, pipelines));
+    } else if (pipelines.empty()) {
+      print_aside(
+          fmt::format("There is no pipeline in {} yet. `meshci run` starts one.\n", store->state().path.string()));
+    } else {
+      print(report::pipelines_text(*store, pipelines, platform::now(), style_for(STDOUT_FILENO)));
+    }
+    return ExitCode::all_is_well;
+  }
+
+  Result<ExitCode> ask(Client& client) const override {
+    return client.print_answer("GET", "/pipelines",
+                               {{"limit", std::min(limit, kLargestPage)}, {"full", true}, {"project", given(project)}});
+  }
+};
+
+struct StepsCommand : JobCommand {
+  Result<ExitCode> run(const Options& options) const override {
+    const auto found = find_started_job(options, *this);
+    if (!found) return fail(found.error());
+    const Curves curves = found->store.attempts.curves_of(found->job.last_attempt()->id);
+    if (curves.back().empty())
+      print_aside("No step was recognised in this job's output. docs/recipes.md lists the forms.\n");
+    print(options.json ? report::steps_json(curves) : report::steps_text(curves, style_for(STDOUT_FILENO)));
+    return ExitCode::all_is_well;
+  }
+
+  Result<ExitCode> ask(Client& client) const override { return client.print_answer("GET", job_path() + "/steps"); }
+};
+
+struct SamplesCommand : JobCommand {
+  Result<ExitCode> run(const Options& options) const override {
+    const auto found = find_started_job(options, *this);
+    if (!found) return fail(found.error());
+    const std::vector<Event> taken = found->store.observations.samples_of(found->job.last_attempt()->id);
+    if (taken.empty()) print_aside("This job has no samples. The first is taken after a second.\n");
+    print(options.json ? report::samples_json(taken) : report::samples_text(taken, style_for(STDOUT_FILENO)));
+    return ExitCode::all_is_well;
+  }
+
+  Result<ExitCode> ask(Client& client) const override { return client.print_answer("GET", job_path() + "/samples"); }
+};
+
+struct EnvironmentCommand : JobCommand {
+  Result<ExitCode> run(const Options& options) const override {
+    const auto found = find_started_job(options, *this);
+    if (!found) return fail(found.error());
+    const Attempt& attempt = *found->job.last_attempt();
+    const auto recorded = found->store.observations.environment_of(attempt.id);
+    if (!recorded) print_aside("The agent has recorded no packages or versions of this attempt.\n");
+    const Environment known = recorded.value_or(Environment{});
+    print(options.json ? report::environment_json(attempt, known)
+                       : report::environment_text(attempt, known, style_for(STDOUT_FILENO)));
+    return ExitCode::all_is_well;
+  }
+
+  Result<ExitCode> ask(Client& client) const override {
+    return client.print_answer("GET", job_path() + "/environment");
+  }
+};
 
 }  // namespace
 
-ExitCode print_report(const Arguments& arguments, const store::Store& store, const Pipeline& pipeline) {
+ExitCode print_report(const Options& options, const store::Store& store, const Pipeline& pipeline) {
   const auto seen = history::review_of(store, pipeline);
-  print(arguments.json ? report::pipeline_json(pipeline, seen)
-                       : report::pipeline_text(pipeline, seen, store.state(), invocation_of(arguments), platform::now(),
-                                               style_for(STDOUT_FILENO)));
-  const bool is_well = pipeline.status == PipelineStatus::passed || pipeline.status == PipelineStatus::running;
-  return is_well ? ExitCode::all_is_well : ExitCode::something_is_wrong;
+  print(options.json ? report::pipeline_json(pipeline, seen)
+                     : report::pipeline_text(pipeline, seen, store.state(), invocation_of(options), platform::now(),
+                                             style_for(STDOUT_FILENO)));
+  return well_if(pipeline.status == PipelineStatus::passed || pipeline.status == PipelineStatus::running);
 }
 
-InputError abandonment(const Arguments& arguments, const Pipeline& pipeline) {
-  const report::Invocation invocation = invocation_of(arguments);
+InputError abandonment(const Options& options, const Pipeline& pipeline) {
+  const report::Invocation invocation = invocation_of(options);
   const std::string id = std::to_string(pipeline.id);
   if (pipeline.source.trigger) {
     return {.message = fmt::format("pipeline {} is unfinished, and its service is not running", id),
@@ -54,58 +139,16 @@ InputError abandonment(const Arguments& arguments, const Pipeline& pipeline) {
           .fix = fmt::format("`{}`, or `{}`", invocation.command({"resume", id}), invocation.command({"cancel", id}))};
 }
 
-Result<ExitCode> show(const Arguments& arguments) {
-  const auto found = find_pipeline(arguments, store::Access::read);
-  if (!found) return fail(found.error());
-  const ExitCode verdict = print_report(arguments, found->store, found->pipeline);
-  if (found->pipeline.abandoned) print_problem(abandonment(arguments, found->pipeline), Severity::warning);
-  return verdict;
-}
-
-Result<ExitCode> list(const Arguments& arguments) {
-  const auto store = open_store(arguments, store::Access::read);
-  if (!store) return fail(store.error());
-  const std::vector<std::int64_t> pipelines = store->listings.pipelines({}, INT64_MAX, arguments.limit);
-  if (arguments.json) {
-    print(report::pipelines_json(*store, pipelines));
-  } else if (pipelines.empty()) {
-    print_aside(
-        fmt::format("There is no pipeline in {} yet. `meshci run` starts one.\n", store->state().path.string()));
-  } else {
-    print(report::pipelines_text(*store, pipelines, platform::now(), style_for(STDOUT_FILENO)));
-  }
-  return ExitCode::all_is_well;
-}
-
-Result<ExitCode> steps(const Arguments& arguments) {
-  const auto found = find_attempt(arguments);
-  if (!found) return fail(found.error());
-  const Curves curves = found->store.attempts.curves_of(found->attempt.id);
-  if (curves.back().empty())
-    print_aside("No step was recognised in this job's output. docs/recipes.md lists the forms.\n");
-  print(arguments.json ? report::steps_json(curves) : report::steps_text(curves, style_for(STDOUT_FILENO)));
-  return ExitCode::all_is_well;
-}
-
-Result<ExitCode> samples(const Arguments& arguments) {
-  const auto found = find_attempt(arguments);
-  if (!found) return fail(found.error());
-  const std::vector<Event> taken = found->store.observations.samples_of(found->attempt.id);
-  if (taken.empty()) print_aside("This job has no samples. The first is taken after a second.\n");
-  print(arguments.json ? report::samples_json(taken) : report::samples_text(taken, style_for(STDOUT_FILENO)));
-  return ExitCode::all_is_well;
-}
-
-Result<ExitCode> environment(const Arguments& arguments) {
-  const auto found = find_attempt(arguments);
-  if (!found) return fail(found.error());
-  const Attempt& attempt = found->attempt;
-  const auto recorded = found->store.observations.environment_of(attempt.id);
-  if (!recorded) print_aside("The agent has recorded no packages or versions of this attempt.\n");
-  const Environment known = recorded.value_or(Environment{});
-  print(arguments.json ? report::environment_json(attempt, known)
-                       : report::environment_text(attempt, known, style_for(STDOUT_FILENO)));
-  return ExitCode::all_is_well;
+std::vector<CommandEntry> inspect_commands() {
+  return {
+      {"show", std::make_shared<ShowCommand>(), "Print a pipeline's report", "meshci show 12"},
+      {"list", std::make_shared<ListCommand>(), "List the latest pipelines", "meshci list --limit 5"},
+      {"steps", std::make_shared<StepsCommand>(), "Print a job's loss curve", "meshci steps last fit_line --json"},
+      {"samples", std::make_shared<SamplesCommand>(), "Print what a job's nodes used over time",
+       "meshci samples last fit_line"},
+      {"environment", std::make_shared<EnvironmentCommand>(), "Print the packages and versions that a job ran with",
+       "meshci environment last fit_line"},
+  };
 }
 
 }  // namespace meshci::cli

@@ -8,11 +8,14 @@
 
 namespace meshci::cli {
 
-LogPrinter::LogPrinter(const Arguments& arguments)
-    : arguments_(arguments), to_terminal_(::isatty(STDOUT_FILENO) != 0), style_(style_for(STDOUT_FILENO)) {}
+LogPrinter::LogPrinter(bool json, bool line_numbers)
+    : json_(json),
+      line_numbers_(line_numbers),
+      to_terminal_(::isatty(STDOUT_FILENO) != 0),
+      style_(style_for(STDOUT_FILENO)) {}
 
 void LogPrinter::add(const logs::Line& line) {
-  if (arguments_.json) {
+  if (json_) {
     text_ += std::exchange(started_, true) ? ",\n" : "{\"lines\": [\n";
     text_ += report::line_json(line);
   } else if (to_terminal_) {
@@ -30,12 +33,12 @@ void LogPrinter::add(const logs::Line& line) {
 void LogPrinter::flush() { print(std::exchange(text_, {})); }
 
 void LogPrinter::finish() {
-  if (arguments_.json) text_ += started_ ? "\n]}\n" : "{\"lines\": []}\n";
+  if (json_) text_ += started_ ? "\n]}\n" : "{\"lines\": []}\n";
   flush();
 }
 
 void LogPrinter::add_labelled(const logs::Line& line, std::string_view text) {
-  if (arguments_.line_numbers) text_ += fmt::format("{:>6} ", line.number);
+  if (line_numbers_) text_ += fmt::format("{:>6} ", line.number);
   text_ += style_.paint(report::Tone::faint, logs::label_of(line));
   text_.append(" ").append(text).append("\n");
 }

@@ -1,6 +1,5 @@
 #pragma once
 
-#include "cli/commands.h"
 #include "common/logs/lines.h"
 #include "server/report/text.h"
 
@@ -9,7 +8,7 @@ namespace meshci::cli {
 // Prints a log's lines, as text or as one JSON document.
 class LogPrinter {
  public:
-  explicit LogPrinter(const Arguments& arguments);
+  LogPrinter(bool json, bool line_numbers);
 
   void add(const logs::Line& line);
   void flush();
@@ -18,7 +17,8 @@ class LogPrinter {
  private:
   void add_labelled(const logs::Line& line, std::string_view text);
 
-  const Arguments& arguments_;
+  bool json_;
+  bool line_numbers_;
   bool to_terminal_;
   report::Style style_;
   std::string text_;

@@ -2,34 +2,34 @@
 
 // From the words on a command line to the things that they name.
 
-#include "cli/commands.h"
+#include "cli/flags.h"
 #include "common/core/pipeline.h"
 #include "server/report/pipeline_text.h"
 #include "store/sql/store.h"
 
 namespace meshci::cli {
 
-Result<platform::Path> state_path(const Arguments& arguments);
-Result<store::Store> open_store(const Arguments& arguments, store::Access access);
+Result<platform::Path> state_path(const Options& options);
+Result<store::Store> open_store(const Options& options, store::Access access = store::Access::read);
 
 struct Found {
   store::Store store;
   Pipeline pipeline;
 };
-Result<Found> find_pipeline(const Arguments& arguments, store::Access access);
+Result<Found> find_pipeline(const Options& options, const std::string& word, store::Access access = store::Access::read,
+                            const store::Line& line = {});
 
-// The pipeline that is named, or else the latest regular one that has ended, on --branch if that is given.
-Result<Found> find_night(const Arguments& arguments);
-InputError no_run_on(const std::string& branch);
-
-Result<Job> find_job(const Pipeline& pipeline, const std::string& name);
+struct FoundJob : Found {
+  Job job;
+};
+Result<FoundJob> find_job(const Options& options, const JobCommand& named, store::Access access = store::Access::read);
 
 // Why a job has no attempt to show.
 InputError never_started(const Job& job);
 
 // Plans, and prints the project file's warnings.
-Result<operations::Planned> find_plan(const Arguments& arguments);
+Result<operations::Planned> plan_and_warn(const Options& options, const operations::Request& request);
 
-report::Invocation invocation_of(const Arguments& arguments);
+report::Invocation invocation_of(const Options& options);
 
 }  // namespace meshci::cli

@@ -3,7 +3,7 @@
 #include <iostream>
 #include <span>
 
-#include "cli/commands.h"
+#include "cli/command.h"
 #include "cli/console.h"
 #include "server/report/documents.h"
 
@@ -19,16 +19,6 @@ int complain(const InputError& error, bool json, int status) {
   return status;
 }
 
-int dispatch(std::span<char*> words, bool json) {
-  const auto choice = parse(words);
-  if (choice && choice->command == nullptr) return kBadInput;
-  const auto verdict = choice.and_then([](const Choice& chosen) {
-    return chosen.arguments.server.empty() ? chosen.command(chosen.arguments)
-                                           : remotely(chosen.command, chosen.arguments);
-  });
-  return verdict ? static_cast<int>(*verdict) : complain(verdict.error(), json, kBadInput);
-}
-
 }  // namespace
 }  // namespace meshci::cli
 
@@ -41,7 +31,8 @@ int main(int argc, char** argv) {
   std::signal(SIGCHLD, SIG_DFL);  // If it were inherited as ignored, exit statuses would be lost.
   try {
     fill_standard_descriptors();
-    return dispatch(words, json);
+    const auto code = dispatch(words);
+    return code ? static_cast<int>(*code) : complain(code.error(), json, kBadInput);
   } catch (const std::exception& error) {
     return complain({.message = error.what()}, json, kEnvironmentFailed);
   }

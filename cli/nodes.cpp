@@ -4,33 +4,61 @@
 
 #include "cli/console.h"
 #include "cli/lookup.h"
+#include "cli/remote.h"
 #include "common/platform/clock.h"
 #include "scheduler/workspace/node_reports.h"
 #include "server/report/fleet.h"
 
 namespace meshci::cli {
+namespace {
 
-Result<ExitCode> nodes(const Arguments& arguments) {
-  const auto project = operations::load_project(arguments.request);
-  if (!project) return fail(project.error());
-  const auto store = open_store(arguments, store::Access::read);
-  if (!store) return fail(store.error());
+struct NodesCommand : TreeCommand {
+  std::string served_project;
 
-  const Fleet fleet = workspace::read_fleet(store->state(), project->clusters);
-  for (const Cluster& cluster : project->clusters) {
-    if (std::ranges::count(fleet.unheard_clusters, cluster.name) == 0) continue;
-    const std::string work_dir = store->state().work_dir(cluster);
-    print_problem({.message = fmt::format("no node of cluster {} has reported", cluster.name),
-                   .fix = fmt::format("on each, run `ci-agent daemon --work-dir {}`", work_dir)},
-                  Severity::warning);
+  void add_flags(CLI::App& to) override {
+    add_tree(to);
+    add_project_file(to);
+    add_cluster(to, "Only this cluster's");
+    add_served_project(to, served_project);
   }
-  const Time now = platform::now();
-  if (arguments.json) {
-    print(report::fleet_json(fleet.nodes, now));
-  } else if (!fleet.nodes.empty()) {
-    print(report::fleet_text(fleet.nodes, now, style_for(STDOUT_FILENO)));
+
+  Result<ExitCode> run(const Options& options) const override {
+    const auto project = operations::load_project(request);
+    if (!project) return fail(project.error());
+    const auto store = open_store(options);
+    if (!store) return fail(store.error());
+
+    const Fleet fleet = workspace::read_fleet(store->state(), project->clusters);
+    for (const Cluster& cluster : project->clusters) {
+      if (std::ranges::count(fleet.unheard_clusters, cluster.name) == 0) continue;
+      const std::string work_dir = store->state().work_dir(cluster);
+      print_problem({.message = fmt::format("no node of cluster {} has reported", cluster.name),
+                     .fix = fmt::format("on each, run `ci-agent daemon --work-dir {}`", work_dir)},
+                    Severity::warning);
+    }
+    const Time now = platform::now();
+    if (options.json) {
+      print(report::fleet_json(fleet.nodes, now));
+    } else if (!fleet.nodes.empty()) {
+      print(report::fleet_text(fleet.nodes, now, style_for(STDOUT_FILENO)));
+    }
+    return well_if(fleet.is_well(now));
   }
-  return fleet.is_well(now) ? ExitCode::all_is_well : ExitCode::something_is_wrong;
+
+  Result<ExitCode> ask(Client& client) const override {
+    const auto path = project_path(client, served_project);
+    if (!path) return fail(path.error());
+    return client.print_answer("GET", *path + "/nodes", {{"cluster", given(request.cluster)}});
+  }
+};
+
+}  // namespace
+
+std::vector<CommandEntry> node_commands() {
+  return {
+      {"nodes", std::make_shared<NodesCommand>(), "Show the health of the nodes that run `ci-agent daemon`",
+       "meshci nodes --cluster h100"},
+  };
 }
 
 }  // namespace meshci::cli

@@ -1,3 +1,5 @@
+// The commands that look only at a tree.
+
 #include <algorithm>
 
 #include <fmt/core.h>
@@ -5,6 +7,7 @@
 
 #include "cli/console.h"
 #include "cli/lookup.h"
+#include "cli/remote.h"
 #include "common/core/json.h"
 #include "common/platform/clock.h"
 #include "common/platform/git.h"
@@ -22,14 +25,11 @@ namespace {
 
 namespace fs = std::filesystem;
 
-Result<void> fix_nodes(const Arguments& arguments) {
-  const auto fixes = operations::declare_inferred_nodes(arguments.request);
+Result<void> fix_nodes(const operations::Request& request) {
+  const auto fixes = operations::declare_inferred_nodes(request);
   if (!fixes) return fail(fixes.error());
-  const report::Style style = style_for(STDERR_FILENO);
-  for (const auto& [recipe, nodes] : fixes->written) {
-    print_aside(style.paint(report::Tone::plain, fmt::format("{}: wrote ci.nodes: {}", recipe, nodes)) + "\n");
-  }
-  for (const InputError& warning : fixes->left_alone) print_problem(warning, Severity::warning);
+  for (const auto& [recipe, nodes] : fixes->written) print_remark(fmt::format("{}: wrote ci.nodes: {}", recipe, nodes));
+  print_warnings(fixes->left_alone);
   if (!fixes->written.empty()) print_aside(fmt::format("{}\n\n", kInferredCaveat));
   return {};
 }
@@ -72,57 +72,103 @@ std::string explanation_text(const recipes::Resolution& resolution) {
   return report::table({"SET BY", "LINE", "KEY", "VALUE"}, rows, style_for(STDOUT_FILENO));
 }
 
+struct PlanCommand : TreeCommand {
+  bool fix = false;
+  std::string format = "text";
+  ServedRevision served;
+
+  void add_flags(CLI::App& to) override {
+    add_selection(to);
+    to.add_flag("--fix", fix, "Write each inferred count into its recipe as ci.nodes");
+    to.add_option("--format", format, "text, or github for annotations (default: text)")
+        ->check(CLI::IsMember({"text", "github"}));
+    served.add_flags(to);
+  }
+
+  Result<ExitCode> run(const Options& options) const override {
+    if (const auto fit = check_format(options, format); !fit) return fail(fit.error());
+    const bool for_github = format == "github";
+    const auto planned =
+        (fix ? fix_nodes(request) : Result<void>()).and_then([&] { return plan_and_warn(options, request); });
+    if (!planned) {
+      if (for_github) print(report::annotation("error", "meshci", planned.error()));
+      return fail(planned.error());
+    }
+    const Plan& made = planned->plan;
+    if (options.json) {
+      print(report::plan_json(made));
+    } else {
+      print(for_github ? github_text(*planned) : report::plan_text(made, style_for(STDOUT_FILENO)));
+    }
+    return well_if(std::ranges::count(made.jobs, PlanStatus::blocked, &PlannedJob::status) == 0);
+  }
+
+  Result<ExitCode> ask(Client& client) const override {
+    const auto path = project_path(client, served.project);
+    if (!path) return fail(path.error());
+    return client.print_answer("GET", *path + "/plan", selection_of(request, served.ref), format);
+  }
+};
+
+struct ResolveCommand : TreeCommand {
+  std::string recipe_path;
+  std::optional<std::string> variant;
+  bool explain = false;
+
+  void add_flags(CLI::App& to) override {
+    add_tree(to, "The project's root")->required();
+    to.add_option("RECIPE", recipe_path, "Its path in the tree")->required();
+    add_project_file(to);
+    to.add_option("--phase", request.scope, "A scope, or checkpoint_robustness (default: nightly)")->type_name("NAME");
+    to.add_option("--variant", variant, "Which job, of a file that has several")->type_name("NAME");
+    to.add_flag("--explain", explain, "Say which layer set each value");
+  }
+
+  Result<ExitCode> run(const Options& options) const override {
+    const auto project = operations::load_project(request);
+    if (!project) return fail(project.error());
+    const auto recipe = path_in_tree(project->tree, recipe_path);
+    if (std::error_code ignored; !std::filesystem::exists(project->tree / recipe, ignored))
+      return fail({recipe_path, 0, "the project has no such file",
+                   "name a recipe by its path; `meshci plan --json` has each job's"});
+    const auto resolution = recipes::resolve(*project, recipe, request.scope, variant, platform::now());
+    if (!resolution) return fail(resolution.error());
+    if (explain) {
+      print(options.json ? explanation_json(*resolution) : explanation_text(*resolution));
+    } else {
+      print(options.json ? to_text(Json::parse(resolution->json), 2) + "\n" : resolution->yaml);
+    }
+    return ExitCode::all_is_well;
+  }
+};
+
+struct InitCommand : TreeCommand {
+  void add_flags(CLI::App& to) override { add_tree(to, "The project's root"); }
+
+  Result<ExitCode> run(const Options& options) const override {
+    const auto written = recipes::write_first_project(
+        request.tree, {executors::find_clusters(), static_cast<int>(platform::visible_gpus().size())});
+    if (!written) return fail(written.error());
+    if (options.json) {
+      print(to_text(Json{{"written", *written}}, 2) + "\n");
+    } else {
+      for (const std::string& path : *written) print(fmt::format("Wrote {}\n", path));
+      print(fmt::format("Next: {}\n", invocation_of(options).command({"plan", request.tree})));
+    }
+    return ExitCode::all_is_well;
+  }
+};
+
 }  // namespace
 
-Result<ExitCode> plan(const Arguments& arguments) {
-  const bool for_github = arguments.format == "github";
-  if (for_github && arguments.json)
-    return fail({.message = "--format github and --json exclude each other", .fix = "give one"});
-  const auto planned =
-      (arguments.fix ? fix_nodes(arguments) : Result<void>()).and_then([&] { return find_plan(arguments); });
-  if (!planned) {
-    if (for_github) print(report::annotation("error", "meshci", planned.error()));
-    return fail(planned.error());
-  }
-  const Plan& made = planned->plan;
-  if (arguments.json) {
-    print(report::plan_json(made));
-  } else {
-    print(for_github ? github_text(*planned) : report::plan_text(made, style_for(STDOUT_FILENO)));
-  }
-  return std::ranges::count(made.jobs, PlanStatus::blocked, &PlannedJob::status) > 0 ? ExitCode::something_is_wrong
-                                                                                     : ExitCode::all_is_well;
-}
-
-Result<ExitCode> resolve(const Arguments& arguments) {
-  const auto project = operations::load_project(arguments.request);
-  if (!project) return fail(project.error());
-  const auto recipe = path_in_tree(project->tree, arguments.recipe);
-  if (std::error_code ignored; !std::filesystem::exists(project->tree / recipe, ignored))
-    return fail({arguments.recipe, 0, "the project has no such file",
-                 "name a recipe by its path; `meshci plan --json` has each job's"});
-  const auto resolution =
-      recipes::resolve(*project, recipe, arguments.request.scope, arguments.variant, platform::now());
-  if (!resolution) return fail(resolution.error());
-  if (arguments.explain) {
-    print(arguments.json ? explanation_json(*resolution) : explanation_text(*resolution));
-  } else {
-    print(arguments.json ? to_text(Json::parse(resolution->json), 2) + "\n" : resolution->yaml);
-  }
-  return ExitCode::all_is_well;
-}
-
-Result<ExitCode> init(const Arguments& arguments) {
-  const auto written = recipes::write_first_project(
-      arguments.request.tree, {executors::find_clusters(), static_cast<int>(platform::visible_gpus().size())});
-  if (!written) return fail(written.error());
-  if (arguments.json) {
-    print(to_text(Json{{"written", *written}}, 2) + "\n");
-  } else {
-    for (const std::string& path : *written) print(fmt::format("Wrote {}\n", path));
-    print(fmt::format("Next: {}\n", invocation_of(arguments).command({"plan", arguments.request.tree})));
-  }
-  return ExitCode::all_is_well;
+std::vector<CommandEntry> project_commands() {
+  return {
+      {"init", std::make_shared<InitCommand>(), "Write a first meshci.yaml", "meshci init"},
+      {"plan", std::make_shared<PlanCommand>(), "Size and check a scope's jobs, without running them",
+       "meshci plan --scope release --changed-since origin/main"},
+      {"resolve", std::make_shared<ResolveCommand>(), "Print the configuration that a job is given",
+       "meshci resolve examples/toy recipes/nightly/fit_line_2nodes.yaml --explain"},
+  };
 }
 
 }  // namespace meshci::cli

@@ -1,7 +1,8 @@
-#include "store/history/quarantine.h"
+#include "server/operations/quarantine.h"
 
 #include "cli/console.h"
 #include "cli/lookup.h"
+#include "cli/remote.h"
 #include "common/platform/clock.h"
 #include "server/report/documents.h"
 #include "server/report/history_text.h"
@@ -9,44 +10,92 @@
 namespace meshci::cli {
 namespace {
 
-ExitCode print_quarantines(const Arguments& arguments, const std::vector<Quarantine>& quarantines) {
-  print(arguments.json ? report::quarantines_json(quarantines, platform::now())
-                       : report::quarantines_text(quarantines, platform::now(), style_for(STDOUT_FILENO)));
+ExitCode print_quarantines(const Options& options, const std::vector<Quarantine>& quarantines) {
+  print(options.json ? report::quarantines_json(quarantines, platform::now())
+                     : report::quarantines_text(quarantines, platform::now(), style_for(STDOUT_FILENO)));
   return ExitCode::all_is_well;
 }
 
+struct AddQuarantineCommand : JobCommand {
+  operations::QuarantineRequest asked;
+
+  void add_flags(CLI::App& to) override {
+    JobCommand::add_flags(to);
+    to.add_option("--reason", asked.reason, "Why it is put up with")->required()->check(not_blank);
+    to.add_option("--link", asked.link, "Where its fix is tracked")->required()->check(not_blank);
+    to.add_option("--owner", asked.owner, "Who answers for it (default: the recipe's owner)")->type_name("NAME");
+    auto* days = to.add_option("--days", asked.days, "Until it expires (default: 14)")->check(CLI::Range(1, 3650));
+    to.add_option("--until", asked.until, "Its last day")->type_name("YYYY-MM-DD")->excludes(days);
+    to.add_option("--every", asked.every, "Try the job in one run of this many (default: 1)")
+        ->check(CLI::Range(1, 1000));
+  }
+
+  Result<ExitCode> run(const Options& options) const override {
+    auto found = find_job(options, *this, store::Access::write);
+    if (!found) return fail(found.error());
+    const auto added = operations::add_quarantine(found->store, found->pipeline, found->job, asked, platform::now());
+    if (!added) return fail(added.error());
+    return print_quarantines(options, {*added});
+  }
+
+  Result<ExitCode> ask(Client& client) const override {
+    return client.print_answer("POST", job_path() + "/quarantine",
+                               {{"reason", asked.reason},
+                                {"link", asked.link},
+                                {"owner", given(asked.owner)},
+                                {"days", given(asked.days)},
+                                {"until", given(asked.until)},
+                                {"every", asked.every}});
+  }
+};
+
+struct ListQuarantinesCommand : Command {
+  bool all = false;
+
+  void add_flags(CLI::App& to) override { to.add_flag("--all", all, "Also those that have ended"); }
+
+  Result<ExitCode> run(const Options& options) const override {
+    const auto store = open_store(options);
+    if (!store) return fail(store.error());
+    std::vector<Quarantine> listed = store->quarantines.all();
+    if (!all) std::erase_if(listed, [](const Quarantine& one) { return !one.holds_at(platform::now()); });
+    if (listed.empty()) print_aside("No job is in quarantine.\n");
+    return print_quarantines(options, listed);
+  }
+
+  Result<ExitCode> ask(Client& client) const override {
+    return client.print_answer("GET", "/quarantines", {{"all", all}, {"limit", kLargestPage}});
+  }
+};
+
+struct LiftQuarantineCommand : Command {
+  std::int64_t id = 0;
+
+  void add_flags(CLI::App& to) override { to.add_option("ID", id, "Its number")->required(); }
+
+  Result<ExitCode> run(const Options& options) const override {
+    auto store = open_store(options, store::Access::write);
+    if (!store) return fail(store.error());
+    const auto lifted = operations::lift_quarantine(*store, id, platform::now());
+    if (!lifted) return fail(lifted.error());
+    return print_quarantines(options, {*lifted});
+  }
+
+  Result<ExitCode> ask(Client& client) const override {
+    return client.print_answer("DELETE", "/quarantines/" + std::to_string(id));
+  }
+};
+
 }  // namespace
 
-Result<ExitCode> add_quarantine(const Arguments& arguments) {
-  const Time now = platform::now();
-  const auto end = history::quarantine_end(arguments.until, arguments.days.value_or(history::kQuarantineDays), now);
-  if (!end) return fail(end.error());
-  auto found = find_pipeline(arguments, store::Access::write);
-  if (!found) return fail(found.error());
-  const auto job = find_job(found->pipeline, arguments.job);
-  if (!job) return fail(job.error());
-  Quarantine asked = arguments.quarantine;
-  asked.expires_at = *end;
-  const auto added = history::add_quarantine(found->store, found->pipeline, *job, std::move(asked), now);
-  if (!added) return fail(added.error());
-  return print_quarantines(arguments, {*added});
-}
-
-Result<ExitCode> lift_quarantine(const Arguments& arguments) {
-  auto store = open_store(arguments, store::Access::write);
-  if (!store) return fail(store.error());
-  const auto lifted = history::lift_quarantine(*store, arguments.quarantine.id, platform::now());
-  if (!lifted) return fail(lifted.error());
-  return print_quarantines(arguments, {*lifted});
-}
-
-Result<ExitCode> list_quarantines(const Arguments& arguments) {
-  const auto store = open_store(arguments, store::Access::read);
-  if (!store) return fail(store.error());
-  std::vector<Quarantine> all = store->quarantines.all();
-  if (!arguments.all) std::erase_if(all, [](const Quarantine& one) { return !one.holds_at(platform::now()); });
-  if (all.empty()) print_aside("No job is in quarantine.\n");
-  return print_quarantines(arguments, all);
+std::vector<CommandEntry> quarantine_commands() {
+  return {
+      {"quarantine", nullptr, "Keep one known failure of a job from turning pipelines red"},
+      {"quarantine add", std::make_shared<AddQuarantineCommand>(), "Cover the way in which a job failed in a pipeline",
+       "meshci quarantine add last moe_ep8 --reason 'DeepEP hangs' --link https://example.com/issues/12"},
+      {"quarantine list", std::make_shared<ListQuarantinesCommand>(), "List them", "meshci quarantine list --all"},
+      {"quarantine lift", std::make_shared<LiftQuarantineCommand>(), "End one", "meshci quarantine lift 3"},
+  };
 }
 
 }  // namespace meshci::cli

@@ -1,15 +1,16 @@
+// The commands that drive a pipeline, or watch whoever does.
+
 #include <fmt/core.h>
 
 #include "cli/console.h"
 #include "cli/drive.h"
 #include "cli/inspect.h"
 #include "cli/lookup.h"
+#include "cli/remote.h"
 #include "common/platform/clock.h"
-#include "scheduler/driver/driver.h"
 #include "server/operations/auto_bisect.h"
 #include "server/operations/doctor.h"
-#include "server/operations/history.h"
-#include "server/operations/trials.h"
+#include "server/operations/start.h"
 #include "server/report/bisection_text.h"
 #include "server/report/checkup.h"
 #include "server/report/documents.h"
@@ -21,20 +22,20 @@ namespace meshci::cli {
 namespace {
 
 // They share one budget. What goes wrong with them must not cost the pipeline its report.
-void bisect_incidents(const Arguments& arguments, store::Store& store, const Pipeline& pipeline,
+void bisect_incidents(const Options& options, store::Store& store, const Pipeline& pipeline,
                       const platform::SignalQueue& signals) {
   double left = pipeline.policy.bisect.value_or(BisectPolicy{}).gpu_hours;
   try {
     for (Bisection& due : operations::bisections_due_after(store, pipeline, platform::now())) {
       if (due.status == BisectionStatus::running) {
         due.limits.gpu_hours = std::max(left, 0.0);
-        auto done = drive(arguments, store, due, signals);
+        auto done = drive(options, store, due, signals);
         if (!done) {
           print_problem(done.error(), Severity::warning);
           continue;
         }
         due = std::move(*done);
-        print_aside(report::bisection_text(due, invocation_of(arguments), style_for(STDERR_FILENO)));
+        print_aside(report::bisection_text(due, invocation_of(options), style_for(STDERR_FILENO)));
         if (due.status == BisectionStatus::cancelled) return;
       }
       left -= due.gpu_hours;
@@ -44,20 +45,37 @@ void bisect_incidents(const Arguments& arguments, store::Store& store, const Pip
   }
 }
 
-ExitCode finish(const Arguments& arguments, store::Store& store, const Pipeline& pipeline,
+ExitCode finish(const Options& options, store::Store& store, const Pipeline& pipeline, const std::string& junit,
                 const platform::SignalQueue& signals) {
-  if (!arguments.junit.empty()) {
-    platform::replace_file(std::filesystem::absolute(arguments.junit),
+  if (!junit.empty()) {
+    platform::replace_file(std::filesystem::absolute(junit),
                            report::junit_xml(pipeline, history::review_of(store, pipeline)), 0666);
   }
   // The service bisects after its own pipelines.
-  if (!pipeline.source.trigger) bisect_incidents(arguments, store, pipeline, signals);
-  if (!arguments.json) print_aside("\n");
-  const ExitCode verdict = print_report(arguments, store, pipeline);
-  return pipeline.ended() ? verdict : ExitCode::something_is_wrong;
+  if (!pipeline.source.trigger) bisect_incidents(options, store, pipeline, signals);
+  if (!options.json) print_aside("\n");
+  const ExitCode code = print_report(options, store, pipeline);
+  return pipeline.ended() ? code : ExitCode::something_is_wrong;
 }
 
-void announce(const Arguments& arguments, const Pipeline& pipeline, std::int64_t id, const store::Store& store) {
+Result<ExitCode> finish_remotely(Client& client, const Result<Json>& pipeline, const std::string& junit) {
+  if (!pipeline) return fail(pipeline.error());
+  const std::string path = pipeline_path_of(*pipeline);
+  print_remark(fmt::format("Pipeline {}: {} {} at {}", pipeline->value("id", 0L), pipeline->value("project", ""),
+                           pipeline->value("scope", ""), pipeline->value("commit", "").substr(0, 8)));
+  const auto last = await(client, path, "/summary");
+  if (!last) return fail(last.error());
+  if (!junit.empty()) {
+    const auto xml = client.call("GET", path + "/report", {{"format", "junit"}});
+    if (!xml) return fail(xml.error());
+    platform::replace_file(std::filesystem::absolute(junit), xml->body, 0666);
+  }
+  return client.print_answer("GET", path).map([&](ExitCode code) {
+    return last->at("status") == "running" ? ExitCode::something_is_wrong : code;
+  });
+}
+
+void announce(const Options& options, const Pipeline& pipeline, std::int64_t id, const store::Store& store) {
   const report::Style style = style_for(STDERR_FILENO);
   for (const Job& job : pipeline.jobs) {
     for (const Problem& problem : job.plan.problems) {
@@ -71,14 +89,24 @@ void announce(const Arguments& arguments, const Pipeline& pipeline, std::int64_t
   if (store.duties.is_paused()) print_aside("The service's queue is paused. While that service runs, no job starts.\n");
   for (const Pipeline& other : store.pipelines.running()) {
     if (other.id >= id || other.project != pipeline.project) continue;
-    if (other.abandoned) print_problem(abandonment(arguments, other), Severity::warning);
-    if (!other.abandoned) {
+    if (other.abandoned) print_problem(abandonment(options, other), Severity::warning);
+    if (!other.abandoned)
       print_aside(fmt::format("Pipeline {} is running, and has first call on the nodes.\n", other.id));
-    }
   }
 }
 
-void say_if_copied(const store::Store& store, const Pipeline& pipeline) {
+Result<ExitCode> run_to_end(const Options& options, store::Store& store, const Result<operations::Prepared>& prepared,
+                            const std::string& junit) {
+  if (!prepared) return fail(prepared.error());
+  print_warnings(prepared->warnings);
+  auto setup = driver::Driver::usual_setup();
+  const platform::SignalQueue signals = listen_for_signals();
+  const auto [id, attendance] = store.pipelines.add(prepared->pipeline);
+  announce(options, prepared->pipeline, id, store);
+  return finish(options, store, drive(options, store, id, std::move(setup), signals), junit, signals);
+}
+
+void warn_if_copied(const store::Store& store, const Pipeline& pipeline) {
   const auto original = store::original_of(store.database(), pipeline.id);
   if (!original || pipeline.status != PipelineStatus::cancelled) return;
   print_problem(
@@ -88,103 +116,214 @@ void say_if_copied(const store::Store& store, const Pipeline& pipeline) {
       Severity::warning);
 }
 
-// Its jobs are an ordinary pipeline, so their logs are kept and Ctrl-C cancels them.
-Result<Pipeline> try_out(const Arguments& arguments, store::Store& store, operations::Planned trial,
-                         const platform::SignalQueue& signals) {
-  operations::Request request = arguments.request;
-  request.retries = 0;
-  request.purpose = Purpose::doctor;
-  auto setup = driver::Driver::usual_setup();
-  const auto prepared = operations::prepare_pipeline(request, std::move(trial), store.state(), platform::now());
-  if (!prepared) return fail(prepared.error());
-  const auto [id, attendance] = store.pipelines.add(prepared->pipeline);
-  print_aside(fmt::format("Pipeline {}: trying cluster {}\n", id, prepared->pipeline.clusters.at(0).name));
-  return drive(arguments, store, id, std::move(setup), signals);
+void add_idempotency_key(CLI::App& to, std::string& key) {
+  to.add_option("--idempotency-key", key, "With --server: asking again under this key starts nothing new")
+      ->type_name("KEY");
 }
+
+void add_junit(CLI::App& to, std::string& junit) {
+  // The file is written only once the jobs have run, which is too late to learn that it cannot be.
+  const auto is_writable = [](const std::string& file) -> std::string {
+    const platform::Path path = std::filesystem::absolute(file.empty() ? "." : file);
+    std::error_code ignored;
+    return !is_directory(path, ignored) && ::access(path.parent_path().c_str(), W_OK) == 0
+               ? ""
+               : "no file can be written there";
+  };
+  to.add_option("--junit", junit, "Also write the result as JUnit XML")->type_name("FILE")->check(is_writable);
+}
+
+struct RunCommand : TreeCommand {
+  ServedRevision served;
+  std::string idempotency_key;
+  std::string junit;
+
+  void add_flags(CLI::App& to) override {
+    add_selection(to);
+    to.add_flag("--rehearse", request.rehearse,
+                "Run a small training probe on each job's nodes and mesh, in place of its command");
+    to.add_flag("--with-quarantined", request.with_quarantined,
+                "Also try every job that is turned off or in quarantine");
+    to.add_option("--branch", request.branch, "Whose history it joins (default: the one that is checked out)")
+        ->type_name("NAME");
+    to.add_option("--retries", request.retries, "Of each job whose failure could pass by itself (default: 1)")
+        ->check(CLI::Range(0, kMostRetries));
+    to.add_option("--hold-after", request.hold_after,
+                  "Hold larger jobs once this many recipes die alike at start-up; 0 is never (default: 3)")
+        ->check(CLI::Range(0, 100'000));
+    to.add_option("--gpu-hours", request.gpu_hours, "Start no job that could take the pipeline past this budget")
+        ->check(above_zero);
+    served.add_flags(to);
+    add_idempotency_key(to, idempotency_key);
+    add_junit(to, junit);
+  }
+
+  Result<ExitCode> run(const Options& options) const override {
+    // Both come before the store is opened, so that a mistake leaves no new state directory behind.
+    auto planned = plan_and_warn(options, request);
+    if (!planned) return fail(planned.error());
+    if (const auto runnable = operations::check_runnable(request, *planned); !runnable) return fail(runnable.error());
+    auto store = open_store(options, store::Access::create);
+    if (!store) return fail(store.error());
+    if (!planned->plan.selection.empty()) print_remark(planned->plan.selection);
+    return run_to_end(options, *store, operations::start(request, std::move(*planned), *store, platform::now()), junit);
+  }
+
+  Result<ExitCode> ask(Client& client) const override {
+    Json parameters = selection_of(request, served.ref);
+    parameters.update({{"branch", given(request.branch)},
+                       {"project", given(served.project)},
+                       {"rehearse", request.rehearse},
+                       {"with_quarantined", request.with_quarantined},
+                       {"retries", given(request.retries)},
+                       {"hold_after", given(request.hold_after)},
+                       {"gpu_hours", given(request.gpu_hours)}});
+    client.idempotency_key = idempotency_key;
+    return finish_remotely(client, start_remotely(client, "/pipelines", parameters), junit);
+  }
+};
+
+struct RetryCommand : Command {
+  std::string pipeline;
+  std::vector<std::string> jobs;
+  std::string idempotency_key;
+  std::string junit;
+
+  void add_flags(CLI::App& to) override {
+    add_pipeline(to, pipeline);
+    add_repeated(to, "--job", jobs, "GLOB", "This one instead; may be repeated");
+    add_idempotency_key(to, idempotency_key);
+    add_junit(to, junit);
+  }
+
+  Result<ExitCode> run(const Options& options) const override {
+    auto found = find_pipeline(options, pipeline, store::Access::write);
+    if (!found) return fail(found.error());
+    auto& [store, old] = *found;
+    const auto request = operations::retry(
+        {.tree = old.source.tree, .project_file = old.source.project_file, .scope = old.scope, .jobs = jobs}, old,
+        store);
+    if (!request) return fail(request.error());
+    return run_to_end(options, store, operations::start(*request, store, platform::now()), junit);
+  }
+
+  Result<ExitCode> ask(Client& client) const override {
+    client.idempotency_key = idempotency_key;
+    return finish_remotely(client, start_remotely(client, pipeline_path(pipeline) + "/retry", {{"jobs", jobs}}), junit);
+  }
+};
+
+struct ResumeCommand : Command {
+  std::string word;
+  std::string junit;
+
+  void add_flags(CLI::App& to) override {
+    add_pipeline(to, word);
+    add_junit(to, junit);
+  }
+
+  Result<ExitCode> run(const Options& options) const override {
+    auto found = find_pipeline(options, word, store::Access::write);
+    if (!found) return fail(found.error());
+    auto& [store, pipeline] = *found;
+    warn_if_copied(store, pipeline);
+    if (pipeline.ended() && !pipeline.policy.bisect && junit.empty()) return print_report(options, store, pipeline);
+    if (const auto reachable = operations::check_commands(pipeline.clusters); !reachable)
+      return fail(reachable.error());
+    auto setup = driver::Driver::usual_setup();
+    const platform::SignalQueue signals = listen_for_signals();
+    if (!pipeline.ended()) pipeline = drive(options, store, pipeline.id, std::move(setup), signals);
+    return finish(options, store, pipeline, junit, signals);
+  }
+
+  Result<ExitCode> ask(Client& client) const override {
+    return finish_remotely(client, client.json("GET", pipeline_path(word) + "/summary"), junit);
+  }
+};
+
+struct CancelCommand : Command {
+  std::string word;
+
+  void add_flags(CLI::App& to) override { add_pipeline(to, word); }
+
+  Result<ExitCode> run(const Options& options) const override {
+    auto found = find_pipeline(options, word, store::Access::write);
+    if (!found) return fail(found.error());
+    auto& [store, pipeline] = *found;
+    warn_if_copied(store, pipeline);
+    const bool had_ended = pipeline.ended();
+    if (!had_ended) {
+      store.pipelines.request_cancel(pipeline.id, platform::now());
+      print_aside(fmt::format("Cancelling pipeline {}, and waiting for its jobs to stop.\n", pipeline.id));
+      pipeline = drive(options, store, pipeline.id, driver::Driver::usual_setup(), listen_for_signals());
+    }
+    print(options.json ? report::pipeline_json(pipeline, history::review_of(store, pipeline))
+                       : fmt::format("Pipeline {} {}{}: {}\n", pipeline.id, had_ended ? "had already ended, " : "",
+                                     name_of(pipeline.status), report::tally(pipeline)));
+    return well_if(pipeline.ended());
+  }
+
+  Result<ExitCode> ask(Client& client) const override {
+    const auto asked = client.json("POST", pipeline_path(word) + "/cancel");
+    if (!asked) return fail(asked.error());
+    const auto last = await(client, pipeline_path_of(*asked), "/summary");
+    if (!last) return fail(last.error());
+    return client.print_answer("GET", pipeline_path_of(*asked)).map([&](ExitCode /*code*/) {
+      return well_if(last->at("status") != "running");
+    });
+  }
+};
+
+struct DoctorCommand : TreeCommand {
+  std::string wait = "00:15:00";
+
+  void add_flags(CLI::App& to) override {
+    add_tree(to);
+    add_project_file(to);
+    add_cluster(to, "Only this cluster");
+    to.add_option("--wait", wait, "How long to wait for nodes (default: 00:15:00)")->type_name("HH:MM:SS");
+  }
+
+  Result<ExitCode> run(const Options& options) const override {
+    const auto longest_wait = parse_slurm_time(wait);
+    if (!longest_wait)
+      return fail({.message = fmt::format("--wait is '{}', which is not a time", wait), .fix = "write it as HH:MM:SS"});
+    const auto project = operations::load_project(request);
+    if (!project) return fail(project.error());
+    print_warnings(project->warnings);
+    auto store = open_store(options, store::Access::create);
+    if (!store) return fail(store.error());
+
+    const platform::SignalQueue signals = listen_for_signals();
+    const auto checks = operations::doctor(request, *project, *longest_wait, *store, [&](const Pipeline& pipeline) {
+      auto setup = driver::Driver::usual_setup();
+      const auto [id, attendance] = store->pipelines.add(pipeline);
+      print_aside(fmt::format("Pipeline {}: checking cluster {}\n", id, pipeline.clusters.at(0).name));
+      return drive(options, *store, id, std::move(setup), signals);
+    });
+    if (!checks) return fail(checks.error());
+    print(options.json ? report::checkup_json(*checks) : report::checkup_text(*checks, style_for(STDOUT_FILENO)));
+    return well_if(std::ranges::count(*checks, CheckStatus::failed, &Check::status) == 0);
+  }
+};
 
 }  // namespace
 
-Result<ExitCode> doctor(const Arguments& arguments) {
-  const auto wait = parse_slurm_time(arguments.wait);
-  if (!wait)
-    return fail(
-        {.message = fmt::format("--wait is '{}', which is not a time", arguments.wait), .fix = "write it as HH:MM:SS"});
-  const auto project = operations::load_project(arguments.request);
-  if (!project) return fail(project.error());
-  for (const InputError& warning : project->warnings) print_problem(warning, Severity::warning);
-  auto store = open_store(arguments, store::Access::create);
-  if (!store) return fail(store.error());
-
-  const platform::SignalQueue signals = listen_for_signals();
-  const auto has_failed = [](const Checkup& some) {
-    return std::ranges::count(some, CheckStatus::failed, &Check::status) > 0;
+std::vector<CommandEntry> run_commands() {
+  return {
+      {"run", std::make_shared<RunCommand>(), "Run a scope's jobs and report on them",
+       "meshci run examples/toy --scope nightly --job 'moe_*'\n\n"
+       "Each attempt has its own copy of the tree, and its own $MESHCI_OUTPUT_DIR. Jobs inherit only common\n"
+       "variables such as PATH; name others, such as HF_TOKEN, in the cluster's `pass_env`."},
+      {"retry", std::make_shared<RetryCommand>(), "Run a pipeline's failed jobs again, at the same commit",
+       "meshci retry 12"},
+      {"resume", std::make_shared<ResumeCommand>(), "Carry on a pipeline whose `meshci run` was killed",
+       "meshci resume 12"},
+      {"cancel", std::make_shared<CancelCommand>(), "Stop a pipeline, and wait until it has stopped",
+       "meshci cancel 12"},
+      {"doctor", std::make_shared<DoctorCommand>(), "Check that jobs can run on a project's clusters",
+       "meshci doctor --cluster big"},
   };
-  Checkup checks;
-  for (const Cluster& cluster : project->clusters) {
-    const Checkup first = operations::check_from_here(cluster, store->state());
-    checks.insert(checks.end(), first.begin(), first.end());
-    if (has_failed(first)) continue;
-    const auto pipeline = try_out(arguments, *store, operations::trial_on(*project, cluster, *wait), signals);
-    if (!pipeline) return fail(pipeline.error());
-    std::ranges::move(operations::check_trial(*store, *pipeline), std::back_inserter(checks));
-    if (pipeline->cancel_requested_at) break;
-  }
-  print(arguments.json ? report::checkup_json(checks) : report::checkup_text(checks, style_for(STDOUT_FILENO)));
-  return has_failed(checks) ? ExitCode::something_is_wrong : ExitCode::all_is_well;
-}
-
-Result<ExitCode> run(const Arguments& arguments) {
-  auto planned = find_plan(arguments);
-  if (!planned) return fail(planned.error());
-  if (const auto runnable = operations::check_runnable(arguments.request, *planned); !runnable)
-    return fail(runnable.error());
-  auto store = open_store(arguments, store::Access::create);
-  if (!store) return fail(store.error());
-  if (const std::string& why = planned->plan.selection; !why.empty())
-    print_aside(style_for(STDERR_FILENO).paint(report::Tone::plain, why) + "\n");
-  auto setup = driver::Driver::usual_setup();
-  operations::choose_trials(arguments.request, *planned, *store, platform::now());
-  operations::mark_touched(arguments.request, *planned, *store);
-  const auto prepared =
-      operations::prepare_pipeline(arguments.request, std::move(*planned), store->state(), platform::now());
-  if (!prepared) return fail(prepared.error());
-  for (const InputError& warning : prepared->warnings) print_problem(warning, Severity::warning);
-
-  const platform::SignalQueue signals = listen_for_signals();
-  const auto [id, attendance] = store->pipelines.add(prepared->pipeline);
-  announce(arguments, prepared->pipeline, id, *store);
-  return finish(arguments, *store, drive(arguments, *store, id, std::move(setup), signals), signals);
-}
-
-Result<ExitCode> resume(const Arguments& arguments) {
-  auto found = find_pipeline(arguments, store::Access::write);
-  if (!found) return fail(found.error());
-  auto& [store, pipeline] = *found;
-  say_if_copied(store, pipeline);
-  if (pipeline.ended() && !pipeline.policy.bisect && arguments.junit.empty())
-    return print_report(arguments, store, pipeline);
-  if (const auto reachable = operations::check_commands(pipeline.clusters); !reachable) return fail(reachable.error());
-  auto setup = driver::Driver::usual_setup();
-  const platform::SignalQueue signals = listen_for_signals();
-  if (!pipeline.ended()) pipeline = drive(arguments, store, pipeline.id, std::move(setup), signals);
-  return finish(arguments, store, pipeline, signals);
-}
-
-Result<ExitCode> cancel(const Arguments& arguments) {
-  auto found = find_pipeline(arguments, store::Access::write);
-  if (!found) return fail(found.error());
-  auto& [store, pipeline] = *found;
-  say_if_copied(store, pipeline);
-  const bool had_ended = pipeline.ended();
-  if (!had_ended) {
-    store.pipelines.request_cancel(pipeline.id, platform::now());
-    print_aside(fmt::format("Cancelling pipeline {}, and waiting for its jobs to stop.\n", pipeline.id));
-    pipeline = drive(arguments, store, pipeline.id, driver::Driver::usual_setup(), listen_for_signals());
-  }
-  print(arguments.json ? report::pipeline_json(pipeline, history::review_of(store, pipeline))
-                       : fmt::format("Pipeline {} {}{}: {}\n", pipeline.id, had_ended ? "had already ended, " : "",
-                                     name_of(pipeline.status), report::tally(pipeline)));
-  return pipeline.ended() ? ExitCode::all_is_well : ExitCode::something_is_wrong;
 }
 
 }  // namespace meshci::cli

@@ -1,11 +1,13 @@
+// The commands about diagnoses.
+
 #include <unistd.h>
 
 #include <fmt/core.h>
 
 #include "analysis/triage/files.h"
-#include "cli/commands.h"
 #include "cli/console.h"
 #include "cli/lookup.h"
+#include "cli/remote.h"
 #include "common/logs/input.h"
 #include "server/operations/retriage.h"
 #include "server/report/diagnosis_text.h"
@@ -48,64 +50,112 @@ Result<std::vector<std::string>> files_named_by(const std::string& path) {
   return path != "-" && std::filesystem::is_directory(path, unreachable) ? logs::logs_under(path) : std::vector{path};
 }
 
+struct TriageCommand : Command {
+  std::vector<std::string> logs_given;
+  std::vector<std::string> dump_folders;
+  std::string rules_file;
+  std::vector<std::string> step_patterns;
+
+  void add_flags(CLI::App& to) override {
+    to.add_option("FILE", logs_given, "Logs, or folders of them (default: -, which is standard input)");
+    add_repeated(to, "--flight-recorder", dump_folders, "DIR", "A folder of PyTorch flight-recorder dumps, one a rank");
+    to.add_option("--rules", rules_file, "Your own rules, tried before the built-in ones")->type_name("FILE");
+    add_step_patterns(to, step_patterns);
+  }
+
+  Result<ExitCode> run(const Options& options) const override {
+    std::vector<std::string> paths = logs_given;
+    if (paths.empty() && dump_folders.empty()) {
+      if (::isatty(STDIN_FILENO) != 0)
+        return fail(
+            {.message = "there is no log to read", .fix = "name one, or pipe one in: `meshci triage slurm-123.out`"});
+      paths.emplace_back("-");
+    }
+    const auto rules = triage::read_rules(rules_file, step_patterns);
+    if (!rules) return fail(rules.error());
+    Results results(options.json);
+    for (const std::string& path : paths) {
+      const auto files = files_named_by(path);
+      if (!files) results.add(path, {.faults = {files.error()}});
+      for (const std::string& file : files.value_or(std::vector<std::string>()))
+        results.add(file, triage::triage_log(file, rules->book()));
+    }
+    for (const std::string& folder : dump_folders) results.add(folder, triage::triage_dumps(folder));
+    return results.finish();
+  }
+};
+
+struct RetriageCommand : Command {
+  std::string pipeline;  // Empty for all.
+  operations::RetriageRequest asked;
+
+  void add_flags(CLI::App& to) override {
+    to.add_option("ID", pipeline, "A pipeline's number, or `last` (default: every pipeline)");
+    to.add_option("--rules", asked.rules_file, "In place of the project's triage_rules")->type_name("FILE");
+    to.add_flag("--dry-run", asked.dry_run, "Say what would change, and store nothing");
+  }
+
+  Result<ExitCode> run(const Options& options) const override {
+    operations::RetriageRequest request = asked;
+    if (!pipeline.empty()) {
+      const auto found = find_pipeline(options, pipeline);
+      if (!found) return fail(found.error());
+      request.pipeline = found->pipeline.id;
+    }
+    auto store = open_store(options, asked.dry_run ? store::Access::read : store::Access::write);
+    if (!store) return fail(store.error());
+    const auto done = operations::retriage(*store, request);
+    if (!done) return fail(done.error());
+    print_warnings(done->warnings);
+    print(options.json ? report::retriaged_json(done->attempts)
+                       : report::retriaged_text(done->attempts, asked.dry_run, style_for(STDOUT_FILENO)));
+    return ExitCode::all_is_well;
+  }
+
+  Result<ExitCode> ask(Client& client) const override {
+    return client.print_answer("POST", pipeline_path(pipeline.empty() ? "last" : pipeline) + "/retriage",
+                               {{"dry_run", asked.dry_run}});
+  }
+};
+
+struct IncidentsCommand : Command {
+  std::string pipeline = "newest";
+  bool all = false;
+
+  void add_flags(CLI::App& to) override {
+    to.add_option("ID", pipeline, "As of this pipeline, on its project and branch (default: the newest)");
+    to.add_flag("--all", all, "Also those that were fixed before it");
+  }
+
+  Result<ExitCode> run(const Options& options) const override {
+    const auto found = find_pipeline(options, pipeline);
+    if (!found) return fail(found.error());
+    const std::int64_t id = found->pipeline.id;
+    const auto list =
+        history::incidents_after(found->store, id, all ? history::IncidentsOf::all_time : history::IncidentsOf::open);
+    if (list.empty()) print_aside(fmt::format("As of pipeline {} there is no incident.\n", id));
+    print(options.json ? report::incidents_json(list) : report::incidents_text(list, style_for(STDOUT_FILENO)));
+    return ExitCode::all_is_well;
+  }
+
+  Result<ExitCode> ask(Client& client) const override {
+    return client.print_answer("GET", pipeline_path(pipeline) + "/incidents", {{"all", all}});
+  }
+};
+
 }  // namespace
 
-Result<ExitCode> triage(const Arguments& arguments) {
-  std::vector<std::string> paths = arguments.files;
-  if (paths.empty() && arguments.dump_folders.empty()) {
-    if (::isatty(STDIN_FILENO) != 0)
-      return fail(
-          {.message = "there is no log to read", .fix = "name one, or pipe one in: `meshci triage slurm-123.out`"});
-    paths.emplace_back("-");
-  }
-  const auto rules = triage::read_rules(arguments.rules_file, arguments.step_patterns);
-  if (!rules) return fail(rules.error());
-  Results results(arguments.json);
-  for (const std::string& path : paths) {
-    const auto files = files_named_by(path);
-    if (!files) results.add(path, {.faults = {files.error()}});
-    for (const std::string& file : files.value_or(std::vector<std::string>()))
-      results.add(file, triage::triage_log(file, rules->book()));
-  }
-  for (const std::string& folder : arguments.dump_folders) results.add(folder, triage::triage_dumps(folder));
-  return results.finish();
-}
-
-Result<ExitCode> retriage(const Arguments& arguments) {
-  const auto access = arguments.dry_run ? store::Access::read : store::Access::write;
-  operations::RetriageRequest request{.rules_file = arguments.rules_file, .dry_run = arguments.dry_run};
-  if (!arguments.pipeline.empty()) {
-    const auto found = find_pipeline(arguments, store::Access::read);
-    if (!found) return fail(found.error());
-    request.pipelines = {found->pipeline.id};
-  }
-  auto store = open_store(arguments, access);
-  if (!store) return fail(store.error());
-  if (request.pipelines.empty()) request.pipelines = store->diagnoses.pipelines();
-  const auto done = operations::retriage(*store, request);
-  if (!done) return fail(done.error());
-  for (const InputError& warning : done->warnings) print_problem(warning, Severity::warning);
-  print(arguments.json ? report::retriaged_json(done->attempts)
-                       : report::retriaged_text(done->attempts, arguments.dry_run, style_for(STDOUT_FILENO)));
-  return ExitCode::all_is_well;
-}
-
-Result<ExitCode> incidents(const Arguments& arguments) {
-  Arguments asked = arguments;
-  if (asked.pipeline.empty()) {
-    const auto store = open_store(arguments, store::Access::read);
-    if (!store) return fail(store.error());
-    const auto id = store->timeline.latest_run({});
-    asked.pipeline = id ? std::to_string(*id) : "last";
-  }
-  const auto found = find_pipeline(asked, store::Access::read);
-  if (!found) return fail(found.error());
-  const Pipeline& pipeline = found->pipeline;
-  const auto list = history::incidents_after(
-      found->store, pipeline.id, arguments.all ? history::IncidentsOf::all_time : history::IncidentsOf::open);
-  if (list.empty()) print_aside(fmt::format("As of pipeline {} there is no incident.\n", pipeline.id));
-  print(arguments.json ? report::incidents_json(list) : report::incidents_text(list, style_for(STDOUT_FILENO)));
-  return ExitCode::all_is_well;
+std::vector<CommandEntry> triage_commands() {
+  return {
+      {"triage", std::make_shared<TriageCommand>(), "Name the root cause and the rank at fault, from any job's log",
+       "meshci triage slurm-4815.out\n\n"
+       "Each file is one job's log: plain, gzip or zstd. It needs no project and stores nothing. It exits 0 if it\n"
+       "read every file, whatever it found in them."},
+      {"retriage", std::make_shared<RetriageCommand>(), "Diagnose stored attempts again, with today's rules",
+       "meshci retriage last --dry-run"},
+      {"incidents", std::make_shared<IncidentsCommand>(), "List what is broken, with failures of one cause as one item",
+       "meshci incidents --all"},
+  };
 }
 
 }  // namespace meshci::cli

@@ -1,10 +1,10 @@
-#include <charconv>
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
 #include "server/api/route.h"
 #include "server/service/web.h"
+#include "store/history/lookup.h"
 
 namespace meshci::api {
 namespace {
@@ -62,20 +62,14 @@ std::vector<Parameter> of_a_night(std::vector<Parameter> more) {
 }
 
 Result<Pipeline> find_pipeline(const Call& call, const std::string& word, const std::optional<std::string>& job) {
-  std::int64_t id = 0;
-  if (std::from_chars(word.data(), word.data() + word.size(), id).ptr != word.data() + word.size()) id = 0;
-  if (word == "last") id = call.store.timeline.last_pipeline().value_or(0);
-  const auto line = [&] { return store::Line{call.text("branch"), call.text("project"), call.text("scope")}; };
-  if (word == "night") id = call.store.timeline.latest_night(line()).value_or(0);
-  if (word == "newest")
-    id = call.store.timeline.latest_run(line()).value_or(call.store.timeline.last_pipeline().value_or(0));
-  auto pipeline = call.store.pipelines.with_job(id, job);
-  if (!pipeline)
-    return fail({.message = fmt::format("there is no pipeline '{}'", word),
-                 .fix = "give the number of one, `last`, `night` or `newest`"});
-  if (job && pipeline->jobs.empty())
-    return fail({.message = fmt::format("pipeline {} has no job '{}'", id, *job), .fix = "its `jobs` lists them"});
-  return std::move(*pipeline);
+  const auto id =
+      history::find_pipeline(call.store, word, {call.text("branch"), call.text("project"), call.text("scope")});
+  if (!id) return fail(id.error());
+  Pipeline pipeline = call.store.pipelines.with_job(*id, job).value();
+  // All of its jobs are read only to say which may have been meant.
+  if (job && pipeline.jobs.empty())
+    return fail(history::find_job(call.store.pipelines.find(*id).value(), *job).error());
+  return pipeline;
 }
 
 Result<const service::ServedProject*> find_project(const Call& call, const std::optional<std::string>& name) {

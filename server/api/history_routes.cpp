@@ -6,14 +6,15 @@
 
 #include "server/api/one_file.h"
 #include "server/api/route.h"
-#include "server/operations/diff.h"
 #include "server/report/diagnosis_text.h"
 #include "server/report/diff_text.h"
 #include "server/report/documents.h"
 #include "server/report/history_text.h"
 #include "server/report/junit.h"
 #include "server/report/morning.h"
+#include "store/history/diff.h"
 #include "store/history/incidents.h"
+#include "store/history/lookup.h"
 #include "store/history/morning.h"
 #include "store/history/review.h"
 #include "store/history/shifts.h"
@@ -76,25 +77,13 @@ Result<Response> changes_of_job(Call& call) {
   return response_of(report::shifts_json(shifts));
 }
 
-// A word that names no pipeline is a branch, which stands for its latest night.
-Result<Pipeline> side_of(const Call& call, const std::string& word, const Pipeline* other) {
-  auto id = find_pipeline(call, word, std::nullopt).map([](const Pipeline& found) { return found.id; });
-  const auto night = other != nullptr
-                         ? operations::night_on(call.store, {word, other->project, other->scope})
-                         : operations::night_on(call.store, {word, call.text("project"), call.text("scope")});
-  if (!id && !night)
-    return fail({.message = "'" + word + "' is neither a pipeline nor a branch on which one has ended"});
-  return call.store.pipelines.find(id ? *id : *night).value();
-}
-
 Result<Response> diff(Call& call) {
   if (!call.request.is_deferred) return deferred();
-  const auto after = side_of(call, *call.text("after"), nullptr);
-  const auto found = after.and_then([&](const Pipeline& newer) {
-    return side_of(call, *call.text("before"), &newer).and_then([&](const Pipeline& older) {
-      return operations::diff_of(call.store, older, newer, call.texts("jobs"));
-    });
-  });
+  const auto pair = history::find_pair(call.store, *call.text("before"), *call.text("after"),
+                                       {call.text("branch"), call.text("project"), call.text("scope")},
+                                       history::OtherProjects::left_out);
+  if (!pair) return fail(pair.error());
+  const auto found = history::diff_of(call.store, pair->first, pair->second, call.texts("jobs"));
   if (!found) return fail(found.error());
   Response response = call.answer([&] { return report::diff_json(*found); },
                                   [&] { return report::diff_text(*found, report::Medium::text); }, !found->is_worse());

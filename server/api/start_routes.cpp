@@ -8,8 +8,8 @@
 #include "common/platform/lock.h"
 #include "server/api/route.h"
 #include "server/api/summary.h"
-#include "server/operations/bisection_choice.h"
-#include "server/operations/revision.h"
+#include "server/operations/bisect.h"
+#include "server/operations/start.h"
 #include "server/report/documents.h"
 #include "server/report/plan_text.h"
 #include "server/service/bisections.h"
@@ -17,6 +17,7 @@
 #include "server/service/hook.h"
 #include "server/service/outbox_worker.h"
 #include "server/service/start.h"
+#include "store/history/lookup.h"
 
 namespace meshci::api {
 namespace {
@@ -77,40 +78,14 @@ Result<Response> start_pipeline(Call& call) {
   });
 }
 
-bool has_a_later_run(const Call& call, const Pipeline& pull) {
-  const store::PipelineFilter alike{
-      .line = {.project = pull.project}, .purpose = "pull_request", .pull_request = pull.source.trigger->pull_request};
-  return call.store.listings.pipelines(alike, INT64_MAX, 1).at(0) != pull.id;
-}
-
 Result<service::Started> start_again(Call& call, const Pipeline& old, const Trigger& trigger) {
-  if (!old.ended())
-    return fail({.message = fmt::format("pipeline {} is still running", old.id), .fix = "wait for it, or cancel it"});
-  if (old.source.dirty || old.source.purpose == Purpose::bisection)
-    return fail({.message = fmt::format("pipeline {} is a bisection's, or ran on what was not committed", old.id),
-                 .fix = "start a new one"});
   const auto project = find_project(call, old.project);
   if (!project) return fail(project.error());
-  operations::Request request = (*project)->request_for(old.scope, old.source.purpose);
-  request.cluster = old.source.cluster;
-  request.rehearse = old.source.rehearsal;
-  request.retries = old.policy.retries;
-  request.hold_after = old.policy.hold_after;
-  request.gpu_hours = old.policy.gpu_hours;
-  request.jobs = call.texts("jobs");
-  // A pull request's status must speak for all that has not passed, as its latest pipeline has it.
-  const bool takes_all = request.jobs.empty() || trigger.pull_request;
-  for (const Job& job : old.jobs) {
-    if (takes_all && job.status != JobStatus::passed && !job.plan.quarantine) request.jobs.push_back(job.plan.name);
-  }
-  if (request.jobs.empty())
-    return fail(
-        {.message = fmt::format("every job of pipeline {} has passed", old.id), .fix = "name those to run again"});
-  if (trigger.pull_request && has_a_later_run(call, old))
-    return fail({.message = "a retry could not speak for this pull request",
-                 .fix = "retry its latest pipeline, or approve its commit again"});
-  auto started = service::start(call.hub, call.store, request, {old.source.commit, old.source.branch},
-                                old.source.purpose, trigger);
+  operations::Request asked = (*project)->request_for(old.scope, old.source.purpose);
+  asked.jobs = call.texts("jobs");
+  const auto request = operations::retry(std::move(asked), old, call.store);
+  if (!request) return fail(request.error());
+  auto started = service::start(call.hub, call.store, *request, {request->commit}, request->purpose, trigger);
   if (started && trigger.pull_request)
     service::queue_follow_up(call.store, call.store.pipelines.with_job(started->id, std::nullopt).value());
   return started;
@@ -126,12 +101,11 @@ Result<Response> retry(Call& call) {
 
 Result<Response> plan(Call& call) {
   service::refresh(*call.project);
-  const operations::Request request = request_in(call, *call.project, Purpose::regular);
-  const auto planned =
-      service::commit_of(*call.project, call.text("ref").value_or("")).and_then([&](const service::Commit& commit) {
-        return commit.hash ? operations::plan_commit(request, *commit.hash, call.hub.state())
-                           : operations::plan_request(request);
-      });
+  const auto commit = service::commit_of(*call.project, call.text("ref").value_or(""));
+  if (!commit) return fail(commit.error());
+  operations::Request request = request_in(call, *call.project, Purpose::regular);
+  request.commit = commit->hash;
+  const auto planned = operations::plan(request, &call.store);
   if (!planned) return fail(planned.error());
   const Plan& made = planned->plan;
   return call.answer(
@@ -139,46 +113,50 @@ Result<Response> plan(Call& call) {
       std::ranges::none_of(made.jobs, [](const PlannedJob& job) { return job.status() == PlanStatus::blocked; }));
 }
 
-Result<Bisection> bisection_asked(const Call& call, const operations::GivenLimits& given) {
-  if (const auto id = call.integer("resume")) {
-    const auto one = operations::bisection_to_resume(call.store, *id, given, platform::now());
-    if (!one || !one->can_go_on()) return fail({.message = fmt::format("there is no unfinished bisection {}", *id)});
+Result<Bisection> bisection_asked(const Call& call) {
+  operations::BisectRequest asked{.resume = call.integer("resume"),
+                                  .good = call.text("good").value_or(""),
+                                  .metric = call.text("metric"),
+                                  .threshold = call.number("threshold"),
+                                  .variable = call.text("variable").value_or(""),
+                                  .values = call.texts("values"),
+                                  .todays_recipe = call.flag("todays_recipe"),
+                                  .parallel = call.count("parallel"),
+                                  .gpu_hours = call.number("gpu_hours"),
+                                  .repeats = call.count("repeat"),
+                                  .fresh = call.flag("fresh")};
+  if (asked.resume) {
+    const auto one = operations::bisect({}, asked, call.store, platform::now());
+    if (!one || !one->can_go_on())
+      return fail({.message = fmt::format("there is no unfinished bisection {}", *asked.resume)});
     return find_project(call, one->goal.project).map([&](const auto* /*project*/) { return *one; });
   }
   const auto project = find_project(call, call.text("project"));
   if (!project) return fail(project.error());
-  if (!call.text("job")) return fail({.message = "there is no job to bisect", .fix = "give `job`, or `resume`"});
   service::refresh(**project);
   const auto head = service::commit_of(**project, call.text("branch").value_or(""));
   if (!head) return fail(head.error());
   operations::Request request = request_in(call, **project, Purpose::bisection);
-  request.jobs = {*call.text("job")};
+  request.jobs = call.texts("job");
   request.branch = head->branch;
-  const std::string newest = head->hash.value_or("HEAD");
-  auto asked =
-      operations::bisection_for(request,
-                                {call.text("good").value_or(""), call.text("bad").value_or(newest), call.text("metric"),
-                                 call.number("threshold"), call.text("variable").value_or(""), call.texts("values"),
-                                 call.text("at").value_or(newest), call.flag("todays_recipe")},
-                                call.store, platform::now());
-  if (!asked) return asked;
-  return operations::bisection_to_run(call.store, std::move(*asked), given);
+  asked.bad = call.text("bad").value_or(head->hash.value_or("HEAD"));
+  asked.at = call.text("at").value_or(head->hash.value_or("HEAD"));
+  return operations::bisect(request, asked, call.store, platform::now());
 }
 
 Result<Response> bisect(Call& call) {
   if (call.hub.is_disk_full) throw service::DiskFull();
-  const operations::GivenLimits given{call.count("parallel"), call.number("gpu_hours"), call.count("repeat"),
-                                      call.flag("fresh")};
-  const auto bisection = bisection_asked(call, given);
+  const auto bisection = bisection_asked(call);
   if (!bisection) return fail(bisection.error());
-  if (bisection->id != 0 && bisection->status == BisectionStatus::running) {
-    if (bisection->is_served) return response_of(report::bisection_json(*bisection));
-    if (const auto lock = call.hub.state().bisection_lock(bisection->id); exists(lock) && platform::is_locked(lock)) {
-      return problem(409, fmt::format("bisection {} is being run by another meshci", bisection->id),
+  const auto stored = history::find_bisection(call.store, bisection->id);
+  if (stored && stored->status == BisectionStatus::running) {
+    if (stored->is_served) return response_of(report::bisection_json(*stored));
+    if (const auto lock = call.hub.state().bisection_lock(stored->id); exists(lock) && platform::is_locked(lock)) {
+      return problem(409, fmt::format("bisection {} is being run by another meshci", stored->id),
                      "wait for that one, or stop it and ask again");
     }
   }
-  const Bisection served = service::serve_bisection(call.hub, call.store, operations::taken_over(*bisection, given));
+  const Bisection served = service::serve_bisection(call.hub, call.store, *bisection);
   return response_of(report::bisection_json(served), "application/json", 201);
 }
 

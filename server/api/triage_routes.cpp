@@ -6,13 +6,14 @@
 #include "common/platform/clock.h"
 #include "server/api/route.h"
 #include "server/operations/accept.h"
+#include "server/operations/quarantine.h"
 #include "server/operations/retriage.h"
 #include "server/report/bisection_text.h"
 #include "server/report/diagnosis_text.h"
 #include "server/report/documents.h"
 #include "server/report/history_text.h"
 #include "server/service/bisections.h"
-#include "store/history/quarantine.h"
+#include "store/history/lookup.h"
 
 namespace meshci::api {
 namespace {
@@ -44,22 +45,18 @@ Result<Response> list_quarantines(Call& call) {
 }
 
 Result<Response> add_quarantine(Call& call) {
-  const Time now = platform::now();
-  const auto end = history::quarantine_end(call.text("until").value_or(""),
-                                           call.count("days").value_or(history::kQuarantineDays), now);
-  if (!end) return fail(end.error());
-  const Quarantine asked{.reason = *call.text("reason"),
-                         .link = *call.text("link"),
-                         .owner = call.text("owner").value_or(""),
-                         .every = call.count("every").value_or(1),
-                         .expires_at = *end};
-  return history::add_quarantine(call.store, call.pipeline, call.job(), asked, now).map([&](const Quarantine& added) {
-    return quarantines_answer(call, {added}, 201);
-  });
+  const operations::QuarantineRequest asked{.reason = *call.text("reason"),
+                                            .link = *call.text("link"),
+                                            .owner = call.text("owner").value_or(""),
+                                            .every = call.count("every").value_or(1),
+                                            .days = call.count("days"),
+                                            .until = call.text("until").value_or("")};
+  return operations::add_quarantine(call.store, call.pipeline, call.job(), asked, platform::now())
+      .map([&](const Quarantine& added) { return quarantines_answer(call, {added}, 201); });
 }
 
 Result<Response> lift_quarantine(Call& call) {
-  const auto lifted = history::lift_quarantine(call.store, call.item, platform::now());
+  const auto lifted = operations::lift_quarantine(call.store, call.item, platform::now());
   return lifted ? quarantines_answer(call, {*lifted}) : problem(404, lifted.error());
 }
 
@@ -71,19 +68,15 @@ Result<Response> list_acceptances(Call& call) {
 
 // The service writes in no tree. The golden files go back to the caller, to be committed.
 Result<Response> accept(Call& call) {
-  std::vector<Job> jobs;
-  for (const std::string& name : call.texts("jobs")) {
-    const auto found = find_pipeline(call, std::to_string(call.pipeline.id), name);
-    if (!found) return fail(found.error());
-    jobs.push_back(found->jobs.at(0));
-  }
-  std::map<std::string, std::string> files;
-  const auto accepted =
-      operations::accept(call.store, call.pipeline, jobs,
-                         {call.actor, *call.text("reason"), "", call.flag("force"), &files}, platform::now());
+  const operations::AcceptRequest asked{.jobs = call.texts("jobs"),
+                                        .who = call.actor,
+                                        .why = *call.text("reason"),
+                                        .force = call.flag("force"),
+                                        .writes_files = false};
+  const auto accepted = operations::accept(call.store, call.whole_pipeline(), asked, platform::now());
   if (!accepted) return fail(accepted.error());
-  return response_of(report::document({{"acceptances", json_of(*accepted)}, {"files", files}}), "application/json",
-                     201);
+  return response_of(report::document({{"acceptances", json_of(accepted->acceptances)}, {"files", accepted->files}}),
+                     "application/json", 201);
 }
 
 Result<Response> list_bisections(Call& call) {
@@ -97,24 +90,25 @@ Result<Response> list_bisections(Call& call) {
 }
 
 Result<Response> show_bisection(Call& call) {
-  for (const Bisection& one : call.store.bisections.all()) {
-    if (one.id != call.item) continue;
-    if (call.request.method == "POST") {
-      if (!one.is_served) return problem(409, "this bisection is not the service's", "interrupt its `meshci bisect`");
-      if (one.status == BisectionStatus::running) service::cancel_bisection(call.hub, call.store, one.id);
-      return response_of(report::bisection_json(one), "application/json", 202);
-    }
-    return call.answer([&] { return report::bisection_json(one); },
-                       [&] { return report::bisection_text(one, call.invocation(), call.style()); });
-  }
-  return problem(404, "there is no such bisection");
+  const auto one = history::find_bisection(call.store, call.item);
+  if (!one) return problem(404, one.error());
+  return call.answer([&] { return report::bisection_json(*one); },
+                     [&] { return report::bisection_text(*one, call.invocation(), call.style()); });
+}
+
+Result<Response> cancel_bisection(Call& call) {
+  const auto one = history::find_bisection(call.store, call.item);
+  if (!one) return problem(404, one.error());
+  if (!one->is_served) return problem(409, "this bisection is not the service's", "interrupt its `meshci bisect`");
+  if (one->status == BisectionStatus::running) service::cancel_bisection(call.hub, call.store, one->id);
+  return response_of(report::bisection_json(*one), "application/json", 202);
 }
 
 Result<Response> retriage(Call& call) {
   const auto project = find_project(call, call.pipeline.project);
   if (!project) return fail(project.error());
   const bool is_dry = call.flag("dry_run");
-  const auto done = operations::retriage(call.store, {{call.pipeline.id}, (*project)->settled->triage_rules, is_dry});
+  const auto done = operations::retriage(call.store, {call.pipeline.id, (*project)->settled->triage_rules, is_dry});
   if (!done) return fail(done.error());
   return call.answer([&] { return report::retriaged_json(done->attempts); },
                      [&] { return report::retriaged_text(done->attempts, is_dry, call.style()); });
@@ -155,7 +149,7 @@ std::vector<Route> triage_routes() {
        "/api/v1/bisections/{number}/cancel",
        Role::operates,
        "Have a bisection stopped",
-       show_bisection,
+       cancel_bisection,
        {},
        false,
        202},

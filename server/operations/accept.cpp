@@ -11,6 +11,8 @@
 #include "common/platform/git.h"
 #include "common/platform/process.h"
 #include "store/history/attempt_log.h"
+#include "store/history/diff.h"
+#include "store/history/lookup.h"
 
 namespace meshci::operations {
 namespace {
@@ -36,14 +38,12 @@ Result<void> check_pipeline(const Pipeline& pipeline) {
   return refuse(source.rehearsal ? "was a rehearsal" : "belongs to a bisection or a diff");
 }
 
-Result<void> check_job(const Job& job) {
-  const Diagnosis* diagnosis = job.diagnosis();
-  if (job.status != JobStatus::passed && (diagnosis == nullptr || diagnosis->category != Category::regression)) {
-    return fail({.message = fmt::format("job {} is {}, and did not run to its end with finite numbers", job.plan.name,
-                                        name_of(job.status)),
-                 .fix = "only a run that passed, or that failed only by a comparison, can be accepted"});
-  }
-  return {};
+Result<Job> job_to_accept(const Pipeline& pipeline, const std::string& name) {
+  auto job = history::find_job(pipeline, name);
+  if (!job || history::has_completed(*job)) return job;
+  return fail({.message = fmt::format("job {} is {}, and did not run to its end with finite numbers", name,
+                                      name_of(job->status)),
+               .fix = "only a run that passed, or that failed only by a comparison, can be accepted"});
 }
 
 // Empty if the log is gone.
@@ -85,7 +85,7 @@ Result<logs::RunToWrite> run_to_accept(const store::Store& store, const Job& job
 }
 
 // What the old curve checks and the new one would not.
-std::optional<std::string> loss_of_cover(const Curve& was, const Curve& curve) {
+std::optional<std::string> checks_lost(const Curve& was, const Curve& curve) {
   const regression::Pairs pairs = regression::pair_up(was, curve);
   if (pairs.size() < was.size()) return fmt::format("this has {} steps that the run lacks", was.size() - pairs.size());
   for (const logs::StepField& field : logs::kStepFields) {
@@ -96,13 +96,13 @@ std::optional<std::string> loss_of_cover(const Curve& was, const Curve& curve) {
   return std::nullopt;
 }
 
-std::optional<std::string> loss_of_cover(const std::string& file, const std::string& old, const std::string& text,
-                                         const logs::StepReader& reader) {
+std::optional<std::string> checks_lost(const std::string& file, const std::string& old, const std::string& text,
+                                       const logs::StepReader& reader) {
   const auto was = logs::parse_curves(old, file, logs::CurveOf::golden, false, reader);
   if (!was) return fmt::format("line {} of this cannot be read", was.error().line);
   const Curves curves = logs::parse_curves(text, file, logs::CurveOf::golden, false, reader).value_or(Curves());
   for (std::size_t phase = 0; phase < was->size(); ++phase) {
-    if (auto why = loss_of_cover((*was)[phase], curve_in(curves, phase))) return why;
+    if (auto why = checks_lost((*was)[phase], curve_in(curves, phase))) return why;
   }
   return std::nullopt;
 }
@@ -115,7 +115,7 @@ std::optional<std::string> objection(const Pipeline& pipeline, const NewGolden& 
     return fmt::format("the run is of {}, and {} is checked out", pipeline.source.branch, branch);
   if (old.empty() || old == golden.text) return std::nullopt;
   if (old != work.expectation.golden_text) return "this is not the file that the run was compared with";
-  return loss_of_cover(golden.path, old, golden.text, reader);
+  return checks_lost(golden.path, old, golden.text, reader);
 }
 
 Result<NewGolden> new_golden(const Pipeline& pipeline, const std::string& file, const Work& work,
@@ -141,7 +141,7 @@ Result<NewGolden> golden_for_caller(const std::string& file, const Work& work, c
                                     bool force) {
   const std::string& old = work.expectation.golden_text;
   NewGolden golden{file, logs::golden_text(run, file, old)};
-  const auto why = force || old.empty() ? std::nullopt : loss_of_cover(file, old, golden.text, run.reader);
+  const auto why = force || old.empty() ? std::nullopt : checks_lost(file, old, golden.text, run.reader);
   if (why) return fail({file, 0, *why, "--force takes it all the same"});
   return golden;
 }
@@ -153,38 +153,35 @@ std::string user_in(const platform::Path& tree) {
 
 }  // namespace
 
-Result<std::vector<Acceptance>> accept(store::Store& store, const Pipeline& pipeline, const std::vector<Job>& jobs,
-                                       const AcceptRequest& request, Time now) {
+Result<Accepted> accept(store::Store& store, const Pipeline& pipeline, const AcceptRequest& request, Time now) {
   if (const auto fit = check_pipeline(pipeline); !fit) return fail(fit.error());
   const std::string who = request.who.empty() ? user_in(pipeline.source.tree) : request.who;
   if (who.empty()) return fail({.message = "neither git nor $USER says who you are", .fix = "say so with --by"});
-  std::vector<Acceptance> accepted;
-  std::map<platform::Path, std::string> files;
-  for (const Job& job : jobs) {
-    if (const auto fit = check_job(job); !fit) return fail(fit.error());
+  Accepted accepted;
+  for (const std::string& name : request.jobs) {
+    const auto found = job_to_accept(pipeline, name);
+    if (!found) return fail(found.error());
+    const Job& job = *found;
     const auto file = request.file.empty() ? job.plan.golden : request.file;
-    accepted.push_back(
+    accepted.acceptances.push_back(
         {pipeline.project, job.plan.name, job.id, store.timeline.milestone(pipeline.id), file, who, request.why, now});
     if (!file) continue;
     if (logs::is_named_compressed(*file))
       return fail({*file, 0, "meshci writes no compressed file", "name another with --file, and compress that"});
     const Work work = store.jobs.work_of(job.id);
     const auto golden = run_to_accept(store, job, work, request.force).and_then([&](const logs::RunToWrite& run) {
-      return request.files != nullptr ? golden_for_caller(*file, work, run, request.force)
-                                      : new_golden(pipeline, *file, work, run, request.force);
+      return request.writes_files ? new_golden(pipeline, *file, work, run, request.force)
+                                  : golden_for_caller(*file, work, run, request.force);
     });
     if (!golden) return fail(golden.error());
-    if (files.try_emplace(golden->path, golden->text).first->second != golden->text)
+    if (accepted.files.try_emplace(golden->path, golden->text).first->second != golden->text)
       return fail({*file, 0, "several of these jobs have this golden file", "accept one of them"});
   }
-  for (const auto& [path, text] : files) {
-    if (request.files != nullptr) {
-      (*request.files)[path] = text;
-    } else if (const auto copy = write_golden(path, text); copy && request.copies != nullptr) {
-      request.copies->push_back(*copy);
-    }
+  for (const auto& [path, text] : accepted.files) {
+    if (const auto copy = request.writes_files ? write_golden(path, text) : std::nullopt)
+      accepted.copies.push_back(*copy);
   }
-  for (const Acceptance& one : accepted) store.acceptances.add(one);
+  for (const Acceptance& one : accepted.acceptances) store.acceptances.add(one);
   return accepted;
 }
 

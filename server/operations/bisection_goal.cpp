@@ -56,24 +56,19 @@ Result<void> set_commits(const std::string& good, const std::string& bad, Bisect
 }
 
 // An end that lacks the job could only ever be inconclusive.
-Result<void> choose_recipe(const Request& request, const BisectRequest& asked, const store::StateDir& state,
-                           BisectionGoal& goal) {
+Result<void> set_recipe(const Request& request, const BisectRequest& asked, const store::StateDir& state,
+                        BisectionGoal& goal) {
   const bool of_values = !goal.values.empty();
   const auto& [older, newer] = of_values        ? std::tie(goal.commit, goal.commit)
                                : goal.finds_fix ? std::tie(goal.bad, goal.good)
                                                 : std::tie(goal.good, goal.bad);
-  Revision end{request, older, {goal.key}};
-  if (!asked.todays_recipe && has_jobs(end, state)) return {};
-  const auto kept = keep_todays_recipe(request, newer, asked.todays_recipe, state);
-  if (!kept && asked.todays_recipe) return fail(kept.error());
-  end.todays_recipe = kept.value_or("");
-  if (asked.todays_recipe || (kept && has_jobs(end, state))) goal.todays_recipe = end.todays_recipe;
-  return {};
+  return choose_recipe({request, {goal.key}}, {older}, newer, asked.todays_recipe, state)
+      .map([&](const RecipeChoice& chosen) { goal.todays_recipe = chosen.todays_recipe; });
 }
 
 }  // namespace
 
-Result<Bisection> bisection_for(const Request& request, const BisectRequest& asked, const store::Store& store,
+Result<Bisection> new_bisection(const Request& request, const BisectRequest& asked, const store::Store& store,
                                 Time now) {
   const auto planned =
       plan_named_jobs(request, {asked.values.empty() ? asked.bad : asked.at, asked.good}, store.state());
@@ -99,7 +94,7 @@ Result<Bisection> bisection_for(const Request& request, const BisectRequest& ask
                                .key = jobs[0].key(),
                                .metric = asked.metric,
                                .threshold = asked.threshold},
-                      .limits = asked.limits,
+
                       .branch = next.source.branch,
                       .created_at = now};
   if (next.source.commit.empty() && !platform::git(bisection.goal.tree, {"rev-parse", "--git-dir"}))
@@ -115,7 +110,7 @@ Result<Bisection> bisection_for(const Request& request, const BisectRequest& ask
   }
   const auto set =
       asked.values.empty() ? set_commits(good, asked.bad, bisection.goal) : set_values(asked, bisection.goal);
-  return set.and_then([&] { return choose_recipe(request, asked, store.state(), bisection.goal); }).map([&] {
+  return set.and_then([&] { return set_recipe(request, asked, store.state(), bisection.goal); }).map([&] {
     return std::move(bisection);
   });
 }

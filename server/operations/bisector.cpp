@@ -227,29 +227,27 @@ Bisector::Start Bisector::start(std::size_t candidate, double& promised_gpu_hour
                         .branch = bisection_.branch,
                         .jobs = {goal.job},
                         .retries = budget ? std::optional(0) : std::nullopt,
-                        .settled = served_.settled,
+                        .purpose = Purpose::bisection,
+                        .served_project = served_.served_project,
                         .secrets = served_.secrets,
                         .pull_rules = served_.pull_rules};
   const bool is_value = !goal.values.empty();
-  auto pipeline = prepare_revision({request,
-                                    is_value ? goal.commit : name,
-                                    {goal.key},
-                                    Purpose::bisection,
-                                    is_value ? goal.variable + "=" + name : "",
-                                    goal.todays_recipe},
-                                   store_->state(), now);
-  if (!pipeline || pipeline->jobs.empty()) {
-    bisection_.unplannable[name] = pipeline ? "it has no job " + goal.job : pipeline.error().message;
+  const Rerun rerun{request, {goal.key}, is_value ? goal.variable + "=" + name : "", goal.todays_recipe};
+  const std::string& commit = is_value ? goal.commit : name;
+  auto planned = plan_rerun(rerun, commit, store_->state());
+  if (!planned || planned->plan.jobs.empty()) {
+    bisection_.unplannable[name] = planned ? "it has no job " + goal.job : planned.error().message;
     return Start::unplannable;
   }
-  bisection_.gpu_hours_a_run = gpu_hours_at_most(*pipeline);
+  Pipeline pipeline = prepare_rerun(rerun, commit, std::move(*planned), store_->state(), now);
+  bisection_.gpu_hours_a_run = gpu_hours_at_most(pipeline);
   if (budget && bisection_.gpu_hours + promised_gpu_hours + bisection_.gpu_hours_a_run > *budget) {
-    workspace::tidy_workspaces(store_->state(), *pipeline);
+    workspace::tidy_workspaces(store_->state(), pipeline);
     return Start::over_budget;
   }
   promised_gpu_hours += bisection_.gpu_hours_a_run;
-  pipeline->source.bisection = bisection_.id;
-  auto [id, attendance] = store_->pipelines.add(*pipeline);
+  pipeline.source.bisection = bisection_.id;
+  auto [id, attendance] = store_->pipelines.add(pipeline);
   attended_.emplace(id, std::move(attendance));
   return Start::started;
 }

@@ -11,8 +11,8 @@ namespace meshci::operations {
 // Carries one bisection on, by adding pipelines for a Driver to run. Each step is worked out from the store alone.
 class Bisector {
  public:
-  // Stores the bisection if it has no id. Fails if another process is carrying it on. Of `served`, it takes the settled
-  // project and the secrets.
+  // Stores the bisection if it has no id. Fails if another process is carrying it on. Of `served`, it takes what only
+  // the service sets.
   static Result<Bisector> open(store::Store& store, Bisection bisection, const Request& served = {});
 
   // Call it until is_over().

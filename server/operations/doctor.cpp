@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "common/platform/clock.h"
 #include "common/platform/process.h"
 #include "common/platform/random.h"
 #include "scheduler/executors/executor.h"
@@ -18,21 +19,21 @@ namespace {
 using namespace std::chrono_literals;
 using enum CheckStatus;
 
-constexpr auto kTrialTime = 3min;
+constexpr auto kTestJobTime = 3min;
 // nvidia-smi lists every GPU that the job may open, and CUDA uses only those in CUDA_VISIBLE_DEVICES.
 constexpr const char* kListGpus = R"sh(listed=$(nvidia-smi -L | grep -c '^GPU ')
 named=$(echo "${CUDA_VISIBLE_DEVICES-all}" | tr , '\n' | grep -c .)
 [ -z "${CUDA_VISIBLE_DEVICES+set}" ] || [ "$listed" -le "$named" ] || listed=$named
 echo "usable GPUs: $listed")sh";
 
-int trial_nodes(const Cluster& cluster) { return std::min({2, cluster.nodes, cluster.max_nodes.value_or(2)}); }
+int nodes_to_test(const Cluster& cluster) { return std::min({2, cluster.nodes, cluster.max_nodes.value_or(2)}); }
 
 Check check_writable(const Cluster& cluster, const store::StateDir& state) {
   const platform::Path folder = cluster.work_dir.empty() ? state.default_work_dir() : platform::Path(cluster.work_dir);
   const platform::Path link = folder / platform::random_key();
   std::error_code error;
   std::filesystem::create_directories(folder, error);
-  if (!error) std::filesystem::create_symlink("meshci doctor", link, error);  // As a claim is.
+  if (!error) std::filesystem::create_symlink("meshci doctor", link, error);  // An agent claims an attempt with a link.
   if (error) {
     return {cluster.name, "work_dir", failed, fmt::format("cannot write in {}: {}", folder.string(), error.message()),
             "set work_dir to a folder that you can write to"};
@@ -41,19 +42,20 @@ Check check_writable(const Cluster& cluster, const store::StateDir& state) {
   return {cluster.name, "work_dir", passed, fmt::format("{} can be written from here", folder.string())};
 }
 
-PlannedJob trial_job(const Cluster& cluster, const char* name, Work work) {
+PlannedJob test_job(const Cluster& cluster, const char* name, Work work) {
   return {.name = name,
           .recipe = "meshci doctor",
           .cluster = cluster.name,
-          .nodes = trial_nodes(cluster),
+          .nodes = nodes_to_test(cluster),
           .gpus_per_node = cluster.gpus_per_node,
-          .time_limit = kTrialTime,
+          .time_limit = kTestJobTime,
           .work = std::move(work)};
 }
 
-class Trial {
+// What the ended pipeline of a test plan shows.
+class TestResults {
  public:
-  Trial(const store::Store& store, const Pipeline& pipeline)
+  TestResults(const store::Store& store, const Pipeline& pipeline)
       : store_(store), pipeline_(pipeline), cluster_(pipeline.clusters.at(0)), listing_(pipeline.jobs.at(0)) {}
 
   // Each needs the one before it.
@@ -149,29 +151,47 @@ class Trial {
   const Job& listing_;
 };
 
-}  // namespace
-
+// What can be known without taking a node.
 Checkup check_from_here(const Cluster& cluster, const store::StateDir& state) {
   const executors::Order order{.cluster = cluster,
                                .gpus_per_node = cluster.gpus_per_node,
-                               .time_limit = kTrialTime,
+                               .time_limit = kTestJobTime,
                                .variables = workspace::inherited_variables(platform::own_variables(), cluster)};
-  Checkup checks = executors::executor_for(cluster).check(order, trial_nodes(cluster));
+  Checkup checks = executors::executor_for(cluster).check(order, nodes_to_test(cluster));
   checks.push_back(check_writable(cluster, state));
   return checks;
 }
 
-Planned trial_on(recipes::Project project, const Cluster& cluster, std::chrono::seconds wait) {
+// Two jobs on up to two nodes: one has each node list its GPUs, and one is the collectives probe.
+Planned test_plan(recipes::Project project, const Cluster& cluster, std::chrono::seconds wait) {
   project.clusters = {cluster};
   project.clusters[0].remote.max_queue_time = wait;
   project.scopes.clear();
   Plan plan{.project = project.name,
             .scope = "doctor",
-            .jobs = {trial_job(cluster, "gpus", {.command = kListGpus, .launcher = Launcher::node}),
-                     trial_job(cluster, "probe", {.command = "meshci-probe collectives --json"})}};
+            .jobs = {test_job(cluster, "gpus", {.command = kListGpus, .launcher = Launcher::node}),
+                     test_job(cluster, "probe", {.command = "meshci-probe collectives --json"})}};
   return {std::move(project), std::move(plan)};
 }
 
-Checkup check_trial(const store::Store& store, const Pipeline& pipeline) { return Trial(store, pipeline).checks(); }
+}  // namespace
+
+Result<Checkup> doctor(Request request, const recipes::Project& project, std::chrono::seconds wait,
+                       const store::Store& store, const RunPipeline& run) {
+  request.retries = 0;
+  request.purpose = Purpose::doctor;
+  Checkup checks;
+  for (const Cluster& cluster : project.clusters) {
+    const Checkup first = check_from_here(cluster, store.state());
+    checks.insert(checks.end(), first.begin(), first.end());
+    if (std::ranges::count(first, failed, &Check::status) > 0) continue;
+    const auto prepared = prepare_pipeline(request, test_plan(project, cluster, wait), store.state(), platform::now());
+    if (!prepared) return fail(prepared.error());
+    const Pipeline pipeline = run(prepared->pipeline);
+    std::ranges::move(TestResults(store, pipeline).checks(), std::back_inserter(checks));
+    if (pipeline.cancel_requested_at) break;
+  }
+  return checks;
+}
 
 }  // namespace meshci::operations

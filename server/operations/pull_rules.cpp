@@ -161,7 +161,9 @@ std::vector<InputError> mounts_left_out(const PullRules& rules, const recipes::P
 }
 
 bool is_of_a_pull_request(const Request& request, const std::string& commit) {
-  if (request.is_pull_request || !request.pull_rules) return request.is_pull_request;
+  // So is the run of its base branch, from which only the code may differ.
+  if (request.purpose == Purpose::pull_request || (request.trigger && request.trigger->pull_request)) return true;
+  if (!request.pull_rules) return false;
   return platform::git(request.tree,
                        {"for-each-ref", "--count=1", "--contains", commit.c_str(), "refs/heads", "refs/tags"})
       .value_or("")
@@ -171,7 +173,8 @@ bool is_of_a_pull_request(const Request& request, const std::string& commit) {
 Result<Planned> plan_confined(const Request& request, recipes::Project project) {
   if (!request.pull_rules) return fail({.message = "the project no longer takes pull requests"});
   const PullRules& rules = *request.pull_rules;
-  if (const auto obstacles = obstacles_to_pulls(rules, project); !obstacles.empty()) return fail(obstacles.front());
+  const auto obstacles = rules.is_set_up ? std::vector<InputError>() : obstacles_to_pulls(rules, project);
+  if (!obstacles.empty()) return fail(obstacles.front());
   for (Cluster& cluster : project.clusters) confine(cluster, isolation_of(cluster, rules).value(), rules, project);
 
   // Planning is a job on this machine that may write nothing. It could otherwise change the tree that is then copied.

@@ -43,8 +43,8 @@ policy::Elsewhere elsewhere_in(const recipes::Project& project) {
 }  // namespace
 
 Result<recipes::Project> load_project(const Request& request) {
-  auto project = request.settled
-                     ? *request.settled
+  auto project = request.served_project
+                     ? *request.served_project
                      : recipes::load_project(request.tree, request.project_file.empty()
                                                                ? std::nullopt
                                                                : std::optional<platform::Path>(request.project_file));
@@ -85,9 +85,10 @@ Result<Planned> plan_project(const Request& request, recipes::Project project) {
 }
 
 Source source_of(const Request& request, const recipes::Project& project) {
+  const platform::Path& tree = project.exported_from.empty() ? project.tree : project.exported_from;
   const auto git = request.commit ? platform::GitState{*request.commit}
-                                  : platform::git_state(project.tree).value_or(platform::GitState{.dirty = true});
-  return {.tree = project.tree,
+                                  : platform::git_state(tree).value_or(platform::GitState{.dirty = true});
+  return {.tree = tree,
           .project_file = request.project_file.empty()
                               ? ""
                               : std::filesystem::weakly_canonical(std::filesystem::absolute(request.project_file)),
@@ -97,7 +98,8 @@ Source source_of(const Request& request, const recipes::Project& project) {
           .dirty = git.dirty,
           .rehearsal = request.rehearse,
           .whole = request.jobs.empty() && !request.changed_since,
-          .purpose = request.purpose};
+          .purpose = request.purpose,
+          .trigger = request.trigger};
 }
 
 Policy policy_of(const Request& request, const recipes::Project& project) {
@@ -142,7 +144,7 @@ Result<void> check_commands(const std::vector<Cluster>& clusters) {
 }
 
 Result<Prepared> prepare_pipeline(const Request& request, Planned planned, const store::StateDir& state, Time now) {
-  auto& [project, plan, on_trial, sitting_out] = planned;
+  auto& [project, plan, on_trial, sitting_out, exported] = planned;
   Pipeline pipeline{.key = platform::random_key(),
                     .project = plan.project,
                     .scope = plan.scope,
@@ -160,10 +162,13 @@ Result<Prepared> prepare_pipeline(const Request& request, Planned planned, const
       job.reason = why->second;
     }
   }
+  // The snapshot is of the files that were planned. For a commit those are its export, and not the user's tree.
+  const std::string users_tree = std::exchange(pipeline.source.tree, project.tree);
   const auto left_out =
       workspace::create_workspaces(state, pipeline, project.linked, secrets_for(request, pipeline.clusters));
   if (!left_out) return fail(left_out.error());
-  workspace::save_origin(state, pipeline, project.exported_from.empty() ? project.tree : project.exported_from);
+  pipeline.source.tree = users_tree;
+  workspace::save_origin(state, pipeline, users_tree);
   // The tree may have been edited, or another commit pulled, while it was being copied.
   if (Source& source = pipeline.source; !source.dirty && !request.commit) {
     const auto git = platform::git_state(project.tree);

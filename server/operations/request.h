@@ -14,6 +14,7 @@
 
 namespace meshci::operations {
 
+class ExportFolder;
 struct PullRules;
 
 struct Request {
@@ -33,12 +34,13 @@ struct Request {
   std::optional<double> gpu_hours;
   Purpose purpose = Purpose::regular;
 
+  std::optional<std::string> commit;  // A full hash, in place of the tree as it is.
+
   // The rest is for the service.
-  std::optional<std::string> commit;                // A full hash. The plan's tree is then an export of it.
-  std::shared_ptr<const recipes::Project> settled;  // As the operator's files were when they were last read.
+  std::optional<Trigger> trigger;
+  std::shared_ptr<const recipes::Project> served_project;  // As the operator's files were when they were last read.
   Variables secrets;
   std::shared_ptr<const PullRules> pull_rules;  // Set if the project takes pull requests.
-  bool is_pull_request = false;                 // Its code is then held to those rules.
 };
 
 struct Planned {
@@ -47,6 +49,7 @@ struct Planned {
   // Of the jobs that are turned off or in quarantine: see choose_trials.
   std::set<std::string> on_trial;
   std::map<std::string, std::string> sitting_out;  // Why, by name.
+  std::shared_ptr<const ExportFolder> exported;    // For a commit: its files, which are removed with the plan.
 };
 
 Result<recipes::Project> load_project(const Request& request);

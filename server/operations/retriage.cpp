@@ -80,7 +80,7 @@ Result<Retriage> retriage(store::Store& store, const RetriageRequest& request) {
     if (const auto used = finder.use_file(request.rules_file); !used) return fail(used.error());
   }
   std::vector<std::int64_t> ids;
-  for (const std::int64_t id : request.pipelines) {
+  for (const std::int64_t id : request.pipeline ? std::vector{*request.pipeline} : store.diagnoses.pipelines()) {
     const Pipeline pipeline = store.pipelines.find(id).value_or(Pipeline{});
     if (pipeline.logs_removed) continue;
     const auto rules = finder.rules_for(pipeline.source);

@@ -11,8 +11,8 @@
 namespace meshci::operations {
 
 struct RetriageRequest {
-  std::vector<std::int64_t> pipelines;
-  std::string rules_file;  // Empty for those that each pipeline's project has now.
+  std::optional<std::int64_t> pipeline;  // Empty for all.
+  std::string rules_file;                // Empty for those that each pipeline's project has now.
   bool dry_run = false;
 };
 

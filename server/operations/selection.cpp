@@ -9,6 +9,7 @@
 #include "common/platform/git.h"
 #include "common/platform/tree.h"
 #include "recipes/fields.h"
+#include "store/history/lookup.h"
 
 namespace meshci::operations {
 namespace {
@@ -103,22 +104,12 @@ bool mentions_file(const PlannedJob& job, const platform::Path& path) {
 
 }  // namespace
 
-std::set<std::string> names_matching(const std::set<std::string>& names, const std::vector<std::string>& patterns) {
-  std::set<std::string> matched;
-  for (const std::string& pattern : patterns) {
-    std::ranges::copy_if(names, std::inserter(matched, matched.end()), [&](const std::string& name) {
-      return names.contains(pattern) ? name == pattern : platform::matches(pattern, name);
-    });
-  }
-  return matched;
-}
-
 Result<void> keep_only_jobs(Plan& plan, const std::vector<std::string>& patterns) {
   std::set<std::string> names;
   for (const PlannedJob& job : plan.jobs) names.insert(job.name);
   std::set<std::string> kept;
   for (const std::string& pattern : patterns) {
-    const std::set<std::string> matched = names_matching(names, {pattern});
+    const std::set<std::string> matched = history::names_matching(names, {pattern});
     if (matched.empty()) {
       for (const SkippedRecipe& skipped : plan.skipped) {
         if (platform::Path(skipped.recipe).stem() != pattern) continue;

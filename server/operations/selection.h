@@ -12,9 +12,6 @@
 
 namespace meshci::operations {
 
-// An exact name is never a pattern, so the command that a report prints works for any name.
-std::set<std::string> names_matching(const std::set<std::string>& names, const std::vector<std::string>& patterns);
-
 // Each pattern must match a job.
 Result<void> keep_only_jobs(Plan& plan, const std::vector<std::string>& patterns);
 

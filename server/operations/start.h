@@ -1,16 +1,22 @@
 #pragma once
 
-// What earlier pipelines add to a plan.
+// Plans a scope, and makes a pipeline of it. The caller stores that pipeline, and attends it until it ends.
 
 #include "server/operations/request.h"
 #include "store/sql/store.h"
 
 namespace meshci::operations {
 
-// Warns of each ci.time that the job's own passes show to be too tight or far too long.
-void suggest_times(Plan& plan, const store::Store& store);
+// Plans the request's commit, or without one the tree as it is. Warns of each ci.time that the job's earlier passes
+// show to be too tight or far too long. Only a commit needs a store: without one, nothing is known of earlier passes.
+Result<Planned> plan(const Request& request, const store::Store* store);
 
-// Marks the jobs whose files have changed since the scope last ran to its end, or else in the last commit.
-void mark_touched(const Request& request, Planned& planned, const store::Store& store);
+Result<Prepared> start(const Request& request, const store::Store& store, Time now);
+// For a caller that has called `plan` already.
+Result<Prepared> start(const Request& request, Planned planned, const store::Store& store, Time now);
+
+// The request that runs an ended pipeline's jobs again, at its commit and with its limits. `request` is for that
+// pipeline's tree and scope. If it names no jobs, those that did not pass are meant.
+Result<Request> retry(Request request, const Pipeline& old, const store::Store& store);
 
 }  // namespace meshci::operations

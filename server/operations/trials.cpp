@@ -22,7 +22,7 @@ std::vector<PlannedJob> known_issue_jobs(const Request& request, const Planned& 
   return jobs;
 }
 
-// Of several, the one that asks for the most trials. None if that is every run: such a job is no patient.
+// Of several, the one that asks for the most trials. None if that is every run, since the job then simply runs.
 const Quarantine* quarantine_of(const PlannedJob& job, const std::vector<Quarantine>& holding) {
   const Quarantine* chosen = nullptr;
   for (const Quarantine& one : holding) {

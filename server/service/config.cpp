@@ -77,12 +77,14 @@ class Reader {
     for (auto& [name, rules] : pull_rules_) {
       ServedProject& project = config_.projects.at(name);
       hide_the_service(config_, state_, own_files_, rules.reach);
+      if (project.forge) {
+        std::ranges::copy(operations::mounts_left_out(rules, *project.settled), std::back_inserter(config_.warnings));
+        const std::vector<InputError> obstacles = operations::obstacles_to_pulls(rules, *project.settled);
+        std::ranges::copy(obstacles, std::back_inserter(config_.warnings));
+        rules.is_set_up = obstacles.empty();
+        if (!rules.is_set_up) config_.without_pull_requests.push_back(name);
+      }
       project.pull_rules = std::make_shared<const operations::PullRules>(rules);
-      if (!project.forge) continue;
-      std::ranges::copy(operations::mounts_left_out(rules, *project.settled), std::back_inserter(config_.warnings));
-      const std::vector<InputError> obstacles = operations::obstacles_to_pulls(rules, *project.settled);
-      std::ranges::copy(obstacles, std::back_inserter(config_.warnings));
-      if (!obstacles.empty()) config_.without_pull_requests.push_back(name);
     }
   }
 
@@ -288,14 +290,14 @@ operations::Request ServedProject::request_for(const std::string& scope, Purpose
   operations::Request request{.tree = tree,
                               .project_file = project_file,
                               .scope = scope,
-                              .settled = settled,
-                              .pull_rules = pull_rules,
-                              .is_pull_request = purpose == Purpose::pull_request};
+                              .purpose = purpose,
+                              .served_project = settled,
+                              .pull_rules = pull_rules};
   for (const Secret& secret : secrets) {
     if (secret.scopes.empty() || std::ranges::count(secret.scopes, scope) > 0)
       request.secrets[secret.name] = secret.value;
   }
-  if (request.is_pull_request && pull_rules) request.gpu_hours = pull_rules->budget_in(*settled, scope);
+  if (purpose == Purpose::pull_request && pull_rules) request.gpu_hours = pull_rules->budget_in(*settled, scope);
   return request;
 }
 

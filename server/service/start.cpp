@@ -5,7 +5,7 @@
 #include "common/platform/clock.h"
 #include "common/platform/git.h"
 #include "scheduler/workspace/workspace.h"
-#include "server/operations/revision.h"
+#include "server/operations/start.h"
 #include "server/service/log.h"
 #include "server/service/mirror.h"
 
@@ -43,21 +43,24 @@ Result<Started> start(Hub& hub, store::Store& store, operations::Request request
   request.purpose = purpose;
   request.commit = commit.hash;
   if (!request.branch) request.branch = commit.branch;
-  auto pipeline = operations::prepare_served(request, store, platform::now());
-  if (!pipeline) return fail(pipeline.error());
-  pipeline->source.trigger = trigger;
+  request.trigger = trigger;
+  const auto prepared = operations::start(request, store, platform::now());
+  if (!prepared) return fail(prepared.error());
+  const Pipeline& pipeline = prepared->pipeline;
   try {
-    auto [id, attendance] = store.pipelines.add(*pipeline);
+    auto [id, attendance] = store.pipelines.add(pipeline);
     hub.attend(id, std::move(attendance));
     log(Level::info, "pipeline_started",
         {{"pipeline", id},
-         {"project", pipeline->project},
-         {"scope", pipeline->scope},
-         {"commit", pipeline->source.commit},
+         {"project", pipeline.project},
+         {"scope", pipeline.scope},
+         {"commit", pipeline.source.commit},
          {"by", trigger.by}});
+    for (const InputError& warning : prepared->warnings)
+      log(Level::warning, "pipeline_warning", {{"pipeline", id}, {"error", warning.message}, {"fix", warning.fix}});
     return Started{id, true};
   } catch (const store::DatabaseError&) {
-    workspace::tidy_workspaces(store.state(), *pipeline);
+    workspace::tidy_workspaces(store.state(), pipeline);
     if (const auto found = earlier()) return Started{found->first};  // Another thread was quicker with the same key.
     throw;
   }

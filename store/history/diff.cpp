@@ -1,4 +1,4 @@
-#include "server/operations/diff.h"
+#include "store/history/diff.h"
 
 #include <algorithm>
 
@@ -8,14 +8,13 @@
 #include "analysis/regression/metrics.h"
 #include "analysis/regression/phases.h"
 #include "common/platform/git_history.h"
-#include "server/operations/bisection_goal.h"
-#include "server/operations/selection.h"
 #include "store/history/baseline.h"
 #include "store/history/bisections.h"
 #include "store/history/incidents.h"
+#include "store/history/lookup.h"
 #include "store/history/review.h"
 
-namespace meshci::operations {
+namespace meshci::history {
 namespace {
 
 bool is_broken(const JobSide& side) { return side.status == JobStatus::failed || side.status == JobStatus::blocked; }
@@ -35,12 +34,6 @@ JobSide side_of(const Job& job, const Curves& curves, const Tolerance& tolerance
   if (!curves.back().empty()) side.last_step = curves.back().back().number;
   if (!job.attempts.empty()) side.measurements = regression::measure(*job.last_attempt(), curves.front(), tolerance);
   return side;
-}
-
-// It trained to its end, whatever was then thought of its numbers.
-bool has_completed(const Job& job) {
-  return job.status == JobStatus::passed || (job.status == JobStatus::failed && job.diagnosis() != nullptr &&
-                                             job.diagnosis()->category == Category::regression);
 }
 
 // What the numbers alone say. `reverse` are the findings of the first run against the second.
@@ -71,8 +64,7 @@ void measure_shared_steps(const Job& job, const Curve& own, const Curve& other, 
   if (!shared.empty()) side.measurements = regression::measure(*job.last_attempt(), shared, tolerance);
 }
 
-JobDiff compare_jobs(const store::Store& store, const Pipeline& first, const history::JobAt& before,
-                     const history::JobAt& after) {
+JobDiff compare_jobs(const store::Store& store, const Pipeline& first, const JobAt& before, const JobAt& after) {
   const Expectation expected = store.jobs.work_of(after.job.id).expectation;
   Tolerance tolerance = expected.tolerance;
   Curves was = curves_of(store, before.job);
@@ -90,21 +82,33 @@ JobDiff compare_jobs(const store::Store& store, const Pipeline& first, const his
     measure_shared_steps(before.job, was.front(), is.front(), tolerance, *diff.before);
     measure_shared_steps(after.job, is.front(), was.front(), tolerance, *diff.after);
     const std::vector<Curves> noise =
-        was.front().empty() ? std::vector<Curves>() : history::runs_around(store, first, before.job);
+        was.front().empty() ? std::vector<Curves>() : runs_around(store, first, before.job);
     const auto compare = [&](const Curves& run, const Curves& other) {
       return regression::in_each_phase(other.size(), [&](std::size_t phase) {
-        return regression::compare_with_run(
-            curve_in(run, phase), {"the run before", other[phase], history::phase_of_each(noise, phase)}, tolerance);
+        return regression::compare_with_run(curve_in(run, phase),
+                                            {"the run before", other[phase], phase_of_each(noise, phase)}, tolerance);
       });
     };
     diff.findings = compare(is, was);
     by_numbers = outcome_by_numbers(diff.findings, compare(was, is));
   }
   if (!before.job.attempts.empty() && !after.job.attempts.empty())
-    diff.contrast = history::contrast_between(store, before, after);
+    diff.contrast = contrast_between(store, before, after);
   diff.outcome = outcome_of(*diff.before, *diff.after, by_numbers);
   if (diff.outcome == Outcome::fixed) diff.findings.clear();  // Its numbers have moved back.
   return diff;
+}
+
+// The same job on another cluster is still worth comparing, where it is not on the same.
+const Job* counterpart(const Job& job, const Pipeline& other) {
+  const Job* found = nullptr;
+  for (const Job& one : other.jobs) {
+    if (one.plan.recipe != job.plan.recipe || one.plan.variant != job.plan.variant) continue;
+    if (found == nullptr || one.plan.cluster == job.plan.cluster) found = &one;
+  }
+  if (found != nullptr) return found;
+  const auto named = std::ranges::find_if(other.jobs, [&](const Job& one) { return one.plan.name == job.plan.name; });
+  return named == other.jobs.end() ? nullptr : &*named;  // Its recipe has moved.
 }
 
 // Those that fail in this way on the one branch, and pass on the other.
@@ -121,15 +125,15 @@ std::vector<std::string> still_red(const std::string& signature, const Pipeline&
 void add_backports(const store::Store& store, const Pipeline& fixed_on, const Pipeline& red_on,
                    std::vector<Backport>& all) {
   // Open ones come first, and then the most recently fixed.
-  std::vector<Incident> incidents = history::incidents_after(store, fixed_on.id, history::IncidentsOf::all_time);
+  std::vector<Incident> incidents = incidents_after(store, fixed_on.id, IncidentsOf::all_time);
   // What came and went at one commit was a flake.
   std::erase_if(incidents, [](const Incident& one) { return one.fixed && one.fixed->commit == one.last.commit; });
   // The branch that has the fix may never have been run without it.
   const std::vector<Bisection> bisections = store.bisections.all();
-  for (Incident& red : history::incidents_after(store, red_on.id, history::IncidentsOf::open)) {
+  for (Incident& red : incidents_after(store, red_on.id, IncidentsOf::open)) {
     for (const Bisection& one : bisections) {
       if (one.goal.finds_fix && one.signature == red.signature &&
-          history::found_between(one, red_on.source.commit, fixed_on.source.commit))
+          found_between(one, red_on.source.commit, fixed_on.source.commit))
         red.fixed_by = one.culprit;
     }
     if (red.fixed_by && !red.fixed) incidents.push_back(std::move(red));
@@ -156,20 +160,9 @@ DiffEnd end_of(const Pipeline& pipeline) {
 
 }  // namespace
 
-const Job* counterpart(const Job& job, const Pipeline& other) {
-  const Job* found = nullptr;
-  for (const Job& one : other.jobs) {
-    if (one.plan.recipe != job.plan.recipe || one.plan.variant != job.plan.variant) continue;
-    if (found == nullptr || one.plan.cluster == job.plan.cluster) found = &one;
-  }
-  if (found != nullptr) return found;
-  const auto named = std::ranges::find_if(other.jobs, [&](const Job& one) { return one.plan.name == job.plan.name; });
-  return named == other.jobs.end() ? nullptr : &*named;  // Its recipe has moved.
-}
-
-std::optional<std::int64_t> night_on(const store::Store& store, const store::Line& line) {
-  const auto id = store.timeline.latest_night(line);
-  return id ? id : store.timeline.latest_night({line.branch, line.project});
+bool has_completed(const Job& job) {
+  return job.status == JobStatus::passed || (job.status == JobStatus::failed && job.diagnosis() != nullptr &&
+                                             job.diagnosis()->category == Category::regression);
 }
 
 Result<Diff> diff_of(const store::Store& store, const Pipeline& before, const Pipeline& after,
@@ -209,4 +202,4 @@ Result<Diff> diff_of(const store::Store& store, const Pipeline& before, const Pi
   return diff;
 }
 
-}  // namespace meshci::operations
+}  // namespace meshci::history
