@@ -25,7 +25,7 @@ std::optional<Run> other_side(const store::Store& store, const Pipeline& pipelin
       history::flakiness_of(store, store::RunQuery::through(pipeline, job.plan.key(), regression::kFlakyRuns));
   if (flaky && flaky->signatures.contains(incident.signature)) return std::nullopt;
   auto query = store::RunQuery::before(pipeline, job.plan.key(), 1);
-  // From its last pass, a second regression would be put on the first one's commit.
+  // If the run before had regressed too, a bisection from the last pass would find that earlier regression.
   for (const Run& last : store.runs.matching(query)) {
     if (!incident.fixed && incident.category == Category::regression && last.completed() && !last.passed())
       return std::nullopt;
@@ -48,7 +48,7 @@ std::optional<BisectionGoal> goal_for(const store::Store& store, const Pipeline&
   const Source& source = pipeline.source;
   for (const Job* job : jobs) {
     const auto run = other_side(store, pipeline, *job, incident);
-    // A branch that was rewritten has no line from one to the other.
+    // On a branch that was rewritten, the earlier commit is no ancestor of this one.
     if (!run || platform::git_merge_base(source.tree, run->where.commit, source.commit) != run->where.commit) continue;
     const bool finds_fix = incident.fixed.has_value();
     return BisectionGoal{pipeline.project,

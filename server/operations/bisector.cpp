@@ -157,7 +157,7 @@ void Bisector::observe(std::size_t candidate, std::int64_t pipeline, const Job& 
   policy::Observation& seen = evidence.observations.seen[candidate].emplace_back();
   evidence.pipelines[candidate].push_back(pipeline);
   const Diagnosis* diagnosis = job.diagnosis();
-  // And not the one that it needs.
+  // `job` may also be the one that the bisected job needs.
   const bool is_the_job = job.plan.key() == bisection_.goal.key || job.plan.name == bisection_.goal.job;
   if (diagnosis != nullptr) {
     seen = {.signature = diagnosis->signature, .is_void = diagnosis->is_infrastructure()};

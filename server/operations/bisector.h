@@ -39,7 +39,7 @@ class Bisector {
   void add_own(const Pipeline& pipeline, Evidence& evidence);
   void add_stored(Evidence& evidence);
   void observe(std::size_t candidate, std::int64_t pipeline, const Job& job, Evidence& evidence) const;
-  // Returns whether to take another at once.
+  // Returns whether another step is due at once.
   bool step(Time now);
   enum class Start { started, unplannable, over_budget };
   Start start(std::size_t candidate, double& promised_gpu_hours, Time now);

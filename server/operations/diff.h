@@ -9,7 +9,7 @@ namespace meshci::operations {
 struct DiffRequest {
   std::string before;
   std::string after;
-  bool todays_recipe = false;  // It is used in any case if neither revision has the jobs.
+  bool todays_recipe = false;  // It is used unasked if neither revision has the jobs.
 };
 
 struct PreparedDiff {

@@ -58,7 +58,7 @@ class TestResults {
   TestResults(const store::Store& store, const Pipeline& pipeline)
       : store_(store), pipeline_(pipeline), cluster_(pipeline.clusters.at(0)), listing_(pipeline.jobs.at(0)) {}
 
-  // Each needs the one before it.
+  // A check is skipped if one that it needs has failed.
   Checkup checks() const {
     Checkup checks;
     if (cluster_.engine().is_remote) checks = {allocation(), shared_dir()};

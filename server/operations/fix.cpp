@@ -62,7 +62,7 @@ Result<Fixes> declare_inferred_nodes(Request request) {
   auto counts = load_project(request).and_then(counts_in_use);
   if (!counts) return fail(counts.error());
 
-  // Before any is written, since that may give a file another inode.
+  // Files are told apart before any is written, since writing may give one another inode.
   std::map<std::string, std::string> files;
   for (const PlannedJob& job : planned->plan.jobs) files[job.recipe] = file_of(planned->project, job);
   std::set<std::string> seen;

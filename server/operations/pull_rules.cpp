@@ -161,7 +161,7 @@ std::vector<InputError> mounts_left_out(const PullRules& rules, const recipes::P
 }
 
 bool is_of_a_pull_request(const Request& request, const std::string& commit) {
-  // So is the run of its base branch, from which only the code may differ.
+  // The run of a pull request's base branch is confined too, so that only the code differs between the two.
   if (request.purpose == Purpose::pull_request || (request.trigger && request.trigger->pull_request)) return true;
   if (!request.pull_rules) return false;
   return platform::git(request.tree,

@@ -31,7 +31,7 @@ class RuleFinder {
     return triage::read_rules(path).map([this](triage::Rules rules) { given_ = std::move(rules); });
   }
 
-  // Null if the pipeline's own have to do.
+  // Returns null if the pipeline must keep the rules that it ran with.
   Result<const triage::Rules*> rules_for(const Source& source) {
     if (given_) return &*given_;
     const auto key = std::pair(source.tree, source.project_file);

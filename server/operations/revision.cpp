@@ -41,7 +41,7 @@ recipes::Project project_at(const platform::Path& tree, const recipes::Project& 
         (then->scopes.contains(request.scope) || !today.scopes.contains(request.scope))) {
       project.scopes = then->scopes;
       project.file = then->file;
-      // What may be spent is the operator's to say.
+      // Budgets and retries are the operator's, and no commit may change them.
       for (auto& [name, scope] : project.scopes) {
         if (request.served_project)
           scope.policy = today.scopes.contains(name) ? today.scopes.at(name).policy : Policy{};
@@ -90,7 +90,7 @@ Result<std::string> keep_todays_recipe(Request request, const std::string& newes
   request.with_quarantined = true;
   const auto planned = request.served_project ? plan_commit(request, newest, state) : plan_request(request);
   if (!planned) return fail(planned.error());
-  // They would be run at other commits, with the secrets of those.
+  // A pull request's recipes would run unconfined at other commits.
   if (planned->project.clusters.front().confinement)
     return fail({.message = fmt::format("{} is only a pull request's, so its recipes cannot be used elsewhere", newest),
                  .fix = "name a commit of a branch"});
@@ -162,7 +162,7 @@ Pipeline prepare_rerun(const Rerun& rerun, const std::string& commit, Planned pl
   auto prepared = prepare_pipeline(request, std::move(planned), state, now);
   if (!prepared) throw EnvironmentError(fmt::format("{}: {}", prepared.error().file, prepared.error().message));
   Pipeline& pipeline = prepared->pipeline;
-  // So its result is never taken for that of the commit's own recipe.
+  // A result of today's recipe must never be taken for one of the commit's own.
   pipeline.source.dirty = !rerun.todays_recipe.empty();
   pipeline.source.variable = rerun.variable;
   pipeline.policy = {.retries = pipeline.policy.retries};

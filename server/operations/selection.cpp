@@ -96,7 +96,7 @@ std::string why_all_jobs(const Changes& changes, const recipes::Project& project
   return "";
 }
 
-// Such as a tutorial that its command runs, or another job's recipe that its own includes.
+// A job may name a file that it does not claim, such as a tutorial that its command runs.
 bool mentions_file(const PlannedJob& job, const platform::Path& path) {
   const std::string name = path.filename();
   return has(job.work.command, path.extension() == ".py" ? path.stem().string() : name) || has(job.work.config, name);

@@ -36,7 +36,7 @@ std::set<std::string> paths_named_by(const PlannedJob& job) {
   return paths;
 }
 
-// Not one that a link leads to: what is outside the tree is today's in any case.
+// A file that a link leads to does not count, since what is outside the tree is today's in any case.
 bool is_file_of(const platform::Path& tree, const platform::Path& path) {
   std::error_code error;
   return path.is_relative() && fs::is_regular_file(tree / path, error) &&
@@ -67,7 +67,7 @@ Result<std::string> keep_recipes(const std::vector<PlannedJob>& jobs, const plat
     wanted[job.recipe] = is_asked || !job.recipe.ends_with(".py") ? kReplacing : kAdding;
     for (const std::string& path : paths_named_by(job)) {
       const platform::Path normal = platform::Path(path).lexically_normal();
-      // Automodel's scopes are such lists.
+      // Automodel lists the recipes of a scope in a file such as nightly_recipes.yml.
       if (is_file_of(tree, normal)) wanted.try_emplace(normal, path.ends_with("_recipes.yml") ? kReplacing : kAdding);
     }
   }

@@ -10,13 +10,17 @@ namespace {
 
 // A second plan, so that no other job's name depends on whether these are tried.
 std::vector<PlannedJob> known_issue_jobs(const Request& request, const Planned& planned) {
-  if (std::ranges::none_of(planned.plan.skipped, &SkippedRecipe::is_known_issue)) return {};
+  std::set<std::string> paths;
+  for (const SkippedRecipe& skipped : planned.plan.skipped) {
+    if (skipped.is_known_issue()) paths.insert(skipped.recipe);
+  }
+  if (paths.empty()) return {};
   recipes::Project project = planned.project;
   project.with_known_issues = true;
   auto whole = plan_project(request, std::move(project));
   std::vector<PlannedJob> jobs = whole ? std::move(whole->plan.jobs) : std::vector<PlannedJob>();
   std::erase_if(jobs, [&](const PlannedJob& job) {
-    return !job.quarantine.value_or("").starts_with(kKnownIssue) || job.needs || job.blocked() ||
+    return !job.quarantine || !paths.contains(job.recipe) || job.needs || job.blocked() ||
            std::ranges::count(planned.plan.jobs, job.name, &PlannedJob::name) > 0;
   });
   return jobs;
