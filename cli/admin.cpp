@@ -7,6 +7,7 @@
 #include "cli/remote.h"
 #include "common/platform/clock.h"
 #include "common/platform/process.h"
+#include "server/report/service_documents.h"
 #include "server/report/service_text.h"
 #include "server/service/tokens.h"
 
@@ -20,7 +21,7 @@ void add_to_audit_log(const store::Store& store, const std::string& action, cons
 }
 
 ExitCode print_tokens(const Options& options, const std::vector<Token>& tokens) {
-  print(options.json ? report::tokens_json(tokens, platform::now())
+  print(options.json ? report::to_json(report::TokenList{tokens, platform::now()})
                      : report::tokens_text(tokens, platform::now(), style_for(STDOUT_FILENO)));
   return ExitCode::all_is_well;
 }
@@ -44,7 +45,7 @@ struct CreateTokenCommand : Command {
     const auto [token, secret] = service::create_token(*store, name, from_name<Role>(role).value(),
                                                        days.value_or(service::kTokenDays), platform::now());
     add_to_audit_log(*store, "token create", fmt::format("{} (token {}), {}", token.name, token.id, role));
-    print(options.json ? report::new_token_json(token, secret) : secret + "\n");
+    print(options.json ? report::to_json(report::NewToken{token, secret}) : secret + "\n");
     if (!options.json)
       print_aside(fmt::format("That is token {}. Only its hash is kept, so it cannot be shown again.\n", token.id));
     return ExitCode::all_is_well;
@@ -96,7 +97,8 @@ struct AuditCommand : Command {
     const auto store = open_store(options);
     if (!store) return fail(store.error());
     const auto entries = store->tokens.audit(INT64_MAX, limit);
-    print(options.json ? report::audit_json(entries) : report::audit_text(entries, style_for(STDOUT_FILENO)));
+    print(options.json ? report::to_json(report::AuditList{entries})
+                       : report::audit_text(entries, style_for(STDOUT_FILENO)));
     return ExitCode::all_is_well;
   }
 
@@ -121,7 +123,8 @@ struct QueueCommand : Command {
     }
     const bool is_paused = store->duties.is_paused();
     const int running = store->listings.jobs_in_hand()[JobStatus::running];
-    print(options.json ? report::queue_json(is_paused, running) : report::queue_text(is_paused, running));
+    print(options.json ? report::to_json(report::QueueDocument{is_paused, running})
+                       : report::queue_text(is_paused, running));
     return ExitCode::all_is_well;
   }
 

@@ -10,14 +10,14 @@
 #include "cli/remote.h"
 #include "common/platform/clock.h"
 #include "server/report/bisection_text.h"
-#include "server/report/documents.h"
+#include "server/report/history_documents.h"
 #include "store/history/lookup.h"
 
 namespace meshci::cli {
 namespace {
 
 void print_bisection(const Options& options, const Bisection& bisection) {
-  print(options.json ? report::bisection_json(bisection)
+  print(options.json ? report::to_json(report::BisectionDocument{bisection})
                      : report::bisection_text(bisection, invocation_of(options), style_for(STDOUT_FILENO)));
 }
 
@@ -124,7 +124,8 @@ struct BisectionsCommand : Command {
     std::ranges::reverse(all);
     if (all.empty()) print_aside("Nothing has been bisected.\n");
     if (options.json || !all.empty())
-      print(options.json ? report::bisections_json(all) : report::bisections_text(all, style_for(STDOUT_FILENO)));
+      print(options.json ? report::to_json(report::BisectionList{all})
+                         : report::bisections_text(all, style_for(STDOUT_FILENO)));
     return ExitCode::all_is_well;
   }
 

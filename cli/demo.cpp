@@ -10,6 +10,7 @@
 #include "common/platform/random.h"
 #include "common/platform/signals.h"
 #include "server/api/http.h"
+#include "server/report/service_documents.h"
 #include "server/report/service_text.h"
 #include "server/service/tokens.h"
 
@@ -76,7 +77,7 @@ struct DemoCommand : Command {
 
     const std::string token = service::create_token(*store, "demo", Role::operates, kTokenDays, platform::now()).second;
     const auto announce = [&](const std::string& url) {
-      print(options.json ? report::demo_json(url, token, *state, tree)
+      print(options.json ? report::to_json(report::DemoDocument{url, token, *state, tree})
                          : report::demo_text(url, token, invocation_of(serving), tree));
     };
     if (!only_fills)

@@ -8,7 +8,7 @@
 #include "cli/remote.h"
 #include "common/platform/clock.h"
 #include "server/report/diff_text.h"
-#include "server/report/documents.h"
+#include "server/report/history_documents.h"
 #include "store/history/diff.h"
 #include "store/history/lookup.h"
 
@@ -89,7 +89,7 @@ struct DiffCommand : TreeCommand {
     const auto found = history::diff_of(*store, before, after, runs ? std::vector<std::string>() : request.jobs);
     if (!found) return fail(found.error());
     const report::Medium medium = format == "markdown" ? report::Medium::markdown : report::Medium::text;
-    print(options.json ? report::diff_json(*found) : report::diff_text(*found, medium));
+    print(options.json ? report::to_json(report::DiffDocument{*found}) : report::diff_text(*found, medium));
     const bool is_cut_short = runs && (!after.ended() || after.status == PipelineStatus::cancelled);
     return well_if(!found->is_worse() && !is_cut_short);
   }

@@ -7,7 +7,7 @@
 #include "cli/lookup.h"
 #include "cli/remote.h"
 #include "server/api/one_file.h"
-#include "server/report/documents.h"
+#include "server/report/history_documents.h"
 #include "server/report/history_text.h"
 #include "server/report/junit.h"
 #include "server/report/morning.h"
@@ -81,7 +81,7 @@ struct ReportCommand : NightCommand {
                     Severity::warning);
     }
     const report::Invocation invocation = invocation_of(options);
-    print(options.json || format == "json" ? report::morning_json(news, invocation)
+    print(options.json || format == "json" ? report::to_json(report::ReportDocument{news})
           : format == "markdown"           ? report::morning_markdown(news, invocation)
                                            : report::morning_text(news, invocation, style_for(STDOUT_FILENO)));
     return ExitCode::all_is_well;
@@ -106,7 +106,8 @@ struct RegressionsCommand : NightCommand {
     if (!found) return fail(found.error());
     const auto shifts = history::shifts_up_to(found->store, found->pipeline, all ? INT_MAX : history::kRecentRuns);
     if (shifts.empty()) print_aside(fmt::format("As of pipeline {} no metric has changed.\n", found->pipeline.id));
-    print(options.json ? report::shifts_json(shifts) : report::shifts_text(shifts, style_for(STDOUT_FILENO)));
+    print(options.json ? report::to_json(report::ShiftList{shifts})
+                       : report::shifts_text(shifts, style_for(STDOUT_FILENO)));
     return ExitCode::all_is_well;
   }
 
@@ -124,11 +125,12 @@ struct FlakyCommand : NightCommand {
   Result<ExitCode> run(const Options& options) const override {
     const auto found = find_night(options);
     if (!found) return fail(found.error());
-    const std::vector<Flakiness> jobs = history::flaky_jobs(found->store, found->pipeline);
+    const std::vector<FlakyJob> jobs = history::flaky_jobs(found->store, found->pipeline);
     if (jobs.empty())
       print_aside(fmt::format("No job of pipeline {} has both passed and failed at one commit.\n", found->pipeline.id));
     if (options.json || !jobs.empty())
-      print(options.json ? report::flaky_json(jobs) : report::flaky_text(jobs, style_for(STDOUT_FILENO)));
+      print(options.json ? report::to_json(report::FlakyList{jobs})
+                         : report::flaky_text(jobs, style_for(STDOUT_FILENO)));
     return ExitCode::all_is_well;
   }
 
@@ -151,7 +153,7 @@ struct HistoryCommand : JobCommand {
     if (all.empty())
       print_aside("This job has no history on this branch. Only complete runs of committed trees count.\n");
     if (options.json || !all.empty()) {
-      print(options.json ? report::history_json(all, milestones)
+      print(options.json ? report::to_json(report::HistoryDocument{all, milestones})
                          : report::history_text(all, milestones, style_for(STDOUT_FILENO)));
     }
     return ExitCode::all_is_well;

@@ -6,8 +6,8 @@
 #include "cli/lookup.h"
 #include "cli/remote.h"
 #include "common/platform/clock.h"
-#include "server/report/documents.h"
 #include "server/report/history_text.h"
+#include "server/report/pipeline_documents.h"
 #include "server/report/usage.h"
 #include "store/history/review.h"
 
@@ -52,7 +52,7 @@ struct ListCommand : Command {
     if (!store) return fail(store.error());
     const std::vector<std::int64_t> pipelines = store->listings.pipelines({}, INT64_MAX, limit);
     if (options.json) {
-      print(report::pipelines_json(*store, pipelines));
+      print(report::to_json(report::pipeline_list(*store, pipelines, report::PipelineDetail::totals)));
     } else if (pipelines.empty()) {
       print_aside(
           fmt::format("There is no pipeline in {} yet. `meshci run` starts one.\n", store->state().path.string()));
@@ -75,7 +75,8 @@ struct StepsCommand : JobCommand {
     const Curves curves = found->store.attempts.curves_of(found->job.last_attempt()->id);
     if (curves.back().empty())
       print_aside("No step was recognised in this job's output. docs/recipes.md lists the forms.\n");
-    print(options.json ? report::steps_json(curves) : report::steps_text(curves, style_for(STDOUT_FILENO)));
+    print(options.json ? report::to_json(report::StepList{curves})
+                       : report::steps_text(curves, style_for(STDOUT_FILENO)));
     return ExitCode::all_is_well;
   }
 
@@ -88,7 +89,8 @@ struct SamplesCommand : JobCommand {
     if (!found) return fail(found.error());
     const std::vector<Event> taken = found->store.observations.samples_of(found->job.last_attempt()->id);
     if (taken.empty()) print_aside("This job has no samples. The first is taken after a second.\n");
-    print(options.json ? report::samples_json(taken) : report::samples_text(taken, style_for(STDOUT_FILENO)));
+    print(options.json ? report::to_json(report::SampleList{taken})
+                       : report::samples_text(taken, style_for(STDOUT_FILENO)));
     return ExitCode::all_is_well;
   }
 
@@ -103,7 +105,7 @@ struct EnvironmentCommand : JobCommand {
     const auto recorded = found->store.observations.environment_of(attempt.id);
     if (!recorded) print_aside("The agent has recorded no packages or versions of this attempt.\n");
     const Environment known = recorded.value_or(Environment{});
-    print(options.json ? report::environment_json(attempt, known)
+    print(options.json ? report::to_json(report::EnvironmentDocument{attempt, known})
                        : report::environment_text(attempt, known, style_for(STDOUT_FILENO)));
     return ExitCode::all_is_well;
   }
@@ -117,7 +119,7 @@ struct EnvironmentCommand : JobCommand {
 
 ExitCode print_report(const Options& options, const store::Store& store, const Pipeline& pipeline) {
   const auto seen = history::review_of(store, pipeline);
-  print(options.json ? report::pipeline_json(pipeline, seen)
+  print(options.json ? report::to_json(report::PipelineDocument{pipeline, seen})
                      : report::pipeline_text(pipeline, seen, store.state(), invocation_of(options), platform::now(),
                                              style_for(STDOUT_FILENO)));
   return well_if(pipeline.status == PipelineStatus::passed || pipeline.status == PipelineStatus::running);

@@ -4,7 +4,7 @@
 
 #include "cli/console.h"
 #include "common/logs/text.h"
-#include "server/report/documents.h"
+#include "server/report/pipeline_documents.h"
 
 namespace meshci::cli {
 
@@ -17,7 +17,7 @@ LogPrinter::LogPrinter(bool json, bool line_numbers)
 void LogPrinter::add(const logs::Line& line) {
   if (json_) {
     text_ += std::exchange(started_, true) ? ",\n" : "{\"lines\": [\n";
-    text_ += report::line_json(line);
+    text_ += report::to_json(report::log_line(line), report::Layout::one_line);
   } else if (to_terminal_) {
     // A job's escape sequences could do anything to a terminal. A pipe gets the bytes as they were printed.
     std::string shown;

@@ -15,7 +15,7 @@ constexpr int kEnvironmentFailed = 3;
 
 int complain(const InputError& error, bool json, int status) {
   print_problem(error, Severity::error);
-  if (json) std::cout << report::error_json(error);
+  if (json) std::cout << report::to_json(report::ErrorDocument{error});
   return status;
 }
 

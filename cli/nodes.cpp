@@ -38,7 +38,7 @@ struct NodesCommand : TreeCommand {
     }
     const Time now = platform::now();
     if (options.json) {
-      print(report::fleet_json(fleet.nodes, now));
+      print(report::to_json(report::NodeList{fleet.nodes, now}));
     } else if (!fleet.nodes.empty()) {
       print(report::fleet_text(fleet.nodes, now, style_for(STDOUT_FILENO)));
     }

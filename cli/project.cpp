@@ -17,7 +17,7 @@
 #include "scheduler/executors/executor.h"
 #include "server/operations/fix.h"
 #include "server/report/annotations.h"
-#include "server/report/documents.h"
+#include "server/report/pipeline_documents.h"
 #include "server/report/plan_text.h"
 
 namespace meshci::cli {
@@ -46,17 +46,6 @@ std::string path_in_tree(const platform::Path& tree, const platform::Path& given
   std::error_code ignored;
   const bool is_from_here = given.is_absolute() || (!fs::exists(tree / given, ignored) && fs::exists(given, ignored));
   return is_from_here ? fs::proximate(given, tree, ignored) : given.lexically_normal();
-}
-
-std::string explanation_json(const recipes::Resolution& resolution) {
-  Json settings = Json::array();
-  for (const recipes::Setting& setting : resolution.settings) {
-    settings.push_back({{"key", setting.key},
-                        {"value", Json::parse(setting.value)},
-                        {"layer", setting.layer},
-                        {"line", setting.line > 0 ? Json(setting.line) : Json()}});
-  }
-  return to_text(Json{{"config", Json::parse(resolution.json)}, {"settings", settings}}, 2) + "\n";
 }
 
 std::string explanation_text(const recipes::Resolution& resolution) {
@@ -96,7 +85,7 @@ struct PlanCommand : TreeCommand {
     }
     const Plan& made = planned->plan;
     if (options.json) {
-      print(report::plan_json(made));
+      print(report::to_json(made));
     } else {
       print(for_github ? github_text(*planned) : report::plan_text(made, style_for(STDOUT_FILENO)));
     }
@@ -134,7 +123,7 @@ struct ResolveCommand : TreeCommand {
     const auto resolution = recipes::resolve(*project, recipe, request.scope, variant, platform::now());
     if (!resolution) return fail(resolution.error());
     if (explain) {
-      print(options.json ? explanation_json(*resolution) : explanation_text(*resolution));
+      print(options.json ? report::to_json(report::ExplanationDocument{*resolution}) : explanation_text(*resolution));
     } else {
       print(options.json ? to_text(Json::parse(resolution->json), 2) + "\n" : resolution->yaml);
     }
@@ -150,7 +139,7 @@ struct InitCommand : TreeCommand {
         request.tree, {executors::find_clusters(), static_cast<int>(platform::visible_gpus().size())});
     if (!written) return fail(written.error());
     if (options.json) {
-      print(to_text(Json{{"written", *written}}, 2) + "\n");
+      print(report::to_json(report::WrittenFiles{*written}));
     } else {
       for (const std::string& path : *written) print(fmt::format("Wrote {}\n", path));
       print(fmt::format("Next: {}\n", invocation_of(options).command({"plan", request.tree})));

@@ -4,14 +4,14 @@
 #include "cli/lookup.h"
 #include "cli/remote.h"
 #include "common/platform/clock.h"
-#include "server/report/documents.h"
+#include "server/report/history_documents.h"
 #include "server/report/history_text.h"
 
 namespace meshci::cli {
 namespace {
 
 ExitCode print_quarantines(const Options& options, const std::vector<Quarantine>& quarantines) {
-  print(options.json ? report::quarantines_json(quarantines, platform::now())
+  print(options.json ? report::to_json(report::QuarantineList{quarantines, platform::now()})
                      : report::quarantines_text(quarantines, platform::now(), style_for(STDOUT_FILENO)));
   return ExitCode::all_is_well;
 }

@@ -13,8 +13,8 @@
 #include "server/operations/start.h"
 #include "server/report/bisection_text.h"
 #include "server/report/checkup.h"
-#include "server/report/documents.h"
 #include "server/report/junit.h"
+#include "server/report/pipeline_documents.h"
 #include "store/history/review.h"
 #include "store/sql/copies.h"
 
@@ -257,7 +257,7 @@ struct CancelCommand : Command {
       print_aside(fmt::format("Cancelling pipeline {}, and waiting for its jobs to stop.\n", pipeline.id));
       pipeline = drive(options, store, pipeline.id, driver::Driver::usual_setup(), listen_for_signals());
     }
-    print(options.json ? report::pipeline_json(pipeline, history::review_of(store, pipeline))
+    print(options.json ? report::to_json(report::PipelineDocument{pipeline, history::review_of(store, pipeline)})
                        : fmt::format("Pipeline {} {}{}: {}\n", pipeline.id, had_ended ? "had already ended, " : "",
                                      name_of(pipeline.status), report::tally(pipeline)));
     return well_if(pipeline.ended());
@@ -302,7 +302,8 @@ struct DoctorCommand : TreeCommand {
       return drive(options, *store, id, std::move(setup), signals);
     });
     if (!checks) return fail(checks.error());
-    print(options.json ? report::checkup_json(*checks) : report::checkup_text(*checks, style_for(STDOUT_FILENO)));
+    print(options.json ? report::to_json(report::CheckupDocument{*checks})
+                       : report::checkup_text(*checks, style_for(STDOUT_FILENO)));
     return well_if(std::ranges::count(*checks, CheckStatus::failed, &Check::status) == 0);
   }
 };

@@ -6,6 +6,7 @@
 #include "cli/lookup.h"
 #include "common/platform/clock.h"
 #include "server/operations/prune.h"
+#include "server/report/service_documents.h"
 #include "server/report/service_text.h"
 #include "store/sql/backup.h"
 
@@ -14,8 +15,7 @@ namespace {
 
 Result<ExitCode> print_copied(const Options& options, const char* verb, const Result<store::Copied>& copied) {
   if (!copied) return fail(copied.error());
-  print(options.json ? fmt::format("{{\"pipelines\": {}, \"unfinished\": {}, \"log_files\": {}}}\n", copied->pipelines,
-                                   copied->unfinished, copied->log_files)
+  print(options.json ? report::to_json(report::CopiedDocument{*copied})
                      : fmt::format("{} {}, {} of them unfinished, and {}.\n", verb,
                                    report::counted(copied->pipelines, "pipeline"), copied->unfinished,
                                    report::counted(copied->log_files, "log file")));
@@ -71,7 +71,8 @@ struct PruneCommand : Command {
         platform::now());
     for (const std::string& path : pruned.left)
       print_problem({path, 0, "this could not be removed", "check who owns it"}, Severity::warning);
-    print(options.json ? report::pruned_json(pruned, dry_run) : report::pruned_text(pruned, dry_run));
+    print(options.json ? report::to_json(report::PrunedDocument{pruned, dry_run})
+                       : report::pruned_text(pruned, dry_run));
     return well_if(pruned.left.empty());
   }
 };

@@ -11,7 +11,7 @@
 #include "common/logs/input.h"
 #include "server/operations/retriage.h"
 #include "server/report/diagnosis_text.h"
-#include "server/report/documents.h"
+#include "server/report/history_documents.h"
 #include "store/history/incidents.h"
 
 namespace meshci::cli {
@@ -35,7 +35,7 @@ class Results {
   }
 
   ExitCode finish() const {
-    if (json_) print(report::triaged_json(results_, faults_));
+    if (json_) print(report::to_json(report::TriagedFiles{results_, faults_}));
     return faults_.empty() ? ExitCode::all_is_well : ExitCode::some_input_is_bad;
   }
 
@@ -107,7 +107,7 @@ struct RetriageCommand : Command {
     const auto done = operations::retriage(*store, request);
     if (!done) return fail(done.error());
     print_warnings(done->warnings);
-    print(options.json ? report::retriaged_json(done->attempts)
+    print(options.json ? report::to_json(report::RetriagedList{done->attempts})
                        : report::retriaged_text(done->attempts, asked.dry_run, style_for(STDOUT_FILENO)));
     return ExitCode::all_is_well;
   }
@@ -134,7 +134,8 @@ struct IncidentsCommand : Command {
     const auto list =
         history::incidents_after(found->store, id, all ? history::IncidentsOf::all_time : history::IncidentsOf::open);
     if (list.empty()) print_aside(fmt::format("As of pipeline {} there is no incident.\n", id));
-    print(options.json ? report::incidents_json(list) : report::incidents_text(list, style_for(STDOUT_FILENO)));
+    print(options.json ? report::to_json(report::IncidentList{list})
+                       : report::incidents_text(list, style_for(STDOUT_FILENO)));
     return ExitCode::all_is_well;
   }
 

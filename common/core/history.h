@@ -82,9 +82,8 @@ struct Shift {
   std::optional<Contrast> contrast;
 };
 
+// How often a job fails at commits at which it also passes.
 struct Flakiness {
-  std::string job;
-  std::string owner;
   int failures = 0;
   int runs = 0;
   std::set<std::string> signatures;
@@ -92,6 +91,12 @@ struct Flakiness {
   std::string commit;   // The latest that both passed and failed.
 
   double rate() const { return runs == 0 ? 0 : static_cast<double>(failures) / runs; }
+};
+
+struct FlakyJob {
+  std::string job;
+  std::string owner;
+  Flakiness flakiness;
 };
 
 // Someone took a run's numbers for the right ones.

@@ -31,14 +31,4 @@ T decode(std::string_view text);
 std::string encode_fact(const Fact& fact);
 Fact decode_fact(EventKind kind, std::string_view text);
 
-void to_json(Json& json, const Diagnosis& value);
-void to_json(Json& json, const Job& value);
-void to_json(Json& json, const Plan& value);
-void to_json(Json& json, const Pipeline& value);
-void to_json(Json& json, const Step& value);
-
-// The form of a type that has nothing but its fields. json_history.cpp lists those that it takes.
-template <class T>
-Json json_of(const T& value);
-
 }  // namespace meshci

@@ -1,6 +1,6 @@
-// The JSON forms of what agents read and write.
+#pragma once
 
-#include <utility>
+// The fields of what agents read and write.
 
 #include "common/core/json_codec.h"
 #include "common/core/node_report.h"
@@ -146,37 +146,6 @@ void fields(Is<Environment> auto& it, auto&& field) {
   field("packages", it.packages);
   field("versions", it.versions);
   field("gpu_memory_gib", it.gpu_memory_gib);
-}
-
-namespace {
-
-template <std::size_t... Index>
-Fact decode_alternative(std::size_t index, std::string_view text, std::index_sequence<Index...> /*all*/) {
-  Fact fact;
-  ((index == Index ? void(fact = decode<std::variant_alternative_t<Index, Fact>>(text)) : void()), ...);
-  return fact;
-}
-
-}  // namespace
-
-MESHCI_CODEC(Environment);
-MESHCI_CODEC(Inquiry);
-MESHCI_CODEC(Launch);
-MESHCI_CODEC(NodeCard);
-MESHCI_CODEC(NodeReport);
-MESHCI_CODEC(Origin);
-
-std::string encode_fact(const Fact& fact) {
-  return std::visit([](const auto& alternative) { return encode(alternative); }, fact);
-}
-
-Fact decode_fact(EventKind kind, std::string_view text) {
-  return decode_alternative(static_cast<std::size_t>(kind), text,
-                            std::make_index_sequence<std::variant_size_v<Fact>>());
-}
-
-std::string to_text(const Json& json, int indent) {
-  return json.dump(indent, ' ', false, Json::error_handler_t::replace);
 }
 
 }  // namespace meshci

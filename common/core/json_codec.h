@@ -1,10 +1,11 @@
 #pragma once
 
-// Reads and writes any type that has a `fields`. It is for the files that define the JSON forms.
+// Reads and writes any type that has a `fields`. Only the files that list fields include it.
 
 #include <cmath>
 #include <cstdlib>
 #include <type_traits>
+#include <variant>
 
 #include <nlohmann/json.hpp>
 
@@ -13,30 +14,79 @@
 
 namespace meshci {
 
-// Each `fields` names the JSON fields of one type, once for both directions.
+// Each `fields` lists the JSON fields of one type. Writing, reading and the type's schema all come from that list.
+// A name that is listed twice keeps its first place, and takes its last value.
 template <class T, class Wanted>
 concept Is = std::is_same_v<std::remove_const_t<T>, Wanted>;
 
+// These three are for documents, which are written and never read.
+
+// A field that is left out if it is empty. A std::optional would be null.
+template <class T>
+struct Omittable {
+  using value_type = T;
+  std::optional<T> value;
+};
+
+// An object whose keys keep their order.
+template <class T>
+struct JsonObject {
+  using mapped_type = T;
+  std::vector<std::pair<std::string, T>> members;
+};
+
+// Fields whose names are known only when they are written. It is listed last, and replaces none of the others.
+template <class T>
+struct OtherFields : JsonObject<T> {};
+
 namespace codec {
+
+template <class T, template <class...> class Template>
+constexpr bool kIsInstance = false;
+template <template <class...> class Template, class... Arguments>
+constexpr bool kIsInstance<Template<Arguments...>, Template> = true;
+template <class T, template <class...> class Template>
+concept IsA = kIsInstance<T, Template>;
 
 template <class T>
 concept Record = requires(T& value) { fields(value, [](const char*, auto&) {}); };
+
+// An ordered_json copies all its members whenever it grows.
+constexpr std::size_t kUsualFields = 8;
+
 template <class T>
-concept Optional = Is<T, std::optional<typename T::value_type>>;
+Json write(const T& value);
+
 template <class T>
-concept List = Is<T, std::vector<typename T::value_type>>;
+void write_field(Json& object, const char* name, const T& value) {
+  if constexpr (IsA<T, OtherFields>) {
+    const Json others = write<JsonObject<typename T::mapped_type>>(value);
+    for (const auto& other : others.items()) object.emplace(other.key(), Json(other.value()));
+  } else if constexpr (IsA<T, Omittable>) {
+    if (value.value) object[name] = write(*value.value);
+  } else {
+    object[name] = write(value);
+  }
+}
 
 template <class T>
 Json write(const T& value) {
   if constexpr (Record<T>) {
     Json json = Json::object();
-    fields(value, [&](const char* name, const auto& member) { json[name] = write(member); });
+    json.get_ref<Json::object_t&>().reserve(kUsualFields);
+    fields(value, [&](const char* name, const auto& member) { write_field(json, name, member); });
     return json;
-  } else if constexpr (List<T>) {
+  } else if constexpr (IsA<T, JsonObject>) {
+    Json json = Json::object();
+    for (const auto& [name, member] : value.members) json[name] = write(member);
+    return json;
+  } else if constexpr (IsA<T, std::variant>) {
+    return std::visit([](const auto& alternative) { return write(alternative); }, value);
+  } else if constexpr (IsA<T, std::vector>) {
     Json json = Json::array();
     for (const auto& item : value) json.push_back(write(item));
     return json;
-  } else if constexpr (Optional<T>) {
+  } else if constexpr (IsA<T, std::optional>) {
     return value ? write(*value) : Json();
   } else if constexpr (NamedEnum<T>) {
     return name_of(value);
@@ -60,9 +110,9 @@ void read(const Json& json, T& value) {
     fields(value, [&](const char* name, auto& member) {
       if (const auto found = json.find(name); found != json.end()) read(*found, member);
     });
-  } else if constexpr (List<T>) {
+  } else if constexpr (IsA<T, std::vector>) {
     for (const Json& item : json) read(item, value.emplace_back());
-  } else if constexpr (Optional<T>) {
+  } else if constexpr (IsA<T, std::optional>) {
     if (!json.is_null()) read(json, value.emplace());
   } else if constexpr (NamedEnum<T>) {
     const auto named = from_name<T>(json.get<std::string>());

@@ -1,4 +1,6 @@
-// The JSON forms of what is learnt across pipelines.
+#pragma once
+
+// The fields of what is learnt across pipelines.
 
 #include "common/core/diff.h"
 #include "common/core/json_fields.h"
@@ -120,16 +122,15 @@ void fields(Is<Shift> auto& it, auto&& field) {
   field("what_changed", it.contrast);
 }
 
-void fields(Is<Flakiness> auto& it, auto&& field) {
+void fields(Is<FlakyJob> auto& it, auto&& field) {
   field("job", it.job);
   field("owner", it.owner);
-  field("failures", it.failures);
-  field("runs", it.runs);
-  const double rate = it.rate();
-  field("rate", rate);
-  field("signatures", it.signatures);
-  field("summary", it.summary);
-  field("commit", it.commit);
+  field("failures", it.flakiness.failures);
+  field("runs", it.flakiness.runs);
+  field("rate", it.flakiness.rate());
+  field("signatures", it.flakiness.signatures);
+  field("summary", it.flakiness.summary);
+  field("commit", it.flakiness.commit);
 }
 
 void fields(Is<Acceptance> auto& it, auto&& field) {
@@ -164,23 +165,6 @@ void fields(Is<QuarantinedJob> auto& it, auto&& field) {
   field("quarantine", it.quarantine);
   field("passes", it.passes);
   field("passes_needed", it.passes_needed);
-}
-
-void fields(Is<Morning> auto& it, auto&& field) {
-  field("new", it.is_new);
-  field("still_failing", it.still_failing);
-  field("fixed", it.fixed);
-  field("blocked", it.blocked);
-  field("regressed", it.regressed);
-  field("improved", it.improved);
-  field("suspect", it.suspect);
-  field("drifting", it.drifting);
-  field("earlier_regressions", it.earlier_regressions);
-  field("differing", it.differing);
-  field("low_headroom", it.low_headroom);
-  field("flaky", it.flaky);
-  field("ready_to_enable", it.ready_to_enable);
-  field("expiring", it.expiring);
 }
 
 void fields(Is<JobSide> auto& it, auto&& field) {
@@ -228,26 +212,5 @@ void fields(Is<Diff> auto& it, auto&& field) {
   field("jobs", it.jobs);
   field("backports", it.backports);
 }
-
-MESHCI_CODEC(Bisection);
-MESHCI_CODEC(BisectionGoal);
-MESHCI_CODEC(Ledger);
-
-template <class T>
-Json json_of(const T& value) {
-  return codec::write(value);
-}
-
-template Json json_of(const Bisection&);
-template Json json_of(const Contrast&);
-template Json json_of(const Diff&);
-template Json json_of(const Milestone&);
-template Json json_of(const Morning&);
-template Json json_of(const Quarantine&);
-template Json json_of(const std::vector<Acceptance>&);
-template Json json_of(const std::vector<Finding>&);
-template Json json_of(const std::vector<Flakiness>&);
-template Json json_of(const std::vector<Incident>&);
-template Json json_of(const std::vector<Shift>&);
 
 }  // namespace meshci

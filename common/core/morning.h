@@ -48,7 +48,7 @@ struct Morning {
   std::vector<Shift> suspect;
   std::vector<Shift> drifting;
   int earlier_regressions = 0;  // Confirmed on earlier nights, and not undone.
-  std::vector<Flakiness> flaky;
+  std::vector<FlakyJob> flaky;
   std::vector<QuarantinedJob> ready_to_enable;
   std::vector<QuarantinedJob>
       expiring;  // Quarantines that end within three days, or have ended on a job that still fails.

@@ -55,15 +55,15 @@ double Pipeline::gpu_hours_lost() const {
   return hours;
 }
 
-double Pipeline::gpu_hours_saved() const {
-  double hours = gpu_hours_withheld(Withheld::held);
+double Pipeline::gpu_hours_held_or_blocked() const {
+  double hours = gpu_hours_held();
   for (const Job& job : jobs) hours += job.status == JobStatus::blocked ? job.plan.gpu_hours() : 0;
   return hours;
 }
 
-double Pipeline::gpu_hours_withheld(Withheld why) const {
+double Pipeline::gpu_hours_held() const {
   double hours = 0;
-  for (const Job& job : jobs) hours += job.withheld == why ? job.plan.gpu_hours() : 0;
+  for (const Job& job : jobs) hours += job.withheld == Withheld::held ? job.plan.gpu_hours() : 0;
   return hours;
 }
 

@@ -196,9 +196,10 @@ struct Pipeline {
 
   bool ended() const { return status != PipelineStatus::running; }
   double gpu_hours_used() const;
-  double gpu_hours_lost() const;                  // To attempts that failed.
-  double gpu_hours_saved() const;                 // At the time limits of the jobs that were held or blocked.
-  double gpu_hours_withheld(Withheld why) const;  // At those jobs' time limits.
+  double gpu_hours_lost() const;  // To attempts that failed.
+  // What the jobs that were not started would have used, at their time limits.
+  double gpu_hours_held() const;
+  double gpu_hours_held_or_blocked() const;
 
   const Cluster& cluster_of(const Job& job) const {
     return clusters.at(std::ranges::find(clusters, job.plan.cluster, &Cluster::name) - clusters.begin());

@@ -65,7 +65,8 @@ struct Plan {
   std::vector<SkippedRecipe> skipped;
   std::string selection;  // Why a change has selected every job, if it has.
 
-  double gpu_hours(PlanStatus status) const;
+  double gpu_hours(PlanStatus status) const;  // Of the jobs with that status, at their time limits.
+  double gpu_hours_blocked() const { return gpu_hours(PlanStatus::blocked); }
   bool has_inferred_nodes() const;
 };
 

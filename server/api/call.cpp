@@ -20,27 +20,11 @@ report::Invocation Call::invocation() const {
   return {.server = config->url.empty() ? "http://" + request.header("host") : config->url};
 }
 
-Response Call::answer(const std::function<std::string()>& json, const std::function<std::string()>& as_text,
-                      bool is_well) const {
-  Response response =
-      text("format") == "text" ? response_of(as_text(), "text/plain; charset=utf-8") : response_of(json());
-  response.headers.emplace_back("Meshci-Verdict", is_well ? "well" : "wrong");
-  return response;
-}
-
-Response Call::paged(Response response, std::optional<std::int64_t> next) const {
-  if (response.type == "application/json") {
-    const std::string& body = *response.body;
-    response.body = std::make_shared<const std::string>(fmt::format(
-        "{},\n  \"next_cursor\": {}\n}}\n", body.substr(0, body.find_last_not_of(" \n", body.rfind('}') - 1) + 1),
-        next ? fmt::format("\"{}\"", *next) : "null"));
-  }
-  if (!next) return response;
-  std::string link = fmt::format("{}?cursor={}", request.target.substr(0, request.target.find('?')), *next);
+std::string Call::link_to_page(std::int64_t cursor) const {
+  std::string link = fmt::format("{}?cursor={}", request.target.substr(0, request.target.find('?')), cursor);
   for (const auto& [name, value] : request.query)
     link += name == "cursor" ? "" : fmt::format("&{}={}", name, service::url_encoded(value));
-  response.headers.emplace_back("Link", fmt::format("<{}>; rel=\"next\"", link));
-  return response;
+  return fmt::format("<{}>; rel=\"next\"", link);
 }
 
 std::vector<Parameter> printable(std::vector<Parameter> more) {

@@ -1,13 +1,10 @@
 // The dashboard's page, its log-in, and the views that span many nights.
 
-#include <nlohmann/json.hpp>
-
 #include "common/platform/clock.h"
-#include "server/api/commits.h"
 #include "server/api/route.h"
 #include "server/api/session.h"
-#include "server/report/documents.h"
 #include "server/report/overview.h"
+#include "server/report/service_documents.h"
 #include "server/service/digest.h"
 #include "web/page.h"
 
@@ -17,7 +14,7 @@ namespace {
 constexpr int kUsualNights = 30;
 constexpr int kUsualDays = 14;
 
-Result<Response> page(Call& call) {
+Response page(Call& call) {
   static const std::string tag = "W/\"" + service::sha256(web::page()).substr(0, 16) + "\"";
   const bool is_packed = call.request.header("accept-encoding").find("gzip") != std::string::npos;
   Response response = response_of(std::string(is_packed ? web::gzipped_page() : web::page()), kHtml);
@@ -35,39 +32,38 @@ Result<Response> page(Call& call) {
   return response;
 }
 
-Result<Response> session(Call& call) {
+Reply<report::SessionDocument> session(Call& call) {
   const std::string& method = call.request.method;
   if (method == "POST" && !call.token) return problem(400, "there is no token to log in with");
   const bool is_known = call.token && method != "DELETE";
-  Response response = response_of(report::document({{"name", is_known ? Json(call.token->name) : Json()},
-                                                    {"role", is_known ? Json(name_of(call.token->role)) : Json()}}));
-  if (method == "GET") return response;
+  Reply reply(report::SessionDocument{is_known ? call.token : std::nullopt});
+  if (method == "GET") return reply;
   const std::string secret = is_known ? credential_in(call.request, call.hub.state()).secret : "";
-  response.headers.emplace_back("Set-Cookie", cookie_of(secret, call.request, call.hub.state(), *call.config));
-  return response;
+  reply.response.headers.emplace_back("Set-Cookie", cookie_of(secret, call.request, call.hub.state(), *call.config));
+  return reply;
 }
 
-Result<Response> branches(Call& call) { return response_of(report::branches_json(call.store.overview.branches())); }
+Reply<report::BranchList> branches(Call& call) { return report::BranchList{call.store.overview.branches()}; }
 
-Result<Response> nights(Call& call) {
+Reply<report::NightsDocument> nights(Call& call) {
   const int limit = call.count("limit").value_or(kUsualNights);
   auto ids = call.store.overview.nights_up_to(call.pipeline, limit + 1);
   const auto earlier = std::ssize(ids) > limit ? std::optional(ids.back()) : std::nullopt;
   if (earlier) ids.pop_back();
-  return response_of(report::nights_json(call.store, ids, earlier));
+  return on_one_line(report::nights_document(call.store, ids, earlier));
 }
 
-Result<Response> commits(Call& call) {
+Reply<report::CommitsDocument> commits(Call& call) {
   const auto since = find_pipeline(call, *call.text("since"), std::nullopt);
   if (!since) return problem(404, since.error());
-  return response_of(commits_json(call.pipeline.source.tree, since->source.commit, call.pipeline.source.commit));
+  return report::commits_document(call.pipeline.source.tree, since->source.commit, call.pipeline.source.commit);
 }
 
-Result<Response> hosts(Call& call) {
+Reply<report::HostList> hosts(Call& call) {
   if (!call.request.is_deferred) return deferred();
   const Time now = platform::now();
   const Time since = now - std::chrono::days(call.count("days").value_or(kUsualDays));
-  return response_of(report::hosts_json(call.store.overview.hosts(call.project->name, since, now)));
+  return report::HostList{call.store.overview.hosts(call.project->name, since, now)};
 }
 
 }  // namespace

@@ -8,7 +8,7 @@
 #include "server/api/route.h"
 #include "server/report/diagnosis_text.h"
 #include "server/report/diff_text.h"
-#include "server/report/documents.h"
+#include "server/report/history_documents.h"
 #include "server/report/history_text.h"
 #include "server/report/junit.h"
 #include "server/report/morning.h"
@@ -22,7 +22,7 @@
 namespace meshci::api {
 namespace {
 
-Result<Response> morning(Call& call) {
+Reply<report::ReportDocument> morning(Call& call) {
   const std::string format = call.text("format").value_or("json");
   if ((format == "junit" || format == "html") && call.text("owner"))
     return fail({.message = "the format " + format + " is not for one owner", .fix = "leave one of them out"});
@@ -34,50 +34,47 @@ Result<Response> morning(Call& call) {
   }
   if (format == "junit")
     return response_of(report::junit_xml(pipeline, history::review_of(call.store, pipeline)), "application/xml");
-  const Morning news = history::morning_after(call.store, pipeline, call.text("owner"));
+  const report::ReportDocument document{history::morning_after(call.store, pipeline, call.text("owner"))};
   if (format == "markdown")
-    return response_of(report::morning_markdown(news, call.invocation()), "text/markdown; charset=utf-8");
-  return call.answer([&] { return report::morning_json(news, call.invocation()); },
-                     [&] { return report::morning_text(news, call.invocation(), call.style()); });
+    return response_of(report::morning_markdown(document.morning, call.invocation()), kMarkdown);
+  return call.answer(document, [&] { return report::morning_text(document.morning, call.invocation(), call.style()); });
 }
 
-Result<Response> incidents(Call& call) {
+Reply<report::IncidentList> incidents(Call& call) {
   auto list = history::incidents_after(call.store, call.pipeline.id,
                                        call.flag("all") ? history::IncidentsOf::all_time : history::IncidentsOf::open);
   if (const auto owner = call.text("owner"))
     std::erase_if(list, [&](const Incident& one) { return std::ranges::count(one.owners, *owner) == 0; });
-  return call.answer([&] { return report::incidents_json(list); },
-                     [&] { return report::incidents_text(list, call.style()); });
+  return call.answer(report::IncidentList{list}, [&] { return report::incidents_text(list, call.style()); });
 }
 
-Result<Response> regressions(Call& call) {
+Reply<report::ShiftList> regressions(Call& call) {
   auto shifts =
       history::shifts_up_to(call.store, call.whole_pipeline(), call.flag("all") ? INT_MAX : history::kRecentRuns);
   if (const auto owner = call.text("owner"))
     std::erase_if(shifts, [&](const Shift& one) { return one.owner != *owner; });
-  return call.answer([&] { return report::shifts_json(shifts); },
-                     [&] { return report::shifts_text(shifts, call.style()); });
+  return call.answer(report::ShiftList{shifts}, [&] { return report::shifts_text(shifts, call.style()); });
 }
 
-Result<Response> flaky(Call& call) {
+Reply<report::FlakyList> flaky(Call& call) {
   const auto jobs = history::flaky_jobs(call.store, call.whole_pipeline());
-  return call.answer([&] { return report::flaky_json(jobs); }, [&] { return report::flaky_text(jobs, call.style()); });
+  return call.answer(report::FlakyList{jobs}, [&] { return report::flaky_text(jobs, call.style()); });
 }
 
-Result<Response> history(Call& call) {
+Reply<report::HistoryDocument> history(Call& call) {
   const auto all = call.store.runs.series_of(call.pipeline, call.job().plan.key(), call.limit());
   const auto milestones = call.store.timeline.milestones_of(all);
-  return call.answer([&] { return report::history_json(all, milestones); },
+  return call.answer(report::HistoryDocument{all, milestones},
                      [&] { return report::history_text(all, milestones, call.style()); });
 }
 
-Result<Response> changes_of_job(Call& call) {
+Reply<report::ShiftList> changes_of_job(Call& call) {
   auto shifts = history::shifts_up_to(call.store, call.pipeline, call.limit());
   for (Shift& shift : shifts) history::explain(call.store, call.pipeline, shift);
-  return response_of(report::shifts_json(shifts));
+  return report::ShiftList{std::move(shifts)};
 }
 
-Result<Response> diff(Call& call) {
+Reply<report::DiffDocument> diff(Call& call) {
   if (!call.request.is_deferred) return deferred();
   const auto pair = history::find_pair(call.store, *call.text("before"), *call.text("after"),
                                        {call.text("branch"), call.text("project"), call.text("scope")},
@@ -85,11 +82,12 @@ Result<Response> diff(Call& call) {
   if (!pair) return fail(pair.error());
   const auto found = history::diff_of(call.store, pair->first, pair->second, call.texts("jobs"));
   if (!found) return fail(found.error());
-  Response response = call.answer([&] { return report::diff_json(*found); },
-                                  [&] { return report::diff_text(*found, report::Medium::text); }, !found->is_worse());
-  if (call.text("format") != "markdown") return response;
-  Response markdown = response_of(report::diff_text(*found, report::Medium::markdown), "text/markdown; charset=utf-8");
-  markdown.headers = response.headers;
+  auto reply = call.answer(
+      report::DiffDocument{*found}, [&] { return report::diff_text(*found, report::Medium::text); },
+      !found->is_worse());
+  if (call.text("format") != "markdown") return reply;
+  Response markdown = response_of(report::diff_text(*found, report::Medium::markdown), kMarkdown);
+  markdown.headers = reply.response.headers;
   return markdown;
 }
 

@@ -15,6 +15,8 @@
 
 namespace meshci::api {
 
+constexpr const char* kJson = "application/json";
+
 using Pairs = std::vector<std::pair<std::string, std::string>>;
 
 struct Request {
@@ -38,13 +40,13 @@ using Stream = std::function<Piece()>;
 
 struct Response {
   int status = 200;
-  std::string type = "application/json";
+  std::string type = kJson;
   std::shared_ptr<const std::string> body;  // Many clients may be reading one large document.
   Pairs headers;
   Stream stream;
 };
 
-Response response_of(std::string body, std::string type = "application/json", int status = 200);
+Response response_of(std::string body, std::string type, int status = 200);
 // For a large document. The request is handled again on the one thread that makes those, which bounds their memory and
 // keeps the readers free.
 inline Response deferred() { return {.status = 0}; }

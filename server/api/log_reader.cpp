@@ -6,7 +6,6 @@
 
 #include "common/logs/log_file.h"
 #include "common/logs/text.h"
-#include "server/report/documents.h"
 #include "server/report/log_view.h"
 
 namespace meshci::api {
@@ -16,6 +15,13 @@ constexpr std::size_t kPageBytes = 4 << 20;
 constexpr std::size_t kBytesAtOnce = 32 << 20;
 constexpr std::size_t kBytesALine = 32;  // What a line costs besides its text.
 constexpr int kFramesAtOnce = 256;
+
+// About what a line takes as JSON, in which a control character is up to six bytes.
+std::size_t json_bytes(const report::LogLine& line) {
+  constexpr std::size_t kOtherFields = 96;
+  const std::size_t controls = std::ranges::count_if(line.text, [](unsigned char letter) { return letter < ' '; });
+  return kOtherFields + line.text.size() + (5 * controls);
+}
 
 }  // namespace
 
@@ -49,7 +55,7 @@ LogReader::Page LogReader::page_from(const store::Store& store, std::int64_t fro
   Page page;
   std::size_t bytes = 0;
   const bool has_more = read(store, from, [&](const logs::Line& line) {
-    bytes += page.lines.emplace_back(report::line_json(line)).size();
+    bytes += json_bytes(page.lines.emplace_back(report::log_line(line)));
     return std::ssize(page.lines) < limit && bytes < kPageBytes;
   });
   if (has_more) page.next = from;
@@ -57,25 +63,23 @@ LogReader::Page LogReader::page_from(const store::Store& store, std::int64_t fro
 }
 
 LogReader::Page LogReader::page_before(const store::Store& store, std::int64_t before, int limit) const {
-  std::deque<std::string> kept;
+  std::deque<report::LogLine> kept;
   std::size_t kept_bytes = 0;
   std::size_t bytes = 0;
   const auto has_room = [&] { return std::ssize(kept) < limit && kept_bytes < kPageBytes; };
   before = std::min(before, total_lines(store) + 1);
   for (int frames = 0; before > 1 && has_room() && bytes <= kBytesAtOnce && frames < kFramesAtOnce; ++frames) {
     const LogFrame frame = store.attempts.frames_of(attempt_id, before - 1, 1).at(0);
-    std::deque<std::pair<logs::Line, std::string>> last;  // A line's text lasts only as long as the visit.
+    std::deque<report::LogLine> last;
     logs::read_frame(store.state().log(key), frame, [&](const logs::Line& line) {
       bytes += line.text.size() + kBytesALine;
       if (line.number >= before || !wants(line)) return;
-      last.emplace_back(line, line.text);
+      last.push_back(report::log_line(line));
       if (std::ssize(last) > limit) last.pop_front();
     });
     for (; !last.empty() && has_room(); last.pop_back()) {
-      auto& [line, text] = last.back();
-      line.text = text;
-      kept_bytes += kept.emplace_front(report::line_json(line)).size();
-      before = line.number;
+      kept_bytes += json_bytes(kept.emplace_front(std::move(last.back())));
+      before = kept.front().number;
     }
     if (has_room()) before = frame.first_line;
   }

@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "common/logs/lines.h"
+#include "server/report/pipeline_documents.h"
 #include "store/sql/store.h"
 
 namespace re2 {
@@ -22,9 +22,9 @@ struct LogReader {
   // Gives lines to `take` until that returns false, and moves `from` past them. Returns whether more may be stored.
   bool read(const store::Store& store, std::int64_t& from, const std::function<bool(const logs::Line&)>& take) const;
 
-  // As JSON, in order. `next` is where to go on in the same direction, if there may be more.
+  // The lines are in order. `next` is where to go on in the same direction, if there may be more.
   struct Page {
-    std::vector<std::string> lines;
+    std::vector<report::LogLine> lines;
     std::optional<std::int64_t> next;
   };
   Page page_from(const store::Store& store, std::int64_t from, int limit) const;

@@ -1,13 +1,11 @@
 // Logs by range, and the two streams of server-sent events.
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
-#include <nlohmann/json.hpp>
 #include <re2/re2.h>
 
 #include "server/api/log_reader.h"
 #include "server/api/route.h"
-#include "server/report/documents.h"
+#include "server/report/service_documents.h"
 
 namespace meshci::api {
 namespace {
@@ -16,6 +14,7 @@ constexpr int kUsualLines = 1000;
 constexpr int kMostLines = 100'000;
 constexpr std::size_t kPieceBytes = 64 << 10;  // What one slow viewer can keep in memory.
 constexpr int kEventsAtOnce = 500;
+constexpr report::Layout kOneLine = report::Layout::one_line;
 
 std::optional<Response> refusal_of(const Call& call) {
   const Job& job = call.job();
@@ -28,7 +27,7 @@ std::optional<Response> refusal_of(const Call& call) {
   return std::nullopt;
 }
 
-Result<Response> log_page(Call& call) {
+Reply<report::LogPage> log_page(Call& call) {
   const Job& job = call.job();
   if (const auto refusal = refusal_of(call)) return *refusal;
   if (job.attempts.empty())
@@ -45,13 +44,11 @@ Result<Response> log_page(Call& call) {
   const int limit = call.count("limit").value_or(kUsualLines);
   const auto cursor = call.integer("cursor");
   const auto before = call.integer("before");
-  const LogReader::Page page =
-      before ? reader.page_before(call.store, cursor.value_or(*before), limit)
-             : reader.page_from(call.store, cursor.value_or(call.integer("from").value_or(1)), limit);
-  return call.paged(
-      response_of(fmt::format("{{\"attempt\": {}, \"total_lines\": {}, \"lines\": [\n{}]}}", attempt.number,
-                              reader.total_lines(call.store), fmt::join(page.lines, ",\n"))),
-      page.next);
+  LogReader::Page page = before
+                             ? reader.page_before(call.store, cursor.value_or(*before), limit)
+                             : reader.page_from(call.store, cursor.value_or(call.integer("from").value_or(1)), limit);
+  const report::LogPage document{attempt.number, reader.total_lines(call.store), std::move(page.lines), page.next};
+  return call.paged(on_one_line(document), page.next);
 }
 
 Response stream_of(Stream stream) {
@@ -59,7 +56,7 @@ Response stream_of(Stream stream) {
 }
 
 // An event's id is "attempt:line". Unless one attempt is asked for, it goes on through any retry.
-Result<Response> live_log(Call& call) {
+Response live_log(Call& call) {
   const Job& job = call.job();
   if (const auto refusal = refusal_of(call)) return *refusal;
   const bool is_one = call.integer("attempt").has_value();
@@ -79,7 +76,8 @@ Result<Response> live_log(Call& call) {
     if (number <= std::ssize(attempts)) {
       std::tie(reader.attempt_id, reader.key) = attempts[number - 1];
       piece.has_more = reader.read(store, from, [&](const logs::Line& line) {
-        piece.text += fmt::format("id: {}:{}\nevent: line\ndata: {}\n\n", number, line.number, report::line_json(line));
+        piece.text += fmt::format("id: {}:{}\nevent: line\ndata: {}\n\n", number, line.number,
+                                  report::to_json(report::log_line(line), kOneLine));
         return piece.text.size() < kPieceBytes;
       });
     }
@@ -90,14 +88,14 @@ Result<Response> live_log(Call& call) {
       from = 1;
       piece.has_more = true;
     } else if (has_next || (status != JobStatus::queued && status != JobStatus::running)) {
-      piece.text += fmt::format("event: end\ndata: {{\"status\": \"{}\"}}\n\n", name_of(status));
+      piece.text += fmt::format("event: end\ndata: {}\n\n", report::to_json(report::LogEnd{status}, kOneLine));
       piece.is_last = true;
     }
     return piece;
   });
 }
 
-Result<Response> events(Call& call) {
+Response events(Call& call) {
   const auto [forgotten, newest] = call.store.listings.feed_span();
   std::int64_t after = call.integer("after").value_or(newest);
   if (const std::string last = call.request.header("last-event-id");
@@ -113,11 +111,8 @@ Result<Response> events(Call& call) {
     for (const store::FeedItem& one : items) {
       after = one.id;
       if (only && only != one.pipeline) continue;
-      const Json data = {{"pipeline", one.pipeline},
-                         {"job", one.job ? Json(*one.job) : Json()},
-                         {"status", one.status},
-                         {"time", to_iso8601(one.time)}};
-      piece.text += fmt::format("id: {}\nevent: {}\ndata: {}\n\n", one.id, one.job ? "job" : "pipeline", to_text(data));
+      piece.text += fmt::format("id: {}\nevent: {}\ndata: {}\n\n", one.id, one.job ? "job" : "pipeline",
+                                report::to_json(report::StatusEvent{one}, kOneLine));
     }
     return piece;
   });

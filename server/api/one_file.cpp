@@ -1,16 +1,12 @@
 #include "server/api/one_file.h"
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
-#include <nlohmann/json.hpp>
 
 #include "common/logs/text.h"
-#include "server/api/commits.h"
-#include "server/api/job_documents.h"
 #include "server/api/log_reader.h"
-#include "server/api/summary.h"
-#include "server/report/documents.h"
+#include "server/report/curves.h"
 #include "server/report/morning.h"
+#include "server/report/overview.h"
 #include "server/report/ranks.h"
 #include "store/history/morning.h"
 #include "store/history/review.h"
@@ -38,18 +34,16 @@ std::set<std::pair<std::int64_t, std::int64_t>> ranges_worth_keeping(const Attem
   return ranges;
 }
 
-std::string excerpt_json(const store::Store& store, const Pipeline& pipeline, const Attempt& attempt) {
+report::LogPage excerpt_of(const store::Store& store, const Pipeline& pipeline, const Attempt& attempt) {
   const LogReader reader{attempt.id, attempt.key};
   const std::int64_t total = pipeline.logs_removed ? 0 : reader.total_lines(store);
-  std::vector<std::string> lines;
+  report::LogPage page{attempt.number, total};
   std::int64_t from = 1;
   try {
     for (const auto& range : ranges_worth_keeping(attempt, total)) {
       const std::int64_t last = std::min(range.second, total);
-      const auto take = [&](logs::Line line) {
-        const std::string text = logs::shortened(line.text, kLineBytes);
-        line.text = text;
-        lines.push_back(report::line_json(line));
+      const auto take = [&](const logs::Line& line) {
+        page.lines.emplace_back(report::log_line(line)).text = logs::shortened(line.text, kLineBytes);
         return line.number < last;
       };
       from = std::max(from, range.first);
@@ -57,7 +51,7 @@ std::string excerpt_json(const store::Store& store, const Pipeline& pipeline, co
     }
   } catch (const EnvironmentError&) {  // NOLINT(bugprone-empty-catch): the page shows which lines it lacks.
   }
-  return fmt::format(R"({{"attempt":{},"total_lines":{},"lines":[{}]}})", attempt.number, total, fmt::join(lines, ","));
+  return page;
 }
 
 // The commits at the ends of each range that the report suspects, by the path of its route.
@@ -80,9 +74,11 @@ std::map<std::string, std::pair<std::string, std::string>> ranges_in(const Morni
 // By path, not percent-encoded.
 class Answers {
  public:
-  void add(const std::string& path, const std::string& document) {
+  template <class Document>
+  void add(const std::string& path, const Document& document) {
+    const std::string member = encode(path) + ":" + report::to_json(document, report::Layout::one_line);
     // In JSON a `<` can stand only inside a string. With none, nothing can end the element that holds this.
-    for (const char letter : (text_.empty() ? "" : ",\n") + to_text(path) + ":" + to_text(Json::parse(document))) {
+    for (const char letter : (text_.empty() ? "" : ",\n") + member) {
       letter == '<' ? text_.append("\\u003c") : text_.append(1, letter);
     }
   }
@@ -98,20 +94,20 @@ std::string one_file(const store::Store& store, const Pipeline& pipeline) {
   const Review review = history::review_of(store, pipeline);
   const std::string root = fmt::format("pipelines/{}", pipeline.id);
   Answers answers;
-  answers.add(root, report::pipeline_json(pipeline, review));
-  answers.add(root + "/summary", summary_json(store, pipeline.id));
+  answers.add(root, report::PipelineDocument{pipeline, review});
+  answers.add(root + "/summary", report::pipeline_summary(store, pipeline.id));
   const Morning morning = history::morning_after(store, pipeline, std::nullopt);
-  answers.add(root + "/report", report::morning_json(morning, {}));
+  answers.add(root + "/report", report::ReportDocument{morning});
   for (const auto& [path, ends] : ranges_in(morning))
-    answers.add(path, commits_json(pipeline.source.tree, ends.first, ends.second));
+    answers.add(path, report::commits_document(pipeline.source.tree, ends.first, ends.second));
   for (const Job& job : pipeline.jobs) {
     const std::string path = root + "/jobs/" + job.plan.name;
-    answers.add(path, job_json(pipeline, job, review));
+    answers.add(path, report::job_detail(pipeline, job, review));
     for (const Attempt& attempt : job.attempts) {
       const auto of = [&](const char* what) { return fmt::format("{}/{}?attempt={}", path, what, attempt.number); };
-      answers.add(of("ranks"), report::ranks_json(job.plan, attempt, store.attempts.events_of(attempt.id)));
-      answers.add(of("curves"), curves_json(store, pipeline, job, attempt, kPoints));
-      answers.add(of("log"), excerpt_json(store, pipeline, attempt));
+      answers.add(of("ranks"), report::ranks_document(job.plan, attempt, store.attempts.events_of(attempt.id)));
+      answers.add(of("curves"), report::curves_document(store, pipeline, job, attempt, kPoints));
+      answers.add(of("log"), excerpt_of(store, pipeline, attempt));
     }
   }
   return web::page_with(fmt::format(R"({{"pipeline":{},"answers":{{{}}}}})", pipeline.id, answers.text()));

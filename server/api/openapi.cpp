@@ -1,8 +1,8 @@
-#include <nlohmann/json.hpp>
 #include <re2/re2.h>
 
+#include "common/core/json_schema.h"
 #include "server/api/route.h"
-#include "server/report/documents.h"
+#include "server/report/service_documents.h"
 
 namespace meshci::api {
 namespace {
@@ -10,15 +10,11 @@ namespace {
 constexpr const char* kFrame = R"({
   "openapi": "3.1.0",
   "info": {"title": "meshci", "version": "1",
-           "description": "docs/api.md and docs/commands.md give each document's fields. Fields may be added."},
+           "description": "docs/api.md and docs/commands.md describe each document. Fields may be added."},
   "paths": {},
   "components": {
     "securitySchemes": {"token": {"type": "http", "scheme": "bearer"}},
-    "responses": {"problem": {"description": "What is wrong, and what to do", "content": {"application/problem+json": {
-      "schema": {"type": "object", "required": ["title", "status", "detail"], "properties": {
-        "type": {"type": "string"}, "title": {"type": "string"}, "status": {"type": "integer"},
-        "detail": {"type": "string"}, "fix": {"type": "string"}, "file": {"type": "string"},
-        "line": {"type": "integer"}}}}}}}}
+    "responses": {"problem": {"description": "What is wrong, and what to do"}}}
 })";
 
 const std::map<std::string, const char*> kInPath = {{"id", "A pipeline's number, `last`, `night` or `newest`"},
@@ -26,7 +22,7 @@ const std::map<std::string, const char*> kInPath = {{"id", "A pipeline's number,
                                                     {"project", "A project's name"},
                                                     {"number", "Its id"}};
 
-Json schema_of(const Parameter& parameter) {
+Json parameter_schema(const Parameter& parameter) {
   constexpr auto kTypes = name_list("string", "array", "integer", "number", "boolean");
   Json schema = {{"type", kTypes.at(static_cast<std::size_t>(parameter.type))}, {"description", parameter.description}};
   if (parameter.type == Type::texts) schema["items"]["type"] = "string";
@@ -36,7 +32,7 @@ Json schema_of(const Parameter& parameter) {
   return schema;
 }
 
-Json operation_of(const Route& route) {
+Json operation_of(const Route& route, Schemas& schemas) {
   Json operation = {{"summary", route.summary}, {"parameters", Json::array()}, {"security", Json::array()}};
   if (route.role) operation["security"].push_back({{"token", Json::array({name_of(*route.role)})}});
   re2::StringPiece rest = route.path;
@@ -50,18 +46,20 @@ Json operation_of(const Route& route) {
   for (const Parameter& one : route.parameters) {
     if (method == "GET" || method == "DELETE") {
       operation["parameters"].push_back(
-          {{"name", one.name}, {"in", "query"}, {"required", one.is_required}, {"schema", schema_of(one)}});
+          {{"name", one.name}, {"in", "query"}, {"required", one.is_required}, {"schema", parameter_schema(one)}});
       continue;
     }
     Json& body = operation["requestBody"]["content"]["application/json"]["schema"];
     body.update({{"type", "object"}, {"additionalProperties", false}});
-    body["properties"][one.name] = schema_of(one);
+    body["properties"][one.name] = parameter_schema(one);
     if (one.is_required) body["required"].push_back(one.name);
   }
-  Json& success = operation["responses"][std::to_string(route.status)];
-  success["description"] = route.summary;
-  success["content"][route.type]["schema"]["type"] =
-      std::string_view(route.type) == "application/json" ? "object" : "string";
+  const Json untyped = {{"type", std::string_view(route.type) == kJson ? "object" : "string"}};
+  Json success = {{"description", route.summary}};
+  success["content"][route.type]["schema"] =
+      route.endpoint.schema != nullptr ? route.endpoint.schema(schemas) : untyped;
+  // A route that creates or starts something answers 200 if there was nothing left to do.
+  for (const int status : {200, route.status}) operation["responses"][std::to_string(status)] = success;
   operation["responses"]["default"]["$ref"] = "#/components/responses/problem";
   return operation;
 }
@@ -70,10 +68,15 @@ Json operation_of(const Route& route) {
 
 std::string openapi_json() {
   Json json = Json::parse(kFrame);
+  Schemas schemas;
   for (const Route& route : all_routes()) {
-    json["paths"][route.path][boost::to_lower_copy(std::string(route.method))] = operation_of(route);
+    json["paths"][route.path][boost::to_lower_copy(std::string(route.method))] = operation_of(route, schemas);
   }
-  return report::document(json);
+  Json& components = json["components"];
+  components["responses"]["problem"]["content"]["application/problem+json"]["schema"] =
+      report::schema_of<report::ProblemDetails>(schemas);
+  components["schemas"] = schemas.by_name();
+  return to_text(json, 2) + "\n";
 }
 
 }  // namespace meshci::api

@@ -1,14 +1,13 @@
 // The routes for those who run the service.
 
 #include <fmt/core.h>
-#include <nlohmann/json.hpp>
 
 #include "common/platform/clock.h"
 #include "scheduler/workspace/node_reports.h"
 #include "server/api/metrics.h"
 #include "server/api/route.h"
-#include "server/report/documents.h"
 #include "server/report/fleet.h"
+#include "server/report/service_documents.h"
 #include "server/report/service_text.h"
 #include "server/service/start.h"
 #include "server/service/tokens.h"
@@ -17,41 +16,34 @@ namespace meshci::api {
 namespace {
 
 // A full disk is no reason to restart it, so that is still a 200.
-Result<Response> health(Call& call) {
+Reply<report::HealthDocument> health(Call& call) {
   const bool is_stuck = platform::now() > call.hub.last_turn.load() + std::chrono::minutes(2);
-  const char* status = call.hub.is_disk_full ? "disk_full" : is_stuck ? "stuck" : "ok";
-  return response_of(to_text(Json{{"status", status}}) + "\n", "application/json",
-                     is_stuck && !call.hub.is_disk_full ? 503 : 200);
+  if (call.hub.is_disk_full) return on_one_line(report::HealthDocument{report::HealthStatus::disk_full});
+  if (is_stuck) return on_one_line(report::HealthDocument{report::HealthStatus::stuck}, 503);
+  return on_one_line(report::HealthDocument{report::HealthStatus::ok});
 }
 
-Result<Response> metrics(Call& call) {
-  return response_of(metrics_text(call), "text/plain; version=0.0.4; charset=utf-8");
-}
+Response metrics(Call& call) { return response_of(metrics_text(call), "text/plain; version=0.0.4; charset=utf-8"); }
 
-Result<Response> openapi(Call& /*call*/) {
+Response openapi(Call& /*call*/) {
   static const std::string document = openapi_json();
-  return response_of(document);
+  return response_of(document, kJson);
 }
 
-Result<Response> projects(Call& call) {
-  Json list = Json::array();
+Reply<report::ProjectList> projects(Call& call) {
+  report::ProjectList list;
   for (const auto& [name, project] : call.config->projects) {
-    Json entry = {{"name", name}, {"scopes", Json::array()}, {"clusters", Json::array()}, {"schedules", Json::array()}};
-    for (const auto& scope : project.settled->scopes) entry["scopes"].push_back(scope.first);
-    for (const Cluster& cluster : project.settled->clusters) entry["clusters"].push_back(cluster.name);
-    for (const service::Schedule& one : project.schedules) {
-      entry["schedules"].push_back({{"scope", one.scope},
-                                    {"branch", one.branch},
-                                    {"cron", one.expression},
-                                    {"timezone", one.zone},
-                                    {"next", to_iso8601(one.cron.next_after(platform::now()))}});
-    }
-    list.push_back(std::move(entry));
+    report::ProjectDocument& entry = list.items.emplace_back(report::ProjectDocument{name});
+    for (const auto& scope : project.settled->scopes) entry.scopes.push_back(scope.first);
+    for (const Cluster& cluster : project.settled->clusters) entry.clusters.push_back(cluster.name);
+    for (const service::Schedule& one : project.schedules)
+      entry.schedules.push_back(
+          {one.scope, one.branch, one.expression, one.zone, one.cron.next_after(platform::now())});
   }
-  return response_of(report::document({{"projects", list}}));
+  return list;
 }
 
-Result<Response> nodes(Call& call) {
+Reply<report::NodeList> nodes(Call& call) {
   std::vector<Cluster> clusters = call.project->settled->clusters;
   if (const auto name = call.text("cluster")) {
     std::erase_if(clusters, [&](const Cluster& cluster) { return cluster.name != *name; });
@@ -59,11 +51,12 @@ Result<Response> nodes(Call& call) {
   }
   const Fleet fleet = workspace::read_fleet(call.hub.state(), clusters);
   const Time now = platform::now();
-  return call.answer([&] { return report::fleet_json(fleet.nodes, now); },
-                     [&] { return report::fleet_text(fleet.nodes, now, call.style()); }, fleet.is_well(now));
+  return call.answer(
+      report::NodeList{fleet.nodes, now}, [&] { return report::fleet_text(fleet.nodes, now, call.style()); },
+      fleet.is_well(now));
 }
 
-Result<Response> badge(Call& call) {
+Response badge(Call& call) {
   const std::string scope = call.text("scope").value_or("nightly");
   const std::string branch = call.text("branch") ? *call.text("branch") : service::own_branch(*call.project);
   const auto night = call.store.timeline.latest_night(
@@ -74,58 +67,44 @@ Result<Response> badge(Call& call) {
       "image/svg+xml");
 }
 
-Result<Response> queue(Call& call) {
+Reply<report::QueueDocument> queue(Call& call) {
   const store::Duties& duties = call.store.duties;
   if (call.request.method == "PUT") duties.set_paused(call.flag("paused"));
   const bool is_paused = duties.is_paused();
   const int running = call.store.listings.jobs_in_hand()[JobStatus::running];
-  return call.answer([&] { return report::queue_json(is_paused, running); },
-                     [&] { return report::queue_text(is_paused, running); });
+  return call.answer(report::QueueDocument{is_paused, running}, [&] { return report::queue_text(is_paused, running); });
 }
 
-Response tokens_answer(const Call& call, const std::vector<Token>& tokens) {
+Reply<report::TokenList> tokens_answer(const Call& call, const std::vector<Token>& tokens) {
   const Time now = platform::now();
-  return call.answer([&] { return report::tokens_json(tokens, now); },
-                     [&] { return report::tokens_text(tokens, now, call.style()); });
+  return call.answer(report::TokenList{tokens, now}, [&] { return report::tokens_text(tokens, now, call.style()); });
 }
 
-Result<Response> list_tokens(Call& call) { return tokens_answer(call, call.store.tokens.all()); }
+Reply<report::TokenList> list_tokens(Call& call) { return tokens_answer(call, call.store.tokens.all()); }
 
-Result<Response> add_token(Call& call) {
+Reply<report::NewToken> add_token(Call& call) {
   const auto [token, secret] =
       service::create_token(call.store, call.text("name").value_or(""), from_name<Role>(*call.text("role")).value(),
                             call.count("days").value_or(service::kTokenDays), platform::now());
-  return response_of(report::new_token_json(token, secret), "application/json", 201);
+  return {{token, secret}, 201};
 }
 
-Result<Response> revoke_token(Call& call) {
+Reply<report::TokenList> revoke_token(Call& call) {
   const auto token = call.store.tokens.revoke(call.item, platform::now());
   return token ? tokens_answer(call, {*token}) : problem(404, "there is no such token");
 }
 
-Result<Response> audit(Call& call) {
+Reply<report::AuditPage> audit(Call& call) {
   const auto entries = call.store.tokens.audit(call.integer("cursor").value_or(INT64_MAX), call.limit());
-  return call.paged(call.answer([&] { return report::audit_json(entries); },
-                                [&] { return report::audit_text(entries, call.style()); }),
-                    std::ssize(entries) == call.limit() ? std::optional(entries.back().id) : std::nullopt);
+  const auto next = std::ssize(entries) == call.limit() ? report::Cursor(entries.back().id) : std::nullopt;
+  const auto text = [&] { return report::audit_text(entries, call.style()); };
+  return call.paged(call.answer(report::AuditPage{{{{entries}}, next}}, text), next);
 }
 
-Result<Response> outbox(Call& call) {
+Reply<report::TaskPage> outbox(Call& call) {
   const std::vector<Task> tasks = call.store.outbox.troubles(call.integer("cursor").value_or(INT64_MAX), call.limit());
-  Json list = Json::array();
-  for (const Task& one : tasks) {
-    list.push_back({{"id", one.id},
-                    {"kind", name_of(one.kind)},
-                    {"project", one.project},
-                    {"key", one.key},
-                    {"status", one.is_closed ? "given_up" : "waiting"},
-                    {"created_at", to_iso8601(one.created_at)},
-                    {"due_at", to_iso8601(one.due_at)},
-                    {"failures", one.failures},
-                    {"error", one.error}});
-  }
-  return call.paged(response_of(report::document({{"tasks", list}})),
-                    std::ssize(tasks) == call.limit() ? std::optional(tasks.back().id) : std::nullopt);
+  const auto next = std::ssize(tasks) == call.limit() ? report::Cursor(tasks.back().id) : std::nullopt;
+  return call.paged(Reply(report::TaskPage{{{tasks}, next}}), next);
 }
 
 }  // namespace

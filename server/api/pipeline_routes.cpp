@@ -1,14 +1,12 @@
 // The routes of pipelines and their jobs.
 
 #include <fmt/core.h>
-#include <nlohmann/json.hpp>
 
 #include "common/platform/clock.h"
-#include "server/api/job_documents.h"
 #include "server/api/route.h"
-#include "server/api/summary.h"
-#include "server/report/documents.h"
+#include "server/report/curves.h"
 #include "server/report/history_text.h"
+#include "server/report/pipeline_documents.h"
 #include "server/report/ranks.h"
 #include "server/report/usage.h"
 #include "store/history/review.h"
@@ -18,7 +16,7 @@ namespace {
 
 constexpr int kUsualPoints = 1000;
 
-Result<Response> list_pipelines(Call& call) {
+Reply<report::PipelinePage> list_pipelines(Call& call) {
   if ((call.flag("full") || call.text("format") == "text") && !call.request.is_deferred) return deferred();
   auto ids = call.store.listings.pipelines({{call.text("branch"), call.text("project"), call.text("scope")},
                                             call.text("status"),
@@ -27,57 +25,50 @@ Result<Response> list_pipelines(Call& call) {
                                             call.integer("pull_request")},
                                            call.integer("cursor").value_or(INT64_MAX), call.limit() + 1);
   const auto next = call.cut_to_page(ids);
-  const auto json = [&] {
-    if (call.flag("full")) return report::pipelines_json(call.store, ids);
-    Json list = Json::array();
-    for (const std::int64_t id : ids) list.push_back(summary_of(call.store, id));
-    return to_text(Json{{"pipelines", list}});
+  const bool is_full = call.flag("full");
+  const auto detail = is_full ? report::PipelineDetail::totals : report::PipelineDetail::summary;
+  const report::PipelinePage page{{report::pipeline_list(call.store, ids, detail), next}};
+  const auto text = [&] { return report::pipelines_text(call.store, ids, platform::now(), call.style()); };
+  return call.paged(call.answer(page, text, true, is_full ? report::Layout::indented : report::Layout::one_line), next);
+}
+
+Reply<report::PipelineDocument> show(Call& call) {
+  report::PipelineDocument document{call.whole_pipeline()};
+  const Pipeline& pipeline = document.pipeline;
+  document.review = history::review_of(call.store, pipeline);
+  const auto text = [&] {
+    return report::pipeline_text(pipeline, document.review, call.store.state(), call.invocation(), platform::now(),
+                                 call.style());
   };
-  return call.paged(
-      call.answer(json, [&] { return report::pipelines_text(call.store, ids, platform::now(), call.style()); }), next);
+  return call.answer(document, text, pipeline.status == PipelineStatus::passed || !pipeline.ended());
 }
 
-Result<Response> show(Call& call) {
-  const Pipeline pipeline = call.whole_pipeline();
-  const Review review = history::review_of(call.store, pipeline);
-  return call.answer([&] { return report::pipeline_json(pipeline, review); },
-                     [&] {
-                       return report::pipeline_text(pipeline, review, call.store.state(), call.invocation(),
-                                                    platform::now(), call.style());
-                     },
-                     pipeline.status == PipelineStatus::passed || !pipeline.ended());
-}
+Reply<report::PipelineSummary> summary(Call& call) { return report::pipeline_summary(call.store, call.pipeline.id); }
 
-Result<Response> summary(Call& call) { return response_of(summary_json(call.store, call.pipeline.id)); }
-
-Result<Response> cancel(Call& call) {
+Reply<report::PipelineSummary> cancel(Call& call) {
   call.store.pipelines.request_cancel(call.pipeline.id, platform::now());
-  return response_of(summary_json(call.store, call.pipeline.id), "application/json", call.pipeline.ended() ? 200 : 202);
+  return {report::pipeline_summary(call.store, call.pipeline.id), call.pipeline.ended() ? 200 : 202};
 }
 
-Result<Response> list_jobs(Call& call) {
+Reply<report::JobPage> list_jobs(Call& call) {
   auto ids = call.store.listings.jobs(
       call.pipeline.id,
       {call.text("status"), call.text("owner"), call.text("cluster"), call.text("category"), call.text("signature")},
       call.integer("cursor").value_or(0), call.limit() + 1);
   const auto next = call.cut_to_page(ids);
-  Json list = Json::array();
-  const Pipeline page = call.store.pipelines.with_jobs(call.pipeline, ids);
-  for (const Job& job : page.jobs) list.push_back(job);
-  return call.paged(response_of(to_text(Json{{"jobs", list}})), next);
+  return call.paged(on_one_line(report::JobPage{{{call.store.pipelines.with_jobs(call.pipeline, ids).jobs}, next}}),
+                    next);
 }
 
-Result<Response> show_job(Call& call) {
-  return response_of(job_json(call.pipeline, call.job(), history::review_of_jobs(call.store, call.pipeline)));
+Reply<report::JobDetail> show_job(Call& call) {
+  return report::job_detail(call.pipeline, call.job(), history::review_of_jobs(call.store, call.pipeline));
 }
 
-Result<Response> attempts(Call& call) {
-  return response_of(report::document({{"attempts", Json(call.job())["attempts"]}}));
-}
+Reply<report::AttemptList> attempts(Call& call) { return report::AttemptList{call.job().attempts}; }
 
 // For the routes that are about one attempt.
-template <Response (*kAnswer)(const Call&, const Attempt&)>
-Result<Response> of_attempt(Call& call) {
+template <auto kAnswer>
+std::invoke_result_t<decltype(kAnswer), const Call&, const Attempt&> of_attempt(Call& call) {
   const std::vector<Attempt>& all = call.job().attempts;
   const std::int64_t number = call.integer("attempt").value_or(std::ssize(all));
   if (number < 1 || number > std::ssize(all))
@@ -86,46 +77,32 @@ Result<Response> of_attempt(Call& call) {
   return kAnswer(call, all[number - 1]);
 }
 
-Response steps(const Call& call, const Attempt& attempt) {
-  const Curves all = call.store.attempts.curves_of(attempt.id);
-  return call.answer([&] { return report::steps_json(all); }, [&] { return report::steps_text(all, call.style()); });
+Reply<report::StepList> steps(const Call& call, const Attempt& attempt) {
+  const report::StepList list{call.store.attempts.curves_of(attempt.id)};
+  return call.answer(list, [&] { return report::steps_text(list.curves, call.style()); });
 }
 
-Response curves(const Call& call, const Attempt& attempt) {
-  return response_of(
-      curves_json(call.store, call.pipeline, call.job(), attempt, call.count("limit").value_or(kUsualPoints)));
+Reply<report::CurvesDocument> curves(const Call& call, const Attempt& attempt) {
+  return on_one_line(report::curves_document(call.store, call.pipeline, call.job(), attempt,
+                                             call.count("limit").value_or(kUsualPoints)));
 }
 
-Response ranks(const Call& call, const Attempt& attempt) {
-  return response_of(report::ranks_json(call.job().plan, attempt, call.store.attempts.events_of(attempt.id)));
+Reply<report::RanksDocument> ranks(const Call& call, const Attempt& attempt) {
+  return on_one_line(report::ranks_document(call.job().plan, attempt, call.store.attempts.events_of(attempt.id)));
 }
 
-Response samples(const Call& call, const Attempt& attempt) {
-  const std::vector<Event> taken = call.store.observations.samples_of(attempt.id);
-  return call.answer([&] { return report::samples_json(taken); },
-                     [&] { return report::samples_text(taken, call.style()); });
+Reply<report::SampleList> samples(const Call& call, const Attempt& attempt) {
+  const report::SampleList list{call.store.observations.samples_of(attempt.id)};
+  return call.answer(list, [&] { return report::samples_text(list.events, call.style()); });
 }
 
-Response environment(const Call& call, const Attempt& attempt) {
+Reply<report::EnvironmentDocument> environment(const Call& call, const Attempt& attempt) {
   const Environment known = call.store.observations.environment_of(attempt.id).value_or(Environment{});
-  return call.answer([&] { return report::environment_json(attempt, known); },
+  return call.answer(report::EnvironmentDocument{attempt, known},
                      [&] { return report::environment_text(attempt, known, call.style()); });
 }
 
 }  // namespace
-
-Json summary_of(const store::Store& store, std::int64_t id) {
-  const Pipeline pipeline = store.pipelines.with_job(id, std::nullopt).value();
-  Json json = pipeline;
-  json["chosen_cluster"] = pipeline.source.cluster.empty() ? Json() : Json(pipeline.source.cluster);
-  for (const char* name : {"jobs", "skipped", "gpu_hours_used", "gpu_hours_saved"}) json.erase(name);
-  auto counts = store.listings.job_counts(id);
-  for (const std::string_view status : names_of(JobStatus{}))
-    json["job_counts"][std::string(status)] = counts[from_name<JobStatus>(status).value()];
-  return json;
-}
-
-std::string summary_json(const store::Store& store, std::int64_t id) { return report::document(summary_of(store, id)); }
 
 std::vector<Route> pipeline_routes() {
   const Parameter attempt{"attempt", Type::integer, "From 1; by default the last"};

@@ -1,7 +1,5 @@
-#include <nlohmann/json.hpp>
-
-#include "common/core/json.h"
 #include "server/api/http.h"
+#include "server/report/service_documents.h"
 
 namespace meshci::api {
 namespace {
@@ -35,11 +33,8 @@ Response problem(int status, const std::string& detail, const std::string& fix) 
 }
 
 Response problem(int status, const InputError& error) {
-  Json json = {{"type", "about:blank"}, {"title", title_of(status)}, {"status", status}, {"detail", error.message}};
-  if (!error.fix.empty()) json["fix"] = error.fix;
-  if (!error.file.empty()) json["file"] = error.file;
-  if (error.line != 0) json["line"] = error.line;
-  return response_of(to_text(json) + "\n", "application/problem+json", status);
+  const report::ProblemDetails details{status, title_of(status), error};
+  return response_of(report::to_json(details, report::Layout::one_line) + "\n", "application/problem+json", status);
 }
 
 }  // namespace meshci::api

@@ -5,13 +5,15 @@
 #include <functional>
 
 #include "common/core/token.h"
-#include "server/api/http.h"
+#include "server/api/reply.h"
 #include "server/report/pipeline_text.h"
 #include "server/service/hub.h"
 
 namespace meshci::api {
 
 constexpr const char* kHtml = "text/html; charset=utf-8";
+constexpr const char* kText = "text/plain; charset=utf-8";
+constexpr const char* kMarkdown = "text/markdown; charset=utf-8";
 
 enum class Type { text, texts, integer, number, flag };
 
@@ -70,18 +72,41 @@ struct Call : Values {
   report::Invocation invocation() const;
   report::Style style() const { return {flag("color")}; }
 
-  // As the command line prints it, with `format=text`. The header says whether that would exit 1.
-  Response answer(const std::function<std::string()>& json, const std::function<std::string()>& text,
-                  bool is_well = true) const;
+  // The document, or with `format=text` what the command line prints. A header says whether the command would exit 1.
+  template <class Document>
+  Reply<Document> answer(const Document& document, const std::function<std::string()>& as_text, bool is_well = true,
+                         report::Layout layout = report::Layout::indented) const {
+    Reply<Document> reply = text("format") == "text" ? Reply<Document>(response_of(as_text(), kText))
+                                                     : Reply<Document>(document, 200, layout);
+    reply.response.headers.emplace_back("Meshci-Verdict", is_well ? "well" : "wrong");
+    return reply;
+  }
   // Returns the next page's cursor, if more than a page was fetched.
   template <class Item, class IdOf = std::identity>
-  std::optional<std::int64_t> cut_to_page(std::vector<Item>& items, IdOf id_of = {}) const {
+  report::Cursor cut_to_page(std::vector<Item>& items, IdOf id_of = {}) const {
     if (std::ssize(items) <= limit()) return std::nullopt;
     items.resize(limit());
     return std::invoke(id_of, items.back());
   }
-  // Adds a Link to the next page, and to a JSON document `next_cursor`.
-  Response paged(Response response, std::optional<std::int64_t> next) const;
+  // Adds a Link header, if there is a next page.
+  template <class Document>
+  Reply<Document> paged(Reply<Document> reply, report::Cursor next) const {
+    if (next) reply.response.headers.emplace_back("Link", link_to_page(*next));
+    return reply;
+  }
+  std::string link_to_page(std::int64_t cursor) const;
+};
+
+// A route's handler, with the schema of the document that the handler returns.
+struct Endpoint {
+  template <class Document>
+  Endpoint(Reply<Document> (*handler)(Call&))
+      : answer([handler](Call& call) { return handler(call).response; }), schema(report::schema_of<Document>) {}
+  // For a page, an image or a stream.
+  Endpoint(Response (*handler)(Call&)) : answer(handler) {}
+
+  std::function<Response(Call&)> answer;
+  Json (*schema)(Schemas&) = nullptr;
 };
 
 struct Route {
@@ -89,11 +114,11 @@ struct Route {
   const char* path;
   std::optional<Role> role;  // The least that may call it. Empty if it needs no token.
   const char* summary;
-  Result<Response> (*handler)(Call&);
+  Endpoint endpoint;
   std::vector<Parameter> parameters;
   bool is_kept = false;  // Its answer for a pipeline that has ended is remembered.
   int status = 200;
-  const char* type = "application/json";
+  const char* type = kJson;
   bool is_slow = false;
 };
 

@@ -232,13 +232,9 @@ Response Router::route(const Request& request, std::string& actor) {
 }
 
 Response Router::answer(const Route& route, Call& call) {
-  const auto make = [&] {
-    auto response = route.handler(call);
-    return response ? std::move(*response) : problem(422, response.error());
-  };
   const Request& request = call.request;
   if (request.method != "GET") {
-    Response response = make();
+    Response response = route.endpoint.answer(call);
     hub_.wake();
     if (call.actor.empty() || response.status >= 300) return response;
     try {
@@ -250,12 +246,12 @@ Response Router::answer(const Route& route, Call& call) {
     }
     return response;
   }
-  if (!route.is_kept) return make();
+  if (!route.is_kept) return route.endpoint.answer(call);
   const std::string key = cache_key(route, call);
   const std::int64_t edition = call.store.listings.edition();
   if (auto kept = cache_.find(key, edition)) return *kept;
   if (!request.is_deferred) return deferred();
-  Response response = make();
+  Response response = route.endpoint.answer(call);
   if (call.pipeline.ended() && response.status == 200) cache_.keep(key, edition, response);
   return response;
 }

@@ -7,11 +7,12 @@
 #include "common/platform/clock.h"
 #include "common/platform/lock.h"
 #include "server/api/route.h"
-#include "server/api/summary.h"
 #include "server/operations/bisect.h"
 #include "server/operations/start.h"
-#include "server/report/documents.h"
+#include "server/report/history_documents.h"
+#include "server/report/pipeline_documents.h"
 #include "server/report/plan_text.h"
+#include "server/report/service_documents.h"
 #include "server/service/bisections.h"
 #include "server/service/digest.h"
 #include "server/service/hook.h"
@@ -39,8 +40,8 @@ operations::Request request_in(const Call& call, const service::ServedProject& p
 }
 
 // A key that is used again gives the first pipeline, even if the project or its commit has since gone.
-Result<Response> start_once(Call& call, Trigger trigger,
-                            const std::function<Result<service::Started>(const Trigger&)>& start) {
+Reply<report::PipelineSummary> start_once(Call& call, Trigger trigger,
+                                          const std::function<Result<service::Started>(const Trigger&)>& start) {
   trigger.by = call.actor;
   trigger.fingerprint = service::sha256(call.request.target + call.to_json());
   const std::string key = call.request.header("idempotency-key");
@@ -58,13 +59,12 @@ Result<Response> start_once(Call& call, Trigger trigger,
                    .fix = "use a new key"});
     started->id = id;
   }
-  Response response =
-      response_of(summary_json(call.store, started->id), "application/json", started->is_new ? 201 : 200);
-  response.headers.emplace_back("Location", fmt::format("/api/v1/pipelines/{}", started->id));
-  return response;
+  Reply reply(report::pipeline_summary(call.store, started->id), started->is_new ? 201 : 200);
+  reply.response.headers.emplace_back("Location", fmt::format("/api/v1/pipelines/{}", started->id));
+  return reply;
 }
 
-Result<Response> start_pipeline(Call& call) {
+Reply<report::PipelineSummary> start_pipeline(Call& call) {
   return start_once(call, {}, [&](const Trigger& trigger) -> Result<service::Started> {
     const auto project = find_project(call, call.text("project"));
     if (!project) return fail(project.error());
@@ -91,7 +91,7 @@ Result<service::Started> start_again(Call& call, const Pipeline& old, const Trig
   return started;
 }
 
-Result<Response> retry(Call& call) {
+Reply<report::PipelineSummary> retry(Call& call) {
   Trigger trigger = call.pipeline.source.trigger.value_or(Trigger{});
   trigger.kind = TriggerKind::api;
   trigger.retry_of = call.pipeline.id;
@@ -99,7 +99,7 @@ Result<Response> retry(Call& call) {
                     [&](const Trigger& keyed) { return start_again(call, call.whole_pipeline(), keyed); });
 }
 
-Result<Response> plan(Call& call) {
+Reply<Plan> plan(Call& call) {
   service::refresh(*call.project);
   const auto commit = service::commit_of(*call.project, call.text("ref").value_or(""));
   if (!commit) return fail(commit.error());
@@ -109,7 +109,7 @@ Result<Response> plan(Call& call) {
   if (!planned) return fail(planned.error());
   const Plan& made = planned->plan;
   return call.answer(
-      [&] { return report::plan_json(made); }, [&] { return report::plan_text(made, call.style()); },
+      made, [&] { return report::plan_text(made, call.style()); },
       std::ranges::none_of(made.jobs, [](const PlannedJob& job) { return job.status() == PlanStatus::blocked; }));
 }
 
@@ -144,24 +144,24 @@ Result<Bisection> bisection_asked(const Call& call) {
   return operations::bisect(request, asked, call.store, platform::now());
 }
 
-Result<Response> bisect(Call& call) {
+Reply<report::BisectionDocument> bisect(Call& call) {
   if (call.hub.is_disk_full) throw service::DiskFull();
   const auto bisection = bisection_asked(call);
   if (!bisection) return fail(bisection.error());
   const auto stored = history::find_bisection(call.store, bisection->id);
   if (stored && stored->status == BisectionStatus::running) {
-    if (stored->is_served) return response_of(report::bisection_json(*stored));
+    if (stored->is_served) return report::BisectionDocument{*stored};
     if (const auto lock = call.hub.state().bisection_lock(stored->id); exists(lock) && platform::is_locked(lock)) {
       return problem(409, fmt::format("bisection {} is being run by another meshci", stored->id),
                      "wait for that one, or stop it and ask again");
     }
   }
   const Bisection served = service::serve_bisection(call.hub, call.store, *bisection);
-  return response_of(report::bisection_json(served), "application/json", 201);
+  return {{served}, 201};
 }
 
 // It only stores the event. Both providers give a hook ten seconds.
-Result<Response> take_hook(Call& call) {
+Reply<report::HookReceipt> take_hook(Call& call) {
   const Request& request = call.request;
   const auto& forge = call.project->forge;
   if (!forge || !service::is_authentic(*forge, request.header, request.body))
@@ -171,11 +171,8 @@ Result<Response> take_hook(Call& call) {
   if (!body)
     return problem(400, "the body is not JSON, or is nested too deep",
                    "set the hook's content type to application/json");
-  const auto outcome = [](const char* word, int status) {
-    return response_of(fmt::format("{{\"outcome\": \"{}\"}}\n", word), "application/json", status);
-  };
   const auto event = service::pull_event_in(*forge, request.header, *body);
-  if (!event) return outcome("ignored", 200);
+  if (!event) return report::HookReceipt{report::HookOutcome::ignored};
   // A delivery's id is not signed, so a body that has been seen is a repeat too.
   const store::Outbox& outbox = call.store.outbox;
   const std::string& name = call.project->name;
@@ -185,9 +182,9 @@ Result<Response> take_hook(Call& call) {
       !outbox.add(service::task_with(*event, fmt::format("event {} {}", name, service::sha256(request.body)),
                                      service::lane_of_pull(name, event->number), name),
                   platform::now()))
-    return outcome("repeated", 200);
+    return report::HookReceipt{report::HookOutcome::repeated};
   outbox.add({.key = seen}, platform::now());
-  return outcome("queued", 202);
+  return {{report::HookOutcome::queued}, 202};
 }
 
 std::vector<Parameter> planning(std::vector<Parameter> more) {

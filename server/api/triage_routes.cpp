@@ -1,7 +1,6 @@
 // The routes of what people do about failures: quarantines, acceptances, bisections and retriage.
 
 #include <fmt/core.h>
-#include <nlohmann/json.hpp>
 
 #include "common/platform/clock.h"
 #include "server/api/route.h"
@@ -10,7 +9,7 @@
 #include "server/operations/retriage.h"
 #include "server/report/bisection_text.h"
 #include "server/report/diagnosis_text.h"
-#include "server/report/documents.h"
+#include "server/report/history_documents.h"
 #include "server/report/history_text.h"
 #include "server/service/bisections.h"
 #include "store/history/lookup.h"
@@ -20,54 +19,55 @@ namespace {
 
 // Of a list that is oldest first. Returns the next page's cursor.
 template <class Item>
-std::optional<std::int64_t> page_from_newest(const Call& call, std::vector<Item>& items) {
+report::Cursor page_from_newest(const Call& call, std::vector<Item>& items) {
   std::erase_if(items, [&](const Item& one) { return one.id >= call.integer("cursor").value_or(INT64_MAX); });
   std::ranges::reverse(items);
   return call.cut_to_page(items, &Item::id);
 }
 
-Response quarantines_answer(const Call& call, const std::vector<Quarantine>& some, int status = 200) {
+Reply<report::QuarantineList> quarantines_answer(const Call& call, const std::vector<Quarantine>& some,
+                                                 int status = 200) {
   const Time now = platform::now();
-  Response response = call.answer([&] { return report::quarantines_json(some, now); },
-                                  [&] { return report::quarantines_text(some, now, call.style()); });
-  response.status = status;
-  return response;
+  auto reply =
+      call.answer(report::QuarantineList{some, now}, [&] { return report::quarantines_text(some, now, call.style()); });
+  reply.response.status = status;
+  return reply;
 }
 
-Result<Response> list_quarantines(Call& call) {
+Reply<report::QuarantinePage> list_quarantines(Call& call) {
+  const Time now = platform::now();
   std::vector<Quarantine> all = call.store.quarantines.all();
   std::erase_if(all, [&](const Quarantine& one) {
-    return (!call.flag("all") && !one.holds_at(platform::now())) ||
-           one.project != call.text("project").value_or(one.project);
+    return (!call.flag("all") && !one.holds_at(now)) || one.project != call.text("project").value_or(one.project);
   });
   const auto next = page_from_newest(call, all);
-  return call.paged(quarantines_answer(call, all), next);
+  const auto text = [&] { return report::quarantines_text(all, now, call.style()); };
+  return call.paged(call.answer(report::QuarantinePage{{{all, now}, next}}, text), next);
 }
 
-Result<Response> add_quarantine(Call& call) {
+Reply<report::QuarantineList> add_quarantine(Call& call) {
   const operations::QuarantineRequest asked{.reason = *call.text("reason"),
                                             .link = *call.text("link"),
                                             .owner = call.text("owner").value_or(""),
                                             .every = call.count("every").value_or(1),
                                             .days = call.count("days"),
                                             .until = call.text("until").value_or("")};
-  return operations::add_quarantine(call.store, call.pipeline, call.job(), asked, platform::now())
-      .map([&](const Quarantine& added) { return quarantines_answer(call, {added}, 201); });
+  const auto added = operations::add_quarantine(call.store, call.pipeline, call.job(), asked, platform::now());
+  if (!added) return fail(added.error());
+  return quarantines_answer(call, {*added}, 201);
 }
 
-Result<Response> lift_quarantine(Call& call) {
+Reply<report::QuarantineList> lift_quarantine(Call& call) {
   const auto lifted = operations::lift_quarantine(call.store, call.item, platform::now());
   return lifted ? quarantines_answer(call, {*lifted}) : problem(404, lifted.error());
 }
 
-Result<Response> list_acceptances(Call& call) {
+Reply<report::AcceptanceList> list_acceptances(Call& call) {
   const std::vector<Acceptance> all = call.store.acceptances.all();
-  return call.answer([&] { return report::acceptances_json(all); },
-                     [&] { return report::acceptances_text(all, call.style()); });
+  return call.answer(report::AcceptanceList{all}, [&] { return report::acceptances_text(all, call.style()); });
 }
 
-// The service writes in no tree. The golden files go back to the caller, to be committed.
-Result<Response> accept(Call& call) {
+Reply<report::AcceptedFiles> accept(Call& call) {
   const operations::AcceptRequest asked{.jobs = call.texts("jobs"),
                                         .who = call.actor,
                                         .why = *call.text("reason"),
@@ -75,42 +75,41 @@ Result<Response> accept(Call& call) {
                                         .writes_files = false};
   const auto accepted = operations::accept(call.store, call.whole_pipeline(), asked, platform::now());
   if (!accepted) return fail(accepted.error());
-  return response_of(report::document({{"acceptances", json_of(accepted->acceptances)}, {"files", accepted->files}}),
-                     "application/json", 201);
+  return {{{{accepted->acceptances}}, accepted->files}, 201};
 }
 
-Result<Response> list_bisections(Call& call) {
+Reply<report::BisectionPage> list_bisections(Call& call) {
   std::vector<Bisection> all = call.store.bisections.all();
   std::erase_if(
       all, [&](const Bisection& one) { return one.goal.project != call.text("project").value_or(one.goal.project); });
   const auto next = page_from_newest(call, all);
-  return call.paged(call.answer([&] { return report::bisections_json(all); },
-                                [&] { return report::bisections_text(all, call.style()); }),
-                    next);
+  return call.paged(
+      call.answer(report::BisectionPage{{{all}, next}}, [&] { return report::bisections_text(all, call.style()); }),
+      next);
 }
 
-Result<Response> show_bisection(Call& call) {
+Reply<report::BisectionDocument> show_bisection(Call& call) {
   const auto one = history::find_bisection(call.store, call.item);
   if (!one) return problem(404, one.error());
-  return call.answer([&] { return report::bisection_json(*one); },
+  return call.answer(report::BisectionDocument{*one},
                      [&] { return report::bisection_text(*one, call.invocation(), call.style()); });
 }
 
-Result<Response> cancel_bisection(Call& call) {
+Reply<report::BisectionDocument> cancel_bisection(Call& call) {
   const auto one = history::find_bisection(call.store, call.item);
   if (!one) return problem(404, one.error());
   if (!one->is_served) return problem(409, "this bisection is not the service's", "interrupt its `meshci bisect`");
   if (one->status == BisectionStatus::running) service::cancel_bisection(call.hub, call.store, one->id);
-  return response_of(report::bisection_json(*one), "application/json", 202);
+  return {{*one}, 202};
 }
 
-Result<Response> retriage(Call& call) {
+Reply<report::RetriagedList> retriage(Call& call) {
   const auto project = find_project(call, call.pipeline.project);
   if (!project) return fail(project.error());
   const bool is_dry = call.flag("dry_run");
   const auto done = operations::retriage(call.store, {call.pipeline.id, (*project)->settled->triage_rules, is_dry});
   if (!done) return fail(done.error());
-  return call.answer([&] { return report::retriaged_json(done->attempts); },
+  return call.answer(report::RetriagedList{done->attempts},
                      [&] { return report::retriaged_text(done->attempts, is_dry, call.style()); });
 }
 

@@ -3,9 +3,20 @@
 #include <algorithm>
 
 #include <fmt/core.h>
-#include <nlohmann/json.hpp>
 
-#include "common/core/json.h"
+#include "server/report/document_codec.h"
+
+namespace meshci {
+
+void fields(const Check& it, auto&& field) {
+  field("cluster", it.cluster);
+  field("name", it.name);
+  field("status", it.status);
+  field("message", it.message);
+  field("fix", it.fix);
+}
+
+}  // namespace meshci
 
 namespace meshci::report {
 
@@ -20,18 +31,11 @@ std::string checkup_text(const Checkup& checks, Style style) {
   return table({"STATUS", "CLUSTER", "CHECK", "WHAT WAS FOUND"}, rows, style);
 }
 
-std::string checkup_json(const Checkup& checks) {
-  Json list = Json::array();
-  for (const Check& check : checks) {
-    list.push_back({{"cluster", check.cluster},
-                    {"name", check.name},
-                    {"status", name_of(check.status)},
-                    {"message", check.message},
-                    {"fix", check.fix}});
-  }
-  return to_text({{"passed", std::ranges::count(checks, CheckStatus::failed, &Check::status) == 0}, {"checks", list}},
-                 2) +
-         "\n";
+void fields(const CheckupDocument& it, auto&& field) {
+  field("passed", std::ranges::count(it.checks, CheckStatus::failed, &Check::status) == 0);
+  field("checks", it.checks);
 }
+
+MESHCI_DOCUMENT(CheckupDocument);
 
 }  // namespace meshci::report

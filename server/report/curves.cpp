@@ -5,9 +5,8 @@
 #include <set>
 #include <span>
 
-#include <nlohmann/json.hpp>
-
-#include "common/core/json.h"
+#include "server/report/document_codec.h"
+#include "store/history/comparison.h"
 
 namespace meshci::report {
 namespace {
@@ -43,23 +42,9 @@ std::vector<CurvePoint> thinned(const std::vector<CurvePoint>& all, std::size_t 
   return points;
 }
 
-Json phase_json(const Curve& run, const Reference& reference, std::size_t limit) {
-  const auto number = [](std::optional<double> value) { return value ? Json(*value) : Json(); };
-  Json json = {{"reference", reference.name.empty() ? Json() : Json(reference.name)},
-               {"capacity_gib", number(reference.capacity_gib)},
-               {"points", Json::array()}};
-  for (const CurvePoint& point : curve_points(run, reference, limit)) {
-    json["points"]
-        .emplace_back(point.step)
-        .update({{"expected_loss", number(point.expected.loss)},
-                 {"expected_grad_norm", number(point.expected.grad_norm)},
-                 {"expected_step_time", number(point.expected.seconds)},
-                 {"expected_mem", number(point.expected.mem_gib)},
-                 {"expected_tps", number(point.expected.tps)},
-                 {"low", number(point.low)},
-                 {"high", number(point.high)}});
-  }
-  return json;
+// A chart leaves a gap for null.
+std::optional<double> if_finite(std::optional<double> value) {
+  return value && std::isfinite(*value) ? value : std::nullopt;
 }
 
 }  // namespace
@@ -80,13 +65,42 @@ std::vector<CurvePoint> curve_points(const Curve& run, const Reference& referenc
   return points.size() > limit ? thinned(points, limit) : points;
 }
 
-std::string curves_json(const Curves& run, std::vector<Reference> references, std::size_t limit) {
+CurvesDocument curves_document(const store::Store& store, const Pipeline& pipeline, const Job& job,
+                               const Attempt& attempt, std::size_t limit) {
+  const Curves run = store.attempts.curves_of(attempt.id);
+  std::vector<Reference> references = history::references_of(store, pipeline, job, attempt, store.jobs.work_of(job.id));
   references.resize(std::max(references.size(), run.size()), {.capacity_gib = references.at(0).capacity_gib});
-  Json json = phase_json(curve_in(run, 0), references[0], limit);
-  json["later_phases"] = Json::array();
-  for (std::size_t phase = 1; phase < references.size(); ++phase)
-    json["later_phases"].push_back(phase_json(curve_in(run, phase), references[phase], limit));
-  return to_text(json) + "\n";
+  const auto curves_of = [&](std::size_t phase) {
+    const Reference& reference = references[phase];
+    return PhaseCurves{reference.name, reference.capacity_gib, curve_points(curve_in(run, phase), reference, limit)};
+  };
+  CurvesDocument document{curves_of(0)};
+  for (std::size_t phase = 1; phase < references.size(); ++phase) document.later.push_back(curves_of(phase));
+  return document;
 }
+
+void fields(const CurvePoint& it, auto&& field) {
+  fields(it.step, field);
+  field("expected_loss", if_finite(it.expected.loss));
+  field("expected_grad_norm", if_finite(it.expected.grad_norm));
+  field("expected_step_time", if_finite(it.expected.seconds));
+  field("expected_mem", if_finite(it.expected.mem_gib));
+  field("expected_tps", if_finite(it.expected.tps));
+  field("low", if_finite(it.low));
+  field("high", if_finite(it.high));
+}
+
+void fields(const PhaseCurves& it, auto&& field) {
+  field("reference", unless_empty(it.reference));
+  field("capacity_gib", if_finite(it.capacity_gib));
+  field("points", it.points);
+}
+
+void fields(const CurvesDocument& it, auto&& field) {
+  fields(it.first, field);
+  field("later_phases", it.later);
+}
+
+MESHCI_API_DOCUMENT(CurvesDocument);
 
 }  // namespace meshci::report

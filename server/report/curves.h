@@ -5,6 +5,7 @@
 #include <string>
 
 #include "common/core/reference.h"
+#include "store/sql/store.h"
 
 namespace meshci::report {
 
@@ -19,7 +20,18 @@ struct CurvePoint {
 // At most `limit` points. Of the steps that one point stands for, the worst loss and the highest memory are kept.
 std::vector<CurvePoint> curve_points(const Curve& run, const Reference& reference, std::size_t limit);
 
-// There is a reference for the first phase at least. The others go under `later_phases`.
-std::string curves_json(const Curves& run, std::vector<Reference> references, std::size_t limit);
+struct PhaseCurves {
+  std::string reference;  // Its name. Empty if there is none.
+  std::optional<double> capacity_gib;
+  std::vector<CurvePoint> points;
+};
+
+struct CurvesDocument {
+  PhaseCurves first;
+  std::vector<PhaseCurves> later;
+};
+
+CurvesDocument curves_document(const store::Store& store, const Pipeline& pipeline, const Job& job,
+                               const Attempt& attempt, std::size_t limit);
 
 }  // namespace meshci::report

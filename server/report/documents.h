@@ -1,44 +1,59 @@
 #pragma once
 
-// What --json prints. docs/commands.md describes each document.
+// A document is what --json prints or a route returns. Each is a struct. Its `fields`, in the .cpp file beside it,
+// gives both its JSON and its schema, and the dashboard's types are made from the schemas. docs/commands.md describes
+// each.
 
+#include <algorithm>
+#include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
-#include "common/core/diff.h"
 #include "common/core/error.h"
 #include "common/core/json.h"
-#include "common/core/pipeline.h"
-#include "common/core/retriaged.h"
-#include "common/logs/lines.h"
-#include "store/sql/store.h"
+
+namespace meshci {
+class Schemas;
+}
 
 namespace meshci::report {
 
-std::string document(const Json& json);
+// Indented text ends with a newline. One line does not, and suits a stream's event or a long list of small things.
+enum class Layout { indented, one_line };
 
-std::string plan_json(const Plan& plan);
-std::string pipeline_json(const Pipeline& pipeline, const Review& review);
-std::string pipelines_json(const store::Store& store, const std::vector<std::int64_t>& ids);
-std::string steps_json(const Curves& curves);
-std::string incidents_json(const std::vector<Incident>& incidents);
-std::string retriaged_json(const std::vector<Retriaged>& attempts);
-// Each result with the name of its file.
-std::string triaged_json(const std::vector<std::pair<std::string, Diagnosis>>& results,
-                         const std::vector<InputError>& faults);
-std::string comparison_json(const std::vector<Finding>& findings);
-std::string acceptances_json(const std::vector<Acceptance>& acceptances);
-std::string shifts_json(const std::vector<Shift>& shifts);
-std::string flaky_json(const std::vector<Flakiness>& jobs);
-std::string history_json(const std::vector<Series>& all, const std::map<std::int64_t, Milestone>& milestones);
-std::string environment_json(const Attempt& attempt, const Environment& environment);
-std::string quarantines_json(const std::vector<Quarantine>& quarantines, Time now);
-std::string bisection_json(const Bisection& bisection);
-std::string bisections_json(const std::vector<Bisection>& bisections);
-std::string diff_json(const Diff& diff);
-std::string error_json(const InputError& error);
+// Both are compiled once for each document, where document_codec.h's macros name it.
+template <class Document>
+std::string to_json(const Document& document, Layout layout = Layout::indented);
+template <class Document>
+Json schema_of(Schemas& all);
 
-// One element of a log's `lines`, with no newline: a log can be too long to hold as one document.
-std::string line_json(const logs::Line& line);
+// A string literal as a template argument.
+template <std::size_t kSize>
+struct Key {
+  char text[kSize] = {};
+  constexpr Key(const char (&literal)[kSize]) { std::ranges::copy(literal, text); }
+};
+
+// A document that is one list: {"key": [...]}
+template <Key kKey, class Item>
+struct List {
+  std::vector<Item> items;
+};
+
+// Where the next page begins. It is empty on the last page.
+using Cursor = std::optional<std::int64_t>;
+
+// A list's document with `next_cursor` added.
+template <class Listed>
+struct Page {
+  Listed list;
+  Cursor next;
+};
+
+// What any command prints when it exits with status 2 or 3.
+struct ErrorDocument {
+  InputError error;
+};
 
 }  // namespace meshci::report

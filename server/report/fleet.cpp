@@ -3,9 +3,8 @@
 #include <algorithm>
 
 #include <fmt/core.h>
-#include <nlohmann/json.hpp>
 
-#include "common/core/json.h"
+#include "server/report/document_codec.h"
 
 namespace meshci::report {
 namespace {
@@ -48,6 +47,26 @@ std::vector<Cell> row_of(const ClusterNode& node, Time now) {
           {report.ports.empty() ? "-" : fmt::format("{} of {}", active, report.ports.size())}};
 }
 
+struct NodeHealth {
+  ClusterNode node;
+  Time now;
+};
+
+// A stored report also has the daemon's place in the kernel's log, which is of no use to anyone else.
+void fields(const NodeHealth& it, auto&& field) {
+  const NodeReport& report = it.node.report;
+  field("cluster", it.node.cluster);
+  field("status", status_of(it.node, it.now));
+  field("host", report.host);
+  field("time", report.time);
+  field("interval_s", report.interval);
+  field("gpus", report.gpus);
+  field("ports", report.ports);
+  field("problems", report.problems);
+  field("warnings", report.warnings);
+  field("messages", report.messages);
+}
+
 }  // namespace
 
 std::string fleet_text(const std::vector<ClusterNode>& nodes, Time now, Style style) {
@@ -67,17 +86,8 @@ std::string fleet_text(const std::vector<ClusterNode>& nodes, Time now, Style st
          (remarks.empty() ? "" : "\n" + remarks);
 }
 
-std::string fleet_json(const std::vector<ClusterNode>& nodes, Time now) {
-  Json list = Json::array();
-  for (const ClusterNode& node : nodes) {
-    Json entry = {{"cluster", node.cluster}, {"status", status_of(node, now)}};
-    entry.update(Json::parse(encode(node.report)));
-    // Only the daemon has a use for these.
-    entry.erase("boot_id");
-    entry.erase("next_kernel_record");
-    list.push_back(std::move(entry));
-  }
-  return to_text({{"nodes", std::move(list)}}, 2) + "\n";
-}
+void fields(const NodeList& it, auto&& field) { field("nodes", each_as<NodeHealth>(it.nodes, it.now)); }
+
+MESHCI_API_DOCUMENT(NodeList);
 
 }  // namespace meshci::report

@@ -6,11 +6,16 @@
 #include <vector>
 
 #include "common/core/fleet.h"
+#include "server/report/documents.h"
 #include "server/report/text.h"
 
 namespace meshci::report {
 
 std::string fleet_text(const std::vector<ClusterNode>& nodes, Time now, Style style);
-std::string fleet_json(const std::vector<ClusterNode>& nodes, Time now);
+
+struct NodeList {
+  std::vector<ClusterNode> nodes;
+  Time now;
+};
 
 }  // namespace meshci::report

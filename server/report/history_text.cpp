@@ -78,11 +78,11 @@ std::string shifts_text(const std::vector<Shift>& shifts, Style style) {
   return text;
 }
 
-std::string flaky_text(const std::vector<Flakiness>& jobs, Style style) {
+std::string flaky_text(const std::vector<FlakyJob>& jobs, Style style) {
   std::vector<std::vector<Cell>> rows;
   rows.reserve(jobs.size());
-  for (const Flakiness& one : jobs)
-    rows.push_back({{one.job}, {one.owner}, {rate_text(one)}, {one.commit.substr(0, 8)}, {one.summary}});
+  for (const auto& [job, owner, flakiness] : jobs)
+    rows.push_back({{job}, {owner}, {rate_text(flakiness)}, {flakiness.commit.substr(0, 8)}, {flakiness.summary}});
   return table({"JOB", "OWNER", "RATE", "SEEN AT", "CAUSE"}, rows, style);
 }
 

@@ -22,7 +22,7 @@ std::string baseline_text(const std::string& job);
 // The confirmed ones, and apart from them the suspects and the drifts.
 std::string shifts_text(const std::vector<Shift>& shifts, Style style);
 
-std::string flaky_text(const std::vector<Flakiness>& jobs, Style style);
+std::string flaky_text(const std::vector<FlakyJob>& jobs, Style style);
 
 // One row a pipeline, and one column a metric.
 std::string history_text(const std::vector<Series>& all, const std::map<std::int64_t, Milestone>& milestones,

@@ -2,10 +2,9 @@
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
-#include <nlohmann/json.hpp>
 
 #include "server/report/diagnosis_text.h"
-#include "server/report/documents.h"
+#include "server/report/document_codec.h"
 #include "server/report/markdown.h"
 #include "server/report/outline.h"
 #include "server/report/phrases.h"
@@ -62,7 +61,7 @@ std::vector<std::string> summary_of(const Morning& morning, bool has_news) {
                   pipeline.jobs.empty() ? "no job" : tally(pipeline)),
       fmt::format(
           "GPU-hours: {:.2f} used, {:.2f} of them lost to failures, and up to {:.2f} saved by not starting jobs.",
-          pipeline.gpu_hours_used(), pipeline.gpu_hours_lost(), pipeline.gpu_hours_saved())};
+          pipeline.gpu_hours_used(), pipeline.gpu_hours_lost(), pipeline.gpu_hours_held_or_blocked())};
   if (morning.earlier_regressions > 0) {
     lines.push_back(fmt::format("Not yet undone: {}, which meshci regressions lists.",
                                 counted(morning.earlier_regressions, "earlier regression")));
@@ -75,8 +74,25 @@ std::vector<std::string> summary_of(const Morning& morning, bool has_news) {
 
 std::string owners_text(const Item& item) { return item.owners.empty() ? "" : " (" + some_of(item.owners) + ")"; }
 
-// One failure that stands for an incident: of the jobs that it left broken, the cheapest.
-Json example_of(const Pipeline& pipeline, const std::string& signature) {
+// One failure that stands for an incident.
+struct IncidentExample {
+  std::string job;
+  int attempt = 1;
+  JobStatus job_status = JobStatus::failed;
+  std::optional<std::int64_t> covered_by;
+  DiagnosisDocument diagnosis;
+};
+
+void fields(const IncidentExample& it, auto&& field) {
+  field("job", it.job);
+  field("attempt", it.attempt);
+  field("job_status", it.job_status);
+  field("covered_by", it.covered_by);
+  field("diagnosis", it.diagnosis);
+}
+
+// Of the jobs that the incident left broken, it takes the cheapest.
+std::optional<IncidentExample> example_of(const Pipeline& pipeline, const std::string& signature) {
   const auto cost = [](const Job& job) { return std::pair(!job.broken(), job.plan.gpu_hours()); };
   const Job* chosen = nullptr;
   const Attempt* failure = nullptr;
@@ -87,12 +103,58 @@ Json example_of(const Pipeline& pipeline, const std::string& signature) {
         std::tie(chosen, failure) = std::pair(&job, &attempt);
     }
   }
-  if (chosen == nullptr) return nullptr;
-  return {{"job", chosen->plan.name},
-          {"attempt", failure->number},
-          {"job_status", name_of(chosen->status)},
-          {"covered_by", chosen->cover() == nullptr ? Json() : Json(chosen->cover()->id)},
-          {"diagnosis", *failure->diagnosis}};
+  if (chosen == nullptr) return std::nullopt;
+  return IncidentExample{
+      chosen->plan.name, failure->number, chosen->status, covering_quarantine(*chosen), {*failure->diagnosis}};
+}
+
+struct OpenIncident {
+  MorningIncident entry;
+  std::optional<IncidentExample> example;
+};
+
+void fields(const OpenIncident& it, auto&& field) {
+  fields(it.entry, field);
+  field("example", it.example);
+}
+
+std::vector<OpenIncident> with_examples(const std::vector<MorningIncident>& entries, const Pipeline& pipeline) {
+  std::vector<OpenIncident> all;
+  all.reserve(entries.size());
+  for (const MorningIncident& entry : entries) all.push_back({entry, example_of(pipeline, entry.incident.signature)});
+  return all;
+}
+
+struct GpuHours {
+  double used = 0;
+  double lost = 0;
+  double held_or_blocked = 0;
+};
+
+void fields(const GpuHours& it, auto&& field) {
+  field("used", it.used);
+  field("lost", it.lost);
+  field("saved", it.held_or_blocked);
+}
+
+struct OwnerJobs {
+  std::string owner;
+  OtherFields<std::vector<std::string>> by_section;
+};
+
+void fields(const OwnerJobs& it, auto&& field) {
+  field("owner", unless_empty(it.owner));
+  field("", it.by_section);
+}
+
+std::vector<OwnerJobs> jobs_by_owner(const Morning& morning) {
+  const std::vector<Section> sections = outline_of(morning, {});
+  std::vector<OwnerJobs> all;
+  for (const auto& [owner, share] : by_owner(morning.pipeline, sections)) {
+    OwnerJobs& entry = all.emplace_back(OwnerJobs{owner});
+    for (const auto& [section, jobs] : share) entry.by_section.members.emplace_back(section->key, jobs);
+  }
+  return all;
 }
 
 }  // namespace
@@ -145,29 +207,35 @@ std::string morning_markdown(const Morning& morning, const Invocation& invocatio
   return text;
 }
 
-std::string morning_json(const Morning& morning, const Invocation& invocation) {
+void fields(const ReportDocument& it, auto&& field) {
+  const Morning& morning = it.morning;
   const Pipeline& pipeline = morning.pipeline;
-  Json json = json_of(Milestone{pipeline.id, pipeline.source.commit, pipeline.created_at});
-  json.update({{"status", name_of(pipeline.status)},
-               {"project", pipeline.project},
-               {"scope", pipeline.scope},
-               {"branch", pipeline.source.branch},
-               {"unplaced", unplaced_in(pipeline)},
-               {"gpu_hours",
-                {{"used", pipeline.gpu_hours_used()},
-                 {"lost", pipeline.gpu_hours_lost()},
-                 {"saved", pipeline.gpu_hours_saved()}}}});
-  json.update(json_of(morning));
-  for (const char* key : {"new", "still_failing"}) {
-    for (Json& incident : json[key]) incident["example"] = example_of(pipeline, incident["signature"]);
-  }
-  Json& owners = json["owners"] = Json::array();
-  const std::vector<Section> sections = outline_of(morning, invocation);
-  for (const auto& [owner, share] : by_owner(pipeline, sections)) {
-    Json& entry = owners.emplace_back(Json{{"owner", owner.empty() ? Json() : Json(owner)}});
-    for (const auto& [section, jobs] : share) entry[section->key] = jobs;
-  }
-  return document(json);
+  const Milestone where{pipeline.id, pipeline.source.commit, pipeline.created_at};
+  fields(where, field);
+  field("status", pipeline.status);
+  field("project", pipeline.project);
+  field("scope", pipeline.scope);
+  field("branch", pipeline.source.branch);
+  field("unplaced", unplaced_in(pipeline));
+  field("gpu_hours",
+        GpuHours{pipeline.gpu_hours_used(), pipeline.gpu_hours_lost(), pipeline.gpu_hours_held_or_blocked()});
+  field("new", with_examples(morning.is_new, pipeline));
+  field("still_failing", with_examples(morning.still_failing, pipeline));
+  field("fixed", morning.fixed);
+  field("blocked", morning.blocked);
+  field("regressed", morning.regressed);
+  field("improved", morning.improved);
+  field("suspect", morning.suspect);
+  field("drifting", morning.drifting);
+  field("earlier_regressions", morning.earlier_regressions);
+  field("differing", morning.differing);
+  field("low_headroom", morning.low_headroom);
+  field("flaky", morning.flaky);
+  field("ready_to_enable", morning.ready_to_enable);
+  field("expiring", morning.expiring);
+  field("owners", jobs_by_owner(morning));
 }
+
+MESHCI_API_DOCUMENT(ReportDocument);
 
 }  // namespace meshci::report

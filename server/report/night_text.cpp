@@ -33,7 +33,7 @@ void add_spending(const Pipeline& pipeline, Lines& lines) {
   if (const auto held = std::ranges::count(pipeline.jobs, Withheld::held, &Job::withheld); held > 0) {
     lines.push_back(
         fmt::format("Holding {} saved up to {} GPU-hours. Mend the failure at start-up, or run with --hold-after 0.",
-                    counted(held, "larger job"), number_text(pipeline.gpu_hours_withheld(Withheld::held))));
+                    counted(held, "larger job"), number_text(pipeline.gpu_hours_held())));
   }
   if (!pipeline.policy.gpu_hours) return;
   const auto left_out = std::ranges::count(pipeline.jobs, Withheld::over_budget, &Job::withheld);

@@ -65,8 +65,9 @@ class Outliner {
     return item;
   }
 
-  Item operator()(const Flakiness& flaky) const {
-    Item item = item_of(flaky.job, flaky.owner, rate_text(flaky));
+  Item operator()(const FlakyJob& one) const {
+    const Flakiness& flaky = one.flakiness;
+    Item item = item_of(one.job, one.owner, rate_text(flaky));
     item.details = {{"cause", flaky.summary},
                     {"seen", fmt::format("{} both passed and failed", flaky.commit.substr(0, 8))}};
     return item;

@@ -1,19 +1,32 @@
 #include "server/report/overview.h"
 
-#include <nlohmann/json.hpp>
+#include "server/report/document_codec.h"
 
-#include "server/report/documents.h"
+namespace meshci::store {
+
+void fields(const Branch& it, auto&& field) {
+  field("project", it.project);
+  field("scope", it.scope);
+  field("branch", it.branch);
+  field("latest", it.latest);
+}
+
+void fields(const HostFailure& it, auto&& field) {
+  field("pipeline", it.pipeline);
+  field("job", it.job);
+  field("attempt", it.attempt);
+  field("time", it.time);
+  field("category", it.category);
+  field("summary", it.summary);
+}
+
+}  // namespace meshci::store
 
 namespace meshci::report {
 namespace {
 
 constexpr std::size_t kFailuresAHost = 10;
-
-struct Row {
-  store::JobInShort newest;
-  Json::array_t cells;
-  Json earlier_names = Json::object();
-};
+constexpr int kMostCommits = 100;
 
 std::string cell_of(const store::JobInShort& job) {
   std::string cell(name_of(job.status));
@@ -21,78 +34,114 @@ std::string cell_of(const store::JobInShort& job) {
   return cell;
 }
 
+struct CommitDocument {
+  std::pair<std::string, platform::GitTitle> commit;
+};
+
+void fields(const CommitDocument& it, auto&& field) {
+  const auto& [hash, title] = it.commit;
+  field("commit", hash);
+  field("subject", title.subject);
+  field("author", title.author);
+}
+
+struct HostExclusion {
+  Exclusion exclusion;
+};
+
+void fields(const HostExclusion& it, auto&& field) {
+  field("until", it.exclusion.until);
+  field("reason", it.exclusion.reason);
+}
+
+struct HostRecordDocument {
+  std::string cluster;
+  std::string host;
+  store::HostRecord record;
+};
+
+void fields(const HostRecordDocument& it, auto&& field) {
+  const store::HostRecord& record = it.record;
+  std::map<std::string, int> by_category;
+  std::vector<store::HostFailure> latest;
+  for (const store::HostFailure& one : record.blamed) {
+    ++by_category[std::string(name_of(one.category))];
+    if (latest.size() < kFailuresAHost) latest.push_back(one);
+  }
+  field("cluster", it.cluster);
+  field("host", it.host);
+  field("attempts", record.attempts);
+  field("failed", record.failed);
+  field("arose_here", by_category);
+  field("latest", latest);
+  field("excluded", record.exclusion ? std::optional(HostExclusion{*record.exclusion}) : std::nullopt);
+}
+
 }  // namespace
 
-std::string branches_json(const std::vector<store::Branch>& branches) {
-  Json list = Json::array();
-  for (const store::Branch& one : branches)
-    list.push_back({{"project", one.project}, {"scope", one.scope}, {"branch", one.branch}, {"latest", one.latest}});
-  return document({{"branches", list}});
-}
-
-std::string nights_json(const store::Store& store, const std::vector<std::int64_t>& pipelines,
-                        std::optional<std::int64_t> earlier) {
-  const store::Overview& overview = store.overview;
-  Json nights = Json::array();
-  std::map<JobKey, Row> rows;
+NightsDocument nights_document(const store::Store& store, const std::vector<std::int64_t>& pipelines,
+                               std::optional<std::int64_t> earlier) {
+  NightsDocument document{.earlier = earlier};
+  std::map<JobKey, JobNights> rows;
   for (const std::int64_t id : pipelines) {
-    const Pipeline pipeline = store.pipelines.with_job(id, std::nullopt).value();
-    for (const store::JobInShort& job : overview.jobs_of(id)) {
+    for (const store::JobInShort& job : store.overview.jobs_of(id)) {
       const auto [place, is_new] = rows.try_emplace(job.key);
-      Row& row = place->second;
-      if (is_new) row = {job, Json::array_t(pipelines.size())};
-      row.cells[nights.size()] = cell_of(job);
-      if (job.name != row.newest.name) row.earlier_names[std::to_string(id)] = job.name;
+      JobNights& row = place->second;
+      if (is_new) {
+        row.newest = job;
+        std::tie(row.owner, row.stage) = store.overview.owner_and_stage(job.id);
+        row.cells.resize(pipelines.size());
+      }
+      row.cells[document.nights.size()] = cell_of(job);
+      if (job.name != row.newest.name) row.earlier_names.emplace_back(std::to_string(id), job.name);
     }
-    nights.emplace_back(json_of(Milestone{id, pipeline.source.commit, pipeline.created_at}))["status"] =
-        name_of(pipeline.status);
+    const Pipeline pipeline = store.pipelines.with_job(id, std::nullopt).value();
+    document.nights.push_back({{id, pipeline.source.commit, pipeline.created_at}, pipeline.status});
   }
-  Json jobs = Json::array();
-  for (auto& [key, row] : rows) {
-    const auto [owner, stage] = overview.owner_and_stage(row.newest.id);
-    jobs.push_back({{"name", row.newest.name},
-                    {"recipe", key.recipe},
-                    {"variant", key.variant ? Json(*key.variant) : Json()},
-                    {"cluster", key.cluster},
-                    {"owner", owner},
-                    {"stage", stage},
-                    {"earlier_names", std::move(row.earlier_names)},
-                    {"cells", std::move(row.cells)}});
-  }
-  // Indenting 30,000 cells would double their size.
-  return to_text(Json{{"nights", std::move(nights)},
-                      {"earlier", earlier ? Json(*earlier) : Json()},
-                      {"jobs", std::move(jobs)}}) +
-         "\n";
+  document.jobs.reserve(rows.size());
+  for (auto& entry : rows) document.jobs.push_back(std::move(entry.second));
+  return document;
 }
 
-std::string hosts_json(const store::Overview::Hosts& hosts) {
-  Json list = Json::array();
-  for (const auto& [key, record] : hosts) {
-    std::map<std::string, int> by_category;
-    Json latest = Json::array();
-    for (const store::HostFailure& one : record.blamed) {
-      ++by_category[std::string(name_of(one.category))];
-      if (latest.size() == kFailuresAHost) continue;
-      latest.push_back({{"pipeline", one.pipeline},
-                        {"job", one.job},
-                        {"attempt", one.attempt},
-                        {"time", to_iso8601(one.time)},
-                        {"category", name_of(one.category)},
-                        {"summary", one.summary}});
-    }
-    const auto& exclusion = record.exclusion;
-    list.push_back(
-        {{"cluster", key.first},
-         {"host", key.second},
-         {"attempts", record.attempts},
-         {"failed", record.failed},
-         {"arose_here", by_category},
-         {"latest", std::move(latest)},
-         {"excluded",
-          exclusion ? Json{{"until", to_iso8601(exclusion->until)}, {"reason", exclusion->reason}} : Json()}});
-  }
-  return document({{"hosts", list}});
+CommitsDocument commits_document(const std::string& tree, const std::string& older, const std::string& newer) {
+  return {platform::git_log(tree, older, newer, kMostCommits)};
 }
+
+void fields(const Night& it, auto&& field) {
+  fields(it.where, field);
+  field("status", it.status);
+}
+
+void fields(const JobNights& it, auto&& field) {
+  field("name", it.newest.name);
+  fields(it.newest.key, field);
+  field("owner", it.owner);
+  field("stage", it.stage);
+  field("earlier_names", JsonObject<std::string>{it.earlier_names});
+  field("cells", it.cells);
+}
+
+void fields(const NightsDocument& it, auto&& field) {
+  field("nights", it.nights);
+  field("earlier", it.earlier);
+  field("jobs", it.jobs);
+}
+
+void fields(const CommitsDocument& it, auto&& field) {
+  field("total", it.log ? std::optional(it.log->total) : std::nullopt);
+  field("commits", each_as<CommitDocument>(it.log.value_or(platform::GitLog()).newest));
+}
+
+void fields(const HostList& it, auto&& field) {
+  std::vector<HostRecordDocument> hosts;
+  hosts.reserve(it.hosts.size());
+  for (const auto& [key, record] : it.hosts) hosts.push_back({key.first, key.second, record});
+  field("hosts", hosts);
+}
+
+MESHCI_API_DOCUMENT(BranchList);
+MESHCI_API_DOCUMENT(CommitsDocument);
+MESHCI_API_DOCUMENT(HostList);
+MESHCI_API_DOCUMENT(NightsDocument);
 
 }  // namespace meshci::report

@@ -1,17 +1,48 @@
 #pragma once
 
-// The documents that span many nights. docs/api.md describes each.
+// The documents that span many nights. docs/dashboard.md describes each.
 
-#include <string>
-
+#include "common/platform/git_history.h"
+#include "server/report/documents.h"
 #include "store/sql/store.h"
 
 namespace meshci::report {
 
-std::string branches_json(const std::vector<store::Branch>& branches);
-// Each job's outcome in each of these pipelines, which are newest first. `earlier` is the night before them.
-std::string nights_json(const store::Store& store, const std::vector<std::int64_t>& pipelines,
-                        std::optional<std::int64_t> earlier);
-std::string hosts_json(const store::Overview::Hosts& hosts);
+struct BranchList : List<"branches", store::Branch> {};
+
+struct Night {
+  Milestone where;
+  PipelineStatus status = PipelineStatus::running;
+};
+
+// One job's row in the grid of nights.
+struct JobNights {
+  store::JobInShort newest;
+  std::string owner;
+  std::string stage;
+  std::vector<std::pair<std::string, std::string>> earlier_names;  // By pipeline, where it had another name.
+  std::vector<std::optional<std::string>> cells;  // "status" or "status:category", in the order of the nights.
+};
+
+struct NightsDocument {
+  std::vector<Night> nights;
+  std::optional<std::int64_t> earlier;  // The night before them.
+  std::vector<JobNights> jobs;
+};
+
+// `pipelines` are newest first.
+NightsDocument nights_document(const store::Store& store, const std::vector<std::int64_t>& pipelines,
+                               std::optional<std::int64_t> earlier);
+
+struct CommitsDocument {
+  std::optional<platform::GitLog> log;  // Empty if git lacks either end.
+};
+
+// The commits that `newer` has and `older` lacks. Both must be stored pipelines' hashes, and never a caller's input.
+CommitsDocument commits_document(const std::string& tree, const std::string& older, const std::string& newer);
+
+struct HostList {
+  store::Overview::Hosts hosts;
+};
 
 }  // namespace meshci::report

@@ -2,10 +2,8 @@
 
 #include <span>
 
-#include <nlohmann/json.hpp>
-
-#include "common/core/json.h"
 #include "common/logs/lines.h"
+#include "server/report/document_codec.h"
 
 namespace meshci::report {
 namespace {
@@ -26,20 +24,11 @@ void take_exit(const Event& event, const ProcessExited& exit, std::optional<Time
   if (!exit.status.ok()) end.after_s = std::chrono::duration<double>(event.time - *first_bad).count();
 }
 
-Json json_of_rank(int rank, const RankEnd& end) {
-  return {{"rank", rank},
-          {"fate", name_of(end.fate)},
-          {"exit", end.exit ? Json(logs::describe(*end.exit)) : Json()},
-          {"exit_of_node", end.is_nodes_exit},
-          {"after_s", end.after_s ? Json(*end.after_s) : Json()},
-          {"line", end.line == 0 ? Json() : Json(end.line)},
-          {"state", end.state ? Json::parse(encode_fact(*end.state)) : Json()}};
-}
-
 }  // namespace
 
 std::vector<RankEnd> rank_ends(const PlannedJob& plan, const Attempt& attempt, const std::vector<Event>& events) {
   std::vector<RankEnd> ends(plan.world_size());
+  for (int rank = 0; RankEnd & end : ends) end.rank = rank++;
   const Fate started = attempt.ended() ? Fate::lost : Fate::running;
   std::optional<Time> first_bad;
   for (const Event& event : events) {
@@ -59,18 +48,34 @@ std::vector<RankEnd> rank_ends(const PlannedJob& plan, const Attempt& attempt, c
   return ends;
 }
 
-std::string ranks_json(const PlannedJob& plan, const Attempt& attempt, const std::vector<Event>& events) {
+RanksDocument ranks_document(const PlannedJob& plan, const Attempt& attempt, const std::vector<Event>& events) {
   const std::vector<RankEnd> ends = rank_ends(plan, attempt, events);
   const std::vector<std::string>& hosts = attempt.placement.hosts;
-  Json nodes = Json::array();
+  RanksDocument document;
   for (int node = 0; node < plan.nodes; ++node) {
-    Json ranks = Json::array();
-    for (int rank = node * plan.gpus_per_node; rank < (node + 1) * plan.gpus_per_node; ++rank)
-      ranks.push_back(json_of_rank(rank, ends[rank]));
-    nodes.push_back(
-        {{"node", node}, {"host", node < std::ssize(hosts) ? Json(hosts[node]) : Json()}, {"ranks", std::move(ranks)}});
+    const auto ranks = std::span(ends).subspan(static_cast<std::size_t>(node) * plan.gpus_per_node, plan.gpus_per_node);
+    document.items.push_back(
+        {node, node < std::ssize(hosts) ? std::optional(hosts[node]) : std::nullopt, {ranks.begin(), ranks.end()}});
   }
-  return to_text(Json{{"nodes", std::move(nodes)}}) + "\n";
+  return document;
 }
+
+void fields(const RankEnd& it, auto&& field) {
+  field("rank", it.rank);
+  field("fate", it.fate);
+  field("exit", it.exit ? std::optional(logs::describe(*it.exit)) : std::nullopt);
+  field("exit_of_node", it.is_nodes_exit);
+  field("after_s", it.after_s);
+  field("line", unless_zero(it.line));
+  field("state", it.state);
+}
+
+void fields(const NodeRanks& it, auto&& field) {
+  field("node", it.node);
+  field("host", it.host);
+  field("ranks", it.ranks);
+}
+
+MESHCI_API_DOCUMENT(RanksDocument);
 
 }  // namespace meshci::report

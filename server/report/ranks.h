@@ -7,6 +7,7 @@
 
 #include "common/core/event.h"
 #include "common/core/pipeline.h"
+#include "server/report/documents.h"
 
 namespace meshci::report {
 
@@ -16,6 +17,7 @@ constexpr auto names_of(Fate) {
 }
 
 struct RankEnd {
+  int rank = 0;
   Fate fate = Fate::waiting;
   std::optional<ExitStatus> exit;
   bool is_nodes_exit = false;     // A launcher hid the rank's own.
@@ -27,6 +29,13 @@ struct RankEnd {
 // By global rank. `events` are in order of time.
 std::vector<RankEnd> rank_ends(const PlannedJob& plan, const Attempt& attempt, const std::vector<Event>& events);
 
-std::string ranks_json(const PlannedJob& plan, const Attempt& attempt, const std::vector<Event>& events);
+struct NodeRanks {
+  int node = 0;
+  std::optional<std::string> host;
+  std::vector<RankEnd> ranks;
+};
+
+struct RanksDocument : List<"nodes", NodeRanks> {};
+RanksDocument ranks_document(const PlannedJob& plan, const Attempt& attempt, const std::vector<Event>& events);
 
 }  // namespace meshci::report

@@ -1,39 +1,11 @@
 #include "server/report/service_text.h"
 
 #include <fmt/core.h>
-#include <nlohmann/json.hpp>
 
-#include "server/report/documents.h"
 #include "server/report/junit.h"
 #include "server/report/phrases.h"
 
 namespace meshci::report {
-namespace {
-
-Json token_object(const Token& token, Time now) {
-  const auto time = [](std::optional<Time> one) { return one ? Json(to_iso8601(*one)) : Json(); };
-  return {{"id", token.id},
-          {"name", token.name},
-          {"role", name_of(token.role)},
-          {"status", token.status_at(now)},
-          {"created_at", time(token.created_at)},
-          {"expires_at", time(token.expires_at)},
-          {"revoked_at", time(token.revoked_at)}};
-}
-
-}  // namespace
-
-std::string new_token_json(const Token& token, const std::string& secret) {
-  Json json = {{"token", secret}};
-  json.update(token_object(token, token.created_at));
-  return document(json);
-}
-
-std::string tokens_json(const std::vector<Token>& tokens, Time now) {
-  Json list = Json::array();
-  for (const Token& token : tokens) list.push_back(token_object(token, now));
-  return document({{"tokens", list}});
-}
 
 std::string tokens_text(const std::vector<Token>& tokens, Time now, Style style) {
   std::vector<std::vector<Cell>> rows;
@@ -48,19 +20,6 @@ std::string tokens_text(const std::vector<Token>& tokens, Time now, Style style)
   return table({"ID", "NAME", "ROLE", "STATUS", "EXPIRES"}, rows, style);
 }
 
-std::string audit_json(const std::vector<AuditEntry>& entries) {
-  Json list = Json::array();
-  for (const AuditEntry& one : entries) {
-    list.push_back({{"id", one.id},
-                    {"time", to_iso8601(one.time)},
-                    {"actor", one.actor},
-                    {"address", one.address},
-                    {"action", one.action},
-                    {"detail", one.detail}});
-  }
-  return document({{"entries", list}});
-}
-
 std::string audit_text(const std::vector<AuditEntry>& entries, Style style) {
   std::vector<std::vector<Cell>> rows;
   rows.reserve(entries.size());
@@ -69,21 +28,9 @@ std::string audit_text(const std::vector<AuditEntry>& entries, Style style) {
   return table({"TIME", "WHO", "FROM", "DID", "WITH"}, rows, style);
 }
 
-std::string queue_json(bool is_paused, int running_jobs) {
-  return document({{"paused", is_paused}, {"running_jobs", running_jobs}});
-}
-
 std::string queue_text(bool is_paused, int running_jobs) {
   return fmt::format("The queue is {}, with {} running.\n", is_paused ? "paused" : "open",
                      counted(running_jobs, "job"));
-}
-
-std::string pruned_json(const Pruned& pruned, bool dry_run) {
-  return document({{"files", pruned.files},
-                   {"logs", pruned.logs},
-                   {"bytes", pruned.bytes},
-                   {"left", pruned.left},
-                   {"dry_run", dry_run}});
 }
 
 std::string pruned_text(const Pruned& pruned, bool dry_run) {
@@ -107,11 +54,6 @@ std::string badge_svg(const std::string& label, std::optional<PipelineStatus> st
       R"(<g fill="#fff" font-family="Verdana,sans-serif" font-size="11" text-anchor="middle">)"
       R"(<text x="{6}" y="14">{1}</text><text x="{7}" y="14">{2}</text></g></svg>)",
       left + right, xml_text(label), word, left, right, colour, left / 2, left + (right / 2));
-}
-
-std::string demo_json(const std::string& url, const std::string& token, const std::string& state,
-                      const std::string& tree) {
-  return document({{"url", url.empty() ? Json() : Json(url)}, {"token", token}, {"state", state}, {"tree", tree}});
 }
 
 std::string demo_text(const std::string& url, const std::string& token, const Invocation& invocation,

@@ -11,24 +11,17 @@
 
 namespace meshci::report {
 
-std::string new_token_json(const Token& token, const std::string& secret);
-std::string tokens_json(const std::vector<Token>& tokens, Time now);
 std::string tokens_text(const std::vector<Token>& tokens, Time now, Style style);
 
-std::string audit_json(const std::vector<AuditEntry>& entries);
 std::string audit_text(const std::vector<AuditEntry>& entries, Style style);
 
-std::string queue_json(bool is_paused, int running_jobs);
 std::string queue_text(bool is_paused, int running_jobs);
 
-std::string pruned_json(const Pruned& pruned, bool dry_run);
 std::string pruned_text(const Pruned& pruned, bool dry_run);
 
 std::string badge_svg(const std::string& label, std::optional<PipelineStatus> status);
 
 // `url` is empty if the demo is not being served.
-std::string demo_json(const std::string& url, const std::string& token, const std::string& state,
-                      const std::string& tree);
 std::string demo_text(const std::string& url, const std::string& token, const Invocation& invocation,
                       const std::string& tree);
 

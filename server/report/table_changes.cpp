@@ -3,9 +3,8 @@
 #include <cmath>
 
 #include <fmt/format.h>
-#include <nlohmann/json.hpp>
 
-#include "common/core/json.h"
+#include "server/report/document_codec.h"
 
 namespace meshci::report {
 namespace {
@@ -16,8 +15,12 @@ std::optional<double> relative_size(const Change& change) {
 }
 
 // The cause came after the first commit, and no later than the second. Either may be empty.
-std::pair<std::string, std::string> commit_range(const tables::Table& history, std::size_t metric,
-                                                 const Change& change) {
+struct CommitRange {
+  std::string from;
+  std::string to;
+};
+
+CommitRange commit_range(const tables::Table& history, std::size_t metric, const Change& change) {
   if (change.kind == ChangeKind::drift) return {history.rows[change.index].commit, history.rows[change.last].commit};
   const auto& values = history.metrics[metric].values;
   std::size_t earlier = change.index - 1;
@@ -72,18 +75,42 @@ std::string section(const tables::Table& history, const TableChanges& changes, C
                      table({"METRIC", "SIZE", "BEFORE", "AFTER", "WHEN", has_commits ? "COMMITS" : ""}, rows, style));
 }
 
-Json entry_of(const tables::Table& history, std::size_t metric, const Change& change) {
-  const auto text = [](const std::string& value) { return value.empty() ? Json() : Json(value); };
-  const auto share = relative_size(change);
-  const auto [from, to] = commit_range(history, metric, change);
-  return {{"index", change.index},
-          {"last", change.last},
-          {"before", change.before},
-          {"after", change.after},
-          {"relative", share ? Json(*share) : Json()},
-          {"line", history.rows[change.index].line},
-          {"time", text(history.rows[change.index].time)},
-          {"commits", to.empty() && from.empty() ? Json() : Json{{"from", text(from)}, {"to", text(to)}}}};
+void fields(const CommitRange& it, auto&& field) {
+  field("from", unless_empty(it.from));
+  field("to", unless_empty(it.to));
+}
+
+struct TableChange {
+  Change change;
+  tables::TableRow row;  // The first after the change.
+  CommitRange commits;
+};
+
+void fields(const TableChange& it, auto&& field) {
+  field("index", it.change.index);
+  field("last", it.change.last);
+  field("before", it.change.before);
+  field("after", it.change.after);
+  field("relative", relative_size(it.change));
+  field("line", it.row.line);
+  field("time", unless_empty(it.row.time));
+  field("commits", it.commits.from.empty() && it.commits.to.empty() ? std::nullopt : std::optional(it.commits));
+}
+
+// Confirmed changes have an entry for every metric, and the other kinds only for the metrics that have some.
+JsonObject<std::vector<TableChange>> by_metric(const TableChangesDocument& document, ChangeKind kind) {
+  const tables::Table& history = document.history;
+  JsonObject<std::vector<TableChange>> all;
+  for (std::size_t metric = 0; metric < document.changes.size(); ++metric) {
+    std::vector<TableChange> some;
+    for (const Change& change : document.changes[metric]) {
+      if (change.kind == kind)
+        some.push_back({change, history.rows[change.index], commit_range(history, metric, change)});
+    }
+    if (kind == ChangeKind::confirmed || !some.empty())
+      all.members.emplace_back(history.metrics[metric].name, std::move(some));
+  }
+  return all;
 }
 
 }  // namespace
@@ -102,19 +129,14 @@ std::string table_changes_text(const tables::Table& history, const TableChanges&
          "\n";
 }
 
-std::string table_changes_json(const tables::Table& history, const TableChanges& changes) {
-  constexpr auto kKeys = name_list("metrics", "suspects", "drifts");
-  Json document = {{"rows", history.rows.size()}};
-  for (const std::string_view key : kKeys) document[key] = Json::object();
-  for (std::size_t metric = 0; metric < changes.size(); ++metric) {
-    const std::string& name = history.metrics[metric].name;
-    document["metrics"][name] = Json::array();
-    for (const Change& change : changes[metric]) {
-      document[kKeys.at(static_cast<std::size_t>(change.kind))][name].push_back(entry_of(history, metric, change));
-    }
-  }
-  document["other_columns"] = history.other_columns;
-  return to_text(document, 2) + "\n";
+void fields(const TableChangesDocument& it, auto&& field) {
+  field("rows", it.history.rows.size());
+  field("metrics", by_metric(it, ChangeKind::confirmed));
+  field("suspects", by_metric(it, ChangeKind::suspect));
+  field("drifts", by_metric(it, ChangeKind::drift));
+  field("other_columns", it.history.other_columns);
 }
+
+MESHCI_DOCUMENT(TableChangesDocument);
 
 }  // namespace meshci::report

@@ -7,6 +7,7 @@
 
 #include "analysis/tables/table.h"
 #include "common/core/change.h"
+#include "server/report/documents.h"
 #include "server/report/text.h"
 
 namespace meshci::report {
@@ -15,6 +16,10 @@ namespace meshci::report {
 using TableChanges = std::vector<std::vector<Change>>;
 
 std::string table_changes_text(const tables::Table& history, const TableChanges& changes, Style style);
-std::string table_changes_json(const tables::Table& history, const TableChanges& changes);
+
+struct TableChangesDocument {
+  tables::Table history;
+  TableChanges changes;
+};
 
 }  // namespace meshci::report

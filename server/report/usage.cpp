@@ -3,9 +3,6 @@
 #include <algorithm>
 
 #include <fmt/core.h>
-#include <nlohmann/json.hpp>
-
-#include "common/core/json.h"
 
 namespace meshci::report {
 namespace {
@@ -39,16 +36,6 @@ std::string samples_text(const std::vector<Event>& samples, Style style) {
                     {highest(&GpuSample::temperature_c)}});
   }
   return table({"TIME", "NODE", "HOST GIB", "CORES", "GPU GIB", "GPU %", "GPU C"}, rows, style);
-}
-
-std::string samples_json(const std::vector<Event>& samples) {
-  Json list = Json::array();
-  for (const Event& event : samples) {
-    Json entry = {{"time", to_iso8601(event.time)}, {"node", event.node}};
-    entry.update(Json::parse(encode_fact(event.fact)));
-    list.push_back(std::move(entry));
-  }
-  return to_text({{"samples", std::move(list)}}, 2) + "\n";
 }
 
 }  // namespace meshci::report

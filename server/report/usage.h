@@ -16,6 +16,5 @@ std::string peak_memory_text(const Metrics& metrics);
 
 // Each event holds a Sample.
 std::string samples_text(const std::vector<Event>& samples, Style style);
-std::string samples_json(const std::vector<Event>& samples);
 
 }  // namespace meshci::report

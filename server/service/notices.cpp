@@ -38,7 +38,7 @@ Notice notice_of(const TaskContext& context, const Morning& morning, const char*
           .subject = fmt::format("{} {}{}: {}", pipeline.project, pipeline.scope,
                                  pipeline.source.branch.empty() ? "" : " on " + pipeline.source.branch, headline),
           .text = report::morning_text(morning, context.invocation(), {}) + link,
-          .report = report::morning_json(morning, context.invocation()),
+          .report = report::to_json(report::ReportDocument{morning}),
           .owner = owner};
 }
 

@@ -26,8 +26,8 @@ bool is_flake(const Incident& incident, const Morning& morning) {
          std::ranges::all_of(
              incident.jobs,
              [&](const std::string& job) {
-               const auto flaky = std::ranges::find(morning.flaky, job, &Flakiness::job);
-               return flaky != morning.flaky.end() && flaky->signatures.contains(incident.signature);
+               const auto flaky = std::ranges::find(morning.flaky, job, &FlakyJob::job);
+               return flaky != morning.flaky.end() && flaky->flakiness.signatures.contains(incident.signature);
              });
 }
 

@@ -76,21 +76,17 @@ std::optional<Flakiness> flakiness_of(const store::Store& store, store::RunQuery
   return regression::flakiness_of(store.runs.matching(query));
 }
 
-std::vector<Flakiness> flaky_jobs(const store::Store& store, const Pipeline& pipeline) {
-  std::vector<Flakiness> all;
+std::vector<FlakyJob> flaky_jobs(const store::Store& store, const Pipeline& pipeline) {
+  std::vector<FlakyJob> all;
   const auto last = store.timeline.last_before_next_run(pipeline);
   const std::set<JobKey> failed = store.overview.ever_failed(pipeline.project);
   for (const Job& job : pipeline.jobs) {
     if (!failed.contains(job.plan.key())) continue;
     auto query = store::RunQuery::latest(pipeline, job.plan.key(), regression::kFlakyRuns);
     query.up_to = last;
-    auto found = flakiness_of(store, query);
-    if (!found) continue;
-    found->job = job.plan.name;
-    found->owner = job.plan.owner;
-    all.push_back(std::move(*found));
+    if (auto found = flakiness_of(store, query)) all.push_back({job.plan.name, job.plan.owner, std::move(*found)});
   }
-  std::ranges::stable_sort(all, std::greater(), &Flakiness::rate);
+  std::ranges::stable_sort(all, std::greater(), [](const FlakyJob& one) { return one.flakiness.rate(); });
   return all;
 }
 

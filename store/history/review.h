@@ -28,6 +28,6 @@ std::optional<Run> last_good_run(const store::Store& store, const Pipeline& pipe
 std::optional<Flakiness> flakiness_of(const store::Store& store, store::RunQuery query);
 
 // Returns a pipeline's flaky jobs, the worst first, as they stood when the next run of its branch and scope began.
-std::vector<Flakiness> flaky_jobs(const store::Store& store, const Pipeline& pipeline);
+std::vector<FlakyJob> flaky_jobs(const store::Store& store, const Pipeline& pipeline);
 
 }  // namespace meshci::history

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from harness import PATIENCE_S, by_name, wait_for
+from server.schemas import Schemas
 
 AWAIT_GO = 'mktemp "$MARKS/$MESHCI_JOB.XXXXXX" >/dev/null; until [ -e "$MARKS/../go" ]; do sleep 0.1; done'
 
@@ -25,13 +26,20 @@ class Reply:
         return json.loads(self.text)
 
 
+def full_path(path):
+    return path if path.startswith("/") else f"/api/v1/{path}"
+
+
 class Service:
     """Serves the project's tree as `p`. With `from_git`, it serves the tree as a remote repository."""
+
+    schemas = None  # Every service has the same, so only the first is asked for them.
 
     def __init__(self, project):
         self.project, self.root, self.process, self.port = project, project.marks.parent, None, 0
         self.file, self.log = self.root / "service.yaml", self.root / "service.log"
         self.token = project.json("token", "create", "--role", "admin", "--name", "ana")["token"]
+        self.checked_routes = set()
         self.configure()
 
     def configure(self, p=None, from_git=False, **settings):
@@ -59,6 +67,9 @@ class Service:
         assert self.process.poll() is None, self.log.read_text()
         self.port = int(self.events("listening")[-1]["address"].rpartition(":")[2])
         self.url = f"http://127.0.0.1:{self.port}"
+        if not Service.schemas:
+            with self.open("GET", "openapi.json") as response:
+                Service.schemas = Schemas(json.load(response))
         return self
 
     def stop(self, how=signal.SIGTERM):
@@ -80,13 +91,16 @@ class Service:
         token = self.token if token is ... else token
         headers = {**({"Authorization": f"Bearer {token}"} if token else {}), **(headers or {})}
         connection = http.client.HTTPConnection("127.0.0.1", self.port, timeout=PATIENCE_S)
-        path = path if path.startswith("/") else f"/api/v1/{path}"
-        connection.request(method, path, json.dumps(body) if isinstance(body, dict) else body, headers)
+        connection.request(method, full_path(path), json.dumps(body) if isinstance(body, dict) else body, headers)
         return connection.getresponse()
 
-    def call(self, *words, **options):
-        with self.open(*words, **options) as response:
-            return Reply(response.status, response.headers, response.read().decode())
+    def call(self, method, path, *words, **options):
+        """Fails if a JSON reply differs from its schema."""
+        with self.open(method, path, *words, **options) as response:
+            reply = Reply(response.status, response.headers, response.read().decode())
+        if route := self.schemas.check_reply(method, full_path(path), reply):
+            self.checked_routes.add(route)
+        return reply
 
     def get(self, path):
         reply = self.call("GET", path)

@@ -43,9 +43,9 @@ export function gpuUnit(hours: number): [name: string, inAnHour: number] {
 export const amount = (value: number): string =>
   value >= 100 ? whole(Math.round(value)) : String(Number(value.toFixed(1)));
 
-export function gpuTime(hours: number): string {
-  const [name, inAnHour] = gpuUnit(hours);
-  return `${amount(hours * inAnHour)} ${name}`;
+export function gpuTime(hours: Real): string {
+  const [name, inAnHour] = gpuUnit(Number(hours));
+  return `${amount(Number(hours) * inAnHour)} ${name}`;
 }
 
 const dayFormat = new Intl.DateTimeFormat("en-GB", { day: "numeric", month: "short" });

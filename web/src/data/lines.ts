@@ -3,7 +3,10 @@
 import { useEffect } from "preact/hooks";
 import { address, type Query } from "../address";
 import { cell, useCell } from "../cell";
-import type { Line } from "./documents";
+import type { Branch } from "./documents";
+
+/** A project's scope on one branch, which has a history of its own. */
+export type Line = Pick<Branch, "project" | "scope" | "branch">;
 
 export const lineOf = ({ project, scope, branch }: Line): Line => ({ project, scope, branch });
 

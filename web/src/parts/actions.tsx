@@ -3,13 +3,21 @@
 import { go, href, type Parts, pathOf } from "../address";
 import { useAnswer } from "../data/answer";
 import { ask, saved } from "../data/client";
-import type { Bisection, Job, Milestone, Project, Quarantine, Summary } from "../data/documents";
+import type {
+  Bisection,
+  JobDetail,
+  Milestone,
+  PipelineSummary,
+  Project,
+  Quarantine,
+  QuarantinePage,
+} from "../data/documents";
 import { lineOf } from "../data/lines";
 import { range } from "../words";
 import { Action } from "./action";
 
 const post = (parts: Parts, body: object = {}) => ask<{ id: number }>("POST", pathOf(parts), { body });
-const useSummary = (pipeline: number) => useAnswer<Summary>(["pipelines", pipeline, "summary"]).value;
+const useSummary = (pipeline: number) => useAnswer<PipelineSummary>(["pipelines", pipeline, "summary"]).value;
 const showIn = (view: string) => (made: { id: number }) => go([view, made.id]);
 
 export function Start({ project }: { project: Project }) {
@@ -65,9 +73,9 @@ export function Retry({ pipeline, jobs }: { pipeline: number; jobs?: string[] })
 }
 
 export function PutInQuarantine({ pipeline, job }: { pipeline: number; job: string }) {
-  const failed = useAnswer<Job>(saved ? null : ["pipelines", pipeline, "jobs", job]).value;
+  const failed = useAnswer<JobDetail>(saved ? null : ["pipelines", pipeline, "jobs", job]).value;
   const project = useSummary(pipeline)?.project;
-  const active = useAnswer<{ quarantines: Quarantine[] }>(project && !saved ? ["quarantines"] : null, {
+  const active = useAnswer<QuarantinePage>(project && !saved ? ["quarantines"] : null, {
     project,
     limit: 1000,
   }).value;
@@ -174,7 +182,7 @@ export function BisectionActions({ bisection: { id, status, served, limits } }: 
       ) : (
         <>
           <p>Its budget of {limits.gpu_hours} GPU-hours was too small. The new one includes what it has used.</p>
-          <Budget least={limits.gpu_hours ?? undefined} />
+          <Budget least={limits.gpu_hours === null ? undefined : Number(limits.gpu_hours)} />
         </>
       )}
     </Action>

@@ -1,4 +1,4 @@
-import type { Change } from "../data/documents";
+import type { Shift } from "../data/documents";
 import { metricName, move } from "../words";
 import { Bisect } from "./actions";
 import { Fact } from "./layout";
@@ -7,7 +7,7 @@ import { Mark } from "./status";
 import { ContrastLine, CulpritLine, SuspectCommits } from "./suspects";
 
 /** A change in one metric of one job, as seen from `pipeline`. */
-export function ChangeItem({ change, pipeline }: { change: Change; pipeline: number }) {
+export function ChangeItem({ change, pipeline }: { change: Shift; pipeline: number }) {
   const { job, metric, kind, worse, from, to, culprit } = change;
   return (
     <li>

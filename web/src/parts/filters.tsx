@@ -4,8 +4,8 @@ import { address, amend, go } from "../address";
 import { useCell } from "../cell";
 import { useAnswer } from "../data/answer";
 import { saved } from "../data/client";
-import type { Line, Project } from "../data/documents";
-import { lineName, lineOf } from "../data/lines";
+import type { BranchList, ProjectList } from "../data/documents";
+import { type Line, lineName, lineOf } from "../data/lines";
 import { distinct, spaced } from "../words";
 
 interface ChoiceProps {
@@ -59,7 +59,7 @@ export const hasName = (name: string, part = ""): boolean => name.toLowerCase().
 
 /** Shows nothing while there is only one. */
 export function LineChoice({ line, view }: { line: Line; view: string }) {
-  const lines = useAnswer<{ branches: Line[] }>(saved ? null : ["branches"]).value?.branches ?? [];
+  const lines = useAnswer<BranchList>(saved ? null : ["branches"]).value?.branches ?? [];
   const names = lines.map(lineName);
   if (lines.length < 2) return null;
   const choose = (index: number) => go([view], lineOf(lines[index] ?? line));
@@ -75,7 +75,7 @@ export function LineChoice({ line, view }: { line: Line; view: string }) {
   );
 }
 
-export const useProjects = () => useAnswer<{ projects: Project[] }>(["projects"]);
+export const useProjects = () => useAnswer<ProjectList>(["projects"]);
 
 export function ProjectChoice({ none }: { none?: string }) {
   const names = distinct(useProjects().value?.projects.map(({ name }) => name) ?? []);

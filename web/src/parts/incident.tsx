@@ -1,5 +1,5 @@
 import { href } from "../address";
-import type { Example, Incident } from "../data/documents";
+import type { Incident, IncidentExample, OpenIncident } from "../data/documents";
 import { counted, gpuTime } from "../words";
 import { Bisect, PutInQuarantine, Retry } from "./actions";
 import { Cause, familyOf } from "./causes";
@@ -9,8 +9,11 @@ import { JobLinks, jobHref, Link, logHref, When } from "./links";
 import { Sentence } from "./states";
 import { ContrastLine, CulpritLine, SuspectCommits } from "./suspects";
 
+/** A report's incidents have more fields than others, and those of a report that are still open have an example. */
+export type AnyIncident = Incident & Partial<OpenIncident>;
+
 interface Props {
-  incident: Incident;
+  incident: AnyIncident;
   /** The one that has the incident's `example`. */
   pipeline: number;
 }
@@ -19,13 +22,13 @@ interface Props {
 export const incidentHref = ({ signature }: { signature: string }, pipeline: number): string =>
   href(["incidents", signature], { pipeline });
 
-function excuseOf({ excused, example }: Incident): string | null {
+function excuseOf({ excused, example }: AnyIncident): string | null {
   if (!excused || !example) return null;
   if (example.covered_by !== null) return "in quarantine";
   return example.job_status === "passed" ? "passed on retry" : "allowed to fail";
 }
 
-function NextSteps({ incident, pipeline, example }: Props & { example: Example }) {
+function NextSteps({ incident, pipeline, example }: Props & { example: IncidentExample }) {
   const { job, attempt, diagnosis } = example;
   const hasLines = diagnosis.evidence.some(({ line }) => line > 0);
   const isFailing = example.job_status === "failed" && !incident.fixed;

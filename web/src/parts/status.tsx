@@ -46,9 +46,17 @@ export function JobStatus({ job }: { job: Job }) {
 }
 
 /** What needs attention comes first. */
-export const jobStatuses = ["failed", "blocked", "running", "queued", "passed", "cancelled", "skipped"];
+export const jobStatuses: Job["status"][] = [
+  "failed",
+  "blocked",
+  "running",
+  "queued",
+  "passed",
+  "cancelled",
+  "skipped",
+];
 
-export function Tally({ counts }: { counts: JobCounts }) {
+export function Tally({ counts }: { counts: Partial<JobCounts> }) {
   const some = jobStatuses.map((status) => ({ status, count: counts[status] ?? 0 })).filter(({ count }) => count > 0);
   return (
     <div class="tally">

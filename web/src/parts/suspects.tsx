@@ -2,7 +2,7 @@
 
 import { href } from "../address";
 import { useAnswer } from "../data/answer";
-import type { Commits, Contrast, Culprit, Milestone, Summary } from "../data/documents";
+import type { Commits, Contrast, Culprit, Milestone, PipelineSummary } from "../data/documents";
 import { counted, range } from "../words";
 import { useFew } from "./layout";
 import { Commit, Link } from "./links";
@@ -25,7 +25,7 @@ export function CulpritLine({ culprit }: { culprit: Culprit }) {
 
 export function SuspectCommits({ from, to }: { from: Milestone; to: Milestone }) {
   const differ = from.commit !== to.commit;
-  const later = useAnswer<Summary>(differ ? null : ["pipelines", to.pipeline, "summary"]).value;
+  const later = useAnswer<PipelineSummary>(differ ? null : ["pipelines", to.pipeline, "summary"]).value;
   const log = useAnswer<Commits>(differ ? ["pipelines", to.pipeline, "commits"] : null, { since: from.pipeline }).value;
   const [shown, more] = useFew(log?.commits ?? [], 3);
   if (later?.dirty) return <>Changes that were not committed.</>;

@@ -1,7 +1,7 @@
 import { address, countIn, href } from "../address";
 import { useCell } from "../cell";
 import { useAnswer } from "../data/answer";
-import type { Bisection } from "../data/documents";
+import type { Bisection, BisectionPage } from "../data/documents";
 import { BisectionActions } from "../parts/actions";
 import { ProjectChoice } from "../parts/filters";
 import { Head, Pager, Section, Table } from "../parts/layout";
@@ -14,12 +14,10 @@ const isRunning = ({ status }: Bisection): boolean => status === "running";
 const goalOf = ({ goal }: Bisection): string => (goal.metric ? `${goal.metric} of ${goal.job}` : goal.job);
 const costOf = ({ runs, gpu_hours }: Bisection): string => `${counted(runs, "run")}, ${gpuTime(gpu_hours)}`;
 
-type Page = { bisections: Bisection[]; next_cursor: string | null };
-
 export function Bisections() {
   const { project, cursor: cursorText } = useCell(address).query;
   const cursor = countIn(cursorText);
-  const answer = useAnswer<Page>(
+  const answer = useAnswer<BisectionPage>(
     ["bisections"],
     { project, cursor },
     { pollsWhile: ({ bisections }) => bisections.some(isRunning) },

@@ -1,7 +1,7 @@
 import { address, go } from "../address";
 import { useCell } from "../cell";
 import { useAnswer } from "../data/answer";
-import type { Diff, DiffSide, JobDiff, Line, Nights } from "../data/documents";
+import type { BranchList, Diff, JobDiff, JobSide, Nights } from "../data/documents";
 import { useAskedLine } from "../data/lines";
 import { filledIn } from "../parts/action";
 import { Cause } from "../parts/causes";
@@ -26,7 +26,7 @@ const outcomes = [
 const headline = ["last_loss", "grad_norm", "peak_mem_gib", "tps", "step_time_s"];
 
 /** The numbers of a run that stopped early say nothing. */
-function movedMetrics(before: DiffSide | null, after: DiffSide | null): string[] {
+function movedMetrics(before: JobSide | null, after: JobSide | null): string[] {
   if (![before, after].every((side) => side?.status === "passed" || side?.cause === "regression")) return [];
   return headline.filter(
     (metric) => Math.abs(Number(after?.metrics[metric]) / Number(before?.metrics[metric]) - 1) >= 0.01,
@@ -34,11 +34,11 @@ function movedMetrics(before: DiffSide | null, after: DiffSide | null): string[]
 }
 
 /** A regressed job's own summary has other figures, since it is against its golden curve or its baseline. */
-function sentencesOf(outcome: string, after: DiffSide | null, findings: JobDiff["findings"]): string[] {
+function sentencesOf(outcome: string, after: JobSide | null, findings: JobDiff["findings"]): string[] {
   return distinct([outcome === "regressed" ? "" : (after?.summary ?? ""), ...findings.map(({ message }) => message)]);
 }
 
-function Side({ side, href }: { side: DiffSide | null; href: string }) {
+function Side({ side, href }: { side: JobSide | null; href: string }) {
   if (!side) return <span class="muted">no such job</span>;
   return (
     <>
@@ -138,7 +138,7 @@ export function Compare() {
   const after = query.after ?? nights.value?.nights[0]?.pipeline;
   const before = query.before ?? nights.value?.earlier;
   const answer = useAnswer<Diff>(before && after ? ["diff"] : null, { ...line, before, after });
-  const branches = useAnswer<{ branches: Line[] }>(["branches"]).value?.branches ?? [];
+  const branches = useAnswer<BranchList>(["branches"]).value?.branches ?? [];
   const isWaiting = needsNights && !nights.value && !nights.failure;
   return (
     <>

@@ -1,8 +1,8 @@
 import { address, countIn, href } from "../address";
 import { useCell } from "../cell";
 import { useAnswer } from "../data/answer";
-import type { Incident, Job, Line, Summary } from "../data/documents";
-import { lineName, lineOf, useAskedLine } from "../data/lines";
+import type { Incident, IncidentList, Job, JobPage, PipelineSummary } from "../data/documents";
+import { type Line, lineName, lineOf, useAskedLine } from "../data/lines";
 import { Cause } from "../parts/causes";
 import { Choice, LineChoice, StatusChoice } from "../parts/filters";
 import { IncidentCard, incidentHref } from "../parts/incident";
@@ -14,7 +14,7 @@ import { capital, counted, day, distinct, gpuTime } from "../words";
 /** With the evidence of its last failure, in its smallest job. */
 function Occurrence({ incident }: { incident: Incident }) {
   const { signature, last } = incident;
-  const answer = useAnswer<{ jobs: Job[] }>(["pipelines", last.pipeline, "jobs"], { signature, limit: 200 });
+  const answer = useAnswer<JobPage>(["pipelines", last.pipeline, "jobs"], { signature, limit: 200 });
   const card = ({ jobs }: { jobs: Job[] }) => {
     const [job] = jobs.toSorted((one, other) => one.nodes - other.nodes);
     const attempt = job?.attempts.findLast(({ diagnosis }) => diagnosis?.signature === signature);
@@ -101,15 +101,15 @@ const openFirst = (one: Incident, other: Incident): number =>
 export function Incidents({ signature }: { signature?: string }) {
   const asked = useAskedLine();
   const id = countIn(useCell(address).query.pipeline);
-  const named = useAnswer<Summary>(id ? ["pipelines", id, "summary"] : null);
+  const named = useAnswer<PipelineSummary>(id ? ["pipelines", id, "summary"] : null);
   const of = named.value ? lineOf(named.value) : asked;
-  const latest = useAnswer<Summary>(id && !named.value ? null : ["pipelines", "night", "summary"], of);
+  const latest = useAnswer<PipelineSummary>(id && !named.value ? null : ["pipelines", "night", "summary"], of);
   // A retry or a pull request can have an incident that no night has.
   const isOwn =
     id && (!named.value || latest.failure || named.value.purpose !== "regular" || id > (latest.value?.id ?? id));
   const night = isOwn ? named : latest;
   const line = night.value;
-  const answer = useAnswer<{ incidents: Incident[] }>(line && ["pipelines", line.id, "incidents"], { all: true });
+  const answer = useAnswer<IncidentList>(line && ["pipelines", line.id, "incidents"], { all: true });
   const all = answer.value?.incidents.toSorted(openFirst) ?? [];
   return (
     <>

@@ -1,7 +1,7 @@
 import { address } from "../address";
 import { useCell } from "../cell";
 import { useAnswer } from "../data/answer";
-import type { HostRecord, NodeHealth } from "../data/documents";
+import type { HostList, HostRecord, NodeHealth, NodeList } from "../data/documents";
 import { Cause, familyOf } from "../parts/causes";
 import { Choice, ProjectChoice, useProjects } from "../parts/filters";
 import { Head, Table, useFew } from "../parts/layout";
@@ -85,8 +85,8 @@ function HostRow({ host: known }: { host: Host }) {
 
 function OfProject({ project }: { project: string }) {
   const { days } = useCell(address).query;
-  const records = useAnswer<{ hosts: HostRecord[] }>(["projects", project, "hosts"], { days });
-  const fleet = useAnswer<{ nodes: NodeHealth[] }>(
+  const records = useAnswer<HostList>(["projects", project, "hosts"], { days });
+  const fleet = useAnswer<NodeList>(
     ["projects", project, "nodes"],
     {},
     { pollsWhile: ({ nodes }) => nodes.length > 0 && nodes.length < 200 },

@@ -141,7 +141,7 @@ function Jobs({ pipeline }: { pipeline: Pipeline }) {
 function Whole({ pipeline }: { pipeline: Pipeline }) {
   const { id, jobs, skipped, ended_at } = pipeline;
   useLineForMenu(pipeline);
-  const counts: JobCounts = {};
+  const counts: Partial<JobCounts> = {};
   for (const { status } of jobs) counts[status] = (counts[status] ?? 0) + 1;
   const about = (
     <>

@@ -1,7 +1,7 @@
 import { address, countIn, href } from "../address";
 import { useCell } from "../cell";
 import { useAnswer } from "../data/answer";
-import type { Pipeline, Summary } from "../data/documents";
+import type { Pipeline, PipelinePage, Queue } from "../data/documents";
 import { lineName } from "../data/lines";
 import { Start } from "../parts/actions";
 import { Choice, ProjectChoice, StatusChoice, useProjects } from "../parts/filters";
@@ -11,7 +11,11 @@ import { Empty, Shown } from "../parts/states";
 import { Status, Tally } from "../parts/status";
 import { duration, moment, secondsBetween, spaced } from "../words";
 
-export function Origin({ pipeline: { trigger, bisection, purpose } }: { pipeline: Summary | Pipeline }) {
+export function Origin({
+  pipeline: { trigger, bisection, purpose },
+}: {
+  pipeline: Pick<Pipeline, "trigger" | "bisection" | "purpose">;
+}) {
   if (bisection) return <Link to={href(["bisections", bisection])}>bisection {bisection}</Link>;
   if (trigger?.pull_request) return <>pull request {trigger.pull_request}</>;
   if (trigger?.retry_of) {
@@ -26,16 +30,18 @@ export function Origin({ pipeline: { trigger, bisection, purpose } }: { pipeline
   return <>{trigger?.kind === "schedule" ? "a schedule" : trigger?.by || "the command line"}</>;
 }
 
-type Page = { pipelines: Summary[]; next_cursor: string | null };
-
 export function Pipelines() {
   const { project, status, purpose, cursor: cursorText } = useCell(address).query;
   const cursor = countIn(cursorText);
-  const pollsWhile = (page: Page) => page.pipelines.some(({ ended_at }) => !ended_at);
-  const answer = useAnswer<Page>(["pipelines"], { project, status, purpose, cursor, limit: 30 }, { pollsWhile });
+  const pollsWhile = (page: PipelinePage) => page.pipelines.some(({ ended_at }) => !ended_at);
+  const answer = useAnswer<PipelinePage>(
+    ["pipelines"],
+    { project, status, purpose, cursor, limit: 30 },
+    { pollsWhile },
+  );
   const projects = useProjects().value?.projects ?? [];
   const chosen = projects.find(({ name }) => name === project || projects.length === 1);
-  const isPaused = useAnswer<{ paused: boolean }>(["queue"]).value?.paused;
+  const isPaused = useAnswer<Queue>(["queue"]).value?.paused;
   return (
     <>
       <Head title="Pipelines">

@@ -1,7 +1,7 @@
 import { address, countIn } from "../address";
 import { useCell } from "../cell";
 import { useAnswer } from "../data/answer";
-import type { Quarantine } from "../data/documents";
+import type { QuarantinePage } from "../data/documents";
 import { Lift } from "../parts/actions";
 import { Choice, ProjectChoice } from "../parts/filters";
 import { Head, Pager, Table } from "../parts/layout";
@@ -13,7 +13,7 @@ import { day } from "../words";
 export function Quarantines() {
   const { project, show, cursor: cursorText } = useCell(address).query;
   const cursor = countIn(cursorText);
-  const answer = useAnswer<{ quarantines: Quarantine[]; next_cursor: string | null }>(["quarantines"], {
+  const answer = useAnswer<QuarantinePage>(["quarantines"], {
     project,
     all: show === "all",
     cursor,

@@ -3,7 +3,7 @@
 import { address, go } from "../address";
 import { useCell } from "../cell";
 import { useAnswer } from "../data/answer";
-import type { Change, Nights, Summary } from "../data/documents";
+import type { Nights, PipelineSummary, Shift, ShiftList } from "../data/documents";
 import { lineName, useAskedLine } from "../data/lines";
 import { ChangeItem } from "../parts/change";
 import { Choice, LineChoice } from "../parts/filters";
@@ -11,7 +11,7 @@ import { Head, Section, useFew } from "../parts/layout";
 import { Empty, NoNight, Shown } from "../parts/states";
 import { distinct } from "../words";
 
-function Changes({ title, changes, night }: { title: string; changes: Change[]; night: Summary }) {
+function Changes({ title, changes, night }: { title: string; changes: Shift[]; night: PipelineSummary }) {
   const [shown, more] = useFew(
     changes.toSorted((one, other) => other.to.pipeline - one.to.pipeline),
     15,
@@ -33,9 +33,9 @@ function Changes({ title, changes, night }: { title: string; changes: Change[]; 
   );
 }
 
-function OfNight({ night }: { night: Summary }) {
+function OfNight({ night }: { night: PipelineSummary }) {
   const { owner } = useCell(address).query;
-  const answer = useAnswer<{ changes: Change[] }>(["pipelines", night.id, "regressions"], { owner });
+  const answer = useAnswer<ShiftList>(["pipelines", night.id, "regressions"], { owner });
   const jobs = useAnswer<Nights>(["pipelines", night.id, "nights"], { limit: 1 }).value?.jobs ?? [];
   const chart = (job: string) => go(["pipelines", night.id, "jobs", job, "trends"]);
   return (
@@ -79,7 +79,7 @@ function OfNight({ night }: { night: Summary }) {
 }
 
 export function Trends() {
-  const night = useAnswer<Summary>(["pipelines", "night", "summary"], useAskedLine());
+  const night = useAnswer<PipelineSummary>(["pipelines", "night", "summary"], useAskedLine());
   return (
     <>
       {!night.value && <Head title="Trends" />}

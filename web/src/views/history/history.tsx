@@ -2,7 +2,7 @@ import { useMemo } from "preact/hooks";
 import { type Address, address, countIn, href } from "../../address";
 import { useCell } from "../../cell";
 import { useAnswer } from "../../data/answer";
-import type { JobNights, Nights, Summary } from "../../data/documents";
+import type { JobNights, Nights, PipelineSummary } from "../../data/documents";
 import { lineName, useAskedLine } from "../../data/lines";
 import { causeName } from "../../parts/causes";
 import { Choice, hasName, LineChoice, NameFilter } from "../../parts/filters";
@@ -84,7 +84,7 @@ export function History({ id }: { id?: number }) {
   const limit = Math.min(countIn(useCell(address).query.nights) ?? 30, 120);
   const line = useAskedLine();
   const answer = useAnswer<Nights>(["pipelines", id ?? "night", "nights"], { ...line, limit });
-  const latest = useAnswer<Summary>(["pipelines", id ?? "night", "summary"], line).value;
+  const latest = useAnswer<PipelineSummary>(["pipelines", id ?? "night", "summary"], line).value;
   return (
     <>
       <Head title="History" about={latest ? `${lineName(latest)}, the latest night first` : "\u00a0"}>

@@ -1,10 +1,13 @@
 import { useAnswer } from "../../data/answer";
-import type { CurveName, Curves, PhaseCurves, StepNumber } from "../../data/documents";
+import type { CurvePoint, Curves, PhaseCurves } from "../../data/documents";
 import { Chart, type Trace } from "../../parts/chart";
 import type { Place } from "../../parts/evidence";
 import { Section } from "../../parts/layout";
 import { Shown } from "../../parts/states";
 import { figure } from "../../words";
+
+type CurveName = Exclude<keyof CurvePoint, "step">;
+type StepNumber = "loss" | "grad_norm" | "mem" | "tps" | "step_time";
 
 const levels: [StepNumber, string][] = [
   ["tps", "Throughput, tokens/s"],
@@ -13,7 +16,7 @@ const levels: [StepNumber, string][] = [
 ];
 
 function Charts({ title, curves: { points, reference, capacity_gib } }: { title: string; curves: PhaseCurves }) {
-  const x = { label: "step", values: points.map(({ step }) => step) };
+  const x = { label: "step", values: points.map(({ step }) => Number(step)) };
   const numbers = (name: CurveName) => points.map((point) => point[name]).filter((value) => typeof value === "number");
   const has = (name: CurveName) => points.some((point) => point[name] != null);
   const trace = (label: string, pen: Trace["pen"], name: CurveName): Trace[] =>
@@ -33,8 +36,8 @@ function Charts({ title, curves: { points, reference, capacity_gib } }: { title:
     ({ loss, low, high }) => loss != null && low != null && (Number(loss) < Number(low) || Number(loss) > Number(high)),
   );
   const marks = [
-    ...(astray ? [{ x: astray.step, label: "leaves the band" }] : []),
-    ...(broken ? [{ x: broken.step, label: String(broken.loss) }] : []),
+    ...(astray ? [{ x: Number(astray.step), label: "leaves the band" }] : []),
+    ...(broken ? [{ x: Number(broken.step), label: String(broken.loss) }] : []),
   ];
   const peak = Math.max(...numbers("mem"));
   const capacity: Trace[] = capacity_gib
@@ -56,7 +59,7 @@ function Charts({ title, curves: { points, reference, capacity_gib } }: { title:
         {has("mem") && (
           <Chart title="Memory, GiB" plot={{ x, traces: memory, isFromZero: true }}>
             peak {figure(peak)}
-            {capacity_gib ? ` of ${figure(capacity_gib)} (${Math.round((100 * peak) / capacity_gib)}%)` : ""}
+            {capacity_gib ? ` of ${figure(capacity_gib)} (${Math.round((100 * peak) / Number(capacity_gib))}%)` : ""}
           </Chart>
         )}
         {levels

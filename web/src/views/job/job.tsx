@@ -4,7 +4,7 @@ import { address, countIn, href } from "../../address";
 import { useCell } from "../../cell";
 import { useAnswer } from "../../data/answer";
 import { saved } from "../../data/client";
-import type { Job, Summary } from "../../data/documents";
+import type { JobDetail, PipelineSummary } from "../../data/documents";
 import { useLineForMenu } from "../../data/lines";
 import { Bisect, PutInQuarantine, Retry } from "../../parts/actions";
 import { Head } from "../../parts/layout";
@@ -17,8 +17,8 @@ import { Overview } from "./overview";
 import { JobTrends } from "./trends";
 
 interface Props {
-  job: Job;
-  pipeline: Summary;
+  job: JobDetail;
+  pipeline: PipelineSummary;
   tab: string;
 }
 
@@ -80,9 +80,9 @@ function Tabs({ job, pipeline, tab }: Props) {
 }
 
 export function JobView({ id, name, tab }: { id: number; name: string; tab: string }) {
-  const pipeline = useAnswer<Summary>(["pipelines", id, "summary"]);
-  const pollsWhile = ({ status }: Job) => status === "queued" || status === "running";
-  const job = useAnswer<Job>(["pipelines", id, "jobs", name], {}, { pipeline: id, pollsWhile });
+  const pipeline = useAnswer<PipelineSummary>(["pipelines", id, "summary"]);
+  const pollsWhile = ({ status }: JobDetail) => status === "queued" || status === "running";
+  const job = useAnswer<JobDetail>(["pipelines", id, "jobs", name], {}, { pipeline: id, pollsWhile });
   return (
     <Shown answer={job}>
       {(job) => <Shown answer={pipeline}>{(pipeline) => <Tabs job={job} pipeline={pipeline} tab={tab} />}</Shown>}

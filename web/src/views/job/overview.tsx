@@ -1,4 +1,4 @@
-import type { Attempt, Contrast, Diagnosis, Job, Summary } from "../../data/documents";
+import type { Attempt, Contrast, Diagnosis, Job, JobDetail, PipelineSummary } from "../../data/documents";
 import { Cause, causeName, familyOf } from "../../parts/causes";
 import { type Place, Quoted } from "../../parts/evidence";
 import { incidentHref } from "../../parts/incident";
@@ -13,7 +13,15 @@ import { CurveCharts } from "./curves";
 import { Probes } from "./probes";
 import { RankMap } from "./ranks";
 
-function DiagnosisCard({ diagnosis, place, pipeline }: { diagnosis: Diagnosis; place: Place; pipeline: Summary }) {
+function DiagnosisCard({
+  diagnosis,
+  place,
+  pipeline,
+}: {
+  diagnosis: Diagnosis;
+  place: Place;
+  pipeline: PipelineSummary;
+}) {
   const { category, summary, evidence, advice, set_aside, signature } = diagnosis;
   return (
     <article class={`card incident ${familyOf(category).key}`}>
@@ -88,7 +96,7 @@ function Attempts({ job, pipeline, shown }: { job: Job; pipeline: number; shown:
   );
 }
 
-function WhatChanged({ contrast, pipeline }: { contrast: Contrast; pipeline: Summary }) {
+function WhatChanged({ contrast, pipeline }: { contrast: Contrast; pipeline: PipelineSummary }) {
   const [differences, more] = useFew(contrast.differences, 12);
   return (
     <Section title="Since the last good run">
@@ -123,7 +131,7 @@ function WhatChanged({ contrast, pipeline }: { contrast: Contrast; pipeline: Sum
   );
 }
 
-export function Overview({ pipeline, job, attempt }: { pipeline: Summary; job: Job; attempt?: Attempt }) {
+export function Overview({ pipeline, job, attempt }: { pipeline: PipelineSummary; job: JobDetail; attempt?: Attempt }) {
   const place = { pipeline: pipeline.id, job: job.name, attempt: attempt?.number ?? 0 };
   const isLast = attempt === job.attempts.at(-1);
   const cover = job.quarantines.find(({ id }) => id === job.covered_by);

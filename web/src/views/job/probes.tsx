@@ -1,4 +1,4 @@
-import type { Probe } from "../../data/documents";
+import type { ProbeResult } from "../../data/documents";
 import { Section, Table } from "../../parts/layout";
 import { Status } from "../../parts/status";
 import { figure } from "../../words";
@@ -12,7 +12,7 @@ const checks = [
   ["grad_norm_err", "grad_norm_tolerance", ""],
 ] as const;
 
-function Result({ probe: { probe, backend, passed, metrics } }: { probe: Probe }) {
+function Result({ probe: { probe, backend, passed, metrics } }: { probe: ProbeResult }) {
   const made = checks.filter(([error, limit]) => metrics[error] !== undefined && metrics[limit] !== undefined);
   const tabled = new Set<string>(made.flat());
   const times = (name: string, limit: string) => Number(metrics[name]) / Number(metrics[limit]);
@@ -55,7 +55,7 @@ function Result({ probe: { probe, backend, passed, metrics } }: { probe: Probe }
   );
 }
 
-export function Probes({ probes }: { probes: Probe[] }) {
+export function Probes({ probes }: { probes: ProbeResult[] }) {
   return (
     <Section title="Probes">
       {probes.map((probe) => (

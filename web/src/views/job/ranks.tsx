@@ -1,7 +1,7 @@
 // Who failed first, and who followed.
 
 import { useAnswer } from "../../data/answer";
-import type { Rank, Ranks } from "../../data/documents";
+import type { RankEnd, Ranks } from "../../data/documents";
 import type { Place } from "../../parts/evidence";
 import { Section, useFew } from "../../parts/layout";
 import { logHref } from "../../parts/links";
@@ -9,7 +9,7 @@ import { Shown } from "../../parts/states";
 import { duration, spaced } from "../../words";
 
 /** In the order of the story. */
-const fates: Record<Rank["fate"], { sign: string; words: string }> = {
+const fates: Record<RankEnd["fate"], { sign: string; words: string }> = {
   at_fault: { sign: "!", words: "at fault" },
   failed: { sign: "×", words: "failed" },
   lost: { sign: "?", words: "lost, with no exit" },
@@ -29,21 +29,21 @@ function spans(ranks: number[]): string {
     .join(", ");
 }
 
-function endOf({ exit, exit_of_node, state }: Rank): string {
+function endOf({ exit, exit_of_node, state }: RankEnd): string {
   const seen = state && `it was ${spaced(state.doing)}${state.stack[0] ? ` in ${state.stack[0]}` : ""}`;
   return [seen, exit && (exit_of_node ? `its node's launcher ${exit}` : exit)].filter(Boolean).join("; ");
 }
 
-function Story({ ranks }: { ranks: Rank[] }) {
-  const alike = new Map<string, Rank[]>();
+function Story({ ranks }: { ranks: RankEnd[] }) {
+  const alike = new Map<string, RankEnd[]>();
   for (const rank of ranks) {
     const key = `${rank.fate} ${endOf(rank)}`;
     if (!alike.get(key)?.push(rank)) alike.set(key, [rank]);
   }
   const groups = [...alike.values()].map((some) => ({
-    first: some[0] as Rank,
+    first: some[0] as RankEnd,
     numbers: some.map(({ rank }) => rank),
-    after: Math.min(...some.map(({ after_s }) => after_s ?? Number.POSITIVE_INFINITY)),
+    after: Math.min(...some.map(({ after_s }) => Number(after_s ?? "Infinity"))),
   }));
   const place = ({ first }: (typeof groups)[number]) => Object.keys(fates).indexOf(first.fate);
   const [shown, more] = useFew(

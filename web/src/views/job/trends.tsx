@@ -1,7 +1,7 @@
 import { address, go } from "../../address";
 import { useCell } from "../../cell";
 import { useAnswer } from "../../data/answer";
-import type { Change, History, Summary } from "../../data/documents";
+import type { History, PipelineSummary, Shift, ShiftList } from "../../data/documents";
 import { ChangeItem } from "../../parts/change";
 import { Chart } from "../../parts/chart";
 import { Choice } from "../../parts/filters";
@@ -13,7 +13,7 @@ interface MetricProps {
   job: string;
   metric: string;
   points: History["metrics"][string];
-  changes: Change[];
+  changes: Shift[];
 }
 
 function MetricChart({ job, metric, points, changes }: MetricProps) {
@@ -35,11 +35,11 @@ function MetricChart({ job, metric, points, changes }: MetricProps) {
   );
 }
 
-export function JobTrends({ pipeline, job }: { pipeline: Summary; job: string }) {
+export function JobTrends({ pipeline, job }: { pipeline: PipelineSummary; job: string }) {
   const limit = useCell(address).query.runs ?? 90;
   const parts = ["pipelines", pipeline.id, "jobs", job];
   const history = useAnswer<History>([...parts, "history"], { limit });
-  const found = useAnswer<{ changes: Change[] }>([...parts, "changes"], { limit });
+  const found = useAnswer<ShiftList>([...parts, "changes"], { limit });
   const changesOf = (metric: string) => found.value?.changes.filter((change) => change.metric === metric) ?? [];
   const charts = ({ metrics }: History) =>
     Object.entries(metrics)

@@ -2,7 +2,7 @@ import { address, amend, href } from "../../address";
 import { remembered, useCell } from "../../cell";
 import { useAnswer } from "../../data/answer";
 import { saved, session } from "../../data/client";
-import type { Nights, Report, Summary } from "../../data/documents";
+import type { Nights, PipelinePage, PipelineSummary, Report } from "../../data/documents";
 import { lineName, lineOf, useAskedLine, useLineForMenu } from "../../data/lines";
 import { Choice, LineChoice } from "../../parts/filters";
 import { Head, useTitle } from "../../parts/layout";
@@ -29,13 +29,13 @@ function verdictOf(report: Report): string {
 }
 
 function Verdict({ report }: { report: Report }) {
-  const summary = useAnswer<Summary>(
+  const summary = useAnswer<PipelineSummary>(
     ["pipelines", report.pipeline, "summary"],
     {},
     { pipeline: report.pipeline },
   ).value;
   const { used, lost, saved } = report.gpu_hours;
-  const [unit, inAnHour] = gpuUnit(Math.max(used, saved));
+  const [unit, inAnHour] = gpuUnit(Math.max(Number(used), Number(saved)));
   useLineForMenu(summary ?? report);
   const verdict = verdictOf(report);
   useTitle(verdict);
@@ -58,7 +58,7 @@ function Verdict({ report }: { report: Report }) {
           ([name, hours]) => (
             <div key={name}>
               <dt>{name}</dt>
-              <dd>{amount(hours * inAnHour)}</dd>
+              <dd>{amount(Number(hours) * inAnHour)}</dd>
             </div>
           ),
         )}
@@ -117,7 +117,7 @@ function Night({ report }: { report: Report }) {
   const { owner } = useCell(address).query;
   const line = lineOf(report);
   const history = useAnswer<Nights>(saved ? null : ["pipelines", "night", "nights"], { ...line, limit: 14 }).value;
-  const since = useAnswer<{ pipelines: Summary[] }>(saved ? null : ["pipelines"], {
+  const since = useAnswer<PipelinePage>(saved ? null : ["pipelines"], {
     ...line,
     purpose: "regular",
     limit: 10,

@@ -2,7 +2,7 @@
 
 import type { ComponentChildren } from "preact";
 import { href } from "../../address";
-import type { Change, Convalescent, Flake, Incident, Remark, Report } from "../../data/documents";
+import type { FlakyJob, JobRemark, MorningIncident, QuarantinedJob, Report, Shift } from "../../data/documents";
 import { lineOf } from "../../data/lines";
 import { Lift } from "../../parts/actions";
 import { Cause } from "../../parts/causes";
@@ -75,17 +75,17 @@ export function Sections({ report, owner }: { report: Report; owner?: string }) 
       </div>
     </li>
   );
-  const incident = (one: Incident) => <IncidentCard key={one.signature} incident={one} pipeline={pipeline} />;
-  const change = (one: Change) => <ChangeItem key={`${one.job} ${one.metric}`} change={one} pipeline={pipeline} />;
-  const remark = (one: Remark) =>
+  const incident = (one: MorningIncident) => <IncidentCard key={one.signature} incident={one} pipeline={pipeline} />;
+  const change = (one: Shift) => <ChangeItem key={`${one.job} ${one.metric}`} change={one} pipeline={pipeline} />;
+  const remark = (one: JobRemark) =>
     ofJob("warning", one, one.messages.map((text) => (/^\S*[./_]/.test(text) ? text : capital(text))).join(". "));
-  const flake = (one: Flake) => ofJob("warning", one, `Fails ${one.failures} of ${one.runs} runs: ${one.summary}`);
-  const known = ({ quarantine, reason }: Convalescent) => (
+  const flake = (one: FlakyJob) => ofJob("warning", one, `Fails ${one.failures} of ${one.runs} runs: ${one.summary}`);
+  const known = ({ quarantine, reason }: QuarantinedJob) => (
     <>
       The reason was: {quarantine?.reason ?? reason} {quarantine && <Outside url={quarantine.link} />}
     </>
   );
-  const expiring = (one: Convalescent) =>
+  const expiring = (one: QuarantinedJob) =>
     ofJob(
       "warning",
       one,
@@ -94,7 +94,7 @@ export function Sections({ report, owner }: { report: Report; owner?: string }) 
         {day(one.quarantine?.expires_at ?? report.time)}. {known(one)}
       </>,
     );
-  const ready = (one: Convalescent) =>
+  const ready = (one: QuarantinedJob) =>
     ofJob(
       "good",
       one,
@@ -103,7 +103,7 @@ export function Sections({ report, owner }: { report: Report; owner?: string }) 
       </>,
       one.quarantine && !one.quarantine.lifted_at && <Lift quarantine={one.quarantine} />,
     );
-  const fixed = (one: Incident) => (
+  const fixed = (one: MorningIncident) => (
     <li key={one.signature}>
       <Mark tone="good" />
       <div>
@@ -128,10 +128,11 @@ export function Sections({ report, owner }: { report: Report; owner?: string }) 
       </div>
     </li>
   );
-  const redFirst = (list: Incident[]) => list.toSorted((one, other) => Number(one.excused) - Number(other.excused));
+  const redFirst = (list: MorningIncident[]) =>
+    list.toSorted((one, other) => Number(one.excused) - Number(other.excused));
   // A failure that is put up with is no news.
   const [failing, excused] = [false, true].map((is) => report.still_failing.filter((one) => one.excused === is));
-  const accepted = (one: Incident) => (
+  const accepted = (one: MorningIncident) => (
     <li key={one.signature}>
       <Mark tone="idle" />
       <p>

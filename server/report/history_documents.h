@@ -1,0 +1,55 @@
+#pragma once
+
+// The documents of diagnoses, of what is learnt across pipelines, and of what people do about failures.
+
+#include "common/core/diff.h"
+#include "common/core/retriaged.h"
+#include "server/report/documents.h"
+
+namespace meshci::report {
+
+struct TriagedFiles {
+  std::vector<std::pair<std::string, Diagnosis>> results;  // Each with the name of its file.
+  std::vector<InputError> errors;
+};
+
+struct RetriagedList : List<"attempts", Retriaged> {};
+struct IncidentList : List<"incidents", Incident> {};
+struct ShiftList : List<"changes", Shift> {};
+struct FlakyList : List<"flaky", FlakyJob> {};
+struct AcceptanceList : List<"acceptances", Acceptance> {};
+
+// The service writes in no tree. The golden files go back to the caller, to be committed.
+struct AcceptedFiles {
+  AcceptanceList list;
+  std::map<std::string, std::string> files;  // Their contents, by path.
+};
+
+struct ComparisonDocument {
+  std::vector<Finding> findings;
+};
+
+struct HistoryDocument {
+  std::vector<Series> series;
+  std::map<std::int64_t, Milestone> milestones;  // By pipeline.
+};
+
+struct DiffDocument {
+  Diff diff;
+};
+
+struct QuarantineList {
+  std::vector<Quarantine> quarantines;
+  Time now;
+};
+struct QuarantinePage : Page<QuarantineList> {};
+
+struct BisectionDocument {
+  Bisection bisection;
+};
+struct BisectionList {
+  std::vector<Bisection> bisections;
+};
+struct BisectionPage : Page<BisectionList> {};
+
+}  // namespace meshci::report
