@@ -55,7 +55,7 @@ def main() -> int:
         logs = add_logs(root)
         views = {
             "floor": ("nowhere", ".empty"),
-            "morning": ("", ".verdict h1"),
+            "morning": ("", ".headline h1"),
             "history": ("history", ".grid .cell"),
             "pipeline": (f"pipelines/{YEAR + 2}", ".timeline"),
             **{f"{name} log": (f"pipelines/{logs}/jobs/{name}/log", ".line.target") for name in LOGS},

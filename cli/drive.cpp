@@ -51,7 +51,7 @@ Pipeline drive_to_end(store::Store& store, std::int64_t id, driver::Driver::Setu
 void print_new_results(const Bisection& bisection, std::set<std::string>& said) {
   for (const Tested& tested : bisection.tested) {
     const std::string line = report::tested_text(bisection, tested);
-    if (tested.standing == CommitVerdict::untested || !said.insert(line).second) continue;
+    if (tested.verdict == CommitVerdict::untested || !said.insert(line).second) continue;
     const std::string left = bisection.suspects.empty() ? "" : fmt::format(" ({} left)", bisection.suspects.size());
     print_remark(line + left);
   }

@@ -12,7 +12,7 @@
 
 namespace meshci {
 
-// A bisection that is asked the same question again carries on.
+// What a bisection looks for. Asking for the same goal again resumes the same bisection.
 struct BisectionGoal {
   std::string project;
   std::string scope;
@@ -23,26 +23,26 @@ struct BisectionGoal {
   // Full hashes, or with `variable` the first and last of `values`.
   std::string good;
   std::string bad;
-  bool finds_fix = false;  // `bad` is the older.
+  bool finds_fix = false;  // The bad end is then the older one.
   std::optional<std::string> metric;
   std::optional<double> threshold;
   std::string variable;
   std::vector<std::string> values;
-  std::string commit;         // At which the values are tried.
+  std::string commit;         // The commit at which the values are tried.
   std::string todays_recipe;  // The name of the copy that every commit is given. Empty for each commit's own.
 };
 
 struct BisectionLimits {
   int parallel = 1;
   std::optional<double> gpu_hours;
-  std::optional<int> repeats;  // The runs that it takes to judge one candidate. If unset, by how the failure behaves.
+  std::optional<int> repeats;  // Runs needed to judge one candidate. If unset, the failure rate decides.
   bool fresh = false;          // No result of another pipeline is used.
 };
 
 enum class CommitVerdict { untested, good, bad, skipped };
 constexpr auto names_of(CommitVerdict) { return name_list("untested", "good", "bad", "skipped"); }
 
-// The runs of one commit or value that tell something. With a metric, those on either side of the line.
+// The conclusive runs of one commit or value. With a metric, they are counted by their side of the threshold.
 struct Tally {
   int good = 0;
   int bad = 0;
@@ -54,7 +54,7 @@ struct Tally {
 // One commit or value that a bisection has looked at.
 struct Tested {
   std::string candidate;
-  CommitVerdict standing = CommitVerdict::untested;
+  CommitVerdict verdict = CommitVerdict::untested;
   std::vector<std::int64_t> pipelines;
   std::optional<double> value;
   std::string note;  // How it last failed, or why it could not run.
@@ -69,7 +69,7 @@ constexpr auto names_of(BisectionStatus) {
 struct Culprit {
   std::int64_t bisection = 0;
   std::string candidate;
-  std::string subject;  // Of a value, its variable's name.
+  std::string subject;  // A commit's subject, or the name of a value's variable.
   std::string author;   // Empty for a value.
 };
 
@@ -77,11 +77,11 @@ struct Bisection {
   std::int64_t id = 0;
   BisectionGoal goal;
   BisectionLimits limits;
-  std::string branch;  // Whose last good runs its jobs are compared with.
+  std::string branch;  // Its jobs are compared with this branch's last good runs.
   Time created_at;
-  bool is_served = false;                          // The service carries it on.
-  std::optional<std::int64_t> after_pipeline;      // With whose other bisections it shares its budget.
-  std::map<std::string, std::string> unplannable;  // Why, by candidate.
+  bool is_served = false;                          // The service runs it, and no command.
+  std::optional<std::int64_t> after_pipeline;      // That pipeline's bisections share one budget.
+  std::map<std::string, std::string> unplannable;  // The planning error of each such candidate.
 
   // The rest is worked out anew from its pipelines at each step.
   BisectionStatus status = BisectionStatus::running;
@@ -92,7 +92,7 @@ struct Bisection {
   int runs = 0;
   int reused = 0;
   double gpu_hours = 0;
-  double gpu_hours_a_run = 0;  // At most, by the latest one's time limit.
+  double gpu_hours_a_run = 0;  // An upper bound, from the latest run's time limit.
 
   bool can_go_on() const {
     return status == BisectionStatus::running || status == BisectionStatus::over_budget ||

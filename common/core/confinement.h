@@ -7,7 +7,7 @@
 
 namespace meshci {
 
-// What stands between a pull request's code and the service's account.
+// How a pull request's code is isolated from the service's account.
 enum class Isolation { sandbox, container, none };
 constexpr auto names_of(Isolation) { return name_list("sandbox", "container", "none"); }
 
@@ -16,7 +16,7 @@ struct Confinement {
   Isolation isolation = Isolation::sandbox;
   std::vector<std::string> readable;
   std::vector<std::string> writable;
-  // The service's own. They stay out of sight even where they lie within one of the above.
+  // The service's own files. They are hidden even where they lie within a readable or writable path.
   std::vector<std::string> hidden_files;
   std::vector<std::string> hidden_folders;
   bool has_network = false;

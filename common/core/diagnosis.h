@@ -76,8 +76,8 @@ struct Diagnosis {
   std::vector<std::string> hosts;  // Where the fault arose, if that is known.
   std::vector<Symptom> set_aside;
   std::optional<OomDetail> oom;
-  std::optional<std::string> rule;  // The one that knew the cause.
-  // Whether the fault passes by itself, where its rule knows better than its category.
+  std::optional<std::string> rule;  // The id of the rule that matched the cause.
+  // Whether the fault clears by itself. A rule sets this to override its category's default.
   std::optional<bool> transient;
 
   std::optional<int> rank() const;

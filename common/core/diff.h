@@ -47,7 +47,7 @@ struct JobDiff {
   std::optional<JobSide> before;
   std::optional<JobSide> after;
   std::optional<LossGap> largest_loss_gap;
-  std::vector<Finding> findings;  // Of the second run against the first. A warning is a move within its noise.
+  std::vector<Finding> findings;  // From comparing the two runs. A warning is a change within the noise.
   std::optional<Contrast> contrast;
 };
 
@@ -56,8 +56,8 @@ struct Backport {
   std::string fixed_on;
   std::string red_on;
   std::vector<std::string> jobs;
-  Incident incident;         // As it went on the branch that fixed it, if that one saw it.
-  std::string bisected_job;  // The one for which the fix was found. Another may need more.
+  Incident incident;         // From the branch that fixed it, if that branch had the failure.
+  std::string bisected_job;  // The job for which the fix was found. Other jobs may need more commits.
   std::string scope;
 };
 

@@ -21,7 +21,7 @@ using Result = tl::expected<T, InputError>;
 
 inline tl::unexpected<InputError> fail(InputError error) { return tl::make_unexpected(std::move(error)); }
 
-// The machine let us down. It is thrown, and ends a command with status 3.
+// The machine or an outside program has failed. It is thrown, and ends a command with status 3.
 class EnvironmentError : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;

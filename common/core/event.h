@@ -41,7 +41,7 @@ struct ProcessExited {
   std::optional<int> rank;
   ExitStatus status;
   bool stopped = false;                // The agent had already signalled it.
-  std::optional<double> peak_mem_gib;  // Of the largest of it and the children that it waited for.
+  std::optional<double> peak_mem_gib;  // The highest of the process and the children that it waited for.
 };
 
 // The agent begins to signal ranks that are still running.
@@ -55,7 +55,7 @@ struct OomKill {};
 // The agent could not do its work.
 struct AgentFailed {
   std::string message;
-  std::string advice;  // Empty if it is the usual.
+  std::string advice;  // If it is empty, triage gives its default advice.
 };
 
 // A node's last event. Without it the node was lost.

@@ -1,6 +1,6 @@
 #pragma once
 
-// What a job's numbers are held to.
+// The tolerances and the references against which a job's numbers are checked.
 
 #include <cstdint>
 #include <optional>
@@ -11,7 +11,7 @@
 
 namespace meshci {
 
-// How far one number may be from another. One that is turned off has no end.
+// How far one number may be from another. A band that is turned off is infinite.
 struct Band {
   double absolute = 0;
   double relative = 0;
@@ -25,20 +25,20 @@ struct Band {
 std::optional<Band> parse_band(std::string_view text, std::string_view unit);
 std::string to_text(const Band& band, std::string_view unit);
 
-// The middle four are Automodel's.
+// The four profiles in the middle are those that Automodel defines.
 enum class Profile { usual, strict, standard, relaxed, independent, noise };
 constexpr auto names_of(Profile) {
   return name_list("default", "strict", "standard", "relaxed", "independent", "noise");
 }
 
-// What comes of a job that is far from its baseline, in a number that no golden file holds.
+// What happens to a job that is far from its baseline in a number that no golden file has.
 enum class WithoutGolden { warn, fail, ignore };
 constexpr auto names_of(WithoutGolden) { return name_list("warn", "fail", "ignore"); }
 
 constexpr const char* kMemoryUnit = "GiB";
 constexpr const char* kThroughputUnit = "tps";
 
-// As the user wrote it. What is unset comes from the profile.
+// A tolerance as the user wrote it. What is unset comes from the profile.
 struct Tolerance {
   Profile profile = Profile::usual;
   std::optional<Band> first_loss;
@@ -56,11 +56,11 @@ struct Tolerance {
 struct Expectation {
   Tolerance tolerance;
   std::optional<std::int64_t> steps;  // How many the job is asked to run, if its recipe says.
-  std::string baseline;               // Any text. A job's baseline is of the runs that had the same.
+  std::string baseline;               // Any text. Only runs with the same text are in the job's baseline.
 
-  // These three are no part of the JSON form.
+  // The three fields below are not in the JSON form.
   std::string golden;       // Relative to the tree. It may hold {job} and {gpu}.
-  int golden_line = 0;      // 0 if the recipe does not name it, and so there need be none.
+  int golden_line = 0;      // 0 if the recipe does not name it, so that the file is optional.
   std::string golden_text;  // As it was when the job was planned.
 };
 

@@ -27,7 +27,7 @@ constexpr auto names_of(FindingKind) {
                    "golden_invalid", "beyond_quarantine", "grad_norm_diverged", "loss_moved", "baseline_restarted");
 }
 
-// Whether it sets a number of the run against the one that was expected, and finds it beyond its tolerance.
+// Whether this kind of finding says that a measured number is too far from the expected one.
 constexpr bool is_comparison(FindingKind kind) {
   return kind == FindingKind::loss_diverged || kind == FindingKind::grad_norm_diverged ||
          kind == FindingKind::memory_grew || kind == FindingKind::throughput_dropped;
@@ -45,7 +45,7 @@ struct Finding {
   std::optional<double> measured;
   std::optional<double> expected;
 
-  // Whether the job's numbers have left their tolerance, as against a remark on its set-up or on its last digits.
+  // Whether the job's numbers have left their tolerance, and it is not only about set-up or rounding.
   bool is_about_change() const {
     return step && (is_comparison(kind) || kind == FindingKind::non_finite || kind == FindingKind::incomplete ||
                     kind == FindingKind::beyond_quarantine);

@@ -1,6 +1,6 @@
 #pragma once
 
-// What one job's runs say when they are set side by side.
+// What is learnt by comparing the runs of one job.
 
 #include <cstdint>
 #include <map>
@@ -28,11 +28,11 @@ struct Run {
   Purpose purpose = Purpose::regular;
 
   bool passed() const { return !diagnosis; }
-  // It trained to its end, whatever was then thought of its numbers.
+  // It trained to its end, even if its numbers then failed a comparison.
   bool completed() const { return passed() || diagnosis->category == Category::regression; }
 };
 
-// The numbers by which an attempt is followed over the nights.
+// An attempt's metrics, which are tracked from night to night.
 using Measurements = std::map<std::string, double>;
 
 // One metric of one job, on one branch. Oldest first.
@@ -60,7 +60,7 @@ struct Contrast {
   bool same_commit = false;
   bool new_commit = false;  // With neither, the commit is the same and one of the trees had changes of its own.
   bool recipe_changed = false;
-  bool packages_known = false;  // Both recorded theirs.
+  bool packages_known = false;  // Both attempts recorded their packages.
   std::vector<Difference> differences;
 };
 
@@ -73,7 +73,7 @@ struct Shift {
   ChangeKind kind = ChangeKind::confirmed;
   bool is_worse = false;
   bool is_new = false;      // The series did not show it the night before.
-  bool is_current = false;  // A value since then belongs to it.
+  bool is_current = false;  // It reaches the end of the series.
   Milestone from;           // The last run before it.
   Milestone to;             // The first after it, or the last of a drift.
   double before = 0;
@@ -87,8 +87,8 @@ struct Flakiness {
   int failures = 0;
   int runs = 0;
   std::set<std::string> signatures;
-  std::string summary;  // Of its latest such failure.
-  std::string commit;   // The latest that both passed and failed.
+  std::string summary;  // The summary of its latest flaky failure.
+  std::string commit;   // The latest commit at which it both passed and failed.
 
   double rate() const { return runs == 0 ? 0 : static_cast<double>(failures) / runs; }
 };
@@ -99,7 +99,7 @@ struct FlakyJob {
   Flakiness flakiness;
 };
 
-// Someone took a run's numbers for the right ones.
+// A record that someone accepted a run's numbers as the expected ones.
 struct Acceptance {
   std::string project;
   std::string job;
@@ -114,7 +114,7 @@ struct Acceptance {
 // What history adds to one pipeline's report.
 struct Review {
   std::vector<Incident> incidents;
-  std::map<std::int64_t, Contrast> contrasts;  // By job, with its last good run.
+  std::map<std::int64_t, Contrast> contrasts;  // By job id: what differs from that job's last good run.
 };
 
 }  // namespace meshci

@@ -29,7 +29,7 @@ struct FailedAttempt {
   double gpu_hours = 0;
 };
 
-// How one job of one pipeline stands. A recipe that was skipped has one too, with no id and no cluster.
+// The result of one job in one pipeline. A recipe that was skipped has one too, with no id and no cluster.
 struct JobOutcome {
   Milestone where;
   std::string scope;
@@ -40,7 +40,7 @@ struct JobOutcome {
   std::string name;
   std::string owner;
   bool passed = false;
-  std::vector<FailedAttempt> failures;  // One that passed on retry has some too.
+  std::vector<FailedAttempt> failures;  // A job that passed on retry has some too.
   bool failed_later = false;            // It had already failed at a later commit when this pipeline was made.
 };
 
@@ -57,12 +57,12 @@ struct Incident {
   Milestone last;
   std::optional<Milestone> last_good;  // The latest before `first` in which one of its first jobs passed.
   std::optional<Milestone> fixed;
-  std::vector<std::string> jobs;  // Every one that it has hit, by name.
+  std::vector<std::string> jobs;  // The names of all the jobs that have failed this way.
   std::vector<std::string> owners;
   int failures = 0;
   double gpu_hours_lost = 0;
-  std::map<std::string, std::string> shared_settings;  // All that failed in `last` have them, and none that passed.
-  std::optional<Culprit> culprit;                      // These two where a bisection has found them.
+  std::map<std::string, std::string> shared_settings;  // Every failed job of `last` has them, and no passed job.
+  std::optional<Culprit> culprit;                      // This and `fixed_by` are set by bisections.
   std::optional<Culprit> fixed_by;
 };
 

@@ -5,7 +5,7 @@
 
 namespace meshci {
 
-// What a job is known by in every pipeline of its project. Its name can change when another recipe is added.
+// Identifies a job in every pipeline of its project. Its name can change when another recipe is added.
 struct JobKey {
   std::string recipe;
   std::optional<std::string> variant;

@@ -36,7 +36,7 @@ void fields(Is<BisectionLimits> auto& it, auto&& field) {
 
 void fields(Is<Tested> auto& it, auto&& field) {
   field("candidate", it.candidate);
-  field("standing", it.standing);
+  field("standing", it.verdict);
   field("pipelines", it.pipelines);
   field("value", it.value);
   field("note", it.note);

@@ -4,12 +4,12 @@
 
 namespace meshci {
 
-// All that a branch's later incidents depend on, of its pipelines up to one. With it, those need not be read again.
+// A branch's open incidents as of one pipeline. Later incidents are worked out from it, without the earlier pipelines.
 struct Ledger {
   struct Failing {
     JobKey key;
     std::string scope;
-    std::int64_t pipeline = 0;  // The last in which the job failed so.
+    std::int64_t pipeline = 0;  // The last pipeline in which the job failed this way.
   };
   struct Open {
     Incident incident;

@@ -7,7 +7,7 @@
 
 namespace meshci {
 
-// A reading of the clock that nobody can set. Two of them can be compared only if they are of one boot.
+// A reading of the monotonic clock. Two readings can be compared only if they are from the same boot.
 struct Uptime {
   std::string boot;  // Empty if there is no reading.
   std::chrono::microseconds length{0};

@@ -10,7 +10,7 @@ namespace meshci {
 
 struct MorningIncident {
   Incident incident;
-  std::optional<Contrast> contrast;  // Of its first job.
+  std::optional<Contrast> contrast;  // What changed for its first job.
   bool is_flaky = false;
   bool is_excused = false;  // None of its jobs turned the pipeline red.
   bool is_gone = false;     // It counts as fixed because its jobs were removed.
@@ -41,17 +41,17 @@ struct Morning {
   std::vector<MorningIncident> still_failing;
   std::vector<MorningIncident> fixed;
   std::vector<JobRemark> blocked;
-  std::vector<JobRemark> differing;  // From their golden files or last good runs, short of failing.
+  std::vector<JobRemark> differing;  // Passed, but differ from their golden files or last good runs.
   std::vector<JobRemark> low_headroom;
-  std::vector<Shift> regressed;  // These four by this night's news.
+  std::vector<Shift> regressed;  // This list and the next three hold new shifts, and current suspects.
   std::vector<Shift> improved;
   std::vector<Shift> suspect;
   std::vector<Shift> drifting;
   int earlier_regressions = 0;  // Confirmed on earlier nights, and not undone.
   std::vector<FlakyJob> flaky;
   std::vector<QuarantinedJob> ready_to_enable;
-  std::vector<QuarantinedJob>
-      expiring;  // Quarantines that end within three days, or have ended on a job that still fails.
+  // Quarantines that end within three days, or have ended on a job that still fails.
+  std::vector<QuarantinedJob> expiring;
 };
 
 }  // namespace meshci

@@ -28,7 +28,7 @@ struct PortState {
   std::string name;   // "mlx5_0/1"
   std::string state;  // As the kernel spells it: ACTIVE, DOWN, INIT and so on.
   std::string rate;
-  bool went_down = false;  // It is not active, and has been since the machine started.
+  bool went_down = false;  // It is not active now, but has been active since the machine started.
 
   bool active() const { return state == "ACTIVE"; }
 };
@@ -43,7 +43,7 @@ struct NodeMessage {
 struct NodeReport {
   std::string host;
   Time time;                         // The heartbeat.
-  std::chrono::seconds interval{0};  // The next is due within this.
+  std::chrono::seconds interval{0};  // The next heartbeat is due within this time.
   std::vector<GpuState> gpus;
   std::vector<PortState> ports;
   std::vector<std::string> problems;  // Why jobs should not run here.

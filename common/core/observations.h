@@ -22,8 +22,8 @@ struct GpuSample {
 
 // What a node's processes use.
 struct Sample {
-  double host_mem_gib = 0;  // The most since the sample before.
-  double cpu_cores = 0;     // The mean since then.
+  double host_mem_gib = 0;  // The peak since the previous sample.
+  double cpu_cores = 0;     // The mean since the previous sample.
   std::vector<GpuSample> gpus;
 };
 
@@ -55,13 +55,13 @@ struct RankState {
   double cpu_cores = 0;
   std::optional<GpuSample> gpu;
   std::string last_line;
-  std::optional<double> quiet_s;   // Since that line. Empty if it has printed none.
+  std::optional<double> quiet_s;   // The time since `last_line`. Empty if it has printed none.
   std::vector<std::string> stack;  // Of Python's main thread, innermost first: "barrier (train.py:40)".
-  std::string no_stack;            // Why a Python process has none.
+  std::string no_stack;            // Why the stack of a Python process could not be read.
   bool uses_cpu = false;           // It or a process of its own was running, or ready to, for much of the time.
   std::optional<double> gpu_memory_utilization;  // Per cent of the time that its GPU's memory was read or written.
 
-  // By its stack, it is in a call that waits for its peers or its GPU.
+  // Whether its stack shows a call that waits for its peers or its GPU.
   bool is_in_collective() const {
     if (stack.empty()) return false;
     const std::string& frame = stack.front();

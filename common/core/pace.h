@@ -8,16 +8,16 @@
 
 namespace meshci {
 
-// How an attempt has been getting on. Each time is when the driver learnt of the thing, by the driver's own clock, so
+// An attempt's progress so far. Each time is when the driver learnt of the event, by the driver's own clock, so
 // neither a node's wrong clock nor a driver that was away can make a job look stalled.
 struct Pace {
   std::optional<Time> active_at;  // The last sign of life. Empty until a process has started.
   Time advanced_at;               // The last step, or the last mebibyte of file traffic.
-  std::int64_t bytes_moved = 0;   // Since then.
+  std::int64_t bytes_moved = 0;   // File traffic since `advanced_at`.
   bool has_stepped = false;
   int finished_nodes = 0;
 
-  // What later runs of the job take their limits from.
+  // Later runs of the job take their stall timeouts from these.
   std::chrono::seconds longest_startup_silence{0};
   std::chrono::seconds longest_silence{0};
   std::chrono::seconds longest_stepless{0};

@@ -6,13 +6,13 @@
 
 namespace meshci {
 
-// What one clearing of old files removed, or would have.
+// What one pruning of old files removed, or would have removed.
 struct Pruned {
-  // The pipelines that lost each.
+  // The pipelines whose files, and whose logs, were removed.
   std::vector<std::int64_t> files;
   std::vector<std::int64_t> logs;
   std::int64_t bytes = 0;
-  std::vector<std::string> left;  // What could not be removed. The next clearing tries again.
+  std::vector<std::string> left;  // What could not be removed. The next pruning tries again.
 };
 
 }  // namespace meshci

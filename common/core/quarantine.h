@@ -15,8 +15,8 @@ struct Quarantine {
   std::string project;
   std::string job;
   JobKey key;
-  std::int64_t attempt_id = 0;  // Whose signature it covers, so that it outlasts a retriage.
-  std::int64_t job_id = 0;      // That attempt's, as is the branch, on which alone it can be seen to be fixed.
+  std::int64_t attempt_id = 0;  // It covers this attempt's signature, even after a retriage changes that.
+  std::int64_t job_id = 0;      // That attempt's job. Only runs on that job's branch can show a fix.
   std::string branch;
   std::string signature;
   std::string summary;

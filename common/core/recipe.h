@@ -33,12 +33,12 @@ struct Work {
   Variables variables;
   std::string config;                       // The resolved recipe, as YAML.
   std::vector<std::string> templated_keys;  // Dotted keys of `config` whose {VARIABLE}s are filled in at the start.
-  Variables templated_variables;            // So are these. One of `variables` with the same name wins.
+  Variables templated_variables;            // Also filled in at the start. `variables` takes precedence.
   std::vector<PhaseConfig> later_configs;
   std::string python;                          // Its folder comes first on PATH. Absolute, or relative to the tree.
   std::map<std::string, std::string> modules;  // Python files by name, for $MESHCI_ATTEMPT_DIR/python.
   std::vector<std::string> dump_folders;       // In its output folder, where it sends the flight recorder's dumps.
-  std::string triage_rules;                    // The text of the project's own.
+  std::string triage_rules;                    // The text of the project's own rule file.
   std::vector<std::string> step_patterns;      // The project's own forms of step line.
   Expectation expectation;
 };
@@ -75,24 +75,24 @@ struct LaterPhase {
 struct Recipe {
   std::string path;  // Relative to the tree.
   std::optional<std::string> variant;
-  std::string name;  // In place of the file's stem and the variant. What is before a slash is used only on a collision.
+  std::string name;  // Replaces the file's stem and the variant. A part before a slash is used only on a collision.
   MatrixCell matrix;
-  bool needs_base = false;  // It waits for the last recipe before it that does not.
+  bool needs_base = false;  // It waits for the nearest earlier recipe that needs no base.
   std::string quarantine;   // Why its authors have turned it off, if they have.
   std::string stage;
   std::string owner;
 
   std::optional<int> nodes;
   std::optional<int> ranks_per_node;
-  std::optional<int> world;  // In place of `nodes`.
-  // What `nodes` was written for. Smaller nodes are multiplied to give the same number of ranks.
+  std::optional<int> world;  // A number of ranks, given in place of `nodes`.
+  // The node size that `nodes` assumes. Smaller nodes are multiplied to give the same number of ranks.
   std::optional<int> nominal_ranks_per_node;
   std::string cluster_tag;
   std::chrono::seconds time_limit = std::chrono::minutes(10);
   StallTimeouts timeouts;
   bool allow_failure = false;
   Work work;
-  std::string command_across_nodes;  // If work.command can use only one.
+  std::string command_across_nodes;  // Set if work.command can use only one node.
 
   std::optional<Mesh> mesh;
   // A warning where the start-up rules are not known to hold for this kind of recipe.

@@ -8,7 +8,7 @@
 
 namespace meshci {
 
-// What an attempt's numbers are held against.
+// What an attempt's numbers are compared with.
 struct Reference {
   std::string name;  // "the golden curve". Empty if there is nothing to compare with.
   Curve curve;

@@ -15,7 +15,7 @@ struct Retriaged {
   Diagnosis before;
   Diagnosis after;
 
-  // Wording and signatures differ between versions, and are no news.
+  // Wording and signatures differ between versions, so they do not count as changes.
   bool changed() const {
     return before.category != after.category || before.ranks != after.ranks || before.rule != after.rule;
   }

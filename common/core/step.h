@@ -34,7 +34,7 @@ inline const Curve& curve_in(const Curves& curves, std::size_t phase) {
   return phase < curves.size() ? curves[phase] : none;
 }
 
-// The kinds of line that tell of a step, from the least sure to the surest. A job's curve comes from the surest kind
+// The kinds of line that report a step, from the least reliable to the most. A job's curve comes from the best kind
 // that it prints, since another may have fewer digits, be numbered otherwise, or be only a remark.
 enum class StepForm {
   unplaced,   // "loss: 2.5"
@@ -49,7 +49,7 @@ constexpr auto names_of(StepForm) { return name_list("unplaced", "epoch", "bar",
 // How far one rank has come in printing steps.
 struct StepCount {
   int phase = 0;
-  std::optional<std::int64_t> last;  // Of those that had a line of their own.
+  std::optional<std::int64_t> last;  // The last step that had a line of its own.
   std::int64_t unnumbered = 0;
   // Where it last stood, if it numbers its steps within an epoch.
   std::int64_t epoch = 0;

@@ -9,11 +9,11 @@
 
 namespace meshci {
 
-// Each may do all that those before it may.
+// Each role may do all that the roles before it may.
 enum class Role { viewer, operates, admin };
 constexpr auto names_of(Role) { return name_list("viewer", "operator", "admin"); }
 
-// Its secret is shown once, and only a hash of that is kept.
+// An API token. Its secret is shown once, and only a hash of that is kept.
 struct Token {
   std::int64_t id = 0;
   std::string name;
@@ -26,7 +26,7 @@ struct Token {
   bool holds_at(Time time) const { return !revoked_at && (!expires_at || time < *expires_at); }
 };
 
-// Someone changed something.
+// One request or command that changed something, and who made it.
 struct AuditEntry {
   std::int64_t id = 0;
   Time time;

@@ -16,12 +16,12 @@ struct Trigger {
   TriggerKind kind = TriggerKind::api;
   std::string by;  // A token's name, a cron expression, or whoever vouched for a commit.
   std::optional<std::int64_t> pull_request;
-  std::string pull_branch;  // The one that is to be merged. The pipeline's own is the base.
+  std::string pull_branch;  // The branch that is to be merged. The pipeline's own branch is the base.
   std::optional<std::int64_t> retry_of;
 
-  // These two are no part of the JSON form.
-  std::optional<std::string> key;  // No two pipelines have the same.
-  std::string fingerprint;         // Of what was asked for under that key.
+  // The two fields below are not in the JSON form.
+  std::optional<std::string> key;  // The idempotency key. No two pipelines have the same one.
+  std::string fingerprint;         // A hash of the request that used that key.
 };
 
 }  // namespace meshci

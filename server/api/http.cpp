@@ -50,7 +50,7 @@ struct Shared {
   std::atomic<bool> has_news = false;
   std::size_t body_bytes = 0;
   std::set<Connection*> streams;
-  asio::io_context context{1};  // After what its connections use when they go.
+  asio::io_context context{1};  // Declared after the members that its connections' destructors use.
   asio::thread_pool readers{kReaders};
   asio::thread_pool slow_workers{kSlowWorkers};
   asio::thread_pool documents{1};
@@ -116,7 +116,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
     timer_.cancel();
   }
 
-  // A cancel that falls between two reads hits neither, so it is repeated.
+  // A cancel that falls between two reads stops neither, so it is repeated.
   void watch(Clock::time_point time) {
     timer_.expires_at(time);
     timer_.async_wait([weak = weak_from_this()](Error error) {
@@ -257,7 +257,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
 
   void push(Piece piece) {
     piece_ = std::move(piece);
-    // A comment, so that proxies keep the connection.
+    // Sends a comment line, so that proxies keep the connection open.
     if (piece_.text.empty() && Clock::now() > sent_at_ + kHeartbeat) piece_.text = ":\n\n";
     if (piece_.text.empty()) return on_pushed({});
     sent_at_ = Clock::now();

@@ -1,6 +1,6 @@
 #pragma once
 
-// HTTP/1.1, and nothing of meshci's. One thread does all the waiting, so a slow client costs a socket and no more.
+// An HTTP/1.1 server that knows no route. One thread does all the waiting, so a slow client costs a socket and no more.
 
 #include <functional>
 #include <map>
@@ -32,10 +32,10 @@ struct Request {
 
 struct Piece {
   std::string text;
-  bool has_more = false;  // Already.
+  bool has_more = false;  // The next piece is ready now.
   bool is_last = false;
 };
-// Called again only once its last piece has been sent, and then when something may be new.
+// A stream is called again only once its last piece has been sent, and then when something may be new.
 using Stream = std::function<Piece()>;
 
 struct Response {
@@ -50,7 +50,7 @@ Response response_of(std::string body, std::string type, int status = 200);
 // For a large document. The request is handled again on the one thread that makes those, which bounds their memory and
 // keeps the readers free.
 inline Response deferred() { return {.status = 0}; }
-// As RFC 9457 has it.
+// An error response, in the format of RFC 9457.
 Response problem(int status, const std::string& detail, const std::string& fix = "");
 Response problem(int status, const InputError& error);
 
@@ -61,7 +61,7 @@ class Handler {
   virtual service::Limits limits() const = 0;
   // Such requests have threads of their own, so that they hold up no reader.
   virtual bool is_slow(const Request& request) const = 0;
-  // On any of several threads. Neither it nor a stream may throw.
+  // It is called on any of several threads. Neither it nor a stream may throw.
   virtual Response handle(const Request& request) = 0;
 };
 
@@ -76,7 +76,7 @@ class HttpServer {
   virtual std::string address() const = 0;
   virtual bool is_loopback() const = 0;
   virtual int connections() const = 0;
-  // Has the streams look for news.
+  // Makes every stream check for new data.
   virtual void nudge() = 0;
 };
 

@@ -34,7 +34,7 @@ struct LogReader {
   bool wants(const logs::Line& line) const;
 };
 
-// Finds these very letters, in either case.
+// A pattern that finds this literal text, ignoring case.
 Result<std::shared_ptr<const re2::RE2>> search_for(const std::string& text);
 
 }  // namespace meshci::api

@@ -22,7 +22,7 @@ constexpr int kEndOfFailure = 100;
 constexpr int kEndOfPass = 20;
 constexpr std::size_t kLineBytes = 2000;
 
-// First and last lines, in order.
+// Each range is its first and last line number.
 std::set<std::pair<std::int64_t, std::int64_t>> ranges_worth_keeping(const Attempt& attempt, std::int64_t total) {
   const int end = attempt.diagnosis ? kEndOfFailure : kEndOfPass;
   std::set<std::pair<std::int64_t, std::int64_t>> ranges = {{1, kAroundOthers}, {total - end + 1, total}};
@@ -71,7 +71,7 @@ std::map<std::string, std::pair<std::string, std::string>> ranges_in(const Morni
   return ranges;
 }
 
-// By path, not percent-encoded.
+// The documents that the page would ask for, by their paths, which are not percent-encoded.
 class Answers {
  public:
   template <class Document>

@@ -15,7 +15,7 @@
 namespace meshci::api {
 namespace {
 
-// A full disk is no reason to restart it, so that is still a 200.
+// A full disk is no reason to restart the service, so that is still a 200.
 Reply<report::HealthDocument> health(Call& call) {
   const bool is_stuck = platform::now() > call.hub.last_turn.load() + std::chrono::minutes(2);
   if (call.hub.is_disk_full) return on_one_line(report::HealthDocument{report::HealthStatus::disk_full});

@@ -7,7 +7,7 @@
 
 namespace meshci::api {
 
-// The answers that were used last, for as long as the store's edition stays the same.
+// Keeps the most recently used responses, and drops them all when the store's edition changes.
 class ResponseCache {
  public:
   std::optional<Response> find(const std::string& key, std::int64_t edition);
@@ -17,7 +17,7 @@ class ResponseCache {
   std::mutex mutex_;
   std::int64_t edition_ = 0;
   std::size_t bytes_ = 0;
-  std::list<std::pair<std::string, Response>> answers_;  // The latest first.
+  std::list<std::pair<std::string, Response>> responses_;  // The most recently used is first.
 };
 
 }  // namespace meshci::api

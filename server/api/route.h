@@ -17,7 +17,7 @@ constexpr const char* kMarkdown = "text/markdown; charset=utf-8";
 
 enum class Type { text, texts, integer, number, flag };
 
-// In the query of a GET or DELETE, and otherwise in a JSON object.
+// A parameter is in the query of a GET or DELETE, and otherwise in the body's JSON object.
 struct Parameter {
   const char* name;
   Type type = Type::text;
@@ -40,7 +40,7 @@ class Values {
   std::optional<double> number(const std::string& name) const;
   bool flag(const std::string& name) const { return text(name) == "true"; }
 
-  // The same for the same values, in whatever order and spacing they were sent.
+  // The text is the same for the same values, in whatever order and spacing they were sent.
   std::string to_json() const;
 
  private:
@@ -52,7 +52,7 @@ struct Traffic {
   std::array<std::atomic<std::int64_t>, 6> by_hundred{};
 };
 
-// One request that has been let in. What its path names has been found.
+// One authorised request, with the project, pipeline and job that its path names.
 struct Call : Values {
   const Request& request;
   service::Hub& hub;
@@ -112,11 +112,11 @@ struct Endpoint {
 struct Route {
   const char* method;
   const char* path;
-  std::optional<Role> role;  // The least that may call it. Empty if it needs no token.
+  std::optional<Role> role;  // The lowest role that may call it. Empty if it needs no token.
   const char* summary;
   Endpoint endpoint;
   std::vector<Parameter> parameters;
-  bool is_kept = false;  // Its answer for a pipeline that has ended is remembered.
+  bool is_cached = false;  // Its response for a pipeline that has ended goes into the ResponseCache.
   int status = 200;
   const char* type = kJson;
   bool is_slow = false;
@@ -128,7 +128,7 @@ inline Route slow(Route route) {
   return route;
 }
 
-// What several routes take.
+// Each adds parameters that several routes share: the output format, paging, and the choice of a night.
 std::vector<Parameter> printable(std::vector<Parameter> more = {});
 std::vector<Parameter> pageable(std::vector<Parameter> more = {});
 std::vector<Parameter> of_a_night(std::vector<Parameter> more);
@@ -141,13 +141,13 @@ Parameter choice_of(const char* name, const char* description) {
 
 // A number, `last`, `night` or `newest`. Without its jobs but for the one named.
 Result<Pipeline> find_pipeline(const Call& call, const std::string& word, const std::optional<std::string>& job);
-// The one that is named, or the only one that there is.
+// The project that is named, or the only one that is served.
 Result<const service::ServedProject*> find_project(const Call& call, const std::optional<std::string>& name);
 
-// This thread's own.
+// The calling thread's own connection to the store.
 store::Store& store_of(const service::Hub& hub);
 
-// One file each.
+// Each group of routes has a file of its own.
 std::vector<Route> start_routes();
 std::vector<Route> pipeline_routes();
 std::vector<Route> log_routes();

@@ -76,7 +76,7 @@ Result<void> look_up(const Names& names, Call& call) {
   return {};
 }
 
-// It ends with its token. A client that loses it comes back from where it was.
+// Ends the stream when its token is revoked or expires, or on an error. A client resumes from its last event.
 Stream guarded(Stream stream, const service::Hub& hub, const std::string& secret) {
   return [inner = std::move(stream), &hub, secret]() -> Piece {
     try {
@@ -90,7 +90,7 @@ Stream guarded(Stream stream, const service::Hub& hub, const std::string& secret
   };
 }
 
-// It leaves out what only chose the pipeline. Only the formats for people name the service's address.
+// The key leaves out the parameters that only chose the pipeline. Only the formats other than JSON name the service.
 std::string cache_key(const Route& route, const Call& call) {
   std::string key =
       fmt::format("{} {} {}", route.path, call.pipeline.id, call.text("format") ? call.invocation().server : "");
@@ -213,7 +213,7 @@ Response Router::route(const Request& request, std::string& actor) {
       credential.secret.empty() ? std::nullopt : service::token_of(store, credential.secret, platform::now());
   if (!token && !credential.secret.empty()) {
     Response refusal = unauthorized("this token is unknown, has expired or was revoked");
-    // Only there does the cookie have the same path as the one that it ends.
+    // Only on this route does a Set-Cookie get the same path as the cookie that it removes.
     if (credential.is_cookie && route->path == std::string_view("/api/v1/session"))
       refusal = with_header(std::move(refusal), "Set-Cookie", cookie_of("", request, hub_.state(), *config));
     return count_failure(request, std::move(refusal));
@@ -240,16 +240,16 @@ Response Router::answer(const Route& route, Call& call) {
     try {
       call.store.tokens.record(
           {0, platform::now(), call.actor, request.address, request.method + " " + request.target, call.to_json()});
-    } catch (const store::DatabaseError& error) {  // What was done stands, and the caller must hear so.
+    } catch (const store::DatabaseError& error) {  // The change has been made, so the caller is told so.
       service::log(service::Level::error, "audit_failed",
                    {{"target", request.target}, {"actor", call.actor}, {"error", error.what()}});
     }
     return response;
   }
-  if (!route.is_kept) return route.endpoint.answer(call);
+  if (!route.is_cached) return route.endpoint.answer(call);
   const std::string key = cache_key(route, call);
   const std::int64_t edition = call.store.listings.edition();
-  if (auto kept = cache_.find(key, edition)) return *kept;
+  if (auto cached = cache_.find(key, edition)) return *cached;
   if (!request.is_deferred) return deferred();
   Response response = route.endpoint.answer(call);
   if (call.pipeline.ended() && response.status == 200) cache_.keep(key, edition, response);

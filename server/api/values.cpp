@@ -37,7 +37,7 @@ Result<Pairs> pairs_in_body(const std::string& body) {
   return pairs;
 }
 
-// What it should have been.
+// Returns what the value should have been, if it is wrong.
 std::optional<std::string> fault_in(const std::string& text, const Parameter& parameter) {
   if (text.size() > kLongestText) return fmt::format("a text of at most {} bytes", kLongestText);
   if (std::ranges::any_of(text, [](unsigned char letter) { return letter < ' ' && letter != '\n' && letter != '\t'; }))

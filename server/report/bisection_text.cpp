@@ -43,7 +43,7 @@ std::string why_inconclusive(const Bisection& bisection) {
   const std::string at_good = short_name(bisection, goal.good);
   const std::string at_bad = short_name(bisection, goal.bad);
   const bool is_mixed = std::ranges::any_of(bisection.tested, [](const Tested& one) { return one.tally.is_mixed(); });
-  const bool ends_differ = good.standing == CommitVerdict::good && bad.standing == CommitVerdict::bad;
+  const bool ends_differ = good.verdict == CommitVerdict::good && bad.verdict == CommitVerdict::bad;
   if (ends_differ && (is_mixed || !goal.metric)) {
     return fmt::format(
         "{} is not known: after {}, luck could still explain every difference between neighbours. {}",
@@ -56,22 +56,22 @@ std::string why_inconclusive(const Bisection& bisection) {
                        number_text(bad.value), at_bad,
                        goal.threshold ? "and the threshold is not between those" : "which is too close to tell apart");
   }
-  if (bad.standing == CommitVerdict::good) {
+  if (bad.verdict == CommitVerdict::good) {
     return fmt::format(
         "the job passes at {}, in {}. If it fails more seldom than that, give a larger --repeat; if its numbers are "
         "what is wrong, --metric",
         at_bad, counted(std::ssize(bad.pipelines), "run"));
   }
-  if (bad.standing == CommitVerdict::skipped && bad.tally.is_mixed()) {
+  if (bad.verdict == CommitVerdict::skipped && bad.tally.is_mixed()) {
     return fmt::format(
         "the job failed only once in {} at {}, which is too seldom to follow without a larger --repeat: {}",
         counted(bad.tally.runs(), "run"), at_bad, bad.note);
   }
-  if (bad.standing == CommitVerdict::skipped) {
-    return fmt::format("{} at {} gave nothing to follow: {}", counted(std::ssize(bad.pipelines), "run"), at_bad,
-                       bad.note);
+  if (bad.verdict == CommitVerdict::skipped) {
+    return fmt::format("the job cannot be judged at {}, after {}: {}", at_bad,
+                       counted(std::ssize(bad.pipelines), "run"), bad.note);
   }
-  if (good.standing == CommitVerdict::bad) {
+  if (good.verdict == CommitVerdict::bad) {
     return fmt::format(
         "the job fails the same way at {}, so the cause is {}: {}", at_good,
         goal.values.empty() ? "not between these commits, and may be in its environment" : "not among these values",
@@ -97,9 +97,9 @@ std::string conclusion_text(const Bisection& bisection) {
 std::string tested_text(const Bisection& bisection, const Tested& tested) {
   const std::string detail = tested.value
                                  ? fmt::format("{} {}", bisection.goal.metric.value_or(""), number_text(tested.value))
-                             : tested.standing == CommitVerdict::skipped ? tested.note
-                                                                         : "";
-  return fmt::format("{} is {}{}", short_name(bisection, tested.candidate), name_of(tested.standing),
+                             : tested.verdict == CommitVerdict::skipped ? tested.note
+                                                                        : "";
+  return fmt::format("{} is {}{}", short_name(bisection, tested.candidate), name_of(tested.verdict),
                      detail.empty() ? "" : ": " + detail);
 }
 
@@ -133,9 +133,9 @@ std::string bisection_text(const Bisection& bisection, const Invocation& invocat
     pipelines.reserve(one.pipelines.size());
     for (const std::int64_t id : one.pipelines) pipelines.push_back(std::to_string(id));
     rows.push_back({{short_name(bisection, one.candidate)},
-                    {std::string(name_of(one.standing)), one.standing == CommitVerdict::bad    ? Tone::bad
-                                                         : one.standing == CommitVerdict::good ? Tone::good
-                                                                                               : Tone::faint},
+                    {std::string(name_of(one.verdict)), one.verdict == CommitVerdict::bad    ? Tone::bad
+                                                        : one.verdict == CommitVerdict::good ? Tone::good
+                                                                                             : Tone::faint},
                     {some_of(pipelines)},
                     {result_text(one)}});
   }

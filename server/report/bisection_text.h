@@ -8,7 +8,7 @@
 
 namespace meshci::report {
 
-// What it found, or why it has not, in one line.
+// What the bisection found, or why it found nothing, in one line.
 std::string conclusion_text(const Bisection& bisection);
 
 // "a1b2c3d4 is bad"

@@ -18,7 +18,7 @@ class Labelled {
 
   void add(std::string_view label, std::string_view value);
   void add_cause(const Diagnosis& diagnosis);
-  // The lines that prove it, and those that were set aside.
+  // Adds the log lines that show the cause, and those that were set aside as symptoms.
   void add_evidence(const Diagnosis& diagnosis);
   void add_incident(const Incident& incident);
   void add_contrast(const Contrast& contrast);

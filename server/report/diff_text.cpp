@@ -26,7 +26,7 @@ std::string side_text(const std::optional<JobSide>& side, bool is_compared) {
   if (!side) return "there is no such job";
   if (side->status == JobStatus::passed)
     return side->last_step ? fmt::format("it passes, ending at step {}", *side->last_step) : "it passes";
-  // The summary has figures of its own, against another standard.
+  // Its summary would confuse here, since that compares the job with its golden file or baseline.
   if (is_compared && side->status == JobStatus::failed) return "it fails a comparison of its numbers";
   if (side->status != JobStatus::failed)
     return fmt::format("it is {}{}", name_of(side->status), side->summary.empty() ? "" : ": " + side->summary);

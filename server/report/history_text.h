@@ -19,7 +19,7 @@ std::string acceptances_text(const std::vector<Acceptance>& acceptances, Style s
 // What accepting has done for a job that has no golden file.
 std::string baseline_text(const std::string& job);
 
-// The confirmed ones, and apart from them the suspects and the drifts.
+// Lists the confirmed shifts, and then separately the suspects and the drifts.
 std::string shifts_text(const std::vector<Shift>& shifts, Style style);
 
 std::string flaky_text(const std::vector<FlakyJob>& jobs, Style style);

@@ -18,7 +18,7 @@ std::string what_failures_share(const std::vector<CellOutcome>& outcomes);
 
 struct MatrixSummary {
   std::string recipe;
-  std::optional<std::string> variant;  // Less the cell.
+  std::optional<std::string> variant;  // Without the cell's own values.
   int failed = 0;
   int passed = 0;
   std::string summary;  // "fails only with ..."

@@ -58,7 +58,7 @@ std::string night_text(const Pipeline& pipeline, const Invocation& invocation, S
   return text.empty() ? "" : text + "\n";
 }
 
-std::string standing_text(const Job& job) {
+std::string remark_text(const Job& job) {
   const Diagnosis* earlier = last_diagnosis(job);
   if (job.passed_on_retry() && earlier != nullptr)
     return fmt::format("passed on retry, after {}", name_of(earlier->category));

@@ -8,10 +8,10 @@
 
 namespace meshci::report {
 
-// Empty if there is nothing to tell.
+// Empty if the driver did none of those.
 std::string night_text(const Pipeline& pipeline, const Invocation& invocation, Style style);
 
 // "passed on retry, after gpu_hardware", or what a job that has not started is waiting for. Often empty.
-std::string standing_text(const Job& job);
+std::string remark_text(const Job& job);
 
 }  // namespace meshci::report

@@ -104,7 +104,7 @@ class Outliner {
     return {"bisect", invocation_.command(words), true};
   }
 
-  // They are for its cheapest job.
+  // The commands are for the incident's cheapest job.
   void add_next_steps(const MorningIncident& entry, bool has_range, Item& item) const {
     const Incident& incident = entry.incident;
     const Job* cheapest = nullptr;

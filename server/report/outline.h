@@ -24,7 +24,7 @@ struct Item {
 };
 
 struct Section {
-  std::string key;  // Of its list in the JSON form.
+  std::string key;  // The key of its list in the JSON form.
   std::string heading;
   Tone tone = Tone::plain;
   std::vector<Item> items;

@@ -39,7 +39,7 @@ std::string culprit_text(const Culprit& culprit) {
   return fmt::format("{} {} ({})", culprit.candidate.substr(0, 8), culprit.subject, culprit.author);
 }
 
-// On a real cluster the hosts differ nearly every night, so they are named only where nothing else does.
+// On a real cluster the hosts differ nearly every night, so they are named only if nothing else differs.
 std::string contrast_text(const Contrast& contrast) {
   std::map<Area, std::vector<std::string>> by_area;
   for (const Difference& one : contrast.differences) by_area[one.area].push_back(difference_text(one));

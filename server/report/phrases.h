@@ -1,6 +1,6 @@
 #pragma once
 
-// The words in which several reports say the same things. They are plain text, not yet fit for any medium.
+// Phrases that several reports share. They are plain text, which the caller escapes for its medium.
 
 #include <string>
 #include <vector>

@@ -118,7 +118,7 @@ class Failure {
     }
     add("advice", diagnosis.advice);
     std::vector<std::string> arguments = {"logs", std::to_string(pipeline_.id), job_.plan.name};
-    // For these, what there is to read was printed by the ranks that are not blamed.
+    // With these causes, the useful output comes from the ranks that are not blamed.
     const bool is_in_peers = diagnosis.category == Category::watchdog_timeout ||
                              diagnosis.category == Category::unknown || diagnosis.category == Category::parity;
     if (diagnosis.rank() && !is_in_peers) {
@@ -135,7 +135,7 @@ class Failure {
   Labelled lines_;
 };
 
-// Those that may not fail come first.
+// Jobs that are not allowed to fail come first.
 std::vector<std::vector<const Job*>> broken_jobs_by_incident(const Pipeline& pipeline) {
   std::vector<std::vector<const Job*>> groups;
   std::map<std::string, std::size_t> places;
@@ -330,7 +330,7 @@ std::string cause_text(const Job& job) {
   if (job.status == JobStatus::blocked) return std::string(name_of(job.plan.problems.front().code));
   const Diagnosis* diagnosis = job.diagnosis();
   if (job.plan.quarantine && job.status == JobStatus::passed) return "passed, though it is turned off";
-  if (diagnosis == nullptr) return standing_text(job);
+  if (diagnosis == nullptr) return remark_text(job);
   if (diagnosis->category == Category::regression && !job.last_attempt()->findings.empty()) {
     return std::string(name_of(std::ranges::min(job.last_attempt()->findings, {}, &Finding::severity).kind));
   }

@@ -14,20 +14,20 @@ namespace meshci::report {
 struct Invocation {
   std::string program = "meshci";
   std::string state;   // Empty for the default.
-  std::string server;  // If the reader goes through one.
+  std::string server;  // The service's URL, if the reader goes through a service.
 
   // `arguments` are quoted here.
   std::string command(const std::vector<std::string>& arguments) const;
 };
 
-// What runs the job again as it was, from the project's folder.
+// The command that runs the job again as it was, from the project's folder.
 std::string reproduce_command(const Pipeline& pipeline, const Job& job);
 
-// The verdict, then what failed and why, once for each incident, then every job.
+// The status, then what failed and why, once for each incident, then every job.
 std::string pipeline_text(const Pipeline& pipeline, const Review& review, const store::StateDir& state,
                           const Invocation& invocation, Time now, Style style);
 
-// They are read one at a time, since each may have thousands of jobs.
+// The pipelines are read one at a time, since each may have thousands of jobs.
 std::string pipelines_text(const store::Store& store, const std::vector<std::int64_t>& ids, Time now, Style style);
 
 std::string steps_text(const Curves& curves, Style style);

@@ -10,12 +10,12 @@
 namespace meshci::report {
 namespace {
 
-// With these, a comment stays far under GitHub's 65,536 characters.
+// With these limits, a comment stays far under GitHub's 65,536 characters.
 constexpr std::size_t kMostItems = 15;
 constexpr std::size_t kMostListBytes = 5000;
 constexpr std::size_t kMostBytes = 300;
 
-// As code, in which nothing is a link, a mention or one of GitLab's quick actions.
+// Formats text as code, in which nothing is a link, a mention or one of GitLab's quick actions.
 std::string as_code(const std::string& text) { return markdown_code(logs::shortened(text, kMostBytes)); }
 
 std::string why_broken(const Job& job) {
@@ -47,7 +47,7 @@ std::vector<std::string> broken_items(const std::vector<const Job*>& jobs, const
   return items;
 }
 
-// Whatever the job's status. One that a failure's summary repeats is left out.
+// This covers jobs of any status. It leaves out a finding that a failure's summary repeats.
 std::vector<std::string> finding_items(const Pipeline& pipeline) {
   std::vector<std::string> items;
   for (const Job& job : pipeline.jobs) {

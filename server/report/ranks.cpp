@@ -8,8 +8,9 @@
 namespace meshci::report {
 namespace {
 
-// The one that is named, or else all of the event's node. A spool may name any number.
-std::span<RankEnd> meant(std::span<RankEnd> all, const PlannedJob& plan, const Event& event, std::optional<int> rank) {
+// The rank that an event names, or else all the ranks of its node. A spool may hold a number that is out of range.
+std::span<RankEnd> ranks_of_event(std::span<RankEnd> all, const PlannedJob& plan, const Event& event,
+                                  std::optional<int> rank) {
   if (rank) return *rank >= 0 && *rank < std::ssize(all) ? all.subspan(*rank, 1) : all.first(0);
   if (event.node < 0 || event.node >= plan.nodes) return {};
   return all.subspan(static_cast<std::size_t>(event.node) * plan.gpus_per_node, plan.gpus_per_node);
@@ -33,17 +34,17 @@ std::vector<RankEnd> rank_ends(const PlannedJob& plan, const Attempt& attempt, c
   std::optional<Time> first_bad;
   for (const Event& event : events) {
     if (const auto* start = std::get_if<ProcessStarted>(&event.fact)) {
-      for (RankEnd& end : meant(ends, plan, event, start->rank)) end.fate = end.exit ? end.fate : started;
+      for (RankEnd& end : ranks_of_event(ends, plan, event, start->rank)) end.fate = end.exit ? end.fate : started;
     } else if (const auto* exit = std::get_if<ProcessExited>(&event.fact)) {
       if (!first_bad && !exit->status.ok()) first_bad = event.time;
-      for (RankEnd& end : meant(ends, plan, event, exit->rank)) take_exit(event, *exit, first_bad, end);
+      for (RankEnd& end : ranks_of_event(ends, plan, event, exit->rank)) take_exit(event, *exit, first_bad, end);
     } else if (const auto* state = std::get_if<RankState>(&event.fact)) {
-      for (RankEnd& end : meant(ends, plan, event, state->rank)) end.state = *state;
+      for (RankEnd& end : ranks_of_event(ends, plan, event, state->rank)) end.state = *state;
     }
   }
   if (!attempt.diagnosis) return ends;
   for (const int rank : attempt.diagnosis->ranks) {
-    for (RankEnd& end : meant(ends, plan, {}, rank)) end.fate = Fate::at_fault;
+    for (RankEnd& end : ranks_of_event(ends, plan, {}, rank)) end.fate = Fate::at_fault;
   }
   return ends;
 }

@@ -20,9 +20,9 @@ struct RankEnd {
   int rank = 0;
   Fate fate = Fate::waiting;
   std::optional<ExitStatus> exit;
-  bool is_nodes_exit = false;     // A launcher hid the rank's own.
+  bool is_nodes_exit = false;     // `exit` is the launcher's, which hid the rank's own.
   std::optional<double> after_s;  // Since the first exit that was not clean, by the nodes' own clocks.
-  std::int64_t line = 0;          // Of the log, that tells of it.
+  std::int64_t line = 0;          // The line of the log that reports the exit.
   std::optional<RankState> state;
 };
 

@@ -9,7 +9,7 @@
 namespace meshci::report {
 namespace {
 
-// Right for accented letters, though not for wide ones.
+// This width is right for accented letters, though not for double-width ones.
 std::size_t width_of(const std::string& text) {
   return std::ranges::count_if(logs::shown_text(text), [](unsigned char byte) { return (byte & 0xC0) != 0x80; });
 }

@@ -42,7 +42,7 @@ addEventListener("hashchange", () => address.set(current()));
 
 export const amended = (changes: Query): string => href(address.get().parts, { ...address.get().query, ...changes });
 
-/** A filter is no new page, so Back does not stop at it. */
+/** Changing a filter adds no history entry, so Back does not stop at it. */
 export function amend(changes: Query): void {
   history.replaceState(null, "", amended(changes));
   address.set(current());
@@ -52,7 +52,7 @@ export function go(parts: Parts, query?: Query): void {
   location.hash = href(parts, query);
 }
 
-/** A whole number from 1, or from `least`. What else a URL holds counts as absent. */
+/** Reads a whole number that is at least 1, or `least`. Any other text counts as absent. */
 export function countIn(text: string | undefined, least = 1): number | undefined {
   return text && /^\d{1,15}$/.test(text) && Number(text) >= least ? Number(text) : undefined;
 }

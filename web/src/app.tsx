@@ -1,4 +1,4 @@
-// What is around every view.
+// The frame around every view.
 
 import { useEffect, useErrorBoundary, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { address, href } from "./address";
@@ -62,7 +62,7 @@ function View() {
   );
 }
 
-/** Also finds out who the reader is, and keeps the service's news coming while they may read. */
+/** Also finds out who the reader is, and listens to the service's events while they may read. */
 function Content({ page }: { page: string }) {
   const who = useCell(session);
   const [failure, setFailure] = useState<Failure>();

@@ -32,7 +32,7 @@ export function useCell<T>(shared: Cell<T>): T {
   return shared.get();
 }
 
-/** One that outlasts the page, where the browser allows that. */
+/** A cell that is kept in local storage, where the browser allows that. */
 export function remembered(name: string): Cell<string> {
   const made = cell("");
   try {

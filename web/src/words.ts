@@ -30,7 +30,7 @@ export function duration(seconds: number): string {
   return `${Math.floor(count / 60)} ${large}${count % 60 === 0 ? "" : ` ${count % 60} ${small}`}`;
 }
 
-/** Until now, if it has no end. Never negative, though clocks differ. */
+/** With no `to`, it counts until now. It is never negative, even if clocks differ. */
 export const secondsBetween = (from: string, to: string | null): number =>
   Math.max(0, ((to ? Date.parse(to) : Date.now()) - Date.parse(from)) / 1000);
 

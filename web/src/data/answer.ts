@@ -4,7 +4,7 @@ import { ask, type Failure, failureOf } from "./client";
 import { news } from "./news";
 
 export interface Answer<T> {
-  /** The last one that came for this path, even if a later try has failed. */
+  /** The last document that came for this path, even if a later try has failed. */
   value?: T;
   failure?: Failure;
 }
@@ -12,7 +12,7 @@ export interface Answer<T> {
 interface Following<T> {
   /** It is asked again when a job of this pipeline changes, and not only when a pipeline does. */
   pipeline?: number;
-  /** And every few seconds while this holds, for what changes with no event. */
+  /** It is also asked every few seconds while this holds, for data that changes with no event. */
   pollsWhile?: (value: T) => boolean;
 }
 

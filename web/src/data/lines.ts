@@ -12,13 +12,13 @@ export const lineOf = ({ project, scope, branch }: Line): Line => ({ project, sc
 
 export const lineName = ({ project, scope, branch }: Line): string => `${project} ${scope}${branch && ` on ${branch}`}`;
 
-/** As far as the URL says. The service takes the latest night for the rest. */
+/** The project, scope and branch that the URL names. The service takes the rest from the latest night. */
 export function useAskedLine(): Query & Partial<Line> {
   const { project, scope, branch } = useCell(address).query;
   return { project, scope, branch };
 }
 
-/** That of the pipeline which is on the page, for the menu's links to keep to. */
+/** The project, scope and branch of the pipeline on the page. The menu's links keep them. */
 export const shownLine = cell<Partial<Line> | null>(null);
 
 export function useLineForMenu({ project, scope, branch, purpose }: Line & { purpose?: string }): void {

@@ -1,4 +1,4 @@
-// Hears from the service that something has changed, and knows when it cannot.
+// Listens to the service's stream of events, and tracks whether it is connected.
 
 import { cell } from "../cell";
 import { API, findSession } from "./client";
@@ -12,7 +12,7 @@ export const isConnected = cell(true);
 
 export const refreshAll = (): void => news.set({ of: "all" });
 
-/** Returns how to stop. A hidden tab lets go of its connection, since a browser has only six for a host. */
+/** Returns a function that stops it. A hidden tab closes its connection, since a browser has only six for a host. */
 export function listen(): () => void {
   let source: EventSource | undefined;
   let gathered: Set<number> | "all" | undefined;

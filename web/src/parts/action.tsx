@@ -66,7 +66,7 @@ function Dialog({ label, question, confirm = label, run, children, onClose }: Pr
   );
 }
 
-/** A button that changes something, after saying what. */
+/** A button that changes something, after a dialog that says what it will do. */
 export function Action(props: Props) {
   const [isOpen, setOpen] = useState(false);
   if (saved) return null;

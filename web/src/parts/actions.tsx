@@ -59,7 +59,7 @@ export function Cancel({ pipeline }: { pipeline: number }) {
   );
 }
 
-/** With no `jobs`, all that did not pass. Only what ended, and ran on a commit, can be retried. */
+/** With no `jobs`, it retries all that did not pass. The pipeline must have ended, and have run on a commit. */
 export function Retry({ pipeline, jobs }: { pipeline: number; jobs?: string[] }) {
   const known = useSummary(pipeline);
   if (!known?.ended_at || known.dirty || known.bisection) return null;
@@ -130,7 +130,7 @@ function Budget({ least = 0.001, usual }: { least?: number; usual?: string }) {
 }
 
 interface BisectProps {
-  /** Whose project, scope, branch and cluster it takes. */
+  /** The pipeline whose project, scope, branch and cluster it takes. */
   pipeline: number;
   job: string;
   good: Milestone;

@@ -25,7 +25,7 @@ export interface Trace {
 export interface Plot {
   x: { label: string; values: number[]; isTime?: boolean; describe?: (index: number) => string };
   traces: Trace[];
-  /** Upright lines. */
+  /** Vertical lines. */
   marks?: { x: number; label: string }[];
   isFromZero?: boolean;
   onPick?: (index: number) => void;
@@ -126,7 +126,7 @@ export function Chart({ title, plot, children }: { title: string; plot: Plot; ch
       dataOf(latest.current),
       parent,
     );
-    // A double click undoes a zoom, so a pick waits to see that this is none.
+    // A double click undoes a zoom, so a click waits to see that no second one follows.
     let pick: number | undefined;
     made.over.addEventListener("click", ({ detail }) => {
       const { idx } = made.cursor;

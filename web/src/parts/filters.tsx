@@ -12,7 +12,7 @@ interface ChoiceProps {
   label: string;
   name: string;
   options: readonly string[];
-  /** What it says while the URL names none. */
+  /** The value that is shown while the URL names none. */
   none?: string;
   show?: (option: string) => string;
   onChoose?: (option: string) => void;
@@ -57,7 +57,7 @@ export function NameFilter() {
 
 export const hasName = (name: string, part = ""): boolean => name.toLowerCase().includes(part.trim().toLowerCase());
 
-/** Shows nothing while there is only one. */
+/** Shows nothing while there is only one choice. */
 export function LineChoice({ line, view }: { line: Line; view: string }) {
   const lines = useAnswer<BranchList>(saved ? null : ["branches"]).value?.branches ?? [];
   const names = lines.map(lineName);

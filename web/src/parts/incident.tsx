@@ -14,11 +14,11 @@ export type AnyIncident = Incident & Partial<OpenIncident>;
 
 interface Props {
   incident: AnyIncident;
-  /** The one that has the incident's `example`. */
+  /** The pipeline that has the incident's `example`. */
   pipeline: number;
 }
 
-/** As it stood after that pipeline, or after a later night of its branch. */
+/** The incident as it stood after that pipeline, or after a later night of its branch. */
 export const incidentHref = ({ signature }: { signature: string }, pipeline: number): string =>
   href(["incidents", signature], { pipeline });
 

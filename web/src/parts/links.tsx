@@ -60,7 +60,7 @@ export function JobLinks({ names, to }: { names: string[]; to: (name: string) =>
   );
 }
 
-/** What people typed is a link only if it is the web's. */
+/** Text that a user typed becomes a link only if it is an HTTP or HTTPS URL. */
 export function Outside({ url }: { url: string }) {
   if (!/^https?:\/\//i.test(url)) return <span>{url}</span>;
   return (

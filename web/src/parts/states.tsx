@@ -64,7 +64,7 @@ export function Loading() {
 
 interface ShownProps<T> {
   answer: Answer<T>;
-  /** In place of the service's 404. */
+  /** It is shown in place of the service's 404 message. */
   missing?: ComponentChildren;
   children: (value: T) => ComponentChildren;
 }

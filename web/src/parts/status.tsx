@@ -1,7 +1,7 @@
 import type { Job, JobCounts } from "../data/documents";
 import { spaced, whole } from "../words";
 
-// Drawn, since fonts differ in which symbols they have.
+// The marks are drawn, since fonts differ in which symbols they have.
 const shapes = {
   good: "M4.6 8.3l2.3 2.3 4.5-4.9",
   bad: "M5.4 5.4l5.2 5.2m0-5.2l-5.2 5.2",

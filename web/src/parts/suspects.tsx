@@ -52,7 +52,7 @@ export function SuspectCommits({ from, to }: { from: Milestone; to: Milestone })
 function differenceText({ name, before, after }: Contrast["differences"][number]): string {
   if (before === null) return `${name} ${after} is new`;
   if (after === null) return `${name} ${before} is gone`;
-  // Of a long command, only the words that differ, after the last that does not.
+  // A long command is cut down to the words that differ, and the shared word before them.
   const [old, now] = [before.split(" "), after.split(" ")];
   const alike = old.findIndex((word, index) => word !== now[index]);
   const from = (alike < 0 ? old.length : alike) - 1;
@@ -60,7 +60,7 @@ function differenceText({ name, before, after }: Contrast["differences"][number]
   return `${name} ${end(old)} → ${end(now)}`;
 }
 
-/** On a real cluster the hosts differ nearly every night, so they are named only where nothing else does. */
+/** On a real cluster the hosts differ nearly every night, so they are named only if nothing else differs. */
 export function ContrastLine({ contrast }: { contrast: Contrast }) {
   const others = contrast.differences.filter(({ area }) => area !== "hosts");
   const named = others.length === 0 && contrast.same_commit ? contrast.differences : others;

@@ -11,7 +11,7 @@ import { Empty, NoNight, Shown } from "../parts/states";
 import { Status } from "../parts/status";
 import { capital, counted, day, distinct, gpuTime } from "../words";
 
-/** With the evidence of its last failure, in its smallest job. */
+/** An incident with the evidence of its last failure, in its smallest job. */
 function Occurrence({ incident }: { incident: Incident }) {
   const { signature, last } = incident;
   const answer = useAnswer<JobPage>(["pipelines", last.pipeline, "jobs"], { signature, limit: 200 });

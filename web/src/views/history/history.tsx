@@ -13,7 +13,7 @@ import { Grid, Key, type Row } from "./grid";
 
 const categoriesOf = (job: JobNights): string[] => job.cells.flatMap((cell) => cell?.split(":")[1] ?? []);
 
-/** Frameworks keep a model's recipes in one folder. Where all share one, a name's first word has to do. */
+/** Frameworks keep a model's recipes in one folder. If all jobs share one, they are grouped by their first word. */
 function familyFinder(jobs: JobNights[]): (job: JobNights) => string {
   const folderOf = (job: JobNights) => job.recipe.split("/").at(-2) ?? "";
   return new Set(jobs.map(folderOf)).size > 1 ? folderOf : (job) => /^[a-z]+/i.exec(job.name)?.[0] ?? job.name;

@@ -8,7 +8,7 @@ import { logHref } from "../../parts/links";
 import { Shown } from "../../parts/states";
 import { duration, spaced } from "../../words";
 
-/** In the order of the story. */
+/** The ranks at fault come first, and then those that followed them. */
 const fates: Record<RankEnd["fate"], { sign: string; words: string }> = {
   at_fault: { sign: "!", words: "at fault" },
   failed: { sign: "×", words: "failed" },

@@ -87,7 +87,7 @@ export function Lines({
     if (below < NEAR_PX && !isFollowing) void log.extend("later");
   }
 
-  // biome-ignore lint/correctness/useExhaustiveDependencies: it answers to new lines.
+  // biome-ignore lint/correctness/useExhaustiveDependencies: it must run whenever lines arrive.
   useLayoutEffect(() => {
     if (!box.current) return;
     const { current: place } = anchor;

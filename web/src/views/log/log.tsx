@@ -109,7 +109,7 @@ export function Log({ pipeline, job, attempt }: { pipeline: number; job: Job; at
   return (
     <>
       {diagnosis && (
-        <p class="verdict-line">
+        <p class="cause-line">
           <Cause category={diagnosis.category} /> {diagnosis.summary}{" "}
           {evidence && target !== evidence && (
             <a href={amended({ line: null, search: null, rank: null })}>Go to the evidence</a>

@@ -47,7 +47,7 @@ export class LogWindow {
     this.stop.abort();
   }
 
-  /** Around a line, or at the end. */
+  /** Opens the window around a line, or at the end of the log. */
   open(line: number | "end"): Promise<void> {
     return this.reading(async () => {
       if (saved) return this.savedLines();
@@ -116,7 +116,7 @@ export class LogWindow {
     }
   }
 
-  /** The service gives up its thread after so many bytes, so a rare rank or phrase takes several requests. */
+  /** The service scans a limited number of bytes for one request, so a rare rank or phrase takes several requests. */
   private async read(side: "from" | "before", start: number): Promise<Stretch> {
     const { parts, ...filter } = this.source;
     let next = start;

@@ -14,7 +14,7 @@ import { ownedBy, Sections } from "./sections";
 
 const me = remembered("owner");
 
-function verdictOf(report: Report): string {
+function headlineOf(report: Report): string {
   const red = (list: Report["new"]) => list.filter(({ excused }) => !excused).length;
   const news: [number, string][] = [
     [red(report.new), "new incident"],
@@ -28,7 +28,7 @@ function verdictOf(report: Report): string {
   return `Red: ${words.join(", ") || (report.blocked.length > 0 ? counted(report.blocked.length, "blocked job") : "not every job ran")}`;
 }
 
-function Verdict({ report }: { report: Report }) {
+function Headline({ report }: { report: Report }) {
   const summary = useAnswer<PipelineSummary>(
     ["pipelines", report.pipeline, "summary"],
     {},
@@ -37,14 +37,14 @@ function Verdict({ report }: { report: Report }) {
   const { used, lost, saved } = report.gpu_hours;
   const [unit, inAnHour] = gpuUnit(Math.max(Number(used), Number(saved)));
   useLineForMenu(summary ?? report);
-  const verdict = verdictOf(report);
-  useTitle(verdict);
+  const headline = headlineOf(report);
+  useTitle(headline);
   return (
-    <div class={`card verdict ${toneOf(report.status)}`}>
+    <div class={`card headline ${toneOf(report.status)}`}>
       <div>
         <div class="title">
           <Mark tone={toneOf(report.status)} />
-          <h1>{verdict}</h1>
+          <h1>{headline}</h1>
         </div>
         <p class="about">
           {lineName(report)} · {moment(report.time)} · <PipelineLink id={report.pipeline} />{" "}
@@ -142,7 +142,7 @@ function Night({ report }: { report: Report }) {
           A later run {later.ended_at ? "was cancelled" : "is under way"}: <PipelineLink id={later.id} />.
         </p>
       )}
-      <Verdict report={report} />
+      <Headline report={report} />
       <Sections report={owner ? ownedBy(report, owner) : report} owner={owner} />
     </>
   );

@@ -130,7 +130,7 @@ export function Sections({ report, owner }: { report: Report; owner?: string }) 
   );
   const redFirst = (list: MorningIncident[]) =>
     list.toSorted((one, other) => Number(one.excused) - Number(other.excused));
-  // A failure that is put up with is no news.
+  // A failure that is allowed or in quarantine is not shown as new.
   const [failing, excused] = [false, true].map((is) => report.still_failing.filter((one) => one.excused === is));
   const accepted = (one: MorningIncident) => (
     <li key={one.signature}>
