@@ -32,7 +32,7 @@ Result<Client> Client::open(const Options& options) {
   if (!options.server.starts_with("http://") && !options.server.starts_with("https://"))
     return fail({.message = fmt::format("--server is '{}', which is not a URL", options.server),
                  .fix = "write it as https://ci.example.com"});
-  // Never a flag, which every user of the machine could read.
+  // The token is never a flag, since every user of the machine could read that.
   std::string token = platform::own_variables()["MESHCI_TOKEN"];
   std::erase_if(token, [](unsigned char letter) { return letter <= ' '; });
   return Client(options, token);

@@ -51,7 +51,7 @@ CLI::App& add_command(CLI::App& program, const CommandEntry& entry, Options& opt
   return added;
 }
 
-// After words that could not be parsed.
+// What to suggest when the words could not be parsed.
 std::string fix_for(const CLI::App& program) {
   std::string path = "meshci";
   const CLI::App* command = &program;

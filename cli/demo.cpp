@@ -62,7 +62,7 @@ struct DemoCommand : Command {
     Options serving = options;
     serving.state = *state;
     const platform::Path tree = *state / "toy";
-    // Now, and not after a minute's work.
+    // A port that is taken should be reported now, and not after a minute's work.
     if (!only_fills) api::HttpServer::check_free(listen.empty() ? service::Config().listen : listen);
     const auto store = open_store(serving, store::Access::create);
     if (!store) return fail(store.error());

@@ -40,7 +40,7 @@ struct DiffCommand : TreeCommand {
     add_served_project(to, project);
   }
 
-  // Or else it compares what is stored.
+  // If not, it compares two stored pipelines.
   bool runs_jobs() const {
     return !request.jobs.empty() &&
            (!history::names_a_pipeline(asked.before) || !history::names_a_pipeline(asked.after));

@@ -18,7 +18,7 @@ using namespace std::chrono_literals;
 using Steady = std::chrono::steady_clock;
 
 constexpr auto kPause = 100ms;
-// By then a driver has used force, unless it is suspended.
+// By then the driver has killed the jobs, unless it is suspended.
 constexpr auto kCancelPatience = policy::kAgentPatience + 15s;
 
 // A second interrupt, or a cancel that gets no answer, ends only the waiting.

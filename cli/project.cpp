@@ -41,7 +41,7 @@ std::string github_text(const operations::Planned& planned) {
          report::plan_summary(planned.plan, {});
 }
 
-// As the plan names it, though a shell completes it from the current folder.
+// A shell completes a path from the current folder, but a plan names it from the tree's root.
 std::string path_in_tree(const platform::Path& tree, const platform::Path& given) {
   std::error_code ignored;
   const bool is_from_here = given.is_absolute() || (!fs::exists(tree / given, ignored) && fs::exists(given, ignored));

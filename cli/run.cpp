@@ -21,7 +21,7 @@
 namespace meshci::cli {
 namespace {
 
-// They share one budget. What goes wrong with them must not cost the pipeline its report.
+// The bisections share one budget. If one goes wrong, the pipeline's report must still be printed.
 void bisect_incidents(const Options& options, store::Store& store, const Pipeline& pipeline,
                       const platform::SignalQueue& signals) {
   double left = pipeline.policy.bisect.value_or(BisectPolicy{}).gpu_hours;

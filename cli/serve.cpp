@@ -80,7 +80,7 @@ Result<ExitCode> serve(const Options& options, const service::ConfigSource& sour
   const platform::SignalQueue signals({SIGINT, SIGTERM, SIGHUP, SIGCHLD});
   const auto path = state_path(options);
   if (!path) return fail(path.error());
-  // Before the store is opened, which would upgrade it under a service that is older.
+  // This is checked first, since opening the store would upgrade it under an older service.
   const InputError is_taken{*path, 0, "another meshci serves this state directory",
                             "stop it, or name another with --state"};
   if (platform::is_locked(store::StateDir{*path}.service_lock())) return fail(is_taken);

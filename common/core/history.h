@@ -29,7 +29,7 @@ struct Run {
 
   bool passed() const { return !diagnosis; }
   // It trained to its end, even if its numbers then failed a comparison.
-  bool completed() const { return passed() || diagnosis->category == Category::regression; }
+  bool completed() const { return passed() || diagnosis->job_completed(); }
 };
 
 // An attempt's metrics, which are tracked from night to night.

@@ -98,6 +98,10 @@ struct Job {
   const Attempt* last_attempt() const { return attempts.empty() ? nullptr : &attempts.back(); }
   const Diagnosis* diagnosis() const;  // Of its last attempt.
   const Quarantine* cover() const;     // The one that covers the way in which it failed.
+  // It trained to its end, whatever was then thought of its numbers.
+  bool completed() const {
+    return status == JobStatus::passed || (broken() && diagnosis() != nullptr && diagnosis()->job_completed());
+  }
   bool is_excused() const { return plan.allow_failure || cover() != nullptr; }
   int failures() const;  // Its attempts that failed or were lost.
   bool passed_on_retry() const { return status == JobStatus::passed && failures() > 0; }

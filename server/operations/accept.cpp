@@ -11,7 +11,6 @@
 #include "common/platform/git.h"
 #include "common/platform/process.h"
 #include "store/history/attempt_log.h"
-#include "store/history/diff.h"
 #include "store/history/lookup.h"
 
 namespace meshci::operations {
@@ -40,7 +39,7 @@ Result<void> check_pipeline(const Pipeline& pipeline) {
 
 Result<Job> job_to_accept(const Pipeline& pipeline, const std::string& name) {
   auto job = history::find_job(pipeline, name);
-  if (!job || history::has_completed(*job)) return job;
+  if (!job || job->completed()) return job;
   return fail({.message = fmt::format("job {} is {}, and did not run to its end with finite numbers", name,
                                       name_of(job->status)),
                .fix = "only a run that passed, or that failed only by a comparison, can be accepted"});

@@ -42,7 +42,7 @@ std::string ranks_text(const Diagnosis& diagnosis, const Job& job) {
 std::vector<std::string> rerun_words(const Pipeline& pipeline, const Job& job, const std::string& tree,
                                      const std::string& project_file) {
   const Source& source = pipeline.source;
-  if (job.plan.recipe == "meshci doctor") return {"doctor", tree};
+  if (source.purpose == Purpose::doctor) return {"doctor", tree};
   std::vector<std::string> words = {"run", tree, "--scope", pipeline.scope, "--job", job.plan.name};
   if (!source.project_file.empty()) words.insert(words.end(), {"--config", project_file});
   if (!source.cluster.empty()) words.insert(words.end(), {"--cluster", source.cluster});

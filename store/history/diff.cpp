@@ -74,7 +74,7 @@ JobDiff compare_jobs(const store::Store& store, const Pipeline& first, const Job
                .after = side_of(after.job, is, tolerance),
                .largest_loss_gap = regression::largest_loss_gap(was.front(), is.front())};
   Outcome by_numbers = Outcome::same;
-  if (has_completed(before.job) && has_completed(after.job)) {
+  if (before.job.completed() && after.job.completed()) {
     for (const Job* job : {&before.job, &after.job}) {
       if (job->last_attempt()->placement.gpu_use == GpuUse::shared) tolerance.throughput = parse_band("off", "");
     }
@@ -159,11 +159,6 @@ DiffEnd end_of(const Pipeline& pipeline) {
 }
 
 }  // namespace
-
-bool has_completed(const Job& job) {
-  return job.status == JobStatus::passed || (job.status == JobStatus::failed && job.diagnosis() != nullptr &&
-                                             job.diagnosis()->category == Category::regression);
-}
 
 Result<Diff> diff_of(const store::Store& store, const Pipeline& before, const Pipeline& after,
                      const std::vector<std::string>& patterns) {

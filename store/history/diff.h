@@ -8,9 +8,6 @@
 
 namespace meshci::history {
 
-// It trained to its end, whatever was then thought of its numbers.
-bool has_completed(const Job& job);
-
 // With patterns, only the jobs whose names match one.
 Result<Diff> diff_of(const store::Store& store, const Pipeline& before, const Pipeline& after,
                      const std::vector<std::string>& patterns);
