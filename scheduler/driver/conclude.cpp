@@ -64,13 +64,13 @@ void advise_more_nodes(const PlannedJob& job, Diagnosis& diagnosis) {
 void excuse_hosts_of_a_lost_job(const Engine& engine, const Attempt& attempt, Diagnosis& diagnosis) {
   if (diagnosis.category != Category::node_failure || !attempt.doubted_since) return;
   diagnosis.summary =
-      fmt::format("{} has no word of how job {} ended, and {}", engine.title, attempt.engine_job.id.value_or(0),
+      fmt::format("{} has no record of how job {} ended, and {}", engine.title, attempt.engine_job.id.value_or(0),
                   attempt.started_at ? diagnosis.summary : "it never started");
   if (diagnosis.hosts.size() == attempt.placement.hosts.size()) diagnosis.hosts.clear();
 }
 
-// Tells a generic failure of this job from the same of another.
-std::string place_of(const Job& job) { return job.plan.recipe + "\n" + job.plan.variant.value_or(""); }
+// Identifies the job in a signature, so that a generic failure of two jobs is not one incident.
+std::string identity_of(const Job& job) { return job.plan.recipe + "\n" + job.plan.variant.value_or(""); }
 
 // A diagnosis does not depend on what was in quarantine.
 std::vector<Finding> own_findings(const Attempt& attempt) {
@@ -88,7 +88,7 @@ triage::Circumstances circumstances_of(const store::Store& store, const Cluster&
                               .findings = own_findings(attempt),
                               .hosts = attempt.placement.hosts,
                               .ending = executors::executor_for(cluster).ending_of(attempt.engine_job.state),
-                              .job = place_of(job)};
+                              .job = identity_of(job)};
   policy::excuse_signalled_exits(known.ending.reason, known.events);
   known.lost_nodes = policy::unfinished_nodes(known.events, known.nodes);
   return known;
@@ -133,7 +133,7 @@ Diagnosis diagnosis_of(const store::Store& store, const Cluster& cluster, const 
   return diagnosis;
 }
 
-// For an attempt that would otherwise pass. One that crashed lacks steps, and that is no news.
+// For an attempt that would otherwise pass. One that crashed lacks steps, which is not worth a finding.
 void judge_numbers(const store::Store& store, const Pipeline& pipeline, std::int64_t job_id, const Work& work,
                    store::Conclusion& conclusion) {
   Job job = store.jobs.find(job_id).value();  // The caller's is from before its last steps were stored.
@@ -147,7 +147,8 @@ void judge_numbers(const store::Store& store, const Pipeline& pipeline, std::int
   if (std::ranges::count(conclusion.findings, Severity::error, &Finding::severity) == 0) return;
   conclusion.status = AttemptStatus::failed;
   conclusion.job_status = JobStatus::failed;
-  conclusion.diagnosis = triage::diagnose_findings(conclusion.findings, place_of(job), triage::rules_of(work).book());
+  conclusion.diagnosis =
+      triage::diagnose_findings(conclusion.findings, identity_of(job), triage::rules_of(work).book());
 }
 
 void check_quarantine(const store::Store& store, const Pipeline& pipeline, const Job& job, const Work& work,
@@ -216,7 +217,7 @@ store::Conclusion conclusion_of(const store::Store& store, const Pipeline& pipel
 Diagnosis rediagnose(const store::Store& store, const Cluster& cluster, const Job& job, const Attempt& attempt,
                      const triage::RuleBook& rules) {
   if (attempt.diagnosis && attempt.diagnosis->category == Category::regression && !attempt.diagnosis->rule) {
-    return triage::diagnose_findings(own_findings(attempt), place_of(job), rules);
+    return triage::diagnose_findings(own_findings(attempt), identity_of(job), rules);
   }
   const auto log = [&](const logs::LineVisitor& visit) { history::read_log(store, attempt, visit); };
   triage::Circumstances known = circumstances_of(store, cluster, job, attempt);
