@@ -2,6 +2,9 @@
 
 // Reads and writes any type that has a `fields`. Only the files that list fields include it.
 
+#include <boost/preprocessor/seq/for_each.hpp>
+#include <boost/preprocessor/stringize.hpp>
+#include <boost/preprocessor/variadic/to_seq.hpp>
 #include <cmath>
 #include <cstdlib>
 #include <type_traits>
@@ -18,6 +21,11 @@ namespace meshci {
 // A name that is listed twice keeps its first place, and takes its last value.
 template <class T, class Wanted>
 concept Is = std::is_same_v<std::remove_const_t<T>, Wanted>;
+
+// Lists members under their own names: MESHCI_FIELDS(it, a, b) is field("a", it.a); field("b", it.b). Users and stored
+// records know those names, so a member that is renamed must be listed by hand, under its old name.
+#define MESHCI_FIELDS(object, ...) BOOST_PP_SEQ_FOR_EACH(MESHCI_FIELD, object, BOOST_PP_VARIADIC_TO_SEQ(__VA_ARGS__))
+#define MESHCI_FIELD(r, object, member) field(BOOST_PP_STRINGIZE(member), (object).member);
 
 // These three are for documents, which are written and never read.
 

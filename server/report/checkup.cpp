@@ -8,13 +8,7 @@
 
 namespace meshci {
 
-void fields(const Check& it, auto&& field) {
-  field("cluster", it.cluster);
-  field("name", it.name);
-  field("status", it.status);
-  field("message", it.message);
-  field("fix", it.fix);
-}
+void fields(const Check& it, auto&& field) { MESHCI_FIELDS(it, cluster, name, status, message, fix); }
 
 }  // namespace meshci
 

@@ -57,14 +57,9 @@ void fields(const NodeHealth& it, auto&& field) {
   const NodeReport& report = it.node.report;
   field("cluster", it.node.cluster);
   field("status", status_of(it.node, it.now));
-  field("host", report.host);
-  field("time", report.time);
+  MESHCI_FIELDS(report, host, time);
   field("interval_s", report.interval);
-  field("gpus", report.gpus);
-  field("ports", report.ports);
-  field("problems", report.problems);
-  field("warnings", report.warnings);
-  field("messages", report.messages);
+  MESHCI_FIELDS(report, gpus, ports, problems, warnings, messages);
 }
 
 }  // namespace

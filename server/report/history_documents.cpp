@@ -7,9 +7,7 @@
 namespace meshci {
 
 void fields(const Retriaged& it, auto&& field) {
-  field("pipeline", it.pipeline);
-  field("job", it.job);
-  field("attempt", it.attempt);
+  MESHCI_FIELDS(it, pipeline, job, attempt);
   field("changed", it.changed());
   field("before", report::DiagnosisDocument{it.before});
   field("diagnosis", report::DiagnosisDocument{it.after});

@@ -84,11 +84,7 @@ struct IncidentExample {
 };
 
 void fields(const IncidentExample& it, auto&& field) {
-  field("job", it.job);
-  field("attempt", it.attempt);
-  field("job_status", it.job_status);
-  field("covered_by", it.covered_by);
-  field("diagnosis", it.diagnosis);
+  MESHCI_FIELDS(it, job, attempt, job_status, covered_by, diagnosis);
 }
 
 // Of the jobs that the incident left broken, it takes the cheapest.
@@ -132,8 +128,7 @@ struct GpuHours {
 };
 
 void fields(const GpuHours& it, auto&& field) {
-  field("used", it.used);
-  field("lost", it.lost);
+  MESHCI_FIELDS(it, used, lost);
   field("saved", it.held_or_blocked);
 }
 
@@ -212,27 +207,15 @@ void fields(const ReportDocument& it, auto&& field) {
   const Pipeline& pipeline = morning.pipeline;
   const Milestone where{pipeline.id, pipeline.source.commit, pipeline.created_at};
   fields(where, field);
-  field("status", pipeline.status);
-  field("project", pipeline.project);
-  field("scope", pipeline.scope);
+  MESHCI_FIELDS(pipeline, status, project, scope);
   field("branch", pipeline.source.branch);
   field("unplaced", unplaced_in(pipeline));
   field("gpu_hours",
         GpuHours{pipeline.gpu_hours_used(), pipeline.gpu_hours_lost(), pipeline.gpu_hours_held_or_blocked()});
   field("new", with_examples(morning.is_new, pipeline));
   field("still_failing", with_examples(morning.still_failing, pipeline));
-  field("fixed", morning.fixed);
-  field("blocked", morning.blocked);
-  field("regressed", morning.regressed);
-  field("improved", morning.improved);
-  field("suspect", morning.suspect);
-  field("drifting", morning.drifting);
-  field("earlier_regressions", morning.earlier_regressions);
-  field("differing", morning.differing);
-  field("low_headroom", morning.low_headroom);
-  field("flaky", morning.flaky);
-  field("ready_to_enable", morning.ready_to_enable);
-  field("expiring", morning.expiring);
+  MESHCI_FIELDS(morning, fixed, blocked, regressed, improved, suspect, drifting, earlier_regressions, differing,
+                low_headroom, flaky, ready_to_enable, expiring);
   field("owners", jobs_by_owner(morning));
 }
 

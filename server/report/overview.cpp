@@ -4,21 +4,9 @@
 
 namespace meshci::store {
 
-void fields(const Branch& it, auto&& field) {
-  field("project", it.project);
-  field("scope", it.scope);
-  field("branch", it.branch);
-  field("latest", it.latest);
-}
+void fields(const Branch& it, auto&& field) { MESHCI_FIELDS(it, project, scope, branch, latest); }
 
-void fields(const HostFailure& it, auto&& field) {
-  field("pipeline", it.pipeline);
-  field("job", it.job);
-  field("attempt", it.attempt);
-  field("time", it.time);
-  field("category", it.category);
-  field("summary", it.summary);
-}
+void fields(const HostFailure& it, auto&& field) { MESHCI_FIELDS(it, pipeline, job, attempt, time, category, summary); }
 
 }  // namespace meshci::store
 
@@ -41,18 +29,14 @@ struct CommitDocument {
 void fields(const CommitDocument& it, auto&& field) {
   const auto& [hash, title] = it.commit;
   field("commit", hash);
-  field("subject", title.subject);
-  field("author", title.author);
+  MESHCI_FIELDS(title, subject, author);
 }
 
 struct HostExclusion {
   Exclusion exclusion;
 };
 
-void fields(const HostExclusion& it, auto&& field) {
-  field("until", it.exclusion.until);
-  field("reason", it.exclusion.reason);
-}
+void fields(const HostExclusion& it, auto&& field) { MESHCI_FIELDS(it.exclusion, until, reason); }
 
 struct HostRecordDocument {
   std::string cluster;
@@ -68,10 +52,8 @@ void fields(const HostRecordDocument& it, auto&& field) {
     ++by_category[std::string(name_of(one.category))];
     if (latest.size() < kFailuresAHost) latest.push_back(one);
   }
-  field("cluster", it.cluster);
-  field("host", it.host);
-  field("attempts", record.attempts);
-  field("failed", record.failed);
+  MESHCI_FIELDS(it, cluster, host);
+  MESHCI_FIELDS(record, attempts, failed);
   field("arose_here", by_category);
   field("latest", latest);
   field("excluded", record.exclusion ? std::optional(HostExclusion{*record.exclusion}) : std::nullopt);
@@ -115,17 +97,12 @@ void fields(const Night& it, auto&& field) {
 void fields(const JobNights& it, auto&& field) {
   field("name", it.newest.name);
   fields(it.newest.key, field);
-  field("owner", it.owner);
-  field("stage", it.stage);
+  MESHCI_FIELDS(it, owner, stage);
   field("earlier_names", JsonObject<std::string>{it.earlier_names});
   field("cells", it.cells);
 }
 
-void fields(const NightsDocument& it, auto&& field) {
-  field("nights", it.nights);
-  field("earlier", it.earlier);
-  field("jobs", it.jobs);
-}
+void fields(const NightsDocument& it, auto&& field) { MESHCI_FIELDS(it, nights, earlier, jobs); }
 
 void fields(const CommitsDocument& it, auto&& field) {
   field("total", it.log ? std::optional(it.log->total) : std::nullopt);

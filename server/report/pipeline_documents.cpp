@@ -45,24 +45,11 @@ void fields(const JobOfPlan& it, auto&& field) {
 
 // What every document of a pipeline begins with.
 void pipeline_head(const Pipeline& it, auto&& field) {
-  field("id", it.id);
-  field("status", it.status);
-  field("abandoned", it.abandoned);
-  field("project", it.project);
-  field("scope", it.scope);
-  field("tree", it.source.tree);
-  field("commit", it.source.commit);
-  field("branch", it.source.branch);
-  field("dirty", it.source.dirty);
-  field("rehearsal", it.source.rehearsal);
-  field("purpose", it.source.purpose);
-  field("bisection", it.source.bisection);
+  MESHCI_FIELDS(it, id, status, abandoned, project, scope);
+  MESHCI_FIELDS(it.source, tree, commit, branch, dirty, rehearsal, purpose, bisection);
   field("variable", unless_empty(it.source.variable));
   field("trigger", it.source.trigger);
-  field("logs_removed", it.logs_removed);
-  field("created_at", it.created_at);
-  field("ended_at", it.ended_at);
-  field("policy", it.policy);
+  MESHCI_FIELDS(it, logs_removed, created_at, ended_at, policy);
 }
 
 struct PhasedStep {
@@ -82,8 +69,7 @@ struct NodeSample {
 };
 
 void fields(const NodeSample& it, auto&& field) {
-  field("time", it.time);
-  field("node", it.node);
+  MESHCI_FIELDS(it, time, node);
   fields(it.sample, field);
 }
 
@@ -97,8 +83,7 @@ void fields(const Plan& it, auto&& field) {
   std::vector<std::string> notes;
   if (it.has_inferred_nodes()) notes.emplace_back(kInferredCaveat);
   if (!it.selection.empty()) notes.push_back(it.selection);
-  field("project", it.project);
-  field("scope", it.scope);
+  MESHCI_FIELDS(it, project, scope);
   field("jobs", report::each_as<report::JobOfPlan>(it.jobs));
   field("gpu_hours", it.gpu_hours(PlanStatus::ready));
   field("gpu_hours_saved", it.gpu_hours_blocked());
@@ -107,9 +92,7 @@ void fields(const Plan& it, auto&& field) {
 }
 
 void fields(const ProbeResult& it, auto&& field) {
-  field("probe", it.probe);
-  field("backend", it.backend);
-  field("passed", it.passed);
+  MESHCI_FIELDS(it, probe, backend, passed);
   field("metrics", JsonObject<double>{it.numbers});
 }
 
@@ -130,8 +113,7 @@ void fields(const Metrics& it, auto&& field) {
 }
 
 void fields(const Attempt& it, auto&& field) {
-  field("number", it.number);
-  field("status", it.status);
+  MESHCI_FIELDS(it, number, status);
   fields(it.placement, field);
   field("slurm_job_id", it.engine_job.id);
   field("slurm_state", report::unless_empty(it.engine_job.state));
@@ -139,9 +121,7 @@ void fields(const Attempt& it, auto&& field) {
   field("image", report::unless_empty(it.engine_job.image));
   field("driver_version", report::unless_empty(it.engine_job.driver_version));
   field("queue_time_s", report::seconds_in_queue(it));
-  field("created_at", it.created_at);
-  field("started_at", it.started_at);
-  field("ended_at", it.ended_at);
+  MESHCI_FIELDS(it, created_at, started_at, ended_at);
   field("diagnosis", report::diagnosis_document(it));
 }
 
@@ -158,10 +138,8 @@ void fields(const Job& it, auto&& field) {
   field("covered_by", report::covering_quarantine(it));
   field("attempts", it.attempts);
   field("diagnosis", report::diagnosis_document(last));
-  field("findings", last.findings);
-  field("metrics", last.metrics);
-  field("usage", last.metrics.usage);
-  field("probes", last.metrics.probes);
+  MESHCI_FIELDS(last, findings, metrics);
+  MESHCI_FIELDS(last.metrics, usage, probes);
 }
 
 }  // namespace meshci
@@ -187,13 +165,7 @@ JobDetail job_detail(const Pipeline& pipeline, const Job& job, const Review& rev
   return {{job, contrast_in(review, job)}, reproduce_command(pipeline, job)};
 }
 
-void fields(const MatrixSummary& it, auto&& field) {
-  field("recipe", it.recipe);
-  field("variant", it.variant);
-  field("failed", it.failed);
-  field("passed", it.passed);
-  field("summary", it.summary);
-}
+void fields(const MatrixSummary& it, auto&& field) { MESHCI_FIELDS(it, recipe, variant, failed, passed, summary); }
 
 void fields(const PipelineDocument& it, auto&& field) {
   const Pipeline& pipeline = it.pipeline;
@@ -275,9 +247,7 @@ void fields(const EnvironmentDocument& it, auto&& field) {
 
 void fields(const LogLine& it, auto&& field) {
   field("line", it.number);
-  field("time", it.time);
-  field("node", it.node);
-  field("rank", it.rank);
+  MESHCI_FIELDS(it, time, node, rank);
   field("note", it.is_note);
   field("text", it.text);
 }
@@ -287,9 +257,7 @@ LogLine log_line(const logs::Line& line) {
 }
 
 void fields(const LogPage& it, auto&& field) {
-  field("attempt", it.attempt);
-  field("total_lines", it.total_lines);
-  field("lines", it.lines);
+  MESHCI_FIELDS(it, attempt, total_lines, lines);
   field("next_cursor", cursor_text(it.next));
 }
 

@@ -62,8 +62,7 @@ RanksDocument ranks_document(const PlannedJob& plan, const Attempt& attempt, con
 }
 
 void fields(const RankEnd& it, auto&& field) {
-  field("rank", it.rank);
-  field("fate", it.fate);
+  MESHCI_FIELDS(it, rank, fate);
   field("exit", it.exit ? std::optional(logs::describe(*it.exit)) : std::nullopt);
   field("exit_of_node", it.is_nodes_exit);
   field("after_s", it.after_s);
@@ -71,11 +70,7 @@ void fields(const RankEnd& it, auto&& field) {
   field("state", it.state);
 }
 
-void fields(const NodeRanks& it, auto&& field) {
-  field("node", it.node);
-  field("host", it.host);
-  field("ranks", it.ranks);
-}
+void fields(const NodeRanks& it, auto&& field) { MESHCI_FIELDS(it, node, host, ranks); }
 
 MESHCI_API_DOCUMENT(RanksDocument);
 

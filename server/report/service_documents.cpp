@@ -4,14 +4,7 @@
 
 namespace meshci {
 
-void fields(const AuditEntry& it, auto&& field) {
-  field("id", it.id);
-  field("time", it.time);
-  field("actor", it.actor);
-  field("address", it.address);
-  field("action", it.action);
-  field("detail", it.detail);
-}
+void fields(const AuditEntry& it, auto&& field) { MESHCI_FIELDS(it, id, time, actor, address, action, detail); }
 
 }  // namespace meshci
 
@@ -24,13 +17,9 @@ struct TokenDocument {
 };
 
 void fields(const TokenDocument& it, auto&& field) {
-  field("id", it.token.id);
-  field("name", it.token.name);
-  field("role", it.token.role);
+  MESHCI_FIELDS(it.token, id, name, role);
   field("status", it.token.status_at(it.now));
-  field("created_at", it.token.created_at);
-  field("expires_at", it.token.expires_at);
-  field("revoked_at", it.token.revoked_at);
+  MESHCI_FIELDS(it.token, created_at, expires_at, revoked_at);
 }
 
 struct TaskDocument {
@@ -38,23 +27,16 @@ struct TaskDocument {
 };
 
 void fields(const TaskDocument& it, auto&& field) {
-  field("id", it.task.id);
-  field("kind", it.task.kind);
-  field("project", it.task.project);
-  field("key", it.task.key);
+  MESHCI_FIELDS(it.task, id, kind, project, key);
   field("status", std::string(it.task.is_closed ? "given_up" : "waiting"));
-  field("created_at", it.task.created_at);
-  field("due_at", it.task.due_at);
-  field("failures", it.task.failures);
-  field("error", it.task.error);
+  MESHCI_FIELDS(it.task, created_at, due_at, failures, error);
 }
 
 }  // namespace
 
 void fields(const ProblemDetails& it, auto&& field) {
   field("type", std::string("about:blank"));
-  field("title", it.title);
-  field("status", it.status);
+  MESHCI_FIELDS(it, title, status);
   field("detail", it.error.message);
   field("fix", Omittable<std::string>{unless_empty(it.error.fix)});
   field("file", Omittable<std::string>{unless_empty(it.error.file)});
@@ -72,20 +54,9 @@ void fields(const SessionDocument& it, auto&& field) {
   field("role", it.token ? std::optional(it.token->role) : std::nullopt);
 }
 
-void fields(const ScheduleDocument& it, auto&& field) {
-  field("scope", it.scope);
-  field("branch", it.branch);
-  field("cron", it.cron);
-  field("timezone", it.timezone);
-  field("next", it.next);
-}
+void fields(const ScheduleDocument& it, auto&& field) { MESHCI_FIELDS(it, scope, branch, cron, timezone, next); }
 
-void fields(const ProjectDocument& it, auto&& field) {
-  field("name", it.name);
-  field("scopes", it.scopes);
-  field("clusters", it.clusters);
-  field("schedules", it.schedules);
-}
+void fields(const ProjectDocument& it, auto&& field) { MESHCI_FIELDS(it, name, scopes, clusters, schedules); }
 
 void fields(const QueueDocument& it, auto&& field) {
   field("paused", it.is_paused);
@@ -101,32 +72,18 @@ void fields(const TokenList& it, auto&& field) { field("tokens", each_as<TokenDo
 
 void fields(const TaskList& it, auto&& field) { field("tasks", each_as<TaskDocument>(it.tasks)); }
 
-void fields(const StatusEvent& it, auto&& field) {
-  field("pipeline", it.item.pipeline);
-  field("job", it.item.job);
-  field("status", it.item.status);
-  field("time", it.item.time);
-}
+void fields(const StatusEvent& it, auto&& field) { MESHCI_FIELDS(it.item, pipeline, job, status, time); }
 
 void fields(const PrunedDocument& it, auto&& field) {
-  field("files", it.pruned.files);
-  field("logs", it.pruned.logs);
-  field("bytes", it.pruned.bytes);
-  field("left", it.pruned.left);
+  MESHCI_FIELDS(it.pruned, files, logs, bytes, left);
   field("dry_run", it.is_dry_run);
 }
 
-void fields(const CopiedDocument& it, auto&& field) {
-  field("pipelines", it.copied.pipelines);
-  field("unfinished", it.copied.unfinished);
-  field("log_files", it.copied.log_files);
-}
+void fields(const CopiedDocument& it, auto&& field) { MESHCI_FIELDS(it.copied, pipelines, unfinished, log_files); }
 
 void fields(const DemoDocument& it, auto&& field) {
   field("url", unless_empty(it.url));
-  field("token", it.token);
-  field("state", it.state);
-  field("tree", it.tree);
+  MESHCI_FIELDS(it, token, state, tree);
 }
 
 MESHCI_API_DOCUMENT(AuditPage);

@@ -87,10 +87,7 @@ struct TableChange {
 };
 
 void fields(const TableChange& it, auto&& field) {
-  field("index", it.change.index);
-  field("last", it.change.last);
-  field("before", it.change.before);
-  field("after", it.change.after);
+  MESHCI_FIELDS(it.change, index, last, before, after);
   field("relative", relative_size(it.change));
   field("line", it.row.line);
   field("time", unless_empty(it.row.time));
