@@ -8,6 +8,7 @@
 #include "analysis/triage/diagnose.h"
 #include "analysis/triage/flight/recorder.h"
 #include "common/logs/input.h"
+#include "common/platform/encoding.h"
 #include "common/yaml/yaml.h"
 
 namespace meshci::triage {
@@ -32,33 +33,34 @@ std::string one_line(const yaml::Value& value) {
   return is_list ? "[" + text + "]" : "{" + text + "}";
 }
 
+Result<Rules> compile_rules(std::string text, const std::string& file, const std::vector<std::string>& step_patterns) {
+  auto steps = logs::StepReader::with(step_patterns);
+  if (!steps) return fail(steps.error());
+  auto book = RuleBook::with(text, file, std::move(*steps));
+  if (!book) return fail(book.error());
+  return Rules{std::move(text), std::move(*book)};
+}
+
 }  // namespace
 
 Result<Rules> read_rules(const std::string& path, const std::vector<std::string>& step_patterns) {
   if (path.empty() && step_patterns.empty()) return Rules{};
-  auto text = path.empty() ? std::string() : platform::read_input(path, kMostRuleBytes);
+  auto text = path.empty() ? std::string() : platform::read_text(path, kMostRuleBytes);
   if (!text) return fail(text.error());
-  auto steps = logs::StepReader::with(step_patterns);
-  if (!steps) return fail(steps.error());
-  auto book = RuleBook::with(*text, path, std::move(*steps));
-  if (!book) return fail(book.error());
-  return Rules{std::move(*text), std::move(*book)};
+  return compile_rules(std::move(*text), path, step_patterns);
 }
 
-Rules rules_of(const Work& work) {
-  if (work.triage_rules.empty() && work.step_patterns.empty()) return {};
+Result<Rules> rules_of(const Work& work) {
+  if (work.triage_rules.empty() && work.step_patterns.empty()) return Rules{};
   // Compiled rules are cached, since every attempt needs them and they are slow to compile.
   constexpr std::size_t kMostKept = 16;
   static std::mutex mutex;
-  static std::map<std::pair<std::string, std::vector<std::string>>, std::shared_ptr<const RuleBook>> books;
+  static std::map<std::pair<std::string, std::vector<std::string>>, Result<Rules>> books;
   const std::lock_guard lock(mutex);
   if (books.size() > kMostKept) books.clear();
   const auto [entry, is_new] = books.try_emplace({work.triage_rules, work.step_patterns});
-  if (is_new) {
-    const auto reader = logs::StepReader::of_job(work.step_patterns);
-    entry->second = RuleBook::with(work.triage_rules, "", reader).value_or(nullptr);
-  }
-  return {work.triage_rules, entry->second};
+  if (is_new) entry->second = compile_rules(work.triage_rules, "", work.step_patterns);
+  return entry->second;
 }
 
 Settings settings_of(const Work& work, Lists lists) {

@@ -25,8 +25,8 @@ struct Rules {
 
 // With an empty path this gives the built-in rules.
 Result<Rules> read_rules(const std::string& path, const std::vector<std::string>& step_patterns = {});
-// Returns the rules that a pipeline was planned with, or the built-in ones if this version cannot read those.
-Rules rules_of(const Work& work);
+// The rules and step patterns that a job was planned with. This can fail if another version of meshci planned it.
+Result<Rules> rules_of(const Work& work);
 
 enum class Lists { left_out, joined };
 Settings settings_of(const Work& work, Lists lists = Lists::left_out);

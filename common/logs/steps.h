@@ -52,7 +52,6 @@ class StepReader {
  public:
   // A project's own patterns are tried first. Those of a stored job can fail too, if another version planned it.
   static Result<StepReader> with(const std::vector<std::string>& patterns);
-  static StepReader of_job(const std::vector<std::string>& patterns) { return with(patterns).value_or(StepReader()); }
 
   bool has_patterns() const { return !patterns_.empty(); }
 

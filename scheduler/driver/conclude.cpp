@@ -111,8 +111,8 @@ std::optional<std::string> read_own_file(const platform::Path& tree, const std::
   std::error_code error;
   const platform::Path file = fs::canonical(tree / path, error);
   // The job may have put a link in the place of the tree itself.
-  const platform::Path inside = file.lexically_relative(fs::canonical(tree.parent_path(), error) / tree.filename());
-  if (inside.empty() || *inside.begin() == ".." || !fs::is_regular_file(file, error)) return std::nullopt;
+  const platform::Path top = fs::canonical(tree.parent_path(), error) / tree.filename();
+  if (!platform::is_within(file, top) || !fs::is_regular_file(file, error)) return std::nullopt;
   auto text = platform::read_input(file, kMostBytes);
   return text ? std::optional(std::move(*text)) : std::nullopt;
 }
@@ -135,7 +135,7 @@ Diagnosis diagnosis_of(const store::Store& store, const Cluster& cluster, const 
 
 // For an attempt that would otherwise pass. One that crashed lacks steps, which is not worth a finding.
 void judge_numbers(const store::Store& store, const Pipeline& pipeline, std::int64_t job_id, const Work& work,
-                   store::Conclusion& conclusion) {
+                   const triage::RuleBook& rules, store::Conclusion& conclusion) {
   Job job = store.jobs.find(job_id).value();  // The caller's is from before its last steps were stored.
   Attempt& attempt = job.attempts.back();
   attempt.ended_at = conclusion.ended_at;
@@ -147,8 +147,7 @@ void judge_numbers(const store::Store& store, const Pipeline& pipeline, std::int
   if (std::ranges::count(conclusion.findings, Severity::error, &Finding::severity) == 0) return;
   conclusion.status = AttemptStatus::failed;
   conclusion.job_status = JobStatus::failed;
-  conclusion.diagnosis =
-      triage::diagnose_findings(conclusion.findings, identity_of(job), triage::rules_of(work).book());
+  conclusion.diagnosis = triage::diagnose_findings(conclusion.findings, identity_of(job), rules);
 }
 
 void check_quarantine(const store::Store& store, const Pipeline& pipeline, const Job& job, const Work& work,
@@ -160,20 +159,17 @@ void check_quarantine(const store::Store& store, const Pipeline& pipeline, const
     conclusion.findings.push_back(std::move(*worse));
 }
 
-store::Conclusion for_damaged_log(const std::string& damage, Time now) {
-  store::Conclusion conclusion = failure_to_start(damage, now);
-  conclusion.diagnosis->advice =
-      "The job exited 0, but nothing shows how it ended. Find what changed its log, and run it again.";
+// For an attempt that exited 0, when the evidence that a pass needs cannot be read.
+store::Conclusion unproven_pass(const std::string& why, std::string advice, Time now) {
+  store::Conclusion conclusion = failure_to_start(why, now);
+  conclusion.diagnosis->advice = std::move(advice);
   return conclusion;
 }
 
-}  // namespace
-
-store::Conclusion conclusion_of(const store::Store& store, const Pipeline& pipeline, const Job& job,
-                                const AttemptDir& dir, Time now) {
+store::Conclusion judge_attempt(const store::Store& store, const Pipeline& pipeline, const Job& job, const Work& work,
+                                const triage::RuleBook& rules, const AttemptDir& dir, Time now) {
   const Cluster& cluster = pipeline.cluster_of(job);
   const Attempt& attempt = *job.last_attempt();
-  const Work work = store.jobs.work_of(job.id);
   triage::Circumstances known = circumstances_of(store, cluster, job, attempt);
   const Curves curves = store.attempts.curves_of(attempt.id);
   known.findings = regression::in_each_phase(
@@ -183,7 +179,6 @@ store::Conclusion conclusion_of(const store::Store& store, const Pipeline& pipel
   store::Conclusion conclusion{.status = policy::outcome_of(known.events, known.nodes, known.findings, ordered),
                                .findings = known.findings};
   conclusion.status = policy::outcome_under(known.ending.reason, conclusion.status);
-  const triage::Rules rules = triage::rules_of(work);
   std::string damage;
   const auto log = [&](const logs::LineVisitor& visit) {
     try {
@@ -193,13 +188,22 @@ store::Conclusion conclusion_of(const store::Store& store, const Pipeline& pipel
     }
   };
   const auto read = [&](const std::string& path) { return read_own_file(dir.checkout(), path); };
-  const auto hidden = triage::hidden_failures(known, {work.command, read}, log, rules.book());
-  if (conclusion.status == AttemptStatus::passed && !damage.empty()) return for_damaged_log(damage, now);
+  const auto hidden = triage::hidden_failures(known, {work.command, read}, log, rules);
+  if (conclusion.status == AttemptStatus::passed && !damage.empty()) {
+    return unproven_pass(
+        damage, "The job exited 0, but nothing shows how it ended. Find what changed its log, and run it again.", now);
+  }
+  if (const auto reader = logs::StepReader::with(work.step_patterns);
+      conclusion.status == AttemptStatus::passed && !reader) {
+    return unproven_pass(
+        reader.error().message,
+        "The job exited 0, but its steps could not be read. Correct step_patterns, and start a new pipeline.", now);
+  }
   if (conclusion.status == AttemptStatus::passed && !hidden.empty()) conclusion.status = AttemptStatus::failed;
   conclusion.job_status = policy::status_after(conclusion.status);
   conclusion.ended_at = known.lost_nodes.empty() ? time_of_end(pipeline, job, known.events, dir, now) : now;
   if (conclusion.job_status != JobStatus::failed) {
-    if (conclusion.job_status == JobStatus::passed) judge_numbers(store, pipeline, job.id, work, conclusion);
+    if (conclusion.job_status == JobStatus::passed) judge_numbers(store, pipeline, job.id, work, rules, conclusion);
     check_quarantine(store, pipeline, job, work, conclusion);
     return conclusion;
   }
@@ -209,19 +213,40 @@ store::Conclusion conclusion_of(const store::Store& store, const Pipeline& pipel
                                     logs::Mask(workspace::secrets_of(store.state(), pipeline, job)));
   }
   keep_dumps(dir, store.state().dumps(attempt.key));
-  conclusion.diagnosis = diagnosis_of(store, cluster, job, attempt, std::move(known), hidden, log, rules.book());
+  conclusion.diagnosis = diagnosis_of(store, cluster, job, attempt, std::move(known), hidden, log, rules);
   check_quarantine(store, pipeline, job, work, conclusion);
+  return conclusion;
+}
+
+}  // namespace
+
+store::Conclusion conclusion_of(const store::Store& store, const Pipeline& pipeline, const Job& job,
+                                const AttemptDir& dir, Time now) {
+  const Work work = store.jobs.work_of(job.id);
+  const auto rules = triage::rules_of(work);
+  store::Conclusion conclusion =
+      judge_attempt(store, pipeline, job, work, rules.value_or(triage::Rules()).book(), dir, now);
+  if (!rules && conclusion.diagnosis) {
+    conclusion.diagnosis->advice += fmt::format(
+        " This diagnosis was made without the project's triage rules and step patterns, which cannot be used: {}.",
+        rules.error().message);
+  }
   return conclusion;
 }
 
 Diagnosis rediagnose(const store::Store& store, const Cluster& cluster, const Job& job, const Attempt& attempt,
                      const triage::RuleBook& rules) {
+  const Work work = store.jobs.work_of(job.id);
+  // Other rules cannot explain an attempt that failed because its steps could not be read.
+  if (attempt.diagnosis && attempt.diagnosis->category == Category::environment &&
+      !logs::StepReader::with(work.step_patterns))
+    return *attempt.diagnosis;
   if (attempt.diagnosis && attempt.diagnosis->category == Category::regression && !attempt.diagnosis->rule) {
     return triage::diagnose_findings(own_findings(attempt), identity_of(job), rules);
   }
   const auto log = [&](const logs::LineVisitor& visit) { history::read_log(store, attempt, visit); };
   triage::Circumstances known = circumstances_of(store, cluster, job, attempt);
-  const auto hidden = triage::hidden_failures(known, {store.jobs.work_of(job.id).command}, log, rules);
+  const auto hidden = triage::hidden_failures(known, {work.command}, log, rules);
   return diagnosis_of(store, cluster, job, attempt, std::move(known), hidden, log, rules);
 }
 

@@ -59,9 +59,10 @@ void diagnose_again(const store::Store& store, const Pipeline& pipeline, const t
       // One whose agents never started was not judged by rules.
       if (!attempt.diagnosis || store.attempts.events_of(attempt.id).empty()) continue;
       try {
-        const triage::Rules used = rules != nullptr ? *rules : triage::rules_of(store.jobs.work_of(job.id));
+        const auto used = rules != nullptr ? *rules : triage::rules_of(store.jobs.work_of(job.id));
+        if (!used) throw EnvironmentError("the rules that it was planned with cannot be used: " + used.error().message);
         done.attempts.push_back({pipeline.id, job.plan.name, attempt.number, *attempt.diagnosis,
-                                 driver::rediagnose(store, pipeline.cluster_of(job), job, attempt, used.book())});
+                                 driver::rediagnose(store, pipeline.cluster_of(job), job, attempt, used->book())});
         ids.push_back(attempt.id);
       } catch (const EnvironmentError& error) {
         done.warnings.push_back({.message = fmt::format("job {} of pipeline {} keeps its diagnosis: {}", job.plan.name,

@@ -2,6 +2,7 @@
 
 #include <gtest/gtest.h>
 
+#include "common/core/text.h"
 #include "common/logs/spool.h"
 #include "server/operations/request.h"
 #include "tests/scratch.h"
@@ -53,13 +54,17 @@ class FakeExecutor final : public executors::Executor {
 
 class DriverTest : public testing::Test {
  protected:
-  DriverTest() {
+  // The job is stored with these patterns and rules unchecked, as if another version had planned it.
+  explicit DriverTest(const std::vector<std::string>& step_patterns = {}, const std::string& triage_rules = "") {
     scratch.write("tree/meshci.yaml", "scopes: {s: {recipes: [a.yaml]}}");
     scratch.write("tree/a.yaml", "ci: {command: x, time: '1'}");
     const operations::Request request{.tree = scratch / "tree", .scope = "s"};
-    added = store.pipelines.add(
-        operations::prepare_pipeline(request, operations::plan_request(request).value(), store.state(), Time())
-            ->pipeline);
+    auto prepared =
+        operations::prepare_pipeline(request, operations::plan_request(request).value(), store.state(), Time());
+    Work& work = prepared->pipeline.jobs.at(0).plan.work;
+    work.step_patterns = step_patterns;
+    work.triage_rules = triage_rules;
+    added = store.pipelines.add(prepared->pipeline);
     id = added.id;
   }
 
@@ -73,6 +78,15 @@ class DriverTest : public testing::Test {
   static void drain(Driver& driver, const Moment& now) {
     while (driver.tick(now)) {
     }
+  }
+
+  void run_to_end(const std::string& output, int exit_code) {
+    drain();
+    node.write(Output{0, output});
+    node.write(ProcessExited{0, {.code = exit_code}});
+    node.write(NodeFinished{});
+    node.alive = false;
+    drain(Time(10s));
   }
 
   Attempt attempt() const { return store.pipelines.find(id)->jobs.at(0).attempts.at(0); }
@@ -100,6 +114,32 @@ TEST_F(DriverTest, ReadsEachStepOnceAcrossRestartsAndTornRecords) {
   EXPECT_EQ(attempt().metrics.last_loss, 2.0);
   EXPECT_EQ(attempt().ended_at, Time(5s));
   EXPECT_EQ(node.submissions, 1);
+}
+
+struct UnusablePatternsTest : DriverTest {
+  UnusablePatternsTest() : DriverTest({R"((?<=nll )(?P<loss>\S+))"}) {}
+};
+
+TEST_F(UnusablePatternsTest, FailAJobThatExitsZero) {
+  run_to_end("update 1 nll nan\n", 0);
+  EXPECT_EQ(attempt().status, AttemptStatus::failed);
+  EXPECT_EQ(attempt().diagnosis.value().category, Category::environment);
+  EXPECT_TRUE(has(attempt().diagnosis->summary, "the step pattern")) << attempt().diagnosis->summary;
+}
+
+struct UnusableRulesTest : DriverTest {
+  UnusableRulesTest() : DriverTest({}, "- {category: no_such_category, pattern: a, example: a}") {}
+};
+
+TEST_F(UnusableRulesTest, AreMentionedInTheDiagnosis) {
+  run_to_end("KeyError: 'labels'\n", 1);
+  EXPECT_TRUE(has(attempt().diagnosis.value().advice, "without the project's triage rules"));
+  EXPECT_TRUE(has(attempt().diagnosis->advice, "no_such_category")) << attempt().diagnosis->advice;
+}
+
+TEST_F(UnusableRulesTest, DoNotFailAJob) {
+  run_to_end("step 1 | loss 2\n", 0);
+  EXPECT_EQ(attempt().status, AttemptStatus::passed);
 }
 
 TEST_F(DriverTest, SubmitsTheSameAttemptAgainAfterDyingInTheMiddle) {
