@@ -4,8 +4,8 @@
 
 #include <fmt/core.h>
 
+#include "common/platform/changed_files.h"
 #include "common/platform/folder.h"
-#include "common/platform/sift.h"
 
 namespace meshci::workspace {
 namespace {

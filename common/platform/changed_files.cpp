@@ -1,4 +1,4 @@
-#include "common/platform/sift.h"
+#include "common/platform/changed_files.h"
 
 #include <sys/stat.h>
 
