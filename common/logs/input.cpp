@@ -17,24 +17,25 @@
 
 namespace meshci::logs {
 
-// Gives the bytes of a file block by block. zlib unpacks gzip and passes any other file on, which may then be zstd.
+// Gives the bytes of a file block by block. It calls inflate and not gzread, which drops in silence what follows an
+// archive, and the end of a log is where its failure is.
 class Unpacker {
  public:
   // "-" is standard input.
   static Result<Unpacker> open(const std::string& path) {
     if (!platform::is_in_reach(path)) return fail(platform::out_of_reach(path));
-    const platform::Descriptor file(path == "-" ? ::fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
-                                                : ::open(path.c_str(), O_RDONLY | O_CLOEXEC));
+    platform::Descriptor file(path == "-" ? ::fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
+                                          : ::open(path.c_str(), O_RDONLY | O_CLOEXEC));
     if (!file) return fail({path, 0, cannot_read(), "check its name and permissions"});
     if (!platform::is_in_reach(file)) return fail(platform::out_of_reach(path));
-    Unpacker unpacker(file, path);
+    Unpacker unpacker(std::move(file), path);
     if (unpacker.fault) return fail(*unpacker.fault);
     return unpacker;
   }
 
   // The block is empty at the end, and after a fault.
   void next(std::string& block) {
-    if (zstd_) return unpack_zstd(block);
+    if (gzip_ || zstd_) return unpack(block);
     if (ahead_.empty()) return read_block(block);
     block = std::exchange(ahead_, {});
   }
@@ -47,11 +48,16 @@ class Unpacker {
 
   static std::string cannot_read() { return std::string("cannot read it: ") + std::strerror(errno); }
 
-  Unpacker(const platform::Descriptor& file, std::string name)
-      : file_(gzdopen(::fcntl(file.get(), F_DUPFD_CLOEXEC, 0), "rb"), gzclose), name_(std::move(name)) {
-    if (!file_) platform::throw_errno("read " + name_);
+  Unpacker(platform::Descriptor file, std::string name) : file_(std::move(file)), name_(std::move(name)) {
     read_block(ahead_);
-    if (ahead_.starts_with("\x28\xB5\x2F\xFD") || ahead_.starts_with("\x50\x2A\x4D\x18")) {
+    if (ahead_.starts_with("\x1F\x8B")) {
+      constexpr int kGzipOnly = 16 + MAX_WBITS;
+      gzip_.reset(new z_stream{}, [](z_stream* stream) {
+        inflateEnd(stream);
+        delete stream;
+      });
+      inflateInit2(gzip_.get(), kGzipOnly);
+    } else if (ahead_.starts_with("\x28\xB5\x2F\xFD") || ahead_.starts_with("\x50\x2A\x4D\x18")) {
       zstd_.reset(ZSTD_createDCtx(), ZSTD_freeDCtx);
     } else if (ahead_.starts_with("\xFD\x37zXZ") || (ahead_.starts_with("BZh") && ahead_.find("1AY&SY") == 4) ||
                ahead_.starts_with("PK\x03\x04")) {
@@ -63,45 +69,74 @@ class Unpacker {
     if (!fault) fault = {name_, 0, std::move(message), std::move(fix)};
   }
 
+  // A pipe may give less than was asked for, and the first block must hold the whole of a magic number.
   void read_block(std::string& block) {
     block.resize(kBlockBytes);
-    block.resize(std::max(gzread(file_.get(), block.data(), kBlockBytes), 0));
-    int status = Z_OK;
-    if (block.empty()) gzerror(file_.get(), &status);
-    if (status == Z_ERRNO) give_up(cannot_read(), "");
-    if (status == Z_BUF_ERROR) give_up("this archive is cut short", kCopyAgain);
-    if (status != Z_OK) give_up("this gzip archive is damaged", kCopyAgain);
+    std::size_t filled = 0;
+    while (filled < block.size() && !has_ended_) {
+      const ssize_t got = TEMP_FAILURE_RETRY(::read(file_.get(), &block[filled], block.size() - filled));
+      if (got < 0) give_up(cannot_read(), "");
+      has_ended_ = got <= 0;
+      filled += std::max<ssize_t>(got, 0);
+    }
+    block.resize(filled);
   }
 
-  void unpack_zstd(std::string& block) {
+  void unpack(std::string& block) {
     block.resize(kBlockBytes);
-    ZSTD_outBuffer out{block.data(), block.size(), 0};
-    while (out.pos < out.size && !fault) {
+    std::size_t filled = 0;
+    while (filled < block.size() && !fault) {
       if (used_ == ahead_.size()) {
         read_block(ahead_);
         used_ = 0;
       }
       if (ahead_.empty() && !is_in_frame_) break;
-      ZSTD_inBuffer in{ahead_.data(), ahead_.size(), used_};
-      const std::size_t before = out.pos;
-      const std::size_t status = ZSTD_decompressStream(zstd_.get(), &out, &in);
-      used_ = in.pos;
-      is_in_frame_ = status != 0;
-      if (ZSTD_isError(status) != 0) {
-        give_up(std::string("this zstd archive cannot be unpacked: ") + ZSTD_getErrorName(status),
-                "if it is whole, pipe `zstd -dc --long=31` into `meshci triage -`");
-      }
-      if (ahead_.empty() && is_in_frame_ && out.pos == before) give_up("this archive is cut short", kCopyAgain);
+      const std::span<char> room = std::span(block).subspan(filled);
+      const std::size_t added = gzip_ ? unpack_gzip(room) : unpack_zstd(room);
+      if (ahead_.empty() && is_in_frame_ && added == 0) give_up("this archive is cut short", kCopyAgain);
+      filled += added;
     }
-    block.resize(out.pos);
+    block.resize(filled);
   }
 
-  std::unique_ptr<gzFile_s, decltype(&gzclose)> file_;
+  // These two return how much of the room they filled.
+  std::size_t unpack_gzip(std::span<char> room) {
+    // Tapes and some copying tools pad an archive with zeros.
+    if (!is_in_frame_) used_ = std::min(ahead_.find_first_not_of('\0', used_), ahead_.size());
+    if (!is_in_frame_ && used_ == ahead_.size()) return 0;
+    gzip_->next_in = reinterpret_cast<Bytef*>(&ahead_[used_]);
+    gzip_->avail_in = ahead_.size() - used_;
+    gzip_->next_out = reinterpret_cast<Bytef*>(room.data());
+    gzip_->avail_out = room.size();
+    const int status = inflate(gzip_.get(), Z_NO_FLUSH);
+    used_ = ahead_.size() - gzip_->avail_in;
+    is_in_frame_ = status != Z_STREAM_END;
+    if (!is_in_frame_) inflateReset(gzip_.get());  // Archives can be joined with cat.
+    if (is_in_frame_ && status != Z_OK && status != Z_BUF_ERROR) give_up("this gzip archive is damaged", kCopyAgain);
+    return room.size() - gzip_->avail_out;
+  }
+
+  std::size_t unpack_zstd(std::span<char> room) {
+    ZSTD_inBuffer in{ahead_.data(), ahead_.size(), used_};
+    ZSTD_outBuffer out{room.data(), room.size(), 0};
+    const std::size_t status = ZSTD_decompressStream(zstd_.get(), &out, &in);
+    used_ = in.pos;
+    is_in_frame_ = status != 0;
+    if (ZSTD_isError(status) != 0) {
+      give_up(std::string("this zstd archive cannot be unpacked: ") + ZSTD_getErrorName(status),
+              "if it is whole, pipe `zstd -dc --long=31` into `meshci triage -`");
+    }
+    return out.pos;
+  }
+
+  platform::Descriptor file_;
   std::string name_;
   std::string ahead_;     // Read from the file, and not yet given out.
-  std::size_t used_ = 0;  // How much of that zstd has taken.
+  std::size_t used_ = 0;  // How much of that has been unpacked.
+  std::shared_ptr<z_stream> gzip_;
   std::shared_ptr<ZSTD_DCtx> zstd_;
   bool is_in_frame_ = false;
+  bool has_ended_ = false;
 };
 
 struct Input::Stream {

@@ -81,6 +81,12 @@ def test_a_cut_archive_is_reported_and_read_as_far_as_it_goes(project, pack):
     assert "cut: error: this archive is cut short" in done.stderr
 
 
+def test_what_follows_an_archive_is_never_dropped_in_silence(project):
+    (project.tree / "joined").write_bytes(gzip.compress(b"step 1 | loss 2.0\n") + LOG)
+    done = project.call("triage", "joined")
+    assert (done.returncode, "joined: error: this gzip archive is damaged" in done.stderr) == (2, True)
+
+
 def test_a_damaged_utf16_log_is_reported_with_its_line_and_read_up_to_there(project):
     (project.tree / "cut").write_bytes(LOG.decode().encode("utf-16") + b"x")
     done = project.call("triage", "cut", "--json")
