@@ -1,4 +1,6 @@
 
+#include <ranges>
+
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
@@ -34,7 +36,7 @@ std::vector<Parameter> printable(std::vector<Parameter> more) {
 }
 
 std::vector<Parameter> pageable(std::vector<Parameter> more) {
-  more.push_back({"limit", Type::integer, "How many a page; 50 by default", false, {}, 1, kLargestPage});
+  more.push_back(integer_in("limit", "How many a page; 50 by default", 1, kLargestPage));
   more.push_back({"cursor", Type::integer, "The last page's next_cursor"});
   return more;
 }
@@ -60,11 +62,9 @@ Result<const service::ServedProject*> find_project(const Call& call, const std::
   const auto& projects = call.config->projects;
   if (!name && projects.size() == 1) return &projects.begin()->second;
   if (const auto* project = call.config->project(name.value_or(""))) return project;
-  std::vector<std::string> names;
-  names.reserve(projects.size());
-  for (const auto& entry : projects) names.push_back(entry.first);
-  return fail({.message = name ? fmt::format("no project '{}' is served", *name) : "no project is named",
-               .fix = call.actor.empty() ? "" : fmt::format("name one of: {}", fmt::join(names, ", "))});
+  return fail(
+      {.message = name ? fmt::format("no project '{}' is served", *name) : "no project is named",
+       .fix = call.actor.empty() ? "" : fmt::format("name one of: {}", fmt::join(std::views::keys(projects), ", "))});
 }
 
 store::Store& store_of(const service::Hub& hub) {

@@ -97,32 +97,29 @@ std::vector<Route> history_routes() {
   const Parameter owner{"owner", Type::text, "Only what is theirs"};
   const Parameter color{"color", Type::flag, "ANSI colours in text"};
   const Parameter all{"all", Type::flag, "In the whole history"};
-  const Parameter runs{"limit", Type::integer, "How many runs; 50 by default", false, {}, 1, 1e6};
+  const Parameter runs = integer_in("limit", "How many runs; 50 by default", 1, 1e6);
   return {
-      {"GET", "/api/v1/pipelines/{id}/report", Role::viewer, "The morning report", morning,
-       of_a_night({owner, color, {"format", Type::text, "", false, {"json", "text", "markdown", "junit", "html"}}}),
-       true},
-      {"GET", "/api/v1/pipelines/{id}/incidents", Role::viewer,
-       "The incidents that are open after a pipeline, or that it fixed", incidents, printable(of_a_night({owner, all})),
-       true},
-      {"GET", "/api/v1/pipelines/{id}/regressions", Role::viewer, "The changes in each job's metrics", regressions,
-       printable(of_a_night({owner, all})), true},
-      {"GET", "/api/v1/pipelines/{id}/flaky", Role::viewer, "The jobs that both pass and fail at one commit", flaky,
-       printable(of_a_night({})), true},
-      {"GET", "/api/v1/pipelines/{id}/jobs/{job}/history", Role::viewer, "A job's metrics, run by run", history,
-       printable({runs})},
-      {"GET",
-       "/api/v1/pipelines/{id}/jobs/{job}/changes",
-       Role::viewer,
-       "The changes in a job's metrics, and what came with each",
-       changes_of_job,
-       {runs}},
-      {"GET", "/api/v1/diff", Role::viewer, "Compare two pipelines or branches", diff,
-       of_a_night({{"before", Type::text, "A pipeline, or a branch", true},
-                   {"after", Type::text, "Likewise", true},
-                   {"jobs", Type::texts, "Names or patterns"},
-                   color,
-                   {"format", Type::text, "", false, {"json", "text", "markdown"}}})},
+      Route(
+          "GET", "/api/v1/pipelines/{id}/report", Role::viewer, "The morning report", morning,
+          of_a_night({owner, color, {"format", Type::text, "", false, {"json", "text", "markdown", "junit", "html"}}}),
+          {.is_cached = true}),
+      Route("GET", "/api/v1/pipelines/{id}/incidents", Role::viewer,
+            "The incidents that are open after a pipeline, or that it fixed", incidents,
+            printable(of_a_night({owner, all})), {.is_cached = true}),
+      Route("GET", "/api/v1/pipelines/{id}/regressions", Role::viewer, "The changes in each job's metrics", regressions,
+            printable(of_a_night({owner, all})), {.is_cached = true}),
+      Route("GET", "/api/v1/pipelines/{id}/flaky", Role::viewer, "The jobs that both pass and fail at one commit",
+            flaky, printable(of_a_night({})), {.is_cached = true}),
+      Route("GET", "/api/v1/pipelines/{id}/jobs/{job}/history", Role::viewer, "A job's metrics, run by run", history,
+            printable({runs})),
+      Route("GET", "/api/v1/pipelines/{id}/jobs/{job}/changes", Role::viewer,
+            "The changes in a job's metrics, and what came with each", changes_of_job, {runs}),
+      Route("GET", "/api/v1/diff", Role::viewer, "Compare two pipelines or branches", diff,
+            of_a_night({{"before", Type::text, "A pipeline, or a branch", true},
+                        {"after", Type::text, "Likewise", true},
+                        {"jobs", Type::texts, "Names or patterns"},
+                        color,
+                        {"format", Type::text, "", false, {"json", "text", "markdown"}}})),
   };
 }
 

@@ -121,46 +121,26 @@ Response events(Call& call) {
 }  // namespace
 
 std::vector<Route> log_routes() {
-  const Parameter attempt{"attempt", Type::integer, "From 1; by default the last", false, {}, 1};
-  const Parameter rank{"rank", Type::integer, "Only this global rank's lines", false, {}, 0, 1e9};
-  const Parameter from{"from", Type::integer, "The first line, from 1", false, {}, 1};
+  const Parameter attempt = integer_in("attempt", "From 1; by default the last", 1);
+  const Parameter rank = integer_in("rank", "Only this global rank's lines", 0, 1e9);
+  const Parameter from = integer_in("from", "The first line, from 1", 1);
   return {
-      {"GET",
-       "/api/v1/pipelines/{id}/jobs/{job}/log",
-       Role::viewer,
-       "A range of a job's log",
-       log_page,
-       {attempt,
-        rank,
-        from,
-        {"before",
-         Type::integer,
-         "The lines before this one, in place of `from`. Its pages go backwards",
-         false,
-         {},
-         1},
-        {"search", Type::text, "Only the lines that hold this text, in either case"},
-        {"limit", Type::integer, "Lines a page; 1,000 by default", false, {}, 1, kMostLines},
-        {"cursor", Type::integer, "The last page's next_cursor"}}},
-      {"GET",
-       "/api/v1/pipelines/{id}/jobs/{job}/log/live",
-       Role::viewer,
-       "A job's log until it ends. It resumes from Last-Event-ID",
-       live_log,
-       {attempt, rank, from},
-       false,
-       200,
-       "text/event-stream"},
-      {"GET",
-       "/api/v1/events",
-       Role::viewer,
-       "Each new status of a pipeline or job. It resumes from Last-Event-ID",
-       events,
-       {{"after", Type::integer, "An event's id; by default the latest"},
-        {"pipeline", Type::integer, "Only this one's"}},
-       false,
-       200,
-       "text/event-stream"},
+      Route("GET", "/api/v1/pipelines/{id}/jobs/{job}/log", Role::viewer, "A range of a job's log", log_page,
+            {attempt,
+             rank,
+             from,
+             integer_in("before", "The lines before this one, in place of `from`. Its pages go backwards", 1),
+             {"search", Type::text, "Only the lines that hold this text, in either case"},
+             integer_in("limit", "Lines a page; 1,000 by default", 1, kMostLines),
+             {"cursor", Type::integer, "The last page's next_cursor"}}),
+      Route("GET", "/api/v1/pipelines/{id}/jobs/{job}/log/live", Role::viewer,
+            "A job's log until it ends. It resumes from Last-Event-ID", live_log, {attempt, rank, from},
+            {.type = "text/event-stream"}),
+      Route("GET", "/api/v1/events", Role::viewer,
+            "Each new status of a pipeline or job. It resumes from Last-Event-ID", events,
+            {{"after", Type::integer, "An event's id; by default the latest"},
+             {"pipeline", Type::integer, "Only this one's"}},
+            {.type = "text/event-stream"}),
   };
 }
 

@@ -1,7 +1,6 @@
-#include "server/api/metrics.h"
-
 #include <fmt/core.h>
 
+#include "server/api/route.h"
 #include "server/service/retention.h"
 #include "server/service/start.h"
 

@@ -1,6 +1,7 @@
 #include <re2/re2.h>
 
 #include "common/core/json_schema.h"
+#include "common/core/text.h"
 #include "server/api/route.h"
 #include "server/report/service_documents.h"
 
@@ -54,12 +55,12 @@ Json operation_of(const Route& route, Schemas& schemas) {
     body["properties"][one.name] = parameter_schema(one);
     if (one.is_required) body["required"].push_back(one.name);
   }
-  const Json untyped = {{"type", std::string_view(route.type) == kJson ? "object" : "string"}};
+  const Json untyped = {{"type", std::string_view(route.traits.type) == kJson ? "object" : "string"}};
   Json success = {{"description", route.summary}};
-  success["content"][route.type]["schema"] =
+  success["content"][route.traits.type]["schema"] =
       route.endpoint.schema != nullptr ? route.endpoint.schema(schemas) : untyped;
   // A route that creates or starts something answers 200 if there was nothing left to do.
-  for (const int status : {200, route.status}) operation["responses"][std::to_string(status)] = success;
+  for (const int status : {200, route.traits.status}) operation["responses"][std::to_string(status)] = success;
   operation["responses"]["default"]["$ref"] = "#/components/responses/problem";
   return operation;
 }
@@ -70,7 +71,7 @@ std::string openapi_json() {
   Json json = Json::parse(kFrame);
   Schemas schemas;
   for (const Route& route : all_routes()) {
-    json["paths"][route.path][boost::to_lower_copy(std::string(route.method))] = operation_of(route, schemas);
+    json["paths"][route.path][lower_case(route.method)] = operation_of(route, schemas);
   }
   Json& components = json["components"];
   components["responses"]["problem"]["content"]["application/problem+json"]["schema"] =

@@ -4,7 +4,6 @@
 
 #include "common/platform/clock.h"
 #include "scheduler/workspace/node_reports.h"
-#include "server/api/metrics.h"
 #include "server/api/route.h"
 #include "server/report/fleet.h"
 #include "server/report/service_documents.h"
@@ -68,9 +67,8 @@ Response badge(Call& call) {
 }
 
 Reply<report::QueueDocument> queue(Call& call) {
-  const store::Duties& duties = call.store.duties;
-  if (call.request.method == "PUT") duties.set_paused(call.flag("paused"));
-  const bool is_paused = duties.is_paused();
+  if (call.request.method == "PUT") call.store.duties.set_paused(call.flag("paused"));
+  const bool is_paused = call.store.duties.is_paused();
   const int running = call.store.listings.jobs_in_hand()[JobStatus::running];
   return call.answer(report::QueueDocument{is_paused, running}, [&] { return report::queue_text(is_paused, running); });
 }
@@ -113,39 +111,27 @@ std::vector<Route> operation_routes() {
   Parameter role = choice_of<Role>("role", "What it may do");
   role.is_required = true;
   return {
-      {"GET", "/healthz", std::nullopt, "Whether it lives", health},
-      {"GET", "/metrics", Role::viewer, "For Prometheus", metrics, {}, false, 200, "text/plain"},
-      {"GET", "/api/v1/openapi.json", Role::viewer, "This document", openapi},
-      {"GET", "/api/v1/projects", Role::viewer, "The projects, and when their schedules next fire", projects},
-      slow({"GET", "/api/v1/projects/{project}/nodes", Role::viewer, "The health of a project's nodes", nodes,
-            printable({{"cluster"}})}),
-      {"GET",
-       "/api/v1/projects/{project}/badge.svg",
-       Role::viewer,
-       "The latest night's status",
-       badge,
-       {{"scope"}, {"branch"}},
-       false,
-       200,
-       "image/svg+xml"},
-      {"GET", "/api/v1/queue", Role::viewer, "Whether the queue is paused, and how many jobs still run", queue,
-       printable()},
-      {"PUT", "/api/v1/queue", Role::admin, "Pause the queue, or open it", queue,
-       printable({{"paused", Type::flag, "true or false", true}})},
-      {"GET", "/api/v1/tokens", Role::admin, "List tokens", list_tokens, printable()},
-      {"POST",
-       "/api/v1/tokens",
-       Role::admin,
-       "Make a token, whose secret is shown only now",
-       add_token,
-       {role,
-        {"name", Type::text, "For the audit log"},
-        {"days", Type::integer, "Until it expires; 365 by default, and 0 is never", false, {}, 0, 36'500}},
-       false,
-       201},
-      {"DELETE", "/api/v1/tokens/{number}", Role::admin, "Revoke a token", revoke_token, printable()},
-      {"GET", "/api/v1/audit", Role::admin, "Who changed what, newest first", audit, printable(pageable())},
-      {"GET", "/api/v1/outbox", Role::admin, "The tasks that wait or were given up", outbox, pageable()},
+      Route("GET", "/healthz", std::nullopt, "Whether it lives", health),
+      Route("GET", "/metrics", Role::viewer, "For Prometheus", metrics, {}, {.type = "text/plain"}),
+      Route("GET", "/api/v1/openapi.json", Role::viewer, "This document", openapi),
+      Route("GET", "/api/v1/projects", Role::viewer, "The projects, and when their schedules next fire", projects),
+      Route("GET", "/api/v1/projects/{project}/nodes", Role::viewer, "The health of a project's nodes", nodes,
+            printable({{"cluster"}}), {.is_slow = true}),
+      Route("GET", "/api/v1/projects/{project}/badge.svg", Role::viewer, "The latest night's status", badge,
+            {{"scope"}, {"branch"}}, {.type = "image/svg+xml"}),
+      Route("GET", "/api/v1/queue", Role::viewer, "Whether the queue is paused, and how many jobs still run", queue,
+            printable()),
+      Route("PUT", "/api/v1/queue", Role::admin, "Pause the queue, or open it", queue,
+            printable({{"paused", Type::flag, "true or false", true}})),
+      Route("GET", "/api/v1/tokens", Role::admin, "List tokens", list_tokens, printable()),
+      Route("POST", "/api/v1/tokens", Role::admin, "Make a token, whose secret is shown only now", add_token,
+            {role,
+             {"name", Type::text, "For the audit log"},
+             integer_in("days", "Until it expires; 365 by default, and 0 is never", 0, 36'500)},
+            {.status = 201}),
+      Route("DELETE", "/api/v1/tokens/{number}", Role::admin, "Revoke a token", revoke_token, printable()),
+      Route("GET", "/api/v1/audit", Role::admin, "Who changed what, newest first", audit, printable(pageable())),
+      Route("GET", "/api/v1/outbox", Role::admin, "The tasks that wait or were given up", outbox, pageable()),
   };
 }
 

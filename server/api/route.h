@@ -14,6 +14,7 @@ namespace meshci::api {
 constexpr const char* kHtml = "text/html; charset=utf-8";
 constexpr const char* kText = "text/plain; charset=utf-8";
 constexpr const char* kMarkdown = "text/markdown; charset=utf-8";
+constexpr double kLargestNumber = 1e15;
 
 enum class Type { text, texts, integer, number, flag };
 
@@ -25,7 +26,7 @@ struct Parameter {
   bool is_required = false;
   std::vector<std::string_view> choices;
   double least = 0;
-  double most = 1e15;
+  double most = kLargestNumber;
 };
 
 // The parameters of one request, checked against its route's.
@@ -109,6 +110,14 @@ struct Endpoint {
   Json (*schema)(Schemas&) = nullptr;
 };
 
+struct RouteTraits {
+  bool is_cached = false;  // Its response for a pipeline that has ended goes into the ResponseCache.
+  // It fetches, exports, diagnoses or reads a work_dir. A cancel or a webhook must not wait behind it.
+  bool is_slow = false;
+  int status = 200;
+  const char* type = kJson;
+};
+
 struct Route {
   const char* method;
   const char* path;
@@ -116,22 +125,17 @@ struct Route {
   const char* summary;
   Endpoint endpoint;
   std::vector<Parameter> parameters;
-  bool is_cached = false;  // Its response for a pipeline that has ended goes into the ResponseCache.
-  int status = 200;
-  const char* type = kJson;
-  bool is_slow = false;
+  RouteTraits traits;
 };
-
-// For a route that fetches, exports, diagnoses or reads a work_dir. A cancel or a webhook must not wait behind it.
-inline Route slow(Route route) {
-  route.is_slow = true;
-  return route;
-}
 
 // Each adds parameters that several routes share: the output format, paging, and the choice of a night.
 std::vector<Parameter> printable(std::vector<Parameter> more = {});
 std::vector<Parameter> pageable(std::vector<Parameter> more = {});
 std::vector<Parameter> of_a_night(std::vector<Parameter> more);
+
+inline Parameter integer_in(const char* name, const char* description, double least, double most = kLargestNumber) {
+  return {name, Type::integer, description, false, {}, least, most};
+}
 
 template <class Enum>
 Parameter choice_of(const char* name, const char* description) {
@@ -158,5 +162,6 @@ std::vector<Route> dashboard_routes();
 
 const std::vector<Route>& all_routes();
 std::string openapi_json();
+std::string metrics_text(const Call& call);  // In Prometheus's text format.
 
 }  // namespace meshci::api

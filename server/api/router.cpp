@@ -51,7 +51,7 @@ std::optional<Response> refusal_of(const Route& route, const Request& request, c
   if (!route.role) return std::nullopt;
   if (!token) {
     const bool is_open =
-        config.is_public || (config.has_public_badges && std::string_view(route.type) == "image/svg+xml");
+        config.is_public || (config.has_public_badges && std::string_view(route.traits.type) == "image/svg+xml");
     if (is_open && route.role == Role::viewer) return std::nullopt;
     return unauthorized("this needs a token");
   }
@@ -145,7 +145,7 @@ void Router::keep_reports_ready(const std::stop_token& stop) {
 
 bool Router::is_slow(const Request& request) const {
   return std::ranges::any_of(all_routes(), [&](const Route& route) {
-    return route.is_slow && route.method == request.method && match(route.path, request.segments);
+    return route.traits.is_slow && route.method == request.method && match(route.path, request.segments);
   });
 }
 
@@ -246,7 +246,7 @@ Response Router::answer(const Route& route, Call& call) {
     }
     return response;
   }
-  if (!route.is_cached) return route.endpoint.answer(call);
+  if (!route.traits.is_cached) return route.endpoint.answer(call);
   const std::string key = cache_key(route, call);
   const std::int64_t edition = call.store.listings.edition();
   if (auto cached = cache_.find(key, edition)) return *cached;
