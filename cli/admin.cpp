@@ -21,9 +21,8 @@ void add_to_audit_log(const store::Store& store, const std::string& action, cons
 }
 
 ExitCode print_tokens(const Options& options, const std::vector<Token>& tokens) {
-  print(options.json ? report::to_json(report::TokenList{tokens, platform::now()})
-                     : report::tokens_text(tokens, platform::now(), style_for(STDOUT_FILENO)));
-  return ExitCode::all_is_well;
+  return print_document(options, report::TokenList{tokens, platform::now()}, report::tokens_text, tokens,
+                        platform::now());
 }
 
 struct CreateTokenCommand : Command {
@@ -97,9 +96,7 @@ struct AuditCommand : Command {
     const auto store = open_store(options);
     if (!store) return fail(store.error());
     const auto entries = store->tokens.audit(INT64_MAX, limit);
-    print(options.json ? report::to_json(report::AuditList{entries})
-                       : report::audit_text(entries, style_for(STDOUT_FILENO)));
-    return ExitCode::all_is_well;
+    return print_document(options, report::AuditList{entries}, report::audit_text, entries);
   }
 
   Result<ExitCode> ask(Client& client) const override {

@@ -16,9 +16,9 @@
 namespace meshci::cli {
 namespace {
 
-void print_bisection(const Options& options, const Bisection& bisection) {
-  print(options.json ? report::to_json(report::BisectionDocument{bisection})
-                     : report::bisection_text(bisection, invocation_of(options), style_for(STDOUT_FILENO)));
+ExitCode print_bisection(const Options& options, const Bisection& bisection) {
+  return print_document(options, report::BisectionDocument{bisection}, report::bisection_text, bisection,
+                        invocation_of(options));
 }
 
 struct BisectCommand : TreeCommand {
@@ -114,18 +114,14 @@ struct BisectionsCommand : Command {
   Result<ExitCode> run(const Options& options) const override {
     const auto store = open_store(options);
     if (!store) return fail(store.error());
-    if (id) {
-      const auto one = history::find_bisection(*store, *id);
-      if (!one) return fail(one.error());
-      print_bisection(options, *one);
-      return ExitCode::all_is_well;
-    }
+    if (id)
+      return history::find_bisection(*store, *id).map([&](const Bisection& one) {
+        return print_bisection(options, one);
+      });
     std::vector<Bisection> all = store->bisections.all();
     std::ranges::reverse(all);
     if (all.empty()) print_aside("Nothing has been bisected.\n");
-    if (options.json || !all.empty())
-      print(options.json ? report::to_json(report::BisectionList{all})
-                         : report::bisections_text(all, style_for(STDOUT_FILENO)));
+    if (options.json || !all.empty()) print_document(options, report::BisectionList{all}, report::bisections_text, all);
     return ExitCode::all_is_well;
   }
 

@@ -42,9 +42,8 @@ struct ChangepointsCommand : Command {
     print_warnings(table->warnings);
     report::TableChanges changes;
     for (const tables::TableMetric& metric : table->metrics) changes.push_back(changes_by_row(metric));
-    print(options.json ? report::to_json(report::TableChangesDocument{*table, changes})
-                       : report::table_changes_text(*table, changes, style_for(STDOUT_FILENO)));
-    return ExitCode::all_is_well;
+    return print_document(options, report::TableChangesDocument{*table, changes}, report::table_changes_text, *table,
+                          changes);
   }
 };
 

@@ -26,8 +26,6 @@ bool is_away(const service::WebReply& reply) {
 
 }  // namespace
 
-Client::Client(const Options& options, std::string token) : options_(&options), token_(std::move(token)) {}
-
 Result<Client> Client::open(const Options& options) {
   if (!options.server.starts_with("http://") && !options.server.starts_with("https://"))
     return fail({.message = fmt::format("--server is '{}', which is not a URL", options.server),

@@ -33,7 +33,7 @@ class Client {
   int interrupts_after(std::chrono::milliseconds pause) const;
 
  private:
-  Client(const Options& options, std::string token);
+  Client(const Options& options, std::string token) : options_(&options), token_(std::move(token)) {}
   service::WebRequest request_of(const std::string& method, const std::string& path, const Json& parameters) const;
   Result<service::WebReply> checked(service::WebReply reply) const;
 

@@ -114,8 +114,7 @@ struct CompareCommand : Command {
       if (auto low = regression::check_headroom(peak, *gpu_memory_gib, tolerance.headroom))
         findings.push_back(std::move(*low));
     }
-    print(options.json ? report::to_json(report::ComparisonDocument{findings})
-                       : report::comparison_text(findings, steps, style_for(STDOUT_FILENO)));
+    print_document(options, report::ComparisonDocument{findings}, report::comparison_text, findings, steps);
     return well_if(std::ranges::count(findings, Severity::error, &Finding::severity) == 0);
   }
 };
@@ -156,8 +155,8 @@ struct AcceptCommand : Command {
     const auto accepted = operations::accept(found->store, found->pipeline, asked, platform::now());
     if (!accepted) return fail(accepted.error());
     std::ranges::for_each(accepted->copies, warn_of_copy);
-    print(options.json ? report::to_json(report::AcceptanceList{accepted->acceptances})
-                       : report::acceptances_text(accepted->acceptances, style_for(STDOUT_FILENO)));
+    print_document(options, report::AcceptanceList{accepted->acceptances}, report::acceptances_text,
+                   accepted->acceptances);
     for (const Acceptance& one : accepted->acceptances) {
       if (!one.golden) print_aside(report::baseline_text(one.job));
     }
@@ -192,10 +191,8 @@ struct GoldenLogCommand : Command {
     if (!store) return fail(store.error());
     const std::vector<Acceptance> all = store->acceptances.all();
     if (all.empty()) print_aside("No run has been accepted.\n");
-    if (options.json || !all.empty()) {
-      print(options.json ? report::to_json(report::AcceptanceList{all})
-                         : report::acceptances_text(all, style_for(STDOUT_FILENO)));
-    }
+    if (options.json || !all.empty())
+      print_document(options, report::AcceptanceList{all}, report::acceptances_text, all);
     return ExitCode::all_is_well;
   }
 

@@ -106,9 +106,7 @@ struct RegressionsCommand : NightCommand {
     if (!found) return fail(found.error());
     const auto shifts = history::shifts_up_to(found->store, found->pipeline, all ? INT_MAX : history::kRecentRuns);
     if (shifts.empty()) print_aside(fmt::format("As of pipeline {} no metric has changed.\n", found->pipeline.id));
-    print(options.json ? report::to_json(report::ShiftList{shifts})
-                       : report::shifts_text(shifts, style_for(STDOUT_FILENO)));
-    return ExitCode::all_is_well;
+    return print_document(options, report::ShiftList{shifts}, report::shifts_text, shifts);
   }
 
   Result<ExitCode> ask(Client& client) const override {
@@ -128,9 +126,7 @@ struct FlakyCommand : NightCommand {
     const std::vector<FlakyJob> jobs = history::flaky_jobs(found->store, found->pipeline);
     if (jobs.empty())
       print_aside(fmt::format("No job of pipeline {} has both passed and failed at one commit.\n", found->pipeline.id));
-    if (options.json || !jobs.empty())
-      print(options.json ? report::to_json(report::FlakyList{jobs})
-                         : report::flaky_text(jobs, style_for(STDOUT_FILENO)));
+    if (options.json || !jobs.empty()) print_document(options, report::FlakyList{jobs}, report::flaky_text, jobs);
     return ExitCode::all_is_well;
   }
 
@@ -152,10 +148,8 @@ struct HistoryCommand : JobCommand {
     const auto milestones = found->store.timeline.milestones_of(all);
     if (all.empty())
       print_aside("This job has no history on this branch. Only complete runs of committed trees count.\n");
-    if (options.json || !all.empty()) {
-      print(options.json ? report::to_json(report::HistoryDocument{all, milestones})
-                         : report::history_text(all, milestones, style_for(STDOUT_FILENO)));
-    }
+    if (options.json || !all.empty())
+      print_document(options, report::HistoryDocument{all, milestones}, report::history_text, all, milestones);
     return ExitCode::all_is_well;
   }
 

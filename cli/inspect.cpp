@@ -75,9 +75,7 @@ struct StepsCommand : JobCommand {
     const Curves curves = found->store.attempts.curves_of(found->job.last_attempt()->id);
     if (curves.back().empty())
       print_aside("No step was recognised in this job's output. docs/recipes.md lists the forms.\n");
-    print(options.json ? report::to_json(report::StepList{curves})
-                       : report::steps_text(curves, style_for(STDOUT_FILENO)));
-    return ExitCode::all_is_well;
+    return print_document(options, report::StepList{curves}, report::steps_text, curves);
   }
 
   Result<ExitCode> ask(Client& client) const override { return client.print_answer("GET", job_path() + "/steps"); }
@@ -89,9 +87,7 @@ struct SamplesCommand : JobCommand {
     if (!found) return fail(found.error());
     const std::vector<Event> taken = found->store.observations.samples_of(found->job.last_attempt()->id);
     if (taken.empty()) print_aside("This job has no samples. The first is taken after a second.\n");
-    print(options.json ? report::to_json(report::SampleList{taken})
-                       : report::samples_text(taken, style_for(STDOUT_FILENO)));
-    return ExitCode::all_is_well;
+    return print_document(options, report::SampleList{taken}, report::samples_text, taken);
   }
 
   Result<ExitCode> ask(Client& client) const override { return client.print_answer("GET", job_path() + "/samples"); }
@@ -105,9 +101,8 @@ struct EnvironmentCommand : JobCommand {
     const auto recorded = found->store.observations.environment_of(attempt.id);
     if (!recorded) print_aside("The agent has recorded no packages or versions of this attempt.\n");
     const Environment known = recorded.value_or(Environment{});
-    print(options.json ? report::to_json(report::EnvironmentDocument{attempt, known})
-                       : report::environment_text(attempt, known, style_for(STDOUT_FILENO)));
-    return ExitCode::all_is_well;
+    return print_document(options, report::EnvironmentDocument{attempt, known}, report::environment_text, attempt,
+                          known);
   }
 
   Result<ExitCode> ask(Client& client) const override {
@@ -119,9 +114,8 @@ struct EnvironmentCommand : JobCommand {
 
 ExitCode print_report(const Options& options, const store::Store& store, const Pipeline& pipeline) {
   const auto seen = history::review_of(store, pipeline);
-  print(options.json ? report::to_json(report::PipelineDocument{pipeline, seen})
-                     : report::pipeline_text(pipeline, seen, store.state(), invocation_of(options), platform::now(),
-                                             style_for(STDOUT_FILENO)));
+  print_document(options, report::PipelineDocument{pipeline, seen}, report::pipeline_text, pipeline, seen,
+                 store.state(), invocation_of(options), platform::now());
   return well_if(pipeline.status == PipelineStatus::passed || pipeline.status == PipelineStatus::running);
 }
 

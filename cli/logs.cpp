@@ -4,10 +4,10 @@
 
 #include "cli/console.h"
 #include "cli/inspect.h"
-#include "cli/log_printer.h"
 #include "cli/lookup.h"
 #include "cli/remote.h"
-#include "server/report/log_view.h"
+#include "common/logs/text.h"
+#include "server/api/log_reader.h"
 #include "store/history/lookup.h"
 
 namespace meshci::cli {
@@ -16,6 +16,58 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr auto kFollowPause = 100ms;
+
+// Prints a log's lines, as text or as one JSON document.
+class LogPrinter {
+ public:
+  LogPrinter(bool json, bool line_numbers) : json_(json), line_numbers_(line_numbers) {}
+
+  void add(const logs::Line& line) {
+    if (json_) {
+      text_ += std::exchange(started_, true) ? ",\n" : "{\"lines\": [\n";
+      text_ += report::to_json(report::log_line(line), report::Layout::one_line);
+    } else if (to_terminal_) {
+      // A job's escape sequences could do anything to a terminal. A pipe gets the bytes as they were printed.
+      std::string shown;
+      logs::for_each_segment(line.text,
+                             [&](const std::string& segment) { shown += (shown.empty() ? "" : " ") + segment; });
+      add_labelled(line, shown);
+    } else {
+      add_labelled(line, line.text);
+    }
+    if (text_.size() > 65536) flush();
+  }
+
+  void flush() { print(std::exchange(text_, {})); }
+
+  void finish() {
+    if (json_) text_ += started_ ? "\n]}\n" : "{\"lines\": []}\n";
+    flush();
+  }
+
+ private:
+  void add_labelled(const logs::Line& line, std::string_view text) {
+    if (line_numbers_) text_ += fmt::format("{:>6} ", line.number);
+    text_ += style_.paint(report::Tone::faint, logs::label_of(line));
+    text_.append(" ").append(text).append("\n");
+  }
+
+  bool json_;
+  bool line_numbers_;
+  bool to_terminal_ = ::isatty(STDOUT_FILENO) != 0;
+  report::Style style_ = style_for(STDOUT_FILENO);
+  std::string text_;
+  bool started_ = false;
+};
+
+// Prints an attempt's log as far as it has been stored, and moves `from` past it.
+void print_new_lines(const store::Store& store, const api::LogReader& reader, std::int64_t& from, LogPrinter& printer) {
+  const auto take = [&](const logs::Line& line) {
+    printer.add(line);
+    return true;
+  };
+  for (bool has_more = true; has_more;) has_more = reader.read(store, from, take);
+}
 
 // The job as it stood when that attempt was its last.
 Result<Job> job_at(const Pipeline& pipeline, const std::string& name, std::optional<int> attempt) {
@@ -58,16 +110,18 @@ struct LogsCommand : JobCommand {
     }
 
     const store::Store& store = found->store;
-    std::optional<report::LogView> view;
+    std::optional<api::LogReader> reader;
+    std::int64_t from = 1;
     LogPrinter printer(options.json, line_numbers);
-    const auto print_line = [&](const logs::Line& line) { printer.add(line); };
     std::size_t attempts = 0;
     Pipeline latest = found->pipeline;
     // The job is read before its log, so a job seen to have ended has all its lines stored.
     while (true) {
-      if (view) view->read_new(print_line);
+      if (reader) print_new_lines(store, *reader, from, printer);
       if (std::exchange(attempts, shown->attempts.size()) < shown->attempts.size()) {
-        view.emplace(store, *shown, rank).read_new(print_line);
+        reader = api::LogReader{shown->last_attempt()->id, shown->last_attempt()->key, rank, shown->plan.gpus_per_node};
+        from = 1;
+        print_new_lines(store, *reader, from, printer);
       }
       if (!follow || shown->ended() || latest.abandoned) break;
       printer.flush();
@@ -76,7 +130,8 @@ struct LogsCommand : JobCommand {
       shown = job_at(latest, job, attempt);
       if (!shown) return fail(shown.error());
     }
-    if (!view) return fail(latest.abandoned && !shown->ended() ? abandonment(options, latest) : never_started(*shown));
+    if (!reader)
+      return fail(latest.abandoned && !shown->ended() ? abandonment(options, latest) : never_started(*shown));
     printer.finish();
     if (shown->ended() || !latest.abandoned) return ExitCode::all_is_well;
     print_problem(abandonment(options, latest), Severity::warning);

@@ -37,11 +37,8 @@ struct NodesCommand : TreeCommand {
                     Severity::warning);
     }
     const Time now = platform::now();
-    if (options.json) {
-      print(report::to_json(report::NodeList{fleet.nodes, now}));
-    } else if (!fleet.nodes.empty()) {
-      print(report::fleet_text(fleet.nodes, now, style_for(STDOUT_FILENO)));
-    }
+    if (options.json || !fleet.nodes.empty())
+      print_document(options, report::NodeList{fleet.nodes, now}, report::fleet_text, fleet.nodes, now);
     return well_if(fleet.is_well(now));
   }
 

@@ -84,11 +84,9 @@ struct PlanCommand : TreeCommand {
       return fail(planned.error());
     }
     const Plan& made = planned->plan;
-    if (options.json) {
-      print(report::to_json(made));
-    } else {
-      print(for_github ? github_text(*planned) : report::plan_text(made, style_for(STDOUT_FILENO)));
-    }
+    print(options.json ? report::to_json(made)
+          : for_github ? github_text(*planned)
+                       : report::plan_text(made, style_for(STDOUT_FILENO)));
     return well_if(std::ranges::count(made.jobs, PlanStatus::blocked, &PlannedJob::status) == 0);
   }
 

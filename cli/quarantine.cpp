@@ -11,9 +11,8 @@ namespace meshci::cli {
 namespace {
 
 ExitCode print_quarantines(const Options& options, const std::vector<Quarantine>& quarantines) {
-  print(options.json ? report::to_json(report::QuarantineList{quarantines, platform::now()})
-                     : report::quarantines_text(quarantines, platform::now(), style_for(STDOUT_FILENO)));
-  return ExitCode::all_is_well;
+  return print_document(options, report::QuarantineList{quarantines, platform::now()}, report::quarantines_text,
+                        quarantines, platform::now());
 }
 
 struct AddQuarantineCommand : JobCommand {

@@ -5,11 +5,6 @@
 #include "cli/console.h"
 
 namespace meshci::cli {
-namespace {
-
-constexpr std::chrono::milliseconds kServerPause{500};
-
-}  // namespace
 
 std::string pipeline_path(const std::string& word) { return "/pipelines/" + service::url_encoded(word); }
 
@@ -42,6 +37,7 @@ Result<Json> start_remotely(Client& client, const std::string& path, const Json&
 
 Result<Json> await(Client& client, const std::string& path, const char* view) {
   client.wait_through_restarts();
+  constexpr std::chrono::milliseconds kServerPause{500};
   std::string said;
   for (int interrupts = 0;;) {
     auto state = client.json("GET", path + view);

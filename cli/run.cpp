@@ -302,8 +302,7 @@ struct DoctorCommand : TreeCommand {
       return drive(options, *store, id, std::move(setup), signals);
     });
     if (!checks) return fail(checks.error());
-    print(options.json ? report::to_json(report::CheckupDocument{*checks})
-                       : report::checkup_text(*checks, style_for(STDOUT_FILENO)));
+    print_document(options, report::CheckupDocument{*checks}, report::checkup_text, *checks);
     return well_if(std::ranges::count(*checks, CheckStatus::failed, &Check::status) == 0);
   }
 };

@@ -17,33 +17,19 @@
 namespace meshci::cli {
 namespace {
 
-// Prints each result as it comes, or gathers them for one document. A file that cannot be read stops no other.
-class Results {
- public:
-  explicit Results(bool json) : json_(json) {}
-
-  void add(const std::string& file, const triage::Reading& reading) {
-    if (reading.diagnosis && !json_) {
-      print((results_.empty() ? "" : "\n") +
-            report::triaged_text(file == "-" ? "standard input" : file, *reading.diagnosis, style_for(STDOUT_FILENO)));
-    }
-    if (reading.diagnosis) results_.emplace_back(file, *reading.diagnosis);
-    for (const InputError& fault : reading.faults) {
-      print_problem(fault, Severity::error);
-      faults_.push_back(fault);
-    }
+// Prints each result as it comes, and gathers them for one document. A file that cannot be read stops no other.
+void add_reading(const Options& options, const std::string& file, const triage::Reading& reading,
+                 report::TriagedFiles& all) {
+  if (reading.diagnosis && !options.json) {
+    print((all.results.empty() ? "" : "\n") +
+          report::triaged_text(file == "-" ? "standard input" : file, *reading.diagnosis, style_for(STDOUT_FILENO)));
   }
-
-  ExitCode finish() const {
-    if (json_) print(report::to_json(report::TriagedFiles{results_, faults_}));
-    return faults_.empty() ? ExitCode::all_is_well : ExitCode::some_input_is_bad;
+  if (reading.diagnosis) all.results.emplace_back(file, *reading.diagnosis);
+  for (const InputError& fault : reading.faults) {
+    print_problem(fault, Severity::error);
+    all.errors.push_back(fault);
   }
-
- private:
-  bool json_;
-  std::vector<std::pair<std::string, Diagnosis>> results_;
-  std::vector<InputError> faults_;
-};
+}
 
 Result<std::vector<std::string>> files_named_by(const std::string& path) {
   std::error_code unreachable;
@@ -73,15 +59,16 @@ struct TriageCommand : Command {
     }
     const auto rules = triage::read_rules(rules_file, step_patterns);
     if (!rules) return fail(rules.error());
-    Results results(options.json);
+    report::TriagedFiles all;
     for (const std::string& path : paths) {
       const auto files = files_named_by(path);
-      if (!files) results.add(path, {.faults = {files.error()}});
+      if (!files) add_reading(options, path, {.faults = {files.error()}}, all);
       for (const std::string& file : files.value_or(std::vector<std::string>()))
-        results.add(file, triage::triage_log(file, rules->book()));
+        add_reading(options, file, triage::triage_log(file, rules->book()), all);
     }
-    for (const std::string& folder : dump_folders) results.add(folder, triage::triage_dumps(folder));
-    return results.finish();
+    for (const std::string& folder : dump_folders) add_reading(options, folder, triage::triage_dumps(folder), all);
+    if (options.json) print(report::to_json(all));
+    return all.errors.empty() ? ExitCode::all_is_well : ExitCode::some_input_is_bad;
   }
 };
 
@@ -107,9 +94,8 @@ struct RetriageCommand : Command {
     const auto done = operations::retriage(*store, request);
     if (!done) return fail(done.error());
     print_warnings(done->warnings);
-    print(options.json ? report::to_json(report::RetriagedList{done->attempts})
-                       : report::retriaged_text(done->attempts, asked.dry_run, style_for(STDOUT_FILENO)));
-    return ExitCode::all_is_well;
+    return print_document(options, report::RetriagedList{done->attempts}, report::retriaged_text, done->attempts,
+                          asked.dry_run);
   }
 
   Result<ExitCode> ask(Client& client) const override {
@@ -134,9 +120,7 @@ struct IncidentsCommand : Command {
     const auto list =
         history::incidents_after(found->store, id, all ? history::IncidentsOf::all_time : history::IncidentsOf::open);
     if (list.empty()) print_aside(fmt::format("As of pipeline {} there is no incident.\n", id));
-    print(options.json ? report::to_json(report::IncidentList{list})
-                       : report::incidents_text(list, style_for(STDOUT_FILENO)));
-    return ExitCode::all_is_well;
+    return print_document(options, report::IncidentList{list}, report::incidents_text, list);
   }
 
   Result<ExitCode> ask(Client& client) const override {

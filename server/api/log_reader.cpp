@@ -6,7 +6,6 @@
 
 #include "common/logs/log_file.h"
 #include "common/logs/text.h"
-#include "server/report/log_view.h"
 
 namespace meshci::api {
 namespace {
@@ -26,7 +25,8 @@ std::size_t json_bytes(const report::LogLine& line) {
 }  // namespace
 
 bool LogReader::wants(const logs::Line& line) const {
-  if (!report::is_of_rank(line, rank, ranks_per_node)) return false;
+  // A rank has its own lines, and those of its node's launcher that could be any rank's.
+  if (rank && (line.rank ? line.rank != rank : line.node != *rank / ranks_per_node)) return false;
   if (!search) return true;
   // What the reader sees has no escape sequences, and one may stand in the middle of a phrase.
   return line.text.find('\x1b') == std::string_view::npos

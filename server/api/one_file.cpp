@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "common/core/text.h"
 #include "common/logs/text.h"
 #include "server/api/log_reader.h"
 #include "server/report/curves.h"
@@ -71,46 +72,36 @@ std::map<std::string, std::pair<std::string, std::string>> ranges_in(const Morni
   return ranges;
 }
 
-// The documents that the page would ask for, by their paths, which are not percent-encoded.
-class Answers {
- public:
-  template <class Document>
-  void add(const std::string& path, const Document& document) {
-    const std::string member = encode(path) + ":" + report::to_json(document, report::Layout::one_line);
-    // In JSON a `<` can stand only inside a string. With none, nothing can end the element that holds this.
-    for (const char letter : (text_.empty() ? "" : ",\n") + member) {
-      letter == '<' ? text_.append("\\u003c") : text_.append(1, letter);
-    }
-  }
-  const std::string& text() const { return text_; }
-
- private:
-  std::string text_;
-};
-
 }  // namespace
 
 std::string one_file(const store::Store& store, const Pipeline& pipeline) {
   const Review review = history::review_of(store, pipeline);
   const std::string root = fmt::format("pipelines/{}", pipeline.id);
-  Answers answers;
-  answers.add(root, report::PipelineDocument{pipeline, review});
-  answers.add(root + "/summary", report::pipeline_summary(store, pipeline.id));
+  // The documents that the page would ask for, by their paths, which are not percent-encoded.
+  std::string answers;
+  const auto add = [&](const std::string& path, const auto& document) {
+    answers +=
+        (answers.empty() ? "" : ",\n") + encode(path) + ":" + report::to_json(document, report::Layout::one_line);
+  };
+  add(root, report::PipelineDocument{pipeline, review});
+  add(root + "/summary", report::pipeline_summary(store, pipeline.id));
   const Morning morning = history::morning_after(store, pipeline, std::nullopt);
-  answers.add(root + "/report", report::ReportDocument{morning});
+  add(root + "/report", report::ReportDocument{morning});
   for (const auto& [path, ends] : ranges_in(morning))
-    answers.add(path, report::commits_document(pipeline.source.tree, ends.first, ends.second));
+    add(path, report::commits_document(pipeline.source.tree, ends.first, ends.second));
   for (const Job& job : pipeline.jobs) {
     const std::string path = root + "/jobs/" + job.plan.name;
-    answers.add(path, report::job_detail(pipeline, job, review));
+    add(path, report::job_detail(pipeline, job, review));
     for (const Attempt& attempt : job.attempts) {
       const auto of = [&](const char* what) { return fmt::format("{}/{}?attempt={}", path, what, attempt.number); };
-      answers.add(of("ranks"), report::ranks_document(job.plan, attempt, store.attempts.events_of(attempt.id)));
-      answers.add(of("curves"), report::curves_document(store, pipeline, job, attempt, kPoints));
-      answers.add(of("log"), excerpt_of(store, pipeline, attempt));
+      add(of("ranks"), report::ranks_document(job.plan, attempt, store.attempts.events_of(attempt.id)));
+      add(of("curves"), report::curves_document(store, pipeline, job, attempt, kPoints));
+      add(of("log"), excerpt_of(store, pipeline, attempt));
     }
   }
-  return web::page_with(fmt::format(R"({{"pipeline":{},"answers":{{{}}}}})", pipeline.id, answers.text()));
+  // In JSON a `<` can stand only inside a string. With none, nothing can end the element that holds this.
+  return web::page_with(
+      fmt::format(R"({{"pipeline":{},"answers":{{{}}}}})", pipeline.id, replace_all(answers, "<", "\\u003c")));
 }
 
 }  // namespace meshci::api

@@ -94,7 +94,6 @@ Result<Bisection> new_bisection(const Request& request, const BisectRequest& ask
                                .key = jobs[0].key(),
                                .metric = asked.metric,
                                .threshold = asked.threshold},
-
                       .branch = next.source.branch,
                       .created_at = now};
   if (next.source.commit.empty() && !platform::git(bisection.goal.tree, {"rev-parse", "--git-dir"}))

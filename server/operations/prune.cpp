@@ -51,41 +51,31 @@ std::int64_t bytes_under(const platform::Path& path) {
   return bytes;
 }
 
-class Pruner {
- public:
-  explicit Pruner(bool dry_run) : dry_run_(dry_run) {}
+bool is_absent(const platform::Path& path) {
+  std::error_code ignored;
+  return symlink_status(path, ignored).type() == std::filesystem::file_type::not_found;
+}
 
-  struct Removal {
-    bool found_some = false;
-    bool is_gone = true;
-  };
-
-  Removal remove(const std::set<platform::Path>& paths) {
-    Removal removal{.is_gone = !dry_run_};
-    for (const platform::Path& path : paths) {
-      if (is_absent(path)) continue;
-      removal.found_some = true;
-      pruned.bytes += bytes_under(path);
-      if (dry_run_) continue;
-      platform::remove_tree(path);
-      if (is_absent(path)) continue;
-      removal.is_gone = false;
-      pruned.bytes -= bytes_under(path);
-      pruned.left.push_back(path);
-    }
-    return removal;
-  }
-
-  Pruned pruned;
-
- private:
-  static bool is_absent(const platform::Path& path) {
-    std::error_code ignored;
-    return symlink_status(path, ignored).type() == std::filesystem::file_type::not_found;
-  }
-
-  bool dry_run_;
+struct Removal {
+  bool found_some = false;
+  bool is_gone = true;
 };
+
+Removal remove_paths(const std::set<platform::Path>& paths, bool dry_run, Pruned& pruned) {
+  Removal removal{.is_gone = !dry_run};
+  for (const platform::Path& path : paths) {
+    if (is_absent(path)) continue;
+    removal.found_some = true;
+    pruned.bytes += bytes_under(path);
+    if (dry_run) continue;
+    platform::remove_tree(path);
+    if (is_absent(path)) continue;
+    removal.is_gone = false;
+    pruned.bytes -= bytes_under(path);
+    pruned.left.push_back(path);
+  }
+  return removal;
+}
 
 }  // namespace
 
@@ -93,22 +83,22 @@ class Pruner {
 Pruned prune(const store::Store& store, const PruneRequest& request, Time now) {
   const store::Retention& retention = store.retention;
   const auto limit = [&](std::optional<std::chrono::days> age) { return age ? now - *age : Time(); };
-  Pruner pruner(request.dry_run);
+  Pruned pruned;
   for (const std::int64_t id : retention.with_old_files(limit(request.files), request.only_served_files)) {
-    if (request.should_stop()) return pruner.pruned;
-    const auto [found_some, is_gone] = pruner.remove(workspace::own_workspaces(store, id));
-    if (found_some) pruner.pruned.files.push_back(id);
+    if (request.should_stop()) return pruned;
+    const auto [found_some, is_gone] = remove_paths(workspace::own_workspaces(store, id), request.dry_run, pruned);
+    if (found_some) pruned.files.push_back(id);
     if (is_gone) retention.mark_files_removed(id);
   }
   for (const std::int64_t id : retention.with_old_logs(limit(request.logs))) {
-    if (request.should_stop()) return pruner.pruned;
-    const auto [found_some, is_gone] = pruner.remove(log_files(store, id));
-    if (found_some) pruner.pruned.logs.push_back(id);
+    if (request.should_stop()) return pruned;
+    const auto [found_some, is_gone] = remove_paths(log_files(store, id), request.dry_run, pruned);
+    if (found_some) pruned.logs.push_back(id);
     if (is_gone) retention.forget_logs(id);
   }
-  pruner.remove(leftovers(store, now));
+  remove_paths(leftovers(store, now), request.dry_run, pruned);
   if (!request.dry_run) retention.mark_snapshots_removed(workspace::remove_old_snapshots(store, now));
-  return pruner.pruned;
+  return pruned;
 }
 
 }  // namespace meshci::operations

@@ -1,6 +1,7 @@
 #include "server/operations/pull_rules.h"
 
 #include <algorithm>
+#include <ranges>
 
 #include <fmt/core.h>
 
@@ -47,10 +48,8 @@ std::vector<std::string> wanted_mounts(const Container& container, const Confine
   }
   for (const std::string& path : reach.readable) by_target[path] = fmt::format("{0}:{0}:ro", path);
   for (const std::string& path : reach.writable) by_target[path] = fmt::format("{0}:{0}:rw", path);
-  std::vector<std::string> mounts;
-  mounts.reserve(by_target.size());
-  for (auto& entry : by_target) mounts.push_back(std::move(entry.second));
-  return mounts;
+  const auto mounts = std::views::values(by_target);
+  return {mounts.begin(), mounts.end()};
 }
 
 // A container cannot hide a part of a mount, as a sandbox does.

@@ -6,6 +6,7 @@
 #include <fmt/core.h>
 
 #include "analysis/triage/files.h"
+#include "common/core/text.h"
 #include "common/platform/random.h"
 
 namespace meshci::operations {
@@ -19,10 +20,7 @@ constexpr const char* kAdding = "adding";
 
 // Every word may be a path, or a module's name.
 void add_words(std::string_view text, std::set<std::string>& paths) {
-  constexpr std::string_view kBetween = " \t\n'\"=;&|<>(),:";
-  while (!text.empty()) {
-    std::string word(text.substr(0, text.find_first_of(kBetween)));
-    text.remove_prefix(std::min(word.size() + 1, text.size()));
+  for (std::string& word : words_in(text, " \t\n'\"=;&|<>(),:")) {
     paths.insert(word);
     std::ranges::replace(word, '.', '/');
     paths.insert(word + ".py");

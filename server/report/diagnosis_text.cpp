@@ -67,8 +67,16 @@ void Labelled::add_incident(const Incident& incident) {
   if (!settings.empty()) add("shared", some_of(settings) + ", which no passing job has");
 }
 
-void Labelled::add_contrast(const Contrast& contrast) {
-  add("changed", fmt::format("since {}: {}", milestone_text(contrast.since), contrast_text(contrast)));
+void Labelled::add_contrast(const Review& review, const Job& job) {
+  if (const auto found = review.contrasts.find(job.id); found != review.contrasts.end())
+    add("changed", fmt::format("since {}: {}", milestone_text(found->second.since), contrast_text(found->second)));
+}
+
+void Labelled::add_problems(const PlannedJob& job) {
+  for (const Problem& problem : job.problems) {
+    add(name_of(problem.severity), fmt::format("{}:{}: {}", job.recipe, problem.line, problem.message));
+    add("fix", problem.fix);
+  }
 }
 
 std::string some_of(const std::vector<std::string>& names) {

@@ -21,7 +21,8 @@ class Labelled {
   // Adds the log lines that show the cause, and those that were set aside as symptoms.
   void add_evidence(const Diagnosis& diagnosis);
   void add_incident(const Incident& incident);
-  void add_contrast(const Contrast& contrast);
+  void add_contrast(const Review& review, const Job& job);
+  void add_problems(const PlannedJob& job);
 
   const std::string& text() const { return text_; }
 

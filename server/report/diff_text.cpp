@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "common/core/text.h"
 #include "common/logs/text.h"
 #include "server/report/diagnosis_text.h"
 #include "server/report/phrases.h"
@@ -88,11 +89,7 @@ std::string job_text(const JobDiff& job) {
   return text;
 }
 
-std::string outcome_text(Outcome outcome) {
-  std::string text(name_of(outcome));
-  std::ranges::replace(text, '_', ' ');
-  return text;
-}
+std::string outcome_text(Outcome outcome) { return replace_all(std::string(name_of(outcome)), "_", " "); }
 
 std::string fix_text(const Backport& backport) {
   const Incident& incident = backport.incident;

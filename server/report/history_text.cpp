@@ -15,8 +15,7 @@ std::string warnings_text(const Pipeline& pipeline, const Review& review, Style 
     if (job.status != JobStatus::passed || job.last_attempt()->findings.empty()) continue;
     Labelled lines(style);
     for (const Finding& finding : job.last_attempt()->findings) lines.add("finding", finding.message);
-    if (const auto found = review.contrasts.find(job.id); found != review.contrasts.end())
-      lines.add_contrast(found->second);
+    lines.add_contrast(review, job);
     if (!job.plan.owner.empty()) lines.add("owner", job.plan.owner);
     text += fmt::format("{} {}\n{}\n", style.paint(Tone::warning, "passed with warnings:"),
                         style.paint(Tone::strong, job.plan.name), lines.text());

@@ -14,12 +14,7 @@ namespace {
 
 std::string details_of(const Job& job, const Review& review) {
   Labelled lines({});
-  if (job.status == JobStatus::blocked) {
-    for (const Problem& problem : job.plan.problems) {
-      lines.add(name_of(problem.severity), fmt::format("{}:{}: {}", job.plan.recipe, problem.line, problem.message));
-      lines.add("fix", problem.fix);
-    }
-  }
+  if (job.status == JobStatus::blocked) lines.add_problems(job.plan);
   if (const Diagnosis* diagnosis = job.diagnosis()) {
     lines.add_cause(*diagnosis);
     if (diagnosis->rank()) lines.add("rank", std::to_string(*diagnosis->rank()));
@@ -29,13 +24,10 @@ std::string details_of(const Job& job, const Review& review) {
   if (const Attempt* attempt = job.last_attempt()) {
     for (const Finding& finding : attempt->findings) lines.add(name_of(finding.severity), finding.message);
   }
-  if (const auto found = review.contrasts.find(job.id); found != review.contrasts.end())
-    lines.add_contrast(found->second);
+  lines.add_contrast(review, job);
   if (job.broken() && !job.plan.owner.empty()) lines.add("owner", job.plan.owner);
   std::string xml;
-  for (std::string_view rest = lines.text(); !rest.empty(); rest.remove_prefix(rest.find('\n') + 1)) {
-    xml += xml_text(rest.substr(0, rest.find('\n'))) + "\n";
-  }
+  for (const std::string_view line : split(lines.text(), '\n')) xml += xml_text(line) + "\n";
   return xml;
 }
 

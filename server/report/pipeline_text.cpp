@@ -68,7 +68,8 @@ class Failure {
       const auto incident = std::ranges::find(incidents, diagnosis->signature, &Incident::signature);
       add_diagnosis(*diagnosis, incident == incidents.end() ? nullptr : &*incident, review);
     } else {
-      add_problems();
+      lines_.add_problems(job_.plan);
+      add_owner();
     }
     if (!invocation_.server.empty()) {
       if (pipeline_.source.trigger)
@@ -93,14 +94,6 @@ class Failure {
         owners.empty() ? "nobody: set ci.recipe_owner" : some_of({owners.begin(), owners.end()}));
   }
 
-  void add_problems() {
-    for (const Problem& problem : job_.plan.problems) {
-      add(name_of(problem.severity), fmt::format("{}:{}: {}", job_.plan.recipe, problem.line, problem.message));
-      add("fix", problem.fix);
-    }
-    add_owner();
-  }
-
   void add_diagnosis(const Diagnosis& diagnosis, const Incident* incident, const Review& review) {
     lines_.add_cause(diagnosis);
     std::vector<std::string> names;
@@ -110,8 +103,7 @@ class Failure {
     add_owner();
     if (incident != nullptr) lines_.add_incident(*incident);
     if (const Quarantine* cover = job_.cover()) add("known", quarantine_text(*cover));
-    if (const auto found = review.contrasts.find(job_.id); found != review.contrasts.end())
-      lines_.add_contrast(found->second);
+    lines_.add_contrast(review, job_);
     lines_.add_evidence(diagnosis);
     for (const Finding& finding : job_.last_attempt()->findings) {
       if (finding.message != diagnosis.summary) add("finding", finding.message);

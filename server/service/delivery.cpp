@@ -6,6 +6,7 @@
 #include <nlohmann/json.hpp>
 
 #include "common/core/json.h"
+#include "common/core/text.h"
 #include "common/logs/text.h"
 #include "common/platform/clock.h"
 #include "server/service/digest.h"
@@ -21,14 +22,10 @@ constexpr std::size_t kSlackBytes = 12'000;
 // Slack finds mentions in <...>. Other chat servers that take its webhooks also find a bare @channel, so a word
 // joiner follows each @.
 std::string slack_body(const Notice& notice) {
-  std::string text;
-  for (const char letter : logs::shortened(notice.text, kSlackBytes)) {
-    text += letter == '<'   ? "&lt;"
-            : letter == '>' ? "&gt;"
-            : letter == '&' ? "&amp;"
-            : letter == '@' ? "@\u2060"
-                            : std::string(1, letter);
-  }
+  std::string text = logs::shortened(notice.text, kSlackBytes);
+  constexpr std::pair<const char*, const char*> kSpecial[] = {
+      {"&", "&amp;"}, {"<", "&lt;"}, {">", "&gt;"}, {"@", "@\u2060"}};
+  for (const auto& [special, written] : kSpecial) text = replace_all(std::move(text), special, written);
   return to_text(Json{{"text", text}, {"mrkdwn", false}, {"unfurl_links", false}});
 }
 

@@ -1,15 +1,16 @@
 #pragma once
 
-#include <boost/algorithm/string/case_conv.hpp>
 #include <map>
 #include <string>
+
+#include "common/core/text.h"
 
 namespace meshci::service {
 
 // The headers of a request or a reply that has come in.
 class Headers {
  public:
-  void set(const std::string& name, std::string value) { values_[boost::to_lower_copy(name)] = std::move(value); }
+  void set(const std::string& name, std::string value) { values_[lower_case(name)] = std::move(value); }
 
   // `name` is in lower case. A header that is missing is empty.
   std::string operator()(const std::string& name) const {

@@ -73,7 +73,7 @@ class Loop {
 
  private:
   void watch_the_disk() {
-    const bool is_full = is_short_of_room(hub_);
+    const bool is_full = free_gib(hub_.state().path) < hub_.config()->min_free_gib;
     if (hub_.is_disk_full.exchange(is_full) != is_full)
       log(is_full ? Level::error : Level::info, is_full ? "disk_full" : "disk_has_room");
   }

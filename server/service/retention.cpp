@@ -38,6 +38,4 @@ double free_gib(const platform::Path& path) {
   return static_cast<double>(disk.f_bavail) * static_cast<double>(disk.f_frsize) / (1 << 30);
 }
 
-bool is_short_of_room(const Hub& hub) { return free_gib(hub.state().path) < hub.config()->min_free_gib; }
-
 }  // namespace meshci::service

@@ -7,9 +7,6 @@ namespace meshci::service {
 // Removes what is older than the configuration keeps. Results, curves and diagnoses always stay.
 void sweep(const Hub& hub, const store::Store& store, Time now);
 
-// Whether the state directory's disk has less than `min_free_gib` left.
-bool is_short_of_room(const Hub& hub);
-
 double free_gib(const platform::Path& path);
 
 }  // namespace meshci::service
