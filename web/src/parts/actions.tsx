@@ -15,6 +15,7 @@ import type {
 import { lineOf } from "../data/lines";
 import { range } from "../words";
 import { Action } from "./action";
+import { Field } from "./layout";
 
 const post = (parts: Parts, body: object = {}) => ask<{ id: number }>("POST", pathOf(parts), { body });
 const useSummary = (pipeline: number) => useAnswer<PipelineSummary>(["pipelines", pipeline, "summary"]).value;
@@ -34,14 +35,8 @@ export function Start({ project }: { project: Project }) {
           ))}
         </select>
       </label>
-      <label>
-        <span>Branch, tag or commit</span>
-        <input name="ref" placeholder="the project's branch" />
-      </label>
-      <label>
-        <span>Only these jobs</span>
-        <input name="jobs" placeholder="a name, or a pattern such as llama*" />
-      </label>
+      <Field label="Branch, tag or commit" name="ref" placeholder="the project's branch" />
+      <Field label="Only these jobs" name="jobs" placeholder="a name, or a pattern such as llama*" />
     </Action>
   );
 }
@@ -88,22 +83,10 @@ export function PutInQuarantine({ pipeline, job }: { pipeline: number; job: stri
   return (
     <Action label="Quarantine" question={`Put ${job} in quarantine?`} run={run}>
       <p>From its next run, this failure turns no pipeline red. Any other failure of the job still does.</p>
-      <label>
-        <span>Reason</span>
-        <input name="reason" required />
-      </label>
-      <label>
-        <span>Link to where the fix is tracked</span>
-        <input name="link" required />
-      </label>
-      <label>
-        <span>Owner</span>
-        <input name="owner" placeholder={owner} required={!owner} />
-      </label>
-      <label>
-        <span>Days</span>
-        <input name="days" type="number" min="1" max="3650" defaultValue="14" />
-      </label>
+      <Field label="Reason" name="reason" required />
+      <Field label="Link to where the fix is tracked" name="link" required />
+      <Field label="Owner" name="owner" placeholder={owner} required={!owner} />
+      <Field label="Days" name="days" type="number" min="1" max="3650" defaultValue="14" />
     </Action>
   );
 }
@@ -122,10 +105,15 @@ export function Lift({ quarantine: { id, job } }: { quarantine: Quarantine }) {
 
 function Budget({ least = 0.001, usual }: { least?: number; usual?: string }) {
   return (
-    <label>
-      <span>Budget in GPU-hours</span>
-      <input name="gpu_hours" type="number" min={least} step="any" placeholder={usual} required={!usual} />
-    </label>
+    <Field
+      label="Budget in GPU-hours"
+      name="gpu_hours"
+      type="number"
+      min={least}
+      step="any"
+      placeholder={usual}
+      required={!usual}
+    />
   );
 }
 

@@ -7,6 +7,7 @@ import { saved } from "../data/client";
 import type { BranchList, ProjectList } from "../data/documents";
 import { type Line, lineName, lineOf } from "../data/lines";
 import { distinct, spaced } from "../words";
+import { Field } from "./layout";
 
 interface ChoiceProps {
   label: string;
@@ -43,15 +44,13 @@ export function StatusChoice({ options, none }: { options: readonly string[]; no
 export function NameFilter() {
   const value = useCell(address).query.job ?? "";
   return (
-    <label>
-      <span>Job</span>
-      <input
-        type="search"
-        placeholder="part of a name"
-        value={value}
-        onInput={(event) => amend({ job: event.currentTarget.value })}
-      />
-    </label>
+    <Field
+      label="Job"
+      type="search"
+      placeholder="part of a name"
+      value={value}
+      onInput={(event) => amend({ job: event.currentTarget.value })}
+    />
   );
 }
 

@@ -1,4 +1,4 @@
-import type { ComponentChildren } from "preact";
+import type { ComponentChildren, ComponentProps } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import { amended } from "../address";
 
@@ -50,6 +50,15 @@ export function Fact({ name, children }: { name: string; children: ComponentChil
       <dt>{name}</dt>
       <dd>{children}</dd>
     </div>
+  );
+}
+
+export function Field({ label, ...input }: { label: string } & ComponentProps<"input">) {
+  return (
+    <label>
+      <span>{label}</span>
+      <input {...input} />
+    </label>
   );
 }
 

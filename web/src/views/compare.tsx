@@ -5,7 +5,7 @@ import type { BranchList, Diff, JobDiff, JobSide, Nights } from "../data/documen
 import { useAskedLine } from "../data/lines";
 import { filledIn } from "../parts/action";
 import { Cause } from "../parts/causes";
-import { Copy, Head, Section, Table } from "../parts/layout";
+import { Copy, Field, Head, Section, Table } from "../parts/layout";
 import { Commit, jobHref, PipelineLink } from "../parts/links";
 import { Empty, Sentence, Shown } from "../parts/states";
 import { Status } from "../parts/status";
@@ -148,14 +148,8 @@ export function Compare() {
           class="controls"
           onSubmit={(event) => go(["compare"], { ...line, ...filledIn(event) })}
         >
-          <label>
-            <span>Before</span>
-            <input name="before" list="branches" size={12} defaultValue={String(before ?? "")} required />
-          </label>
-          <label>
-            <span>After</span>
-            <input name="after" list="branches" size={12} defaultValue={String(after ?? "")} required />
-          </label>
+          <Field label="Before" name="before" list="branches" size={12} defaultValue={String(before ?? "")} required />
+          <Field label="After" name="after" list="branches" size={12} defaultValue={String(after ?? "")} required />
           <datalist id="branches">
             {distinct(branches.map(({ branch }) => branch)).map((branch) => (
               <option key={branch} value={branch} />

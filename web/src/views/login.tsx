@@ -4,7 +4,7 @@ import { address } from "../address";
 import { ask, Failure, failureOf, session } from "../data/client";
 import type { Session } from "../data/documents";
 import { filledIn } from "../parts/action";
-import { useTitle } from "../parts/layout";
+import { Field, useTitle } from "../parts/layout";
 import { Refusal } from "../parts/states";
 
 async function logIn(token: string): Promise<void> {
@@ -33,10 +33,7 @@ export function Login() {
       <h1>Log in</h1>
       {/* A password manager files the token under this. */}
       <input autocomplete="username" defaultValue="token" hidden />
-      <label>
-        <span>Token</span>
-        <input name="token" type="password" autocomplete="current-password" required />
-      </label>
+      <Field label="Token" name="token" type="password" autocomplete="current-password" required />
       {failure && <Refusal failure={failure} />}
       <button type="submit" class="primary">
         Log in

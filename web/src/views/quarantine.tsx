@@ -13,11 +13,7 @@ import { day } from "../words";
 export function Quarantines() {
   const { project, show, cursor: cursorText } = useCell(address).query;
   const cursor = countIn(cursorText);
-  const answer = useAnswer<QuarantinePage>(["quarantines"], {
-    project,
-    all: show === "all",
-    cursor,
-  });
+  const answer = useAnswer<QuarantinePage>(["quarantines"], { project, all: show === "all", cursor });
   return (
     <>
       <Head title="Quarantine" about="Known failures, which turn no pipeline red">

@@ -74,23 +74,16 @@ function Charts({ title, curves: { points, reference, capacity_gib } }: { title:
   );
 }
 
-function Phases({ curves }: { curves: Curves }) {
-  const phases = [curves, ...curves.later_phases];
-  return (
-    <>
-      {phases.map((phase, index) => {
-        const title = phases.length > 1 ? `Training, phase ${index + 1}` : "Training";
-        return <Charts key={title} title={title} curves={phase} />;
-      })}
-    </>
-  );
-}
-
 export function CurveCharts({ place: { pipeline, job, attempt }, isLive }: { place: Place; isLive: boolean }) {
   const answer = useAnswer<Curves>(
     ["pipelines", pipeline, "jobs", job, "curves"],
     { attempt },
     { pipeline, pollsWhile: () => isLive },
   );
-  return <Shown answer={answer}>{(curves) => <Phases curves={curves} />}</Shown>;
+  const charts = (curves: Curves) =>
+    [curves, ...curves.later_phases].map((phase, index, phases) => {
+      const title = phases.length > 1 ? `Training, phase ${index + 1}` : "Training";
+      return <Charts key={title} title={title} curves={phase} />;
+    });
+  return <Shown answer={answer}>{charts}</Shown>;
 }
