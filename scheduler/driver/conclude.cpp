@@ -102,6 +102,15 @@ void keep_dumps(const AttemptDir& dir, const platform::Path& kept) {
   fs::create_directories(kept, none);
   fs::copy(dir.flight_recorder(), kept,
            fs::copy_options::overwrite_existing | fs::copy_options::skip_symlinks | fs::copy_options::recursive, none);
+  // A rank that was stopped in the middle of its dump leaves an empty or cut file, which must not pass for a dump.
+  for (const InputError& fault : triage::triage_dumps(kept).faults) {
+    if (fault.file == kept) continue;  // The folder holds no dump.
+    if (fs::is_empty(fault.file, none)) {
+      fs::remove(fault.file, none);
+    } else {
+      fs::rename(fault.file, fault.file + ".unreadable", none);
+    }
+  }
 }
 
 // A job may name any path in what it prints, so only the files of its own tree are read.

@@ -169,6 +169,13 @@ def test_every_node_waits_for_a_dump_that_is_under_way(project):
     assert kept_dumps(project) == {"rank_0": DUMP, "rank_1": DUMP}
 
 
+def test_an_empty_or_cut_file_is_not_kept_as_a_dump(project):
+    writes = [f"printf '{text}' > \"$TORCH_FR_DUMP_TEMP_FILE\"{rank}" for rank, text in enumerate([DUMP, DUMP[:5], ""])]
+    project.recipe("a", "; ".join([*writes, "false"]), launcher="node")
+    project.run()
+    assert kept_dumps(project) == {"rank_0": DUMP, "rank_1.unreadable": DUMP[:5]}
+
+
 def test_a_hang_under_torchrun_leaves_stacks_and_flight_recorder_dumps(project, torch_path):
     # Gloo does not listen on the pipe as NCCL does, so the job has the listener that the manual gives.
     listener = re.search(r"```python\n(.*?)```", (ROOT / "docs/agent.md").read_text(), re.DOTALL)[1]
