@@ -3,16 +3,7 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 find_package(Threads REQUIRED)
 
 # The core needs only the standard library and POSIX, so that it builds on a bare GPU machine.
-meshci_library(probes
-  SOURCES checks/collectives.cpp checks/ep_parity.cpp checks/expert_parallel.cpp checks/finite_differences.cpp
-          checks/kl.cpp checks/memory.cpp checks/moe_case.cpp checks/moe_reference.cpp checks/process.cpp
-          checks/report.cpp checks/rotary_case.cpp checks/safetensors.cpp checks/slow_ranks.cpp checks/train.cpp
-          checks/verdict.cpp device/arrays.cpp device/backend.cpp device/cuda_module.cpp device/memory_tracker.cpp
-          device/mirror_group.cpp device/threads.cpp model/attention.cpp model/corpus.cpp model/experts.cpp
-          model/loss.cpp model/mesh.cpp model/ops.cpp model/parameter.cpp model/routing.cpp model/trainer.cpp
-          model/transformer.cpp ranks/launch.cpp ranks/socket.cpp ranks/tcp_store.cpp ranks/watchdog.cpp
-  PUBLIC Threads::Threads
-  PRIVATE ${CMAKE_DL_LIBS})
+meshci_library(probes FOLDERS checks device model ranks PUBLIC Threads::Threads PRIVATE ${CMAKE_DL_LIBS})
 set_source_files_properties(device/cuda_module.cpp PROPERTIES COMPILE_DEFINITIONS MESHCI_VERSION="${PROJECT_VERSION}")
 
 meshci_library(probes_kl_kernel SOURCES gpu_check/kl_kernel.cpp PUBLIC meshci_probes)
@@ -35,10 +26,7 @@ endif()
 find_package(Eigen3 3.4 REQUIRED NO_MODULE)
 find_package(Gloo REQUIRED)
 
-meshci_library(probes_cpu
-  SOURCES cpu/cpu_backend.cpp cpu/gloo_group.cpp cpu/host.cpp cpu/kl_row.cpp cpu/product.cpp
-  PUBLIC meshci_probes
-  PRIVATE Eigen3::Eigen gloo)
+meshci_library(probes_cpu FOLDERS cpu PUBLIC meshci_probes PRIVATE Eigen3::Eigen gloo)
 # In every preset: unoptimised, the arithmetic is a hundred times slower. The other two flags let loops vectorise, and
 # unlike -ffast-math they keep NaN and infinity.
 set(level -O3)
@@ -47,7 +35,5 @@ if(MESHCI_SANITIZE)
 endif()
 target_compile_options(meshci_probes_cpu PRIVATE ${level} -fopenmp-simd -fno-trapping-math)
 
-meshci_program(meshci-probe
-  SOURCES program/arguments.cpp program/document.cpp program/main.cpp program/moe_files.cpp program/recipe.cpp
-          program/tasks.cpp program/tensor_file.cpp
+meshci_program(meshci-probe FOLDERS program
   LINK meshci_probes_cpu meshci_yaml CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json)

@@ -71,13 +71,11 @@ Timing measure(Backend& backend, const Collective& collective, std::size_t rows,
   const Buffer barrier = filled(backend, DType::f32, 1, 1, 0);
   backend.world().all_reduce(barrier, barrier);
 
-  Timing measured;
-  measured.seconds = seconds_taken(backend,
-                                   [&] {
-                                     for (std::size_t call = 0; call < options.iterations; ++call)
-                                       collective.run(out, in);
-                                   }) /
-                     static_cast<double>(options.iterations);
+  const double seconds = seconds_taken(backend, [&] {
+    for (std::size_t call = 0; call < options.iterations; ++call) collective.run(out, in);
+  });
+  Timing measured{.seconds = seconds / static_cast<double>(options.iterations)};
+
   if (options.inject == CollectiveFault::bit_flip && options.inject_rank == backend.rank()) flip_bit(backend, out, 0);
   values = download(backend, out);
   for (std::size_t index = 0; index < values.size(); ++index) {

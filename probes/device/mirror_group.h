@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+
 #include "probes/device/backend.h"
 
 namespace meshci::probes {
@@ -10,10 +12,28 @@ class MirrorGroup final : public Group {
  public:
   MirrorGroup(Backend& backend, std::size_t rank, std::size_t size) : Group(rank, size), backend_(backend) {}
 
-  void all_reduce(const Buffer& out, const Buffer& in) override;
-  void all_gather(const Buffer& out, const Buffer& in) override;
-  void reduce_scatter(const Buffer& out, const Buffer& in) override;
-  void transfer(std::span<const Transfer> sends, std::span<const Transfer> receives) override;
+  void all_reduce(const Buffer& out, const Buffer& in) override {
+    if (out.data() != in.data()) backend_.copy(out, in);
+  }
+
+  void all_gather(const Buffer& out, const Buffer& in) override {
+    for (std::size_t member = 0; member < size(); ++member) backend_.copy(out.part(member * in.rows, in.rows), in);
+  }
+
+  void reduce_scatter(const Buffer& out, const Buffer& in) override {
+    backend_.copy(out, in.part(rank() * out.rows, out.rows));
+  }
+
+  void transfer(std::span<const Transfer> sends, std::span<const Transfer> receives) override {
+    const auto own = std::ranges::find(sends, rank(), &Transfer::peer);
+    for (const Transfer& receive : receives) {
+      if (own != sends.end() && own->buffer.bytes() == receive.buffer.bytes()) {
+        backend_.copy(receive.buffer, own->buffer);
+      } else {
+        backend_.run(kernels::Fill{receive.buffer}, receive.buffer);
+      }
+    }
+  }
 
  private:
   Backend& backend_;

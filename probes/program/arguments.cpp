@@ -99,11 +99,10 @@ class Options {
   }
 
   // `opposite` turns it off.
-  void flag(const std::string& flag, const std::string& opposite, const std::function<void(bool)>& set,
-            const std::string& help) {
+  void flag(const std::string& flag, const std::string& opposite, auto& into, const std::string& help) {
     if (!takes(flag)) return;
     const std::string names = opposite.empty() ? flag : flag + ",!" + opposite;
-    probe_->add_flag_function(names, [set](std::int64_t count) { set(count > 0); }, help)->group(heading_);
+    probe_->add_flag_function(names, [&into](std::int64_t count) { into = count > 0; }, help)->group(heading_);
   }
 
  private:
@@ -126,7 +125,7 @@ void add_common_flags(Options& options, ParsedFlags& parsed) {
                 if (parsed.timeout_s > 0 && parsed.timeout_s <= kMaxTimeoutSeconds) return std::nullopt;
                 return "above 0 and at most a day, in seconds";
               });
-  options.flag("--json", "", [&parsed](bool on) { parsed.arguments.json = on; }, "Print the result as JSON, on rank 0");
+  options.flag("--json", "", parsed.arguments.json, "Print the result as JSON, on rank 0");
 }
 
 void add_settings(Options& options, Arguments& a, const ProbeHelp& help) {
@@ -146,18 +145,15 @@ void add_settings(Options& options, Arguments& a, const ProbeHelp& help) {
                        "The one that is judged. Both are shown");
   options.choice<bool>("--attention", a.recipe.eager_attention, {{"tiled", false}, {"eager", true}},
                        "Eager keeps every layer's scores");
-  options.flag(
-      "--reshard", "--no-reshard", [&a](bool on) { a.recipe.reshard = on; },
-      "Drop gathered weights after the forward pass (the default)");
+  options.flag("--reshard", "--no-reshard", a.recipe.reshard,
+               "Drop gathered weights after the forward pass (the default)");
   options.text("--inject", "FAULT", a.inject, "Plant a fault, to see the probe fail: " + help.faults);
   options.count("--inject-rank", a.inject_rank, 0, kMaxWorldSize, "Where to plant it (default: the last rank)");
   options.count("--inject-step", a.inject_step, 0, kMaxSteps,
                 "When to plant it, from 0 (default: halfway; the bias at 0)");
   options.text("--dump", "FILE", a.dump, "Write the inputs and the results, on rank 0");
   options.text("--config", "RECIPE", a.config, "A recipe with Automodel's keys. Flags outrank it");
-  options.flag(
-      "--recompute", "--no-recompute", [&a](bool on) { a.recipe.recompute = on; },
-      "Compute each layer again in the backward pass");
+  options.flag("--recompute", "--no-recompute", a.recipe.recompute, "Compute each layer again in the backward pass");
 }
 
 void add_groups(Options& options, Arguments& a) {

@@ -1,9 +1,8 @@
 #include "probes/program/recipe.h"
 
-#include <strings.h>
-
 #include <fmt/format.h>
 
+#include "common/core/text.h"
 #include "probes/program/refusal.h"
 
 namespace meshci::probes {
@@ -34,7 +33,7 @@ void read_training(const Document& document, Recipe& recipe) {
   for (const MeshKey& key : kMeshKeys) {
     if (!(recipe.mesh.*key.size)) recipe.mesh.*key.size = document.size(key.key, key.most);
   }
-  if (!recipe.ddp) recipe.ddp = ::strcasecmp(document.text("distributed.strategy").value_or("").c_str(), "ddp") == 0;
+  if (!recipe.ddp) recipe.ddp = lower_case(document.text("distributed.strategy").value_or("")) == "ddp";
   if (!recipe.recompute) {
     const char* const key = "distributed.activation_checkpointing";
     // Selective recomputation keeps more than the full kind, so none is the safe reading of it.

@@ -1,6 +1,7 @@
 #include "probes/ranks/watchdog.h"
 
 #include <cassert>
+#include <condition_variable>
 #include <utility>
 
 namespace meshci::probes {
@@ -14,16 +15,7 @@ Watchdog::Watchdog(std::chrono::milliseconds timeout, FailureCheck known_failure
     : timeout_(timeout),
       known_failure_(std::move(known_failure)),
       give_up_(std::move(give_up)),
-      thread_([this] { watch_loop(); }) {}
-
-Watchdog::~Watchdog() {
-  {
-    const std::lock_guard lock(mutex_);
-    stopping_ = true;
-  }
-  wake_.notify_one();
-  thread_.join();
-}
+      thread_([this](const std::stop_token& stop) { watch_loop(stop); }) {}
 
 Watchdog::Watch::Watch(Watchdog& watchdog, const char* awaited) : owner(watchdog) {
   const std::lock_guard lock(owner.mutex_);
@@ -39,9 +31,10 @@ Watchdog::Watch::~Watch() {
 
 // The lock is held while `known_failure_` runs, so what the watched thread changes between calls needs no lock of its
 // own.
-void Watchdog::watch_loop() {
+void Watchdog::watch_loop(const std::stop_token& stop) {
+  std::condition_variable_any wake;
   std::unique_lock lock(mutex_);
-  while (!wake_.wait_for(lock, kRound, [this] { return stopping_; })) {
+  while (!wake.wait_for(lock, stop, kRound, [&] { return stop.stop_requested(); })) {
     if (!deadline_) continue;
     if (const auto why = known_failure_(awaited_)) return give_up_(*why);
     if (deadline_->passed()) return give_up_(deadline_->timed_out(awaited_).what());

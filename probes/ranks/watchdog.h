@@ -3,7 +3,6 @@
 #pragma once
 
 #include <chrono>
-#include <condition_variable>
 #include <functional>
 #include <mutex>
 #include <optional>
@@ -24,7 +23,6 @@ class Watchdog {
 
   // Both functions are called on the watchdog's thread, `give_up` at most once.
   Watchdog(std::chrono::milliseconds timeout, FailureCheck known_failure, GiveUp give_up);
-  ~Watchdog();
 
   // Returns call(). Calls do not nest, and come from one thread.
   template <typename Call>
@@ -40,18 +38,16 @@ class Watchdog {
     Watchdog& owner;
   };
 
-  void watch_loop();
+  void watch_loop(const std::stop_token& stop);
 
   std::chrono::milliseconds timeout_;
   FailureCheck known_failure_;
   GiveUp give_up_;
 
   std::mutex mutex_;
-  std::condition_variable wake_;
-  bool stopping_ = false;
   const char* awaited_ = nullptr;
   std::optional<Deadline> deadline_;
-  std::thread thread_;
+  std::jthread thread_;  // It comes last, so that it stops before the other members are destroyed.
 };
 
 }  // namespace meshci::probes
