@@ -8,6 +8,7 @@
 #include "common/core/shell.h"
 #include "common/core/text.h"
 #include "common/platform/encoding.h"
+#include "common/platform/folder.h"
 #include "common/yaml/yaml.h"
 #include "recipes/config_checks.h"
 
@@ -184,10 +185,7 @@ Result<std::vector<Entry>> read_entries(const platform::Path& tree, const std::s
 
 }  // namespace
 
-bool is_autodeploy_tree(const platform::Path& tree) {
-  std::error_code ignored;
-  return exists(tree / kAutodeployRegistry, ignored);
-}
+bool is_autodeploy_tree(const platform::Path& tree) { return platform::is_present(tree / kAutodeployRegistry); }
 
 std::vector<RecipeFile> read_autodeploy(ReadContext& context, const std::string& path, Result<Value> document) {
   auto entries =

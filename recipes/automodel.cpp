@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include "common/core/text.h"
+#include "common/platform/folder.h"
 #include "common/platform/tree.h"
 #include "common/yaml/yaml.h"
 #include "recipes/automodel_jobs.h"
@@ -119,9 +120,9 @@ Result<void> read_folder(ReadContext& context, const std::string& folder, std::s
   context.suite = folder;
   for (const std::string& path : *paths) {
     if (taken.contains(path)) continue;  // Listed twice.
-    std::error_code ignored;
-    if (auto skip = fs::exists(tree / path, ignored) ? exemption(*overrides, path)
-                                                     : SkippedRecipe{path, "it is listed, but there is no such file"}) {
+    if (auto skip = platform::is_present(tree / path)
+                        ? exemption(*overrides, path)
+                        : SkippedRecipe{path, "it is listed, but there is no such file"}) {
       contents.skipped.push_back(std::move(*skip));
       continue;
     }
@@ -152,10 +153,7 @@ bool needs_pipeline_block(const platform::Path& tree) {
 
 }  // namespace
 
-bool is_automodel_tree(const platform::Path& tree) {
-  std::error_code ignored;
-  return fs::is_directory(tree / kConfigs, ignored);
-}
+bool is_automodel_tree(const platform::Path& tree) { return platform::is_folder(tree / kConfigs); }
 
 Result<void> load_automodel_scopes(ReadContext& context) {
   const platform::Path& tree = context.project->tree;

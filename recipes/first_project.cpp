@@ -32,11 +32,6 @@ std::string in_quotes(const std::string& text) {
   return yaml.erase(yaml.rfind('"') + 1);
 }
 
-bool exists_in(const platform::Path& tree, const char* path) {
-  std::error_code ignored;
-  return fs::exists(fs::symlink_status(tree / path, ignored));
-}
-
 std::string partition_text(const Cluster& cluster) {
   std::string text = fmt::format("  {}:\n    executor: {}\n    partition: {}\n    nodes: {}\n    gpus_per_node: {}\n",
                                  in_quotes(cluster.name), cluster.engine().name, in_quotes(cluster.remote.partition),
@@ -107,7 +102,7 @@ Result<void> write_new(const platform::Path& path, std::string_view text) {
 Result<std::vector<std::string>> write_first_project(const platform::Path& tree, const Machine& machine) {
   if (std::error_code ignored; !fs::is_directory(tree, ignored) && !fs::create_directory(tree, ignored))
     return fail({tree, 0, "this is not a folder, and cannot be made one", "name the root of the project"});
-  if (exists_in(tree, kProjectFile))
+  if (std::error_code ignored; fs::exists(fs::symlink_status(tree / kProjectFile, ignored)))
     return fail({tree / kProjectFile, 0, "this file exists already", "edit it, or move it away first"});
 
   const Format& format = format_of_tree(tree);

@@ -6,6 +6,7 @@
 
 #include "common/core/text.h"
 #include "common/platform/encoding.h"
+#include "common/platform/folder.h"
 #include "common/platform/tree.h"
 #include "recipes/fields.h"
 
@@ -17,21 +18,15 @@ namespace fs = std::filesystem;
 constexpr int kMostHops = 6;  // Re-exports can form a loop.
 constexpr std::size_t kMostOrigins = 3;
 
-bool is_folder(const platform::Path& path) {
-  std::error_code ignored;
-  return fs::is_directory(path, ignored);
-}
-
 std::set<std::string> top_level_names(std::string_view text) {
   static const RE2 definition(R"((?:(?:async +)?def|class) +(\w+)|(\w+) *(?:=|: *\S.*=))", RE2::Latin1);
   std::set<std::string> names;
-  while (!text.empty()) {
-    const std::string_view first = text.substr(0, std::min(text.find('\n'), text.size() - 1) + 1);
-    re2::StringPiece line(first.data(), first.size());
+  for (const std::string_view line : split(text, '\n')) {
+    re2::StringPiece rest(line.data(), line.size());
     std::string defined;
     std::string assigned;
-    if (text[0] > '#' && RE2::Consume(&line, definition, &defined, &assigned)) names.insert(defined + assigned);
-    text.remove_prefix(first.size());
+    if (!line.empty() && line[0] > '#' && RE2::Consume(&rest, definition, &defined, &assigned))
+      names.insert(defined + assigned);
   }
   return names;
 }
@@ -107,9 +102,9 @@ const PythonTree::Module* PythonTree::module_at(const std::string& path, Answer&
 // The folder, with its slash, that holds a top-level package or module.
 std::optional<std::string> PythonTree::root_of(const std::string& package, Answer& answer) {
   for (std::string root : {"", "src/"}) {
-    if (is_folder(tree_ / root / package) ? module_at(root + package + "/__init__.py", answer) != nullptr ||
-                                                !platform::glob(tree_, root + package + "/*.py").empty()
-                                          : module_at(root + package + ".py", answer) != nullptr) {
+    if (platform::is_folder(tree_ / root / package) ? module_at(root + package + "/__init__.py", answer) != nullptr ||
+                                                          !platform::glob(tree_, root + package + "/*.py").empty()
+                                                    : module_at(root + package + ".py", answer) != nullptr) {
       return root;
     }
   }
@@ -122,14 +117,14 @@ void PythonTree::look_in_tree(const std::string& dotted, int hops_left, Answer& 
   answer.presence = Presence::doubtful;
   if (!root) return;
   // A folder with no __init__.py gives way to an installed package of its name.
-  const bool may_be_elsewhere =
-      is_folder(tree_ / *root / parts.front()) && module_at(*root + parts.front() + "/__init__.py", answer) == nullptr;
+  const bool may_be_elsewhere = platform::is_folder(tree_ / *root / parts.front()) &&
+                                module_at(*root + parts.front() + "/__init__.py", answer) == nullptr;
   std::string folder = *root;
   std::string hooks;  // An import hook can bring back a module that has moved, if it knows the name.
   for (auto part = parts.begin(); part != parts.end(); ++part) {
     const Module* package = module_at(folder + *part + "/__init__.py", answer);
     const bool is_module = package == nullptr && module_at(folder + *part + ".py", answer) != nullptr;
-    if (!is_module && is_folder(tree_ / folder / *part)) {
+    if (!is_module && platform::is_folder(tree_ / folder / *part)) {
       if (package != nullptr && has(package->text, "meta_path")) hooks += package->text;
       folder += *part + "/";
       continue;
@@ -165,9 +160,7 @@ void PythonTree::look_in_module(const std::string& path, const std::string& name
   const bool is_package = file.filename() == "__init__.py";
   std::set<std::string> known = module.defined;
   if (is_package) {
-    std::error_code ignored;
-    for (const fs::directory_entry& sibling : fs::directory_iterator(tree_ / file.parent_path(), ignored))
-      known.insert(sibling.path().stem());
+    for (const fs::path& sibling : platform::entries_of(tree_ / file.parent_path())) known.insert(sibling.stem());
   }
   answer.presence = is_mentioned || is_dynamic(module.text) ? Presence::doubtful : Presence::missing;
   answer.place = is_package ? file.parent_path() : file;

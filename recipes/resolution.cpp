@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include "common/yaml/value_json.h"
 #include "common/yaml/yaml.h"
 #include "recipes/scope.h"
 #include "recipes/templates.h"

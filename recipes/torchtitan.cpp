@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 #include <re2/re2.h>
 
+#include "common/platform/folder.h"
 #include "common/platform/tree.h"
 #include "common/yaml/yaml.h"
 #include "recipes/config_checks.h"
@@ -174,9 +175,8 @@ std::vector<RecipeFile> read_tests(ReadContext& context, const std::string& path
                    "repair it, or set ci.python, or `python` in the project file, to one that has torchtitan"});
   }
   if (!answer) return finish_all(context, {}, expand_document(context, {.path = path}, answer));
-  std::error_code ignored;
   const TorchtitanRun usual{.config_file = context.scope.base_config.value_or(
-                                exists(context.project->tree / kUsualBase, ignored) ? kUsualBase : ""),
+                                platform::is_present(context.project->tree / kUsualBase) ? kUsualBase : ""),
                             .takes_flags = takes_flags(*answer)};
   // Every model's registry has the same name.
   const platform::Path file = path;
@@ -223,8 +223,7 @@ std::vector<std::string> torchtitan_lists(const platform::Path& tree, const std:
 }  // namespace
 
 bool is_torchtitan_tree(const platform::Path& tree) {
-  std::error_code ignored;
-  return exists(tree / "run_train.sh", ignored) && exists(tree / "torchtitan", ignored);
+  return platform::is_present(tree / "run_train.sh") && platform::is_present(tree / "torchtitan");
 }
 
 // A tree without Python lists of tests is old enough to have TOML files.

@@ -6,7 +6,6 @@
 #include <fmt/ranges.h>
 
 #include "common/core/shell.h"
-#include "common/yaml/value_json.h"
 #include "recipes/torchrun.h"
 
 namespace meshci::recipes {
@@ -15,6 +14,8 @@ namespace {
 using Words = std::vector<std::string>;
 
 constexpr const char* kOverrides =
+#include "common/platform/folder.h"
+#include "common/yaml/yaml.h"
 #include "torchtitan_overrides.py.inc"
     ;
 constexpr const char* kOverridesModule = "meshci_recipe";
@@ -109,8 +110,7 @@ std::vector<Value> settings_in_flags(const Words& words) {
 
 void set_torchtitan_command(const std::vector<TorchtitanRun>& runs, const platform::Path& tree, Recipe& recipe) {
   // An installed package has no script. The script's ranks connect over localhost, so it cannot span nodes.
-  std::error_code ignored;
-  const bool has_script = exists(tree / "run_train.sh", ignored);
+  const bool has_script = platform::is_present(tree / "run_train.sh");
   recipe.work.launcher = Launcher::node;
   recipe.work.templated_variables["TORCHTITAN_TEST_OUTPUT_DIR"] = "{MESHCI_OUTPUT_DIR}";
   recipe.has_phases = runs.size() > 1;

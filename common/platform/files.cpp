@@ -140,17 +140,13 @@ bool is_within(const Path& path, const Path& folder) {
 }
 
 std::optional<std::string> network_file_system(const Path& path) {
-  struct Kind {
-    std::uint32_t magic;
-    const char* name;
-  };
-  static constexpr Kind kKinds[] = {{0x6969, "NFS"},       {0x0BD00BD0, "Lustre"}, {0x47504653, "GPFS"},
-                                    {0xFF534D42, "CIFS"},  {0xFE534D42, "SMB"},    {0x00C36400, "CephFS"},
-                                    {0x19830326, "BeeGFS"}};
+  static constexpr std::pair<std::uint32_t, const char*> kKinds[] = {
+      {0x6969, "NFS"},     {0x0BD00BD0, "Lustre"}, {0x47504653, "GPFS"},  {0xFF534D42, "CIFS"},
+      {0xFE534D42, "SMB"}, {0x00C36400, "CephFS"}, {0x19830326, "BeeGFS"}};
   struct statfs about{};
   if (::statfs(path.c_str(), &about) != 0) throw_errno("examine " + path.string());
-  for (const Kind& kind : kKinds) {
-    if (static_cast<std::uint32_t>(about.f_type) == kind.magic) return kind.name;
+  for (const auto& [magic, name] : kKinds) {
+    if (static_cast<std::uint32_t>(about.f_type) == magic) return name;
   }
   return std::nullopt;
 }

@@ -6,6 +6,17 @@
 
 namespace meshci::platform {
 
+// These two follow symbolic links, and are false for a path that cannot be examined.
+inline bool is_present(const Path& path) {
+  std::error_code ignored;
+  return std::filesystem::exists(path, ignored);
+}
+
+inline bool is_folder(const Path& path) {
+  std::error_code ignored;
+  return std::filesystem::is_directory(path, ignored);
+}
+
 // In no order. Empty if the folder is missing or cannot be read.
 inline std::vector<Path> entries_of(const Path& folder) {
   std::vector<Path> entries;

@@ -51,32 +51,21 @@ Result<std::string> git_commit_of(const Path& tree, const std::string& revision)
   return *commit;
 }
 
-namespace {
-
-Result<std::set<std::string>> changed_paths(const Path& tree, const std::string& revision, const char* newer) {
-  const auto commit = git_commit_of(tree, revision);
-  if (!commit) return fail(commit.error());
+Result<std::set<std::string>> git_changed_since(const Path& tree, const std::string& revision,
+                                                const std::optional<std::string>& commit) {
+  const auto older = git_commit_of(tree, revision);
+  if (!older) return fail(older.error());
   // What the other branch has gained since is not this one's doing. A shallow clone may not know where they parted.
   const std::string base =
-      git(tree, {"merge-base", commit->c_str(), newer != nullptr ? newer : "HEAD"}).value_or(*commit);
+      git(tree, {"merge-base", older->c_str(), commit ? commit->c_str() : "HEAD"}).value_or(*older);
   const auto changed = git(
-      tree, {"diff", "-z", "--name-only", "--no-renames", "--relative", base.c_str(), newer != nullptr ? newer : "--"});
-  const auto untracked = newer != nullptr ? "" : git(tree, {"ls-files", "-z", "--others", "--exclude-standard"});
+      tree, {"diff", "-z", "--name-only", "--no-renames", "--relative", base.c_str(), commit ? commit->c_str() : "--"});
+  const auto untracked = commit ? "" : git(tree, {"ls-files", "-z", "--others", "--exclude-standard"});
   if (!changed || !untracked) throw EnvironmentError("git could not compare " + tree.string() + " with " + revision);
   const std::string listing = *changed + *untracked;
   std::set<std::string> paths;
   for (const std::string_view path : split(listing, '\0')) paths.emplace(path);
   return paths;
-}
-
-}  // namespace
-
-Result<std::set<std::string>> git_changed_since(const Path& tree, const std::string& revision) {
-  return changed_paths(tree, revision, nullptr);
-}
-
-Result<std::set<std::string>> git_changed_in(const Path& tree, const std::string& revision, const std::string& commit) {
-  return changed_paths(tree, revision, commit.c_str());
 }
 
 std::set<std::string> git_scripts_with(const Path& tree, const std::string& word,

@@ -31,11 +31,9 @@ bool git_keeps(const Path& file);
 std::set<Path> git_ignored(const Path& tree);
 
 // The files under `tree`, relative to it, that differ on disk from where HEAD left `revision`: changed, added, deleted
-// or untracked.
-Result<std::set<std::string>> git_changed_since(const Path& tree, const std::string& revision);
-
-// The same for a commit, in place of what is on disk.
-Result<std::set<std::string>> git_changed_in(const Path& tree, const std::string& revision, const std::string& commit);
+// or untracked. With `commit`, that commit is compared in place of what is on disk.
+Result<std::set<std::string>> git_changed_since(const Path& tree, const std::string& revision,
+                                                const std::optional<std::string>& commit = std::nullopt);
 
 // The Python and shell files under `tree` that have this word, at a commit or else on disk.
 std::set<std::string> git_scripts_with(const Path& tree, const std::string& word,

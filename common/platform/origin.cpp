@@ -27,16 +27,12 @@ Origin origin_of(const Path& tree, const std::vector<Path>& own_folders) {
   Origin origin{.tree = real_path(tree)};
   for (const Path& path : git_ignored(tree)) {
     // Of the thousands that there may be, only these can be on a search path or be imported.
-    std::error_code ignored;
-    const bool is_folder = is_directory(tree / path, ignored) && path.filename() != "__pycache__";
-    if (is_folder || path.extension() == ".py" || path.extension() == ".so") origin.ignored.push_back(path);
+    const bool may_hold_code = is_folder(tree / path) && path.filename() != "__pycache__";
+    if (may_hold_code || path.extension() == ".py" || path.extension() == ".so") origin.ignored.push_back(path);
   }
   // Outside git, nothing else says that these are not the project's code.
   for (const Path& path : entries_of(tree)) {
-    std::error_code ignored;
-    if (exists(path / "pyvenv.cfg", ignored) || exists(path / "conda-meta", ignored)) {
-      origin.ignored.push_back(path.filename());
-    }
+    if (is_present(path / "pyvenv.cfg") || is_present(path / "conda-meta")) origin.ignored.push_back(path.filename());
   }
   for (const Path& folder : own_folders) {
     const Path real = real_path(folder);

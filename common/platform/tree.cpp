@@ -7,6 +7,7 @@
 #include <set>
 #include <span>
 
+#include "common/platform/folder.h"
 #include "common/platform/git.h"
 #include "common/platform/reach.h"
 
@@ -20,10 +21,7 @@ constexpr const char* kOwnMarker = ".meshci-own";
 constexpr std::uintmax_t kMaxIgnoredBytes = 64 << 20;
 constexpr int kMaxIgnoredFiles = 2000;
 
-bool is_own(const Path& folder) {
-  std::error_code ignored;
-  return fs::exists(folder / kOwnMarker, ignored);
-}
+bool is_own(const Path& folder) { return is_present(folder / kOwnMarker); }
 
 // An editor, a build or git may be at work in a tree while it is walked. A call gets these errors when its file has
 // just been removed, or replaced by one of another type.

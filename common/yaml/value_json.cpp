@@ -1,5 +1,3 @@
-#include "common/yaml/value_json.h"
-
 #include <cmath>
 
 #include <nlohmann/json.hpp>
@@ -8,6 +6,7 @@
 #include "common/core/json.h"
 #include "common/core/text.h"
 #include "common/yaml/scalar_type.h"
+#include "common/yaml/yaml.h"
 
 namespace meshci::yaml {
 namespace {

@@ -22,4 +22,7 @@ Result<Value> read_file(const platform::Path& path, const std::string& name);
 // Writes a value as YAML that PyYAML reads as it would read the original.
 std::string emit(const Value& value);
 
+// Writes it as JSON on one line, with each scalar of the type that the frameworks' loaders give it.
+std::string json_text(const Value& value);
+
 }  // namespace meshci::yaml

@@ -22,8 +22,8 @@ void keep(Plan& plan, std::set<std::string> names) {
 }
 
 Result<std::set<std::string>> paths_changed(const recipes::Project& project, const Since& since) {
-  return since.commit ? platform::git_changed_in(since.repository, since.revision, *since.commit)
-                      : platform::git_changed_since(project.tree, since.revision);
+  return platform::git_changed_since(since.commit ? platform::Path(since.repository) : project.tree, since.revision,
+                                     since.commit);
 }
 
 // As in a scope's patterns, only `**` crosses folders. One that matches a folder covers all that is in it.
