@@ -41,7 +41,7 @@ struct Answer {
 };
 
 Answer ask(const PythonCall& call, const AttemptDir& dir, std::chrono::seconds limit, const std::stop_token& stop) {
-  const ToolResult result = Tool().run_command(
+  const ToolResult result = Tool().run(
       {.argv = question_for(call, dir), .variables = call.variables, .directory = call.directory}, limit, stop);
   // The answer stands between two NULs, because warnings go to the same output.
   const std::vector<std::string_view> parts = split(result.output, '\0');

@@ -71,10 +71,10 @@ bool is_installer(const PythonCall& call) {
 
 std::optional<Interpreter> ask_interpreter(const PythonCall& call, const std::stop_token& stop) {
   const std::string flags = parse_python_arguments(call.arguments).flags;
-  const ToolResult result = Tool().run_command({.argv = {call.program, "-BS" + flags, "-c", kQuestion, flags},
-                                                .variables = call.variables,
-                                                .directory = call.directory},
-                                               kInterpreterTimeout, stop);
+  const ToolResult result = Tool().run({.argv = {call.program, "-BS" + flags, "-c", kQuestion, flags},
+                                        .variables = call.variables,
+                                        .directory = call.directory},
+                                       kInterpreterTimeout, stop);
   const std::vector<std::string_view> parts = split(result.output, '\0');
   if (!result.ok() || parts.size() < 5) return std::nullopt;
   Interpreter found{.version = std::string(parts[1]), .program = parts[2], .prefix = parts[3]};

@@ -144,12 +144,7 @@ std::vector<Words> commands_in(std::string_view text) {
 }
 
 Words expand(std::string_view word, const Expansions& expansions) {
-  const std::string text = expand_marked(word, expansions, true);
-  Words words;
-  for (const std::string_view part : split(text, '\0')) {
-    if (!part.empty()) words.emplace_back(part);
-  }
-  return words;
+  return words_in(expand_marked(word, expansions, true), std::string_view("\0", 1));
 }
 
 std::string expand_whole(std::string_view word, const Expansions& expansions) {

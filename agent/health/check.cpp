@@ -12,7 +12,7 @@ constexpr std::chrono::seconds kSlurmLimit{15};
 
 std::string scontrol(std::vector<std::string> words) {
   words.insert(words.begin(), "scontrol");
-  const ToolResult result = Tool().run(words, kSlurmLimit);
+  const ToolResult result = Tool().run({.argv = std::move(words)}, kSlurmLimit);
   if (result.ok()) return result.output;
   if (result.kind == ToolResult::Kind::missing) throw EnvironmentError("cannot drain: scontrol is not on PATH");
   if (result.kind == ToolResult::Kind::hung) throw EnvironmentError("cannot drain: scontrol does not answer");

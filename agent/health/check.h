@@ -1,11 +1,23 @@
 #pragma once
 
+#include <chrono>
 #include <string>
 #include <vector>
 
-#include "agent/health/node_options.h"
+#include "agent/health/report.h"
+#include "common/platform/files.h"
 
 namespace meshci::agent {
+
+// The options that `ci-agent daemon` and `ci-agent check` share.
+struct NodeOptions {
+  std::string name;  // This is the node's name in Slurm.
+  Expected expected;
+  std::chrono::seconds gpu_limit = kGpuTimeout;
+  // In a container, the host's kmsg and sysfs are mounted elsewhere.
+  platform::Path kmsg = "/dev/kmsg";
+  platform::Path sysfs = "/sys";
+};
 
 // Checks the node once. It needs neither a daemon nor a work_dir.
 NodeReport check_node(const NodeOptions& options);

@@ -2,7 +2,7 @@
 
 #include <chrono>
 
-#include "agent/health/node_options.h"
+#include "agent/health/check.h"
 
 namespace meshci::agent {
 

@@ -15,8 +15,6 @@ constexpr int kFirstUserPriority = 8;  // The facility is above the lowest three
 constexpr std::size_t kLongestText = 400;
 constexpr int kMostKernelReads = 100'000;
 
-bool holds(std::string_view text, std::string_view part) { return text.find(part) != std::string_view::npos; }
-
 }  // namespace
 
 std::optional<KernelRecord> parse_kernel_record(std::string_view line) {
@@ -32,8 +30,8 @@ std::optional<KernelRecord> parse_kernel_record(std::string_view line) {
 }
 
 bool is_fault_message(std::string_view text) {
-  return text.starts_with("NVRM: Xid") || (text.starts_with("NVRM: ") && holds(text, "fallen off the bus")) ||
-         holds(text, "SXid (PCI:") || holds(text, "ut of memory: Kill") || text.starts_with("oom-kill:");
+  return text.starts_with("NVRM: Xid") || (text.starts_with("NVRM: ") && has(text, "fallen off the bus")) ||
+         has(text, "SXid (PCI:") || has(text, "ut of memory: Kill") || text.starts_with("oom-kill:");
 }
 
 std::optional<int> xid_in(std::string_view text) {

@@ -34,8 +34,7 @@ void LastLines::add(std::optional<int> rank, std::string_view lines, Clock::time
   if (rank) return;
   std::vector<std::string_view> latest(ranks_.count);
   while (!lines.empty()) {
-    const std::string_view line = lines.substr(0, lines.find('\n'));
-    lines.remove_prefix(std::min(line.size() + 1, lines.size()));
+    const std::string_view line = take_until(lines, '\n');
     if (const auto local = local_rank_of(line)) latest[*local] = line;
   }
   for (int local = 0; local < ranks_.count; ++local) keep(ranks_.first + local, latest[local]);

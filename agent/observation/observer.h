@@ -19,8 +19,6 @@ class Observer {
  public:
   // `variables` is the environment of the ranks.
   Observer(SpoolWriter& spool, NodeRanks ranks, const Variables& variables);
-  Observer(const Observer&) = delete;
-  Observer& operator=(const Observer&) = delete;
 
   void saw_lines(std::optional<int> rank, std::string_view lines);
   // Notes output that does not reach the spool for now: part of a line, or anything past the cap.

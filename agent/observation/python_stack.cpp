@@ -49,8 +49,9 @@ std::vector<std::string> parse_py_spy(std::string_view output, pid_t pid) {
 
 void add_python_stack(RankState& state, const std::string& search_path, const std::stop_token& stop) {
   // Without --nonblocking it would suspend the rank, which may yet turn out to be healthy.
-  const ToolResult result = Tool().run(
-      {py_spy_in(search_path), "dump", "--nonblocking", "--pid", std::to_string(state.pid)}, kStackTimeout, stop);
+  const ToolResult result =
+      Tool().run({.argv = {py_spy_in(search_path), "dump", "--nonblocking", "--pid", std::to_string(state.pid)}},
+                 kStackTimeout, stop);
   if (result.kind == ToolResult::Kind::missing) {
     state.no_stack = "py-spy is not on the job's PATH";
   } else if (result.kind == ToolResult::Kind::hung) {

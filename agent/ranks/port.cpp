@@ -17,8 +17,8 @@ constexpr int kFirstPort = 20000;
 constexpr int kPairs = 4500;
 
 template <class Address>
-platform::Descriptor bound_socket(int job_processes, const Address& address) {
-  platform::Descriptor socket(::socket(job_processes, SOCK_STREAM | SOCK_CLOEXEC, 0));
+platform::Descriptor bound_socket(int family, const Address& address) {
+  platform::Descriptor socket(::socket(family, SOCK_STREAM | SOCK_CLOEXEC, 0));
   if (!socket || ::bind(socket.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) != 0) return {};
   return socket;
 }

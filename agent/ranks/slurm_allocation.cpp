@@ -30,10 +30,7 @@ void join_allocation(Launch& launch, const AttemptDir& dir, int node, const std:
   // An enroot hook sets these from Slurm's tasks, which are the agents and not the ranks.
   for (const char* misleading : {"RANK", "LOCAL_RANK", "WORLD_SIZE"}) own.erase(misleading);
   launch.variables.merge(own);
-  std::string& path = launch.variables.try_emplace("PATH", "/usr/local/bin:/usr/bin:/bin").first->second;
-  if ((":" + path + ":").find(":" + launch.cluster_programs + ":") == std::string::npos) {
-    path = launch.cluster_programs + ":" + path;
-  }
+  add_to_path(launch.cluster_programs, launch.variables);
 }
 
 std::string master_address(const AttemptDir& dir) {

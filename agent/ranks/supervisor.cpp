@@ -10,12 +10,14 @@
 #include <array>
 #include <cerrno>
 #include <csignal>
+#include <cstdlib>
 #include <cstring>
 
 #include "agent/environment/import_check.h"
 #include "agent/environment/named_pythons.h"
 #include "agent/system/tool.h"
 #include "common/core/dump_wait.h"
+#include "common/platform/files.h"
 #include "common/platform/process_table.h"
 #include "common/platform/stop_file.h"
 
@@ -52,10 +54,18 @@ bool says_torchrun_is_closing(std::string_view lines) {
   return ::memmem(lines.data(), lines.size(), kWords.data(), kWords.size()) != nullptr;
 }
 
+// The kernel's count covers the machine's own limit and every cgroup's. It is 0 if the kernel has no such counter.
+std::int64_t oom_kill_count() {
+  constexpr std::string_view kLabel = "\noom_kill ";
+  const std::string counters = platform::read_input("/proc/vmstat", 1 << 20).value_or("");
+  const std::size_t at = counters.find(kLabel);
+  return at == std::string::npos ? 0 : std::strtoll(&counters[at + kLabel.size()], nullptr, 10);
+}
+
 }  // namespace
 
 Supervisor::Supervisor(AttemptDir dir, SpoolWriter& spool, const platform::SignalQueue& signals)
-    : dir_(std::move(dir)), spool_(spool), signals_(signals), control_files_(dir_) {}
+    : dir_(std::move(dir)), spool_(spool), signals_(signals), control_files_(dir_), oom_kills_(oom_kill_count()) {}
 
 bool Supervisor::stopped_before_start(std::chrono::milliseconds pause) {
   wait_and_record(pause);
@@ -211,7 +221,9 @@ void Supervisor::reap() {
 }
 
 void Supervisor::check_oom() {
-  if (oom_counter_.rose()) spool_.append(OomKill{});
+  const std::int64_t count = oom_kill_count();
+  if (count > oom_kills_) spool_.append(OomKill{});
+  oom_kills_ = std::max(oom_kills_, count);
 }
 
 void Supervisor::observe() {

@@ -8,7 +8,6 @@
 #include "agent/environment/recorder.h"
 #include "agent/observation/flight_recorder.h"
 #include "agent/observation/observer.h"
-#include "agent/observation/oom_counter.h"
 #include "agent/output/output_stream.h"
 #include "agent/output/spool_writer.h"
 #include "agent/ranks/control_files.h"
@@ -75,7 +74,7 @@ class Supervisor {
   std::optional<logs::Mask> mask_;  // It is set if the job has secrets.
   std::vector<Child> children_;
   StepLineFilter step_lines_;  // Each child gets a copy, and so its own limits.
-  OomCounter oom_counter_;
+  std::int64_t oom_kills_;
   std::optional<Clock::time_point> failure_seen_at_;
   bool torchrun_is_closing_ = false;
   bool is_under_slurm_ = false;

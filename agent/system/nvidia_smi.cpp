@@ -25,6 +25,10 @@ std::string text_in(std::string_view field) {
   return std::string(field.starts_with('[') ? "" : field);
 }
 
+platform::Command query_of(const char* query) {
+  return {.argv = {"nvidia-smi", query, "--format=csv,noheader,nounits"}};
+}
+
 }  // namespace
 
 std::vector<GpuState> parse_gpus(std::string_view output) {
@@ -46,7 +50,7 @@ std::vector<GpuState> parse_gpus(std::string_view output) {
 }
 
 GpuAnswer ask_gpus(Tool& tool, std::chrono::seconds limit, const std::stop_token& stop) {
-  const ToolResult result = tool.run({"nvidia-smi", kQuery, "--format=csv,noheader,nounits"}, limit, stop);
+  const ToolResult result = tool.run(query_of(kQuery), limit, stop);
   if (result.kind == ToolResult::Kind::missing) return {};
   if (result.kind == ToolResult::Kind::hung) {
     return {.installed = true, .error = "nvidia-smi did not answer in " + to_short_text(limit)};
@@ -55,8 +59,7 @@ GpuAnswer ask_gpus(Tool& tool, std::chrono::seconds limit, const std::stop_token
   for (const std::string_view line : split(result.output, '\n')) {
     const bool is_error_line = !trimmed(line).empty() && parse_gpus(line).empty();
     // nvidia-smi may exit 0 although a GPU is in one of these states.
-    const bool is_broken =
-        line.find("GPU is lost") != std::string_view::npos || line.find("GPU requires reset") != std::string_view::npos;
+    const bool is_broken = has(line, "GPU is lost") || has(line, "GPU requires reset");
     if (!is_broken && (result.ok() || !is_error_line)) continue;
     answer.error = "nvidia-smi says: " + std::string(trimmed(line).substr(0, 200));
     return answer;
@@ -66,8 +69,7 @@ GpuAnswer ask_gpus(Tool& tool, std::chrono::seconds limit, const std::stop_token
 }
 
 std::map<int, double> ask_memory_utilization(Tool& tool, std::chrono::seconds limit, const std::stop_token& stop) {
-  const ToolResult result =
-      tool.run({"nvidia-smi", "--query-gpu=index,utilization.memory", "--format=csv,noheader,nounits"}, limit, stop);
+  const ToolResult result = tool.run(query_of("--query-gpu=index,utilization.memory"), limit, stop);
   std::map<int, double> by_index;
   for (const std::string_view line : split(result.output, '\n')) {
     const std::vector<std::string_view> fields = split(line, ',');

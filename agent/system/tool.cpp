@@ -58,12 +58,7 @@ std::string ToolResult::first_line() const {
   return output.substr(start, std::min<std::size_t>(output.find_first_of("\r\n", start) - start, 200));
 }
 
-ToolResult Tool::run(const std::vector<std::string>& argv, std::chrono::milliseconds limit,
-                     const std::stop_token& stop) {
-  return run_command({.argv = argv}, limit, stop);
-}
-
-ToolResult Tool::run_command(platform::Command command, std::chrono::milliseconds limit, const std::stop_token& stop) {
+ToolResult Tool::run(platform::Command command, std::chrono::milliseconds limit, const std::stop_token& stop) {
   ToolResult result{.kind = ToolResult::Kind::hung};
   if (pid_ != 0 && !reap(result.status)) return result;
   platform::Pipe pipe = platform::make_pipe();

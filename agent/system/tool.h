@@ -26,9 +26,7 @@ struct ToolResult {
 // still alive no other is started, so hung calls do not pile up.
 class Tool {
  public:
-  ToolResult run(const std::vector<std::string>& argv, std::chrono::milliseconds limit,
-                 const std::stop_token& stop = {});
-  ToolResult run_command(platform::Command command, std::chrono::milliseconds limit, const std::stop_token& stop);
+  ToolResult run(platform::Command command, std::chrono::milliseconds limit, const std::stop_token& stop = {});
 
  private:
   bool reap(ExitStatus& status);

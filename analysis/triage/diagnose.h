@@ -6,6 +6,7 @@
 #include "analysis/triage/scan/attempt_facts.h"
 #include "analysis/triage/scan/skim.h"
 #include "common/core/diagnosis.h"
+#include "common/core/finding.h"
 
 namespace meshci::triage {
 
@@ -17,5 +18,8 @@ Diagnosis diagnose(const Circumstances& facts, const LogSource& log, const RuleB
 
 // Adds the signature to a diagnosis from FlightRecorder.
 Diagnosis with_signature(Diagnosis from_dumps);
+
+// Diagnoses a job that exited 0 but failed a comparison. The signature depends on the job and the kinds of its errors.
+Diagnosis diagnose_findings(const std::vector<Finding>& findings, std::string_view job, const RuleBook& rules);
 
 }  // namespace meshci::triage

@@ -15,6 +15,12 @@ constexpr const char* kAttemptKeyVariable = "MESHCI_ATTEMPT_KEY";
 // Set where a recipe names its Python, whose folder the agent then puts first on PATH.
 constexpr const char* kPythonVariable = "MESHCI_PYTHON";
 
+// A folder that is on the PATH already keeps its place, so that /usr/bin does not hide a virtual environment.
+inline void add_to_path(const std::string& folder, Variables& variables) {
+  std::string& path = variables.try_emplace("PATH", "/usr/local/bin:/usr/bin:/bin").first->second;
+  if ((":" + path + ":").find(":" + folder + ":") == std::string::npos) path = folder + ":" + path;
+}
+
 // All that the agents of one attempt need to know.
 struct Launch {
   static constexpr int kVersion = 1;

@@ -9,14 +9,12 @@
 #include "analysis/triage/cause/stall.h"
 #include "analysis/triage/diagnose.h"
 #include "analysis/triage/files.h"
-#include "analysis/triage/summary/findings.h"
 #include "common/logs/mask.h"
 #include "common/logs/text.h"
 #include "common/platform/stop_file.h"
 #include "common/yaml/value.h"
 #include "scheduler/executors/claim.h"
 #include "scheduler/executors/executor.h"
-#include "scheduler/policy/held_time.h"
 #include "scheduler/policy/moves.h"
 #include "scheduler/policy/outcome.h"
 #include "scheduler/workspace/workspace.h"
@@ -169,11 +167,6 @@ void check_quarantine(const store::Store& store, const Pipeline& pipeline, const
 }
 
 // For an attempt that exited 0, when the evidence that a pass needs cannot be read.
-store::Conclusion unproven_pass(const std::string& why, std::string advice, Time now) {
-  store::Conclusion conclusion = failure_to_start(why, now);
-  conclusion.diagnosis->advice = std::move(advice);
-  return conclusion;
-}
 
 store::Conclusion judge_attempt(const store::Store& store, const Pipeline& pipeline, const Job& job, const Work& work,
                                 const triage::RuleBook& rules, const AttemptDir& dir, Time now) {
@@ -199,14 +192,14 @@ store::Conclusion judge_attempt(const store::Store& store, const Pipeline& pipel
   const auto read = [&](const std::string& path) { return read_own_file(dir.checkout(), path); };
   const auto hidden = triage::hidden_failures(known, {work.command, read}, log, rules);
   if (conclusion.status == AttemptStatus::passed && !damage.empty()) {
-    return unproven_pass(
-        damage, "The job exited 0, but nothing shows how it ended. Find what changed its log, and run it again.", now);
+    return failure_to_start(
+        damage, now, "The job exited 0, but nothing shows how it ended. Find what changed its log, and run it again.");
   }
   if (const auto reader = logs::StepReader::with(work.step_patterns);
       conclusion.status == AttemptStatus::passed && !reader) {
-    return unproven_pass(
-        reader.error().message,
-        "The job exited 0, but its steps could not be read. Correct step_patterns, and start a new pipeline.", now);
+    return failure_to_start(
+        reader.error().message, now,
+        "The job exited 0, but its steps could not be read. Correct step_patterns, and start a new pipeline.");
   }
   if (conclusion.status == AttemptStatus::passed && !hidden.empty()) conclusion.status = AttemptStatus::failed;
   conclusion.job_status = policy::status_after(conclusion.status);
@@ -259,8 +252,8 @@ Diagnosis rediagnose(const store::Store& store, const Cluster& cluster, const Jo
   return diagnosis_of(store, cluster, job, attempt, std::move(known), hidden, log, rules);
 }
 
-store::Conclusion failure_to_start(const std::string& why, Time now) {
-  const triage::Circumstances known{.events = {{.time = now, .fact = AgentFailed{why}}}};
+store::Conclusion failure_to_start(const std::string& why, Time now, const std::string& advice) {
+  const triage::Circumstances known{.events = {{.time = now, .fact = AgentFailed{why, advice}}}};
   return {.status = AttemptStatus::failed,
           .job_status = JobStatus::failed,
           .ended_at = now,

@@ -17,7 +17,7 @@ store::Conclusion conclusion_of(const store::Store& store, const Pipeline& pipel
 Diagnosis rediagnose(const store::Store& store, const Cluster& cluster, const Job& job, const Attempt& attempt,
                      const triage::RuleBook& rules);
 
-// For an attempt that could not even be submitted.
-store::Conclusion failure_to_start(const std::string& why, Time now);
+// For an attempt that meshci could not start or record. Without `advice` it gets triage's default.
+store::Conclusion failure_to_start(const std::string& why, Time now, const std::string& advice = "");
 
 }  // namespace meshci::driver

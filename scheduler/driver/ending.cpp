@@ -15,12 +15,6 @@
 namespace meshci::driver {
 namespace {
 
-store::Conclusion never_ran(const std::string& why, std::string advice, Time now) {
-  store::Conclusion conclusion = failure_to_start(why, now);
-  conclusion.diagnosis->advice = std::move(advice);
-  return conclusion;
-}
-
 // The last lines of a log that holds only what the batch script and its engine printed.
 std::vector<Evidence> last_lines(const store::Store& store, const executors::Executor& executor,
                                  const Attempt& attempt) {
@@ -40,8 +34,8 @@ store::Conclusion without_agents(const store::Store& store, const Cluster& clust
   const std::vector<Evidence> evidence = last_lines(store, executor, attempt);
   const std::string said = evidence.empty() ? "" : ": " + logs::shortened(evidence.back().text, 300);
   store::Conclusion conclusion =
-      never_ran("the batch job ended before any agent started" + said,
-                "Check the cluster's set-up lines, container and srun_args. `meshci doctor` tries them.", now);
+      failure_to_start("the batch job ended before any agent started" + said, now,
+                       "Check the cluster's set-up lines, container and srun_args. `meshci doctor` tries them.");
   Diagnosis& diagnosis = *conclusion.diagnosis;
   diagnosis.evidence = evidence;
   const auto outage = std::ranges::find_if(
@@ -87,21 +81,20 @@ std::optional<store::Conclusion> ending_before_agents(const store::Store& store,
   }
   if (pipeline.cancel_requested_at) return {{AttemptStatus::cancelled, JobStatus::cancelled, now}};
   if (!attempt.engine_job.refusal.empty()) {
-    return never_ran(
-        attempt.engine_job.refusal,
+    return failure_to_start(
+        attempt.engine_job.refusal, now,
         fmt::format("Compare the job's nodes, and its ci.time plus a time_margin of {}, with what the partition, "
                     "account and QOS of cluster {} allow. `meshci doctor` tries the cluster's other options.",
-                    to_short_text(cluster.remote.time_margin), job.plan.cluster),
-        now);
+                    to_short_text(cluster.remote.time_margin), job.plan.cluster));
   }
   if (has_exited) {
     if (auto failure = storage_failure(dir, now)) return failure;
-    return never_ran(
+    return failure_to_start(
         fmt::format("the batch job on {} could not write to the attempt's folder",
                     fmt::join(attempt.placement.hosts, ",")),
+        now,
         fmt::format("Give cluster {} a work_dir that its nodes share with this machine. They had to reach {}.",
-                    job.plan.cluster, dir.path.string()),
-        now);
+                    job.plan.cluster, dir.path.string()));
   }
   // Withdrawn for a hold, or to be placed anew. Nothing ran, so this costs the job no retry.
   if (!attempt.killed) return {{AttemptStatus::cancelled, JobStatus::queued, now}};
@@ -122,9 +115,9 @@ store::Conclusion ending_of(const store::Store& store, const Pipeline& pipeline,
 
 store::Conclusion unrecorded_ending(const Pipeline& pipeline, const Job& job, const std::string& error, Time now) {
   if (pipeline.cancel_requested_at) return {AttemptStatus::cancelled, JobStatus::cancelled, now};
-  store::Conclusion conclusion = never_ran(
-      "meshci could not record the job, and ended it: " + error,
-      "Check the owner and the free space of the state directory's logs, and of the cluster's work_dir.", now);
+  store::Conclusion conclusion = failure_to_start(
+      "meshci could not record the job, and ended it: " + error, now,
+      "Check the owner and the free space of the state directory's logs, and of the cluster's work_dir.");
   conclusion.diagnosis->category = Category::storage;
   conclusion.diagnosis->transient = true;  // A retry has other files.
   if (policy::deserves_retry(pipeline, job, *conclusion.diagnosis)) conclusion.job_status = JobStatus::queued;

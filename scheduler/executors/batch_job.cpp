@@ -8,6 +8,7 @@
 
 #include "common/core/error.h"
 #include "common/core/shell.h"
+#include "common/core/text.h"
 #include "scheduler/executors/claim.h"
 #include "scheduler/executors/confined.h"
 #include "scheduler/executors/own_tree.h"
@@ -25,10 +26,7 @@ void add_if_set(Words& words, std::string_view option, const std::string& value)
 
 // To sbatch, % in a file's name starts a pattern, unless the name has a backslash, which it then drops.
 std::string output_pattern(const std::string& path) {
-  const char special = path.find('\\') == std::string::npos ? '%' : '\\';
-  std::string pattern;
-  for (const char letter : path) pattern.append(letter == special ? 2 : 1, letter);
-  return pattern;
+  return has(path, "\\") ? replace_all(path, "\\", "\\\\") : replace_all(path, "%", "%%");
 }
 
 // meshci's own folders keep their paths inside the container.

@@ -212,11 +212,11 @@ BatchOutput parse_batch_output(std::string_view text) {
 
 LineMeaning meaning_in(std::string_view line) {
   if (line.starts_with(kAgentsStart) || line.starts_with(kAgentsEnded) || line.starts_with("Try \"srun --help") ||
-      has_any(line, {": Exited with exit code"})) {
+      has(line, ": Exited with exit code")) {
     return LineMeaning::routine;
   }
   if (line.starts_with("srun: error:") && is_temporary_error(line)) return LineMeaning::outage;
-  return has_any(line, {"couldn't chdir"}) ? LineMeaning::missing_folder : LineMeaning::other;
+  return has(line, "couldn't chdir") ? LineMeaning::missing_folder : LineMeaning::other;
 }
 
 }  // namespace meshci::executors

@@ -6,8 +6,6 @@
 
 namespace meshci::policy {
 
-Occupancy::Occupancy(std::vector<std::string> gpus) : gpus_(std::move(gpus)) {}
-
 void Occupancy::hold(const std::string& project, const Cluster& cluster, int nodes, const Placement& placement) {
   InFlight& in_flight = in_flight_[{project, cluster.name}];
   ++in_flight.jobs;

@@ -13,7 +13,7 @@ namespace meshci::policy {
 // Who holds each cluster's nodes, and this machine's GPUs.
 class Occupancy {
  public:
-  explicit Occupancy(std::vector<std::string> gpus);
+  explicit Occupancy(std::vector<std::string> gpus) : gpus_(std::move(gpus)) {}
 
   // A cluster belongs to its project: two projects may each have a `local`.
   void hold(const std::string& project, const Cluster& cluster, int nodes, const Placement& placement);

@@ -21,4 +21,7 @@ struct Inference {
 Plan make_plan(std::string project, std::string scope, ScopeContents contents, const std::vector<Cluster>& clusters,
                const Inference& inference = {}, const Elsewhere& elsewhere = {});
 
+// Puts the train probe, on the job's own nodes and mesh, in place of its command.
+void rehearse(PlannedJob& job);
+
 }  // namespace meshci::policy

@@ -60,15 +60,7 @@ Variables saved_variables(const Workspace& workspace, const Cluster& cluster) {
   return inherited_variables(decode<Variables>(*saved), cluster);
 }
 
-// A folder that is on the PATH already keeps its place, so that /usr/bin does not hide a virtual environment.
-void add_to_path(const platform::Path& programs, Variables& variables) {
-  std::string& path = variables.try_emplace("PATH", "/usr/local/bin:/usr/bin:/bin").first->second;
-  if ((":" + path + ":").find(":" + programs.string() + ":") == std::string::npos) {
-    path = programs.string() + ":" + path;
-  }
-}
-
-// A remote engine passes on the inherited variables itself, so that set-up lines and containers can change it.
+// A remote engine passes on the inherited variables itself, so that set-up lines and containers can change them.
 Variables job_variables(const Workspace& workspace, const Pipeline& pipeline, const Job& job, const Work& work,
                         const platform::Path& programs) {
   const Cluster& cluster = pipeline.cluster_of(job);
@@ -99,13 +91,6 @@ void clear_attempt(const Workspace& workspace, const Job& job, const Attempt& at
   ::unlink(dir.launch().c_str());
   keep_what_was_added(dir, workspace.snapshot(), job_folder(workspace.path, job, attempt));
   platform::remove_tree(dir.path);
-}
-
-void remove_snapshot(const Workspace& workspace) {
-  std::error_code error;
-  const bool has_more =
-      fs::exists(workspace.path / "jobs", error) || error || fs::exists(workspace.path / "output", error);
-  platform::remove_tree(has_more ? workspace.snapshot() : workspace.path);
 }
 
 }  // namespace
@@ -174,11 +159,15 @@ void tidy_workspaces(const store::StateDir& state, const Pipeline& pipeline) {
     platform::remove_tree(workspace.attempts());
     platform::remove_tree(workspace.path / "bin");
     tidy_job_folders(workspace.path, pipeline, workspace.attempts());
-    if (!any_failed) remove_snapshot(workspace);
+    if (!any_failed) remove_snapshot_in(workspace.path);
   }
 }
 
-void remove_snapshot_in(const platform::Path& workspace) { remove_snapshot({workspace}); }
+void remove_snapshot_in(const platform::Path& workspace) {
+  std::error_code error;
+  const bool has_more = fs::exists(workspace / "jobs", error) || error || fs::exists(workspace / "output", error);
+  platform::remove_tree(has_more ? Workspace{workspace}.snapshot() : workspace);
+}
 
 AttemptDir attempt_dir(const store::StateDir& state, const Pipeline& pipeline, const Job& job) {
   return Workspace{state.workspace(pipeline, pipeline.cluster_of(job))}.dir_of(*job.last_attempt());

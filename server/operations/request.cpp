@@ -15,7 +15,6 @@
 #include "scheduler/executors/executor.h"
 #include "scheduler/policy/moves.h"
 #include "scheduler/policy/planner.h"
-#include "scheduler/policy/rehearsal.h"
 #include "scheduler/workspace/workspace.h"
 #include "server/operations/goldens.h"
 #include "server/operations/pull_rules.h"

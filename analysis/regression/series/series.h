@@ -19,7 +19,7 @@ struct Nights {
   std::vector<Night> nights;
   double rounding_step = 0;  // The gap between neighbouring printed values, or 0 if no rounding shows.
 
-  // Rounding alone can move a value by one quantum.
+  // Rounding alone can move a value by one step.
   bool is_beyond_rounding(double size) const { return size > 1.5 * rounding_step; }
 };
 

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "analysis/triage/rules/pattern.h"
+#include "common/core/text.h"
 
 namespace meshci::triage {
 namespace {
@@ -39,8 +40,7 @@ bool prints_and_goes_on(std::string_view code) {
 }
 
 bool is_handled_at(std::string_view source, int line) {
-  std::vector<std::string_view> lines;
-  while (!source.empty()) lines.push_back(take_until(source, '\n'));
+  const std::vector<std::string_view> lines = split(source, '\n');
   if (line < 1 || line > std::ssize(lines)) return false;
   // Going upwards, each line with a new least indent opens a block that contains the given line.
   std::size_t least = kNoCode;

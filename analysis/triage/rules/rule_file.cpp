@@ -13,7 +13,7 @@ namespace {
 using yaml::Value;
 
 // Thrown inside this file. read_rule_file turns it into an InputError.
-struct PickleError {
+struct RuleError {
   int line = 0;
   std::string message;
   std::string fix;
@@ -23,7 +23,7 @@ constexpr const char* kSeeDocs = "docs/triage-rules.md shows the form";
 
 // `value` is `entry` itself, or an item of its list.
 std::string text_of(const Value& entry, const Value& value) {
-  if (value.text.empty()) throw PickleError{entry.line, entry.key + " must be text", "put it in quotes"};
+  if (value.text.empty()) throw RuleError{entry.line, entry.key + " must be text", "put it in quotes"};
   return value.text;
 }
 
@@ -39,20 +39,20 @@ std::vector<std::string> texts_of(const Value& entry) {
 
 bool flag_of(const Value& entry) {
   if (const auto flag = entry.as_flag()) return *flag;
-  throw PickleError{entry.line, entry.key + " must be true or false"};
+  throw RuleError{entry.line, entry.key + " must be true or false"};
 }
 
 template <NamedEnum Enum>
 Enum choice_of(const Value& at, std::string_view what, const std::string& name) {
   if (const auto chosen = from_name<Enum>(name)) return *chosen;
-  throw PickleError{at.line, fmt::format("there is no {} '{}'", what, name),
-                    fmt::format("use one of: {}", fmt::join(names_of(Enum{}), ", "))};
+  throw RuleError{at.line, fmt::format("there is no {} '{}'", what, name),
+                  fmt::format("use one of: {}", fmt::join(names_of(Enum{}), ", "))};
 }
 
 const std::vector<Value>& entries_of(const Value& map, std::string_view what) {
-  if (!map.is(Value::Kind::map)) throw PickleError{map.line, fmt::format("{} must be a map of keys", what), kSeeDocs};
+  if (!map.is(Value::Kind::map)) throw RuleError{map.line, fmt::format("{} must be a map of keys", what), kSeeDocs};
   for (const Value& entry : map.children) {
-    if (entry.replaced_line > 0) throw PickleError{entry.line, entry.key + " is given twice", "keep one"};
+    if (entry.replaced_line > 0) throw RuleError{entry.line, entry.key + " is given twice", "keep one"};
   }
   return map.children;
 }
@@ -84,7 +84,7 @@ void read_field(Rule& rule, const Value& entry) {
   } else if (name == "sigkill") {
     rule.tells_of_sigkill = flag_of(entry);
   } else {
-    throw PickleError{
+    throw RuleError{
         entry.line, fmt::format("a rule has no key '{}'", name),
         "use id, category, role, pattern, example, advice, reach, frames, fatal, retry, speaks_for_all or sigkill"};
   }
@@ -94,29 +94,29 @@ Rule read_rule(const Value& node) {
   Rule rule{.line = node.line};
   for (const Value& entry : entries_of(node, "a rule")) read_field(rule, entry);
   if (rule.role == Role::off) {
-    if (rule.id.empty()) throw PickleError{node.line, "`role: off` needs the id of the rule to turn off"};
+    if (rule.id.empty()) throw RuleError{node.line, "`role: off` needs the id of the rule to turn off"};
     return rule;
   }
-  if (rule.patterns.empty()) throw PickleError{node.line, "this rule has no pattern", kSeeDocs};
+  if (rule.patterns.empty()) throw RuleError{node.line, "this rule has no pattern", kSeeDocs};
   if (rule.examples.empty())
-    throw PickleError{node.line, "this rule has no example", "add `example:` with a line that it is for"};
+    throw RuleError{node.line, "this rule has no example", "add `example:` with a line that it is for"};
   const bool needs_category = rule.role == Role::cause || rule.role == Role::symptom || rule.role == Role::external;
   if (needs_category && node.child("category") == nullptr)
-    throw PickleError{node.line, "this rule has no category", kSeeDocs};
+    throw RuleError{node.line, "this rule has no category", kSeeDocs};
   if (rule.category == Category::none)
-    throw PickleError{node.line, "no failure has the category none", "use `role: noise`"};
+    throw RuleError{node.line, "no failure has the category none", "use `role: noise`"};
   if (rule.id.empty()) rule.id = rule.patterns.front();
   return rule;
 }
 
 void read_rules(const Value& list, std::vector<Rule>& rules) {
   if (!list.is(Value::Kind::list) && !list.is(Value::Kind::null))
-    throw PickleError{list.line, "rules must be a list", "begin each with a dash"};
+    throw RuleError{list.line, "rules must be a list", "begin each with a dash"};
   for (const Value& node : list.children) {
     Rule rule = read_rule(node);
     if (const auto twin = std::ranges::find(rules, rule.id, &Rule::id); twin != rules.end()) {
-      throw PickleError{node.line, fmt::format("the rule on line {} is also called '{}'", twin->line, rule.id),
-                        "give each its own id"};
+      throw RuleError{node.line, fmt::format("the rule on line {} is also called '{}'", twin->line, rule.id),
+                      "give each its own id"};
     }
     rules.push_back(std::move(rule));
   }
@@ -135,7 +135,7 @@ RuleFile read_document(const Value& root) {
       for (const Value& advice : entries_of(entry, "advice"))
         file.advice[choice_of<Category>(advice, "category", advice.key)] = text_of(advice);
     } else {
-      throw PickleError{entry.line, fmt::format("there is no key '{}'", entry.key), "use rules or advice"};
+      throw RuleError{entry.line, fmt::format("there is no key '{}'", entry.key), "use rules or advice"};
     }
   }
   return file;
@@ -151,7 +151,7 @@ Result<RuleFile> read_rule_file(const std::string& yaml, const std::string& name
   }
   try {
     return read_document(*root);
-  } catch (const PickleError& error) {
+  } catch (const RuleError& error) {
     return fail({name, error.line, error.message, error.fix});
   }
 }

@@ -84,18 +84,16 @@ class Remedies {
  private:
   void add(std::string remedy) { list_.push_back(std::move(remedy)); }
 
-  const Settings::value_type* find(const std::string& key) const {
-    const Pattern pattern("(?:^|\\.)(?:" + key + ")$");
-    const auto found = std::ranges::find_if(settings_, [&](const auto& entry) { return pattern.is_in(entry.first); });
+  // Returns the first setting whose key ends in the pattern `key`, and whose value holds the pattern `value`.
+  const Settings::value_type* find(const std::string& key, const std::string& value = "") const {
+    const Pattern keys("(?:^|\\.)(?:" + key + ")$");
+    const Pattern values("(?i)" + value);
+    const auto found = std::ranges::find_if(
+        settings_, [&](const auto& entry) { return keys.is_in(entry.first) && values.is_in(entry.second); });
     return found == settings_.end() ? nullptr : &*found;
   }
 
-  bool any_is(const std::string& key, const std::string& value) const {
-    const Pattern keys("(?:^|\\.)(?:" + key + ")$");
-    const Pattern values("(?i)" + value);
-    return std::ranges::any_of(
-        settings_, [&](const auto& entry) { return keys.is_in(entry.first) && values.is_in(entry.second); });
-  }
+  bool any_is(const std::string& key, const std::string& value) const { return find(key, value) != nullptr; }
 
   void add_for_the_device() {
     const auto own = amount_in(clue_.message, {"this process has SIZE", "SIZE reserved in total"});

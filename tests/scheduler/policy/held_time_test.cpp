@@ -1,6 +1,6 @@
-#include "scheduler/policy/held_time.h"
-
 #include <gtest/gtest.h>
+
+#include "scheduler/policy/outcome.h"
 
 namespace meshci::policy {
 namespace {
