@@ -105,12 +105,12 @@ struct Shape {
   int nodes_a_job;
 };
 
-Pipeline pipeline_of(const Shape& shape, const platform::Path& tree) {
-  Pipeline pipeline{.key = platform::random_key(),
-                    .project = "scale",
-                    .source = {.tree = tree},
-                    .created_at = platform::now(),
-                    .clusters = {{.name = "c", .executor = ExecutorKind::slurm, .nodes = shape.nodes}}};
+NewPipeline pipeline_of(const Shape& shape, const platform::Path& tree) {
+  NewPipeline pipeline{{{.key = platform::random_key(),
+                         .project = "scale",
+                         .source = {.tree = tree},
+                         .created_at = platform::now(),
+                         .clusters = {{.name = "c", .executor = ExecutorKind::slurm, .nodes = shape.nodes}}}}};
   pipeline.clusters[0].remote.programs = "/nowhere";
   for (int number = 0; number < shape.jobs; ++number) {
     const std::string name = fmt::format("job{}", number);
@@ -120,6 +120,7 @@ Pipeline pipeline_of(const Shape& shape, const platform::Path& tree) {
                                       .nodes = shape.nodes_a_job,
                                       .time_limit = 1h}});
   }
+  pipeline.work.resize(pipeline.jobs.size());
   return pipeline;
 }
 
@@ -139,7 +140,7 @@ double measure(const Shape& shape, const platform::Path& root) {
   std::filesystem::create_directories(root / "tree");
   store::Store store = store::Store::open(root / "state", store::Access::create).value();
   const store::Pipelines::Added added = [&] {
-    const Pipeline pipeline = pipeline_of(shape, root / "tree");
+    const NewPipeline pipeline = pipeline_of(shape, root / "tree");
     workspace::create_workspaces(store.state(), pipeline, {}).value();
     return store.pipelines.add(pipeline);
   }();

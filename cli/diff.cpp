@@ -68,15 +68,16 @@ struct DiffCommand : TreeCommand {
     print_warnings(prepared->warnings);
     const platform::SignalQueue signals = listen_for_signals();
     bool is_cancelled = false;
-    for (Pipeline& pipeline : prepared->pipelines) {
+    std::vector<Pipeline> ended;
+    for (const NewPipeline& pipeline : prepared->pipelines) {
       const auto [id, attendance] = store.pipelines.add(pipeline);
       if (is_cancelled) store.pipelines.request_cancel(id, platform::now());
       print_aside(fmt::format("Pipeline {}: at {}\n", id, pipeline.source.commit.substr(0, 8)));
-      pipeline = drive(options, store, id, driver::Driver::usual_setup(), signals);
-      is_cancelled = pipeline.cancel_requested_at.has_value();
+      ended.push_back(drive(options, store, id, driver::Driver::usual_setup(), signals));
+      is_cancelled = ended.back().cancel_requested_at.has_value();
     }
     if (!options.json) print_aside("\n");
-    return Pair(prepared->pipelines.front(), prepared->pipelines.back());
+    return Pair(std::move(ended.front()), std::move(ended.back()));
   }
 
   Result<ExitCode> run(const Options& options) const override {

@@ -126,7 +126,8 @@ struct LogsCommand : JobCommand {
       if (!follow || shown->ended() || latest.abandoned) break;
       printer.flush();
       std::this_thread::sleep_for(kFollowPause);
-      latest = store.pipelines.with_job(latest.id, shown->plan.name).value();
+      const PipelineHeader header = store.pipelines.header(latest.id).value();
+      latest = {header, store.pipelines.jobs_in(header, {shown->id})};
       shown = job_at(latest, job, attempt);
       if (!shown) return fail(shown.error());
     }

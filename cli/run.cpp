@@ -295,7 +295,7 @@ struct DoctorCommand : TreeCommand {
     if (!store) return fail(store.error());
 
     const platform::SignalQueue signals = listen_for_signals();
-    const auto checks = operations::doctor(request, *project, *longest_wait, *store, [&](const Pipeline& pipeline) {
+    const auto checks = operations::doctor(request, *project, *longest_wait, *store, [&](const NewPipeline& pipeline) {
       auto setup = driver::Driver::usual_setup();
       const auto [id, attendance] = store->pipelines.add(pipeline);
       print_aside(fmt::format("Pipeline {}: checking cluster {}\n", id, pipeline.clusters.at(0).name));

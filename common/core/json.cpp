@@ -29,7 +29,7 @@ MESHCI_CODEC(NodeCard);
 MESHCI_CODEC(NodeReport);
 MESHCI_CODEC(Origin);
 MESHCI_CODEC(Placement);
-MESHCI_CODEC(PlannedJob);
+MESHCI_CODEC(JobPlan);
 MESHCI_CODEC(Policy);
 MESHCI_CODEC(Trigger);
 MESHCI_CODEC(Variables);

@@ -79,7 +79,7 @@ void fields(Is<SkippedRecipe> auto& it, auto&& field) {
   field("unplaced", it.is_unplaced);
 }
 
-void fields(Is<PlannedJob> auto& it, auto&& field) {
+void fields(Is<JobPlan> auto& it, auto&& field) {
   MESHCI_FIELDS(it, name, recipe, variant, matrix, needs, quarantine, stage, owner, cluster, nodes, gpus_per_node,
                 nodes_source, next_nodes);
   field("time_limit_s", it.time_limit);

@@ -5,7 +5,7 @@
 namespace meshci {
 namespace {
 
-double gpu_hours_of(const PlannedJob& job, const Attempt& attempt) {
+double gpu_hours_of(const JobPlan& job, const Attempt& attempt) {
   if (!attempt.started_at || attempt.ended_at <= attempt.started_at) return 0;
   const std::chrono::duration<double, std::chrono::hours::period> held = *attempt.ended_at - *attempt.started_at;
   return job.world_size() * held.count();

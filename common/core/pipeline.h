@@ -86,7 +86,7 @@ constexpr auto names_of(Withheld) { return name_list("no", "held", "over_budget"
 
 struct Job {
   std::int64_t id = 0;
-  PlannedJob plan;
+  JobPlan plan;
   JobStatus status = JobStatus::queued;
   std::string reason;  // Why it was skipped.
   std::vector<Attempt> attempts;
@@ -179,8 +179,8 @@ struct Source {
   bool makes_history() const { return purpose == Purpose::regular && !dirty && !rehearsal; }
 };
 
-// One execution of a plan.
-struct Pipeline {
+// A pipeline without its jobs, which is quick to read however many it has.
+struct PipelineHeader {
   std::int64_t id = 0;
   std::string key;
   std::string project;
@@ -191,23 +191,32 @@ struct Pipeline {
   std::optional<Time> cancel_requested_at;
   std::optional<Time> ended_at;
   std::vector<Cluster> clusters;  // As they were when it was planned.
-  std::vector<Job> jobs;
-  std::vector<SkippedRecipe> skipped;
   Policy policy;
   std::vector<Exclusion> exclusions;  // Those that were in force at some time while it ran.
   bool logs_removed = false;          // By retention.
   bool abandoned = false;             // Not stored: it is unfinished, and nobody is waiting for it just now.
 
   bool ended() const { return status != PipelineStatus::running; }
+  const Cluster& cluster_of(const Job& job) const {
+    return clusters.at(std::ranges::find(clusters, job.plan.cluster, &Cluster::name) - clusters.begin());
+  }
+};
+
+// One execution of a plan.
+struct Pipeline : PipelineHeader {
+  std::vector<Job> jobs;
+  std::vector<SkippedRecipe> skipped;
+
   double gpu_hours_used() const;
   double gpu_hours_lost() const;  // To attempts that failed.
   // What the jobs that were not started would have used, at their time limits.
   double gpu_hours_held() const;
   double gpu_hours_held_or_blocked() const;
+};
 
-  const Cluster& cluster_of(const Job& job) const {
-    return clusters.at(std::ranges::find(clusters, job.plan.cluster, &Cluster::name) - clusters.begin());
-  }
+// A pipeline that is ready to be stored.
+struct NewPipeline : Pipeline {
+  std::vector<Work> work;  // One for each job.
 };
 
 }  // namespace meshci

@@ -4,12 +4,12 @@
 
 namespace meshci {
 
-PlanStatus PlannedJob::status() const {
+PlanStatus JobPlan::status() const {
   if (quarantine) return PlanStatus::quarantined;
   return blocked() ? PlanStatus::blocked : PlanStatus::ready;
 }
 
-double PlannedJob::gpu_hours() const {
+double JobPlan::gpu_hours() const {
   return world_size() * std::chrono::duration<double, std::chrono::hours::period>(time_limit).count();
 }
 
@@ -25,7 +25,7 @@ double Plan::gpu_hours(PlanStatus status) const {
 }
 
 bool Plan::has_inferred_nodes() const {
-  return std::ranges::count(jobs, NodesSource::inferred, &PlannedJob::nodes_source) > 0;
+  return std::ranges::count(jobs, NodesSource::inferred, &JobPlan::nodes_source) > 0;
 }
 
 }  // namespace meshci

@@ -22,7 +22,8 @@ constexpr auto names_of(PlanStatus) { return name_list("ready", "blocked", "quar
 constexpr const char* kInferredCaveat =
     "An inferred count is the fewest nodes on which the mesh starts. The model may need more to fit in memory.";
 
-struct PlannedJob {
+// What is stored and shown of a job's plan.
+struct JobPlan {
   std::string name;
   std::string recipe;
   std::optional<std::string> variant;
@@ -44,18 +45,20 @@ struct PlannedJob {
   std::optional<std::string> golden;  // Relative to the tree. It need not exist yet.
   bool has_phases = false;            // It trains more than once, and each time has a curve of its own.
 
-  // The rest is no part of the JSON form, and so is empty in a stored pipeline. See Store::work_of.
-  Work work;
-  std::optional<Mesh> mesh;
-  int nodes_to_declare = 1;  // The ci.nodes that would give `nodes`, which ci.node_multiplier can make differ.
-  int ci_line = 1;
-  std::set<std::string> inputs;
-
   JobKey key() const { return {recipe, variant, cluster}; }
   bool blocked() const { return has_error(problems); }
   int world_size() const { return nodes * gpus_per_node; }
   PlanStatus status() const;
   double gpu_hours() const;  // At its time limit.
+};
+
+// A job as the planner makes it. Its work is stored apart, since it is large and seldom needed.
+struct PlannedJob : JobPlan {
+  Work work;
+  std::optional<Mesh> mesh;
+  int nodes_to_declare = 1;  // The ci.nodes that would give `nodes`, which ci.node_multiplier can make differ.
+  int ci_line = 1;
+  std::set<std::string> inputs;
 };
 
 struct Plan {

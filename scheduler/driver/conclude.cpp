@@ -49,7 +49,7 @@ std::string lost_detail(const AttemptDir& dir, int node, std::optional<StopReaso
   return ordered == StopReason::time_limit ? "it did not answer after the time limit" : "";
 }
 
-void advise_more_nodes(const PlannedJob& job, Diagnosis& diagnosis) {
+void advise_more_nodes(const JobPlan& job, Diagnosis& diagnosis) {
   const bool is_oom = diagnosis.category == Category::cuda_oom || diagnosis.category == Category::host_oom;
   if (!is_oom || (job.nodes_source != NodesSource::inferred && !job.next_nodes)) return;
   const std::string next =

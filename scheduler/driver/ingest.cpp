@@ -14,7 +14,7 @@
 namespace meshci::driver {
 namespace {
 
-void collect_steps(const logs::Line& line, const PlannedJob& job, const logs::StepReader& reader, store::Batch& batch) {
+void collect_steps(const logs::Line& line, const JobPlan& job, const logs::StepReader& reader, store::Batch& batch) {
   reader.for_each_step(line, job.gpus_per_node,
                        [&](const logs::PrintedStep& step, const std::string& /*text*/, int rank) {
                          const auto counted = logs::count_step(step, rank, job.has_phases, batch.cursor.step_counts);

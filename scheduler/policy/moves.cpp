@@ -66,14 +66,14 @@ std::vector<Move> next_moves(const std::vector<Pipeline>& running, const std::ve
   return moves;
 }
 
-Job enqueue(PlannedJob plan, bool despite_quarantine) {
-  Job job{.plan = std::move(plan)};
+Job enqueue(const PlannedJob& plan, bool despite_quarantine) {
+  Job job{.plan = plan};
   if (job.plan.quarantine && !despite_quarantine) {
     job.status = JobStatus::skipped;
     job.reason = "quarantined: " + *job.plan.quarantine;
   } else if (job.plan.blocked()) {
     job.status = JobStatus::blocked;
-  } else if (job.plan.needs && job.plan.work.command.empty()) {
+  } else if (plan.needs && plan.work.command.empty()) {
     job.status = JobStatus::skipped;
     job.reason =
         fmt::format("stage {} has no command: give it one under `commands` in the project file", job.plan.stage);

@@ -62,7 +62,7 @@ std::vector<Move> next_moves(const std::vector<Pipeline>& running, const std::ve
                              const Moment& now, const std::vector<Visit>& visits = {});
 
 // A planned job as a new pipeline holds it: queued, unless it can never start or is in quarantine.
-Job enqueue(PlannedJob plan, bool despite_quarantine);
+Job enqueue(const PlannedJob& plan, bool despite_quarantine);
 
 // What becomes of a job whose attempt has ended with this status.
 JobStatus status_after(AttemptStatus attempt);

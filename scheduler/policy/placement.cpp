@@ -16,7 +16,7 @@ void Occupancy::hold(const std::string& project, const Cluster& cluster, int nod
   }
 }
 
-std::optional<Placement> Occupancy::place(const std::string& project, const Cluster& cluster, const PlannedJob& job,
+std::optional<Placement> Occupancy::place(const std::string& project, const Cluster& cluster, const JobPlan& job,
                                           std::vector<std::string> avoided) {
   const InFlight& in_flight = in_flight_[{project, cluster.name}];
   if (cluster.max_jobs && in_flight.jobs >= *cluster.max_jobs) return std::nullopt;
@@ -38,7 +38,7 @@ std::optional<Placement> Occupancy::place(const std::string& project, const Clus
 }
 
 // Dealing them out in turn keeps LOCAL_RANK % device count true on each node, even where they run out.
-void Occupancy::deal_gpus(const PlannedJob& job, Placement& placement) {
+void Occupancy::deal_gpus(const JobPlan& job, Placement& placement) {
   std::vector<std::string> by_use = gpus_;
   std::ranges::stable_sort(by_use, {}, [&](const std::string& gpu) { return ranks_on_gpu_[gpu]; });
   placement.gpus.resize(job.nodes);

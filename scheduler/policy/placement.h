@@ -20,7 +20,7 @@ class Occupancy {
 
   // Takes the first free nodes and the least used GPUs, or nothing if too few are free or a cap is reached. For a
   // remote engine, which chooses the hosts itself, it only counts.
-  std::optional<Placement> place(const std::string& project, const Cluster& cluster, const PlannedJob& job,
+  std::optional<Placement> place(const std::string& project, const Cluster& cluster, const JobPlan& job,
                                  std::vector<std::string> avoided);
 
   // Whether another rank, of this placement or any other, is on one of its GPUs.
@@ -33,7 +33,7 @@ class Occupancy {
     std::set<std::string> hosts;
   };
 
-  void deal_gpus(const PlannedJob& job, Placement& placement);
+  void deal_gpus(const JobPlan& job, Placement& placement);
 
   std::vector<std::string> gpus_;
   std::map<std::string, int> ranks_on_gpu_;

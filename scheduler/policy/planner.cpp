@@ -36,27 +36,27 @@ PlannedJob plan_job(std::string name, Recipe recipe, Route route, const Inferenc
   Size& size = route.size;
   std::ranges::move(size.problems, std::back_inserter(recipe.problems));
   if (size.nodes > 1 && !recipe.command_across_nodes.empty()) recipe.work.command = recipe.command_across_nodes;
-  PlannedJob job{.name = std::move(name),
-                 .recipe = std::move(recipe.path),
-                 .variant = std::move(recipe.variant),
-                 .matrix = std::move(recipe.matrix),
-                 .stage = std::move(recipe.stage),
-                 .owner = std::move(recipe.owner),
-                 .cluster = route.cluster->name,
-                 .nodes = size.nodes,
-                 .gpus_per_node = size.ranks_per_node,
-                 .nodes_source = size.source,
-                 .next_nodes = size.next_nodes,
-                 .time_limit = recipe.time_limit,
-                 .allow_failure = recipe.allow_failure || !recipe.quarantine.empty(),
-                 .problems = std::move(recipe.problems),
-                 .timeouts = recipe.timeouts,
-                 .has_phases = recipe.has_phases,
-                 .work = std::move(recipe.work),
-                 .mesh = recipe.mesh,
-                 .nodes_to_declare = size.nodes_to_declare,
-                 .ci_line = std::max(recipe.places.lines["ci"], 1),
-                 .inputs = std::move(recipe.inputs)};
+  PlannedJob job{{.name = std::move(name),
+                  .recipe = std::move(recipe.path),
+                  .variant = std::move(recipe.variant),
+                  .matrix = std::move(recipe.matrix),
+                  .stage = std::move(recipe.stage),
+                  .owner = std::move(recipe.owner),
+                  .cluster = route.cluster->name,
+                  .nodes = size.nodes,
+                  .gpus_per_node = size.ranks_per_node,
+                  .nodes_source = size.source,
+                  .next_nodes = size.next_nodes,
+                  .time_limit = recipe.time_limit,
+                  .allow_failure = recipe.allow_failure || !recipe.quarantine.empty(),
+                  .problems = std::move(recipe.problems),
+                  .timeouts = recipe.timeouts,
+                  .has_phases = recipe.has_phases},
+                 std::move(recipe.work),
+                 recipe.mesh,
+                 size.nodes_to_declare,
+                 std::max(recipe.places.lines["ci"], 1),
+                 std::move(recipe.inputs)};
   if (!recipe.quarantine.empty()) job.quarantine = std::move(recipe.quarantine);
   check_inference(job, inference);
   check_cap(job, *route.cluster);

@@ -6,7 +6,7 @@
 namespace meshci::workspace {
 
 std::set<platform::Path> own_workspaces(const store::Store& store, std::int64_t id) {
-  const Pipeline pipeline = store.pipelines.with_job(id, std::nullopt).value();
+  const PipelineHeader pipeline = store.pipelines.header(id).value();
   const bool is_copied = store::original_of(store.database(), id).has_value();
   std::set<platform::Path> paths;
   for (const Cluster& cluster : pipeline.clusters) {

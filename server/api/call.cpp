@@ -47,15 +47,11 @@ std::vector<Parameter> of_a_night(std::vector<Parameter> more) {
   return more;
 }
 
-Result<Pipeline> find_pipeline(const Call& call, const std::string& word, const std::optional<std::string>& job) {
+Result<PipelineHeader> find_pipeline(const Call& call, const std::string& word) {
   const auto id =
       history::find_pipeline(call.store, word, {call.text("branch"), call.text("project"), call.text("scope")});
   if (!id) return fail(id.error());
-  Pipeline pipeline = call.store.pipelines.with_job(*id, job).value();
-  // All of its jobs are read only to say which may have been meant.
-  if (job && pipeline.jobs.empty())
-    return fail(history::find_job(call.store.pipelines.find(*id).value(), *job).error());
-  return pipeline;
+  return call.store.pipelines.header(*id).value();
 }
 
 Result<const service::ServedProject*> find_project(const Call& call, const std::optional<std::string>& name) {

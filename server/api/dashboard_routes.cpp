@@ -54,7 +54,7 @@ Reply<report::NightsDocument> nights(Call& call) {
 }
 
 Reply<report::CommitsDocument> commits(Call& call) {
-  const auto since = find_pipeline(call, *call.text("since"), std::nullopt);
+  const auto since = find_pipeline(call, *call.text("since"));
   if (!since) return problem(404, since.error());
   return report::commits_document(call.pipeline.source.tree, since->source.commit, call.pipeline.source.commit);
 }

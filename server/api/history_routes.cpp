@@ -69,7 +69,7 @@ Reply<report::HistoryDocument> history(Call& call) {
 }
 
 Reply<report::ShiftList> changes_of_job(Call& call) {
-  auto shifts = history::shifts_up_to(call.store, call.pipeline, call.limit());
+  auto shifts = history::shifts_up_to(call.store, call.pipeline_with_only_job(), call.limit());
   for (Shift& shift : shifts) history::explain(call.store, call.pipeline, shift);
   return report::ShiftList{std::move(shifts)};
 }

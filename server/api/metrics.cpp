@@ -42,7 +42,7 @@ std::string nights_text(const Call& call) {
       const auto id =
           call.store.timeline.latest_night({meant.empty() ? std::nullopt : std::optional(meant), name, scope});
       if (!id) continue;
-      const Pipeline night = call.store.pipelines.with_job(*id, std::nullopt).value();
+      const PipelineHeader night = call.store.pipelines.header(*id).value();
       const std::string labels = label("project", name) + "," + label("scope", scope) + "," + label("branch", branch);
       passed.emplace_back(labels, night.status == PipelineStatus::passed ? 1 : 0);
       ended.emplace_back(labels, seconds_of(night.ended_at.value()));

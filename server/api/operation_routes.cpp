@@ -61,8 +61,7 @@ Response badge(Call& call) {
   const auto night = call.store.timeline.latest_night(
       {branch.empty() ? std::nullopt : std::optional(branch), call.project->name, scope});
   return response_of(
-      report::badge_svg(
-          scope, night ? std::optional(call.store.pipelines.with_job(*night, std::nullopt)->status) : std::nullopt),
+      report::badge_svg(scope, night ? std::optional(call.store.pipelines.header(*night)->status) : std::nullopt),
       "image/svg+xml");
 }
 

@@ -56,12 +56,12 @@ Reply<report::JobPage> list_jobs(Call& call) {
       {call.text("status"), call.text("owner"), call.text("cluster"), call.text("category"), call.text("signature")},
       call.integer("cursor").value_or(0), call.limit() + 1);
   const auto next = call.cut_to_page(ids);
-  return call.paged(on_one_line(report::JobPage{{{call.store.pipelines.with_jobs(call.pipeline, ids).jobs}, next}}),
-                    next);
+  return call.paged(on_one_line(report::JobPage{{{call.store.pipelines.jobs_in(call.pipeline, ids)}, next}}), next);
 }
 
 Reply<report::JobDetail> show_job(Call& call) {
-  return report::job_detail(call.pipeline, call.job(), history::review_of_jobs(call.store, call.pipeline));
+  return report::job_detail(call.pipeline, call.job(),
+                            history::review_of_jobs(call.store, call.pipeline_with_only_job()));
 }
 
 Reply<report::AttemptList> attempts(Call& call) { return report::AttemptList{call.job().attempts}; }

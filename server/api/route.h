@@ -64,10 +64,12 @@ struct Call : Values {
   std::string actor;
 
   const service::ServedProject* project = nullptr;  // {project}
-  Pipeline pipeline;                                // {id}. Its only job is {job}, if the path has that.
+  PipelineHeader pipeline;                          // {id}
+  std::optional<Job> named_job;                     // {job}
   std::int64_t item = 0;                            // {number}
 
-  const Job& job() const { return pipeline.jobs.at(0); }
+  const Job& job() const { return named_job.value(); }
+  Pipeline pipeline_with_only_job() const { return {pipeline, {job()}}; }
   Pipeline whole_pipeline() const { return store.pipelines.find(pipeline.id).value(); }
   int limit() const;
   report::Invocation invocation() const;
@@ -143,8 +145,8 @@ Parameter choice_of(const char* name, const char* description) {
   return {name, Type::text, description, false, {kNames.begin(), kNames.end()}};
 }
 
-// A number, `last`, `night` or `newest`. Without its jobs but for the one named.
-Result<Pipeline> find_pipeline(const Call& call, const std::string& word, const std::optional<std::string>& job);
+// A number, `last`, `night` or `newest`.
+Result<PipelineHeader> find_pipeline(const Call& call, const std::string& word);
 // The project that is named, or the only one that is served.
 Result<const service::ServedProject*> find_project(const Call& call, const std::optional<std::string>& name);
 

@@ -11,6 +11,7 @@
 #include "server/service/log.h"
 #include "server/service/start.h"
 #include "server/service/tokens.h"
+#include "store/history/lookup.h"
 
 namespace meshci::api {
 namespace {
@@ -71,8 +72,14 @@ Result<void> look_up(const Names& names, Call& call) {
     call.item = std::strtoll(number->c_str(), nullptr, 10);
   if (name("{project}"))
     return find_project(call, name("{project}")).map([&](const auto* project) { call.project = project; });
-  if (const auto id = name("{id}"))
-    return find_pipeline(call, *id, name("{job}")).map([&](Pipeline found) { call.pipeline = std::move(found); });
+  if (!name("{id}")) return {};
+  auto found = find_pipeline(call, *name("{id}"));
+  if (!found) return fail(found.error());
+  call.pipeline = std::move(*found);
+  const auto job = name("{job}");
+  if (job) call.named_job = call.store.pipelines.job_named(call.pipeline, *job);
+  // All of its jobs are read only to say which may have been meant.
+  if (job && !call.named_job) return fail(history::find_job(call.whole_pipeline(), *job).error());
   return {};
 }
 
@@ -134,7 +141,7 @@ void Router::keep_reports_ready(const std::stop_token& stop) {
         const auto night = store.timeline.latest_night({.project = name});
         if (!night || stop.stop_requested()) continue;
         Call call{Values(), request, hub_, store, config, traffic};
-        call.pipeline = store.pipelines.with_job(*night, std::nullopt).value();
+        call.pipeline = store.pipelines.header(*night).value();
         answer(report, call);
       }
     } catch (const std::exception& error) {

@@ -87,7 +87,7 @@ Result<service::Started> start_again(Call& call, const Pipeline& old, const Trig
   if (!request) return fail(request.error());
   auto started = service::start(call.hub, call.store, *request, {request->commit}, request->purpose, trigger);
   if (started && trigger.pull_request)
-    service::queue_follow_up(call.store, call.store.pipelines.with_job(started->id, std::nullopt).value());
+    service::queue_follow_up(call.store, call.store.pipelines.header(started->id).value());
   return started;
 }
 

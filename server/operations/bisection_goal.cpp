@@ -82,10 +82,10 @@ Result<Bisection> new_bisection(const Request& request, const BisectRequest& ask
     return fail({.message = fmt::format("there is no metric '{}'", *asked.metric),
                  .fix = "use tps, peak_mem_gib, last_loss, duration_s, or another that `meshci history` shows"});
   }
-  const Pipeline next{.id = INT64_MAX,
-                      .project = planned->plan.project,
-                      .scope = request.scope,
-                      .source = source_of(request, planned->project)};
+  const PipelineHeader next{.id = INT64_MAX,
+                            .project = planned->plan.project,
+                            .scope = request.scope,
+                            .source = source_of(request, planned->project)};
   Bisection bisection{.goal = {.project = next.project,
                                .scope = next.scope,
                                .tree = next.source.tree,

@@ -239,7 +239,7 @@ Bisector::Start Bisector::start(std::size_t candidate, double& promised_gpu_hour
     bisection_.unplannable[name] = planned ? "it has no job " + goal.job : planned.error().message;
     return Start::unplannable;
   }
-  Pipeline pipeline = prepare_rerun(rerun, commit, std::move(*planned), store_->state(), now);
+  NewPipeline pipeline = prepare_rerun(rerun, commit, std::move(*planned), store_->state(), now);
   bisection_.gpu_hours_a_run = gpu_hours_at_most(pipeline);
   if (budget && bisection_.gpu_hours + promised_gpu_hours + bisection_.gpu_hours_a_run > *budget) {
     workspace::tidy_workspaces(store_->state(), pipeline);

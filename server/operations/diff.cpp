@@ -8,7 +8,7 @@
 namespace meshci::operations {
 namespace {
 
-std::vector<InputError> warnings_about(const DiffRequest& asked, const std::vector<Pipeline>& both,
+std::vector<InputError> warnings_about(const DiffRequest& asked, const std::vector<NewPipeline>& both,
                                        const Source& today) {
   std::vector<InputError> warnings;
   if (both.front().jobs.empty()) {

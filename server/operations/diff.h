@@ -13,7 +13,7 @@ struct DiffRequest {
 };
 
 struct PreparedDiff {
-  std::vector<Pipeline> pipelines;  // Before and after. Run them in turn, so that neither slows the other down.
+  std::vector<NewPipeline> pipelines;  // Before and after. Run them in turn, so that neither slows the other down.
   bool uses_todays_recipe = false;
   std::vector<InputError> warnings;
 };

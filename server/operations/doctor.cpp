@@ -43,13 +43,13 @@ Check check_writable(const Cluster& cluster, const store::StateDir& state) {
 }
 
 PlannedJob test_job(const Cluster& cluster, const char* name, Work work) {
-  return {.name = name,
-          .recipe = "meshci doctor",
-          .cluster = cluster.name,
-          .nodes = nodes_to_test(cluster),
-          .gpus_per_node = cluster.gpus_per_node,
-          .time_limit = kTestJobTime,
-          .work = std::move(work)};
+  return {{.name = name,
+           .recipe = "meshci doctor",
+           .cluster = cluster.name,
+           .nodes = nodes_to_test(cluster),
+           .gpus_per_node = cluster.gpus_per_node,
+           .time_limit = kTestJobTime},
+          std::move(work)};
 }
 
 // What the ended pipeline of a test plan shows.

@@ -11,7 +11,7 @@
 namespace meshci::operations {
 
 // Stores the pipeline, and returns it once it has ended or been cancelled.
-using RunPipeline = std::function<Pipeline(const Pipeline&)>;
+using RunPipeline = std::function<Pipeline(const NewPipeline&)>;
 
 // Each cluster's jobs are an ordinary pipeline, so their logs are kept and they can be cancelled. A job that has not
 // started after `wait` is given up.

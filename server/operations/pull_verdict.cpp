@@ -51,7 +51,7 @@ class PullJudge {
     return {{ExcuseKind::unknown, "", (before ? after : before).error().message}};
   }
 
-  bool is_blocked_on_base(const PlannedJob& job) {
+  bool is_blocked_on_base(const JobPlan& job) {
     const auto& planned = plan_of(base_);
     return planned && std::ranges::any_of(planned->plan.jobs, [&](const PlannedJob& there) {
              return there.key() == job.key() && std::ranges::all_of(job.problems, [&](const Problem& one) {

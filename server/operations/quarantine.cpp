@@ -23,7 +23,7 @@ Result<Time> expiry_of(const QuarantineRequest& asked, Time now) {
 
 }  // namespace
 
-Result<Quarantine> add_quarantine(store::Store& store, const Pipeline& pipeline, const Job& job,
+Result<Quarantine> add_quarantine(store::Store& store, const PipelineHeader& pipeline, const Job& job,
                                   const QuarantineRequest& asked, Time now) {
   const auto expiry = expiry_of(asked, now);
   if (!expiry) return fail(expiry.error());

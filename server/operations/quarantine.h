@@ -15,7 +15,7 @@ struct QuarantineRequest {
 };
 
 // Covers the way in which this job last failed in this pipeline.
-Result<Quarantine> add_quarantine(store::Store& store, const Pipeline& pipeline, const Job& job,
+Result<Quarantine> add_quarantine(store::Store& store, const PipelineHeader& pipeline, const Job& job,
                                   const QuarantineRequest& asked, Time now);
 
 Result<Quarantine> lift_quarantine(store::Store& store, std::int64_t id, Time now);

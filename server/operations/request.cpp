@@ -144,18 +144,19 @@ Result<void> check_commands(const std::vector<Cluster>& clusters) {
 
 Result<Prepared> prepare_pipeline(const Request& request, Planned planned, const store::StateDir& state, Time now) {
   auto& [project, plan, on_trial, sitting_out, exported] = planned;
-  Pipeline pipeline{.key = platform::random_key(),
-                    .project = plan.project,
-                    .scope = plan.scope,
-                    .source = source_of(request, project),
-                    .created_at = now,
-                    .skipped = std::move(plan.skipped),
-                    .policy = policy_of(request, project)};
+  NewPipeline pipeline{{{.key = platform::random_key(),
+                         .project = plan.project,
+                         .scope = plan.scope,
+                         .source = source_of(request, project),
+                         .created_at = now,
+                         .policy = policy_of(request, project)}}};
+  pipeline.skipped = std::move(plan.skipped);
   pipeline.clusters = clusters_used_by(planned);
   if (request.rehearse) std::ranges::for_each(plan.jobs, policy::rehearse);
   for (PlannedJob& planned_job : plan.jobs) {
     const bool is_tried = request.with_quarantined || on_trial.contains(planned_job.name);
-    Job& job = pipeline.jobs.emplace_back(policy::enqueue(std::move(planned_job), is_tried));
+    Job& job = pipeline.jobs.emplace_back(policy::enqueue(planned_job, is_tried));
+    pipeline.work.push_back(std::move(planned_job.work));
     if (const auto why = sitting_out.find(job.plan.name); why != sitting_out.end()) {
       job.status = JobStatus::skipped;
       job.reason = why->second;

@@ -67,7 +67,7 @@ Result<void> check_runnable(const Request& request, const Planned& planned);
 Result<void> check_commands(const std::vector<Cluster>& clusters);
 
 struct Prepared {
-  Pipeline pipeline;
+  NewPipeline pipeline;
   std::vector<InputError> warnings;
 };
 

@@ -150,8 +150,8 @@ Result<Planned> plan_rerun(const Rerun& rerun, const std::string& commit, const 
   return planned;
 }
 
-Pipeline prepare_rerun(const Rerun& rerun, const std::string& commit, Planned planned, const store::StateDir& state,
-                       Time now) {
+NewPipeline prepare_rerun(const Rerun& rerun, const std::string& commit, Planned planned, const store::StateDir& state,
+                          Time now) {
   Request request = rerun.request;
   request.with_quarantined = true;
   request.commit = commit;
@@ -161,7 +161,7 @@ Pipeline prepare_rerun(const Rerun& rerun, const std::string& commit, Planned pl
   }
   auto prepared = prepare_pipeline(request, std::move(planned), state, now);
   if (!prepared) throw EnvironmentError(fmt::format("{}: {}", prepared.error().file, prepared.error().message));
-  Pipeline& pipeline = prepared->pipeline;
+  NewPipeline& pipeline = prepared->pipeline;
   // A result of today's recipe must never be taken for one of the commit's own.
   pipeline.source.dirty = !rerun.todays_recipe.empty();
   pipeline.source.variable = rerun.variable;

@@ -27,8 +27,8 @@ struct Rerun {
 
 // The plan has no job if the commit has none of those.
 Result<Planned> plan_rerun(const Rerun& rerun, const std::string& commit, const store::StateDir& state);
-Pipeline prepare_rerun(const Rerun& rerun, const std::string& commit, Planned planned, const store::StateDir& state,
-                       Time now);
+NewPipeline prepare_rerun(const Rerun& rerun, const std::string& commit, Planned planned, const store::StateDir& state,
+                          Time now);
 
 struct RecipeChoice {
   std::string todays_recipe;           // As in Rerun.

@@ -35,7 +35,7 @@ const Quarantine* quarantine_of(const PlannedJob& job, const std::vector<Quarant
   return job.quarantine || job.blocked() || chosen == nullptr || chosen->every == 1 ? nullptr : chosen;
 }
 
-policy::TrialCandidate candidate_of(const store::Store& store, const Pipeline& next, const PlannedJob& job,
+policy::TrialCandidate candidate_of(const store::Store& store, const PipelineHeader& next, const PlannedJob& job,
                                     const Quarantine* quarantine) {
   const history::PassStreak streak(store, next, job.key());
   const std::int64_t last = streak.last_run() == nullptr ? 0 : streak.last_run()->where.pipeline;
@@ -74,11 +74,11 @@ void choose_trials(const Request& request, Planned& planned, const store::Store&
     }
   }
   if (jobs.empty()) return;
-  const Pipeline next{.id = INT64_MAX,
-                      .project = plan.project,
-                      .scope = plan.scope,
-                      .source = source_of(request, planned.project),
-                      .policy = policy_of(request, planned.project)};
+  const PipelineHeader next{.id = INT64_MAX,
+                            .project = plan.project,
+                            .scope = plan.scope,
+                            .source = source_of(request, planned.project),
+                            .policy = policy_of(request, planned.project)};
   if (!next.source.makes_history()) return;
 
   std::vector<policy::TrialCandidate> candidates;

@@ -65,7 +65,7 @@ std::vector<CurvePoint> curve_points(const Curve& run, const Reference& referenc
   return points.size() > limit ? thinned(points, limit) : points;
 }
 
-CurvesDocument curves_document(const store::Store& store, const Pipeline& pipeline, const Job& job,
+CurvesDocument curves_document(const store::Store& store, const PipelineHeader& pipeline, const Job& job,
                                const Attempt& attempt, std::size_t limit) {
   const Curves run = store.attempts.curves_of(attempt.id);
   std::vector<Reference> references = history::references_of(store, pipeline, job, attempt, store.jobs.work_of(job.id));

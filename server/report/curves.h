@@ -31,7 +31,7 @@ struct CurvesDocument {
   std::vector<PhaseCurves> later;
 };
 
-CurvesDocument curves_document(const store::Store& store, const Pipeline& pipeline, const Job& job,
+CurvesDocument curves_document(const store::Store& store, const PipelineHeader& pipeline, const Job& job,
                                const Attempt& attempt, std::size_t limit);
 
 }  // namespace meshci::report

@@ -72,7 +72,7 @@ void Labelled::add_contrast(const Review& review, const Job& job) {
     add("changed", fmt::format("since {}: {}", milestone_text(found->second.since), contrast_text(found->second)));
 }
 
-void Labelled::add_problems(const PlannedJob& job) {
+void Labelled::add_problems(const JobPlan& job) {
   for (const Problem& problem : job.problems) {
     add(name_of(problem.severity), fmt::format("{}:{}: {}", job.recipe, problem.line, problem.message));
     add("fix", problem.fix);

@@ -22,7 +22,7 @@ class Labelled {
   void add_evidence(const Diagnosis& diagnosis);
   void add_incident(const Incident& incident);
   void add_contrast(const Review& review, const Job& job);
-  void add_problems(const PlannedJob& job);
+  void add_problems(const JobPlan& job);
 
   const std::string& text() const { return text_; }
 

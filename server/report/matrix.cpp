@@ -120,7 +120,7 @@ std::string what_failures_share(const std::vector<CellOutcome>& outcomes) { retu
 std::vector<MatrixSummary> matrix_summaries(const Pipeline& pipeline) {
   std::map<std::pair<std::string, std::string>, std::vector<CellOutcome>> matrices;
   for (const Job& job : pipeline.jobs) {
-    const PlannedJob& plan = job.plan;
+    const JobPlan& plan = job.plan;
     if (plan.matrix.empty() || (job.status != JobStatus::passed && job.status != JobStatus::failed)) continue;
     std::string variant = plan.variant->substr(0, plan.variant->size() - to_text(plan.matrix).size());
     if (variant.ends_with(',')) variant.pop_back();

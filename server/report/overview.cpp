@@ -77,7 +77,7 @@ NightsDocument nights_document(const store::Store& store, const std::vector<std:
       row.cells[document.nights.size()] = cell_of(job);
       if (job.name != row.newest.name) row.earlier_names.emplace_back(std::to_string(id), job.name);
     }
-    const Pipeline pipeline = store.pipelines.with_job(id, std::nullopt).value();
+    const PipelineHeader pipeline = store.pipelines.header(id).value();
     document.nights.push_back({{id, pipeline.source.commit, pipeline.created_at}, pipeline.status});
   }
   document.jobs.reserve(rows.size());

@@ -33,7 +33,7 @@ void fields(const SettingDocument& it, auto&& field) {
 }
 
 struct JobOfPlan {
-  PlannedJob job;
+  JobPlan job;
 };
 
 void fields(const JobOfPlan& it, auto&& field) {
@@ -44,7 +44,7 @@ void fields(const JobOfPlan& it, auto&& field) {
 }
 
 // What every document of a pipeline begins with.
-void pipeline_head(const Pipeline& it, auto&& field) {
+void pipeline_head(const PipelineHeader& it, auto&& field) {
   MESHCI_FIELDS(it, id, status, abandoned, project, scope);
   MESHCI_FIELDS(it.source, tree, commit, branch, dirty, rehearsal, purpose, bisection);
   field("variable", unless_empty(it.source.variable));
@@ -161,7 +161,7 @@ void fields(const JobDetail& it, auto&& field) {
   field("reproduce", it.reproduce);
 }
 
-JobDetail job_detail(const Pipeline& pipeline, const Job& job, const Review& review) {
+JobDetail job_detail(const PipelineHeader& pipeline, const Job& job, const Review& review) {
   return {{job, contrast_in(review, job)}, reproduce_command(pipeline, job)};
 }
 
@@ -205,7 +205,7 @@ void fields(const PipelineTotals& it, auto&& field) {
 }
 
 PipelineSummary pipeline_summary(const store::Store& store, std::int64_t id) {
-  return {store.pipelines.with_job(id, std::nullopt).value(), {store.listings.job_counts(id)}};
+  return {store.pipelines.header(id).value(), {store.listings.job_counts(id)}};
 }
 
 PipelineList pipeline_list(const store::Store& store, const std::vector<std::int64_t>& ids, PipelineDetail detail) {

@@ -33,7 +33,7 @@ struct JobCounts {
 
 // A pipeline with its jobs only counted, which costs little however many it has.
 struct PipelineSummary {
-  Pipeline pipeline;  // Its jobs are not read.
+  PipelineHeader pipeline;
   JobCounts counts;
 };
 PipelineSummary pipeline_summary(const store::Store& store, std::int64_t id);
@@ -61,7 +61,7 @@ struct JobDetail {
   ReviewedJob reviewed;
   std::string reproduce;  // A command.
 };
-JobDetail job_detail(const Pipeline& pipeline, const Job& job, const Review& review);
+JobDetail job_detail(const PipelineHeader& pipeline, const Job& job, const Review& review);
 
 struct JobPage : Page<List<"jobs", Job>> {};
 struct AttemptList : List<"attempts", Attempt> {};

@@ -39,7 +39,7 @@ std::string ranks_text(const Diagnosis& diagnosis, const Job& job) {
   return fmt::format("{} of {}", fmt::join(ranks, ", "), job.plan.world_size());
 }
 
-std::vector<std::string> rerun_words(const Pipeline& pipeline, const Job& job, const std::string& tree,
+std::vector<std::string> rerun_words(const PipelineHeader& pipeline, const Job& job, const std::string& tree,
                                      const std::string& project_file) {
   const Source& source = pipeline.source;
   if (source.purpose == Purpose::doctor) return {"doctor", tree};
@@ -214,7 +214,7 @@ std::string Invocation::command(const std::vector<std::string>& arguments) const
   return state.empty() ? text : text + " --state " + shell_word(state);
 }
 
-std::string reproduce_command(const Pipeline& pipeline, const Job& job) {
+std::string reproduce_command(const PipelineHeader& pipeline, const Job& job) {
   const Source& source = pipeline.source;
   const std::string run = Invocation{}.command(rerun_words(pipeline, job, ".", source.project_file));
   return source.commit.empty() || source.dirty ? run

@@ -21,7 +21,7 @@ struct Invocation {
 };
 
 // The command that runs the job again as it was, from the project's folder.
-std::string reproduce_command(const Pipeline& pipeline, const Job& job);
+std::string reproduce_command(const PipelineHeader& pipeline, const Job& job);
 
 // The status, then what failed and why, once for each incident, then every job.
 std::string pipeline_text(const Pipeline& pipeline, const Review& review, const store::StateDir& state,

@@ -9,7 +9,7 @@ namespace meshci::report {
 namespace {
 
 // The rank that an event names, or else all the ranks of its node. A spool may hold a number that is out of range.
-std::span<RankEnd> ranks_of_event(std::span<RankEnd> all, const PlannedJob& plan, const Event& event,
+std::span<RankEnd> ranks_of_event(std::span<RankEnd> all, const JobPlan& plan, const Event& event,
                                   std::optional<int> rank) {
   if (rank) return *rank >= 0 && *rank < std::ssize(all) ? all.subspan(*rank, 1) : all.first(0);
   if (event.node < 0 || event.node >= plan.nodes) return {};
@@ -27,7 +27,7 @@ void take_exit(const Event& event, const ProcessExited& exit, std::optional<Time
 
 }  // namespace
 
-std::vector<RankEnd> rank_ends(const PlannedJob& plan, const Attempt& attempt, const std::vector<Event>& events) {
+std::vector<RankEnd> rank_ends(const JobPlan& plan, const Attempt& attempt, const std::vector<Event>& events) {
   std::vector<RankEnd> ends(plan.world_size());
   for (int rank = 0; RankEnd & end : ends) end.rank = rank++;
   const Fate started = attempt.ended() ? Fate::lost : Fate::running;
@@ -49,7 +49,7 @@ std::vector<RankEnd> rank_ends(const PlannedJob& plan, const Attempt& attempt, c
   return ends;
 }
 
-RanksDocument ranks_document(const PlannedJob& plan, const Attempt& attempt, const std::vector<Event>& events) {
+RanksDocument ranks_document(const JobPlan& plan, const Attempt& attempt, const std::vector<Event>& events) {
   const std::vector<RankEnd> ends = rank_ends(plan, attempt, events);
   const std::vector<std::string>& hosts = attempt.placement.hosts;
   RanksDocument document;

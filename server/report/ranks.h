@@ -27,7 +27,7 @@ struct RankEnd {
 };
 
 // By global rank. `events` are in order of time.
-std::vector<RankEnd> rank_ends(const PlannedJob& plan, const Attempt& attempt, const std::vector<Event>& events);
+std::vector<RankEnd> rank_ends(const JobPlan& plan, const Attempt& attempt, const std::vector<Event>& events);
 
 struct NodeRanks {
   int node = 0;
@@ -36,6 +36,6 @@ struct NodeRanks {
 };
 
 struct RanksDocument : List<"nodes", NodeRanks> {};
-RanksDocument ranks_document(const PlannedJob& plan, const Attempt& attempt, const std::vector<Event>& events);
+RanksDocument ranks_document(const JobPlan& plan, const Attempt& attempt, const std::vector<Event>& events);
 
 }  // namespace meshci::report

@@ -67,7 +67,7 @@ std::string problem_text(const InputError& error, Severity severity, Style style
   return text;
 }
 
-std::string problem_text(const PlannedJob& job, const Problem& problem, Style style) {
+std::string problem_text(const JobPlan& job, const Problem& problem, Style style) {
   // The file and the line do not say which of its jobs is meant.
   const std::string message = job.variant ? fmt::format("{}: {}", *job.variant, problem.message) : problem.message;
   return problem_text({job.recipe, problem.line, message, problem.fix}, problem.severity, style);

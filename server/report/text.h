@@ -35,7 +35,7 @@ std::string table(const std::vector<std::string>& headings, const std::vector<st
 
 // "file:line: error: message", and the fix on a line of its own.
 std::string problem_text(const InputError& error, Severity severity, Style style);
-std::string problem_text(const PlannedJob& job, const Problem& problem, Style style);
+std::string problem_text(const JobPlan& job, const Problem& problem, Style style);
 
 // "1 job", "2 jobs"
 std::string counted(std::int64_t count, std::string_view noun);

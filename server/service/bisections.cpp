@@ -48,7 +48,7 @@ void Bisections::open_due(const std::set<std::int64_t>& cancelled) {
     if ((!taken.insert(origin).second && !cancelled.contains(one.id)) || open_.contains(one.id)) continue;
     if (resting_until_.contains(one.id)) continue;
     if (one.after_pipeline) {
-      const auto policy = store_.pipelines.with_job(origin, std::nullopt).value().policy.bisect;
+      const auto policy = store_.pipelines.header(origin).value().policy.bisect;
       one.limits.gpu_hours = std::max(0.0, policy.value().gpu_hours - spent_before);
     }
     apart(one.id, [&] { open(one, *project); });

@@ -93,7 +93,7 @@ class Loop {
     }
     timetable_.queue_due(store_, now);
     for (const std::int64_t id : store_.duties.to_follow_up()) {
-      const Pipeline pipeline = store_.pipelines.with_job(id, std::nullopt).value();
+      const PipelineHeader pipeline = store_.pipelines.header(id).value();
       queue_follow_up(store_, pipeline);
       store_.duties.mark_followed_up(id);
       hub_.let_go(id);

@@ -101,7 +101,7 @@ std::string lane_of_pull(const std::string& project, std::int64_t number) {
   return fmt::format("pull {} {}", project, number);
 }
 
-void queue_follow_up(const store::Store& store, const Pipeline& pipeline) {
+void queue_follow_up(const store::Store& store, const PipelineHeader& pipeline) {
   const auto number = pipeline.source.trigger.value().pull_request;
   const std::string key = fmt::format("pipeline {} {}", pipeline.id, name_of(pipeline.status));
   const std::string lane = number ? lane_of_pull(pipeline.project, *number) : "nights " + pipeline.project;

@@ -26,6 +26,6 @@ class OutboxWorker {
 std::string lane_of_pull(const std::string& project, std::int64_t number);
 
 // Queues the notices, status and comment of a pipeline that the service started.
-void queue_follow_up(const store::Store& store, const Pipeline& pipeline);
+void queue_follow_up(const store::Store& store, const PipelineHeader& pipeline);
 
 }  // namespace meshci::service

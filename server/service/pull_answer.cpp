@@ -30,11 +30,11 @@ std::string agreed_by(const TaskContext& context, std::int64_t number, const Sou
   return marks.empty() ? "" : payload_of<Agreement>(marks.front()).by;
 }
 
-std::string base_run_key(const Pipeline& pull) { return fmt::format("base of pipeline {}", pull.id); }
+std::string base_run_key(const PipelineHeader& pull) { return fmt::format("base of pipeline {}", pull.id); }
 
-std::optional<Pipeline> base_run_of(const TaskContext& context, const Pipeline& pull) {
+std::optional<PipelineHeader> base_run_of(const TaskContext& context, const PipelineHeader& pull) {
   const auto started = context.store.duties.started_under(base_run_key(pull));
-  return started ? context.store.pipelines.with_job(started->first, std::nullopt) : std::nullopt;
+  return started ? context.store.pipelines.header(started->first) : std::nullopt;
 }
 
 // It has a pull request's secrets and limits, so that the code is all that differs.
@@ -75,12 +75,12 @@ void answer_ended(const TaskContext& context, const Pipeline& pull, std::int64_t
 
 }  // namespace
 
-std::vector<Pipeline> pipelines_of(const TaskContext& context, std::int64_t number) {
+std::vector<PipelineHeader> pipelines_of(const TaskContext& context, std::int64_t number) {
   const store::PipelineFilter own{
       .line = {.project = context.project.name}, .purpose = "pull_request", .pull_request = number};
-  std::vector<Pipeline> all;
+  std::vector<PipelineHeader> all;
   for (const std::int64_t id : context.store.listings.pipelines(own, INT64_MAX, kMostPipelines))
-    all.push_back(context.store.pipelines.with_job(id, std::nullopt).value());
+    all.push_back(context.store.pipelines.header(id).value());
   return all;
 }
 
@@ -98,7 +98,7 @@ void queue_answer(const TaskContext& context, std::int64_t number, const CommitS
 void answer_pull(const TaskContext& context, const Pipeline& pipeline) {
   const Source& source = pipeline.source;
   const std::int64_t number = source.trigger.value().pull_request.value();
-  for (const Pipeline& one : pipelines_of(context, number)) {
+  for (const PipelineHeader& one : pipelines_of(context, number)) {
     if (one.id > pipeline.id && one.source.commit == source.commit && one.source.branch == source.branch) return;
   }
   CommitStatus status{source.commit,
@@ -116,13 +116,13 @@ void answer_pull(const TaskContext& context, const Pipeline& pipeline) {
 }
 
 void answer_after_base(const TaskContext& context, const Pipeline& base) {
-  for (const Pipeline& one : pipelines_of(context, base.source.trigger.value().pull_request.value())) {
+  for (const PipelineHeader& one : pipelines_of(context, base.source.trigger.value().pull_request.value())) {
     if (const auto its = base_run_of(context, one); its && its->id == base.id)
       return answer_pull(context, context.store.pipelines.find(one.id).value());
   }
 }
 
-void cancel_pull(const TaskContext& context, const Pipeline& pipeline) {
+void cancel_pull(const TaskContext& context, const PipelineHeader& pipeline) {
   context.store.pipelines.request_cancel(pipeline.id, platform::now());
   if (const auto base_run = base_run_of(context, pipeline))
     context.store.pipelines.request_cancel(base_run->id, platform::now());

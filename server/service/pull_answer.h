@@ -10,7 +10,7 @@
 namespace meshci::service {
 
 // Returns the pipelines of the pull request's own commits, newest first.
-std::vector<Pipeline> pipelines_of(const TaskContext& context, std::int64_t number);
+std::vector<PipelineHeader> pipelines_of(const TaskContext& context, std::int64_t number);
 
 // A comment is only for the commit that is then the head.
 void queue_answer(const TaskContext& context, std::int64_t number, const CommitStatus& status,
@@ -24,7 +24,7 @@ void answer_pull(const TaskContext& context, const Pipeline& pipeline);
 void answer_after_base(const TaskContext& context, const Pipeline& base);
 
 // Cancels it, and any run of the base branch that it waits for.
-void cancel_pull(const TaskContext& context, const Pipeline& pipeline);
+void cancel_pull(const TaskContext& context, const PipelineHeader& pipeline);
 
 // Puts into the audit log what a trusted user did for the pull request's head.
 void record_word(const TaskContext& context, const Pull& pull, const std::string& user, std::string_view deed);

@@ -68,7 +68,7 @@ void ask_for_approval(const TaskContext& context, const Pull& pull) {
 std::pair<HeadRun, std::int64_t> cancel_outdated(const TaskContext& context, const Pull& pull) {
   HeadRun head = HeadRun::none;
   std::int64_t current = 0;
-  for (const Pipeline& one : pipelines_of(context, pull.number)) {
+  for (const PipelineHeader& one : pipelines_of(context, pull.number)) {
     if (one.source.commit == pull.head && head == HeadRun::none) head = HeadRun::outdated;
     if (!pull.is_open || one.source.commit != pull.head || one.source.branch != pull.base) {
       cancel_pull(context, one);

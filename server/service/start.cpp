@@ -46,7 +46,7 @@ Result<Started> start(Hub& hub, store::Store& store, operations::Request request
   request.trigger = trigger;
   const auto prepared = operations::start(request, store, platform::now());
   if (!prepared) return fail(prepared.error());
-  const Pipeline& pipeline = prepared->pipeline;
+  const NewPipeline& pipeline = prepared->pipeline;
   try {
     auto [id, attendance] = store.pipelines.add(pipeline);
     hub.attend(id, std::move(attendance));

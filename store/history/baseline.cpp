@@ -12,11 +12,12 @@ constexpr int kRunsSearched = 40;
 
 class RunFinder {
  public:
-  RunFinder(const store::Store& store, const Pipeline& pipeline, const Job& job, const Attempt& attempt,
+  RunFinder(const store::Store& store, const PipelineHeader& pipeline, const Job& job, const Attempt& attempt,
             const Work& work)
-      : store_(store), pipeline_(pipeline), job_(job), setup_{job.plan, gpu_of(attempt.id), pipeline.source.variable} {
-    setup_.plan.work = work;
-  }
+      : store_(store),
+        pipeline_(pipeline),
+        job_(job),
+        setup_{job.plan, work, gpu_of(attempt.id), pipeline.source.variable} {}
 
   EarlierRuns before() {
     auto query = store::RunQuery::before(pipeline_, job_.plan.key(), kRunsSearched);
@@ -72,9 +73,7 @@ class RunFinder {
   }
 
   std::optional<Restart> change_since(const Job& earlier, const std::string& gpu) const {
-    JobSetup setup{earlier.plan, gpu};
-    setup.plan.work = store_.jobs.work_of(earlier.id);
-    return change_between(setup, setup_);
+    return change_between({earlier.plan, store_.jobs.work_of(earlier.id), gpu}, setup_);
   }
 
   // Returns the first `limit` runs that had this job's recipe, size and GPU.
@@ -132,11 +131,8 @@ class RunFinder {
   std::optional<Job> before_moving() const {
     const auto night = store_.timeline.latest_night({pipeline_.source.branch, pipeline_.project, pipeline_.scope});
     if (!night || *night == pipeline_.id) return std::nullopt;
-    Pipeline last = store_.pipelines.with_job(*night, job_.plan.name).value();
-    for (Job& job : last.jobs) {
-      if (job.plan.key() != job_.plan.key() && !job.attempts.empty()) return std::move(job);
-    }
-    return std::nullopt;
+    const auto job = store_.pipelines.job_named(store_.pipelines.header(*night).value(), job_.plan.name);
+    return job && job->plan.key() != job_.plan.key() && !job->attempts.empty() ? job : std::nullopt;
   }
 
   void add_restart(const std::optional<Job>& latest, EarlierRuns& found) const {
@@ -151,7 +147,7 @@ class RunFinder {
   };
 
   const store::Store& store_;
-  const Pipeline& pipeline_;
+  const PipelineHeader& pipeline_;
   const Job& job_;
   JobSetup setup_;
   std::map<std::int64_t, Seen> seen_;        // By job.
@@ -165,12 +161,12 @@ regression::Baseline EarlierRuns::baseline_of(std::size_t phase) const {
           regression::typical_curve(phase_of_each(good, phase)), phase_of_each(passed, phase)};
 }
 
-EarlierRuns earlier_runs_of(const store::Store& store, const Pipeline& pipeline, const Job& job, const Attempt& attempt,
-                            const Work& work) {
+EarlierRuns earlier_runs_of(const store::Store& store, const PipelineHeader& pipeline, const Job& job,
+                            const Attempt& attempt, const Work& work) {
   return RunFinder(store, pipeline, job, attempt, work).before();
 }
 
-std::vector<Curves> runs_around(const store::Store& store, const Pipeline& pipeline, const Job& job) {
+std::vector<Curves> runs_around(const store::Store& store, const PipelineHeader& pipeline, const Job& job) {
   return RunFinder(store, pipeline, job, *job.last_attempt(), store.jobs.work_of(job.id)).around();
 }
 

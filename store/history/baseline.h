@@ -24,12 +24,12 @@ struct EarlierRuns {
 };
 
 // Returns the runs before the pipeline. For a pull request they are the base branch's.
-EarlierRuns earlier_runs_of(const store::Store& store, const Pipeline& pipeline, const Job& job, const Attempt& attempt,
-                            const Work& work);
+EarlierRuns earlier_runs_of(const store::Store& store, const PipelineHeader& pipeline, const Job& job,
+                            const Attempt& attempt, const Work& work);
 
 // The passed runs that show the noise between two runs, of which this is the first. Where its branch had few by then,
 // the latest count too.
-std::vector<Curves> runs_around(const store::Store& store, const Pipeline& pipeline, const Job& job);
+std::vector<Curves> runs_around(const store::Store& store, const PipelineHeader& pipeline, const Job& job);
 
 std::vector<Curve> phase_of_each(const std::vector<Curves>& runs, std::size_t phase);
 

@@ -24,7 +24,7 @@ bool is_for_a_diff(const Source& source) {
 
 class Comparer {
  public:
-  Comparer(const store::Store& store, const Pipeline& pipeline, const Job& job, const Attempt& attempt,
+  Comparer(const store::Store& store, const PipelineHeader& pipeline, const Job& job, const Attempt& attempt,
            const Work& work)
       : store_(store),
         pipeline_(pipeline),
@@ -215,7 +215,7 @@ class Comparer {
   }
 
   const store::Store& store_;
-  const Pipeline& pipeline_;
+  const PipelineHeader& pipeline_;
   const Job& job_;
   const Attempt& attempt_;
   const Work& work_;
@@ -224,13 +224,13 @@ class Comparer {
 
 }  // namespace
 
-std::vector<Reference> references_of(const store::Store& store, const Pipeline& pipeline, const Job& job,
+std::vector<Reference> references_of(const store::Store& store, const PipelineHeader& pipeline, const Job& job,
                                      const Attempt& attempt, const Work& work) {
   return pipeline.source.rehearsal ? std::vector<Reference>(1)
                                    : Comparer(store, pipeline, job, attempt, work).references();
 }
 
-std::vector<Finding> compare_attempt(const store::Store& store, const Pipeline& pipeline, const Job& job,
+std::vector<Finding> compare_attempt(const store::Store& store, const PipelineHeader& pipeline, const Job& job,
                                      const Attempt& attempt, const Work& work) {
   return pipeline.source.rehearsal ? std::vector<Finding>() : Comparer(store, pipeline, job, attempt, work).findings();
 }

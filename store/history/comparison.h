@@ -11,11 +11,11 @@
 namespace meshci::history {
 
 // What each phase of any attempt of the job is compared with, or would be if it ran to its end.
-std::vector<Reference> references_of(const store::Store& store, const Pipeline& pipeline, const Job& job,
+std::vector<Reference> references_of(const store::Store& store, const PipelineHeader& pipeline, const Job& job,
                                      const Attempt& attempt, const Work& work);
 
 // Compares an attempt that ran to its end. It may be of the same job in another pipeline.
-std::vector<Finding> compare_attempt(const store::Store& store, const Pipeline& pipeline, const Job& job,
+std::vector<Finding> compare_attempt(const store::Store& store, const PipelineHeader& pipeline, const Job& job,
                                      const Attempt& attempt, const Work& work);
 
 }  // namespace meshci::history

@@ -43,7 +43,7 @@ std::vector<Incident> catch_up(const store::Store& store, const Milestone& now, 
 }  // namespace
 
 std::vector<Incident> incidents_after(const store::Store& store, std::int64_t pipeline_id, IncidentsOf which) {
-  const Pipeline pipeline = store.pipelines.with_job(pipeline_id, std::nullopt).value_or(Pipeline{.id = pipeline_id});
+  const PipelineHeader pipeline = store.pipelines.header(pipeline_id).value_or(PipelineHeader{.id = pipeline_id});
   const Milestone now = store.timeline.milestone(pipeline_id);
   const std::int64_t since = which == IncidentsOf::all_time ? 0
                              : which == IncidentsOf::night  ? store.timeline.news_since(pipeline)

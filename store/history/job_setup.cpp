@@ -19,7 +19,7 @@ constexpr std::array<std::string_view, 4> kLabelVariables{"CI_JOB_STAGE", "KNOWN
 // Of `ci:` only what reaches the job counts, and that is in its command and variables by now. So an edit of an owner, a
 // time limit or a tolerance cannot turn a red job green.
 triage::Settings training_settings(const JobSetup& setup, bool reads_config) {
-  const Work& work = setup.plan.work;
+  const Work& work = setup.work;
   triage::Settings settings = reads_config ? triage::settings_of(work, triage::Lists::joined) : work.variables;
   std::erase_if(settings, [](const auto& one) {
     return one.first.starts_with("ci.") || std::ranges::count(kLabelVariables, one.first) > 0;
@@ -36,7 +36,7 @@ triage::Settings training_settings(const JobSetup& setup, bool reads_config) {
 }
 
 std::vector<std::string> changed_settings(const JobSetup& earlier, const JobSetup& later) {
-  const bool reads_config = earlier.plan.work.config != later.plan.work.config;
+  const bool reads_config = earlier.work.config != later.work.config;
   std::vector<std::pair<std::string, std::string>> unshared;
   std::ranges::set_symmetric_difference(training_settings(earlier, reads_config),
                                         training_settings(later, reads_config), std::back_inserter(unshared));
@@ -48,9 +48,9 @@ std::vector<std::string> changed_settings(const JobSetup& earlier, const JobSetu
 }
 
 std::optional<Restart> first_change(const JobSetup& earlier, const JobSetup& later) {
-  const PlannedJob& was = earlier.plan;
-  const PlannedJob& is = later.plan;
-  if (const std::string& text = is.work.expectation.baseline; text != was.work.expectation.baseline)
+  const JobPlan& was = earlier.plan;
+  const JobPlan& is = later.plan;
+  if (const std::string& text = later.work.expectation.baseline; text != earlier.work.expectation.baseline)
     return Restart{"baseline", text.empty() ? "ci.baseline is gone" : fmt::format("ci.baseline is now '{}'", text)};
   if (is.cluster != was.cluster)
     return Restart{"cluster", fmt::format("its cluster changed from {} to {}", was.cluster, is.cluster)};
@@ -69,8 +69,8 @@ std::optional<Restart> first_change(const JobSetup& earlier, const JobSetup& lat
   if (!earlier.gpu.empty() && !later.gpu.empty() && earlier.gpu != later.gpu)
     return Restart{"gpu", fmt::format("its GPU changed from {} to {}", earlier.gpu, later.gpu)};
   // New golden values say that new numbers are meant. Deleting the file says nothing of the kind.
-  if (const std::string& golden = is.work.expectation.golden_text;
-      !golden.empty() && golden != was.work.expectation.golden_text)
+  if (const std::string& golden = later.work.expectation.golden_text;
+      !golden.empty() && golden != earlier.work.expectation.golden_text)
     return Restart{"golden", "its golden file changed"};
   return std::nullopt;
 }
@@ -79,8 +79,8 @@ std::optional<Restart> first_change(const JobSetup& earlier, const JobSetup& lat
 
 std::optional<Restart> change_between(const JobSetup& earlier, const JobSetup& later) {
   auto restart = first_change(earlier, later);
-  const Work& was = earlier.plan.work;
-  const Work& is = later.plan.work;
+  const Work& was = earlier.work;
+  const Work& is = later.work;
   if (restart) restart->keeps_steps = is.command == was.command && is.expectation.baseline == was.expectation.baseline;
   return restart;
 }

@@ -11,7 +11,8 @@
 namespace meshci::history {
 
 struct JobSetup {
-  PlannedJob plan;             // With its work.
+  JobPlan plan;
+  Work work;
   std::string gpu;             // Empty if it is not known.
   std::string tried_variable;  // "NAME=value", where a bisection over values set one.
 };

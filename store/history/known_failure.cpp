@@ -28,8 +28,9 @@ bool is_golden_error(const Finding& finding) {
 
 }  // namespace
 
-std::optional<BeyondKnown> beyond_known_failure(const store::Store& store, const Pipeline& pipeline, const Job& job,
-                                                const Work& work, std::int64_t known_job, std::int64_t known_attempt) {
+std::optional<BeyondKnown> beyond_known_failure(const store::Store& store, const PipelineHeader& pipeline,
+                                                const Job& job, const Work& work, std::int64_t known_job,
+                                                std::int64_t known_attempt) {
   const auto then_job = store.jobs.find(known_job);
   if (!then_job || pipeline.source.rehearsal) return std::nullopt;
   const Attempt& then = *std::ranges::find(then_job->attempts, known_attempt, &Attempt::id);
@@ -52,7 +53,7 @@ std::optional<BeyondKnown> beyond_known_failure(const store::Store& store, const
   // it also excuses no more than it differed from its own.
   const std::vector<Finding> wrong = wrong_numbers_among(own);
   if (wrong.empty()) return std::nullopt;
-  const Pipeline origin = store.pipelines.with_job(store.jobs.pipeline_of(known_job), std::nullopt).value();
+  const PipelineHeader origin = store.pipelines.header(store.jobs.pipeline_of(known_job)).value();
   const bool is_same_branch = origin.source.branch == pipeline.source.branch;
   const std::vector<Finding> known =
       wrong_numbers_among(compare_attempt(store, origin, *then_job, then, store.jobs.work_of(known_job)));

@@ -14,7 +14,8 @@ struct BeyondKnown {
 };
 
 // Returns a number of the job's last attempt that the known attempt does not excuse.
-std::optional<BeyondKnown> beyond_known_failure(const store::Store& store, const Pipeline& pipeline, const Job& job,
-                                                const Work& work, std::int64_t known_job, std::int64_t known_attempt);
+std::optional<BeyondKnown> beyond_known_failure(const store::Store& store, const PipelineHeader& pipeline,
+                                                const Job& job, const Work& work, std::int64_t known_job,
+                                                std::int64_t known_attempt);
 
 }  // namespace meshci::history

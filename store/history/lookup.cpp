@@ -52,7 +52,7 @@ Result<std::int64_t> find_pipeline(const store::Store& store, const std::string&
     return fail({.message = fmt::format("'{}' is not a pipeline's number", word),
                  .fix = "give a number from `meshci list`, or `last`, `night` or `newest`"});
   }
-  if (store.pipelines.with_job(id, std::nullopt)) return id;
+  if (store.pipelines.header(id)) return id;
   return fail({.message = fmt::format("there is no pipeline {}", id), .fix = "`meshci list` shows them"});
 }
 

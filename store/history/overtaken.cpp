@@ -44,8 +44,8 @@ class LaterRuns {
   bool is_undone(const Shift& shift) const {
     const auto later = result_of(shift.job);
     if (!later) return false;
-    const Pipeline newest = store_.pipelines.with_jobs(
-        store_.pipelines.with_job(later->where.pipeline, std::nullopt).value(), {later->job_id});
+    const PipelineHeader header = store_.pipelines.header(later->where.pipeline).value();
+    const Pipeline newest{header, store_.pipelines.jobs_in(header, {later->job_id})};
     for (const Shift& one : shifts_up_to(store_, newest, kRecentRuns)) {
       if (one.metric == shift.metric && one.kind == ChangeKind::confirmed) return !one.is_worse;
     }

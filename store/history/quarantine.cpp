@@ -8,7 +8,7 @@
 
 namespace meshci::history {
 
-std::optional<Finding> beyond_quarantine(const store::Store& store, const Pipeline& pipeline, const Job& job,
+std::optional<Finding> beyond_quarantine(const store::Store& store, const PipelineHeader& pipeline, const Job& job,
                                          const Work& work, const Quarantine& quarantine) {
   auto beyond = beyond_known_failure(store, pipeline, job, work, quarantine.job_id, quarantine.attempt_id);
   if (!beyond) return std::nullopt;

@@ -5,7 +5,7 @@
 
 namespace meshci::history {
 
-PassStreak::PassStreak(const store::Store& store, const Pipeline& pipeline, const JobKey& key) : store_(store) {
+PassStreak::PassStreak(const store::Store& store, const PipelineHeader& pipeline, const JobKey& key) : store_(store) {
   const auto query = store::RunQuery::through(pipeline, key, regression::kFlakyRuns);
   runs_ = store.runs.matching(query);
   const double rate = flakiness_of(store, query).value_or(Flakiness{}).rate();
@@ -27,7 +27,7 @@ int PassStreak::passes(const Quarantine* quarantine) const {
 
 std::vector<QuarantinedJob> quarantined_jobs_after(const store::Store& store, const Pipeline& pipeline) {
   std::vector<QuarantinedJob> all;
-  const auto add = [&](const PlannedJob& job, const PassStreak& streak, const Quarantine* quarantine) {
+  const auto add = [&](const JobPlan& job, const PassStreak& streak, const Quarantine* quarantine) {
     all.push_back({job.name, quarantine != nullptr ? quarantine->owner : job.owner,
                    quarantine != nullptr ? quarantine->reason : job.quarantine.value_or(""),
                    quarantine != nullptr ? std::optional(*quarantine) : std::nullopt, streak.passes(quarantine),

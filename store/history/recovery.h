@@ -12,7 +12,7 @@ namespace meshci::history {
 // One job's runs on a branch, up to and including a pipeline.
 class PassStreak {
  public:
-  PassStreak(const store::Store& store, const Pipeline& pipeline, const JobKey& key);
+  PassStreak(const store::Store& store, const PipelineHeader& pipeline, const JobKey& key);
 
   const Run* last_run() const { return runs_.empty() ? nullptr : &runs_.front(); }
   int passes_needed() const { return passes_needed_; }

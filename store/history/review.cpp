@@ -62,7 +62,7 @@ Contrast contrast_between(const store::Store& store, const JobAt& before, const 
   return regression::contrast_of(context_of(store, before), context_of(store, after));
 }
 
-std::optional<Run> last_good_run(const store::Store& store, const Pipeline& pipeline, const JobKey& key,
+std::optional<Run> last_good_run(const store::Store& store, const PipelineHeader& pipeline, const JobKey& key,
                                  bool by_its_numbers) {
   auto query = store::RunQuery::before(pipeline, key, 1);
   query.only_passed = true;

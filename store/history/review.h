@@ -21,7 +21,7 @@ struct JobAt {
 Contrast contrast_between(const store::Store& store, const JobAt& before, const JobAt& after);
 
 // Returns the latest run before this pipeline that passed. With `by_its_numbers`, no number may have changed in it.
-std::optional<Run> last_good_run(const store::Store& store, const Pipeline& pipeline, const JobKey& key,
+std::optional<Run> last_good_run(const store::Store& store, const PipelineHeader& pipeline, const JobKey& key,
                                  bool by_its_numbers);
 
 // Judges by the runs that are asked for, and by the branch's bisections, since they repeat commits.

@@ -9,7 +9,7 @@
 namespace meshci::history {
 namespace {
 
-std::optional<Culprit> culprit_of(const Shift& shift, const Pipeline& pipeline,
+std::optional<Culprit> culprit_of(const Shift& shift, const PipelineHeader& pipeline,
                                   const std::vector<Bisection>& bisections) {
   std::optional<Culprit> culprit;
   for (const Bisection& one : bisections) {
@@ -43,7 +43,7 @@ std::vector<Shift> shifts_up_to(const store::Store& store, const Pipeline& pipel
   return all;
 }
 
-void explain(const store::Store& store, const Pipeline& pipeline, Shift& shift) {
+void explain(const store::Store& store, const PipelineHeader& pipeline, Shift& shift) {
   const auto job_at = [&](const Milestone& where) {
     auto query = store::RunQuery::latest(pipeline, shift.key, 1);
     query.up_to = where.pipeline;

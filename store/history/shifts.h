@@ -14,6 +14,6 @@ constexpr int kRecentRuns = 120;
 std::vector<Shift> shifts_up_to(const store::Store& store, const Pipeline& pipeline, int runs);
 
 // Adds to the shift what changed between its two runs.
-void explain(const store::Store& store, const Pipeline& pipeline, Shift& shift);
+void explain(const store::Store& store, const PipelineHeader& pipeline, Shift& shift);
 
 }  // namespace meshci::history

@@ -20,7 +20,7 @@ std::vector<Acceptance> Acceptances::all() const {
   return all;
 }
 
-std::optional<AcceptedRun> Acceptances::latest(const Pipeline& pipeline, const JobKey& key) const {
+std::optional<AcceptedRun> Acceptances::latest(const PipelineHeader& pipeline, const JobKey& key) const {
   Statement row = database_.query(R"sql(
 SELECT j.id, p.id, commit_sha, created_at, position, time
 FROM acceptances a CROSS JOIN jobs j ON j.id = job_id CROSS JOIN history p ON p.id = pipeline_id

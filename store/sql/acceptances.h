@@ -17,7 +17,7 @@ class Acceptances : public Tables {
   void add(const Acceptance& acceptance);
   std::vector<Acceptance> all() const;  // Newest first.
   // Returns the job's latest acceptance on this pipeline's branch and scope, of a run that is no later than it.
-  std::optional<AcceptedRun> latest(const Pipeline& pipeline, const JobKey& key) const;
+  std::optional<AcceptedRun> latest(const PipelineHeader& pipeline, const JobKey& key) const;
 };
 
 }  // namespace meshci::store

@@ -58,7 +58,7 @@ void add_outcomes(const Database& database, const JobOutcome& blank, std::vector
     job.failed_later = failed_later.contains(job.key);
     if (history.empty() || history.back().job_id != job.job_id) history.push_back(std::move(job));
     if (!diagnosis) continue;
-    const auto planned = decode<PlannedJob>(plan);
+    const auto planned = decode<JobPlan>(plan);
     if (planned.quarantine) continue;  // A job that is turned off is known to fail.
     auto found = decode<Diagnosis>(*diagnosis);
     history.back().owner = planned.owner;

@@ -27,7 +27,7 @@ void Hosts::note_exclusion(std::int64_t pipeline_id, const Exclusion& exclusion)
                 pipeline_id, exclusion.cluster, exclusion.host, exclusion.until, exclusion.reason);
 }
 
-std::vector<Exclusion> Hosts::exclusions_of(const Pipeline& pipeline) const {
+std::vector<Exclusion> Hosts::exclusions_of(const PipelineHeader& pipeline) const {
   Statement row = database_.query(
       "SELECT cluster, host, until, reason FROM exclusions WHERE pipeline_id = ? ORDER BY cluster, host", pipeline.id);
   std::vector<Exclusion> exclusions;

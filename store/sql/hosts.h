@@ -10,7 +10,7 @@ class Hosts : public Tables {
  public:
   std::vector<Visit> visits_since(Time since) const;  // Oldest first.
   void note_exclusion(std::int64_t pipeline_id, const Exclusion& exclusion);
-  std::vector<Exclusion> exclusions_of(const Pipeline& pipeline) const;
+  std::vector<Exclusion> exclusions_of(const PipelineHeader& pipeline) const;
 };
 
 }  // namespace meshci::store

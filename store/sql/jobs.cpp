@@ -61,7 +61,7 @@ std::vector<Job> Jobs::read(const char* column, std::int64_t id) const {
   for (std::string plan; row.step();) {
     Job& job = jobs.emplace_back();
     row.read(job.id, job.status, job.reason, job.withheld, plan);
-    job.plan = decode<PlannedJob>(plan);
+    job.plan = decode<JobPlan>(plan);
     job.attempts = std::move(attempts[job.id]);
   }
   return jobs;

@@ -17,7 +17,7 @@ std::vector<Branch> Overview::branches() const {
   return all;
 }
 
-std::vector<std::int64_t> Overview::nights_up_to(const Pipeline& pipeline, int limit) const {
+std::vector<std::int64_t> Overview::nights_up_to(const PipelineHeader& pipeline, int limit) const {
   return read_ids(database_.query(R"sql(
 SELECT id FROM pipelines p WHERE project = ?2 AND scope = ?3 AND branch = ?4
 AND position <= (SELECT position FROM pipelines WHERE id = ?1)

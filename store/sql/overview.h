@@ -45,7 +45,7 @@ class Overview : public Tables {
  public:
   std::vector<Branch> branches() const;  // Those with a regular pipeline, the latest first.
   // This pipeline, and the runs of the whole scope before it on its branch. Newest first.
-  std::vector<std::int64_t> nights_up_to(const Pipeline& pipeline, int limit) const;
+  std::vector<std::int64_t> nights_up_to(const PipelineHeader& pipeline, int limit) const;
   std::vector<JobInShort> jobs_of(std::int64_t pipeline_id) const;
   std::pair<std::string, std::string> owner_and_stage(std::int64_t job_id) const;
   // The jobs of a project that have a diagnosed attempt.

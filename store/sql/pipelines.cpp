@@ -14,16 +14,17 @@
 namespace meshci::store {
 namespace {
 
-void add_quarantines(const std::vector<Quarantine>& quarantines, Pipeline& pipeline) {
+void add_quarantines(const std::vector<Quarantine>& quarantines, const PipelineHeader& pipeline,
+                     std::vector<Job>& jobs) {
   if (pipeline.source.purpose != Purpose::regular && pipeline.source.purpose != Purpose::pull_request) return;
   for (const Quarantine& one : quarantines) {
     if (one.project != pipeline.project || !one.holds_at(pipeline.created_at)) continue;
-    for (Job& job : pipeline.jobs) {
+    for (Job& job : jobs) {
       if (job.plan.recipe == one.key.recipe && job.plan.key() == one.key) job.quarantines.push_back(one);
     }
   }
   // A failure is covered by the first quarantine with its signature, so the branch's own goes first.
-  for (Job& job : pipeline.jobs) {
+  for (Job& job : jobs) {
     std::ranges::stable_partition(job.quarantines,
                                   [&](const Quarantine& one) { return one.branch == pipeline.source.branch; });
   }
@@ -31,7 +32,7 @@ void add_quarantines(const std::vector<Quarantine>& quarantines, Pipeline& pipel
 
 }  // namespace
 
-Pipelines::Added Pipelines::add(const Pipeline& pipeline) {
+Pipelines::Added Pipelines::add(const NewPipeline& pipeline) {
   const Slot slot = find_slot(database_, pipeline);
   Transaction transaction(database_);
   const Source& source = pipeline.source;
@@ -50,12 +51,14 @@ Pipelines::Added Pipelines::add(const Pipeline& pipeline) {
   Statement add_job = database_.query(
       "INSERT INTO jobs (pipeline_id, name, recipe, variant, cluster, status, reason, plan, work, golden_id) "
       "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)");
-  for (const Job& job : pipeline.jobs) {
-    const PlannedJob& plan = job.plan;
-    const std::string& golden = plan.work.expectation.golden_text;
+  for (std::size_t index = 0; index < pipeline.jobs.size(); ++index) {
+    const Job& job = pipeline.jobs[index];
+    const JobPlan& plan = job.plan;
+    const Work& work = pipeline.work.at(index);
+    const std::string& golden = work.expectation.golden_text;
     const auto golden_id = golden.empty() ? std::nullopt : std::optional(intern(golden));
     add_job.bind(id, plan.name, plan.recipe, plan.variant, plan.cluster, job.status, job.reason, encode(plan),
-                 encode(plan.work), golden_id);
+                 encode(work), golden_id);
     add_job.step();
   }
   Added added{id, attend(state_, id)};
@@ -68,19 +71,24 @@ std::optional<Pipeline> Pipelines::find(std::int64_t id) const {
   return found.empty() ? std::nullopt : std::optional(std::move(found.front()));
 }
 
-std::optional<Pipeline> Pipelines::with_job(std::int64_t id, const std::optional<std::string>& job) const {
+std::optional<PipelineHeader> Pipelines::header(std::int64_t id) const {
   std::vector<Pipeline> found = read("WHERE id = ?", id, false);
-  if (found.empty()) return std::nullopt;
-  if (!job) return std::move(found[0]);
-  return with_jobs(std::move(found[0]),
-                   read_ids(database_.query("SELECT id FROM jobs WHERE pipeline_id = ? AND name = ?", id, job)));
+  return found.empty() ? std::nullopt : std::optional<PipelineHeader>(std::move(found.front()));
 }
 
-Pipeline Pipelines::with_jobs(Pipeline pipeline, const std::vector<std::int64_t>& job_ids) const {
+std::optional<Job> Pipelines::job_named(const PipelineHeader& pipeline, const std::string& name) const {
+  const auto ids =
+      read_ids(database_.query("SELECT id FROM jobs WHERE pipeline_id = ? AND name = ?", pipeline.id, name));
+  return ids.empty() ? std::nullopt : std::optional(std::move(jobs_in(pipeline, ids).front()));
+}
+
+std::vector<Job> Pipelines::jobs_in(const PipelineHeader& pipeline, const std::vector<std::int64_t>& job_ids) const {
   const Transaction snapshot(database_, Transaction::Kind::read);
-  for (const std::int64_t id : job_ids) pipeline.jobs.push_back(Jobs{*this}.find(id).value());
-  add_quarantines(Quarantines{*this}.all(), pipeline);
-  return pipeline;
+  std::vector<Job> jobs;
+  jobs.reserve(job_ids.size());
+  for (const std::int64_t id : job_ids) jobs.push_back(Jobs{*this}.find(id).value());
+  add_quarantines(Quarantines{*this}.all(), pipeline, jobs);
+  return jobs;
 }
 
 std::vector<Pipeline> Pipelines::running() const { return read("WHERE status = 'running' ORDER BY id LIMIT ?", -1); }
@@ -115,7 +123,7 @@ std::vector<Pipeline> Pipelines::read(const char* condition, std::int64_t value,
     pipeline.skipped = decode<std::vector<SkippedRecipe>>(skipped);
     pipeline.jobs = Jobs{*this}.of_pipeline(pipeline.id);
     if (!all_quarantines) all_quarantines = Quarantines{*this}.all();
-    add_quarantines(*all_quarantines, pipeline);
+    add_quarantines(*all_quarantines, pipeline, pipeline.jobs);
   }
   snapshot.commit();
   for (Pipeline& pipeline : pipelines) pipeline.abandoned = !pipeline.ended() && is_abandoned(pipeline.id);

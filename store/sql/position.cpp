@@ -16,7 +16,7 @@ struct CommitRun {
 };
 
 // Newest first.
-std::vector<CommitRun> commits_run(const Database& database, const Pipeline& pipeline) {
+std::vector<CommitRun> commits_run(const Database& database, const PipelineHeader& pipeline) {
   Statement row = database.query(
       "SELECT id, commit_sha, committed_at FROM history WHERE project = ? AND branch = ? AND NOT dirty "
       "ORDER BY position DESC",
@@ -48,7 +48,7 @@ bool was_reset(const Source& source, const std::string& newest) {
 
 }  // namespace
 
-Slot find_slot(const Database& database, const Pipeline& pipeline) {
+Slot find_slot(const Database& database, const PipelineHeader& pipeline) {
   const Source& source = pipeline.source;
   if (!source.makes_history() || source.commit.empty()) return {};
   Slot slot{.committed_at = commit_time(source)};
@@ -78,7 +78,7 @@ Slot find_slot(const Database& database, const Pipeline& pipeline) {
   return slot;
 }
 
-void take_slot(const Database& database, const Pipeline& pipeline, std::int64_t id, const Slot& slot) {
+void take_slot(const Database& database, const PipelineHeader& pipeline, std::int64_t id, const Slot& slot) {
   const std::string& branch = pipeline.source.branch;
   const std::int64_t position =
       read_ids(database.query("SELECT coalesce((SELECT position FROM pipelines WHERE id = ?), max(position) + 1) "

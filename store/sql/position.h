@@ -16,9 +16,9 @@ struct Slot {
 };
 
 // It asks git, so call it before the transaction that stores the pipeline.
-Slot find_slot(const Database& database, const Pipeline& pipeline);
+Slot find_slot(const Database& database, const PipelineHeader& pipeline);
 
 // Gives the stored pipeline `id` its position, and moves those after it up by one.
-void take_slot(const Database& database, const Pipeline& pipeline, std::int64_t id, const Slot& slot);
+void take_slot(const Database& database, const PipelineHeader& pipeline, std::int64_t id, const Slot& slot);
 
 }  // namespace meshci::store

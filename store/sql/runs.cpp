@@ -85,7 +85,7 @@ std::vector<Run> Runs::at_commits(const BisectionGoal& goal, const std::vector<s
   return found;
 }
 
-std::vector<std::chrono::microseconds> Runs::passing_times(const Plan& plan, const PlannedJob& job, int limit) const {
+std::vector<std::chrono::microseconds> Runs::passing_times(const Plan& plan, const JobPlan& job, int limit) const {
   Statement row = database_.query(R"sql(
 SELECT a.ended_at - started_at FROM history p CROSS JOIN jobs j INDEXED BY jobs_by_recipe ON pipeline_id = p.id
 CROSS JOIN attempts a ON job_id = j.id AND a.status = 'passed' AND started_at IS NOT NULL

@@ -21,15 +21,15 @@ struct RunQuery {
   bool with_bisections = false;              // Adds the runs of the branch's bisections, which are not history.
 
   // These three are on the pipeline's branch: its latest runs, those before the pipeline, and those with it too.
-  static RunQuery latest(const Pipeline& pipeline, const JobKey& key, int limit) {
+  static RunQuery latest(const PipelineHeader& pipeline, const JobKey& key, int limit) {
     return {pipeline.project, pipeline.scope, key, pipeline.source.branch, {}, {}, false, limit};
   }
-  static RunQuery before(const Pipeline& pipeline, const JobKey& key, int limit) {
+  static RunQuery before(const PipelineHeader& pipeline, const JobKey& key, int limit) {
     RunQuery query = latest(pipeline, key, limit);
     query.earlier_than = pipeline.id;
     return query;
   }
-  static RunQuery through(const Pipeline& pipeline, const JobKey& key, int limit) {
+  static RunQuery through(const PipelineHeader& pipeline, const JobKey& key, int limit) {
     RunQuery query = latest(pipeline, key, limit);
     query.up_to = pipeline.id;
     return query;
@@ -52,9 +52,9 @@ class Runs : public Tables {
   // Returns the runs at any of these commits, whatever their branch and purpose, oldest first.
   std::vector<Run> at_commits(const BisectionGoal& goal, const std::vector<std::string>& commits) const;
   // Returns how long the job's latest passes took, in this scope and at this size.
-  std::vector<std::chrono::microseconds> passing_times(const Plan& plan, const PlannedJob& job, int limit) const;
+  std::vector<std::chrono::microseconds> passing_times(const Plan& plan, const JobPlan& job, int limit) const;
   // The job's series on the pipeline's branch and scope, each with its last `limit` points up to that pipeline.
-  std::vector<Series> series_of(const Pipeline& pipeline, const JobKey& key, int limit) const;
+  std::vector<Series> series_of(const PipelineHeader& pipeline, const JobKey& key, int limit) const;
 };
 
 }  // namespace meshci::store

@@ -32,7 +32,7 @@ void Attempts::add_points(std::int64_t attempt_id, const Measurements& measureme
   }
 }
 
-std::vector<Series> Runs::series_of(const Pipeline& pipeline, const JobKey& key, int limit) const {
+std::vector<Series> Runs::series_of(const PipelineHeader& pipeline, const JobKey& key, int limit) const {
   const Transaction snapshot(database_, Transaction::Kind::read);
   Statement row = database_.query(
       "SELECT id, metric FROM series WHERE project = ? AND branch = ? AND scope = ? AND recipe = ? AND variant = ? "

@@ -36,7 +36,7 @@ struct StateDir {
     return cluster.work_dir.empty() ? default_work_dir() : platform::Path(cluster.work_dir);
   }
   // A pipeline's folder on one of its clusters.
-  platform::Path workspace(const Pipeline& pipeline, const Cluster& cluster) const {
+  platform::Path workspace(const PipelineHeader& pipeline, const Cluster& cluster) const {
     return work_dir(cluster) / pipeline.key;
   }
 };

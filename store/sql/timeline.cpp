@@ -37,7 +37,7 @@ ORDER BY whole DESC, status = 'cancelled', position DESC LIMIT 1
                                line.branch, line.project, line.scope));
 }
 
-std::int64_t Timeline::news_since(const Pipeline& pipeline) const {
+std::int64_t Timeline::news_since(const PipelineHeader& pipeline) const {
   const Source& source = pipeline.source;
   const std::int64_t previous = milestone(pipeline.id).position - 1;
   if (!source.whole || !source.makes_history()) return previous;
@@ -50,7 +50,7 @@ ORDER BY position DESC LIMIT 1
       .value_or(previous);
 }
 
-std::optional<std::int64_t> Timeline::last_before_next_run(const Pipeline& pipeline) const {
+std::optional<std::int64_t> Timeline::last_before_next_run(const PipelineHeader& pipeline) const {
   return id_in(database_.query(R"sql(
 SELECT id FROM pipelines WHERE project = ?1 AND branch = ?2 AND position = (
   SELECT position - 1 FROM history WHERE project = ?1 AND branch = ?2 AND scope = ?3

@@ -25,9 +25,9 @@ class Timeline : public Tables {
   // someone's experiment does not stand for the night.
   std::optional<std::int64_t> latest_night(const Line& line) const;
   // Returns the position after which things are new in the pipeline's report. For a night, that is the night before.
-  std::int64_t news_since(const Pipeline& pipeline) const;
+  std::int64_t news_since(const PipelineHeader& pipeline) const;
   // The last pipeline before the next run of this one's branch and scope, if there has been a next.
-  std::optional<std::int64_t> last_before_next_run(const Pipeline& pipeline) const;
+  std::optional<std::int64_t> last_before_next_run(const PipelineHeader& pipeline) const;
   Milestone milestone(std::int64_t pipeline_id) const;
   std::map<std::int64_t, Milestone> milestones_of(const std::vector<Series>& all) const;
   // The commit at which the scope last ran to its end.

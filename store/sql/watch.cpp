@@ -30,7 +30,7 @@ const std::vector<Pipeline>& Watch::running() {
 }
 
 void Watch::catch_up(Pipeline& old, std::int64_t feed_id) const {
-  Pipeline fresh = store_.pipelines.with_job(old.id, std::nullopt).value();
+  PipelineHeader fresh = store_.pipelines.header(old.id).value();
   std::vector<std::int64_t> ids =
       read_ids(store_.database().query("SELECT DISTINCT jobs.id FROM feed CROSS JOIN jobs USING (pipeline_id) "
                                        "WHERE feed.id > ? AND pipeline_id = ? AND name = job",
@@ -38,14 +38,11 @@ void Watch::catch_up(Pipeline& old, std::int64_t feed_id) const {
   for (const Job& job : old.jobs) {
     if (job.status == JobStatus::running) ids.push_back(job.id);
   }
-  fresh = store_.pipelines.with_jobs(std::move(fresh), ids);
-  for (Job& job : fresh.jobs) {
+  for (Job& job : store_.pipelines.jobs_in(fresh, ids)) {
     const auto place = std::ranges::lower_bound(old.jobs, job.id, {}, &Job::id);
     *place = std::move(job);
   }
-  fresh.jobs = std::move(old.jobs);
-  fresh.skipped = std::move(old.skipped);
-  old = std::move(fresh);
+  static_cast<PipelineHeader&>(old) = std::move(fresh);
 }
 
 }  // namespace meshci::store

@@ -61,7 +61,7 @@ class DriverTest : public testing::Test {
     const operations::Request request{.tree = scratch / "tree", .scope = "s"};
     auto prepared =
         operations::prepare_pipeline(request, operations::plan_request(request).value(), store.state(), Time());
-    Work& work = prepared->pipeline.jobs.at(0).plan.work;
+    Work& work = prepared->pipeline.work.at(0);
     work.step_patterns = step_patterns;
     work.triage_rules = triage_rules;
     added = store.pipelines.add(prepared->pipeline);

@@ -13,10 +13,9 @@ using namespace std::chrono_literals;
 class WatchForHang : public testing::Test {
  protected:
   // A job with one attempt, which last stepped at time 0.
-  Job add(Pipeline pipeline, PlannedJob plan, std::chrono::seconds longest_silence = {}) {
+  Job add(PipelineHeader pipeline, JobPlan plan, std::chrono::seconds longest_silence = {}) {
     pipeline.key = platform::random_key();
-    pipeline.jobs = {{.plan = std::move(plan)}};
-    const std::int64_t id = store.pipelines.add(pipeline).id;
+    const std::int64_t id = store.pipelines.add({{std::move(pipeline), {{.plan = std::move(plan)}}}, {Work{}}}).id;
     const std::int64_t attempt =
         store.attempts.add(store.pipelines.find(id)->jobs.at(0).id, {.key = platform::random_key()});
     store.observations.set_pace(attempt,

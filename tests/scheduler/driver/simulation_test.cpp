@@ -53,16 +53,17 @@ class Schedule {
     Cluster cluster{.name = "c", .executor = ExecutorKind::slurm, .nodes = 4, .max_jobs = 1 + dice_.below(4)};
     cluster.exclude_for = 1min;
     cluster.remote = {.programs = "/nowhere", .grace = 10s};
-    Pipeline pipeline{.key = platform::random_key(),
-                      .project = std::to_string(seed),
-                      .source = {.tree = tree},
-                      .clusters = {cluster}};
+    NewPipeline pipeline{{{.key = platform::random_key(),
+                           .project = std::to_string(seed),
+                           .source = {.tree = tree},
+                           .clusters = {cluster}}}};
     pipeline.policy = {.retries = dice_.below(3), .hold_after = dice_.below(2)};
     for (int left = 1 + dice_.below(3); left > 0; --left) {
       const std::string name = fmt::format("job{}", left);
       pipeline.jobs.push_back(
           {.plan = {.name = name, .recipe = name, .cluster = "c", .nodes = 1 + dice_.below(2), .time_limit = 1h}});
     }
+    pipeline.work.resize(pipeline.jobs.size());
     now_ += 24h * seed;
     fuse() = {};
     workspace::create_workspaces(store.state(), pipeline, {}).value();

@@ -23,7 +23,7 @@ Job running_on(Placement placement) {
 }
 
 Pipeline pipeline_of(std::vector<Job> jobs, const char* project = "p") {
-  return {.project = project, .clusters = {{.name = "c", .nodes = 4, .gpus_per_node = 2}}, .jobs = std::move(jobs)};
+  return {{.project = project, .clusters = {{.name = "c", .nodes = 4, .gpus_per_node = 2}}}, std::move(jobs)};
 }
 
 std::vector<Placement> started(const std::vector<Pipeline>& pipelines, const Texts& gpus = {}) {

@@ -39,10 +39,8 @@ Job running(const std::string& name, int nodes, Attempt attempt = {}) {
 }
 
 Pipeline on_slurm(std::vector<Job> jobs, Policy policy = {}) {
-  return {.project = "p",
-          .clusters = {{.name = "c", .executor = ExecutorKind::slurm, .nodes = 8}},
-          .jobs = std::move(jobs),
-          .policy = policy};
+  return {{.project = "p", .clusters = {{.name = "c", .executor = ExecutorKind::slurm, .nodes = 8}}, .policy = policy},
+          std::move(jobs)};
 }
 
 // Starts by name, and withheld jobs as "held:name".
@@ -165,7 +163,7 @@ TEST(Hosts, AreAvoidedOnlyAsFarAsTheJobStillFits) {
 }
 
 TEST(SuggestTime, SpeaksOnlyOfLimitsThatAreTightOrFarTooLong) {
-  const PlannedJob job = queued("a", 1).plan;
+  const PlannedJob job{queued("a", 1).plan};
   EXPECT_EQ(suggest_time(job, {1min, 4min, 2min}).value().fix, R"(set ci.time to "00:08:00")");
   EXPECT_EQ(suggest_time(job, {1min, 58min, 2min}).value().fix, R"(set ci.time to "01:29:00")");
   EXPECT_FALSE(suggest_time(job, {30min, 30min, 30min}));

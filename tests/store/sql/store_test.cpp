@@ -4,9 +4,9 @@
 #include <limits>
 
 #include <gtest/gtest.h>
-#include <nlohmann/json.hpp>
 
 #include "common/core/json.h"
+#include "server/report/pipeline_documents.h"
 #include "store/sql/schema.h"
 #include "store/sql/watch.h"
 #include "tests/scratch.h"
@@ -17,10 +17,17 @@ namespace {
 constexpr double kNan = std::numeric_limits<double>::quiet_NaN();
 constexpr double kInfinity = std::numeric_limits<double>::infinity();
 
+NewPipeline pipeline_with(PipelineHeader header, const std::vector<JobPlan>& jobs = {}) {
+  header.key = platform::random_key();
+  NewPipeline pipeline{{std::move(header)}, std::vector<Work>(jobs.size())};
+  for (const JobPlan& plan : jobs) pipeline.jobs.push_back({.plan = plan});
+  return pipeline;
+}
+
 class StoreTest : public testing::Test {
  protected:
   std::int64_t new_attempt() {
-    pipeline_id = store.pipelines.add({.key = platform::random_key(), .jobs = {{.plan = {.name = "it's"}}}}).id;
+    pipeline_id = store.pipelines.add(pipeline_with({}, {{.name = "it's"}})).id;
     return store.attempts.add(store.pipelines.find(pipeline_id)->jobs.at(0).id, {.key = platform::random_key()});
   }
   Metrics metrics() const { return store.pipelines.find(pipeline_id)->jobs.at(0).last_attempt()->metrics; }
@@ -41,8 +48,8 @@ TEST_F(StoreTest, CommitsWaitForTheDiskAgainAfterABatch) {
 }
 
 TEST_F(StoreTest, AWatchSeesWhatAWholeReadDoes) {
-  Pipeline planned{.key = "k", .skipped = {{.recipe = "left out"}}};
-  for (const char* name : {"d", "c", "b", "a"}) planned.jobs.push_back({.plan = {.name = name}});
+  NewPipeline planned = pipeline_with({}, {{.name = "d"}, {.name = "c"}, {.name = "b"}, {.name = "a"}});
+  planned.skipped = {{.recipe = "left out"}};
   const Pipelines::Added added = store.pipelines.add(planned);
   Watch watch(store);
   const std::vector<Job> jobs = watch.pipeline(added.id).jobs;
@@ -61,14 +68,15 @@ TEST_F(StoreTest, AWatchSeesWhatAWholeReadDoes) {
   };
   for (const auto& change : changes) {
     change();
-    EXPECT_EQ(Json(watch.pipeline(added.id)), Json(store.pipelines.find(added.id).value()));
+    EXPECT_EQ(report::to_json(report::PipelineDocument{watch.pipeline(added.id)}),
+              report::to_json(report::PipelineDocument{store.pipelines.find(added.id).value()}));
   }
   EXPECT_TRUE(watch.running().empty());
 }
 
 TEST_F(StoreTest, AJobsPaceIsLearntWithinItsScope) {
   const auto job_of = [&](const char* scope) {
-    const Pipeline planned{.key = platform::random_key(), .scope = scope, .jobs = {{.plan = {.name = "a"}}}};
+    const NewPipeline planned = pipeline_with({.scope = scope}, {{.name = "a"}});
     return store.pipelines.find(store.pipelines.add(planned).id)->jobs.at(0).id;
   };
   const std::int64_t attempt = store.attempts.add(job_of("nightly"), {.key = "k"});
@@ -80,8 +88,7 @@ TEST_F(StoreTest, AJobsPaceIsLearntWithinItsScope) {
 
 TEST_F(StoreTest, AForksCommitSaysNothingOfAHostWhoeverStartedIt) {
   for (const Cluster& cluster : {Cluster{.name = "own"}, Cluster{.name = "fork", .confinement = Confinement{}}}) {
-    const Pipeline planned{
-        .key = cluster.name, .clusters = {cluster}, .jobs = {{.plan = {.name = "a", .cluster = cluster.name}}}};
+    const NewPipeline planned = pipeline_with({.clusters = {cluster}}, {{.name = "a", .cluster = cluster.name}});
     const std::int64_t job = store.pipelines.find(store.pipelines.add(planned).id)->jobs.at(0).id;
     store.attempts.conclude(store.attempts.add(job, {.key = cluster.name}), {AttemptStatus::failed, JobStatus::failed});
   }
@@ -92,7 +99,7 @@ TEST_F(StoreTest, AForksCommitSaysNothingOfAHostWhoeverStartedIt) {
 
 TEST_F(StoreTest, TheNightBeforeWasAskedForInTheSameWay) {
   const auto add = [&](const Source& source) {
-    return store.pipelines.find(store.pipelines.add({.key = platform::random_key(), .source = source}).id).value();
+    return store.pipelines.find(store.pipelines.add(pipeline_with({.source = source})).id).value();
   };
   const Pipeline whole = add({.whole = true});
   const Pipeline of_a_cluster = add({.cluster = "h100", .whole = true});
