@@ -115,11 +115,11 @@ struct QueueCommand : Command {
     const auto store = open_store(options, what == "status" ? store::Access::read : store::Access::create);
     if (!store) return fail(store.error());
     if (what != "status") {
-      store->duties.set_paused(what == "pause");
+      store->service.set_paused(what == "pause");
       add_to_audit_log(*store, "queue " + what);
     }
-    const bool is_paused = store->duties.is_paused();
-    const int running = store->listings.jobs_in_hand()[JobStatus::running];
+    const bool is_paused = store->service.is_paused();
+    const int running = store->listings.running_job_counts()[JobStatus::running];
     print(options.json ? report::to_json(report::QueueDocument{is_paused, running})
                        : report::queue_text(is_paused, running));
     return ExitCode::all_is_well;

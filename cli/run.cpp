@@ -86,7 +86,8 @@ void announce(const Options& options, const Pipeline& pipeline, std::int64_t id,
                           fmt::format("Pipeline {}: {} {}, {}", id, pipeline.project, report::scope_text(pipeline),
                                       report::counted(std::ssize(pipeline.jobs), "job"))) +
               "\n");
-  if (store.duties.is_paused()) print_aside("The service's queue is paused. While that service runs, no job starts.\n");
+  if (store.service.is_paused())
+    print_aside("The service's queue is paused. While that service runs, no job starts.\n");
   for (const Pipeline& other : store.pipelines.running()) {
     if (other.id >= id || other.project != pipeline.project) continue;
     if (other.abandoned) print_problem(abandonment(options, other), Severity::warning);

@@ -40,7 +40,7 @@ void tidy(std::vector<Evidence>& evidence) {
 // Finds the root cause in a scanned log, and writes the diagnosis.
 class DiagnosisWriter {
  public:
-  DiagnosisWriter(ScannedLog scanned, const Circumstances& known, const RuleBook& rules)
+  DiagnosisWriter(ScannedLog scanned, const AttemptFacts& known, const RuleBook& rules)
       : scanned_(std::move(scanned)),
         rank_map_(scanned_.rank_map),
         known_(known),
@@ -260,7 +260,7 @@ class DiagnosisWriter {
 
   ScannedLog scanned_;  // Its clues have moved to the episode.
   const RankMap& rank_map_;
-  const Circumstances& known_;
+  const AttemptFacts& known_;
   const RuleBook& rules_;
   Episode episode_;
   Diagnosis result_;
@@ -293,7 +293,7 @@ Diagnosis diagnose(const ByteSource& log, const RuleBook& rules, SkimSizes sizes
   return DiagnosisWriter(skim(log, rules, sizes), {}, rules).diagnosis();
 }
 
-Diagnosis diagnose(const Circumstances& facts, const LogSource& log, const RuleBook& rules) {
+Diagnosis diagnose(const AttemptFacts& facts, const LogSource& log, const RuleBook& rules) {
   const auto failed = std::ranges::find(facts.events, EventKind::agent_failed, &Event::kind);
   if (failed != facts.events.end()) return failure_of_agent(*failed, log);
   return DiagnosisWriter(scan_attempt(facts, log, rules), facts, rules).diagnosis();

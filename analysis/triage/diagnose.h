@@ -14,7 +14,7 @@ namespace meshci::triage {
 Diagnosis diagnose(const ByteSource& log, const RuleBook& rules, SkimSizes sizes = {});
 
 // Diagnoses an attempt that is known to have failed.
-Diagnosis diagnose(const Circumstances& facts, const LogSource& log, const RuleBook& rules = RuleBook::built_in());
+Diagnosis diagnose(const AttemptFacts& facts, const LogSource& log, const RuleBook& rules = RuleBook::built_in());
 
 // Adds the signature to a diagnosis from FlightRecorder.
 Diagnosis with_signature(Diagnosis from_dumps);

@@ -77,16 +77,16 @@ std::vector<Finding> own_findings(const Attempt& attempt) {
   return findings;
 }
 
-triage::Circumstances circumstances_of(const store::Store& store, const Cluster& cluster, const Job& job,
-                                       const Attempt& attempt) {
-  triage::Circumstances known{.nodes = job.plan.nodes,
-                              .ranks_per_node = job.plan.gpus_per_node,
-                              .time_limit = job.plan.time_limit,
-                              .events = store.attempts.events_of(attempt.id),
-                              .findings = own_findings(attempt),
-                              .hosts = attempt.placement.hosts,
-                              .ending = executors::executor_for(cluster).ending_of(attempt.engine_job.state),
-                              .job = identity_of(job)};
+triage::AttemptFacts circumstances_of(const store::Store& store, const Cluster& cluster, const Job& job,
+                                      const Attempt& attempt) {
+  triage::AttemptFacts known{.nodes = job.plan.nodes,
+                             .ranks_per_node = job.plan.gpus_per_node,
+                             .time_limit = job.plan.time_limit,
+                             .events = store.attempts.events_of(attempt.id),
+                             .findings = own_findings(attempt),
+                             .hosts = attempt.placement.hosts,
+                             .ending = executors::executor_for(cluster).ending_of(attempt.engine_job.state),
+                             .job = identity_of(job)};
   policy::excuse_signalled_exits(known.ending.reason, known.events);
   known.lost_nodes = policy::unfinished_nodes(known.events, known.nodes);
   return known;
@@ -125,7 +125,7 @@ std::optional<std::string> read_own_file(const platform::Path& tree, const std::
 }
 
 Diagnosis diagnosis_of(const store::Store& store, const Cluster& cluster, const Job& job, const Attempt& attempt,
-                       triage::Circumstances known, const triage::HiddenFailures& hidden, const triage::LogSource& log,
+                       triage::AttemptFacts known, const triage::HiddenFailures& hidden, const triage::LogSource& log,
                        const triage::RuleBook& rules) {
   known.stall = triage::stall_in(known.events, known.nodes, known.ranks_per_node);
   for (const auto& [node, messages] : store.observations.kernel_messages_of(attempt.id)) {
@@ -172,7 +172,7 @@ store::Conclusion judge_attempt(const store::Store& store, const Pipeline& pipel
                                 const triage::RuleBook& rules, const AttemptDir& dir, Time now) {
   const Cluster& cluster = pipeline.cluster_of(job);
   const Attempt& attempt = *job.last_attempt();
-  triage::Circumstances known = circumstances_of(store, cluster, job, attempt);
+  triage::AttemptFacts known = circumstances_of(store, cluster, job, attempt);
   const Curves curves = store.attempts.curves_of(attempt.id);
   known.findings = regression::in_each_phase(
       curves.size(), [&](std::size_t phase) { return regression::check_finite(curves[phase], requires_steps(work)); });
@@ -247,13 +247,13 @@ Diagnosis rediagnose(const store::Store& store, const Cluster& cluster, const Jo
     return triage::diagnose_findings(own_findings(attempt), identity_of(job), rules);
   }
   const auto log = [&](const logs::LineVisitor& visit) { history::read_log(store, attempt, visit); };
-  triage::Circumstances known = circumstances_of(store, cluster, job, attempt);
+  triage::AttemptFacts known = circumstances_of(store, cluster, job, attempt);
   const auto hidden = triage::hidden_failures(known, {work.command}, log, rules);
   return diagnosis_of(store, cluster, job, attempt, std::move(known), hidden, log, rules);
 }
 
 store::Conclusion failure_to_start(const std::string& why, Time now, const std::string& advice) {
-  const triage::Circumstances known{.events = {{.time = now, .fact = AgentFailed{why, advice}}}};
+  const triage::AttemptFacts known{.events = {{.time = now, .fact = AgentFailed{why, advice}}}};
   return {.status = AttemptStatus::failed,
           .job_status = JobStatus::failed,
           .ended_at = now,

@@ -57,7 +57,7 @@ std::string nights_text(const Call& call) {
 }  // namespace
 
 std::string metrics_text(const Call& call) {
-  auto in_hand = call.store.listings.jobs_in_hand();
+  auto in_hand = call.store.listings.running_job_counts();
   Samples requests;
   for (int hundred = 2; hundred <= 5; ++hundred)
     requests.emplace_back(label("code", fmt::format("{}xx", hundred)), call.traffic.by_hundred.at(hundred).load());
@@ -65,7 +65,7 @@ std::string metrics_text(const Call& call) {
   return family("jobs", "The jobs that wait or run.",
                 {{label("status", "queued"), in_hand[JobStatus::queued]},
                  {label("status", "running"), in_hand[JobStatus::running]}}) +
-         gauge("queue_paused", "Whether new jobs are kept from starting.", call.store.duties.is_paused()) +
+         gauge("queue_paused", "Whether new jobs are kept from starting.", call.store.service.is_paused()) +
          gauge("outbox_tasks", "Events, statuses and notices that are not yet done.", call.store.outbox.open_count()) +
          gauge("disk_full", "Whether new work is refused.", call.hub.is_disk_full.load()) +
          gauge("disk_free_bytes", "Under the state directory.", service::free_gib(call.hub.state().path) * (1 << 30)) +

@@ -66,9 +66,9 @@ Response badge(Call& call) {
 }
 
 Reply<report::QueueDocument> queue(Call& call) {
-  if (call.request.method == "PUT") call.store.duties.set_paused(call.flag("paused"));
-  const bool is_paused = call.store.duties.is_paused();
-  const int running = call.store.listings.jobs_in_hand()[JobStatus::running];
+  if (call.request.method == "PUT") call.store.service.set_paused(call.flag("paused"));
+  const bool is_paused = call.store.service.is_paused();
+  const int running = call.store.listings.running_job_counts()[JobStatus::running];
   return call.answer(report::QueueDocument{is_paused, running}, [&] { return report::queue_text(is_paused, running); });
 }
 

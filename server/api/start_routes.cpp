@@ -47,13 +47,12 @@ Reply<report::PipelineSummary> start_once(Call& call, Trigger trigger,
   const std::string key = call.request.header("idempotency-key");
   if (key.size() > kLongestKey) return problem(400, fmt::format("the Idempotency-Key is over {} bytes", kLongestKey));
   if (!key.empty()) trigger.key = "api " + key;
-  const store::Duties& duties = call.store.duties;
-  const bool is_known = trigger.key && duties.started_under(*trigger.key);
+  const bool is_known = trigger.key && call.store.service.started_under(*trigger.key);
   if (!is_known && call.hub.is_disk_full) throw service::DiskFull();
   auto started = is_known ? service::Started{} : start(trigger);
   if (!started) return fail(started.error());
   if (!started->is_new) {
-    const auto [id, fingerprint] = duties.started_under(*trigger.key).value();
+    const auto [id, fingerprint] = call.store.service.started_under(*trigger.key).value();
     if (fingerprint != trigger.fingerprint)
       return fail({.message = fmt::format("this Idempotency-Key started pipeline {}, by another request", id),
                    .fix = "use a new key"});

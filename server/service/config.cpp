@@ -72,7 +72,7 @@ class Reader {
     return {};
   }
 
-  // Once every project is known, since each one's work_dir is hidden from the pull requests of all.
+  // This waits until every project is known, since each one's work_dir is hidden from the pull requests of all.
   void settle_pull_rules() {
     for (auto& [name, rules] : pull_rules_) {
       ServedProject& project = config_.projects.at(name);
@@ -252,7 +252,7 @@ class Reader {
     for (const yaml::Value& entry : owners.entries()) project.owners[entry.key] = read_receivers(owners, entry.key);
     notify.warn_of_unread_keys();
     read_secrets(fields.section("secrets"), project);
-    // Even with no provider, since the mirror may have pull requests' commits from when it had one.
+    // The rules hold even with no provider, since the mirror may have pull requests' commits from when it had one.
     if (!tree) pull_rules_[name] = read_pull_block(fields.section("pull_requests"), project);
     fields.warn_of_unread_keys();
     config_.projects[name] = std::move(project);
@@ -262,7 +262,7 @@ class Reader {
   platform::Path folder_;
   const store::StateDir& state_;
   Config& config_;
-  std::vector<std::string> own_files_;  // This one, and those of its secrets.
+  std::vector<std::string> own_files_;  // This file, and the files of its secrets.
   std::map<std::string, operations::PullRules> pull_rules_;
 };
 

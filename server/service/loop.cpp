@@ -53,7 +53,7 @@ class Loop {
   Loop(Hub& hub, const std::function<void()>& on_change)
       : hub_(hub), on_change_(on_change), store_(hub.open_store()), worker_(hub) {
     driver_.emplace(store_, driver::Driver::usual_setup());
-    for (const std::int64_t id : store_.duties.own_running()) hub.attend(id, store::attend(hub.state(), id));
+    for (const std::int64_t id : store_.service.own_running()) hub.attend(id, store::attend(hub.state(), id));
   }
 
   // Returns how long to wait for the next turn. An error of the driver does not stop the housekeeping, nor the reverse.
@@ -63,7 +63,7 @@ class Loop {
     bool is_busy = false;
     const bool has_driven = driving_.run_and_log("driver_failed", [&] {
       if (!driver_) driver_.emplace(store_, driver::Driver::usual_setup());
-      driver_->hold_starts(store_.duties.is_paused() || hub_.is_disk_full);
+      driver_->hold_starts(store_.service.is_paused() || hub_.is_disk_full);
       is_busy = driver_->tick(platform::moment());
     });
     if (!has_driven) driver_.reset();  // A new driver reads its state from the store, as after a crash.
@@ -92,15 +92,16 @@ class Loop {
       });
     }
     timetable_.queue_due(store_, now);
-    for (const std::int64_t id : store_.duties.to_follow_up()) {
+    for (const std::int64_t id : store_.service.to_follow_up()) {
       const PipelineHeader pipeline = store_.pipelines.header(id).value();
       queue_follow_up(store_, pipeline);
-      store_.duties.mark_followed_up(id);
+      store_.service.mark_followed_up(id);
       hub_.let_go(id);
       log(Level::info, "pipeline_ended", {{"pipeline", id}, {"status", std::string(name_of(pipeline.status))}});
     }
     worker_.dispatch(store_, now);
-    if (const std::int64_t version = store_.duties.version(); std::exchange(version_, version) != version) on_change_();
+    if (const std::int64_t version = store_.service.version(); std::exchange(version_, version) != version)
+      on_change_();
   }
 
   Hub& hub_;

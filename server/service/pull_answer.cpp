@@ -33,7 +33,7 @@ std::string agreed_by(const TaskContext& context, std::int64_t number, const Sou
 std::string base_run_key(const PipelineHeader& pull) { return fmt::format("base of pipeline {}", pull.id); }
 
 std::optional<PipelineHeader> base_run_of(const TaskContext& context, const PipelineHeader& pull) {
-  const auto started = context.store.duties.started_under(base_run_key(pull));
+  const auto started = context.store.service.started_under(base_run_key(pull));
   return started ? context.store.pipelines.header(started->first) : std::nullopt;
 }
 

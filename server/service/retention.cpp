@@ -8,7 +8,7 @@
 namespace meshci::service {
 namespace {
 
-constexpr std::chrono::days kMemory{30};  // Of events, and of the deliveries that have been seen.
+constexpr std::chrono::days kMemory{30};  // How long events and the ids of deliveries are kept.
 
 }  // namespace
 
@@ -22,7 +22,7 @@ void sweep(const Hub& hub, const store::Store& store, Time now) {
   for (const std::int64_t id : pruned.files) log(Level::info, "files_removed", {{"pipeline", id}});
   for (const std::int64_t id : pruned.logs) log(Level::info, "logs_removed", {{"pipeline", id}});
   for (const std::string& path : pruned.left) log(Level::warning, "not_removed", {{"path", path}});
-  store.duties.forget_feed_before(now - kMemory);
+  store.service.forget_feed_before(now - kMemory);
   const store::Outbox& outbox = store.outbox;
   outbox.forget_before(now - kMemory);
   for (const char* prefix : {"delivery ", "outage of "}) {

@@ -19,7 +19,7 @@ Result<void> start_night(const TaskContext& context, const Schedule& schedule) {
   const auto commit = commit_of(context.project, schedule.branch);
   if (!commit) return fail(commit.error());
   if (schedule.skips_unchanged && commit->hash &&
-      context.store.duties.has_just_run({commit->branch, context.project.name, schedule.scope}, *commit->hash)) {
+      context.store.service.has_just_run({commit->branch, context.project.name, schedule.scope}, *commit->hash)) {
     log(Level::info, "schedule_skipped", {{"schedule", context.task.key}, {"commit", *commit->hash}});
     return {};
   }
@@ -31,17 +31,17 @@ Result<void> start_night(const TaskContext& context, const Schedule& schedule) {
 }  // namespace
 
 void Timetable::load(std::shared_ptr<const Config> config, const store::Store& store, Time now) {
-  const store::Duties& duties = store.duties;
   std::set<std::string> keys;
   std::vector<Entry> entries;
   for (const auto& [name, project] : config->projects) {
     for (const Schedule& schedule : project.schedules) {
       const std::string key = project.key_of(schedule);
       keys.insert(key);
-      entries.push_back({&project, &schedule, schedule.cron.next_after(duties.schedule_since(key).value_or(now))});
+      entries.push_back(
+          {&project, &schedule, schedule.cron.next_after(store.service.schedule_since(key).value_or(now))});
     }
   }
-  duties.keep_schedules(keys, now);
+  store.service.keep_schedules(keys, now);
   entries_ = std::move(entries);
   config_ = std::move(config);
 }
@@ -54,7 +54,7 @@ void Timetable::queue_due(const store::Store& store, Time now) {
     const Time due = schedule->cron.latest_until(now);
     const std::string lane = "schedule " + key;
     store.outbox.add(task_with(DueSchedule{key, due}, lane + " at " + to_iso8601(due), lane, project->name), now);
-    store.duties.advance_schedule(key, due);
+    store.service.advance_schedule(key, due);
     next = schedule->cron.next_after(due);
   }
 }
@@ -70,7 +70,7 @@ void fire_schedule(const TaskContext& context, const DueSchedule& due) {
               why);
   };
   // While it waited for a repository or for room, a later one may have come due.
-  const bool is_overtaken = context.store.duties.schedule_since(key) > due.due;
+  const bool is_overtaken = context.store.service.schedule_since(key) > due.due;
   const store::Outbox& outbox = context.store.outbox;
   const std::string today = fmt::format("outage of {} on {}", key, to_iso8601(due.due).substr(0, 10));
   if (context.task.failures >= (is_overtaken ? 1 : kFailuresBeforeTelling) && !outbox.has(today)) {

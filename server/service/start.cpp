@@ -37,7 +37,7 @@ void refresh(const ServedProject& project, const std::string& extra_ref) {
 
 Result<Started> start(Hub& hub, store::Store& store, operations::Request request, const Commit& commit, Purpose purpose,
                       const Trigger& trigger) {
-  const auto earlier = [&] { return trigger.key ? store.duties.started_under(*trigger.key) : std::nullopt; };
+  const auto earlier = [&] { return trigger.key ? store.service.started_under(*trigger.key) : std::nullopt; };
   if (const auto found = earlier()) return Started{found->first};
   if (hub.is_disk_full) throw DiskFull();
   request.purpose = purpose;

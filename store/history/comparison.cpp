@@ -90,7 +90,7 @@ class Comparer {
     return declared ? declared : store_.observations.environment_of(attempt_.id).value_or(Environment{}).gpu_memory_gib;
   }
 
-  // Newest first. A job of another size has other numbers.
+  // Returns the runs of this size, newest first. A job of another size has other numbers.
   std::vector<Run> latest_runs(int limit, bool only_good, bool on_any_branch = false) const {
     auto query = store::RunQuery::before(pipeline_, job_.plan.key(), limit);
     if (on_any_branch) query.branch.reset();
@@ -99,7 +99,7 @@ class Comparer {
     return store_.runs.matching(query);
   }
 
-  // Of a golden file that no recipe names, as Automodel's are.
+  // This is for a golden file that no recipe names, as Automodel's are.
   bool has_lost_its_golden() const {
     if (pipeline_.source.purpose == Purpose::bisection || pipeline_.source.purpose == Purpose::comparison) return false;
     return std::ranges::any_of(latest_runs(1, false), [&](const Run& run) {
@@ -126,7 +126,7 @@ class Comparer {
     return earlier_runs_of(store_, pipeline_, job_, attempt_, work_);
   }
 
-  // None if the job has no golden file. One that it should have, and that cannot be read, is an error.
+  // Returns no curves if the job has no golden file. A file that it should have, and that cannot be read, is an error.
   tl::expected<Curves, Finding> golden_curves() const {
     const auto unfit = [](std::string why) {
       return tl::unexpected(
@@ -147,7 +147,7 @@ class Comparer {
     return std::move(*read);
   }
 
-  // What the golden file has is held to it, and all else to the baseline.
+  // A number that the golden file has is compared with that file, and every other with the baseline.
   std::vector<Finding> against_standards(const Curves& golden) const {
     const Curves run = store_.attempts.curves_of(attempt_.id);
     const std::vector<Curves> noise = runs_for_noise_profile(golden);

@@ -39,7 +39,7 @@ std::map<JobStatus, int> Listings::job_counts(std::int64_t pipeline_id) const {
   return counts;
 }
 
-std::map<JobStatus, int> Listings::jobs_in_hand() const {
+std::map<JobStatus, int> Listings::running_job_counts() const {
   std::map<JobStatus, int> all;
   for (const std::int64_t id : read_ids(database_.query("SELECT id FROM pipelines WHERE status = 'running'"))) {
     for (const auto& [status, count] : job_counts(id)) all[status] += count;

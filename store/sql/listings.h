@@ -41,7 +41,7 @@ class Listings : public Tables {
   std::vector<std::int64_t> jobs(std::int64_t pipeline_id, const JobFilter& filter, std::int64_t after,
                                  int limit) const;
   std::map<JobStatus, int> job_counts(std::int64_t pipeline_id) const;
-  std::map<JobStatus, int> jobs_in_hand() const;  // These are the jobs of all running pipelines.
+  std::map<JobStatus, int> running_job_counts() const;  // These are the jobs of all running pipelines.
 
   // How a job stands, and its attempts' ids and keys in order.
   struct Attempts {

@@ -6,7 +6,6 @@
 #include "store/sql/attempts.h"
 #include "store/sql/bisections.h"
 #include "store/sql/diagnoses.h"
-#include "store/sql/duties.h"
 #include "store/sql/hosts.h"
 #include "store/sql/jobs.h"
 #include "store/sql/listings.h"
@@ -17,6 +16,7 @@
 #include "store/sql/quarantines.h"
 #include "store/sql/retention.h"
 #include "store/sql/runs.h"
+#include "store/sql/service_state.h"
 #include "store/sql/timeline.h"
 #include "store/sql/tokens.h"
 
@@ -60,7 +60,7 @@ class Store {
   Listings listings{tables()};
   Overview overview{tables()};
   Retention retention{tables()};
-  Duties duties{tables()};
+  ServiceState service{tables()};
   Outbox outbox{tables()};
   Tokens tokens{tables()};
 };

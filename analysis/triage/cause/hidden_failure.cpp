@@ -101,7 +101,7 @@ bool is_noise_of_shutdown(const Clue& clue) {
 
 class EndReview {
  public:
-  EndReview(const OutputEnds& ends, const Circumstances& known, const JobCode& code)
+  EndReview(const OutputEnds& ends, const AttemptFacts& known, const JobCode& code)
       : ends_(ends), known_(known), code_(code) {
     static const Pattern pipe(R"([^|]\|[^|&])");
     steps_may_lag_ = pipe.is_in(code.command) && !has(code.command, "2>&1");
@@ -222,7 +222,7 @@ class EndReview {
   }
 
   const OutputEnds& ends_;
-  const Circumstances& known_;
+  const AttemptFacts& known_;
   const JobCode& code_;
   bool steps_may_lag_ = false;
   Time last_step_at_;
@@ -235,7 +235,7 @@ ProcessId process_of(const Event& exit) { return {exit.node, std::get<ProcessExi
 
 }  // namespace
 
-HiddenFailures hidden_failures(const Circumstances& known, const JobCode& code, const LogSource& log,
+HiddenFailures hidden_failures(const AttemptFacts& known, const JobCode& code, const LogSource& log,
                                const RuleBook& rules) {
   OutputEnds ends;
   for (const Event& event : known.events) {
@@ -257,7 +257,7 @@ HiddenFailures hidden_failures(const Circumstances& known, const JobCode& code, 
   return EndReview(ends, known, code).failures();
 }
 
-Diagnosis diagnose(const HiddenFailures& hidden, Circumstances known, const LogSource& log, const RuleBook& rules) {
+Diagnosis diagnose(const HiddenFailures& hidden, AttemptFacts known, const LogSource& log, const RuleBook& rules) {
   if (hidden.exits.empty()) {
     const bool is_only_loss = hidden.loss && known.findings.empty();
     if (is_only_loss) known.findings.push_back({.message = hidden.loss->message});

@@ -28,10 +28,10 @@ struct HiddenFailures {
 };
 
 // The result is empty unless every process of the attempt exited 0 by itself.
-HiddenFailures hidden_failures(const Circumstances& known, const JobCode& code, const LogSource& log,
+HiddenFailures hidden_failures(const AttemptFacts& known, const JobCode& code, const LogSource& log,
                                const RuleBook& rules);
 
 // Diagnoses the attempt as if the hidden exits had been real. With none, this is `diagnose` of diagnose.h.
-Diagnosis diagnose(const HiddenFailures& hidden, Circumstances known, const LogSource& log, const RuleBook& rules);
+Diagnosis diagnose(const HiddenFailures& hidden, AttemptFacts known, const LogSource& log, const RuleBook& rules);
 
 }  // namespace meshci::triage

@@ -34,7 +34,7 @@ Clue external_clue(Category category, std::string message, std::vector<Evidence>
 
 class AttemptScanner {
  public:
-  AttemptScanner(const Circumstances& known, const RuleBook& rules)
+  AttemptScanner(const AttemptFacts& known, const RuleBook& rules)
       : known_(known),
         rules_(rules),
         stop_(first_stop(known.events)),
@@ -77,7 +77,7 @@ class AttemptScanner {
 
   // Returns when each node was stopped. After a rank's failure each node's own time is used, since a slow clock on
   // another node would put the stop before its cause.
-  static std::map<int, Time> times_of_stop(const Circumstances& known, const Event* first) {
+  static std::map<int, Time> times_of_stop(const AttemptFacts& known, const Event* first) {
     std::map<int, Time> times;
     if (first == nullptr) return times;
     if (std::get<Stopping>(first->fact).reason == StopReason::peer_failed && known.lost_nodes.empty()) {
@@ -194,7 +194,7 @@ class AttemptScanner {
     Evidence evidence;
   };
 
-  const Circumstances& known_;
+  const AttemptFacts& known_;
   const RuleBook& rules_;
   const Event* stop_;
   std::map<int, Time> stopped_at_;
@@ -208,7 +208,7 @@ class AttemptScanner {
 
 }  // namespace
 
-ScannedLog scan_attempt(const Circumstances& facts, const LogSource& log, const RuleBook& rules) {
+ScannedLog scan_attempt(const AttemptFacts& facts, const LogSource& log, const RuleBook& rules) {
   AttemptScanner scanner(facts, rules);
   log([&](const logs::Line& line) { scanner.add(line); });
   return std::move(scanner).finish();

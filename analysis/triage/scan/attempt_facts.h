@@ -31,7 +31,7 @@ struct Stall {
   std::vector<Evidence> evidence;
 };
 
-struct Circumstances {
+struct AttemptFacts {
   int nodes = 1;
   int ranks_per_node = 1;
   std::chrono::seconds time_limit{0};
@@ -53,6 +53,6 @@ using LogSource = std::function<void(const logs::LineVisitor&)>;
 
 class RuleBook;
 struct ScannedLog;
-ScannedLog scan_attempt(const Circumstances& facts, const LogSource& log, const RuleBook& rules);
+ScannedLog scan_attempt(const AttemptFacts& facts, const LogSource& log, const RuleBook& rules);
 
 }  // namespace meshci::triage

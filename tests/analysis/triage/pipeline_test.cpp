@@ -59,13 +59,13 @@ class Story {
   }
 
   Diagnosis diagnosis(const std::string& job = "") const {
-    Circumstances known{.nodes = 2,
-                        .ranks_per_node = 2,
-                        .time_limit = 60s,
-                        .hosts = {"first", "second"},
-                        .ending = ending_,
-                        .kernel_messages = kernel_messages_,
-                        .job = job};
+    AttemptFacts known{.nodes = 2,
+                       .ranks_per_node = 2,
+                       .time_limit = 60s,
+                       .hosts = {"first", "second"},
+                       .ending = ending_,
+                       .kernel_messages = kernel_messages_,
+                       .job = job};
     std::int64_t lines = 0;
     for (Event event : events_) {
       logs::for_each_line(event, 2, 2, [&](const logs::Line& /*line*/) { event.log_line = ++lines; });
@@ -463,7 +463,7 @@ TEST(Triage, HearsSlurmAndTheKernel) {
        Category::unknown,
        {1}},
   });
-  Circumstances stalled{
+  AttemptFacts stalled{
       .nodes = 2, .lost_nodes = {1}, .hosts = {"first", "second"}, .stall = Stall{{1}, "no answer", {}}};
   const Diagnosis lost = diagnose(stalled, [](const logs::LineVisitor& /*visit*/) {});
   EXPECT_EQ(std::pair(lost.category, lost.hosts),

@@ -8,7 +8,7 @@
 namespace meshci::store {
 
 // What the service must remember across a restart, besides its outbox.
-class Duties : public Tables {
+class ServiceState : public Tables {
  public:
   // This number changes whenever any connection writes.
   std::int64_t version() const;
