@@ -7,10 +7,8 @@
 
 #include <CLI/CLI.hpp>
 
-#include "agent/health/check.h"
-#include "agent/health/daemon.h"
+#include "agent/health/commands.h"
 #include "agent/ranks/node.h"
-#include "agent/ranks/subreaper.h"
 #include "common/core/json.h"
 
 namespace meshci::agent {

@@ -4,7 +4,6 @@
 #include <thread>
 
 #include <fmt/core.h>
-#include <nlohmann/json.hpp>
 
 #include "cli/console.h"
 #include "cli/flags.h"

@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "cli/console.h"
-#include "cli/demo/play.h"
+#include "cli/demo/story.h"
 #include "cli/lookup.h"
 #include "cli/serve.h"
 #include "common/platform/clock.h"

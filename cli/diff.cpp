@@ -7,8 +7,8 @@
 #include "cli/lookup.h"
 #include "cli/remote.h"
 #include "common/platform/clock.h"
-#include "server/report/diff_text.h"
 #include "server/report/history_documents.h"
+#include "server/report/history_text.h"
 #include "store/history/diff.h"
 #include "store/history/lookup.h"
 

@@ -6,7 +6,6 @@
 
 #include "cli/console.h"
 #include "cli/lookup.h"
-#include "cli/progress.h"
 #include "common/platform/clock.h"
 #include "server/report/bisection_text.h"
 #include "store/sql/attendance.h"

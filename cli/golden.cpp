@@ -5,8 +5,6 @@
 #include <fmt/core.h>
 
 #include "analysis/regression/curves.h"
-#include "analysis/regression/headroom.h"
-#include "analysis/regression/phases.h"
 #include "cli/console.h"
 #include "cli/lookup.h"
 #include "cli/remote.h"

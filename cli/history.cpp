@@ -13,7 +13,6 @@
 #include "server/report/morning.h"
 #include "store/history/morning.h"
 #include "store/history/review.h"
-#include "store/history/shifts.h"
 
 namespace meshci::cli {
 namespace {

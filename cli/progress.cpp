@@ -1,5 +1,3 @@
-#include "cli/progress.h"
-
 #include <sys/ioctl.h>
 #include <unistd.h>
 
@@ -9,6 +7,7 @@
 #include <fmt/ranges.h>
 
 #include "cli/console.h"
+#include "cli/drive.h"
 #include "common/logs/text.h"
 #include "server/report/pipeline_text.h"
 

@@ -16,7 +16,6 @@
 #include "recipes/resolution.h"
 #include "scheduler/executors/executor.h"
 #include "server/operations/fix.h"
-#include "server/report/annotations.h"
 #include "server/report/pipeline_documents.h"
 #include "server/report/plan_text.h"
 
@@ -115,7 +114,7 @@ struct ResolveCommand : TreeCommand {
     const auto project = operations::load_project(request);
     if (!project) return fail(project.error());
     const auto recipe = path_in_tree(project->tree, recipe_path);
-    if (std::error_code ignored; !std::filesystem::exists(project->tree / recipe, ignored))
+    if (!platform::is_present(project->tree / recipe))
       return fail({recipe_path, 0, "the project has no such file",
                    "name a recipe by its path; `meshci plan --json` has each job's"});
     const auto resolution = recipes::resolve(*project, recipe, request.scope, variant, platform::now());

@@ -8,7 +8,7 @@
 #include "cli/lookup.h"
 #include "cli/remote.h"
 #include "common/platform/clock.h"
-#include "server/operations/auto_bisect.h"
+#include "server/operations/bisect.h"
 #include "server/operations/doctor.h"
 #include "server/operations/start.h"
 #include "server/report/bisection_text.h"
@@ -126,8 +126,7 @@ void add_junit(CLI::App& to, std::string& junit) {
   // The file is written only once the jobs have run, which is too late to learn that it cannot be.
   const auto is_writable = [](const std::string& file) -> std::string {
     const platform::Path path = std::filesystem::absolute(file.empty() ? "." : file);
-    std::error_code ignored;
-    return !is_directory(path, ignored) && ::access(path.parent_path().c_str(), W_OK) == 0
+    return !platform::is_folder(path) && ::access(path.parent_path().c_str(), W_OK) == 0
                ? ""
                : "no file can be written there";
   };

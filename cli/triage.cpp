@@ -32,8 +32,7 @@ void add_reading(const Options& options, const std::string& file, const triage::
 }
 
 Result<std::vector<std::string>> files_named_by(const std::string& path) {
-  std::error_code unreachable;
-  return path != "-" && std::filesystem::is_directory(path, unreachable) ? logs::logs_under(path) : std::vector{path};
+  return path != "-" && platform::is_folder(path) ? logs::logs_under(path) : std::vector{path};
 }
 
 struct TriageCommand : Command {

@@ -1,16 +1,14 @@
-#include "recipes/autodeploy.h"
-
 #include <algorithm>
 
 #include <fmt/core.h>
 #include <re2/re2.h>
 
-#include "common/core/shell.h"
 #include "common/core/text.h"
 #include "common/platform/encoding.h"
-#include "common/platform/folder.h"
+#include "common/platform/files.h"
 #include "common/yaml/yaml.h"
 #include "recipes/config_checks.h"
+#include "recipes/formats.h"
 
 namespace meshci::recipes {
 namespace {

@@ -1,15 +1,13 @@
-#include "recipes/automodel.h"
-
 #include <algorithm>
 
 #include <fmt/core.h>
 
 #include "common/core/text.h"
-#include "common/platform/folder.h"
+#include "common/platform/files.h"
 #include "common/platform/tree.h"
 #include "common/yaml/yaml.h"
-#include "recipes/automodel_jobs.h"
 #include "recipes/fields.h"
+#include "recipes/formats.h"
 
 namespace meshci::recipes {
 namespace {

@@ -1,15 +1,13 @@
-#include "recipes/automodel_jobs.h"
-
 #include <algorithm>
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "common/core/shell.h"
 #include "common/core/text.h"
 #include "common/platform/tree.h"
 #include "common/yaml/yaml.h"
 #include "recipes/config_checks.h"
+#include "recipes/formats.h"
 #include "recipes/torchrun.h"
 
 namespace meshci::recipes {

@@ -5,9 +5,8 @@
 #include <utility>
 
 #include "common/core/cluster.h"
-#include "recipes/expectation_block.h"
+#include "recipes/blocks.h"
 #include "recipes/format.h"
-#include "recipes/probe_block.h"
 
 namespace meshci::recipes {
 namespace {

@@ -4,7 +4,7 @@
 
 #include <fmt/core.h>
 
-#include "recipes/mesh_block.h"
+#include "recipes/blocks.h"
 
 namespace meshci::recipes {
 namespace {

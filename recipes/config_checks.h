@@ -1,7 +1,5 @@
 #pragma once
 
-#include <vector>
-
 #include "recipes/recipe_file.h"
 
 namespace meshci::recipes {

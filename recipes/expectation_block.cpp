@@ -1,8 +1,8 @@
-#include "recipes/expectation_block.h"
-
 #include <filesystem>
 
 #include <fmt/core.h>
+
+#include "recipes/blocks.h"
 
 namespace meshci::recipes {
 namespace {

@@ -2,13 +2,7 @@
 
 #include <cassert>
 
-#include "recipes/autodeploy.h"
-#include "recipes/automodel.h"
-#include "recipes/automodel_jobs.h"
-#include "recipes/mesh_rules.h"
-#include "recipes/native.h"
-#include "recipes/torchtitan.h"
-#include "recipes/torchtitan_settings.h"
+#include "recipes/formats.h"
 
 namespace meshci::recipes {
 namespace {

@@ -5,8 +5,6 @@
 
 #include <fmt/core.h>
 
-#include "recipes/fields.h"
-
 namespace meshci::recipes {
 namespace {
 

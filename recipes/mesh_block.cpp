@@ -1,10 +1,9 @@
-#include "recipes/mesh_block.h"
-
 #include <algorithm>
 
 #include <fmt/core.h>
 
 #include "common/core/text.h"
+#include "recipes/blocks.h"
 #include "recipes/fields.h"
 
 namespace meshci::recipes {

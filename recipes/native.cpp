@@ -1,9 +1,7 @@
-#include "recipes/native.h"
-
 #include "common/platform/tree.h"
 #include "common/yaml/yaml.h"
-#include "recipes/automodel_jobs.h"
 #include "recipes/config_checks.h"
+#include "recipes/formats.h"
 
 namespace meshci::recipes {
 namespace {

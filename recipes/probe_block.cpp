@@ -1,5 +1,3 @@
-#include "recipes/probe_block.h"
-
 #include <algorithm>
 
 #include <fmt/format.h>
@@ -7,8 +5,8 @@
 #include <re2/re2.h>
 
 #include "common/core/probe_flags.h"
-#include "common/core/shell.h"
 #include "common/core/text.h"
+#include "recipes/blocks.h"
 
 namespace meshci::recipes {
 namespace {

@@ -6,10 +6,10 @@
 #include <fmt/ranges.h>
 
 #include "common/yaml/yaml.h"
+#include "recipes/blocks.h"
 #include "recipes/cron.h"
 #include "recipes/fields.h"
 #include "recipes/matrix.h"
-#include "recipes/slurm_block.h"
 
 namespace meshci::recipes {
 namespace {

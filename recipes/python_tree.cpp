@@ -6,7 +6,6 @@
 
 #include "common/core/text.h"
 #include "common/platform/encoding.h"
-#include "common/platform/folder.h"
 #include "common/platform/tree.h"
 #include "recipes/fields.h"
 

@@ -7,7 +7,6 @@
 #include <re2/re2.h>
 
 #include "common/core/text.h"
-#include "common/logs/secret_values.h"
 #include "common/platform/process.h"
 #include "common/yaml/yaml.h"
 

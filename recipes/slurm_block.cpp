@@ -1,8 +1,8 @@
-#include "recipes/slurm_block.h"
-
 #include <algorithm>
 
 #include <fmt/core.h>
+
+#include "recipes/blocks.h"
 
 namespace meshci::recipes {
 namespace {

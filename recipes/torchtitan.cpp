@@ -1,17 +1,15 @@
-#include "recipes/torchtitan.h"
-
 #include <algorithm>
 
 #include <fmt/core.h>
 #include <re2/re2.h>
 
-#include "common/platform/folder.h"
+#include "common/platform/files.h"
 #include "common/platform/tree.h"
 #include "common/yaml/yaml.h"
+#include "recipes/blocks.h"
 #include "recipes/config_checks.h"
-#include "recipes/mesh_block.h"
+#include "recipes/formats.h"
 #include "recipes/toml.h"
-#include "recipes/torchtitan_settings.h"
 
 namespace meshci::recipes {
 namespace {

@@ -4,7 +4,6 @@
 
 #include "common/core/text.h"
 #include "common/platform/import_guard.h"
-#include "common/platform/origin.h"
 #include "common/platform/process.h"
 #include "common/platform/reach.h"
 #include "common/yaml/yaml.h"

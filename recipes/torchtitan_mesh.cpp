@@ -6,7 +6,7 @@
 
 #include <fmt/core.h>
 
-#include "recipes/mesh_rules.h"
+#include "recipes/formats.h"
 
 namespace meshci::recipes {
 namespace {

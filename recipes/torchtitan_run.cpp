@@ -5,7 +5,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "common/core/shell.h"
+#include "common/core/text.h"
 #include "recipes/torchrun.h"
 
 namespace meshci::recipes {
@@ -14,7 +14,6 @@ namespace {
 using Words = std::vector<std::string>;
 
 constexpr const char* kOverrides =
-#include "common/platform/folder.h"
 #include "common/yaml/yaml.h"
 #include "torchtitan_overrides.py.inc"
     ;

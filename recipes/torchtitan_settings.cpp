@@ -1,10 +1,9 @@
-#include "recipes/torchtitan_settings.h"
-
 #include <algorithm>
 
 #include <fmt/core.h>
 
 #include "common/core/text.h"
+#include "recipes/formats.h"
 #include "recipes/toml.h"
 
 namespace meshci::recipes {

@@ -1,13 +1,8 @@
-#include "agent/environment/cuda_versions.h"
-
-#include <algorithm>
-#include <cctype>
-
-#include "agent/environment/package_metadata.h"
+#include "agent/environment/software.h"
 #include "agent/system/file_access.h"
 #include "agent/system/variables.h"
 #include "common/core/text.h"
-#include "common/platform/folder.h"
+#include "common/platform/files.h"
 
 namespace meshci::agent {
 namespace {

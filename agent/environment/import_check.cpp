@@ -6,7 +6,7 @@
 #include "agent/system/tool.h"
 #include "agent/system/variables.h"
 #include "common/core/text.h"
-#include "common/platform/origin.h"
+#include "common/platform/import_guard.h"
 
 namespace meshci::agent {
 namespace {
@@ -71,7 +71,7 @@ void guard_imports(Launch& launch, const AttemptDir& dir) {
   path = dir.imports().string() + (path.empty() ? "" : ":") + path;
 }
 
-ImportCheck::ImportCheck(AttemptDir dir) : dir_(std::move(dir)), is_enabled_(is_present(guard_in(dir_))) {}
+ImportCheck::ImportCheck(AttemptDir dir) : dir_(std::move(dir)), is_enabled_(platform::is_present(guard_in(dir_))) {}
 
 bool ImportCheck::is_new_and_unguarded(const PythonCall& call) {
   return is_enabled_ && !has_guard(call, dir_) && asked_.emplace(question_for(call, dir_), call.variables).second;
@@ -89,7 +89,7 @@ std::optional<AgentFailed> ImportCheck::check_running(const PythonCall& call, co
   const Answer answer = ask(call, dir_, kLongestImportCheck, stop);
   if (answer.is_given) return answer.foreign_import;
   // A tool's temporary environment, such as the one in which pip builds a package, may be gone by now.
-  if (!is_present(call.program) || !is_present(call.directory)) return std::nullopt;
+  if (!platform::is_present(call.program) || !platform::is_present(call.directory)) return std::nullopt;
   return answer.error.empty() ? unchecked_imports(call) : unchecked_imports(call, answer.error);
 }
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cctype>
 
-#include "agent/environment/shell_state.h"
+#include "agent/environment/shell_text.h"
 #include "agent/system/file_access.h"
 #include "common/core/text.h"
 
@@ -49,7 +49,7 @@ Path conda_prefix(const std::string& name, const ShellState& shell) {
                            shell.find_program("conda").parent_path().parent_path(),
                            Path(shell.value("MAMBA_ROOT_PREFIX")), home / ".conda", home / "micromamba"}) {
     Path prefix = name == "base" ? root : root / "envs" / name;
-    if (root.is_absolute() && is_present(prefix / "conda-meta")) return prefix;
+    if (root.is_absolute() && platform::is_present(prefix / "conda-meta")) return prefix;
   }
   return {};
 }
@@ -60,14 +60,14 @@ Path uv_prefix(const Words& words, const ShellState& shell) {
   const std::string chosen = shell.value("UV_PROJECT_ENVIRONMENT");
   Path folder = shell.path_to(option_in(words, {"--project", "--directory"}));
   for (; folder.has_relative_path(); folder = folder.parent_path()) {
-    if (Path prefix = folder / (chosen.empty() ? ".venv" : chosen); is_present(prefix)) return prefix;
+    if (Path prefix = folder / (chosen.empty() ? ".venv" : chosen); platform::is_present(prefix)) return prefix;
   }
   return shell.value("VIRTUAL_ENV");
 }
 
 // An empty prefix means that the environment could not be found.
 void activate(const Path& prefix, ShellState& shell) {
-  const bool is_real = prefix.is_absolute() && is_present(prefix / "bin");
+  const bool is_real = prefix.is_absolute() && platform::is_present(prefix / "bin");
   shell.variables["PATH"] = (is_real ? (prefix / "bin").string() : std::string{kUnknown}) + ":" + shell.value("PATH");
 }
 
@@ -293,10 +293,10 @@ class ScriptReader {
     } else if (path.filename() != "activate") {
       read_file(path, shell);
     } else if (words.size() > 2) {
-      if (is_present(path)) shell.variables["CONDA_EXE"] = root / "bin/conda";
+      if (platform::is_present(path)) shell.variables["CONDA_EXE"] = root / "bin/conda";
       activate(conda_prefix(words[2], shell), shell);
     } else {
-      activate(is_present(path) ? root : Path(), shell);
+      activate(platform::is_present(path) ? root : Path(), shell);
       shell.variables["VIRTUAL_ENV"] = root;
     }
   }

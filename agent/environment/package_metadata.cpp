@@ -1,11 +1,10 @@
-#include "agent/environment/package_metadata.h"
-
 #include <algorithm>
 #include <boost/url/pct_string_view.hpp>
 #include <cctype>
 
 #include <nlohmann/json.hpp>
 
+#include "agent/environment/software.h"
 #include "common/core/text.h"
 
 namespace meshci::agent {

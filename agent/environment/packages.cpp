@@ -1,9 +1,7 @@
-#include "agent/environment/packages.h"
-
 #include <algorithm>
 #include <functional>
 
-#include "agent/environment/package_metadata.h"
+#include "agent/environment/software.h"
 #include "agent/system/file_access.h"
 
 namespace meshci::agent {

@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <utility>
 
-#include "agent/environment/shell_state.h"
-#include "agent/observation/python_stack.h"
+#include "agent/environment/shell_text.h"
+#include "agent/observation/examine.h"
 #include "agent/system/job_processes.h"
 #include "common/core/text.h"
-#include "common/platform/folder.h"
+#include "common/platform/files.h"
 
 namespace meshci::agent {
 namespace {

@@ -1,7 +1,6 @@
-#include "agent/environment/shell_state.h"
-
 #include <unistd.h>
 
+#include "agent/environment/shell_text.h"
 #include "agent/system/variables.h"
 #include "common/core/text.h"
 

@@ -3,9 +3,13 @@
 // Parses shell text without running it. It knows enough of the language to follow a launch script.
 
 #include <functional>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
+
+#include "common/core/recipe.h"
+#include "common/platform/files.h"
 
 namespace meshci::agent {
 
@@ -28,5 +32,29 @@ struct Expansions {
 Words expand(std::string_view word, const Expansions& expansions);
 // Expands a word without splitting it, as in an assignment.
 std::string expand_whole(std::string_view word, const Expansions& expansions);
+
+// shell_state.cpp
+// The state that a shell would have at some point of a script. Any value may contain kUnknown.
+struct ShellState {
+  Variables variables;  // PWD is the working directory.
+  std::set<std::string> unexported;
+  Words arguments;  // They begin with $0.
+
+  std::string value(const std::string& name) const;
+  // Makes a path from the script absolute.
+  platform::Path path_to(const std::string& path) const;
+  // Looks a program up on PATH. Returns "" if there is none, and kUnknown if that cannot be told.
+  platform::Path find_program(const std::string& name) const;
+  // Returns the variables that a child process would get.
+  Variables exported() const;
+
+  // These two take words that are not yet expanded.
+  Words expand_all(const Words& words) const;
+  std::string expand_one(const std::string& word) const;
+
+ private:
+  Expansions expansions() const;
+  std::string output_of(std::string_view text) const;
+};
 
 }  // namespace meshci::agent

@@ -2,9 +2,7 @@
 
 #include <algorithm>
 
-#include "agent/environment/cuda_versions.h"
 #include "agent/environment/named_pythons.h"
-#include "agent/environment/package_metadata.h"
 
 namespace meshci::agent {
 namespace {

@@ -1,7 +1,6 @@
-#include "agent/health/check.h"
-
-#include "agent/health/infiniband.h"
+#include "agent/health/commands.h"
 #include "agent/health/kernel_log.h"
+#include "agent/health/report.h"
 #include "common/platform/clock.h"
 
 namespace meshci::agent {

@@ -1,13 +1,12 @@
-#include "agent/health/daemon.h"
-
 #include <sys/stat.h>
 
 #include <cerrno>
 #include <csignal>
 #include <iostream>
 
-#include "agent/health/infiniband.h"
+#include "agent/health/commands.h"
 #include "agent/health/kernel_log.h"
+#include "agent/health/report.h"
 #include "common/core/json.h"
 #include "common/core/text.h"
 #include "common/platform/clock.h"

@@ -1,9 +1,7 @@
-#include "agent/health/infiniband.h"
-
 #include <algorithm>
 
+#include "agent/health/report.h"
 #include "common/core/text.h"
-#include "common/platform/folder.h"
 
 namespace meshci::agent {
 namespace {

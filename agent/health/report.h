@@ -8,6 +8,7 @@
 
 #include "agent/system/nvidia_smi.h"
 #include "common/core/node_report.h"
+#include "common/platform/files.h"
 
 namespace meshci::agent {
 
@@ -27,5 +28,9 @@ std::vector<std::string> update_ports(NodeReport& report, std::vector<PortState>
 // `answer` is nvidia-smi's latest, if it has answered yet.
 std::vector<std::string> problems_of(const NodeReport& report, const std::optional<GpuAnswer>& answer,
                                      const Expected& expected, Time now);
+
+// infiniband.cpp
+// Returns every InfiniBand and RoCE port under `sysfs`, in order of name.
+std::vector<PortState> read_ports(const platform::Path& sysfs);
 
 }  // namespace meshci::agent

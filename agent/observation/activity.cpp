@@ -1,9 +1,8 @@
-#include "agent/observation/activity.h"
-
 #include <sys/syscall.h>
 
 #include <filesystem>
 
+#include "agent/observation/examine.h"
 #include "agent/system/job_processes.h"
 #include "common/core/text.h"
 

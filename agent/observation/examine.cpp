@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <map>
 
-#include "agent/observation/activity.h"
-#include "agent/observation/python_stack.h"
 #include "agent/system/job_processes.h"
 #include "agent/system/nvidia_smi.h"
 #include "common/core/text.h"

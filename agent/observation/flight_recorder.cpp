@@ -9,8 +9,7 @@
 #include <set>
 
 #include "agent/system/background.h"
-#include "common/core/dump_wait.h"
-#include "common/platform/folder.h"
+#include "common/core/pace.h"
 #include "common/platform/random.h"
 
 namespace meshci::agent {

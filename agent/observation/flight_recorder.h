@@ -1,7 +1,6 @@
 #pragma once
 
 #include <stop_token>
-#include <string>
 
 #include "common/core/launch.h"
 #include "common/platform/files.h"

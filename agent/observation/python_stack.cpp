@@ -1,9 +1,8 @@
-#include "agent/observation/python_stack.h"
-
 #include <unistd.h>
 
 #include <filesystem>
 
+#include "agent/observation/examine.h"
 #include "agent/system/job_processes.h"
 #include "agent/system/tool.h"
 #include "common/core/text.h"

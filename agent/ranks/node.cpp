@@ -7,9 +7,6 @@
 
 #include "agent/environment/import_check.h"
 #include "agent/output/spool_writer.h"
-#include "agent/ranks/launcher.h"
-#include "agent/ranks/port.h"
-#include "agent/ranks/slurm_allocation.h"
 #include "agent/ranks/supervisor.h"
 #include "common/core/json.h"
 

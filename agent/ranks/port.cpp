@@ -1,5 +1,3 @@
-#include "agent/ranks/port.h"
-
 #include <netinet/in.h>
 #include <sys/socket.h>
 #include <sys/un.h>
@@ -7,6 +5,7 @@
 #include <random>
 #include <string>
 
+#include "agent/ranks/node.h"
 #include "common/core/error.h"
 
 namespace meshci::agent {

@@ -1,7 +1,6 @@
-#include "agent/ranks/slurm_allocation.h"
-
 #include <cctype>
 
+#include "agent/ranks/node.h"
 #include "common/core/json.h"
 #include "common/core/text.h"
 #include "common/platform/process.h"

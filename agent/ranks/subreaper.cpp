@@ -1,5 +1,3 @@
-#include "agent/ranks/subreaper.h"
-
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -7,8 +5,9 @@
 #include <csignal>
 #include <thread>
 
+#include "agent/ranks/node.h"
 #include "common/platform/files.h"
-#include "common/platform/process_table.h"
+#include "common/platform/process.h"
 
 namespace meshci::agent {
 namespace {

@@ -16,9 +16,9 @@
 #include "agent/environment/import_check.h"
 #include "agent/environment/named_pythons.h"
 #include "agent/system/tool.h"
-#include "common/core/dump_wait.h"
+#include "common/core/pace.h"
 #include "common/platform/files.h"
-#include "common/platform/process_table.h"
+#include "common/platform/process.h"
 #include "common/platform/stop_file.h"
 
 namespace meshci::agent {

@@ -19,9 +19,4 @@ inline std::string head_of(const platform::Path& path, std::size_t size) {
   return bytes;
 }
 
-inline bool is_present(const platform::Path& path) {
-  std::error_code ignored;
-  return std::filesystem::exists(path, ignored);
-}
-
 }  // namespace meshci::agent

@@ -5,7 +5,6 @@
 #include <chrono>
 #include <stop_token>
 #include <string>
-#include <vector>
 
 #include "common/core/event.h"
 #include "common/platform/process.h"

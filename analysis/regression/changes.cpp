@@ -4,12 +4,8 @@
 #include <ranges>
 #include <utility>
 
-#include "analysis/regression/series/drift.h"
-#include "analysis/regression/series/noise.h"
 #include "analysis/regression/series/pieces.h"
-#include "analysis/regression/series/segments.h"
-#include "analysis/regression/series/steps.h"
-#include "analysis/regression/series/weights.h"
+#include "analysis/regression/series/stages.h"
 
 namespace meshci::regression {
 namespace {

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "common/core/change.h"
+#include "common/core/history.h"
 
 namespace meshci::regression {
 
@@ -11,5 +12,11 @@ namespace meshci::regression {
 // confirmed change, and a confirmed change ends a drift. There is at most one suspect, which reaches the last value.
 // docs/change-points.md gives the method.
 std::vector<Change> find_changes(std::span<const double> values);
+
+// shifts.cpp
+// Returns the changes in a stored series that are large enough to matter, oldest first. Of their milestones only the
+// pipelines are filled in, and the job and owner are left empty. A change is new if the series did not show it up to
+// the position `known_up_to`.
+std::vector<Shift> shifts_in(const Series& series, std::int64_t known_up_to);
 
 }  // namespace meshci::regression

@@ -1,7 +1,5 @@
 #include "analysis/regression/contrast.h"
 
-#include <algorithm>
-
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 

@@ -4,6 +4,8 @@
 #include <map>
 #include <numeric>
 
+#include <fmt/core.h>
+
 namespace meshci::regression {
 
 Pairs pair_up(const Curve& one, const Curve& other) {
@@ -71,6 +73,17 @@ double median(std::vector<double> values) {
   const auto upper = values.begin() + (std::ssize(values) / 2);
   std::ranges::nth_element(values, upper);
   return values.size() % 2 == 1 ? *upper : std::midpoint(*std::max_element(values.begin(), upper), *upper);
+}
+
+std::vector<Finding> in_each_phase(std::size_t phases, const std::function<std::vector<Finding>(std::size_t)>& check) {
+  std::vector<Finding> all;
+  for (std::size_t phase = 0; phase < phases; ++phase) {
+    for (Finding& finding : check(phase)) {
+      if (phases > 1) finding.message = fmt::format("in phase {}, {}", phase + 1, finding.message);
+      all.push_back(std::move(finding));
+    }
+  }
+  return all;
 }
 
 }  // namespace meshci::regression

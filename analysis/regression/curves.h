@@ -2,12 +2,14 @@
 
 // Helpers that cut, pair and summarise training curves.
 
+#include <functional>
 #include <optional>
 #include <span>
 #include <utility>
 #include <vector>
 
 #include "common/core/diff.h"
+#include "common/core/finding.h"
 #include "common/core/step.h"
 
 namespace meshci::regression {
@@ -32,5 +34,13 @@ std::optional<LossGap> largest_loss_gap(const Curve& before, const Curve& after)
 double median(std::vector<double> values);
 
 inline bool is_finite(std::optional<double> value) { return value && std::isfinite(*value); }
+
+// phases.cpp
+// Collects the findings of each phase. If there are several phases, each finding's message names its own.
+std::vector<Finding> in_each_phase(std::size_t phases, const std::function<std::vector<Finding>(std::size_t)>& check);
+
+// finite.cpp
+// Finds the first loss that is NaN or infinite. A gradient norm may be either: loss scaling skips such steps.
+std::vector<Finding> check_finite(const std::vector<Step>& steps, bool steps_are_required);
 
 }  // namespace meshci::regression

@@ -1,8 +1,8 @@
-#include "analysis/regression/finite.h"
-
 #include <algorithm>
 
 #include <fmt/core.h>
+
+#include "analysis/regression/curves.h"
 
 namespace meshci::regression {
 

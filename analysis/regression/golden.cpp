@@ -6,9 +6,7 @@
 #include <fmt/core.h>
 
 #include "analysis/regression/curves.h"
-#include "analysis/regression/finite.h"
 #include "analysis/regression/levels.h"
-#include "analysis/regression/phases.h"
 
 namespace meshci::regression {
 namespace {

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <optional>
+#include <span>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -31,5 +34,15 @@ bool prints_more_than(const Curve& run, const Curve& golden);
 
 // Returns the first error of `now` that is not in `known`, or that is more than twice as large as there.
 std::optional<Finding> worse_than(const std::vector<Finding>& known, const std::vector<Finding>& now);
+
+// headroom.cpp
+struct Peak {
+  std::string commit;
+  double gib = 0;
+};
+
+// Returns a warning if the last peak leaves less than `least_share` of the device free. It names the commits between
+// which the peak last rose, and those of any larger rise before.
+std::optional<Finding> check_headroom(std::span<const Peak> peaks, double capacity_gib, double least_share);
 
 }  // namespace meshci::regression

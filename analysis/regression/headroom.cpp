@@ -1,8 +1,8 @@
-#include "analysis/regression/headroom.h"
-
 #include <algorithm>
 
 #include <fmt/core.h>
+
+#include "analysis/regression/golden.h"
 
 namespace meshci::regression {
 namespace {

@@ -1,10 +1,9 @@
-#include "analysis/regression/noise.h"
-
 #include <algorithm>
 #include <array>
 #include <numeric>
 
 #include "analysis/regression/levels.h"
+#include "analysis/regression/tolerance.h"
 
 namespace meshci::regression {
 namespace {

@@ -1,5 +1,3 @@
-#include "analysis/regression/shifts.h"
-
 #include <algorithm>
 
 #include "analysis/regression/changes.h"

@@ -1,11 +1,10 @@
-#include "analysis/tables/cell_number.h"
-
 #include <algorithm>
 #include <cmath>
 #include <string>
 
 #include <re2/re2.h>
 
+#include "analysis/tables/cells.h"
 #include "analysis/tables/csv.h"
 #include "common/core/text.h"
 

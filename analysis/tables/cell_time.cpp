@@ -1,10 +1,9 @@
-#include "analysis/tables/cell_time.h"
-
 #include <ctime>
 #include <string>
 
 #include <re2/re2.h>
 
+#include "analysis/tables/cells.h"
 #include "common/core/text.h"
 
 namespace meshci::tables {

@@ -1,12 +1,8 @@
 #include "analysis/tables/table.h"
 
-#include <algorithm>
-
 #include <fmt/core.h>
 
-#include "analysis/tables/table_columns.h"
 #include "analysis/tables/table_layout.h"
-#include "analysis/tables/table_order.h"
 #include "common/logs/input.h"
 #include "common/platform/encoding.h"
 

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "analysis/tables/cell_number.h"
+#include "analysis/tables/cells.h"
 #include "common/core/error.h"
 
 namespace meshci::tables {

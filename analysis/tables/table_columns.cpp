@@ -1,11 +1,10 @@
-#include "analysis/tables/table_columns.h"
-
 #include <algorithm>
 #include <set>
 #include <utility>
 
 #include <fmt/core.h>
 
+#include "analysis/tables/table_layout.h"
 #include "common/logs/text.h"
 
 namespace meshci::tables {

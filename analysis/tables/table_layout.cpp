@@ -5,8 +5,7 @@
 
 #include <re2/re2.h>
 
-#include "analysis/tables/cell_number.h"
-#include "analysis/tables/cell_time.h"
+#include "analysis/tables/cells.h"
 
 namespace meshci::tables {
 namespace {

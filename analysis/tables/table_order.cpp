@@ -1,12 +1,10 @@
-#include "analysis/tables/table_order.h"
-
 #include <algorithm>
 #include <numeric>
 
 #include <fmt/core.h>
 
-#include "analysis/tables/cell_number.h"
-#include "analysis/tables/cell_time.h"
+#include "analysis/tables/cells.h"
+#include "analysis/tables/table_layout.h"
 #include "common/logs/text.h"
 
 namespace meshci::tables {

@@ -9,12 +9,9 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "analysis/triage/cause/blame.h"
-#include "analysis/triage/cause/root_cause.h"
+#include "analysis/triage/cause/stages.h"
 #include "analysis/triage/rules/pattern.h"
-#include "analysis/triage/summary/oom.h"
-#include "analysis/triage/summary/signature.h"
-#include "analysis/triage/summary/symptoms.h"
+#include "analysis/triage/summary/summary.h"
 #include "common/logs/text.h"
 
 namespace meshci::triage {

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "analysis/triage/scan/settings.h"
-#include "common/core/ledger.h"
+#include "common/core/incident.h"
 
 namespace meshci::triage {
 

@@ -1,5 +1,3 @@
-#include "cli/demo/play.h"
-
 #include <cstring>
 
 #include <fmt/format.h>

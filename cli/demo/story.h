@@ -2,8 +2,11 @@
 
 // Two weeks of a team's work on the example project.
 
+#include <functional>
 #include <string>
 #include <vector>
+
+#include "common/platform/files.h"
 
 namespace meshci::demo {
 
@@ -24,5 +27,11 @@ struct Day {
 };
 
 const std::vector<Day>& story();
+
+// play.cpp: Makes the story's repository, and has this program run each of its nights as a user would.
+
+// `goes_on` is asked before each night, with its number from 1 and their count. Returns whether all were run.
+bool play(const platform::Path& program, const platform::Path& tree, const platform::Path& state,
+          const std::function<bool(int night, int nights)>& goes_on);
 
 }  // namespace meshci::demo

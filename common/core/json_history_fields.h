@@ -3,8 +3,8 @@
 // The fields of what is learnt across pipelines.
 
 #include "common/core/diff.h"
+#include "common/core/incident.h"
 #include "common/core/json_fields.h"
-#include "common/core/ledger.h"
 #include "common/core/morning.h"
 
 namespace meshci {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <chrono>
 #include <cstdint>
 #include <filesystem>
@@ -62,5 +63,22 @@ inline std::filesystem::path node_reports_dir(const std::filesystem::path& work_
 inline std::filesystem::path node_report_path(const std::filesystem::path& work_dir, const std::string& host) {
   return node_reports_dir(work_dir) / (host + ".json");
 }
+
+struct ClusterNode {
+  std::string cluster;
+  NodeReport report;
+
+  bool is_well(Time now) const { return !report.is_silent(now) && report.problems.empty(); }
+};
+
+// The nodes whose daemons have reported.
+struct Fleet {
+  std::vector<ClusterNode> nodes;
+  std::vector<std::string> unheard_clusters;
+
+  bool is_well(Time now) const {
+    return std::ranges::all_of(nodes, [&](const ClusterNode& node) { return node.is_well(now); });
+  }
+};
 
 }  // namespace meshci

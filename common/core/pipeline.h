@@ -9,7 +9,6 @@
 #include "common/core/diagnosis.h"
 #include "common/core/finding.h"
 #include "common/core/metrics.h"
-#include "common/core/moment.h"
 #include "common/core/names.h"
 #include "common/core/plan.h"
 #include "common/core/quarantine.h"

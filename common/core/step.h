@@ -3,8 +3,10 @@
 #include <cmath>
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <vector>
 
+#include "common/core/expectation.h"
 #include "common/core/names.h"
 
 namespace meshci {
@@ -57,6 +59,15 @@ struct StepCount {
   StepForm form = StepForm::framework;
 
   bool operator==(const StepCount&) const = default;
+};
+
+// What an attempt's numbers are compared with.
+struct Reference {
+  std::string name;  // "the golden curve". Empty if there is nothing to compare with.
+  Curve curve;
+  Band first_loss;
+  Band loss;
+  std::optional<double> capacity_gib;  // Of one GPU.
 };
 
 }  // namespace meshci

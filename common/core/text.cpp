@@ -1,10 +1,10 @@
 #include "common/core/text.h"
 
-// Boost's headers are slow to compile, so only this file has them.
 #include <boost/algorithm/string/case_conv.hpp>
 #include <boost/algorithm/string/classification.hpp>
 #include <boost/algorithm/string/replace.hpp>
 #include <boost/algorithm/string/split.hpp>
+#include <cctype>
 
 namespace meshci {
 
@@ -29,6 +29,14 @@ std::string lower_case(std::string_view text) {
 std::string replace_all(std::string text, std::string_view from, std::string_view to) {
   boost::replace_all(text, from, to);
   return text;
+}
+
+std::string shell_word(const std::string& text) {
+  const auto is_safe = [](char letter) {
+    return std::isalnum(static_cast<unsigned char>(letter)) != 0 || has("_-./:,+=@", {&letter, 1});
+  };
+  if (!text.empty() && std::ranges::all_of(text, is_safe)) return text;
+  return "'" + replace_all(text, "'", R"('\'')") + "'";
 }
 
 }  // namespace meshci

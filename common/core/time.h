@@ -21,4 +21,18 @@ std::string to_short_text(std::chrono::microseconds duration);
 // Reads a time limit as sbatch does: M, M:S, H:M:S, D-H, D-H:M or D-H:M:S.
 std::optional<std::chrono::seconds> parse_slurm_time(std::string_view text);
 
+// A reading of the monotonic clock. Two readings can be compared only if they are from the same boot.
+struct Uptime {
+  std::string boot;  // Empty if there is no reading.
+  std::chrono::microseconds length{0};
+};
+
+// One instant, by both of a machine's clocks.
+struct Moment {
+  Moment(Time wall_time = {}, Uptime steady = {}) : wall(wall_time), uptime(std::move(steady)) {}
+
+  Time wall;
+  Uptime uptime;
+};
+
 }  // namespace meshci

@@ -1,5 +1,3 @@
-#include "common/logs/columns.h"
-
 #include <algorithm>
 #include <map>
 #include <span>
@@ -8,6 +6,7 @@
 #include <fmt/ranges.h>
 
 #include "common/core/text.h"
+#include "common/logs/golden_text.h"
 
 namespace meshci::logs {
 namespace {

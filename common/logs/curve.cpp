@@ -1,17 +1,15 @@
 #include "common/logs/curve.h"
 
 #include <algorithm>
-#include <map>
 #include <tuple>
 
 #include <fmt/format.h>
 #include <re2/re2.h>
 
 #include "common/core/text.h"
-#include "common/logs/columns.h"
+#include "common/logs/figures.h"
+#include "common/logs/golden_text.h"
 #include "common/logs/input.h"
-#include "common/logs/megatron_values.h"
-#include "common/logs/members.h"
 #include "common/platform/encoding.h"
 
 namespace meshci::logs {

@@ -8,10 +8,7 @@
 #include <fmt/ranges.h>
 
 #include "common/core/text.h"
-#include "common/logs/columns.h"
-#include "common/logs/curve.h"
-#include "common/logs/megatron_values.h"
-#include "common/logs/members.h"
+#include "common/logs/figures.h"
 
 namespace meshci::logs {
 namespace {

@@ -6,7 +6,6 @@
 #include <re2/re2.h>
 
 #include "common/core/text.h"
-#include "common/logs/rank_state.h"
 #include "common/logs/text.h"
 
 namespace meshci::logs {

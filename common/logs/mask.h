@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "common/core/event.h"
+#include "common/core/recipe.h"
 
 namespace meshci::logs {
 
@@ -47,5 +48,15 @@ class Mask {
   std::unordered_set<std::string_view> tails_;
   std::bitset<1 << kFilterBits> filter_;  // Of how the parts begin, so that most of a log needs no look-up.
 };
+
+// secret_values.cpp
+// Whether a variable's name alone says that it is secret, as HF_TOKEN does.
+bool names_a_secret(const std::string& name);
+
+// What is secret in a variable that nobody has declared a secret, going by its name and by the look of its value.
+// HF_TOKEN gives its value, a URL its password, and WANDB_MODE=disabled nothing.
+std::vector<std::string> secrets_in(const std::string& name, const std::string& value);
+
+std::vector<std::string> secrets_in(const Variables& variables);
 
 }  // namespace meshci::logs

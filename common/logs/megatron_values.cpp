@@ -1,5 +1,3 @@
-#include "common/logs/megatron_values.h"
-
 #include <algorithm>
 #include <map>
 
@@ -9,7 +7,8 @@
 #include <re2/re2.h>
 
 #include "common/core/text.h"
-#include "common/logs/members.h"
+#include "common/logs/figures.h"
+#include "common/logs/golden_text.h"
 
 namespace meshci::logs {
 namespace {

@@ -1,8 +1,7 @@
-#include "common/logs/members.h"
-
 #include <algorithm>
 
 #include "common/core/text.h"
+#include "common/logs/figures.h"
 
 namespace meshci::logs {
 namespace {

@@ -1,10 +1,9 @@
-#include "common/logs/probe_results.h"
-
 #include <limits>
 
 #include <nlohmann/json.hpp>
 
 #include "common/core/json.h"
+#include "common/logs/steps.h"
 
 namespace meshci::logs {
 namespace {

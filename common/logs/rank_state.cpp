@@ -1,5 +1,3 @@
-#include "common/logs/rank_state.h"
-
 #include <algorithm>
 #include <chrono>
 
@@ -7,6 +5,7 @@
 
 #include "common/core/text.h"
 #include "common/core/time.h"
+#include "common/logs/lines.h"
 #include "common/logs/text.h"
 
 namespace meshci::logs {

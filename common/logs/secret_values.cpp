@@ -1,9 +1,9 @@
-#include "common/logs/secret_values.h"
-
 #include <algorithm>
 #include <filesystem>
 
 #include <re2/re2.h>
+
+#include "common/logs/mask.h"
 
 namespace meshci::logs {
 namespace {

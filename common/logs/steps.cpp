@@ -9,7 +9,6 @@
 #include <re2/re2.h>
 
 #include "common/core/text.h"
-#include "common/logs/members.h"
 
 namespace meshci::logs {
 

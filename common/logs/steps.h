@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "common/core/error.h"
+#include "common/core/metrics.h"
 #include "common/core/step.h"
 #include "common/logs/figures.h"
 #include "common/logs/lines.h"
@@ -92,5 +93,9 @@ struct CountedStep {
 // finite, and then as the last step of its rank.
 std::optional<CountedStep> count_step(const PrintedStep& printed, int rank, bool has_phases,
                                       std::map<int, StepCount>& counts);
+
+// probe_results.cpp
+// Reads the line that `meshci-probe --json` prints, behind any prefixes. Nested values are left out.
+std::optional<ProbeResult> parse_probe_result(std::string_view line);
 
 }  // namespace meshci::logs

@@ -1,8 +1,6 @@
-#include "common/platform/changed_files.h"
-
 #include <sys/stat.h>
 
-#include "common/platform/folder.h"
+#include "common/platform/tree.h"
 
 namespace meshci::platform {
 namespace {

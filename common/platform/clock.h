@@ -1,6 +1,6 @@
 #pragma once
 
-#include "common/core/moment.h"
+#include "common/core/time.h"
 
 namespace meshci::platform {
 

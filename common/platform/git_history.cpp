@@ -1,5 +1,3 @@
-#include "common/platform/git_history.h"
-
 #include <map>
 #include <sstream>
 

@@ -1,9 +1,8 @@
-#include "common/platform/installations.h"
-
 #include <set>
 
 #include "common/core/text.h"
 #include "common/platform/files.h"
+#include "common/platform/sandbox.h"
 
 namespace meshci::platform {
 namespace {

@@ -1,10 +1,9 @@
-#include "common/platform/origin.h"
-
 #include <algorithm>
 
 #include "common/core/text.h"
-#include "common/platform/folder.h"
+#include "common/platform/files.h"
 #include "common/platform/git.h"
+#include "common/platform/import_guard.h"
 
 namespace meshci::platform {
 namespace {

@@ -48,4 +48,11 @@ Captured capture(Command command, std::chrono::seconds limit);
 
 Variables own_variables();
 
+// process_table.cpp: Questions about the other processes of this machine, answered from /proc. Zombies are left out.
+
+std::vector<pid_t> descendants_of(pid_t ancestor);
+
+// Those that were started with `name=value` in their environment.
+std::vector<pid_t> processes_with_variable(const std::string& name, const std::string& value);
+
 }  // namespace meshci::platform

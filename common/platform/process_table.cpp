@@ -1,11 +1,10 @@
-#include "common/platform/process_table.h"
-
 #include <map>
 #include <set>
 #include <sstream>
 
 #include "common/core/text.h"
-#include "common/platform/folder.h"
+#include "common/platform/files.h"
+#include "common/platform/process.h"
 
 namespace meshci::platform {
 namespace {

@@ -4,7 +4,7 @@
 #include <map>
 #include <ranges>
 
-#include "common/core/shell.h"
+#include "common/core/text.h"
 #include "common/platform/process.h"
 
 namespace meshci::platform {

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "common/core/confinement.h"
+#include "common/core/recipe.h"
 #include "common/platform/files.h"
 
 namespace meshci::platform {
@@ -20,5 +21,11 @@ std::vector<std::string> sandbox_words(const Confinement& confinement, const Pat
 
 // Why no sandbox can be made on this machine, in bubblewrap's words.
 std::optional<std::string> sandbox_fault();
+
+// installations.cpp
+// The folders that it takes to run the programs on these variables' PATH, and those in `program_folders`: their
+// libraries, and the Python that a virtual environment was made from. None is a home folder, or holds one.
+std::vector<std::string> installation_folders(const Variables& variables,
+                                              const std::vector<std::string>& program_folders);
 
 }  // namespace meshci::platform

@@ -7,7 +7,6 @@
 #include <set>
 #include <span>
 
-#include "common/platform/folder.h"
 #include "common/platform/git.h"
 #include "common/platform/reach.h"
 

@@ -30,4 +30,9 @@ std::vector<std::string> snapshot(const Path& tree, const Path& copy, const std:
 // git ignores, what is linked, and whatever their links lead to outside the tree.
 void add_untracked_files(const Path& exported, const Path& tree, const std::vector<std::string>& linked);
 
+// changed_files.cpp
+// Removes from the folder `copy` all that is still as in `original`, and the caches that tools made in it. What is
+// left was added or changed. Returns whether anything is. It follows no link, and like remove_tree it never throws.
+bool keep_only_changes(const Path& copy, const Path& original);
+
 }  // namespace meshci::platform

@@ -1,9 +1,9 @@
-#include "common/yaml/scalar_type.h"
-
 #include <array>
 #include <string_view>
 
 #include <re2/re2.h>
+
+#include "common/yaml/value.h"
 
 namespace meshci::yaml {
 namespace {

@@ -5,7 +5,7 @@
 
 #include "common/core/json.h"
 #include "common/core/text.h"
-#include "common/yaml/scalar_type.h"
+#include "common/yaml/value.h"
 #include "common/yaml/yaml.h"
 
 namespace meshci::yaml {

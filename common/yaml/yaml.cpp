@@ -13,7 +13,6 @@
 
 #include "common/core/text.h"
 #include "common/platform/encoding.h"
-#include "common/yaml/scalar_type.h"
 
 namespace meshci::yaml {
 namespace {

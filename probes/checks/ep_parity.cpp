@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "probes/checks/moe_reference.h"
+#include "probes/checks/moe_case.h"
 #include "probes/checks/safetensors.h"
 #include "probes/checks/verdict.h"
 

@@ -3,7 +3,6 @@
 #include <set>
 
 #include "probes/checks/bit_flip.h"
-#include "probes/checks/moe_reference.h"
 #include "probes/checks/verdict.h"
 #include "probes/model/ops.h"
 #include "probes/ranks/wire.h"

@@ -1,7 +1,6 @@
-#include "probes/checks/finite_differences.h"
-
 #include <algorithm>
 
+#include "probes/checks/train.h"
 #include "probes/checks/verdict.h"
 #include "probes/model/trainer.h"
 

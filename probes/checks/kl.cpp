@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <numeric>
 
-#include "probes/checks/rotary_case.h"
 #include "probes/checks/verdict.h"
 #include "probes/device/threads.h"
 #include "probes/model/routing.h"

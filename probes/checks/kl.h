@@ -1,11 +1,12 @@
-// The kl probe: how far one set of logits is from another, token by token.
 #pragma once
 
+// The kl probe: how far one set of logits is from another, token by token.
+
 #include <cstddef>
-#include <optional>
 
 #include "probes/checks/report.h"
 #include "probes/checks/safetensors.h"
+#include "probes/device/backend.h"
 
 namespace meshci::probes {
 
@@ -28,5 +29,13 @@ Report probe_rotary_kl(Backend& backend, bool round_frequencies, const KlLimits&
 Buffer allocate_kl_sums(Backend& backend, std::size_t rows);
 // Returns the sums of each row.
 std::vector<KlSums> kl_sums_of(Backend& backend, const Buffer& reference, const Buffer& candidate);
+
+// rotary_case.cpp: One head of rotary attention over a long context, and a head of logits above it. Both give tokens x
+// vocabulary.
+
+// Computes the logits on the host, in double precision.
+Buffer rotary_reference(Backend& backend);
+// Computes the logits on the back end in fp32, with frequencies that were rounded to the given dtype.
+Buffer rotary_logits(Backend& backend, DType frequencies);
 
 }  // namespace meshci::probes

@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <random>
 
-#include "probes/checks/moe_reference.h"
-
 namespace meshci::probes {
 namespace {
 

@@ -1,13 +1,16 @@
-// The seeded inputs of one mixture-of-experts layer (that of gpt-oss), and their places on the ranks.
 #pragma once
+
+// The seeded inputs of one mixture-of-experts layer (that of gpt-oss), and their places on the ranks.
 
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <span>
 #include <string_view>
 #include <vector>
 
 #include "probes/device/dtype.h"
+#include "probes/model/experts.h"
 #include "probes/model/routing.h"
 
 namespace meshci::probes {
@@ -67,5 +70,16 @@ struct MoeResult {
 // two batches. In the first, every rank sends and receives, so that no device goes unchecked.
 // In the second, if there are two ranks or more, rank 0 has no tokens to send and the last rank gets none.
 MoeCase make_moe_case(std::size_t world_size, DType dtype);
+
+// moe_reference.cpp: Computes the layer on one rank that holds every expert. It works token by token in double
+// precision and uses no back end, so that a faulty kernel cannot spoil both sides of a comparison alike.
+
+MoeResult<double> reference_result(const MoeCase& moe, DownBias down_bias = DownBias::weighted);
+
+// Returns one expert's output for one row, before it is scaled by the router's probability.
+std::vector<double> expert_output(const MoeCase& moe, std::span<const float> x, std::size_t expert);
+
+// Returns how near the token's activations come to a clamp, in any of its experts.
+double distance_to_clamp(const MoeCase& moe, std::size_t token);
 
 }  // namespace meshci::probes

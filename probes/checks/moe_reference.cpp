@@ -1,7 +1,7 @@
-#include "probes/checks/moe_reference.h"
-
 #include <algorithm>
 #include <cmath>
+
+#include "probes/checks/moe_case.h"
 
 namespace meshci::probes {
 namespace {

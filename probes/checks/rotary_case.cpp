@@ -1,9 +1,7 @@
-#include "probes/checks/rotary_case.h"
-
-#include <algorithm>
 #include <complex>
 #include <numeric>
 
+#include "probes/checks/kl.h"
 #include "probes/model/attention.h"
 #include "probes/model/ops.h"
 

@@ -6,7 +6,6 @@
 #include <cstdio>
 #include <thread>
 
-#include "probes/checks/finite_differences.h"
 #include "probes/checks/verdict.h"
 #include "probes/model/trainer.h"
 

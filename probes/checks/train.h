@@ -1,11 +1,13 @@
-// The train probe: a small mixture-of-experts transformer on a mesh, whose losses must match one rank's.
 #pragma once
+
+// The train probe: a small mixture-of-experts transformer on a mesh, whose losses must match one rank's.
 
 #include <functional>
 #include <string>
 
 #include "probes/checks/report.h"
 #include "probes/model/mesh.h"
+#include "probes/model/transformer.h"
 
 namespace meshci::probes {
 
@@ -27,5 +29,16 @@ struct TrainOptions {
 
 // Rank 0 calls `print` with one of Automodel's step lines after each step.
 Report probe_train(Backend& backend, const TrainOptions& options, const std::function<void(const std::string&)>& print);
+
+// finite_differences.cpp: Checks the backward pass against the forward pass alone. A mesh and one rank share their
+// backward pass, so comparing those two could not show a wrong one.
+
+struct GradientCheck {
+  double error = 0;  // The largest over the weights, relative to the slope that a gradient of that size gives.
+  double tolerance = 0;
+};
+
+// Moves each weight matrix in turn, on this rank alone. `method` must be in fp32.
+GradientCheck check_gradients(Backend& backend, const ModelSizes& sizes, const Method& method);
 
 }  // namespace meshci::probes

@@ -1,7 +1,5 @@
 #include "probes/checks/verdict.h"
 
-#include <cmath>
-
 namespace meshci::probes {
 
 double worse(double error, double other) { return std::isnan(error) || error >= other ? error : other; }

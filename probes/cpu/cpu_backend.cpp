@@ -5,10 +5,7 @@
 #include <algorithm>
 #include <cstdlib>
 
-#include "probes/cpu/gloo_group.h"
-#include "probes/cpu/host.h"
-#include "probes/cpu/kl_row.h"
-#include "probes/cpu/product.h"
+#include "probes/cpu/parts.h"
 #include "probes/device/mirror_group.h"
 #include "probes/device/threads.h"
 #include "probes/model/routing.h"

@@ -1,5 +1,3 @@
-#include "probes/cpu/gloo_group.h"
-
 #include <algorithm>
 #include <map>
 #include <string>
@@ -12,6 +10,7 @@
 #include <gloo/transport/tcp/device.h>
 #include <gloo/types.h>
 
+#include "probes/cpu/parts.h"
 #include "probes/ranks/deadline.h"
 
 namespace meshci::probes {

@@ -1,5 +1,3 @@
-#include "probes/cpu/host.h"
-
 #include <sched.h>
 
 #include <algorithm>
@@ -7,6 +5,8 @@
 #include <filesystem>
 #include <fstream>
 #include <limits>
+
+#include "probes/cpu/parts.h"
 
 namespace meshci::probes {
 namespace {

@@ -1,8 +1,8 @@
 // The loops here are plain, and the compiler vectorises them once for each set of instructions.
-#include "probes/cpu/kl_row.h"
-
 #include <algorithm>
 #include <array>
+
+#include "probes/cpu/parts.h"
 
 namespace meshci::probes {
 namespace {

@@ -1,9 +1,8 @@
-#include "probes/cpu/product.h"
-
 #include <algorithm>
 
 #include <Eigen/Core>
 
+#include "probes/cpu/parts.h"
 #include "probes/device/threads.h"
 #include "probes/model/routing.h"
 

@@ -1,7 +1,5 @@
 #include "probes/device/backend.h"
 
-#include <algorithm>
-
 #include "probes/device/mirror_group.h"
 
 namespace meshci::probes {

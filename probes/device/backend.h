@@ -4,11 +4,8 @@
 #include <cstddef>
 #include <map>
 #include <memory>
-#include <optional>
-#include <span>
 #include <string>
 #include <string_view>
-#include <vector>
 
 #include "probes/device/buffer.h"
 #include "probes/device/group.h"

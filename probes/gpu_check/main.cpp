@@ -1,12 +1,10 @@
 // This program runs the probes on CUDA using only the core of probes/. scripts/gpu-check builds and runs it on machines
 // that lack the libraries which meshci-probe needs.
-#include <algorithm>
 #include <charconv>
 #include <functional>
 
 #include "probes/checks/collectives.h"
 #include "probes/checks/ep_parity.h"
-#include "probes/checks/finite_differences.h"
 #include "probes/checks/kl.h"
 #include "probes/checks/memory.h"
 #include "probes/checks/process.h"

@@ -1,5 +1,4 @@
-#include "probes/program/moe_files.h"
-
+#include "probes/program/tasks.h"
 #include "probes/program/tensor_file.h"
 
 namespace meshci::probes {

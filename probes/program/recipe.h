@@ -3,7 +3,6 @@
 #pragma once
 
 #include <optional>
-#include <string>
 
 #include "common/yaml/model_config.h"
 #include "probes/model/loss.h"

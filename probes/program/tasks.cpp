@@ -7,7 +7,6 @@
 #include "probes/checks/memory.h"
 #include "probes/checks/process.h"
 #include "probes/checks/train.h"
-#include "probes/program/moe_files.h"
 #include "probes/program/refusal.h"
 #include "probes/program/tensor_file.h"
 

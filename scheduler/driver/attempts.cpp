@@ -5,12 +5,7 @@
 #include <fmt/core.h>
 
 #include "common/platform/stop_file.h"
-#include "scheduler/driver/conclude.h"
-#include "scheduler/driver/ending.h"
-#include "scheduler/driver/hangs.h"
-#include "scheduler/driver/ingest.h"
-#include "scheduler/driver/kernel_messages.h"
-#include "scheduler/policy/outcome.h"
+#include "scheduler/driver/attempt_steps.h"
 #include "scheduler/workspace/workspace.h"
 
 namespace meshci::driver {

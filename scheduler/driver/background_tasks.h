@@ -13,7 +13,6 @@
 #include <optional>
 #include <string>
 #include <thread>
-#include <vector>
 
 #include "common/core/engine.h"
 #include "store/sql/store.h"

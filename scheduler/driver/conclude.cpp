@@ -1,10 +1,7 @@
-#include "scheduler/driver/conclude.h"
-
 #include <fmt/core.h>
 
-#include "analysis/regression/finite.h"
+#include "analysis/regression/curves.h"
 #include "analysis/regression/metrics.h"
-#include "analysis/regression/phases.h"
 #include "analysis/triage/cause/hidden_failure.h"
 #include "analysis/triage/cause/stall.h"
 #include "analysis/triage/diagnose.h"
@@ -13,14 +10,15 @@
 #include "common/logs/text.h"
 #include "common/platform/stop_file.h"
 #include "common/yaml/value.h"
-#include "scheduler/executors/claim.h"
+#include "scheduler/driver/attempt_steps.h"
+#include "scheduler/executors/batch_job.h"
 #include "scheduler/executors/executor.h"
+#include "scheduler/policy/follow.h"
 #include "scheduler/policy/moves.h"
-#include "scheduler/policy/outcome.h"
 #include "scheduler/workspace/workspace.h"
 #include "store/history/attempt_log.h"
 #include "store/history/comparison.h"
-#include "store/history/quarantine.h"
+#include "store/history/known_failure.h"
 
 namespace meshci::driver {
 namespace {

@@ -8,7 +8,6 @@
 #include "common/platform/lock.h"
 #include "common/platform/random.h"
 #include "common/platform/stop_file.h"
-#include "scheduler/workspace/retention.h"
 #include "scheduler/workspace/workspace.h"
 #include "store/history/incidents.h"
 

@@ -1,5 +1,3 @@
-#include "scheduler/driver/ending.h"
-
 #include <algorithm>
 #include <deque>
 
@@ -7,7 +5,7 @@
 #include <fmt/ranges.h>
 
 #include "common/logs/text.h"
-#include "scheduler/driver/conclude.h"
+#include "scheduler/driver/attempt_steps.h"
 #include "scheduler/executors/executor.h"
 #include "scheduler/policy/moves.h"
 #include "store/history/attempt_log.h"
@@ -75,8 +73,8 @@ std::optional<store::Conclusion> ending_before_agents(const store::Store& store,
     if (!pipeline.cancel_requested_at) {
       if (auto failure = storage_failure(dir, now)) return failure;
       // An agent that made its spool did start. If the spool is empty, its node counts as lost.
-      std::error_code ignored;
-      return exists(dir.spool(0), ignored) ? std::nullopt : std::optional(without_agents(store, cluster, attempt, now));
+      return platform::is_present(dir.spool(0)) ? std::nullopt
+                                                : std::optional(without_agents(store, cluster, attempt, now));
     }
   }
   if (pipeline.cancel_requested_at) return {{AttemptStatus::cancelled, JobStatus::cancelled, now}};

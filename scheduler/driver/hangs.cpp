@@ -1,7 +1,6 @@
-#include "scheduler/driver/hangs.h"
-
 #include "common/core/json.h"
 #include "common/platform/stop_file.h"
+#include "scheduler/driver/attempt_steps.h"
 #include "scheduler/policy/stall.h"
 
 namespace meshci::driver {

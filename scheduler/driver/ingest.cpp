@@ -1,13 +1,11 @@
-#include "scheduler/driver/ingest.h"
-
 #include <algorithm>
 
 #include "common/core/text.h"
 #include "common/logs/log_file.h"
 #include "common/logs/mask.h"
-#include "common/logs/probe_results.h"
 #include "common/logs/spool.h"
 #include "common/logs/steps.h"
+#include "scheduler/driver/attempt_steps.h"
 #include "scheduler/policy/stall.h"
 #include "scheduler/workspace/workspace.h"
 

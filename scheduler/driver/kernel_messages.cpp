@@ -1,8 +1,7 @@
-#include "scheduler/driver/kernel_messages.h"
-
 #include <algorithm>
 
-#include "scheduler/policy/outcome.h"
+#include "scheduler/driver/attempt_steps.h"
+#include "scheduler/policy/follow.h"
 #include "scheduler/workspace/node_reports.h"
 
 namespace meshci::driver {

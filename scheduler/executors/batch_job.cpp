@@ -7,9 +7,7 @@
 #include <fmt/ranges.h>
 
 #include "common/core/error.h"
-#include "common/core/shell.h"
 #include "common/core/text.h"
-#include "scheduler/executors/claim.h"
 #include "scheduler/executors/confined.h"
 #include "scheduler/executors/own_tree.h"
 

@@ -1,5 +1,3 @@
-#include "scheduler/executors/claim.h"
-
 #include <fcntl.h>
 
 #include <cerrno>
@@ -7,8 +5,9 @@
 
 #include <fmt/core.h>
 
-#include "common/core/shell.h"
+#include "common/core/text.h"
 #include "common/platform/files.h"
+#include "scheduler/executors/batch_job.h"
 
 namespace meshci::executors {
 

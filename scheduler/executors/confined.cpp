@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "common/core/shell.h"
+#include "common/core/text.h"
 #include "common/platform/sandbox.h"
 
 namespace meshci::executors {

@@ -9,7 +9,6 @@
 
 #include "common/platform/lock.h"
 #include "common/platform/process.h"
-#include "common/platform/process_table.h"
 #include "scheduler/executors/confined.h"
 
 namespace meshci::executors {
@@ -23,8 +22,7 @@ platform::Path sandbox_lock_of(const Allocation& allocation) { return allocation
 ExecutorStatus status_of(const Allocation& allocation) {
   ExecutorStatus status;
   try {
-    std::error_code ignored;
-    const bool has_sandbox = exists(sandbox_lock_of(allocation), ignored);
+    const bool has_sandbox = platform::is_present(sandbox_lock_of(allocation));
     for (int node = 0; node < allocation.nodes; ++node) {
       if (platform::is_locked(has_sandbox ? sandbox_lock_of(allocation) : lock_of(allocation, node)))
         status.live_nodes.push_back(node);

@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "common/core/shell.h"
+#include "common/core/text.h"
 #include "common/platform/process.h"
 #include "common/platform/random.h"
 

@@ -1,10 +1,9 @@
-#include "scheduler/executors/partitions.h"
-
 #include <algorithm>
 #include <charconv>
 
 #include "common/core/text.h"
 #include "scheduler/executors/slurm.h"
+#include "scheduler/executors/slurm_text.h"
 
 namespace meshci::executors {
 namespace {

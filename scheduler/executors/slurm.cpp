@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cstdlib>
-#include <map>
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -10,7 +9,6 @@
 #include "common/core/json.h"
 #include "common/platform/stop_file.h"
 #include "scheduler/executors/batch_job.h"
-#include "scheduler/executors/claim.h"
 
 namespace meshci::executors {
 namespace {

@@ -4,7 +4,6 @@
 
 #include <fmt/core.h>
 
-#include "common/core/cluster.h"
 #include "common/core/text.h"
 #include "scheduler/executors/batch_job.h"
 

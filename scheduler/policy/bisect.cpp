@@ -5,8 +5,6 @@
 #include <map>
 #include <numeric>
 
-#include "scheduler/policy/confirmation.h"
-
 namespace meshci::policy {
 namespace {
 

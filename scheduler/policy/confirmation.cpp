@@ -1,9 +1,9 @@
-#include "scheduler/policy/confirmation.h"
-
 #include <algorithm>
 #include <cmath>
 
 #include <climits>
+
+#include "scheduler/policy/bisect.h"
 
 namespace meshci::policy {
 namespace {

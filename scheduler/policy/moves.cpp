@@ -4,9 +4,6 @@
 
 #include <fmt/core.h>
 
-#include "scheduler/policy/placement.h"
-#include "scheduler/policy/starts.h"
-
 namespace meshci::policy {
 namespace {
 

@@ -10,6 +10,7 @@
 
 #include "common/core/event.h"
 #include "common/core/pipeline.h"
+#include "scheduler/policy/placement.h"
 
 namespace meshci::policy {
 
@@ -69,5 +70,10 @@ JobStatus status_after(AttemptStatus attempt);
 
 // Whether a job goes back into the queue, now that its open attempt has failed with this diagnosis.
 bool deserves_retry(const Pipeline& pipeline, const Job& job, const Diagnosis& diagnosis);
+
+// starts.cpp
+// Adds the moves for one pipeline's queued jobs and excluded hosts. `occupancy` records the attempts that they start.
+void add_starts(const Pipeline& pipeline, const std::vector<Visit>& visits, Time now, Occupancy& occupancy,
+                std::vector<Move>& moves);
 
 }  // namespace meshci::policy

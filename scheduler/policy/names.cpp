@@ -1,10 +1,10 @@
-#include "scheduler/policy/names.h"
-
 #include <algorithm>
 #include <cctype>
 #include <filesystem>
 #include <map>
 #include <utility>
+
+#include "scheduler/policy/planner.h"
 
 namespace meshci::policy {
 namespace {

@@ -1,10 +1,9 @@
-#include "scheduler/policy/outcome.h"
-
 #include <algorithm>
 #include <csignal>
 #include <map>
 #include <numeric>
 
+#include "scheduler/policy/follow.h"
 #include "scheduler/policy/moves.h"
 
 namespace meshci::policy {

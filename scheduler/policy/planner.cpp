@@ -4,8 +4,6 @@
 
 #include <fmt/core.h>
 
-#include "scheduler/policy/names.h"
-
 namespace meshci::policy {
 namespace {
 

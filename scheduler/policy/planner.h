@@ -24,4 +24,9 @@ Plan make_plan(std::string project, std::string scope, ScopeContents contents, c
 // Puts the train probe, on the job's own nodes and mesh, in place of its command.
 void rehearse(PlannedJob& job);
 
+// names.cpp
+// One name for each recipe, all different: its file's stem and its variant, with as many of its folders in front as it
+// takes to tell it from the others.
+std::vector<std::string> job_names(const std::vector<Recipe>& recipes);
+
 }  // namespace meshci::policy

@@ -1,7 +1,6 @@
 #include "scheduler/policy/routing.h"
 
 #include <algorithm>
-#include <set>
 
 #include <fmt/format.h>
 

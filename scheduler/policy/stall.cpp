@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "common/core/dump_wait.h"
 #include "scheduler/policy/moves.h"
 
 namespace meshci::policy {

@@ -3,15 +3,29 @@
 // When a running attempt counts as hung, and what is done about it. docs/agent.md gives the rules in words.
 
 #include <chrono>
+#include <cstdint>
 #include <string>
 #include <vector>
 
 #include "common/core/event.h"
 #include "common/core/pace.h"
 #include "common/core/recipe.h"
-#include "scheduler/policy/work.h"
 
 namespace meshci::policy {
+
+// work.cpp: Whether silent ranks are computing or hung, by their agents' answers. docs/agent.md gives the rules in
+// words.
+
+enum class WorkShown {
+  none,
+  some,  // A rank may be computing. It may also be spinning, or stuck in a loop while the rest wait for it.
+  all,   // Every rank computes, so none can be waiting for another.
+};
+
+WorkShown work_shown(const std::vector<RankState>& ranks);
+
+// The same, from the answers to one inquiry among an attempt's events.
+WorkShown work_shown(const std::vector<Event>& events, std::int64_t inquiry, int nodes);
 
 // How many of a job's passed runs its limits are taken from.
 constexpr int kPaceHistory = 10;

@@ -1,5 +1,3 @@
-#include "scheduler/policy/starts.h"
-
 #include <algorithm>
 #include <cassert>
 
@@ -7,6 +5,7 @@
 
 #include "scheduler/policy/budget.h"
 #include "scheduler/policy/hosts.h"
+#include "scheduler/policy/moves.h"
 
 namespace meshci::policy {
 namespace {

@@ -1,7 +1,6 @@
 #include "scheduler/policy/trials.h"
 
 #include <algorithm>
-#include <cmath>
 
 #include <fmt/core.h>
 

@@ -1,8 +1,8 @@
-#include "scheduler/policy/work.h"
-
 #include <algorithm>
 #include <map>
 #include <set>
+
+#include "scheduler/policy/stall.h"
 
 namespace meshci::policy {
 namespace {

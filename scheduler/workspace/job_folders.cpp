@@ -4,8 +4,7 @@
 
 #include <fmt/core.h>
 
-#include "common/platform/changed_files.h"
-#include "common/platform/folder.h"
+#include "common/platform/tree.h"
 
 namespace meshci::workspace {
 namespace {

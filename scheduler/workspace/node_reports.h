@@ -4,7 +4,7 @@
 
 #include <vector>
 
-#include "common/core/fleet.h"
+#include "common/core/node_report.h"
 #include "store/sql/state_dir.h"
 
 namespace meshci::workspace {

@@ -1,5 +1,3 @@
-#include "scheduler/workspace/retention.h"
-
 #include "scheduler/workspace/workspace.h"
 #include "store/sql/copies.h"
 

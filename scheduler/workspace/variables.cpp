@@ -1,9 +1,8 @@
-#include "scheduler/workspace/variables.h"
-
 #include <algorithm>
 
-#include "common/logs/secret_values.h"
+#include "common/logs/mask.h"
 #include "common/platform/tree.h"
+#include "scheduler/workspace/workspace.h"
 
 namespace meshci::workspace {
 namespace {

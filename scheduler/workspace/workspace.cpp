@@ -6,15 +6,13 @@
 
 #include "analysis/triage/rules/literal_prefilter.h"
 #include "common/core/json.h"
-#include "common/logs/secret_values.h"
+#include "common/logs/mask.h"
 #include "common/platform/import_guard.h"
-#include "common/platform/origin.h"
 #include "common/platform/process.h"
 #include "common/platform/tree.h"
 #include "recipes/templates.h"
 #include "scheduler/executors/own_tree.h"
 #include "scheduler/workspace/job_folders.h"
-#include "scheduler/workspace/variables.h"
 
 namespace meshci::workspace {
 namespace {

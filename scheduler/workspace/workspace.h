@@ -10,10 +10,16 @@
 //                  variables.json   the caller's environment, which may hold tokens and so is not in the database
 //                  secrets.json     the service's secrets that this pipeline is allowed
 
+#include <set>
+#include <vector>
+
+#include "common/core/cluster.h"
 #include "common/core/launch.h"
 #include "common/core/pipeline.h"
+#include "common/core/recipe.h"
 #include "scheduler/executors/executor.h"
 #include "store/sql/state_dir.h"
+#include "store/sql/store.h"
 
 namespace meshci::workspace {
 
@@ -48,5 +54,19 @@ executors::Order order_of(const store::StateDir& state, const Pipeline& pipeline
 // tree, and so is slow. `programs` is the folder that holds meshci-probe.
 void write_launch(const store::StateDir& state, const Pipeline& pipeline, const Job& job, const Work& work,
                   const platform::Path& programs);
+
+// variables.cpp
+// What a job inherits of the caller's environment: what programs need to run, and what the cluster's `pass_env` names.
+// Everything else, tokens above all, stays out of jobs and so out of their logs. A pull request gets no token that
+// `pass_env` does not name, even one such as TORCH_HUB_TOKEN.
+Variables inherited_variables(const Variables& caller, const Cluster& cluster);
+
+// retention.cpp
+// The workspaces of a pipeline that this state directory may remove. A copy of a state directory has its own default
+// work_dir, and shares any other with the original.
+std::set<platform::Path> own_workspaces(const store::Store& store, std::int64_t id);
+
+// The driver does this as each pipeline ends. It only reads the store, and returns the pipelines to be marked.
+std::vector<std::int64_t> remove_old_snapshots(const store::Store& store, Time now);
 
 }  // namespace meshci::workspace

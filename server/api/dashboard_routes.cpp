@@ -2,7 +2,7 @@
 
 #include "common/platform/clock.h"
 #include "server/api/route.h"
-#include "server/api/session.h"
+#include "server/api/router.h"
 #include "server/report/overview.h"
 #include "server/report/service_documents.h"
 #include "server/service/digest.h"

@@ -7,7 +7,6 @@
 #include "server/api/one_file.h"
 #include "server/api/route.h"
 #include "server/report/diagnosis_text.h"
-#include "server/report/diff_text.h"
 #include "server/report/history_documents.h"
 #include "server/report/history_text.h"
 #include "server/report/junit.h"
@@ -17,7 +16,6 @@
 #include "store/history/lookup.h"
 #include "store/history/morning.h"
 #include "store/history/review.h"
-#include "store/history/shifts.h"
 
 namespace meshci::api {
 namespace {

@@ -3,9 +3,7 @@
 // An HTTP/1.1 server that knows no route. One thread does all the waiting, so a slow client costs a socket and no more.
 
 #include <functional>
-#include <map>
 #include <memory>
-#include <optional>
 #include <string>
 #include <vector>
 

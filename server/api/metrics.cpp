@@ -1,7 +1,7 @@
 #include <fmt/core.h>
 
 #include "server/api/route.h"
-#include "server/service/retention.h"
+#include "server/service/loop.h"
 #include "server/service/start.h"
 
 namespace meshci::api {

@@ -1,6 +1,6 @@
-#include "server/api/response_cache.h"
-
 #include <algorithm>
+
+#include "server/api/router.h"
 
 namespace meshci::api {
 namespace {

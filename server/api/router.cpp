@@ -7,7 +7,6 @@
 
 #include "common/logs/text.h"
 #include "common/platform/clock.h"
-#include "server/api/session.h"
 #include "server/service/log.h"
 #include "server/service/start.h"
 #include "server/service/tokens.h"

@@ -1,9 +1,8 @@
-#include "server/api/session.h"
-
 #include <strings.h>
 
 #include <fmt/core.h>
 
+#include "server/api/router.h"
 #include "server/service/digest.h"
 
 namespace meshci::api {

@@ -173,16 +173,15 @@ Reply<report::HookReceipt> take_hook(Call& call) {
   const auto event = service::pull_event_in(*forge, request.header, *body);
   if (!event) return report::HookReceipt{report::HookOutcome::ignored};
   // A delivery's id is not signed, so a body that has been seen is a repeat too.
-  const store::Outbox& outbox = call.store.outbox;
   const std::string& name = call.project->name;
   const std::string delivery = service::delivery_of(*forge, request.header);
   const std::string seen = fmt::format("delivery {} {}", name, service::sha256(delivery));
-  if ((!delivery.empty() && outbox.has(seen)) ||
-      !outbox.add(service::task_with(*event, fmt::format("event {} {}", name, service::sha256(request.body)),
-                                     service::lane_of_pull(name, event->number), name),
-                  platform::now()))
+  if ((!delivery.empty() && call.store.outbox.has(seen)) ||
+      !call.store.outbox.add(service::task_with(*event, fmt::format("event {} {}", name, service::sha256(request.body)),
+                                                service::lane_of_pull(name, event->number), name),
+                             platform::now()))
     return report::HookReceipt{report::HookOutcome::repeated};
-  outbox.add({.key = seen}, platform::now());
+  call.store.outbox.add({.key = seen}, platform::now());
   return {{report::HookOutcome::queued}, 202};
 }
 

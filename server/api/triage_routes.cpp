@@ -1,7 +1,5 @@
 // The routes of what people do about failures: quarantines, acceptances, bisections and retriage.
 
-#include <fmt/core.h>
-
 #include "common/platform/clock.h"
 #include "server/api/route.h"
 #include "server/operations/accept.h"

@@ -1,10 +1,8 @@
-#include "server/operations/auto_bisect.h"
-
 #include <algorithm>
 
 #include "analysis/regression/flaky.h"
-#include "common/platform/git_history.h"
-#include "server/operations/bisection_goal.h"
+#include "common/platform/git.h"
+#include "server/operations/bisect.h"
 #include "store/history/bisections.h"
 #include "store/history/incidents.h"
 #include "store/history/review.h"

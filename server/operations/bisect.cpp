@@ -1,6 +1,5 @@
 #include "server/operations/bisect.h"
 
-#include "server/operations/bisection_goal.h"
 #include "store/history/bisections.h"
 #include "store/history/lookup.h"
 

@@ -1,5 +1,3 @@
-#include "server/operations/bisection_goal.h"
-
 #include <algorithm>
 
 #include <fmt/core.h>
@@ -7,7 +5,7 @@
 #include "analysis/regression/metrics.h"
 #include "common/core/json.h"
 #include "common/platform/git.h"
-#include "common/platform/git_history.h"
+#include "server/operations/bisect.h"
 #include "server/operations/revision.h"
 #include "store/history/review.h"
 

@@ -4,7 +4,7 @@
 
 #include "analysis/regression/flaky.h"
 #include "analysis/regression/metrics.h"
-#include "common/platform/git_history.h"
+#include "common/platform/git.h"
 #include "common/platform/lock.h"
 #include "scheduler/workspace/workspace.h"
 #include "server/operations/revision.h"

@@ -4,7 +4,7 @@
 #include <string>
 
 #include "common/platform/descriptor.h"
-#include "server/operations/bisection_goal.h"
+#include "server/operations/bisect.h"
 
 namespace meshci::operations {
 

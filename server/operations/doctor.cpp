@@ -10,7 +10,7 @@
 #include "common/platform/process.h"
 #include "common/platform/random.h"
 #include "scheduler/executors/executor.h"
-#include "scheduler/workspace/variables.h"
+#include "scheduler/workspace/workspace.h"
 #include "store/history/attempt_log.h"
 
 namespace meshci::operations {

@@ -1,5 +1,3 @@
-#include "server/operations/goldens.h"
-
 #include <algorithm>
 
 #include <fmt/core.h>
@@ -8,6 +6,7 @@
 #include "common/core/text.h"
 #include "common/logs/curve.h"
 #include "common/platform/tree.h"
+#include "server/operations/request.h"
 
 namespace meshci::operations {
 namespace {

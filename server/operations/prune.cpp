@@ -4,8 +4,8 @@
 
 #include <set>
 
-#include "common/platform/folder.h"
-#include "scheduler/workspace/retention.h"
+#include "common/platform/files.h"
+#include "scheduler/workspace/workspace.h"
 
 namespace meshci::operations {
 namespace {
@@ -81,23 +81,22 @@ Removal remove_paths(const std::set<platform::Path>& paths, bool dry_run, Pruned
 
 // Files go before their rows, since on a full disk it takes room to write a row.
 Pruned prune(const store::Store& store, const PruneRequest& request, Time now) {
-  const store::Retention& retention = store.retention;
   const auto limit = [&](std::optional<std::chrono::days> age) { return age ? now - *age : Time(); };
   Pruned pruned;
-  for (const std::int64_t id : retention.with_old_files(limit(request.files), request.only_served_files)) {
+  for (const std::int64_t id : store.retention.with_old_files(limit(request.files), request.only_served_files)) {
     if (request.should_stop()) return pruned;
     const auto [found_some, is_gone] = remove_paths(workspace::own_workspaces(store, id), request.dry_run, pruned);
     if (found_some) pruned.files.push_back(id);
-    if (is_gone) retention.mark_files_removed(id);
+    if (is_gone) store.retention.mark_files_removed(id);
   }
-  for (const std::int64_t id : retention.with_old_logs(limit(request.logs))) {
+  for (const std::int64_t id : store.retention.with_old_logs(limit(request.logs))) {
     if (request.should_stop()) return pruned;
     const auto [found_some, is_gone] = remove_paths(log_files(store, id), request.dry_run, pruned);
     if (found_some) pruned.logs.push_back(id);
-    if (is_gone) retention.forget_logs(id);
+    if (is_gone) store.retention.forget_logs(id);
   }
   remove_paths(leftovers(store, now), request.dry_run, pruned);
-  if (!request.dry_run) retention.mark_snapshots_removed(workspace::remove_old_snapshots(store, now));
+  if (!request.dry_run) store.retention.mark_snapshots_removed(workspace::remove_old_snapshots(store, now));
   return pruned;
 }
 

@@ -6,10 +6,9 @@
 #include <fmt/core.h>
 
 #include "common/platform/git.h"
-#include "common/platform/installations.h"
 #include "common/platform/reach.h"
 #include "common/platform/sandbox.h"
-#include "scheduler/workspace/variables.h"
+#include "scheduler/workspace/workspace.h"
 
 namespace meshci::operations {
 namespace {

@@ -6,7 +6,7 @@
 
 #include <fmt/core.h>
 
-#include "common/platform/git_history.h"
+#include "common/platform/git.h"
 #include "scheduler/policy/excuses.h"
 #include "server/operations/revision.h"
 #include "store/history/known_failure.h"

@@ -16,7 +16,6 @@
 #include "scheduler/policy/moves.h"
 #include "scheduler/policy/planner.h"
 #include "scheduler/workspace/workspace.h"
-#include "server/operations/goldens.h"
 #include "server/operations/pull_rules.h"
 #include "server/operations/selection.h"
 

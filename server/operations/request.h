@@ -9,6 +9,7 @@
 
 #include "common/core/error.h"
 #include "common/core/pipeline.h"
+#include "common/core/plan.h"
 #include "recipes/project.h"
 #include "store/sql/state_dir.h"
 
@@ -73,5 +74,10 @@ struct Prepared {
 
 // Takes the snapshot of the tree, and of the caller's environment, that the pipeline's jobs will use.
 Result<Prepared> prepare_pipeline(const Request& request, Planned planned, const store::StateDir& state, Time now);
+
+// goldens.cpp
+// Finds each job's golden file and reads it now, since a job can write to its checkout. One that is unfit fails the
+// job, and does not block it: it has to run for `golden accept` to have anything to replace it with.
+void read_goldens(Plan& plan, const recipes::Project& project);
 
 }  // namespace meshci::operations

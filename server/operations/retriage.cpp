@@ -5,7 +5,7 @@
 #include <fmt/core.h>
 
 #include "analysis/triage/files.h"
-#include "scheduler/driver/conclude.h"
+#include "scheduler/driver/attempt_steps.h"
 #include "server/operations/request.h"
 
 namespace meshci::operations {
@@ -13,9 +13,7 @@ namespace {
 
 // Nothing if the project is no longer where it was.
 Result<std::optional<triage::Rules>> current_rules(const Source& source) {
-  std::error_code unreachable;
-  if (!std::filesystem::exists(source.project_file.empty() ? source.tree : source.project_file, unreachable))
-    return std::nullopt;
+  if (!platform::is_present(source.project_file.empty() ? source.tree : source.project_file)) return std::nullopt;
   const auto project = load_project({.tree = source.tree, .project_file = source.project_file});
   if (!project) return fail(project.error());
   auto rules = triage::read_rules(project->triage_rules, project->step_patterns);

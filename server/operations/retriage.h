@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
+#include "common/core/diagnosis.h"
 #include "common/core/error.h"
-#include "common/core/retriaged.h"
 #include "store/sql/store.h"
 
 namespace meshci::operations {

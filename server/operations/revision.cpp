@@ -5,12 +5,10 @@
 #include <fmt/core.h>
 
 #include "common/platform/git.h"
-#include "common/platform/git_history.h"
 #include "common/platform/random.h"
 #include "common/platform/tree.h"
 #include "server/operations/pull_rules.h"
 #include "server/operations/selection.h"
-#include "server/operations/todays_recipe.h"
 #include "store/history/lookup.h"
 
 namespace meshci::operations {

@@ -5,8 +5,11 @@
 
 #include <set>
 #include <string>
+#include <vector>
 
+#include "common/core/plan.h"
 #include "server/operations/request.h"
+#include "store/sql/state_dir.h"
 
 namespace meshci::operations {
 
@@ -41,5 +44,17 @@ struct RecipeChoice {
 // service, whose tree may be a mirror, today's recipe is that of the revision `newest`.
 Result<RecipeChoice> choose_recipe(Rerun rerun, const std::vector<std::string>& commits, const std::string& newest,
                                    bool is_asked, const store::StateDir& state);
+
+// todays_recipe.cpp: A recipe that is run at commits which lack it, or have another version of it.
+
+// Copies what these jobs take from `tree`, so that later edits change no run. Returns the copy's name, which depends
+// only on its contents. A recipe in Python may hold the very code that is tested, so it replaces a commit's own only if
+// the user has asked for that.
+Result<std::string> keep_recipes(const std::vector<PlannedJob>& jobs, const platform::Path& tree, bool is_asked,
+                                 const store::StateDir& state);
+
+// Puts such a copy into a commit's files. The recipes, and the files that list them, replace the commit's. A file that
+// a recipe names, such as its script, is added only if the commit lacks it: the commit's own code is what is tested.
+void lay_recipes_over(const platform::Path& exported, const std::string& name, const store::StateDir& state);
 
 }  // namespace meshci::operations

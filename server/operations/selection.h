@@ -2,7 +2,6 @@
 
 // Narrows a plan. A job that is kept keeps its name, and the job that it needs.
 
-#include <set>
 #include <string>
 #include <vector>
 

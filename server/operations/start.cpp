@@ -5,7 +5,6 @@
 #include "scheduler/policy/budget.h"
 #include "server/operations/revision.h"
 #include "server/operations/selection.h"
-#include "server/operations/trials.h"
 
 namespace meshci::operations {
 namespace {

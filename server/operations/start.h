@@ -19,4 +19,10 @@ Result<Prepared> start(const Request& request, Planned planned, const store::Sto
 // pipeline's tree and scope. If it names no jobs, those that did not pass are meant.
 Result<Request> retry(Request request, const Pipeline& old, const store::Store& store);
 
+// trials.cpp: Jobs that are turned off or in quarantine: when they are tried again, and when they count as fixed.
+
+// Says which of them this run tries, and adds the recipes with a known issue that are among those. A run of chosen
+// jobs, or of uncommitted changes, has no trials: there what is in quarantine simply runs.
+void choose_trials(const Request& request, Planned& planned, const store::Store& store, Time now);
+
 }  // namespace meshci::operations

@@ -1,5 +1,3 @@
-#include "server/operations/todays_recipe.h"
-
 #include <algorithm>
 #include <map>
 
@@ -8,6 +6,7 @@
 #include "analysis/triage/files.h"
 #include "common/core/text.h"
 #include "common/platform/random.h"
+#include "server/operations/revision.h"
 
 namespace meshci::operations {
 namespace {

@@ -1,8 +1,8 @@
-#include "server/operations/trials.h"
+#include "scheduler/policy/trials.h"
 
 #include <algorithm>
 
-#include "scheduler/policy/trials.h"
+#include "server/operations/start.h"
 #include "store/history/recovery.h"
 
 namespace meshci::operations {

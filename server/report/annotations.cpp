@@ -1,6 +1,6 @@
-#include "server/report/annotations.h"
-
 #include <fmt/core.h>
+
+#include "server/report/plan_text.h"
 
 namespace meshci::report {
 namespace {

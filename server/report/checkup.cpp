@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include <fmt/core.h>
-
 #include "server/report/document_codec.h"
 
 namespace meshci {

@@ -4,7 +4,7 @@
 
 #include <string>
 
-#include "common/core/reference.h"
+#include "common/core/step.h"
 #include "store/sql/store.h"
 
 namespace meshci::report {

@@ -6,7 +6,6 @@
 
 #include "common/core/diagnosis.h"
 #include "common/core/history.h"
-#include "common/core/retriaged.h"
 #include "server/report/text.h"
 
 namespace meshci::report {

@@ -1,5 +1,3 @@
-#include "server/report/diff_text.h"
-
 #include <algorithm>
 
 #include <fmt/format.h>
@@ -8,6 +6,7 @@
 #include "common/core/text.h"
 #include "common/logs/text.h"
 #include "server/report/diagnosis_text.h"
+#include "server/report/history_text.h"
 #include "server/report/phrases.h"
 #include "server/report/text.h"
 

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "common/core/fleet.h"
+#include "common/core/node_report.h"
 #include "server/report/documents.h"
 #include "server/report/text.h"
 

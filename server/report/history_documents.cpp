@@ -1,8 +1,8 @@
 #include "server/report/history_documents.h"
 
 #include "server/report/bisection_text.h"
-#include "server/report/diff_text.h"
 #include "server/report/document_codec.h"
+#include "server/report/history_text.h"
 
 namespace meshci {
 

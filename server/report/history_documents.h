@@ -2,8 +2,8 @@
 
 // The documents of diagnoses, of what is learnt across pipelines, and of what people do about failures.
 
+#include "common/core/diagnosis.h"
 #include "common/core/diff.h"
-#include "common/core/retriaged.h"
 #include "server/report/documents.h"
 
 namespace meshci::report {

@@ -4,7 +4,9 @@
 #include <string>
 #include <vector>
 
+#include "common/core/diff.h"
 #include "common/core/history.h"
+#include "server/report/outline.h"
 #include "server/report/text.h"
 
 namespace meshci::report {
@@ -31,5 +33,9 @@ std::string history_text(const std::vector<Series>& all, const std::map<std::int
 std::string environment_text(const Attempt& attempt, const Environment& environment, Style style);
 
 std::string quarantines_text(const std::vector<Quarantine>& quarantines, Time now, Style style);
+
+// diff_text.cpp
+// The paragraph for a pull request. Of many jobs, those that came out the same are only counted.
+std::string diff_text(const Diff& diff, Medium medium);
 
 }  // namespace meshci::report

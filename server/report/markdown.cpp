@@ -1,8 +1,7 @@
-#include "server/report/markdown.h"
-
 #include <cctype>
 
 #include "common/logs/text.h"
+#include "server/report/outline.h"
 
 namespace meshci::report {
 

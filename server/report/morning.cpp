@@ -5,7 +5,6 @@
 
 #include "server/report/diagnosis_text.h"
 #include "server/report/document_codec.h"
-#include "server/report/markdown.h"
 #include "server/report/outline.h"
 #include "server/report/phrases.h"
 

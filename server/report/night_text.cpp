@@ -1,9 +1,9 @@
-#include "server/report/night_text.h"
-
 #include <algorithm>
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
+
+#include "server/report/pipeline_text.h"
 
 namespace meshci::report {
 namespace {

@@ -3,6 +3,7 @@
 // The morning report in words, before it is laid out for any medium.
 
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "common/core/morning.h"
@@ -32,5 +33,14 @@ struct Section {
 
 // Only the sections that have something to say, the most urgent first.
 std::vector<Section> outline_of(const Morning& morning, const Invocation& invocation);
+
+// markdown.cpp: Text from logs, recipes and commits, made to stay text on a page that renders Markdown.
+
+enum class Medium { text, markdown };
+
+// For the middle of a line. It can open no link, image, tag, table cell or formula, and mentions nobody.
+std::string markdown_text(std::string_view text);
+
+std::string markdown_code(std::string_view text);
 
 }  // namespace meshci::report

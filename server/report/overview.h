@@ -2,7 +2,7 @@
 
 // The documents that span many nights. docs/dashboard.md describes each.
 
-#include "common/platform/git_history.h"
+#include "common/platform/git.h"
 #include "server/report/documents.h"
 #include "store/sql/store.h"
 

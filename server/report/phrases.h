@@ -3,7 +3,6 @@
 // Phrases that several reports share. They are plain text, which the caller escapes for its medium.
 
 #include <string>
-#include <vector>
 
 #include "common/core/history.h"
 

@@ -7,12 +7,10 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "common/core/shell.h"
-#include "common/logs/text.h"
+#include "common/core/text.h"
 #include "server/report/diagnosis_text.h"
 #include "server/report/history_text.h"
 #include "server/report/matrix.h"
-#include "server/report/night_text.h"
 #include "server/report/phrases.h"
 #include "server/report/plan_text.h"
 #include "server/report/usage.h"
@@ -244,8 +242,7 @@ std::string pipeline_text(const Pipeline& pipeline, const Review& review, const 
   if (const std::string note = gpu_note(pipeline); !note.empty()) text += style.paint(Tone::plain, note) + "\n";
   std::set<std::string> kept;
   for (const Cluster& cluster : pipeline.clusters) {
-    std::error_code ignored;
-    if (const auto path = state.workspace(pipeline, cluster); exists(path, ignored)) kept.insert(near_path(path));
+    if (const auto path = state.workspace(pipeline, cluster); platform::is_present(path)) kept.insert(near_path(path));
   }
   if (!kept.empty()) {
     text += style.paint(Tone::plain, fmt::format("The jobs' files are in {}", fmt::join(kept, " and "))) + "\n";

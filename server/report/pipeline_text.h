@@ -47,4 +47,13 @@ std::string cause_text(const Job& job);
 // How long its last attempt ran, or "-".
 std::string duration_text(const Job& job, Time now);
 
+// night_text.cpp: What the driver did about a pipeline's jobs, beyond running them: retries, holds, the budget,
+// excluded hosts.
+
+// Empty if the driver did none of those.
+std::string night_text(const Pipeline& pipeline, const Invocation& invocation, Style style);
+
+// "passed on retry, after gpu_hardware", or what a job that has not started is waiting for. Often empty.
+std::string remark_text(const Job& job);
+
 }  // namespace meshci::report

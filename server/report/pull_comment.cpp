@@ -5,7 +5,7 @@
 #include <fmt/core.h>
 
 #include "common/logs/text.h"
-#include "server/report/markdown.h"
+#include "server/report/outline.h"
 
 namespace meshci::report {
 namespace {

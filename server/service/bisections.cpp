@@ -1,7 +1,7 @@
 #include "server/service/bisections.h"
 
 #include "common/platform/clock.h"
-#include "server/operations/auto_bisect.h"
+#include "server/operations/bisect.h"
 #include "server/service/log.h"
 
 namespace meshci::service {

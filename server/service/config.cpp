@@ -8,10 +8,8 @@
 #include "common/logs/mask.h"
 #include "common/platform/encoding.h"
 #include "common/yaml/yaml.h"
-#include "recipes/fields.h"
 #include "server/service/digest.h"
-#include "server/service/mirror.h"
-#include "server/service/pull_block.h"
+#include "server/service/start.h"
 
 namespace meshci::service {
 namespace {

@@ -6,6 +6,8 @@
 #include <memory>
 
 #include "recipes/cron.h"
+#include "recipes/fields.h"
+#include "server/operations/pull_rules.h"
 #include "server/operations/request.h"
 
 namespace meshci::service {
@@ -112,5 +114,13 @@ struct ConfigSource {
 
 // Also makes the mirrors' folders. It fetches nothing.
 Result<Config> load_config(const ConfigSource& source, const store::StateDir& state);
+
+// pull_block.cpp: A served project's `pull_requests` block.
+
+operations::PullRules read_pull_block(recipes::Fields fields, const ServedProject& project);
+
+// Adds what no pull request may see: the state directory, `files`, every work_dir, and the account's credentials.
+void hide_the_service(const Config& config, const store::StateDir& state, const std::vector<std::string>& files,
+                      Confinement& reach);
 
 }  // namespace meshci::service

@@ -10,7 +10,6 @@
 #include "common/logs/text.h"
 #include "common/platform/clock.h"
 #include "server/service/digest.h"
-#include "server/service/refusal.h"
 #include "server/service/task_error.h"
 #include "server/service/tasks.h"
 

@@ -9,7 +9,6 @@
 #include "common/logs/text.h"
 #include "common/platform/clock.h"
 #include "server/service/hook.h"
-#include "server/service/refusal.h"
 #include "server/service/task_error.h"
 
 namespace meshci::service {

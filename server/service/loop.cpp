@@ -11,8 +11,6 @@
 #include "server/service/bisections.h"
 #include "server/service/log.h"
 #include "server/service/outbox_worker.h"
-#include "server/service/retention.h"
-#include "server/service/schedules.h"
 #include "store/sql/attendance.h"
 
 namespace meshci::service {

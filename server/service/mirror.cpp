@@ -1,5 +1,3 @@
-#include "server/service/mirror.h"
-
 #include <fcntl.h>
 #include <sys/file.h>
 
@@ -7,6 +5,7 @@
 
 #include "common/logs/text.h"
 #include "common/platform/process.h"
+#include "server/service/start.h"
 
 namespace meshci::service {
 namespace {

@@ -13,7 +13,6 @@
 #include "server/service/web.h"
 #include "store/history/incidents.h"
 #include "store/history/morning.h"
-#include "store/history/overtaken.h"
 
 namespace meshci::service {
 namespace {

@@ -2,7 +2,6 @@
 
 #include <future>
 
-#include "common/core/task.h"
 #include "server/service/forge.h"
 #include "server/service/hub.h"
 

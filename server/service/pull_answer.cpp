@@ -1,7 +1,5 @@
 #include "server/service/pull_answer.h"
 
-#include <algorithm>
-
 #include <fmt/core.h>
 
 #include "common/platform/clock.h"

@@ -1,10 +1,9 @@
-#include "server/service/pull_block.h"
-
 #include <algorithm>
 
 #include <fmt/core.h>
 
 #include "common/platform/process.h"
+#include "server/service/config.h"
 
 namespace meshci::service {
 namespace {

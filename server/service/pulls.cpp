@@ -1,8 +1,5 @@
 // From a pull request's events to its pipelines, and the calls that post its status and comment.
 
-#include <fmt/core.h>
-
-#include "common/platform/clock.h"
 #include "common/platform/git.h"
 #include "server/operations/pull_rules.h"
 #include "server/report/pull_comment.h"
@@ -52,9 +49,9 @@ void run_pull(const TaskContext& context, const Forge& forge, const Pull& pull, 
 
 // A stranger's copy of a commit that has been tested must not set its status back.
 void ask_for_approval(const TaskContext& context, const Pull& pull) {
-  const store::Listings& listings = context.store.listings;
   for (const char* status : {"running", "passed", "failed"}) {
-    if (!listings.pipelines({{pull.base, context.project.name}, status, "pull_request", pull.head}, INT64_MAX, 1)
+    if (!context.store.listings
+             .pipelines({{pull.base, context.project.name}, status, "pull_request", pull.head}, INT64_MAX, 1)
              .empty())
       return;
   }

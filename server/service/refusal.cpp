@@ -1,5 +1,3 @@
-#include "server/service/refusal.h"
-
 #include <algorithm>
 
 #include <fmt/core.h>

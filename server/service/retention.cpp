@@ -1,9 +1,8 @@
-#include "server/service/retention.h"
-
 #include <sys/statvfs.h>
 
 #include "server/operations/prune.h"
 #include "server/service/log.h"
+#include "server/service/loop.h"
 
 namespace meshci::service {
 namespace {
@@ -23,11 +22,10 @@ void sweep(const Hub& hub, const store::Store& store, Time now) {
   for (const std::int64_t id : pruned.logs) log(Level::info, "logs_removed", {{"pipeline", id}});
   for (const std::string& path : pruned.left) log(Level::warning, "not_removed", {{"path", path}});
   store.service.forget_feed_before(now - kMemory);
-  const store::Outbox& outbox = store.outbox;
-  outbox.forget_before(now - kMemory);
+  store.outbox.forget_before(now - kMemory);
   for (const char* prefix : {"delivery ", "outage of "}) {
-    for (const Task& mark : outbox.marks(prefix)) {
-      if (mark.created_at < now - kMemory) outbox.unmark(mark.key);
+    for (const Task& mark : store.outbox.marks(prefix)) {
+      if (mark.created_at < now - kMemory) store.outbox.unmark(mark.key);
     }
   }
 }

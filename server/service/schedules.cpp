@@ -1,10 +1,9 @@
-#include "server/service/schedules.h"
-
 #include <algorithm>
 
 #include <fmt/core.h>
 
 #include "server/service/log.h"
+#include "server/service/loop.h"
 #include "server/service/start.h"
 #include "server/service/task_error.h"
 #include "server/service/tasks.h"
@@ -71,11 +70,10 @@ void fire_schedule(const TaskContext& context, const DueSchedule& due) {
   };
   // While it waited for a repository or for room, a later one may have come due.
   const bool is_overtaken = context.store.service.schedule_since(key) > due.due;
-  const store::Outbox& outbox = context.store.outbox;
   const std::string today = fmt::format("outage of {} on {}", key, to_iso8601(due.due).substr(0, 10));
-  if (context.task.failures >= (is_overtaken ? 1 : kFailuresBeforeTelling) && !outbox.has(today)) {
+  if (context.task.failures >= (is_overtaken ? 1 : kFailuresBeforeTelling) && !context.store.outbox.has(today)) {
     tell(context.task.error + ". It is still being tried.");
-    outbox.add({.key = today}, context.task.created_at);
+    context.store.outbox.add({.key = today}, context.task.created_at);
   }
   if (const auto started = is_overtaken ? Result<void>() : start_night(context, *schedule); !started) {
     tell(started.error().message);

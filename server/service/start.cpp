@@ -7,7 +7,6 @@
 #include "scheduler/workspace/workspace.h"
 #include "server/operations/start.h"
 #include "server/service/log.h"
-#include "server/service/mirror.h"
 
 namespace meshci::service {
 

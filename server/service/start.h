@@ -3,6 +3,7 @@
 // The one way in which the service starts a pipeline.
 
 #include "server/service/hub.h"
+#include "store/sql/state_dir.h"
 
 namespace meshci::service {
 
@@ -34,5 +35,13 @@ struct Started {
 // `request` is the project's own, with the caller's choices added.
 Result<Started> start(Hub& hub, store::Store& store, operations::Request request, const Commit& commit, Purpose purpose,
                       const Trigger& trigger);
+
+// mirror.cpp: The service's bare copy of a project's repository.
+
+// A new mirror is empty until it is fetched.
+platform::Path make_mirror(const store::StateDir& state, const std::string& project);
+
+// Fetches the branches and tags, and one more ref if that is given. Throws if the remote fails or does not answer.
+void fetch(const platform::Path& mirror, const std::string& url, const std::string& extra_ref = "");
 
 }  // namespace meshci::service

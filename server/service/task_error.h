@@ -4,6 +4,7 @@
 
 #include "common/core/error.h"
 #include "common/core/time.h"
+#include "server/service/web.h"
 
 namespace meshci::service {
 
@@ -18,5 +19,12 @@ class TaskError : public EnvironmentError {
  private:
   std::optional<Time> retry_at_;
 };
+
+// refusal.cpp
+// When to call again, if this reply says that we have called too often. It reads GitHub's and GitLab's headers.
+std::optional<Time> rate_limited_until(const WebReply& reply, Time now);
+
+// For a reply that is not a success. It throws a TaskError where the reply shows when, or whether, to try again.
+[[noreturn]] void throw_for(const std::string& what, const WebReply& reply, Time now);
 
 }  // namespace meshci::service

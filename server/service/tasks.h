@@ -2,7 +2,6 @@
 
 // What is done for each kind of task. Each runs on a thread of its own, and throws if it has to be tried again.
 
-#include "common/core/morning.h"
 #include "server/report/pipeline_text.h"
 #include "server/service/hub.h"
 #include "server/service/payloads.h"

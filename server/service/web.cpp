@@ -2,9 +2,6 @@
 
 #include <curl/curl.h>
 
-#include <algorithm>
-
-#include <fmt/core.h>
 #include <re2/re2.h>
 
 namespace meshci::service {

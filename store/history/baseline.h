@@ -3,14 +3,35 @@
 // Chooses the earlier runs that a job is held to.
 
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "analysis/regression/baseline.h"
 #include "common/core/pipeline.h"
-#include "store/history/job_setup.h"
+#include "common/core/plan.h"
+#include "common/core/step.h"
 #include "store/sql/store.h"
 
 namespace meshci::history {
+
+// job_setup.cpp: What a job's numbers may rightly change with. Its code and its software are no part of that: they are
+// what is tested.
+
+struct JobSetup {
+  JobPlan plan;
+  Work work;
+  std::string gpu;             // Empty if it is not known.
+  std::string tried_variable;  // "NAME=value", where a bisection over values set one.
+};
+
+// Why an earlier run is no standard for a later one.
+struct Restart {
+  const char* cause = "";    // "baseline", "size", "cluster", "gpu", "recipe" or "golden".
+  std::string reason;        // "its size changed from 2 to 4 ranks"
+  bool keeps_steps = false;  // The change does not explain a run without steps.
+};
+
+std::optional<Restart> change_between(const JobSetup& earlier, const JobSetup& later);
 
 // The runs of a job, on one branch, that had its recipe, size and GPU.
 struct EarlierRuns {

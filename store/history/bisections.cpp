@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "common/core/json.h"
-#include "common/platform/git_history.h"
+#include "common/platform/git.h"
 
 namespace meshci::history {
 

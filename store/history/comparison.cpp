@@ -6,8 +6,6 @@
 
 #include "analysis/regression/curves.h"
 #include "analysis/regression/golden.h"
-#include "analysis/regression/headroom.h"
-#include "analysis/regression/phases.h"
 #include "common/logs/curve.h"
 #include "store/history/baseline.h"
 

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "common/core/pipeline.h"
-#include "common/core/reference.h"
+#include "common/core/step.h"
 #include "store/sql/store.h"
 
 namespace meshci::history {

@@ -6,8 +6,7 @@
 
 #include "analysis/regression/curves.h"
 #include "analysis/regression/metrics.h"
-#include "analysis/regression/phases.h"
-#include "common/platform/git_history.h"
+#include "common/platform/git.h"
 #include "store/history/baseline.h"
 #include "store/history/bisections.h"
 #include "store/history/incidents.h"

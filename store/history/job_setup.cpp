@@ -1,5 +1,3 @@
-#include "store/history/job_setup.h"
-
 #include <algorithm>
 #include <array>
 #include <set>
@@ -9,6 +7,7 @@
 #include <fmt/ranges.h>
 
 #include "analysis/triage/files.h"
+#include "store/history/baseline.h"
 
 namespace meshci::history {
 namespace {

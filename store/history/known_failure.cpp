@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include <fmt/core.h>
+
 #include "analysis/regression/golden.h"
 #include "store/history/comparison.h"
 
@@ -67,6 +69,17 @@ std::optional<BeyondKnown> beyond_known_failure(const store::Store& store, const
       return BeyondKnown{move, is_same_branch};
   }
   return std::nullopt;
+}
+
+std::optional<Finding> beyond_quarantine(const store::Store& store, const PipelineHeader& pipeline, const Job& job,
+                                         const Work& work, const Quarantine& quarantine) {
+  auto beyond = beyond_known_failure(store, pipeline, job, work, quarantine.job_id, quarantine.attempt_id);
+  if (!beyond) return std::nullopt;
+  Finding& finding = beyond->finding;
+  finding.kind = FindingKind::beyond_quarantine;
+  finding.message = fmt::format("this is {} the run that quarantine {} covers: {}",
+                                beyond->is_worse ? "worse than" : "unlike", quarantine.id, finding.message);
+  return finding;
 }
 
 }  // namespace meshci::history

@@ -4,6 +4,7 @@
 // base. But one signature can hide other numbers: those printed before a crash, a far larger regression of the same
 // kind, or another branch's own.
 
+#include "common/core/pipeline.h"
 #include "store/sql/store.h"
 
 namespace meshci::history {
@@ -17,5 +18,11 @@ struct BeyondKnown {
 std::optional<BeyondKnown> beyond_known_failure(const store::Store& store, const PipelineHeader& pipeline,
                                                 const Job& job, const Work& work, std::int64_t known_job,
                                                 std::int64_t known_attempt);
+
+// quarantine.cpp
+// For a job whose last attempt has failed with the quarantine's signature. It returns what the quarantine does
+// not cover.
+std::optional<Finding> beyond_quarantine(const store::Store& store, const PipelineHeader& pipeline, const Job& job,
+                                         const Work& work, const Quarantine& quarantine);
 
 }  // namespace meshci::history

@@ -8,7 +8,6 @@
 #include "store/history/incidents.h"
 #include "store/history/recovery.h"
 #include "store/history/review.h"
-#include "store/history/shifts.h"
 
 namespace meshci::history {
 namespace {

@@ -1,9 +1,5 @@
-#include "store/history/overtaken.h"
-
-#include <algorithm>
-
 #include "store/history/morning.h"
-#include "store/history/shifts.h"
+#include "store/history/review.h"
 
 namespace meshci::history {
 namespace {

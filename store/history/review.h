@@ -3,6 +3,7 @@
 // What history has to say of one pipeline's failures and findings.
 
 #include <optional>
+#include <vector>
 
 #include "common/core/history.h"
 #include "store/sql/store.h"
@@ -29,5 +30,15 @@ std::optional<Flakiness> flakiness_of(const store::Store& store, store::RunQuery
 
 // Returns a pipeline's flaky jobs, the worst first, as they stood when the next run of its branch and scope began.
 std::vector<FlakyJob> flaky_jobs(const store::Store& store, const Pipeline& pipeline);
+
+// shifts.cpp
+// How many of a metric's latest runs a night looks at, so that a night costs the same however long the history is.
+constexpr int kRecentRuns = 120;
+
+// The changes in the last `runs` of each metric of this pipeline's jobs, on its branch and up to it. Newest first.
+std::vector<Shift> shifts_up_to(const store::Store& store, const Pipeline& pipeline, int runs);
+
+// Adds to the shift what changed between its two runs.
+void explain(const store::Store& store, const PipelineHeader& pipeline, Shift& shift);
 
 }  // namespace meshci::history

@@ -1,8 +1,6 @@
-#include "store/history/shifts.h"
-
 #include <algorithm>
 
-#include "analysis/regression/shifts.h"
+#include "analysis/regression/changes.h"
 #include "store/history/bisections.h"
 #include "store/history/review.h"
 

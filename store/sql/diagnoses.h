@@ -2,8 +2,7 @@
 
 #include <functional>
 
-#include "common/core/history.h"
-#include "common/core/ledger.h"
+#include "common/core/incident.h"
 #include "store/sql/tables.h"
 
 namespace meshci::store {

@@ -8,8 +8,8 @@
 #include "store/sql/attendance.h"
 #include "store/sql/hosts.h"
 #include "store/sql/jobs.h"
-#include "store/sql/position.h"
 #include "store/sql/quarantines.h"
+#include "store/sql/timeline.h"
 
 namespace meshci::store {
 namespace {

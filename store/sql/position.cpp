@@ -1,10 +1,8 @@
-#include "store/sql/position.h"
-
 #include <algorithm>
 #include <set>
 
 #include "common/platform/git.h"
-#include "common/platform/git_history.h"
+#include "store/sql/timeline.h"
 
 namespace meshci::store {
 namespace {

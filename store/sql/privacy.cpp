@@ -1,11 +1,10 @@
-#include "store/sql/privacy.h"
-
 #include <sys/stat.h>
 
 #include <algorithm>
 #include <cerrno>
 
-#include "common/platform/folder.h"
+#include "common/platform/files.h"
+#include "store/sql/state_dir.h"
 
 namespace meshci::store {
 namespace {

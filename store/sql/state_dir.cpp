@@ -8,7 +8,6 @@
 #include <sqlite3.h>
 
 #include "common/platform/tree.h"
-#include "store/sql/privacy.h"
 #include "store/sql/schema.h"
 
 namespace meshci::store {

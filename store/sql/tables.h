@@ -1,7 +1,5 @@
 #pragma once
 
-#include <map>
-
 #include "store/sql/state_dir.h"
 
 namespace meshci::store {

@@ -8,7 +8,7 @@
 #include "agent/output/output_stream.h"
 #include "agent/output/spool_writer.h"
 #include "agent/ranks/launcher.h"
-#include "agent/ranks/port.h"
+#include "agent/ranks/node.h"
 
 namespace meshci::agent {
 namespace {

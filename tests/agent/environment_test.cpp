@@ -4,9 +4,8 @@
 
 #include "agent/environment/interpreter.h"
 #include "agent/environment/named_pythons.h"
-#include "agent/environment/package_metadata.h"
-#include "agent/environment/shell_state.h"
 #include "agent/environment/shell_text.h"
+#include "agent/environment/software.h"
 
 namespace meshci::agent {
 namespace {

@@ -4,8 +4,8 @@
 
 #include "agent/health/kernel_log.h"
 #include "agent/health/report.h"
+#include "agent/observation/examine.h"
 #include "agent/observation/last_lines.h"
-#include "agent/observation/python_stack.h"
 #include "agent/system/nvidia_smi.h"
 
 namespace meshci::agent {

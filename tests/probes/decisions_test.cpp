@@ -10,7 +10,6 @@
 #include <gtest/gtest.h>
 
 #include "probes/checks/moe_case.h"
-#include "probes/checks/moe_reference.h"
 #include "probes/checks/slow_ranks.h"
 #include "probes/checks/verdict.h"
 #include "probes/model/routing.h"

@@ -3,7 +3,7 @@
 
 #include <gmock/gmock.h>
 
-#include "probes/checks/finite_differences.h"
+#include "probes/checks/train.h"
 #include "probes/checks/verdict.h"
 #include "probes/model/attention.h"
 #include "probes/model/trainer.h"

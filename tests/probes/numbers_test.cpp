@@ -5,7 +5,7 @@
 #include <gmock/gmock.h>
 
 #include "probes/checks/verdict.h"
-#include "probes/cpu/kl_row.h"
+#include "probes/cpu/parts.h"
 #include "probes/device/threads.h"
 #include "probes/gpu_check/kl_kernel.h"
 #include "probes/model/ops.h"

@@ -1,6 +1,6 @@
-#include "recipes/mesh_rules.h"
-
 #include <gtest/gtest.h>
+
+#include "recipes/formats.h"
 
 namespace meshci::recipes {
 namespace {

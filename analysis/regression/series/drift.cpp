@@ -1,8 +1,6 @@
-#include "analysis/regression/series/drift.h"
-
 #include <cmath>
 
-#include "analysis/regression/series/steps.h"
+#include "analysis/regression/series/stages.h"
 
 namespace meshci::regression {
 namespace {

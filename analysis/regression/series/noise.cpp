@@ -1,9 +1,9 @@
-#include "analysis/regression/series/noise.h"
-
 #include <algorithm>
 #include <cmath>
 #include <limits>
 #include <numbers>
+
+#include "analysis/regression/series/stages.h"
 
 namespace meshci::regression {
 namespace {

@@ -3,7 +3,7 @@
 #include <cmath>
 #include <limits>
 
-#include "analysis/regression/series/segments.h"
+#include "analysis/regression/series/stages.h"
 
 namespace meshci::regression {
 namespace {

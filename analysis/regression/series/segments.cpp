@@ -1,9 +1,9 @@
 // The loss is that of Fearnhead and Rigaill's "Changepoint detection in the presence of outliers". Levels are taken
 // from a grid, and a level is dropped once a new cut would be cheaper, so the time is linear.
 
-#include "analysis/regression/series/segments.h"
-
 #include <cmath>
+
+#include "analysis/regression/series/stages.h"
 
 namespace meshci::regression {
 namespace {

@@ -1,7 +1,7 @@
-#include "analysis/regression/series/weights.h"
-
 #include <cmath>
 #include <utility>
+
+#include "analysis/regression/series/stages.h"
 
 namespace meshci::regression {
 namespace {

@@ -1,11 +1,9 @@
-#include "analysis/triage/cause/blame.h"
-
 #include <algorithm>
 #include <csignal>
 #include <set>
 
-#include "analysis/triage/cause/root_cause.h"
-#include "analysis/triage/summary/signature.h"
+#include "analysis/triage/cause/stages.h"
+#include "analysis/triage/summary/summary.h"
 
 namespace meshci::triage {
 namespace {

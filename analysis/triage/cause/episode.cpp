@@ -1,10 +1,10 @@
-#include "analysis/triage/cause/episode.h"
-
 #include <algorithm>
 #include <csignal>
 #include <map>
 #include <ranges>
 #include <set>
+
+#include "analysis/triage/cause/stages.h"
 
 namespace meshci::triage {
 namespace {

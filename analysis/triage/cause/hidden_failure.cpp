@@ -4,7 +4,6 @@
 #include <csignal>
 #include <map>
 
-#include "analysis/triage/cause/python_handlers.h"
 #include "analysis/triage/diagnose.h"
 #include "analysis/triage/rules/pattern.h"
 #include "common/logs/text.h"

@@ -6,6 +6,7 @@
 #include <functional>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "analysis/triage/rules/rules.h"
@@ -33,5 +34,14 @@ HiddenFailures hidden_failures(const AttemptFacts& known, const JobCode& code, c
 
 // Diagnoses the attempt as if the hidden exits had been real. With none, this is `diagnose` of diagnose.h.
 Diagnosis diagnose(const HiddenFailures& hidden, AttemptFacts known, const LogSource& log, const RuleBook& rules);
+
+// python_handlers.cpp: A traceback that a script's top level catches and prints looks the same as one that ends the
+// script. Only the source code tells them apart.
+
+// Returns whether this code has a handler that prints a traceback and then neither raises nor exits.
+bool prints_and_goes_on(std::string_view code);
+
+// Returns whether a line of a Python file, counted from 1, is inside a `try` with such a handler.
+bool is_handled_at(std::string_view source, int line);
 
 }  // namespace meshci::triage

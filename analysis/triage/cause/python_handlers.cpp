@@ -1,8 +1,7 @@
-#include "analysis/triage/cause/python_handlers.h"
-
 #include <string>
 #include <vector>
 
+#include "analysis/triage/cause/hidden_failure.h"
 #include "analysis/triage/rules/pattern.h"
 #include "common/core/text.h"
 

@@ -1,8 +1,8 @@
-#include "analysis/triage/cause/root_cause.h"
-
 #include <algorithm>
 #include <csignal>
 #include <set>
+
+#include "analysis/triage/cause/stages.h"
 
 namespace meshci::triage {
 namespace {

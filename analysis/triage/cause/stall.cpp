@@ -8,7 +8,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "common/logs/rank_state.h"
+#include "common/logs/lines.h"
 #include "common/logs/steps.h"
 #include "common/logs/text.h"
 

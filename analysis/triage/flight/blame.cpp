@@ -1,11 +1,10 @@
-#include "analysis/triage/flight/blame.h"
-
 #include <algorithm>
 #include <set>
 
 #include <fmt/format.h>
 
 #include "analysis/triage/flight/phrases.h"
+#include "analysis/triage/flight/waits.h"
 
 namespace meshci::triage::flight {
 namespace {

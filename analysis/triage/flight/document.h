@@ -11,6 +11,8 @@
 #include <utility>
 #include <vector>
 
+#include "common/core/error.h"
+
 namespace meshci::triage::flight {
 
 // A dump of 2,000 entries has about 2 MB and 200,000 values, nested 5 deep.
@@ -68,5 +70,15 @@ class Value {
   const Document* document_ = nullptr;
   const Document::Node* node_ = nullptr;
 };
+
+// json.cpp
+// Reads JSON within the limits of document.h. An error has only its message.
+Result<Document> read_json(std::string_view bytes);
+
+// pickle.cpp
+// Reads a pickle of protocol 2 to 5 that holds only plain data. Tuples and sets become lists, and bytes become text.
+// It refuses every opcode that imports, constructs or calls, and data that is too large or too deep once what the
+// pickle shares is counted at each use. An error has only its message.
+Result<Document> read_pickle(std::string_view bytes);
 
 }  // namespace meshci::triage::flight

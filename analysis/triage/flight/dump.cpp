@@ -1,11 +1,9 @@
 #include "analysis/triage/flight/dump.h"
 
 #include <algorithm>
-#include <span>
 
 #include <fmt/format.h>
 
-#include "analysis/triage/flight/entry.h"
 #include "common/core/text.h"
 
 namespace meshci::triage::flight {

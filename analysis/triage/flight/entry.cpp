@@ -1,10 +1,8 @@
-#include "analysis/triage/flight/entry.h"
-
 #include <algorithm>
 
 #include <fmt/format.h>
 
-#include "analysis/triage/rules/pattern.h"
+#include "analysis/triage/flight/dump.h"
 #include "analysis/triage/scan/tracebacks.h"
 #include "common/core/text.h"
 

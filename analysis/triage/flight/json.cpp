@@ -1,9 +1,9 @@
-#include "analysis/triage/flight/json.h"
-
 #include <utility>
 
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
+
+#include "analysis/triage/flight/document.h"
 
 namespace meshci::triage::flight {
 namespace {

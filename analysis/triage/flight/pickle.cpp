@@ -1,10 +1,10 @@
-#include "analysis/triage/flight/pickle.h"
-
 #include <algorithm>
 #include <array>
 #include <limits>
 
 #include <fmt/format.h>
+
+#include "analysis/triage/flight/document.h"
 
 namespace meshci::triage::flight {
 namespace {

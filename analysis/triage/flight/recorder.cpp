@@ -2,9 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "analysis/triage/flight/blame.h"
-#include "analysis/triage/flight/json.h"
-#include "analysis/triage/flight/pickle.h"
+#include "analysis/triage/flight/document.h"
 #include "common/core/text.h"
 
 namespace meshci::triage {

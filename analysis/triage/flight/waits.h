@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "analysis/triage/flight/dump.h"
+#include "common/core/diagnosis.h"
 
 namespace meshci::triage::flight {
 
@@ -38,5 +39,9 @@ struct Wait {
 
 // The waits point into `dumps`, and come in order of their lowest rank.
 std::vector<Wait> waits_in(const Dumps& dumps);
+
+// blame.cpp
+// Follows the waits to the ranks that wait for nobody, and describes what the dumps show of those ranks.
+Diagnosis blame(const Dumps& dumps);
 
 }  // namespace meshci::triage::flight

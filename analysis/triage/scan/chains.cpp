@@ -1,7 +1,6 @@
-#include "analysis/triage/scan/chains.h"
-
 #include <algorithm>
 
+#include "analysis/triage/scan/scanner.h"
 #include "common/logs/text.h"
 
 namespace meshci::triage {

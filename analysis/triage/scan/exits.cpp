@@ -1,6 +1,6 @@
-#include "analysis/triage/scan/exits.h"
-
 #include <csignal>
+
+#include "analysis/triage/scan/scanner.h"
 
 namespace meshci::triage {
 namespace {

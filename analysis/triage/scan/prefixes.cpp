@@ -1,6 +1,5 @@
 #include "analysis/triage/scan/prefixes.h"
 
-#include <algorithm>
 #include <cctype>
 #include <deque>
 

@@ -5,8 +5,6 @@
 #include <utility>
 
 #include "analysis/triage/rules/pattern.h"
-#include "analysis/triage/scan/chains.h"
-#include "analysis/triage/scan/exits.h"
 #include "common/logs/text.h"
 
 namespace meshci::triage {

@@ -84,4 +84,20 @@ class Scanner {
   Mark read_all_until_;
 };
 
+// exits.cpp
+// Returns the exits that a rule of Role::exit found in a line. `printer` is the launcher or shell that printed it.
+std::vector<Clue> exits_in(const Match& match, const Origin& printer, bool in_pipeline);
+
+// chains.cpp: A wrapper, its inner error and the exceptions raised while handling them are one failure. These functions
+// merge them into one clue, and choose which part names it.
+
+// `next` was raised after `chain`, and Python printed the two as linked.
+void join_chain(Clue& chain, Clue next, Exception::Link link);
+
+// `next` is a later line of the same message.
+void join_continuation(Clue& exception, Clue next);
+
+// Returns whether the exception's message ends in a colon and continues on the line at `next`.
+bool introduces(const Clue& exception, const Mark& next);
+
 }  // namespace meshci::triage

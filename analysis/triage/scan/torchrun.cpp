@@ -3,8 +3,6 @@
 #include <csignal>
 #include <utility>
 
-#include <fmt/core.h>
-
 #include "analysis/triage/rules/pattern.h"
 #include "common/logs/text.h"
 

@@ -1,13 +1,11 @@
-#include "analysis/triage/summary/oom.h"
-
 #include <algorithm>
 #include <cmath>
-#include <deque>
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
 #include "analysis/triage/rules/pattern.h"
+#include "analysis/triage/summary/summary.h"
 
 namespace meshci::triage {
 namespace {

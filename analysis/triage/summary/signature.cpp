@@ -1,10 +1,9 @@
-#include "analysis/triage/summary/signature.h"
-
 #include <algorithm>
 
 #include <fmt/core.h>
 
 #include "analysis/triage/rules/pattern.h"
+#include "analysis/triage/summary/summary.h"
 
 namespace meshci::triage {
 namespace {

@@ -1,8 +1,8 @@
-#include "analysis/triage/summary/symptoms.h"
-
 #include <algorithm>
 #include <csignal>
 #include <ranges>
+
+#include "analysis/triage/summary/summary.h"
 
 namespace meshci::triage {
 namespace {

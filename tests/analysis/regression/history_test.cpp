@@ -2,10 +2,10 @@
 
 #include <gtest/gtest.h>
 
+#include "analysis/regression/changes.h"
 #include "analysis/regression/contrast.h"
 #include "analysis/regression/flaky.h"
-#include "analysis/regression/headroom.h"
-#include "analysis/regression/shifts.h"
+#include "analysis/regression/golden.h"
 
 namespace meshci::regression {
 namespace {

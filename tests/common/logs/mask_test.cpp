@@ -2,8 +2,6 @@
 
 #include <gtest/gtest.h>
 
-#include "common/logs/secret_values.h"
-
 namespace meshci::logs {
 namespace {
 

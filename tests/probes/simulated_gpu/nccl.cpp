@@ -4,7 +4,7 @@
 #include <cstdlib>
 #include <set>
 
-#include "probes/cpu/gloo_group.h"
+#include "probes/cpu/parts.h"
 #include "tests/probes/simulated_gpu/device.h"
 
 using namespace meshci::probes;

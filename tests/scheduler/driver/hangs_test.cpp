@@ -1,8 +1,7 @@
-#include "scheduler/driver/hangs.h"
-
 #include <gtest/gtest.h>
 
 #include "common/platform/stop_file.h"
+#include "scheduler/driver/attempt_steps.h"
 #include "tests/scratch.h"
 
 namespace meshci::driver {

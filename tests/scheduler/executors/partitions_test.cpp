@@ -1,6 +1,6 @@
-#include "scheduler/executors/partitions.h"
-
 #include <gtest/gtest.h>
+
+#include "scheduler/executors/slurm_text.h"
 
 namespace meshci::executors {
 namespace {

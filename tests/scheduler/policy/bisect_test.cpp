@@ -10,8 +10,6 @@
 
 #include <gtest/gtest.h>
 
-#include "scheduler/policy/confirmation.h"
-
 namespace meshci::policy {
 namespace {
 

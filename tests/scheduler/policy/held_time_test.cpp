@@ -1,6 +1,6 @@
 #include <gtest/gtest.h>
 
-#include "scheduler/policy/outcome.h"
+#include "scheduler/policy/follow.h"
 
 namespace meshci::policy {
 namespace {

@@ -3,8 +3,7 @@
 #include <gtest/gtest.h>
 #include <rapidcheck.h>
 
-#include "recipes/mesh_rules.h"
-#include "scheduler/policy/names.h"
+#include "recipes/formats.h"
 #include "scheduler/policy/planner.h"
 
 namespace meshci::policy {

@@ -2,7 +2,7 @@
 
 #include <gtest/gtest.h>
 
-#include "common/core/dump_wait.h"
+#include "common/core/pace.h"
 #include "scheduler/policy/moves.h"
 
 namespace meshci::policy {

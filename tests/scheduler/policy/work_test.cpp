@@ -1,5 +1,3 @@
-#include "scheduler/policy/work.h"
-
 #include <gtest/gtest.h>
 
 #include "scheduler/policy/stall.h"

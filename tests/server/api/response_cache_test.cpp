@@ -1,6 +1,6 @@
-#include "server/api/response_cache.h"
-
 #include <gtest/gtest.h>
+
+#include "server/api/router.h"
 
 namespace meshci::api {
 namespace {

@@ -5,7 +5,6 @@
 
 #include <gtest/gtest.h>
 
-#include "common/core/json.h"
 #include "server/report/pipeline_documents.h"
 #include "store/sql/schema.h"
 #include "store/sql/watch.h"

@@ -4,8 +4,7 @@
 #include <gtest/gtest.h>
 #include <nlohmann/json.hpp>
 
-#include "analysis/triage/flight/json.h"
-#include "analysis/triage/flight/pickle.h"
+#include "analysis/triage/flight/document.h"
 #include "analysis/triage/flight/recorder.h"
 #include "tests/analysis/triage/flight/flight_dumps.h"
 #include "tests/analysis/triage/flight/fuzz_flight.h"
