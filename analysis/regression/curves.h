@@ -35,7 +35,6 @@ double median(std::vector<double> values);
 
 inline bool is_finite(std::optional<double> value) { return value && std::isfinite(*value); }
 
-// phases.cpp
 // Collects the findings of each phase. If there are several phases, each finding's message names its own.
 std::vector<Finding> in_each_phase(std::size_t phases, const std::function<std::vector<Finding>(std::size_t)>& check);
 

@@ -43,7 +43,6 @@ std::optional<Number> parse_number(std::string_view text, auto... base) {
   return error == std::errc{} && end == text.end() ? std::optional(number) : std::nullopt;
 }
 
-// shell.cpp
 // Quotes text as one word of a shell command. Every value that meshci puts into a command goes through here.
 std::string shell_word(const std::string& text);
 

@@ -19,7 +19,6 @@ std::optional<BeyondKnown> beyond_known_failure(const store::Store& store, const
                                                 const Job& job, const Work& work, std::int64_t known_job,
                                                 std::int64_t known_attempt);
 
-// quarantine.cpp
 // For a job whose last attempt has failed with the quarantine's signature. It returns what the quarantine does
 // not cover.
 std::optional<Finding> beyond_quarantine(const store::Store& store, const PipelineHeader& pipeline, const Job& job,
