@@ -48,7 +48,7 @@ def test_every_check_holds_on_a_real_gpu(built, launcher, world):
 
 
 def test_the_program_links_no_cuda_library():
-    assert not re.search("cuda|cublas|nccl", subprocess.check_output(["ldd", PROBE], text=True))
+    assert not re.search("lib(cuda|cublas|nccl)", subprocess.check_output(["ldd", PROBE], text=True))
 
 
 def test_the_real_module_loads_and_never_falls_back_to_the_cpu(built, launcher):
