@@ -60,7 +60,7 @@ test("with nothing stored, each view says what to do", async ({ page, service })
   await page.getByRole("button", { name: "Start a pipeline" }).click();
   await expect(page.getByRole("dialog")).toContainText("needs a token with the role operator");
   await page.goto(service.url("pipelines/7"));
-  await expect(page.getByRole("alert")).toContainText("There is no pipeline '7'");
+  await expect(page.getByRole("alert")).toContainText("There is no pipeline 7");
 });
 
 test("a pipeline and its log are followed as they run, and a failed job is retried", async ({ page, service }) => {

@@ -34,7 +34,8 @@ def test_the_document_has_every_route_with_its_role_and_parameters(project, serv
     tokens = {role: project.json("token", "create", "--role", role)["token"] for role in ROLES}
     paths = service.get("openapi.json")["paths"]
     in_source = re.findall(
-        r'Route\(\s*"(GET|POST|PUT|DELETE)",\s+"(/[^"]*)"', "".join(p.read_text() for p in (ROOT / "server/api").iterdir())
+        r'Route\(\s*"(GET|POST|PUT|DELETE)",\s+"(/[^"]*)"',
+        "".join(p.read_text() for p in (ROOT / "server/api").iterdir()),
     )
     assert sorted((method.upper(), path) for path in paths for method in paths[path]) == sorted(in_source)
     manual = (ROOT / "docs/api.md").read_text()
