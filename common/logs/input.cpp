@@ -52,7 +52,7 @@ class Unpacker {
     read_block(ahead_);
     if (ahead_.starts_with("\x1F\x8B")) {
       constexpr int kGzipOnly = 16 + MAX_WBITS;
-      gzip_.reset(new z_stream{}, [](z_stream* stream) {
+      gzip_ = std::shared_ptr<z_stream>(new z_stream{}, [](z_stream* stream) {
         inflateEnd(stream);
         delete stream;
       });

@@ -73,7 +73,7 @@ class Options {
       const auto read = parse_number<Number>(value);
       if (!(read >= least && read <= most))
         return fmt::format("a {}number from {} to {}", kWhole ? "whole " : "", least, most);
-      into = *read;
+      into = *read;  // NOLINT(bugprone-optional-value-conversion): only some `Into` are optional.
       return std::nullopt;
     });
   }

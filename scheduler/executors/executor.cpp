@@ -13,8 +13,8 @@ Executors make_executors() {
 }
 
 const Executor& executor_for(const Cluster& cluster) {
-  static const Executors kExecutors = make_executors();
-  return *kExecutors.at(cluster.executor);
+  static const Executors all = make_executors();
+  return *all.at(cluster.executor);
 }
 
 std::vector<Cluster> find_clusters() {

@@ -15,7 +15,7 @@ Result<Store> Store::open(const platform::Path& path, Access access) {
   return Store(std::make_unique<const Connection>(Connection{std::move(state), std::move(*database)}));
 }
 
-void Store::take_over_checkpoints() { database().execute("PRAGMA wal_autocheckpoint = 1000"); }
+void Store::take_over_checkpoints() { connection_->database.execute("PRAGMA wal_autocheckpoint = 1000"); }
 
 std::int64_t Tables::intern(const std::string& text) {
   std::int64_t id = 0;

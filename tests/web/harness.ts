@@ -37,9 +37,13 @@ export class Service {
   private child?: ChildProcess;
 
   constructor() {
+    this.configure();
+  }
+
+  configure(more = {}): void {
     const cluster = { executor: "local", nodes: 2, gpus_per_node: 2 };
     const scopes = { nightly: { recipes: ["recipes/**/*.yaml"] } };
-    this.write("meshci.yaml", JSON.stringify({ name: "p", scopes, clusters: { c: cluster } }));
+    this.write("meshci.yaml", JSON.stringify({ name: "p", scopes, clusters: { c: cluster }, ...more }));
   }
 
   write(name: string, text: string): void {
