@@ -6,6 +6,7 @@
 #include <fmt/ranges.h>
 
 #include "common/core/text.h"
+#include "common/yaml/yaml.h"
 #include "recipes/torchrun.h"
 
 namespace meshci::recipes {
@@ -14,7 +15,6 @@ namespace {
 using Words = std::vector<std::string>;
 
 constexpr const char* kOverrides =
-#include "common/yaml/yaml.h"
 #include "torchtitan_overrides.py.inc"
     ;
 constexpr const char* kOverridesModule = "meshci_recipe";
