@@ -1,0 +1,85 @@
+"""What the stand-ins share. Each has one pull request, number 7, in the repository acme/train."""
+
+import json
+import re
+import subprocess
+import uuid
+from urllib.parse import parse_qs, urlsplit
+
+import pytest
+from server.served import Peer
+
+TOKEN, SECRET = "provider-token", "webhook-secret"
+USERS = {"meshci-bot": 1, "maintainer": 2, "writer": 3, "stranger": 4}
+PAGE = 2
+
+
+def need_sandbox():
+    trial = "bwrap --unshare-user --unshare-pid --unshare-net --ro-bind / / --proc /proc true"
+    done = subprocess.run(trial, shell=True, capture_output=True, text=True, check=False)
+    if done.returncode:
+        pytest.skip(f"pull requests need a sandbox, which most containers forbid: {done.stderr.strip()}")
+
+
+class Provider(Peer):
+    def __init__(self, service):
+        need_sandbox()
+        super().__init__()
+        self.service, self.project, self.base, self.knows_user = service, service.project, "main", True
+        self.statuses, self.comments, self.head, self.author, self.is_open = [], [], None, "maintainer", True
+
+    def settings(self, **more):
+        files = {"token_file": self.service.secret("token", TOKEN)}
+        files["webhook_secret_file"] = self.service.secret("hook", SECRET)
+        own = {"api": self.url, "repository": "acme/train", "trusted": ["Maintainer", "meshci-bot"]}
+        # Jobs leave their marks, and look beside them for the file `go`.
+        rules = {"mounts": [str(self.service.root), f"{self.project.marks}:rw"], "pass_env": ["*SAN_OPTIONS"]}
+        return {self.name: {**own, **files, **more}, "pull_requests": rules}
+
+    def push(self, by):
+        """Commits the tree on no branch, as a fork's commit is, and says so."""
+        self.project.git("checkout", "--detach")
+        self.head = self.project.commit()
+        self.project.git("update-ref", self.ref, self.head)
+        return self.send(*self.pushed(by))
+
+    def comment(self, by, text):
+        self.comments.append({"id": len(self.comments) + 100, "body": text, "by": by})
+        return self.send(*self.commented(by, text))
+
+    def send(self, event, payload, delivery=None, secret=SECRET):
+        self.last = event, payload
+        body = json.dumps(payload).encode()
+        headers = self.headers(event, body, secret, delivery or str(uuid.uuid4()))
+        return self.service.call("POST", "/hooks/p", body, token=None, headers=headers)
+
+    def states(self, commit=None):
+        return [one["state"] for one in self.statuses if one["commit"] == (commit or self.head)]
+
+    def own_comment(self):
+        (comment,) = (one["body"] for one in self.comments if one["by"] == "meshci-bot")
+        return comment
+
+    def answer(self, method, path, headers, body):
+        if headers["Authorization"] != f"Bearer {TOKEN}" or not headers["User-Agent"]:
+            return 401, {}, {}
+        url = urlsplit(path)
+        call = f"{method} {url.path.removeprefix(self.prefix)}"
+        if call == "GET /user":
+            return 200 if self.knows_user else 403, {}, self.user("meshci-bot")
+        if found := re.fullmatch(r"POST /statuses/(\w+)", call):
+            return self.set_status({**body, "commit": found[1]})
+        if call == f"GET {self.comments_path}":
+            page = int(parse_qs(url.query).get("page", ["1"])[0])
+            link = {"Link": f'<{self.url}{url.path}?page={page + 1}>; rel="next"'}
+            some = self.comments[(page - 1) * PAGE : page * PAGE]
+            listed = [{"id": one["id"], "body": one["body"], self.author_key: self.user(one["by"])} for one in some]
+            return 200, link if page * PAGE < len(self.comments) else {}, listed
+        if call == f"POST {self.comments_path}":
+            self.comments.append({"id": len(self.comments) + 100, "by": "meshci-bot", **body})
+            return 201, {}, {}
+        if found := re.fullmatch(self.edit, call):
+            self.comments[int(found[1]) - 100].update(body)
+            return 200, {}, {}
+        document = self.documents().get(call)
+        return (200, {}, document) if document else (404, {}, {})
