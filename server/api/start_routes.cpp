@@ -15,7 +15,7 @@
 #include "server/report/service_documents.h"
 #include "server/service/bisections.h"
 #include "server/service/digest.h"
-#include "server/service/hook.h"
+#include "server/service/forge/hook.h"
 #include "server/service/outbox_worker.h"
 #include "server/service/start.h"
 #include "store/history/lookup.h"

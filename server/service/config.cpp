@@ -5,9 +5,8 @@
 #include <fmt/core.h>
 #include <re2/re2.h>
 
-#include "common/logs/mask.h"
-#include "common/platform/encoding.h"
 #include "common/yaml/yaml.h"
+#include "server/service/config_values.h"
 #include "server/service/digest.h"
 #include "server/service/start.h"
 
@@ -40,10 +39,7 @@ Result<void> settle(ServedProject& project, Config& config) {
 class Reader {
  public:
   Reader(const std::string& file, const store::StateDir& state, Config& config)
-      : folder_(std::filesystem::absolute(file).parent_path()),
-        state_(state),
-        config_(config),
-        own_files_{std::filesystem::absolute(file)} {}
+      : files_(file), state_(state), config_(config) {}
 
   // A fault in a project's own file is returned, and one in this file is among the fields' problems.
   Result<void> read(Fields fields) {
@@ -74,7 +70,7 @@ class Reader {
   void settle_pull_rules() {
     for (auto& [name, rules] : pull_rules_) {
       ServedProject& project = config_.projects.at(name);
-      hide_the_service(config_, state_, own_files_, rules.reach);
+      hide_the_service(config_, state_, files_.paths(), rules.reach);
       if (project.forge) {
         std::ranges::copy(operations::mounts_left_out(rules, *project.settled), std::back_inserter(config_.warnings));
         const std::vector<InputError> obstacles = operations::obstacles_to_pulls(rules, *project.settled);
@@ -87,38 +83,7 @@ class Reader {
   }
 
  private:
-  static constexpr const char* kWebUrl = R"(https?://[^\s]+)";
   static constexpr const char* kEmail = R"([\w.+=%'-]+@[\w.-]+)";
-
-  // The value is left out of the message, since it may be a secret.
-  static std::string matching(Fields& fields, const std::string& key, const char* pattern, const char* what,
-                              bool is_required = false) {
-    std::string text = is_required ? fields.required_text(key) : fields.text(key).value_or("");
-    if (!text.empty() && !RE2::FullMatch(text, pattern))
-      fields.error(key, fmt::format("is not {}", what), "see docs/service.md");
-    if (key == "url" || key == "api") text.erase(text.find_last_not_of('/') + 1);
-    return text;
-  }
-
-  std::string secret_in(Fields& fields, const std::string& key) {
-    const std::string path = fields.required_text(key);
-    if (path.empty()) return "";
-    own_files_.push_back(folder_ / path);
-    const auto text = platform::read_text(folder_ / path, 1 << 16);
-    std::string secret = text.value_or("");
-    secret.erase(secret.find_last_not_of(" \t\n") + 1);
-    if (!text) {
-      const std::string place = text.error().line > 0 ? fmt::format("{}:{}", path, text.error().line) : path;
-      fields.error(key, fmt::format("names {}: {}", place, text.error().message),
-                   "make it a text file that only the service's account can read");
-    } else if (!logs::can_be_masked(secret) || secret.find('\0') != std::string::npos) {
-      fields.error(
-          key,
-          fmt::format("names {}, which is not a text with {} bytes or more on each line", path, logs::kShortestSecret),
-          "a shorter one could not be masked in logs");
-    }
-    return secret;
-  }
 
   void read_limits(Fields fields) {
     Limits& limits = config_.limits;
@@ -132,7 +97,7 @@ class Reader {
   Smtp read_smtp(Fields fields) {
     Smtp smtp{matching(fields, "url", R"(smtps?://[^\s]+)", "an smtp:// or smtps:// URL", true),
               matching(fields, "from", kEmail, "a bare address", true), fields.text("user").value_or("")};
-    if (!smtp.user.empty()) smtp.password = secret_in(fields, "password_file");
+    if (!smtp.user.empty()) smtp.password = files_.secret_in(fields, "password_file");
     smtp.needs_tls = fields.flag("tls").value_or(true);
     fields.warn_of_unread_keys();
     return smtp;
@@ -156,30 +121,6 @@ class Reader {
         parent.error(key, "has a receiver with no address", "give `slack`, `webhook` or `email`");
     }
     return receivers;
-  }
-
-  ForgeSettings read_forge(Provider provider, Fields fields) {
-    ForgeSettings forge{provider,
-                        matching(fields, "api", kWebUrl, "a URL"),
-                        matching(fields, "repository", R"([\w.-]+(/[\w.-]+)+)", "of the form owner/name", true),
-                        secret_in(fields, "token_file"),
-                        secret_in(fields, "webhook_secret_file"),
-                        fields.text("account").value_or(""),
-                        fields.text("scope").value_or("nightly"),
-                        fields.texts("trusted"),
-                        fields.flag("trust_writers").value_or(false)};
-    if (forge.api.empty())
-      forge.api = provider == Provider::github ? "https://api.github.com" : "https://gitlab.com/api/v4";
-    if (forge.token.find_first_of("\r\n") != std::string::npos)
-      fields.error("token_file", "has several lines", "keep only the token");
-    for (const std::string& name : forge.trusted) {
-      if (!RE2::FullMatch(name, R"([\w.\[\]-]+)"))
-        fields.error("trusted", fmt::format("has '{}', which is no user's name", name), "write a list: [ana, bo]");
-    }
-    if (forge.trusted.empty() && !forge.trusts_writers)
-      fields.error("trusted", "is missing, so nothing could ever run", "list user names, or set `trust_writers: true`");
-    fields.warn_of_unread_keys();
-    return forge;
   }
 
   // Built-in scopes, such as Automodel's, need no entry.
@@ -209,8 +150,8 @@ class Reader {
       if (!RE2::FullMatch(entry.key, R"([A-Za-z_]\w*)"))
         all.error(entry.key, "cannot be a variable's name", "use letters, digits and _");
       Fields fields = all.section(entry.key);
-      project.secrets.push_back(
-          {entry.key, secret_in(fields, "file"), fields.texts("scopes"), fields.flag("pull_requests").value_or(false)});
+      project.secrets.push_back({entry.key, files_.secret_in(fields, "file"), fields.texts("scopes"),
+                                 fields.flag("pull_requests").value_or(false)});
       for (const std::string& scope : project.secrets.back().scopes) check_scope(fields, "scopes", scope, project);
       // An empty list must not mean every scope.
       if (fields.value("scopes") != nullptr && project.secrets.back().scopes.empty()) project.secrets.pop_back();
@@ -230,8 +171,8 @@ class Reader {
       fields.error("config", "is missing", "name your own project file: clusters are never taken from a commit");
       return {};
     }
-    project.tree = tree ? folder_ / *tree : make_mirror(state_, name);
-    project.project_file = file ? (folder_ / *file).lexically_normal().string() : "";
+    project.tree = tree ? files_.folder() / *tree : make_mirror(state_, name);
+    project.project_file = file ? (files_.folder() / *file).lexically_normal().string() : "";
     project.branch = fields.text("branch").value_or(tree ? "" : "main");
     if (const auto settled = settle(project, config_); !settled) return settled;
 
@@ -241,8 +182,8 @@ class Reader {
       if (fields.value(key) == nullptr) continue;
       if (tree || project.forge)
         fields.error(key, "needs `git`, and no other provider", "pull requests are fetched into a mirror");
-      project.forge = read_forge(provider, fields.section(key));
-      check_scope(fields, key, project.forge->scope, project);
+      project.forge = read_forge(provider, fields.section(key), files_);
+      check_scope(fields, key, project.forge->gate.scope, project);
     }
     Fields notify = fields.section("notify");
     project.team = read_receivers(notify, "team");
@@ -257,10 +198,9 @@ class Reader {
     return {};
   }
 
-  platform::Path folder_;
+  OwnFiles files_;
   const store::StateDir& state_;
   Config& config_;
-  std::vector<std::string> own_files_;  // This file, and the files of its secrets.
   std::map<std::string, operations::PullRules> pull_rules_;
 };
 

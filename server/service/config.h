@@ -9,6 +9,7 @@
 #include "recipes/fields.h"
 #include "server/operations/pull_rules.h"
 #include "server/operations/request.h"
+#include "server/service/forge/settings.h"
 
 namespace meshci::service {
 
@@ -30,21 +31,6 @@ struct Receiver {
 
   // A webhook's address is a secret, so this stands for it in the store and the log.
   std::string id() const;
-};
-
-enum class Provider { github, gitlab };
-constexpr auto names_of(Provider) { return name_list("github", "gitlab"); }
-
-struct ForgeSettings {
-  Provider provider = Provider::github;
-  std::string api;
-  std::string repository;
-  std::string token;
-  std::string webhook_secret;
-  std::string account;  // The token's owner. If it is empty, the provider is asked.
-  std::string scope;
-  std::vector<std::string> trusted;
-  bool trusts_writers = false;
 };
 
 struct Secret {

@@ -58,6 +58,18 @@ std::int64_t FlatJson::number(const std::string& path) const {
   return value;
 }
 
+std::vector<FlatJson> FlatJson::items(const std::string& path) const {
+  std::vector<FlatJson> all;
+  while (true) {
+    const std::string prefix = (path.empty() ? "" : path + ".") + std::to_string(all.size()) + ".";
+    FlatJson item;
+    for (auto at = values_.lower_bound(prefix); at != values_.end() && at->first.starts_with(prefix); ++at)
+      item.set(at->first.substr(prefix.size()), at->second);
+    if (item.values_.empty()) return all;
+    all.push_back(std::move(item));
+  }
+}
+
 std::string FlatJson::to_json() const { return to_text(values_); }
 
 }  // namespace meshci::service

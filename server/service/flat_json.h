@@ -4,6 +4,7 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "common/core/names.h"
 #include "common/core/time.h"
@@ -25,6 +26,8 @@ class FlatJson {
 
   std::string operator[](const std::string& path) const;
   std::int64_t number(const std::string& path) const;  // 0 if it is none.
+  // The objects in the list at `path`, or in the document if that is a list itself.
+  std::vector<FlatJson> items(const std::string& path = "") const;
 
   void set(const std::string& path, std::string value) { values_[path] = std::move(value); }
   void set(const std::string& path, std::int64_t value) { set(path, std::to_string(value)); }

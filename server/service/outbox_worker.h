@@ -2,7 +2,7 @@
 
 #include <future>
 
-#include "server/service/forge.h"
+#include "server/service/forge/client.h"
 #include "server/service/hub.h"
 
 namespace meshci::service {

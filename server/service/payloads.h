@@ -3,7 +3,7 @@
 // What each kind of outbox task carries. It is stored as one flat JSON object of strings, under the names in `fields`.
 
 #include "common/core/task.h"
-#include "server/service/forge.h"
+#include "server/service/forge/forge.h"
 
 namespace meshci::service {
 

@@ -16,11 +16,6 @@ namespace {
 // A provider's API can lag a moment behind its own webhook.
 constexpr int kTriesForAPush = 3;
 
-Forge forge_of(const TaskContext& context) {
-  if (!context.project.forge) throw TaskError("the project no longer has a provider");
-  return {*context.project.forge, context.turns, context.hub.is_stopping};
-}
-
 // Nothing of the commit is fetched or read before this, since even planning can run a tree's code.
 void run_pull(const TaskContext& context, const Forge& forge, const Pull& pull, const std::string& voucher) {
   if (context.hub.is_disk_full) throw DiskFull();
@@ -34,7 +29,7 @@ void run_pull(const TaskContext& context, const Forge& forge, const Pull& pull, 
   if (!platform::git_commit_of(context.project.tree, pull.head))
     throw EnvironmentError("the repository lacks " + pull.head);
   record_word(context, pull, voucher, "vouched for");
-  operations::Request request = context.project.request_for(context.project.forge->scope, Purpose::pull_request);
+  operations::Request request = context.project.request_for(context.project.forge->gate.scope, Purpose::pull_request);
   request.changed_since = "refs/heads/" + pull.base;
   const auto started =
       start(context.hub, context.store, request, {pull.head, pull.base}, Purpose::pull_request,
@@ -81,10 +76,10 @@ std::pair<HeadRun, std::int64_t> cancel_outdated(const TaskContext& context, con
 
 // Events come late, twice and out of order, so the provider is asked how the pull request stands now.
 void take_pull_event(const TaskContext& context, const PullEvent& event) {
-  const Forge forge = forge_of(context);
-  const Pull pull = forge.pull(event.number);
+  const auto forge = make_forge(context.client());
+  const Pull pull = forge->pull(event.number);
   const auto [head, current] = cancel_outdated(context, pull);
-  const PullDecision decision = decide_on(event, pull, head, [&](const User& user) { return forge.trusts(user); });
+  const PullDecision decision = decide_on(event, pull, head, [&](const User& user) { return forge->trusts(user); });
   if (decision.agrees_to_excuses) agree_to_excuses(context, pull, event.actor.name);
   switch (decision.action) {
     case PullAction::nothing:
@@ -92,7 +87,7 @@ void take_pull_event(const TaskContext& context, const PullEvent& event) {
     case PullAction::answer:
       return answer_pull(context, context.store.pipelines.find(current).value());
     case PullAction::run:
-      return run_pull(context, forge, pull, event.actor.name);
+      return run_pull(context, *forge, pull, event.actor.name);
     case PullAction::ask_for_approval:
       ask_for_approval(context, pull);
       [[fallthrough]];
@@ -109,13 +104,14 @@ void take_pull_event(const TaskContext& context, const PullEvent& event) {
 
 void post_status(const TaskContext& context, const CommitStatus& status) {
   // A status belongs to a commit, which pull requests into several branches may share.
-  forge_of(context).set_status(status.base == context.project.branch ? "meshci" : "meshci/" + status.base, status);
+  make_forge(context.client())
+      ->set_status(status.base == context.project.branch ? "meshci" : "meshci/" + status.base, status);
 }
 
 void post_comment(const TaskContext& context, const CommentToPost& comment) {
-  const Forge forge = forge_of(context);
-  if (const Pull pull = forge.pull(comment.number); pull.head == comment.commit && pull.base == comment.base)
-    forge.set_comment(comment.number, comment.text);
+  const auto forge = make_forge(context.client());
+  if (const Pull pull = forge->pull(comment.number); pull.head == comment.commit && pull.base == comment.base)
+    forge->set_comment(comment.number, comment.text);
 }
 
 }  // namespace meshci::service

@@ -5,6 +5,7 @@
 #include "server/report/pipeline_text.h"
 #include "server/service/hub.h"
 #include "server/service/payloads.h"
+#include "server/service/task_error.h"
 
 namespace meshci::service {
 
@@ -15,6 +16,11 @@ struct TaskContext {
   const ServedProject& project;
   ForgeTurns& turns;
   const Task& task;
+
+  ForgeClient client() const {
+    if (!project.forge) throw TaskError("the project no longer has a provider");
+    return {*project.forge, turns, hub.is_stopping};
+  }
 
   // Says how the commands in notices and comments must call meshci.
   report::Invocation invocation() const {

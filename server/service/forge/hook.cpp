@@ -1,6 +1,4 @@
-#include "server/service/hook.h"
-
-#include <strings.h>
+#include "server/service/forge/hook.h"
 
 #include <re2/re2.h>
 
@@ -66,13 +64,10 @@ std::optional<PullEvent> pull_event_in(const ForgeSettings& forge, const Headers
   auto event = is_github ? github_event(header("x-github-event"), body) : gitlab_event(header("x-gitlab-event"), body);
   // One hook may serve a whole organisation.
   const std::string repository = body[is_github ? "repository.full_name" : "project.path_with_namespace"];
-  if (!event || event->number <= 0 || !is_full_hash(event->commit) ||
-      ::strcasecmp(repository.c_str(), forge.repository.c_str()) != 0)
+  if (!event || event->number <= 0 || !is_full_hash(event->commit) || !is_same_name(repository, forge.repository))
     return std::nullopt;
   event->actor = {body[is_github ? "sender.login" : "user.username"], body.number(is_github ? "sender.id" : "user.id")};
   return event;
 }
-
-bool is_full_hash(const std::string& text) { return RE2::FullMatch(text, "[0-9a-f]{40}|[0-9a-f]{64}"); }
 
 }  // namespace meshci::service

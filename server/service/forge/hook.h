@@ -16,6 +16,4 @@ std::string delivery_of(const ForgeSettings& forge, const Headers& header);
 // Returns nothing for an event that does not concern meshci.
 std::optional<PullEvent> pull_event_in(const ForgeSettings& forge, const Headers& header, const FlatJson& body);
 
-bool is_full_hash(const std::string& text);
-
 }  // namespace meshci::service
