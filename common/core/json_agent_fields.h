@@ -50,10 +50,13 @@ void fields(Is<Answered> auto& it, auto&& field) { fields(it.inquiry, field); }
 
 void fields(Is<GpuState> auto& it, auto&& field) {
   fields(it.sample, field);
-  MESHCI_FIELDS(it, uuid, name, bus_id, driver_version, capacity_gib, corrected_errors, uncorrectable_errors);
+  MESHCI_FIELDS(it, uuid, name, bus_id, driver_version, capacity_gib, corrected_errors, uncorrectable_errors,
+                remap_pending, remap_failed, fabric_state, fabric_status, fabric_health, recovery_action);
 }
 
-void fields(Is<PortState> auto& it, auto&& field) { MESHCI_FIELDS(it, name, state, rate, went_down); }
+void fields(Is<PortState> auto& it, auto&& field) {
+  MESHCI_FIELDS(it, name, state, rate, went_down, link_layer, board, best_gbps, compute);
+}
 
 void fields(Is<NodeMessage> auto& it, auto&& field) { MESHCI_FIELDS(it, time, text); }
 

@@ -23,6 +23,14 @@ struct GpuState {
   // ECC errors since the driver was loaded.
   std::optional<std::int64_t> corrected_errors;
   std::optional<std::int64_t> uncorrectable_errors;
+  // The rest are empty where the GPU or its driver has no such thing, or where they could not be read.
+  std::optional<bool> remap_pending;  // A faulty row of memory is replaced at the next reset.
+  std::optional<bool> remap_failed;
+  // These are in nvidia-smi's words.
+  std::string fabric_state;     // "Completed" once the GPU has joined the NVLink fabric.
+  std::string fabric_status;    // "Success", or why it could not join.
+  std::string fabric_health;    // "Healthy", for one.
+  std::string recovery_action;  // "None", or what the driver asks for, such as "Reset".
 };
 
 struct PortState {
@@ -30,6 +38,10 @@ struct PortState {
   std::string state;  // As the kernel spells it: ACTIVE, DOWN, INIT and so on.
   std::string rate;
   bool went_down = false;  // It is not active now, but has been active since the machine started.
+  std::string link_layer;  // "InfiniBand", or "Ethernet" for RoCE.
+  std::string board;       // The model of its adapter, as the firmware names it.
+  double best_gbps = 0;    // The highest rate at which it has been seen since the machine started.
+  bool compute = false;    // It is one of those that `--ports` asks for.
 
   bool active() const { return state == "ACTIVE"; }
 };
