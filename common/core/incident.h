@@ -44,6 +44,12 @@ struct JobOutcome {
   bool failed_later = false;            // It had already failed at a later commit when this pipeline was made.
 };
 
+// An issue in the project's tracker.
+struct IssueLink {
+  std::int64_t number = 0;
+  std::string url;
+};
+
 enum class IncidentStatus { is_new, ongoing, fixed };
 constexpr auto names_of(IncidentStatus) { return name_list("new", "ongoing", "fixed"); }
 
@@ -64,6 +70,7 @@ struct Incident {
   std::map<std::string, std::string> shared_settings;  // Every failed job of `last` has them, and no passed job.
   std::optional<Culprit> culprit;                      // This and `fixed_by` are set by bisections.
   std::optional<Culprit> fixed_by;
+  std::optional<IssueLink> issue;
 };
 
 // A branch's open incidents as of one pipeline. Later incidents are worked out from it, without the earlier pipelines.

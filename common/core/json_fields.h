@@ -114,9 +114,11 @@ void fields(Is<Diagnosis> auto& it, auto&& field) {
 
 void fields(Is<Milestone> auto& it, auto&& field) { MESHCI_FIELDS(it, pipeline, commit, time); }
 
+void fields(Is<IssueLink> auto& it, auto&& field) { MESHCI_FIELDS(it, number, url); }
+
 void fields(Is<Incident> auto& it, auto&& field) {
   MESHCI_FIELDS(it, signature, status, category, summary, first, last, last_good, fixed, jobs, owners, failures,
-                gpu_hours_lost, shared_settings, culprit, fixed_by);
+                gpu_hours_lost, shared_settings, culprit, fixed_by, issue);
 }
 
 void fields(Is<Placement> auto& it, auto&& field) { MESHCI_FIELDS(it, hosts, gpus, gpu_use, avoided_hosts); }

@@ -46,6 +46,8 @@ void perform(Hub& hub, store::Store& store, ForgeTurns& turns, const Task& task)
       return post_comment(context, payload_of<CommentToPost>(task));
     case TaskKind::notice:
       return deliver_notice(context, payload_of<Notice>(task));
+    case TaskKind::issue:
+    case TaskKind::culprit:
     case TaskKind::mark:
       return;
   }
