@@ -8,7 +8,7 @@ import tempfile
 from pathlib import Path
 
 import pytest
-from harness import PATIENCE_S, by_name, wait_for
+from harness import BIN, PATIENCE_S, by_name, wait_for
 
 SCRIPT = Path(__file__).with_name("slurm-lab")
 
@@ -25,6 +25,12 @@ class Lab:
         self.tools = project.marks.parent / "tools"
         self.tools.mkdir()
         self.work = project.marks.parent / "shared 100%j"
+        self.program = BIN / "meshci"
+        if (folder / "shared").exists():  # Only the lab's hosts have it mounted.
+            self.work = folder / "shared" / project.marks.parent.name
+            self.program = self.tools / "meshci"
+            self.program.write_text(f'#!/bin/sh\nexec "{SCRIPT}" exec {folder} "{BIN}/meshci" "$@"\n')
+            self.program.chmod(0o755)
         self.path = f"{self.tools}:{folder}/bin:{os.environ['PATH']}"
         self.earlier_jobs = set(self.job_states())
         self.configure()
@@ -70,7 +76,7 @@ class Lab:
         (self.tools / command).chmod(0o755)
 
     def start(self, *words, env=None):
-        return self.project.start(*words, env={"PATH": self.path, **(env or {})})
+        return self.project.start(*words, env={"PATH": self.path, **(env or {})}, program=self.program)
 
     def call(self, *words, **options):
         return self.project.finish(self.start(*words, **options))
@@ -103,19 +109,21 @@ def causes(job):
 
 
 @contextlib.contextmanager
-def running_cluster(*settings, cgroup=False):
+def running_cluster(*settings, **options):
+    """Settings are lines of slurm.conf. Options are those of slurm-lab, as `network=True` for SLURM_LAB_NETWORK=1."""
     if not shutil.which("slurmctld", path=os.environ["PATH"] + ":/usr/sbin"):
         pytest.skip("needs Slurm: apt-get install slurmctld slurmd slurm-client munge")
     # Not under tmp_path, which is too long for the names of Unix sockets.
     with tempfile.TemporaryDirectory(prefix="slurm-", dir="/tmp") as folder:
         # A busy test machine must not pass for a lost node.
         lines = "\n".join(["SlurmdTimeout=300", *settings])
-        variables = {**os.environ, "SLURM_LAB_CONF": lines, "SLURM_LAB_CGROUP": str(int(cgroup))}
+        variables = {**os.environ, "SLURM_LAB_CONF": lines}
+        variables |= {f"SLURM_LAB_{name.upper()}": "1" if on is True else str(on) for name, on in options.items()}
         up = subprocess.run(
             [SCRIPT, "up", folder], env=variables, capture_output=True, text=True, timeout=PATIENCE_S, check=False
         )
         if up.returncode != 0:
-            pytest.skip(f"Slurm cannot start here{' with a memory cgroup' if cgroup else ''}: {up.stderr.strip()}")
+            pytest.skip(f"Slurm cannot start here{f' with {options}' if options else ''}: {up.stderr.strip()}")
         try:
             yield Path(folder)
         finally:
@@ -123,6 +131,6 @@ def running_cluster(*settings, cgroup=False):
 
 
 @contextlib.contextmanager
-def running_lab(project, *settings, cgroup=False):
-    with running_cluster(*settings, cgroup=cgroup) as folder:
+def running_lab(project, *settings, **options):
+    with running_cluster(*settings, **options) as folder:
         yield Lab(folder, project)
