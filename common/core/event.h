@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 #include <variant>
+#include <vector>
 
 #include "common/core/environment.h"
 #include "common/core/names.h"
@@ -58,6 +59,13 @@ struct AgentFailed {
   std::string advice;  // If it is empty, triage gives its default advice.
 };
 
+// The agent gave up waiting for other nodes' agents, and so started no rank.
+struct PeersAbsent {
+  std::vector<int> nodes;  // Ascending.
+  std::chrono::seconds waited{0};
+  bool timed_out = false;  // Otherwise the attempt was stopped first.
+};
+
 // A node's last event. Without it the node was lost.
 struct NodeFinished {
   int strays_killed = 0;           // Processes that outlived their ranks.
@@ -65,7 +73,7 @@ struct NodeFinished {
 };
 
 using Fact = std::variant<ProcessStarted, Output, ProcessExited, Stopping, OomKill, AgentFailed, NodeFinished, Sample,
-                          Busy, RankState, Answered, Environment>;
+                          Busy, RankState, Answered, Environment, PeersAbsent>;
 
 // In the order of Fact's alternatives.
 enum class EventKind {
@@ -80,11 +88,12 @@ enum class EventKind {
   busy,
   rank_state,
   answered,
-  environment
+  environment,
+  peers_absent
 };
 constexpr auto names_of(EventKind) {
   return name_list("process_started", "output", "process_exited", "stopping", "oom_kill", "agent_failed",
-                   "node_finished", "sample", "busy", "rank_state", "answered", "environment");
+                   "node_finished", "sample", "busy", "rank_state", "answered", "environment", "peers_absent");
 }
 static_assert(names_of(EventKind{}).size() == std::variant_size_v<Fact>);
 

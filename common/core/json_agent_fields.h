@@ -12,6 +12,7 @@ void fields(Is<Origin> auto& it, auto&& field) { MESHCI_FIELDS(it, tree, ignored
 void fields(Is<Launch> auto& it, auto&& field) {
   MESHCI_FIELDS(it, version, command, launcher, nodes, ranks_per_node);
   field("time_limit_s", it.time_limit);
+  field("peer_timeout_s", it.peer_timeout);
   MESHCI_FIELDS(it, checkout, origin, variables, secrets, gpus, cluster_programs, step_words);
 }
 
@@ -30,6 +31,11 @@ void fields(Is<Stopping> auto& it, auto&& field) { field("reason", it.reason); }
 void fields(Is<OomKill> auto& /*it*/, auto&& /*field*/) {}
 
 void fields(Is<AgentFailed> auto& it, auto&& field) { MESHCI_FIELDS(it, message, advice); }
+
+void fields(Is<PeersAbsent> auto& it, auto&& field) {
+  MESHCI_FIELDS(it, nodes, timed_out);
+  field("waited_s", it.waited);
+}
 
 void fields(Is<NodeFinished> auto& it, auto&& field) { MESHCI_FIELDS(it, strays_killed, bytes_dropped); }
 

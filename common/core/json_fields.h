@@ -44,7 +44,7 @@ void fields(Is<RemoteSettings> auto& it, auto&& field) {
 }
 
 void fields(Is<EngineJob> auto& it, auto&& field) {
-  MESHCI_FIELDS(it, id, state, reason, refusal, lacks_nodes, image, driver_version);
+  MESHCI_FIELDS(it, id, state, reason, refusal, lacks_nodes, image, driver_version, hung_work_dir);
 }
 
 void fields(Is<Policy> auto& it, auto&& field) { MESHCI_FIELDS(it, retries, hold_after, gpu_hours, trials, bisect); }

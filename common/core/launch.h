@@ -36,7 +36,8 @@ struct Launch {
   Launcher launcher = Launcher::ranks;
   int nodes = 1;
   int ranks_per_node = 1;
-  std::chrono::seconds time_limit{0};
+  std::chrono::seconds time_limit{0};                           // From the start of the ranks.
+  std::chrono::seconds peer_timeout = std::chrono::minutes(5);  // How long an agent waits for the others to start.
   std::string checkout;
   Origin origin;
   Variables variables;

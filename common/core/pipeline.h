@@ -51,8 +51,12 @@ struct EngineJob {
   std::string refusal;  // Why it can never start.
   std::string image;
   std::string driver_version;
-  bool lacks_nodes = false;  // As in ExecutorStatus.
+  bool lacks_nodes = false;   // As in ExecutorStatus.
+  std::string hung_work_dir;  // Its cluster's work_dir, for as long as that does not answer the driver.
 
+  std::string waiting_for() const {
+    return hung_work_dir.empty() ? reason : "the work_dir " + hung_work_dir + " does not answer";
+  }
   bool operator==(const EngineJob&) const = default;
 };
 

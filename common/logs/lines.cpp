@@ -2,7 +2,8 @@
 
 #include <cstring>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <re2/re2.h>
 
 #include "common/core/text.h"
@@ -67,6 +68,10 @@ struct NoteText {
   }
   std::string operator()(const AgentFailed& failed) const {
     return fmt::format("the agent of node {} failed: {}", node, replace_all(failed.message, "\n", " "));
+  }
+  std::string operator()(const PeersAbsent& absent) const {
+    return fmt::format("node {} started no rank: after {} it was still waiting for node{} {}", node,
+                       to_short_text(absent.waited), absent.nodes.size() > 1 ? "s" : "", fmt::join(absent.nodes, ", "));
   }
   std::string operator()(const NodeFinished& finished) const {
     std::string text;

@@ -74,6 +74,11 @@ std::optional<std::string> read_range(const Path& path, std::int64_t offset, std
   return read_part(path, O_NOFOLLOW | O_NONBLOCK, offset, size);
 }
 
+bool revalidate_folder(const Path& folder) {
+  const Descriptor opened(::open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+  return opened || errno != ENOENT;
+}
+
 std::optional<std::string> read_file(const Path& path) {
   if (!is_in_reach(path)) return std::nullopt;
   return read_part(path, 0, 0, SIZE_MAX);

@@ -29,6 +29,10 @@ Result<std::string> read_input(const Path& path, std::size_t limit);
 // NFS show another machine's writes. It refuses a symbolic link or a FIFO, which a job may have put in its place.
 std::optional<std::string> read_range(const Path& path, std::int64_t offset, std::size_t size);
 
+// NFS remembers for up to a minute that a name is absent from a folder. This makes it ask the server whether the folder
+// has changed. Returns false if the folder is gone, and never throws.
+bool revalidate_folder(const Path& folder);
+
 // All of a file that no job can replace, in the same way.
 std::optional<std::string> read_file(const Path& path);
 
