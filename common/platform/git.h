@@ -70,8 +70,4 @@ struct GitLog {
 // Of the commits that `newer` has and `older` lacks. Nothing if the repository, or either of them, has gone.
 std::optional<GitLog> git_log(const Path& tree, const std::string& older, const std::string& newer, int limit);
 
-// Writes `tree` as it was at a commit under the new folder `into`, with the submodules that are checked out beside it.
-// Returns where it is, which is deeper if `tree` is not the repository's root.
-Result<Path> git_export(const Path& tree, const std::string& commit, const Path& into);
-
 }  // namespace meshci::platform

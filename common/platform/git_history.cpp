@@ -3,6 +3,7 @@
 
 #include "common/core/text.h"
 #include "common/platform/git.h"
+#include "common/platform/git_export.h"
 #include "common/platform/process.h"
 
 namespace meshci::platform {

@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include "common/platform/git.h"
+#include "common/platform/git_export.h"
 #include "common/platform/random.h"
 #include "common/platform/tree.h"
 #include "server/operations/pull_rules.h"
