@@ -40,6 +40,22 @@ need_python() {
 test_env=$cache/venvs/tests
 need_test_env() { need_python tests tests/requirements.txt transformers.models.llama.modeling_llama,torch._inductor.codecache; }
 
+# GitHub's own description of its API and of its webhooks, and its examples of those. Of each package only the file for
+# github.com is unpacked, which is 22 MB of 450.
+need_github_description() {
+  local folder=$cache/octokit package archive
+  local packages=(openapi@24.0.0 openapi-webhooks@12.1.0 webhooks-examples@7.6.1)
+  [[ $(cat "$folder/meshci-packages" 2>/dev/null) != "${packages[*]}" ]] || return 0
+  say "Installing from npm's @octokit into $folder: ${packages[*]}"
+  rm -rf "$folder" && mkdir -p "$folder" || return 1
+  for package in "${packages[@]}"; do
+    archive=$folder/$(npm pack --loglevel=error --pack-destination "$folder" "@octokit/$package") &&
+      tar -xzOf "$archive" --wildcards --exclude '*.deref.json' '*/api.github.com*json' >"$folder/${package%@*}.json" &&
+      rm "$archive" || return 1
+  done
+  echo "${packages[*]}" >"$folder/meshci-packages"
+}
+
 # Debian's clang-tidy 19 runs every check over the system headers too, and takes three times as long.
 # clang-22 has the compiler's own headers. Without libclang13's version, a second LLVM comes too.
 need_clang_tidy() { need_from_conda clang "700 MB" 'clang-tools=22.1' clang-22 'libclang13=22.1'; }

@@ -164,6 +164,10 @@ class Peer(ThreadingHTTPServer):
         self.taken.append(body)
         return 200, {}, {}
 
+    def respond(self, method, path, headers, body):
+        """What is sent for an `answer`."""
+        return self.answer(method, path, headers, body)
+
     def close(self):
         self.shutdown()
         self.server_close()
@@ -174,7 +178,7 @@ class Peer(ThreadingHTTPServer):
             if self.server.refusals:
                 (status, headers), document = self.server.refusals.pop(0), {}
             else:
-                status, headers, document = self.server.answer(self.command, self.path, self.headers, body)
+                status, headers, document = self.server.respond(self.command, self.path, self.headers, body)
             text = json.dumps(document).encode()
             self.send_response(status)
             for name, value in {**headers, "Content-Length": len(text)}.items():

@@ -1,8 +1,13 @@
-"""A stand-in for GitHub."""
+"""A stand-in for GitHub.
+
+An answer or a payload names only the fields that matter. The rest come from GitHub's published examples. A test fails
+if any request, reply or payload departs from GitHub's description.
+"""
 
 import hashlib
 import hmac
 
+from server.providers import published
 from server.providers.provider import USERS, Provider
 
 
@@ -10,6 +15,27 @@ class GitHub(Provider):
     name, prefix, ref, author_key = "github", "/repos/acme/train", "refs/pull/7/head", "user"
     comments_path, edit = "/issues/7/comments", r"PATCH /issues/comments/(\d+)"
     waiting, running, failed, cancelled = "pending", "pending", "failure", "error"
+
+    def __init__(self, service):
+        published.need_published()
+        super().__init__(service)
+        self.departures = []
+
+    def respond(self, method, path, headers, body):
+        try:
+            operation = published.checked_operation(method, path, body)
+            status, more, document = self.answer(method, path, headers, body)
+            return status, more, published.whole_reply(operation, status, document)
+        except (AssertionError, KeyError, ValueError) as error:
+            self.departures.append(f"{method} {path}: {error!r}")
+            return 400, {}, {}  # The service does not try that again, so the test goes on to its end.
+
+    def whole_payload(self, event, payload):
+        return published.whole_payload(event, payload)
+
+    def close(self):
+        super().close()
+        assert not self.departures, "\n".join(self.departures)
 
     def user(self, name):
         return {"login": name, "id": USERS[name]}

@@ -49,9 +49,15 @@ class Provider(Peer):
 
     def send(self, event, payload, delivery=None, secret=SECRET):
         self.last = event, payload
+        return self.send_as_it_is(event, self.whole_payload(event, payload), delivery, secret)
+
+    def send_as_it_is(self, event, payload, delivery=None, secret=SECRET):
         body = json.dumps(payload).encode()
         headers = self.headers(event, body, secret, delivery or str(uuid.uuid4()))
         return self.service.call("POST", "/hooks/p", body, token=None, headers=headers)
+
+    def whole_payload(self, event, payload):
+        return payload
 
     def states(self, commit=None):
         return [one["state"] for one in self.statuses if one["commit"] == (commit or self.head)]
@@ -66,7 +72,7 @@ class Provider(Peer):
         url = urlsplit(path)
         call = f"{method} {url.path.removeprefix(self.prefix)}"
         if call == "GET /user":
-            return 200 if self.knows_user else 403, {}, self.user("meshci-bot")
+            return (200, {}, self.user("meshci-bot")) if self.knows_user else (403, {}, {})
         if found := re.fullmatch(r"POST /statuses/(\w+)", call):
             return self.set_status({**body, "commit": found[1]})
         if call == f"GET {self.comments_path}":

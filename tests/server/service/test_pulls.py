@@ -125,10 +125,10 @@ def test_deliveries_are_verified_and_count_once_and_closing_cancels(project, ser
     provider.push("maintainer")
     event, payload = provider.last
     assert provider.send(event, payload).json == {"outcome": "repeated"}
-    assert [provider.send(event, {**payload, "n": n}, delivery="same").status for n in (1, 2)] == [202, 200]
-    assert provider.send(event, {**payload, "n": 3}, secret="another secret").status == 401
+    assert [provider.send_as_it_is(event, {**payload, "n": n}, delivery="same").status for n in (1, 2)] == [202, 200]
+    assert provider.send_as_it_is(event, {**payload, "n": 3}, secret="another secret").status == 401
     assert service.call("POST", "/hooks/p", "{}", token=None).status == 401
-    assert provider.send(event, {**payload, "repository": 1, "project": []}).json == {"outcome": "ignored"}
+    assert provider.send_as_it_is(event, {**payload, "repository": 1, "project": []}).json == {"outcome": "ignored"}
     project.await_marks(1)
     provider.is_open = False
     provider.send(*provider.closed("maintainer"))
