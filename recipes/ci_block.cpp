@@ -32,8 +32,9 @@ void read_size(Fields& ci, Recipe& recipe) {
   recipe.nodes = ci.count("nodes", kMaxNodes);
   recipe.ranks_per_node = ci.count("nproc_per_node", kMaxRanksPerNode);
   recipe.world = ci.count("world_size", kMaxNodes * kMaxRanksPerNode);
+  recipe.segment = ci.count("segment", kMaxNodes);
   if (recipe.nodes && recipe.world) ci.error("world_size", "and ci.nodes are both set", "keep one");
-  for (const char* key : {"nodes", "nproc_per_node", "world_size"}) {
+  for (const char* key : {"nodes", "nproc_per_node", "world_size", "segment"}) {
     if (ci.value(key) != nullptr) recipe.places.lines[std::string("ci.") + key] = ci.line_of(key);
   }
 }

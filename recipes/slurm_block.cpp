@@ -92,7 +92,8 @@ RemoteSettings read_slurm_settings(Fields& cluster) {
   slurm.gpu_request = cluster.choice<GpuRequest>("gpu_request").value_or(slurm.gpu_request);
   slurm.gpu_type = cluster.text("gpu_type").value_or("");
   slurm.exclusive = cluster.flag("exclusive").value_or(slurm.exclusive);
-  slurm.cpus_per_gpu = cluster.count("cpus_per_gpu", kMostCpus).value_or(slurm.cpus_per_gpu);
+  slurm.cpus_per_gpu = cluster.count("cpus_per_gpu", kMostCpus);
+  slurm.segment = cluster.count("segment", kMaxNodes);
   slurm.sbatch_args = read_slurm_options(cluster, "sbatch_args");
   slurm.srun_args = read_slurm_options(cluster, "srun_args");
   slurm.setup = cluster.texts("setup");

@@ -48,6 +48,14 @@ enum class EndReason {
   node_failure,
 };
 
+// A host of a job that its engine has taken out of service.
+struct FaultyHost {
+  std::string host;
+  std::string reason;  // In the words of the engine or its operators.
+
+  bool operator==(const FaultyHost&) const = default;
+};
+
 struct JobEnding {
   EndReason reason = EndReason::unknown;
   // These two are for the diagnosis of a job that the engine ended.

@@ -28,12 +28,15 @@ struct ExecutorStatus {
   std::optional<std::int64_t> job_id;
   std::string state;  // In the engine's own word. It is stored and shown, and only the executor interprets it.
   EndReason end_reason = EndReason::unknown;
-  std::string reason;              // Why it is pending, or why nothing is known.
-  bool is_hopeless = false;        // Waiting does not cure that reason.
-  bool lacks_nodes = false;        // That reason is that the nodes which it needs are out of service.
-  std::optional<Time> claimed_at;  // When its batch script began, by that node's clock.
-  std::vector<std::string> hosts;  // In node-rank order.
+  std::string reason;        // Why it is pending, why nothing is known, or why it may still be queued though withdrawn.
+  bool is_hopeless = false;  // Waiting does not cure that reason.
+  bool lacks_nodes = false;  // That reason is that the nodes which it needs are out of service.
+  std::optional<Time> claimed_at;        // When its batch script began, by that node's clock.
+  std::vector<std::string> hosts;        // In node-rank order.
+  std::vector<FaultyHost> faulty_hosts;  // Those that ended it.
   std::string driver_version;
+
+  bool operator==(const ExecutorStatus&) const = default;
 };
 
 }  // namespace meshci

@@ -35,16 +35,18 @@ void fields(Is<Problem> auto& it, auto&& field) { MESHCI_FIELDS(it, code, severi
 void fields(Is<Container> auto& it, auto&& field) { MESHCI_FIELDS(it, runtime, image, mounts, args); }
 
 void fields(Is<RemoteSettings> auto& it, auto&& field) {
-  MESHCI_FIELDS(it, partition, account, qos, constraint, gpu_request, gpu_type, exclusive, cpus_per_gpu, sbatch_args,
-                srun_args, setup, container, programs);
+  MESHCI_FIELDS(it, partition, account, qos, constraint, gpu_request, gpu_type, exclusive, cpus_per_gpu, segment,
+                sbatch_args, srun_args, setup, container, programs);
   field("time_margin_s", it.time_margin);
   field("max_queue_time_s", it.max_queue_time);
   field("grace_s", it.grace);
   field("poll_interval_s", it.poll_interval);
 }
 
+void fields(Is<FaultyHost> auto& it, auto&& field) { MESHCI_FIELDS(it, host, reason); }
+
 void fields(Is<EngineJob> auto& it, auto&& field) {
-  MESHCI_FIELDS(it, id, state, reason, refusal, lacks_nodes, image, driver_version, hung_work_dir);
+  MESHCI_FIELDS(it, id, state, reason, refusal, lacks_nodes, image, driver_version, faulty_hosts, hung_work_dir);
 }
 
 void fields(Is<Policy> auto& it, auto&& field) { MESHCI_FIELDS(it, retries, hold_after, gpu_hours, trials, bisect); }
@@ -81,7 +83,7 @@ void fields(Is<SkippedRecipe> auto& it, auto&& field) {
 
 void fields(Is<JobPlan> auto& it, auto&& field) {
   MESHCI_FIELDS(it, name, recipe, variant, matrix, needs, quarantine, stage, owner, cluster, nodes, gpus_per_node,
-                nodes_source, next_nodes);
+                nodes_source, next_nodes, segment);
   field("time_limit_s", it.time_limit);
   field("stall_timeout_s", it.timeouts.stall);
   field("startup_timeout_s", it.timeouts.startup);

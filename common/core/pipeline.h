@@ -51,7 +51,8 @@ struct EngineJob {
   std::string refusal;  // Why it can never start.
   std::string image;
   std::string driver_version;
-  bool lacks_nodes = false;   // As in ExecutorStatus.
+  bool lacks_nodes = false;  // As in ExecutorStatus.
+  std::vector<FaultyHost> faulty_hosts;
   std::string hung_work_dir;  // Its cluster's work_dir, for as long as that does not answer the driver.
 
   std::string waiting_for() const {

@@ -37,6 +37,7 @@ struct JobPlan {
   int gpus_per_node = 1;
   NodesSource nodes_source = NodesSource::by_default;
   std::optional<int> next_nodes;  // Where ci.nodes is unset: the next value of it that starts, and uses its ranks.
+  std::optional<int> segment;     // As in Recipe.
   std::chrono::seconds time_limit{0};
   bool allow_failure = false;
   std::vector<Problem> problems;

@@ -87,6 +87,7 @@ struct Recipe {
   std::optional<int> world;  // A number of ranks, given in place of `nodes`.
   // The node size that `nodes` assumes. Smaller nodes are multiplied to give the same number of ranks.
   std::optional<int> nominal_ranks_per_node;
+  std::optional<int> segment;  // Each run of this many nodes must share an NVLink domain.
   std::string cluster_tag;
   std::chrono::seconds time_limit = std::chrono::minutes(10);
   StallTimeouts timeouts;

@@ -31,8 +31,9 @@ struct RemoteSettings {
   std::string constraint;
   GpuRequest gpu_request = GpuRequest::gpus_per_node;
   std::string gpu_type;
-  bool exclusive = true;  // For jobs that take all of a node's GPUs.
-  int cpus_per_gpu = 1;   // For the others.
+  bool exclusive = true;            // For jobs that take all of a node's GPUs.
+  std::optional<int> cpus_per_gpu;  // For the others.
+  std::optional<int> segment;       // The most nodes that a job asks for in one NVLink domain.
   std::vector<std::string> sbatch_args;
   std::vector<std::string> srun_args;
   std::vector<std::string> setup;  // Lines of bash.

@@ -109,7 +109,8 @@ Words resource_options(int nodes, const Order& order) {
   // Slurm's own default is one CPU, which all of a node's ranks would share.
   const bool is_exclusive = slurm.exclusive && order.gpus_per_node >= order.cluster.gpus_per_node;
   if (is_exclusive) words.emplace_back("--exclusive");
-  if (!is_exclusive) words.push_back(fmt::format("--cpus-per-task={}", order.gpus_per_node * slurm.cpus_per_gpu));
+  if (!is_exclusive)
+    words.push_back(fmt::format("--cpus-per-task={}", order.gpus_per_node * slurm.cpus_per_gpu.value_or(1)));
 
   // A second --exclude would replace the first.
   constexpr std::string_view kExclude = "--exclude=";

@@ -30,6 +30,24 @@ void check_cap(PlannedJob& job, const Cluster& cluster) {
        job.ci_line, fmt::format("raise max_nodes to {}, or give the job fewer nodes", job.nodes)});
 }
 
+// Slurm refuses a job that does not consist of whole segments, and one whose segment fits no domain waits for ever.
+void check_segment(PlannedJob& job, const Cluster& cluster, int line) {
+  if (!job.segment || job.blocked()) return;
+  const int segment = std::min(*job.segment, job.nodes);
+  const int most = cluster.remote.segment.value_or(segment);
+  if (job.nodes % segment != 0) {
+    job.problems.push_back(
+        {ProblemCode::invalid_recipe, Severity::error,
+         fmt::format("ci.segment is {}, which does not divide the job's {} nodes", segment, job.nodes), line,
+         "change one of them, or remove ci.segment and give the cluster a `segment`"});
+  } else if (segment > most) {
+    job.problems.push_back(
+        {ProblemCode::cluster_too_small, Severity::error,
+         fmt::format("it needs {} nodes in one domain, and cluster {} has segment {}", segment, cluster.name, most),
+         line, "lower ci.segment, or remove it"});
+  }
+}
+
 PlannedJob plan_job(std::string name, Recipe recipe, Route route, const Inference& inference) {
   Size& size = route.size;
   std::ranges::move(size.problems, std::back_inserter(recipe.problems));
@@ -45,6 +63,7 @@ PlannedJob plan_job(std::string name, Recipe recipe, Route route, const Inferenc
                   .gpus_per_node = size.ranks_per_node,
                   .nodes_source = size.source,
                   .next_nodes = size.next_nodes,
+                  .segment = recipe.segment,
                   .time_limit = recipe.time_limit,
                   .allow_failure = recipe.allow_failure || !recipe.quarantine.empty(),
                   .problems = std::move(recipe.problems),
@@ -58,6 +77,7 @@ PlannedJob plan_job(std::string name, Recipe recipe, Route route, const Inferenc
   if (!recipe.quarantine.empty()) job.quarantine = std::move(recipe.quarantine);
   check_inference(job, inference);
   check_cap(job, *route.cluster);
+  check_segment(job, *route.cluster, std::max(recipe.places.lines["ci.segment"], job.ci_line));
   std::ranges::stable_sort(job.problems, {}, &Problem::severity);
   return job;
 }
