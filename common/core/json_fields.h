@@ -20,7 +20,9 @@ void fields(Is<TrialPolicy> auto& it, auto&& field) { MESHCI_FIELDS(it, every, p
 
 void fields(Is<BisectPolicy> auto& it, auto&& field) { MESHCI_FIELDS(it, gpu_hours, parallel, fixes); }
 
-void fields(Is<Trigger> auto& it, auto&& field) { MESHCI_FIELDS(it, kind, by, pull_request, pull_branch, retry_of); }
+void fields(Is<Trigger> auto& it, auto&& field) {
+  MESHCI_FIELDS(it, kind, by, pull_request, pull_branch, pull_head, merged_with, queue_ref, retry_of);
+}
 
 void fields(Is<Culprit> auto& it, auto&& field) { MESHCI_FIELDS(it, bisection, candidate, subject, author); }
 

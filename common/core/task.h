@@ -8,9 +8,10 @@
 
 namespace meshci {
 
-enum class TaskKind { schedule, pull_event, follow_up, status, comment, notice, issue, culprit, mark };
+enum class TaskKind { schedule, pull_event, follow_up, status, comment, notice, issue, culprit, poll, mark };
 constexpr auto names_of(TaskKind) {
-  return name_list("schedule", "pull_event", "follow_up", "status", "comment", "notice", "issue", "culprit", "mark");
+  return name_list("schedule", "pull_event", "follow_up", "status", "comment", "notice", "issue", "culprit", "poll",
+                   "mark");
 }
 
 // One thing in the outbox: work that the service has promised, and that depends on something slow or far away. It is

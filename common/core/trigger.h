@@ -17,6 +17,9 @@ struct Trigger {
   std::string by;  // A token's name, a cron expression, or whoever vouched for a commit.
   std::optional<std::int64_t> pull_request;
   std::string pull_branch;  // The branch that is to be merged. The pipeline's own branch is the base.
+  std::string pull_head;    // The commit that gets the status.
+  std::string merged_with;  // The base's commit, if the pipeline's own commit is a merge that the service made.
+  std::string queue_ref;    // Set if `pull_head` is the commit that a merge queue made for the pull request.
   std::optional<std::int64_t> retry_of;
 
   // The two fields below are not in the JSON form.

@@ -48,6 +48,7 @@ void perform(Hub& hub, store::Store& store, ForgeTurns& turns, const Task& task)
       return deliver_notice(context, payload_of<Notice>(task));
     case TaskKind::issue:
     case TaskKind::culprit:
+    case TaskKind::poll:
     case TaskKind::mark:
       return;
   }

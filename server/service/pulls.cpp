@@ -31,9 +31,13 @@ void run_pull(const TaskContext& context, const Forge& forge, const Pull& pull, 
   record_word(context, pull, voucher, "vouched for");
   operations::Request request = context.project.request_for(context.project.forge->gate.scope, Purpose::pull_request);
   request.changed_since = "refs/heads/" + pull.base;
-  const auto started =
-      start(context.hub, context.store, request, {pull.head, pull.base}, Purpose::pull_request,
-            {TriggerKind::pull_request, voucher, pull.number, pull.branch, std::nullopt, context.task.key});
+  const auto started = start(context.hub, context.store, request, {pull.head, pull.base}, Purpose::pull_request,
+                             {.kind = TriggerKind::pull_request,
+                              .by = voucher,
+                              .pull_request = pull.number,
+                              .pull_branch = pull.branch,
+                              .pull_head = pull.head,
+                              .key = context.task.key});
   if (!started) {
     return queue_answer(context, pull.number,
                         {pull.head, pull.branch, pull.base, CommitState::failed, "It could not be planned"},
