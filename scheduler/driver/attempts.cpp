@@ -59,8 +59,11 @@ void OpenAttempts::poll(const Snapshot& running, const Moment& now) {
     const ExecutorKind kind = entry.first;
     if (!entry.second.is_due || tasks_.is_busy(kind)) continue;
     polled_at_[kind] = now.wall;
-    auto task = [this, kind, query = std::move(entry.second)](const store::Store& /*reader*/) -> Completion {
-      return [this, query, statuses = executors_.at(kind)->poll(query.allocations)] {
+    auto task = [this, kind, query = std::move(entry.second)](const store::Store& reader) -> Completion {
+      executors::Executor& executor = *executors_.at(kind);
+      std::vector<ExecutorStatus> statuses = executor.poll(query.allocations);
+      executor.cancel_leftovers([&](const std::string& key) { return reader.attempts.has_ended(key); });
+      return [this, query, statuses = std::move(statuses)] {
         for (std::size_t index = 0; index < query.allocations.size(); ++index)
           remember(query.allocations[index].key, statuses.at(index), query.asked_at[index]);
       };

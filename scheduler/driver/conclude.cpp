@@ -65,6 +65,18 @@ void excuse_hosts_of_a_lost_job(const Engine& engine, const Attempt& attempt, Di
   if (diagnosis.hosts.size() == attempt.placement.hosts.size()) diagnosis.hosts.clear();
 }
 
+// The engine knows which host failed even where every node fell silent, or none began.
+void blame_faulty_hosts(const Engine& engine, const Attempt& attempt, Diagnosis& diagnosis) {
+  const std::vector<FaultyHost>& faulty = attempt.engine_job.faulty_hosts;
+  if (diagnosis.category != Category::node_failure || faulty.empty()) return;
+  diagnosis.hosts.clear();
+  for (const auto& [host, reason] : faulty) {
+    diagnosis.hosts.push_back(host);
+    diagnosis.evidence.push_back({0, fmt::format("{} has taken {} out of service: {}", engine.title, host, reason)});
+  }
+  diagnosis.summary += fmt::format(" ({}: {})", faulty.front().host, logs::shortened(faulty.front().reason, 200));
+}
+
 // Identifies the job in a signature, so that a generic failure of two jobs is not one incident.
 std::string identity_of(const Job& job) { return job.plan.recipe + "\n" + job.plan.variant.value_or(""); }
 
@@ -135,6 +147,7 @@ Diagnosis diagnosis_of(const store::Store& store, const Cluster& cluster, const 
   advise_more_nodes(job.plan, diagnosis);
   if (!known.lost_nodes.empty() && known.ending.reason == EndReason::unknown)
     excuse_hosts_of_a_lost_job(cluster.engine(), attempt, diagnosis);
+  blame_faulty_hosts(cluster.engine(), attempt, diagnosis);
   return diagnosis;
 }
 
@@ -163,8 +176,6 @@ void check_quarantine(const store::Store& store, const Pipeline& pipeline, const
   if (auto worse = history::beyond_quarantine(store, pipeline, store.jobs.find(job.id).value(), work, *cover))
     conclusion.findings.push_back(std::move(*worse));
 }
-
-// For an attempt that exited 0, when the evidence that a pass needs cannot be read.
 
 store::Conclusion judge_attempt(const store::Store& store, const Pipeline& pipeline, const Job& job, const Work& work,
                                 const triage::RuleBook& rules, const AttemptDir& dir, Time now) {

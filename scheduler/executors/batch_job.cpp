@@ -16,6 +16,13 @@ namespace {
 
 using Words = std::vector<std::string>;
 
+// Slurm lowers a task's soft limits to the submitter's, and under cron or systemd too little locked memory is left for
+// InfiniBand. The hard limit is the node's own.
+constexpr const char* kTaskScript =
+    R"sh(ulimit -S -l "$(ulimit -H -l)"; exec "$@" --node "$SLURM_PROCID" --master-addr "$(uname -n)")sh";
+
+constexpr std::string_view kNamePrefix = "meshci-";
+
 void append(Words& words, const Words& more) { words.insert(words.end(), more.begin(), more.end()); }
 
 void add_if_set(Words& words, std::string_view option, const std::string& value) {
@@ -57,10 +64,12 @@ std::string setup_lines(const Order& order) {
 Words srun_command(const Allocation& allocation, const Order& order) {
   const RemoteSettings& slurm = order.cluster.remote;
   // The agents stop each other, with a grace in which ranks say why they failed. srun must not do it for them.
+  // A site's default binding would give the one task, and so all of a node's ranks, one core.
   Words words = {"srun",
                  fmt::format("--nodes={}", allocation.nodes),
                  fmt::format("--ntasks={}", allocation.nodes),
                  "--ntasks-per-node=1",
+                 "--cpu-bind=none",
                  "--kill-on-bad-exit=0",
                  "--wait=0",
                  "--export=ALL"};
@@ -72,7 +81,7 @@ Words srun_command(const Allocation& allocation, const Order& order) {
     if (is_confined(order)) append(words, isolating_options(allocation, container->runtime));
   }
   append(words, slurm.srun_args);
-  append(words, {"/bin/sh", "-c", R"sh(exec "$@" --node "$SLURM_PROCID" --master-addr "$(uname -n)")sh", "meshci"});
+  append(words, {"/bin/sh", "-c", kTaskScript, "meshci"});
   if (container && container->runtime == ContainerRuntime::apptainer) {
     append(words, {"apptainer", "exec", "--bind", mount_list(*container, allocation, order)});
     if (slurm.gpu_request != GpuRequest::none) words.emplace_back("--nv");
@@ -85,13 +94,31 @@ Words srun_command(const Allocation& allocation, const Order& order) {
   return words;
 }
 
+// A job must consist of whole segments, so one size cannot serve all of a cluster's jobs.
+std::optional<int> segment_of(int nodes, const Order& order) {
+  const std::optional<int> most = order.segment ? order.segment : order.cluster.remote.segment;
+  if (!most || nodes == 1) return std::nullopt;
+  int segment = std::min(*most, nodes);
+  while (nodes % segment != 0) --segment;
+  return segment;
+}
+
 }  // namespace
 
 std::string batch_job_name(const Allocation& allocation) {
   constexpr std::size_t kLongest = 40;
   std::string job = allocation.job.substr(0, kLongest);
   std::ranges::replace_if(job, [](unsigned char letter) { return std::isalnum(letter) == 0; }, '_');
-  return fmt::format("meshci-{}-{}", job, allocation.key);
+  return fmt::format("{}{}-{}", kNamePrefix, job, allocation.key);
+}
+
+std::optional<std::string> key_in(std::string_view job_name) {
+  if (!job_name.starts_with(kNamePrefix)) return std::nullopt;
+  return std::string(job_name.substr(job_name.rfind('-') + 1));
+}
+
+bool is_exclusive(const Order& order) {
+  return order.cluster.remote.exclusive && order.gpus_per_node >= order.cluster.gpus_per_node;
 }
 
 Words resource_options(int nodes, const Order& order) {
@@ -106,11 +133,12 @@ Words resource_options(int nodes, const Order& order) {
       fmt::format("{}{}{}", slurm.gpu_type, slurm.gpu_type.empty() ? "" : ":", order.gpus_per_node);
   if (slurm.gpu_request == GpuRequest::gpus_per_node) words.push_back("--gpus-per-node=" + gpus);
   if (slurm.gpu_request == GpuRequest::gres) words.push_back("--gres=gpu:" + gpus);
-  // Slurm's own default is one CPU, which all of a node's ranks would share.
-  const bool is_exclusive = slurm.exclusive && order.gpus_per_node >= order.cluster.gpus_per_node;
-  if (is_exclusive) words.emplace_back("--exclusive");
-  if (!is_exclusive)
-    words.push_back(fmt::format("--cpus-per-task={}", order.gpus_per_node * slurm.cpus_per_gpu.value_or(1)));
+  if (is_exclusive(order)) {
+    words.emplace_back("--exclusive");
+  } else if (slurm.cpus_per_gpu) {
+    words.push_back(fmt::format("--cpus-per-task={}", order.gpus_per_node * *slurm.cpus_per_gpu));
+  }
+  if (const auto segment = segment_of(nodes, order)) words.push_back(fmt::format("--segment={}", *segment));
 
   // A second --exclude would replace the first.
   constexpr std::string_view kExclude = "--exclude=";
@@ -123,13 +151,13 @@ Words resource_options(int nodes, const Order& order) {
   return words;
 }
 
-Words sbatch_command(const Allocation& allocation, const Order& order) {
+Words sbatch_command(const Allocation& allocation, const Order& order, bool has_token) {
   // A requeue would run the command again behind meshci's back. A duplicate must not truncate the output.
   Words words = {"sbatch",
                  "--parsable",
                  "--job-name=" + batch_job_name(allocation),
                  "--no-requeue",
-                 "--export=ALL",
+                 has_token ? "--export=ALL,SLURM_JWT=" : "--export=ALL",
                  "--chdir=" + allocation.dir.path.string(),
                  "--open-mode=append",
                  "--output=" + output_pattern(allocation.dir.batch_output())};
@@ -145,8 +173,11 @@ std::string batch_script(const Allocation& allocation, const Order& order) {
   const std::string setup = is_confined(order)
                                 ? confined_batch_lines(allocation)
                                 : fmt::format("cd -- {} || exit 1\n{}", shell_word(order.checkout), setup_lines(order));
+  // Slurm's commands would take even an empty SLURM_JWT for a token.
   return fmt::format(R"sh(#!/bin/bash
 {}
+[ -n "$SLURM_JWT" ] || unset SLURM_JWT
+export SLURM_EXPORT_ENV=ALL
 {}{}set +e
 
 echo "{}$SLURM_JOB_ID on $SLURM_JOB_NODELIST"

@@ -22,10 +22,17 @@ constexpr std::string_view kAgentsEnded = "the agents have ended with status ";
 // It holds the attempt's key. Ids are reused after a controller's crash, so only this identifies a job.
 std::string batch_job_name(const Allocation& allocation);
 
+// The attempt's key, or nothing if meshci did not name the job.
+std::optional<std::string> key_in(std::string_view job_name);
+
+// Whether the job takes whole nodes, and so all their CPUs.
+bool is_exclusive(const Order& order);
+
 // The options that say what nodes are wanted.
 std::vector<std::string> resource_options(int nodes, const Order& order);
 
-std::vector<std::string> sbatch_command(const Allocation& allocation, const Order& order);
+// `has_token` is whether sbatch is given SLURM_JWT, which the job must then not inherit.
+std::vector<std::string> sbatch_command(const Allocation& allocation, const Order& order, bool has_token = false);
 
 std::string batch_script(const Allocation& allocation, const Order& order);
 

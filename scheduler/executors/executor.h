@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <functional>
 #include <map>
 #include <memory>
 #include <string>
@@ -21,7 +22,8 @@ struct Allocation {
   int nodes = 1;
   std::string job;
   std::optional<std::int64_t> job_id;  // The engine's, as last stored.
-  std::string partition;
+  bool avoids_hosts = false;
+  bool is_in_doubt = false;  // The driver will soon act on what it sees of it, so an old answer will not do.
 };
 
 // What a cluster is asked for.
@@ -30,6 +32,7 @@ struct Order {
   int gpus_per_node = 1;
   std::chrono::seconds time_limit{0};
   std::vector<std::string> avoided_hosts;
+  std::optional<int> segment;
   std::filesystem::path workspace;     // Holds the attempt directory, and the next four.
   std::filesystem::path snapshot;      // No job runs in it.
   std::filesystem::path checkout;      // The attempt's own copy of the snapshot.
@@ -55,7 +58,7 @@ enum class LineMeaning {
   missing_folder,  // A node does not see the attempt's folder.
 };
 
-// Starts one agent on each node of an attempt. It keeps nothing that a restarted driver would need. The first four
+// Starts one agent on each node of an attempt. It keeps nothing that a restarted driver would need. The first five
 // calls may be slow, and are made one at a time. The const ones are made from any thread.
 class Executor {
  public:
@@ -67,8 +70,12 @@ class Executor {
   // May be called again for the same attempt: what it starts first makes a claim, so no command starts twice.
   virtual Receipt submit(const Allocation& allocation, const Order& order) = 0;
 
-  // One status for each allocation, from one query.
+  // One status for each allocation, from one query. While nothing changes, it may repeat the engine's last answer.
   virtual std::vector<ExecutorStatus> poll(const std::vector<Allocation>& allocations) = 0;
+
+  // Cancels the jobs that the last poll found of attempts which have ended, as they can while the engine is away.
+  // `has_ended` takes a key, and is false for the attempts of another state directory.
+  virtual void cancel_leftovers(const std::function<bool(const std::string&)>& /*has_ended*/) {}
 
   // Keeps an attempt that is waiting for nodes from ever starting. The next poll shows whether that came in time.
   virtual void withdraw(const Allocation& allocation) = 0;

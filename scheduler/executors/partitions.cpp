@@ -85,6 +85,18 @@ std::vector<Cluster> parse_partitions(std::string_view text) {
   return clusters;
 }
 
+bool has_default_cpus(std::string_view partitions, std::string_view config, std::string_view listing) {
+  constexpr std::string_view kSetting = "DefCpuPerGPU=";
+  if (has(config, kSetting)) return true;
+  const std::vector<std::string_view> lines = split(listing, '\n');
+  const auto has_it = [&](const std::string& mark) {
+    return std::ranges::any_of(lines, [&](std::string_view line) { return has(line, mark) && has(line, kSetting); });
+  };
+  if (partitions.empty()) return has_it(" Default=YES ");
+  return std::ranges::all_of(words_in(partitions, ","),
+                             [&](const std::string& name) { return has_it("PartitionName=" + name + " "); });
+}
+
 std::vector<Cluster> SlurmExecutor::find_clusters() const {
   const platform::Captured listed = run_slurm({"sinfo", "--noheader", std::string("--format=") + kPartitionFormat});
   return listed.ok() ? parse_partitions(listed.output) : std::vector<Cluster>();

@@ -59,8 +59,9 @@ std::vector<std::string> SlurmExecutor::missing_commands() const {
 }
 
 Checkup SlurmExecutor::check(const Order& order, int nodes) const {
+  std::map<std::string, bool> asked;
   Checkup checks = {check_commands(order.cluster, missing_commands())};
-  if (checks.back().status != CheckStatus::failed) checks.push_back(check_request(order, nodes));
+  if (checks.back().status != CheckStatus::failed) checks.push_back(check_request(with_cpus(order, asked), nodes));
   return checks;
 }
 

@@ -83,20 +83,29 @@ std::string_view state_by_exit(std::string_view line, bool ran_out_of_memory) {
 }  // namespace
 
 std::vector<JobRow> parse_rows(std::string_view text) {
-  constexpr std::size_t kFewestFields = 3;
-  constexpr std::size_t kFields = 7;
   std::vector<JobRow> rows;
-  for (const std::string_view line : split(text, '\n')) {
-    std::vector<std::string_view> fields = split_fields(line, '|');
-    const auto id = parse_number<std::int64_t>(fields[0]);
-    if (!id || fields.size() < kFewestFields) continue;
-    fields.resize(kFields);
-    // sacct writes "CANCELLED by 1000". squeue gives the raw status in 22.05, and since then code:signal.
-    std::string_view state = fields[1].substr(0, fields[1].find(' '));
-    if (state == "FAILED" && (fields[3] == "253" || fields[3] == "0:125")) state = "OUT_OF_MEMORY";
-    const bool was_preempted = fields[6].find_first_of("0123456789") != kNowhere;  // Or it is N/A.
-    if (was_preempted && (state == "FAILED" || state == "COMPLETED")) state = "PREEMPTED";
-    rows.push_back({*id, std::string(state), std::string(fields[2]), std::string(fields[4]), std::string(fields[5])});
+  for (std::string_view line : split(text, '\n')) {
+    const auto next = [&](char end = '|') {
+      const std::string_view field = trimmed(take_until(line, end));
+      return std::string(field == "(null)" || field == "None assigned" ? "" : field);
+    };
+    const auto id = parse_number<std::int64_t>(next());
+    const std::string state = next();  // sacct writes "CANCELLED by 1000".
+    JobRow row{.id = id.value_or(0), .state = state.substr(0, state.find(' ')), .name = next()};
+    if (!id || row.name.empty()) continue;
+    row.was_cancelled_by_root = state == "CANCELLED by 0";
+    const std::string status = next();  // squeue gives the raw status in 22.05, and since then code:signal.
+    if (row.state == "FAILED" && (status == "253" || status == "0:125")) row.state = "OUT_OF_MEMORY";
+    row.nodes = next();
+    row.reason = next();
+    // PrologFlags=ForceRequeueOnFail overrules --no-requeue.
+    if (row.reason.starts_with("launch failed requeued")) row.state = kLaunchFailed;
+    const bool was_preempted = next().find_first_of("0123456789") != kNowhere;  // Or it is N/A.
+    if (was_preempted && (row.state == "FAILED" || row.state == "COMPLETED")) row.state = "PREEMPTED";
+    row.partitions = next();
+    row.excluded_nodes = next();
+    row.constraint = next('\n');  // It can hold the separator.
+    rows.push_back(std::move(row));
   }
   return rows;
 }
@@ -109,7 +118,7 @@ Presence presence_in(std::string_view state) {
                  "EXPEDITING"})) {
     return Presence::pending;
   }
-  if (is_one_of({"COMPLETING", "STAGE_OUT"})) return Presence::ending;
+  if (is_one_of({"COMPLETING", "STAGE_OUT", "REVOKED"})) return Presence::ending;
   return ending_in(state).reason == EndReason::unknown ? Presence::running : Presence::ended;
 }
 
@@ -129,6 +138,9 @@ JobEnding ending_in(std::string_view state) {
       {"OUT_OF_MEMORY", EndReason::out_of_memory, "Slurm killed a process for lack of host memory"},
       {"NODE_FAIL", EndReason::node_failure, "Slurm lost a node of the job"},
       {"BOOT_FAIL", EndReason::node_failure, "a node of the job did not boot"},
+      {kLaunchFailed, EndReason::node_failure, "Slurm could not start the job on its nodes"},
+      {"REVOKED", EndReason::node_failure,
+       "Slurm gave the job to another cluster of its federation, where it did not begin"},
   };
   const auto* found = std::ranges::find(kFinalStates, state, &FinalState::name);
   if (found == std::end(kFinalStates)) return {};
@@ -173,10 +185,11 @@ std::optional<std::int64_t> parse_job_id(std::string_view output) {
 }
 
 bool is_temporary_error(std::string_view errors) {
-  return has_any(errors, {"Unable to contact slurm controller", "timed out", "Zero Bytes were transmitted",
-                          "standby mode", "temporarily", "queue full", "Unable to create job record", "SubmitJob",
-                          "Connection refused", "Connection reset", "Transport endpoint",
-                          "Communication connection failure", "Unexpected message received", "rate limit"});
+  return has_any(errors,
+                 {"Unable to contact slurm controller", "timed out", "Zero Bytes were transmitted", "standby mode",
+                  "temporarily", "queue full", "Unable to create job record", "SubmitJob", "Connection refused",
+                  "Connection reset", "Transport endpoint", "Communication connection failure",
+                  "Unexpected message received", "rate limit", "Rate limit exceeded"});
 }
 
 std::string complaint_in(std::string_view errors) {
@@ -191,6 +204,7 @@ std::string complaint_in(std::string_view errors) {
 }
 
 BatchOutput parse_batch_output(std::string_view text) {
+  constexpr std::string_view kPrologFailure = "error: Prolog failure on node ";
   BatchOutput output;
   std::string_view announced;
   std::string_view by_exit;
@@ -202,6 +216,9 @@ BatchOutput parse_batch_output(std::string_view text) {
     ran_out_of_memory = ran_out_of_memory || has_any(line, {"oom-kill event", "oom_kill event"});
     if (announced.empty() || announced == "CANCELLED") {
       if (const auto state = state_announced_by(line); !state.empty()) announced = state;
+    }
+    if (const std::size_t at = line.find(kPrologFailure); at != kNowhere) {
+      output.failed_prolog = trimmed(line.substr(at + kPrologFailure.size()));
     }
     if (by_exit.empty()) by_exit = state_by_exit(line, ran_out_of_memory);
   }

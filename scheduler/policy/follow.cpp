@@ -31,9 +31,15 @@ class QueueFollower {
         attempt_(*job.last_attempt()) {}
 
   Followed follow(bool agents_finished) {
-    if (is(Presence::withdrawn)) return {attempt_, NextAction::conclude};
+    if (is(Presence::withdrawn)) {
+      // Its job may still be queued. That is worth a short wait, since there may be no later poll to cancel it.
+      const bool waits = !status_.reason.empty() && !has_lasted(true, settings_.grace);
+      if (waits) attempt_.engine_job.reason = status_.reason;
+      return {attempt_, waits ? NextAction::wait : NextAction::conclude};
+    }
     record_status();
     const NextAction action = attempt_.started_at ? after_start(agents_finished) : before_start();
+    if (action == NextAction::withdraw) attempt_.doubted_since.reset();
     return {attempt_, action};
   }
 
@@ -49,6 +55,7 @@ class QueueFollower {
     const bool is_own_cancel = attempt_.killed && status_.end_reason == EndReason::cancelled;
     if (!status_.state.empty() && !is_own_cancel) known.state = status_.state;
     if (!status_.hosts.empty()) attempt_.placement.hosts = status_.hosts;
+    if (!status_.faulty_hosts.empty()) known.faulty_hosts = status_.faulty_hosts;
     if (!status_.driver_version.empty()) {
       known.driver_version = status_.driver_version;
       if (settings_.gpu_request != GpuRequest::none) attempt_.placement.gpu_use = GpuUse::own;
@@ -120,7 +127,10 @@ class QueueFollower {
       return cancelled_at || has_lasted(true, settings_.grace) ? NextAction::kill : NextAction::wait;
     }
     if (cancelled_at && now_ > *cancelled_at + kAgentPatience) return NextAction::kill;
-    if (has_surely_ended()) return NextAction::kill;
+    if (has_surely_ended()) {
+      attempt_.doubted_since.reset();  // The engine has not lost the job, but was only cleaning up.
+      return NextAction::kill;
+    }
     return has_lasted(!is(Presence::running) && !is(Presence::unknown), settings_.grace) ? NextAction::kill
                                                                                          : NextAction::wait;
   }

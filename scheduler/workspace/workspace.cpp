@@ -182,7 +182,8 @@ executors::Allocation allocation_of(const store::StateDir& state, const Pipeline
           .nodes = job.plan.nodes,
           .job = job.plan.name,
           .job_id = attempt.engine_job.id,
-          .partition = pipeline.cluster_of(job).remote.partition};
+          .avoids_hosts = !attempt.placement.avoided_hosts.empty(),
+          .is_in_doubt = attempt.doubted_since && attempt.status != AttemptStatus::submitting};
 }
 
 executors::Order order_of(const store::StateDir& state, const Pipeline& pipeline, const Job& job) {
@@ -193,6 +194,7 @@ executors::Order order_of(const store::StateDir& state, const Pipeline& pipeline
           .gpus_per_node = job.plan.gpus_per_node,
           .time_limit = job.plan.time_limit,
           .avoided_hosts = job.last_attempt()->placement.avoided_hosts,
+          .segment = job.plan.segment,
           .workspace = workspace.path,
           .snapshot = workspace.snapshot(),
           .checkout = workspace.dir_of(*job.last_attempt()).checkout(),

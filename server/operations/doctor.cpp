@@ -1,7 +1,6 @@
 #include "server/operations/doctor.h"
 
 #include <algorithm>
-#include <cstdio>
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -11,6 +10,7 @@
 #include "common/platform/random.h"
 #include "scheduler/executors/executor.h"
 #include "scheduler/workspace/workspace.h"
+#include "server/operations/node_checks.h"
 #include "store/history/attempt_log.h"
 
 namespace meshci::operations {
@@ -20,11 +20,6 @@ using namespace std::chrono_literals;
 using enum CheckStatus;
 
 constexpr auto kTestJobTime = 3min;
-// nvidia-smi lists every GPU that the job may open, and CUDA uses only those in CUDA_VISIBLE_DEVICES.
-constexpr const char* kListGpus = R"sh(listed=$(nvidia-smi -L | grep -c '^GPU ')
-named=$(echo "${CUDA_VISIBLE_DEVICES-all}" | tr , '\n' | grep -c .)
-[ -z "${CUDA_VISIBLE_DEVICES+set}" ] || [ "$listed" -le "$named" ] || listed=$named
-echo "usable GPUs: $listed")sh";
 
 int nodes_to_test(const Cluster& cluster) { return std::min({2, cluster.nodes, cluster.max_nodes.value_or(2)}); }
 
@@ -64,8 +59,10 @@ class TestResults {
     if (cluster_.engine().is_remote) checks = {allocation(), shared_dir()};
     checks.push_back(agent());
     const auto first_failure = std::ranges::find(checks, failed, &Check::status);
-    const auto kept = first_failure == checks.end() ? checks.size() + 2 : first_failure - checks.begin() + 1;
-    checks.push_back(gpus());
+    const auto kept = first_failure == checks.end() ? SIZE_MAX : first_failure - checks.begin() + 1;
+    NodeChecks nodes;
+    for_each_line([&](const logs::Line& line) { nodes.add(line.text); });
+    std::ranges::move(nodes.checks(cluster_, attempt().engine_job.driver_version), std::back_inserter(checks));
     checks.push_back(probe());
     for (std::size_t index = kept; index < checks.size(); ++index) {
       checks[index] = {cluster_.name, checks[index].name, skipped, "it needs " + checks[kept - 1].name};
@@ -87,6 +84,7 @@ class TestResults {
 
   Check allocation() const {
     if (hosts().empty()) return failure("allocation", listing_, "if the cluster is only busy, give --wait longer; ");
+    if (!attempt().engine_job.faulty_hosts.empty()) return failure("allocation", listing_);
     return {cluster_.name, "allocation", passed,
             fmt::format("{} job {} got {}", cluster_.engine().title, attempt().engine_job.id.value_or(0), hosts())};
   }
@@ -110,27 +108,6 @@ class TestResults {
     return failure(
         "agent", listing_,
         "check the set-up lines, the container, and `programs` if the nodes' processors differ from this machine's; ");
-  }
-
-  Check gpus() const {
-    constexpr std::string_view kLabel = "usable GPUs: ";
-    std::optional<long> fewest;
-    for_each_line([&](const logs::Line& line) {
-      if (!line.text.starts_with(kLabel)) return;
-      const long count = std::strtol(std::string(line.text.substr(kLabel.size())).c_str(), nullptr, 10);
-      fewest = std::min(count, fewest.value_or(count));
-    });
-    const std::string version = attempt().engine_job.driver_version;
-    const std::string message = fmt::format("a node offers {} of {}{}", fewest.value_or(0), cluster_.gpus_per_node,
-                                            version.empty() ? "" : ", with driver " + version);
-    if (fewest >= cluster_.gpus_per_node) return {cluster_.name, "gpus", passed, message};
-    if (cluster_.probe_backend != "cuda") {
-      return {cluster_.name, "gpus", skipped,
-              fmt::format("{}, and probe_backend is {}", message, cluster_.probe_backend)};
-    }
-    return {cluster_.name, "gpus", failed, message,
-            "check gpus_per_node and gpu_request, and that nvidia-smi works in a job; without GPUs, set probe_backend "
-            "to cpu"};
   }
 
   Check probe() const {
@@ -162,14 +139,14 @@ Checkup check_from_here(const Cluster& cluster, const store::StateDir& state) {
   return checks;
 }
 
-// Two jobs on up to two nodes: one has each node list its GPUs, and one is the collectives probe.
+// Two jobs on up to two nodes: one has each node describe itself, and one is the collectives probe.
 Planned test_plan(recipes::Project project, const Cluster& cluster, std::chrono::seconds wait) {
   project.clusters = {cluster};
   project.clusters[0].remote.max_queue_time = wait;
   project.scopes.clear();
   Plan plan{.project = project.name,
             .scope = "doctor",
-            .jobs = {test_job(cluster, "gpus", {.command = kListGpus, .launcher = Launcher::node}),
+            .jobs = {test_job(cluster, "gpus", {.command = kDescribeNode, .launcher = Launcher::node}),
                      test_job(cluster, "probe", {.command = "meshci-probe collectives --json"})}};
   return {std::move(project), std::move(plan)};
 }

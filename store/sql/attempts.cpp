@@ -84,6 +84,10 @@ void Attempts::set_placement(std::int64_t attempt_id, const Placement& placement
   database_.run("UPDATE attempts SET placement = ? WHERE id = ?", encode(placement), attempt_id);
 }
 
+bool Attempts::has_ended(const std::string& key) const {
+  return database_.query("SELECT 1 FROM attempts WHERE key = ? AND ended_at IS NOT NULL", key).step();
+}
+
 Cursor Attempts::cursor_of(std::int64_t attempt_id) const {
   const Transaction snapshot(database_, Transaction::Kind::read);
   const std::vector<LogFrame> last =

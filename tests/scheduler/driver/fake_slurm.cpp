@@ -36,7 +36,7 @@ platform::Captured FakeSlurm::run(const std::vector<std::string>& argv) {
   if (now_ < away_until_ || fault("a call that fails")) return complaint("Unable to contact slurm controller");
   if (argv[0] == "sbatch") return sbatch(argv);
   if (argv[0] == "squeue") return answer(listing(false));
-  scancel(argv);
+  if (argv[0] == "scancel") scancel(argv);
   return answer("");
 }
 

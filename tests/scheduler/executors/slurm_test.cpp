@@ -49,6 +49,8 @@ TEST(SlurmText, TellsWaitsThatEndFromThoseThatNeverDo) {
   EXPECT_FALSE(is_hopeless("PartitionTimeLimit", true));
   EXPECT_TRUE(
       is_temporary_error("sbatch: error: QOSMaxSubmitJobPerUserLimit\nsbatch: error: Batch job submission failed"));
+  EXPECT_TRUE(
+      is_temporary_error("sbatch: error: Batch job submission failed: Rate limit exceeded, please retry later"));
   EXPECT_FALSE(is_temporary_error("sbatch: error: Batch job submission failed: Invalid partition name specified"));
 }
 
@@ -72,15 +74,17 @@ TEST(SlurmExecutor, PutsEachStateInNeutralWords) {
       {"TIMEOUT", "None", Presence::ended, EndReason::time_limit, false},
       {"DEADLINE", "None", Presence::ended, EndReason::deadline, false},
       {"OUT_OF_MEMORY", "None", Presence::ended, EndReason::out_of_memory, false},
+      {"REVOKED", "None", Presence::ending, EndReason::node_failure, false},
+      {"PENDING", "launch failed requeued held", Presence::ended, EndReason::node_failure, false},
       {"BOOT_FAIL", "None", Presence::ended, EndReason::node_failure, false},
   };
   const Scratch scratch;
   for (const Case& c : cases) {
     SCOPED_TRACE(c.state);
     SlurmExecutor executor([&](const Texts& /*argv*/, const Variables& /*variables*/) {
-      return platform::Captured{ExitStatus{}, std::string("5|") + c.state + "|meshci-j-k|0|n1|" + c.reason, ""};
+      return platform::Captured{ExitStatus{}, std::string("5|") + c.state + "|meshci-j-k|0||" + c.reason, ""};
     });
-    const ExecutorStatus status = executor.poll({{.key = "k", .dir = {scratch.path()}, .job = "j"}}).at(0);
+    const ExecutorStatus status = executor.poll({{.key = "k", .dir = {scratch.path()}, .job = "j", .job_id = 5}}).at(0);
     EXPECT_EQ(std::tuple(status.presence, status.end_reason, status.lacks_nodes),
               std::tuple(c.presence, c.end_reason, c.lacks_nodes));
     EXPECT_EQ(executor.ending_of(status.state).reason, c.end_reason);
@@ -131,6 +135,57 @@ TEST(BatchJob, AsksForWhatTheClusterSays) {
   EXPECT_THAT(resource_options(1, order_on({.gpu_request = GpuRequest::none})), Not(Contains(HasSubstr("gpu"))));
   EXPECT_THAT(sbatch_command({.key = "k", .dir = {"/100%j"}, .job = "a,b|c"}, order_on({})),
               IsSupersetOf({"--job-name=meshci-a_b_c-k", "--no-requeue", "--output=/100%%j/slurm.out"}));
+}
+
+TEST(BatchJob, AsksForWholeSegments) {
+  struct Case {
+    const char* name;
+    int nodes;
+    std::optional<int> of_cluster;
+    std::optional<int> of_job;
+    Texts want;
+  };
+  const Case cases[] = {
+      {"neither has one", 4, {}, {}, {}},
+      {"one node needs none", 1, 18, {}, {}},
+      {"it fits a rack", 16, 18, {}, {"--segment=16"}},
+      {"two racks", 32, 18, {}, {"--segment=16"}},
+      {"three racks", 48, 18, {}, {"--segment=16"}},
+      {"the recipe's own", 32, 18, 4, {"--segment=4"}},
+      {"a job that follows on fewer nodes", 2, {}, 4, {"--segment=2"}},
+  };
+  for (const Case& c : cases) {
+    Order order = order_on({.segment = c.of_cluster});
+    order.segment = c.of_job;
+    Texts options = resource_options(c.nodes, order);
+    std::erase_if(options, [](const std::string& word) { return !word.starts_with("--segment"); });
+    EXPECT_EQ(options, c.want) << c.name;
+  }
+}
+
+TEST(SlurmText, FindsTheSitesDefaultCpus) {
+  const char* const listing =
+      "PartitionName=gpu-long AllowGroups=ALL Default=NO QoS=N/A JobDefaults=(null) DefMemPerNode=UNLIMITED\n"
+      "PartitionName=gpu AllowGroups=ALL Default=YES QoS=N/A JobDefaults=DefCpuPerGPU=12 DefMemPerNode=UNLIMITED\n";
+  EXPECT_TRUE(has_default_cpus("", "", listing));
+  EXPECT_TRUE(has_default_cpus("gpu", "", listing));
+  EXPECT_FALSE(has_default_cpus("gpu,gpu-long", "JobDefaults = (null)", listing));
+  EXPECT_TRUE(has_default_cpus("gpu-long", "JobDefaults = DefCpuPerGPU=4", listing));
+}
+
+TEST(SlurmText, CountsTheNodesThatAJobCouldHave) {
+  const auto groups = parse_node_groups(
+      "n[1-3]|a*|allocated|h100,ib|none\nn4|a*|draining|h100,ib|NHC: ib0|down\nn5|a*|idle*|h100|Not responding\n"
+      "n[6-7]|a*|idle|gb200|none\nn[1-2]|b|mixed|h100,ib|none\n");
+  const std::pair<const char*, int> cases[] = {
+      {"a||(null)", 5},   {"a|n[1,4]|(null)", 4}, {"a|n1|h100&ib", 2},     {"a|n1|h100|gb200", 4},
+      {"b,a|n1|h100", 2}, {"a||[h100|gb200]", 5}, {"hidden||", kMaxNodes},
+  };
+  for (const auto& [request, want] : cases) {
+    EXPECT_EQ(nodes_open_to(parse_rows(std::string("1|PENDING|j|0||Priority|N/A|") + request).at(0), groups), want)
+        << request;
+  }
+  EXPECT_EQ(out_of_service({"n3", "n4"}, groups), (std::vector<FaultyHost>{{"n4", "NHC: ib0|down"}}));
 }
 
 TEST(BatchJob, PutsTheAgentInsideTheContainer) {

@@ -183,6 +183,8 @@ def doctor(lab):
 def test_the_doctor_passes_a_cluster_that_works(lab):
     lab.wrap("nvidia-smi", SMI)
     checks, _ = doctor(lab)
+    # These two are the test machine's own.
+    assert {checks.pop(name)["status"] for name in ("cpus", "locked memory")} <= {"passed", "warning"}
     names = ["commands", "request", "work_dir", "allocation", "shared work_dir", "agent", "gpus", "probe"]
     assert {name: check["status"] for name, check in checks.items()} == dict.fromkeys(names, "passed")
     assert checks["gpus"]["message"] == "a node offers 2 of 2, with driver 570.86.15"
