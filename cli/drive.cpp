@@ -59,6 +59,7 @@ void print_new_results(const Bisection& bisection, std::set<std::string>& said) 
 void drive_to_end(store::Store& store, operations::Bisector& bisector, const platform::SignalQueue& signals) {
   driver::Driver driver(store, driver::Driver::usual_setup());
   std::set<std::string> said;
+  std::size_t warned = 0;
   int interrupts = 0;
   for (auto pause = 0ms;; pause = driver.tick(platform::moment()) ? 0ms : kPause) {
     for (const int signal : signals.take(pause)) {
@@ -67,6 +68,7 @@ void drive_to_end(store::Store& store, operations::Bisector& bisector, const pla
       print_aside("Cancelling. Interrupt again to leave without waiting for the jobs to stop.\n");
     }
     bisector.advance(platform::now());
+    while (warned < bisector.warnings().size()) print_problem(bisector.warnings()[warned++], Severity::warning);
     print_new_results(bisector.bisection(), said);
     if (bisector.is_over() || interrupts > 1) return;
   }

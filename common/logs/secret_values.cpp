@@ -3,6 +3,7 @@
 
 #include <re2/re2.h>
 
+#include "common/core/text.h"
 #include "common/logs/mask.h"
 
 namespace meshci::logs {
@@ -67,6 +68,9 @@ std::vector<std::string> secrets_in(const std::string& name, const std::string& 
   static const RE2 one_word(R"([\w.+=-]+|(?s:.*PRIVATE KEY.*))", RE2::Latin1);
   if (is_a_setting(value)) return {};
   if (names_a_secret(name)) return {value};
+  // A proxy's address may lack its scheme.
+  if (lower_case(name).ends_with("_proxy") && has(value, "@") && !has(value, "://"))
+    return secrets_in(name, "http://" + value);
 
   std::vector<std::string> secrets;
   for (const RE2& pattern : marked) std::ranges::copy(all_matches(value, pattern), std::back_inserter(secrets));

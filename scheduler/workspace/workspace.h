@@ -61,6 +61,12 @@ void write_launch(const store::StateDir& state, const Pipeline& pipeline, const 
 // `pass_env` does not name, even one such as TORCH_HUB_TOKEN.
 Variables inherited_variables(const Variables& caller, const Cluster& cluster);
 
+// Whether a variable names a proxy, or the certificate authorities to trust.
+bool is_for_network(const std::string& name);
+
+// The files and folders of certificate authorities that these variables name.
+std::vector<std::string> ca_paths_in(const Variables& variables);
+
 // retention.cpp
 // The workspaces of a pipeline that this state directory may remove. A copy of a state directory has its own default
 // work_dir, and shares any other with the original.

@@ -230,7 +230,8 @@ Bisector::Start Bisector::start(std::size_t candidate, double& promised_gpu_hour
                         .purpose = Purpose::bisection,
                         .served_project = served_.served_project,
                         .secrets = served_.secrets,
-                        .pull_rules = served_.pull_rules};
+                        .pull_rules = served_.pull_rules,
+                        .mirror = served_.mirror};
   const bool is_value = !goal.values.empty();
   const Rerun rerun{request, {goal.key}, is_value ? goal.variable + "=" + name : "", goal.todays_recipe};
   const std::string& commit = is_value ? goal.commit : name;
@@ -239,6 +240,7 @@ Bisector::Start Bisector::start(std::size_t candidate, double& promised_gpu_hour
     bisection_.unplannable[name] = planned ? "it has no job " + goal.job : planned.error().message;
     return Start::unplannable;
   }
+  add_new_warnings(warnings_, planned->warnings);
   NewPipeline pipeline = prepare_rerun(rerun, commit, std::move(*planned), store_->state(), now);
   bisection_.gpu_hours_a_run = gpu_hours_at_most(pipeline);
   if (budget && bisection_.gpu_hours + promised_gpu_hours + bisection_.gpu_hours_a_run > *budget) {

@@ -22,6 +22,8 @@ class Bisector {
   // It has its answer or has stopped, and none of its pipelines is running.
   bool is_over() const { return bisection_.status != BisectionStatus::running && attended_.empty(); }
   const Bisection& bisection() const { return bisection_; }
+  // Of what the trees that it has run lack. The list only grows.
+  const std::vector<InputError>& warnings() const { return warnings_; }
 
  private:
   // All that is known of the candidates.
@@ -53,6 +55,7 @@ class Bisector {
   Request served_;
   std::map<std::int64_t, platform::Descriptor> attended_;  // By pipeline.
   std::set<std::int64_t> stopped_;                         // The pipelines that it cancelled itself.
+  std::vector<InputError> warnings_;
   bool is_cancelled_ = false;
 };
 

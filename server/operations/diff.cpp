@@ -48,9 +48,11 @@ Result<PreparedDiff> diff(Request request, const DiffRequest& asked, const store
   }
   rerun.todays_recipe = chosen->todays_recipe;
   PreparedDiff prepared{.uses_todays_recipe = !rerun.todays_recipe.empty()};
+  for (const Result<Planned>& planned : chosen->plans) add_new_warnings(prepared.warnings, planned->warnings);
   prepared.pipelines.push_back(prepare_rerun(rerun, *before, std::move(*chosen->plans.front()), state, now));
   prepared.pipelines.push_back(prepare_rerun(rerun, *after, std::move(*chosen->plans.back()), state, now));
-  if (!prepared.uses_todays_recipe) prepared.warnings = warnings_about(asked, prepared.pipelines, today);
+  if (!prepared.uses_todays_recipe)
+    add_new_warnings(prepared.warnings, warnings_about(asked, prepared.pipelines, today));
   return prepared;
 }
 

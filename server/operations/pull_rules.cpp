@@ -81,7 +81,10 @@ std::vector<std::string> software_of(const recipes::Project& project, const Clus
     if (const yaml::Value* python = scope.ci.child("python")) add(python->text);
   }
   for (const std::string& mount : cluster.confinement.value().readable) add(mount + "/bin/python3");
-  return platform::installation_folders(workspace::inherited_variables(platform::own_variables(), cluster), folders);
+  const Variables variables = workspace::inherited_variables(platform::own_variables(), cluster);
+  std::vector<std::string> paths = platform::installation_folders(variables, folders);
+  std::ranges::copy(workspace::ca_paths_in(variables), std::back_inserter(paths));
+  return paths;
 }
 
 void confine(Cluster& cluster, Isolation isolation, const PullRules& rules, const recipes::Project& project) {

@@ -20,7 +20,8 @@ struct PullRules {
   std::set<std::string> secrets;                  // Their names.
   std::optional<std::vector<std::string>> setup;  // In place of a Slurm cluster's own.
   std::optional<double> gpu_hours;
-  bool is_set_up = false;  // obstacles_to_pulls found none when the configuration was read.
+  std::vector<std::string> fetch_from;  // URLs of submodules that they may add, with the service's credentials.
+  bool is_set_up = false;               // obstacles_to_pulls found none when the configuration was read.
 
   double budget_in(const recipes::Project& project, const std::string& scope) const;
 };

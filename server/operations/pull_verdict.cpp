@@ -16,8 +16,10 @@ namespace {
 
 class PullJudge {
  public:
-  PullJudge(const store::Store& store, const Pipeline& pull, const Request& request, const std::string& base)
-      : store_(store), pull_(pull), request_(request), base_(base) {}
+  PullJudge(const store::Store& store, const Pipeline& pull, Request request, const std::string& base)
+      : store_(store), pull_(pull), request_(std::move(request)), base_(base) {
+    request_.branch = pull.source.branch;  // Its submodules are those that may be fetched.
+  }
 
   PullVerdict verdict() && {
     for (const Job& job : pull_.jobs) {
@@ -95,7 +97,7 @@ class PullJudge {
 
   const store::Store& store_;
   const Pipeline& pull_;
-  const Request& request_;
+  Request request_;
   const std::string& base_;
   std::map<std::string, Result<Planned>> plans_;  // By commit.
   PullVerdict verdict_;

@@ -142,7 +142,7 @@ Result<void> check_commands(const std::vector<Cluster>& clusters) {
 }
 
 Result<Prepared> prepare_pipeline(const Request& request, Planned planned, const store::StateDir& state, Time now) {
-  auto& [project, plan, on_trial, sitting_out, exported] = planned;
+  auto& [project, plan, on_trial, sitting_out, exported, warnings] = planned;
   NewPipeline pipeline{{{.key = platform::random_key(),
                          .project = plan.project,
                          .scope = plan.scope,
@@ -173,7 +173,7 @@ Result<Prepared> prepare_pipeline(const Request& request, Planned planned, const
     const auto git = platform::git_state(project.tree);
     source.dirty = !git || git->dirty || git->commit != source.commit;
   }
-  Prepared prepared{.pipeline = std::move(pipeline)};
+  Prepared prepared{std::move(pipeline), std::move(warnings)};
   if (!left_out->empty()) {
     prepared.warnings.push_back(
         {project.file, 0,
@@ -188,6 +188,12 @@ Result<Prepared> prepare_pipeline(const Request& request, Planned planned, const
          "unless the cluster is this one machine, set work_dir to a folder that all its nodes share"});
   }
   return prepared;
+}
+
+void add_new_warnings(std::vector<InputError>& warnings, const std::vector<InputError>& more) {
+  for (const InputError& one : more) {
+    if (std::ranges::count(warnings, one.message, &InputError::message) == 0) warnings.push_back(one);
+  }
 }
 
 }  // namespace meshci::operations

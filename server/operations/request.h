@@ -16,6 +16,7 @@
 namespace meshci::operations {
 
 class ExportFolder;
+struct Mirror;
 struct PullRules;
 
 struct Request {
@@ -42,6 +43,7 @@ struct Request {
   std::shared_ptr<const recipes::Project> served_project;  // As the operator's files were when they were last read.
   Variables secrets;
   std::shared_ptr<const PullRules> pull_rules;  // Set if the project takes pull requests.
+  std::shared_ptr<const Mirror> mirror;         // Set if `tree` is one.
 };
 
 struct Planned {
@@ -51,6 +53,7 @@ struct Planned {
   std::set<std::string> on_trial;
   std::map<std::string, std::string> sitting_out;  // Why, by name.
   std::shared_ptr<const ExportFolder> exported;    // For a commit: its files, which are removed with the plan.
+  std::vector<InputError> warnings;                // Of what those files lack.
 };
 
 Result<recipes::Project> load_project(const Request& request);
@@ -74,6 +77,9 @@ struct Prepared {
 
 // Takes the snapshot of the tree, and of the caller's environment, that the pipeline's jobs will use.
 Result<Prepared> prepare_pipeline(const Request& request, Planned planned, const store::StateDir& state, Time now);
+
+// Adds those that are not there yet. The trees of several commits mostly lack the same.
+void add_new_warnings(std::vector<InputError>& warnings, const std::vector<InputError>& more);
 
 // goldens.cpp
 // Finds each job's golden file and reads it now, since a job can write to its checkout. One that is unfit fails the

@@ -5,9 +5,9 @@
 #include <fmt/core.h>
 
 #include "common/platform/git.h"
-#include "common/platform/git_export.h"
 #include "common/platform/random.h"
 #include "common/platform/tree.h"
+#include "server/operations/export.h"
 #include "server/operations/pull_rules.h"
 #include "server/operations/selection.h"
 #include "store/history/lookup.h"
@@ -54,19 +54,30 @@ recipes::Project project_at(const platform::Path& tree, const recipes::Project& 
   return project;
 }
 
+TrustedSources trusted_for(const Request& request, const std::string& commit) {
+  if (!request.mirror) return {};
+  const std::string branch = request.branch.value_or("").empty() ? request.mirror->branch : *request.branch;
+  return {platform::git_merge_base(request.tree, "refs/heads/" + branch, commit), request.pull_rules->fetch_from};
+}
+
 Result<Planned> plan_at(const Request& request, const std::string& commit, const store::StateDir& state,
                         const std::string& todays_recipe = "") {
   const auto today = load_project(request);
   // That is no fault of the commit's, and would be the same at every other.
   if (!today) throw EnvironmentError(fmt::format("{}: {}", today.error().file, today.error().message));
   const auto folder = std::make_shared<const ExportFolder>(state.exports());
-  const auto tree = platform::git_export(today->tree, commit, folder->path());
-  if (!tree) return fail(tree.error());
-  platform::add_untracked_files(*tree, today->tree, today->linked);
-  if (!todays_recipe.empty()) lay_recipes_over(*tree, todays_recipe, state);
-  const auto planner = is_of_a_pull_request(request, commit) ? plan_confined : plan_project;
-  auto planned = planner(request, project_at(*tree, *today, request));
-  if (planned) planned->exported = folder;
+  const bool is_confined = is_of_a_pull_request(request, commit);
+  const auto trusted = is_confined ? std::optional(trusted_for(request, commit)) : std::nullopt;
+  const auto files = export_commit({today->tree, commit, request.mirror.get(), trusted}, folder->path(), state);
+  if (!files) return fail(files.error());
+  // What `link` names is not in a mirror.
+  platform::add_untracked_files(files->tree, today->tree, request.mirror ? std::vector<std::string>() : today->linked);
+  if (request.mirror) add_links(files->tree, *request.mirror);
+  if (!todays_recipe.empty()) lay_recipes_over(files->tree, todays_recipe, state);
+  auto planned = (is_confined ? plan_confined : plan_project)(request, project_at(files->tree, *today, request));
+  if (!planned) return planned;
+  planned->exported = folder;
+  planned->warnings = files->warnings;
   return planned;
 }
 

@@ -8,7 +8,6 @@
 #include "common/yaml/yaml.h"
 #include "server/service/config_values.h"
 #include "server/service/digest.h"
-#include "server/service/start.h"
 
 namespace meshci::service {
 namespace {
@@ -53,6 +52,7 @@ class Reader {
     config_.logs_days = retention.count("logs_days", kMostDays);
     retention.warn_of_unread_keys();
     read_limits(fields.section("limits"));
+    config_.ca_file = read_ca_file(fields, files_, state_);
     if (fields.value("smtp") != nullptr) config_.smtp = read_smtp(fields.section("smtp"));
     Fields projects = fields.section("projects");
     for (const yaml::Value& entry : projects.entries()) {
@@ -98,6 +98,7 @@ class Reader {
     Smtp smtp{matching(fields, "url", R"(smtps?://[^\s]+)", "an smtp:// or smtps:// URL", true),
               matching(fields, "from", kEmail, "a bare address", true), fields.text("user").value_or("")};
     if (!smtp.user.empty()) smtp.password = files_.secret_in(fields, "password_file");
+    smtp.ca_file = config_.ca_file;
     smtp.needs_tls = fields.flag("tls").value_or(true);
     fields.warn_of_unread_keys();
     return smtp;
@@ -171,7 +172,8 @@ class Reader {
       fields.error("config", "is missing", "name your own project file: clusters are never taken from a commit");
       return {};
     }
-    project.tree = tree ? files_.folder() / *tree : make_mirror(state_, name);
+    project.tree = tree ? files_.folder() / *tree : state_.mirror(name);
+    if (!tree) operations::make_bare_repository(project.tree);
     project.project_file = file ? (files_.folder() / *file).lexically_normal().string() : "";
     project.branch = fields.text("branch").value_or(tree ? "" : "main");
     if (const auto settled = settle(project, config_); !settled) return settled;
@@ -183,6 +185,7 @@ class Reader {
       if (tree || project.forge)
         fields.error(key, "needs `git`, and no other provider", "pull requests are fetched into a mirror");
       project.forge = read_forge(provider, fields.section(key), files_);
+      project.forge->ca_file = config_.ca_file;
       check_scope(fields, key, project.forge->gate.scope, project);
     }
     Fields notify = fields.section("notify");
@@ -191,6 +194,7 @@ class Reader {
     for (const yaml::Value& entry : owners.entries()) project.owners[entry.key] = read_receivers(owners, entry.key);
     notify.warn_of_unread_keys();
     read_secrets(fields.section("secrets"), project);
+    if (!tree) project.mirror = read_mirror(fields, project, config_);
     // The rules hold even with no provider, since the mirror may have pull requests' commits from when it had one.
     if (!tree) pull_rules_[name] = read_pull_block(fields.section("pull_requests"), project);
     fields.warn_of_unread_keys();
@@ -230,7 +234,8 @@ operations::Request ServedProject::request_for(const std::string& scope, Purpose
                               .scope = scope,
                               .purpose = purpose,
                               .served_project = settled,
-                              .pull_rules = pull_rules};
+                              .pull_rules = pull_rules,
+                              .mirror = mirror};
   for (const Secret& secret : secrets) {
     if (secret.scopes.empty() || std::ranges::count(secret.scopes, scope) > 0)
       request.secrets[secret.name] = secret.value;

@@ -7,6 +7,7 @@
 
 #include "recipes/cron.h"
 #include "recipes/fields.h"
+#include "server/operations/export.h"
 #include "server/operations/pull_rules.h"
 #include "server/operations/request.h"
 #include "server/service/forge/settings.h"
@@ -52,7 +53,9 @@ struct ServedProject {
   std::vector<Receiver> team;
   std::map<std::string, std::vector<Receiver>> owners;
   std::vector<Secret> secrets;
-  std::shared_ptr<const operations::PullRules> pull_rules;  // Set with `git`.
+  // These two are set with `git`.
+  std::shared_ptr<const operations::PullRules> pull_rules;
+  std::shared_ptr<const operations::Mirror> mirror;
 
   std::string key_of(const Schedule& schedule) const;
   operations::Request request_for(const std::string& scope, Purpose purpose) const;
@@ -64,6 +67,7 @@ struct Smtp {
   std::string user;
   std::string password;
   bool needs_tls = true;
+  std::string ca_file;
 };
 
 struct Limits {
@@ -82,6 +86,7 @@ struct Config {
   int files_days = 14;
   std::optional<int> logs_days;
   Limits limits;
+  std::string ca_file;  // All the authorities to trust. Empty for the system's.
   std::optional<Smtp> smtp;
   std::map<std::string, ServedProject> projects;
   std::vector<InputError> warnings;
@@ -100,6 +105,15 @@ struct ConfigSource {
 
 // Also makes the mirrors' folders. It fetches nothing.
 Result<Config> load_config(const ConfigSource& source, const store::StateDir& state);
+
+// mirror.cpp: What the service's file says about a project's mirror, and about the servers to trust.
+
+// Returns a file with the system's authorities and those of `ca_file`. It is empty if there is no such key.
+std::string read_ca_file(recipes::Fields& fields, const OwnFiles& files, const store::StateDir& state);
+
+// `fields` are the project's. It may add to the warnings.
+std::shared_ptr<const operations::Mirror> read_mirror(recipes::Fields& fields, const ServedProject& project,
+                                                      Config& config);
 
 // pull_block.cpp: A served project's `pull_requests` block.
 

@@ -25,8 +25,10 @@ class OwnFiles {
   const platform::Path& folder() const { return folder_; }
   const std::vector<std::string>& paths() const { return paths_; }
 
-  // Reads the file that `key` must name.
+  // Each reads the file that `key` must name. A secret must be fit to be masked.
   std::string secret_in(recipes::Fields& fields, const std::string& key);
+  std::string private_text_in(recipes::Fields& fields, const std::string& key);
+  std::string public_text_in(recipes::Fields& fields, const std::string& key, std::size_t most_bytes) const;
 
  private:
   platform::Path folder_;

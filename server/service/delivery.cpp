@@ -18,14 +18,22 @@ namespace {
 
 constexpr std::size_t kSlackBytes = 12'000;
 
+// The last line stays, since that is where a notice has its link.
+std::string within_slacks_limit(const std::string& text) {
+  if (text.size() <= kSlackBytes) return text;
+  const std::size_t last = text.rfind('\n', text.size() - 2);
+  const std::string end = last == std::string::npos ? "" : logs::shortened(text.substr(last), kSlackBytes / 4);
+  return logs::shortened(text, kSlackBytes - end.size()) + end;
+}
+
 // Slack finds mentions in <...>. Other chat servers that take its webhooks also find a bare @channel, so a word
 // joiner follows each @.
 std::string slack_body(const Notice& notice) {
-  std::string text = logs::shortened(notice.text, kSlackBytes);
+  std::string text = notice.text;
   constexpr std::pair<const char*, const char*> kSpecial[] = {
       {"&", "&amp;"}, {"<", "&lt;"}, {">", "&gt;"}, {"@", "@\u2060"}};
   for (const auto& [special, written] : kSpecial) text = replace_all(std::move(text), special, written);
-  return to_text(Json{{"text", text}, {"mrkdwn", false}, {"unfurl_links", false}});
+  return to_text(Json{{"text", within_slacks_limit(text)}, {"mrkdwn", false}, {"unfurl_links", false}});
 }
 
 std::string webhook_body(const TaskContext& context, const Notice& notice) {
@@ -92,7 +100,8 @@ void deliver_notice(const TaskContext& context, const Notice& notice) {
             .url = receiver.address,
             .headers = {"Idempotency-Key: " + id},
             .body = receiver.channel == Channel::slack ? slack_body(notice) : webhook_body(context, notice),
-            .gives_up = &context.hub.is_stopping});
+            .gives_up = &context.hub.is_stopping,
+            .ca_file = context.config.ca_file});
   if (!reply.ok()) throw_for("calling the webhook", reply, platform::now());
 }
 

@@ -70,6 +70,9 @@ operations::PullRules read_pull_block(recipes::Fields fields, const ServedProjec
   operations::PullRules rules{.pass_env = fields.texts("pass_env"), .gpu_hours = fields.positive_number("gpu_hours")};
   read_isolation(fields, project.settled->clusters, rules);
   read_mounts(fields, rules.reach);
+  // Other jobs read what is linked, so a pull request may not write there.
+  for (const auto& [path, target] : project.mirror->links) rules.reach.readable.push_back(target);
+  rules.fetch_from = fields.texts("fetch_from");
   rules.reach.has_network = fields.flag("network").value_or(false);
   if (fields.value("setup") != nullptr) rules.setup = fields.texts("setup");
   for (const Secret& secret : project.secrets) {

@@ -31,7 +31,7 @@ std::string own_branch(const ServedProject& project) {
 }
 
 void refresh(const ServedProject& project, const std::string& extra_ref) {
-  if (!project.git.empty()) fetch(project.tree, project.git, extra_ref);
+  if (project.mirror) operations::fetch(project.tree, project.mirror->remote, extra_ref);
 }
 
 Result<Started> start(Hub& hub, store::Store& store, operations::Request request, const Commit& commit, Purpose purpose,

@@ -18,7 +18,7 @@ std::string own_branch(const ServedProject& project);
 // An empty revision means the project's own branch. Nothing is fetched.
 Result<Commit> commit_of(const ServedProject& project, const std::string& revision);
 
-// Fetches into the project's mirror, if it has one.
+// Fetches into the project's mirror, if it has one. Throws a FetchError if the remote fails or does not answer.
 void refresh(const ServedProject& project, const std::string& extra_ref = "");
 
 // Thrown where work is refused until there is room.
@@ -35,13 +35,5 @@ struct Started {
 // `request` is the project's own, with the caller's choices added.
 Result<Started> start(Hub& hub, store::Store& store, operations::Request request, const Commit& commit, Purpose purpose,
                       const Trigger& trigger);
-
-// mirror.cpp: The service's bare copy of a project's repository.
-
-// A new mirror is empty until it is fetched.
-platform::Path make_mirror(const store::StateDir& state, const std::string& project);
-
-// Fetches the branches and tags, and one more ref if that is given. Throws if the remote fails or does not answer.
-void fetch(const platform::Path& mirror, const std::string& url, const std::string& extra_ref = "");
 
 }  // namespace meshci::service

@@ -4,10 +4,25 @@
 
 #include <re2/re2.h>
 
+#include "common/platform/process.h"
+#include "server/operations/remote.h"
+
 namespace meshci::service {
 namespace {
 
 constexpr std::size_t kMostBytes = 256 << 20;
+constexpr int kMostRedirects = 5;
+
+// libcurl reads the address, so that 127.1 counts as it will when it connects.
+bool is_on_loopback(const std::string& url) {
+  const std::unique_ptr<CURLU, decltype(&curl_url_cleanup)> parsed(curl_url(), curl_url_cleanup);
+  char* part = nullptr;
+  if (curl_url_set(parsed.get(), CURLUPART_URL, url.c_str(), 0) != CURLUE_OK ||
+      curl_url_get(parsed.get(), CURLUPART_HOST, &part, 0) != CURLUE_OK)
+    return false;
+  const std::unique_ptr<char, decltype(&curl_free)> host(part, curl_free);
+  return RE2::FullMatch(host.get(), R"((?i)(.+\.)?localhost\.?|(127(\.\d+){3}|0\.0\.0\.0)|\[::(1|ffff:127[.\d]+)?\])");
+}
 
 class Transfer {
  public:
@@ -16,6 +31,11 @@ class Transfer {
     handle_.reset(curl_easy_init());
     if (!handle_) throw EnvironmentError("libcurl could not start");
     set(CURLOPT_URL, request.url.c_str());
+    if (is_on_loopback(request.url)) set(CURLOPT_PROXY, "");
+    if (const std::string file = request.ca_file.empty() ? system_ca_file() : request.ca_file; !file.empty()) {
+      set(CURLOPT_CAINFO, file.c_str());
+      set(CURLOPT_PROXY_CAINFO, file.c_str());
+    }
     set(CURLOPT_NOSIGNAL, 1L);
     set(CURLOPT_CONNECTTIMEOUT, 10L);
     set(request.sink ? CURLOPT_LOW_SPEED_TIME : CURLOPT_TIMEOUT, request.patience.count());
@@ -40,7 +60,13 @@ class Transfer {
     if (failure_) std::rethrow_exception(failure_);
     reply_.status = code == CURLE_OK || (keeps_status && status() >= 400) ? status() : 0;
     if (code != CURLE_OK) reply_.body = curl_easy_strerror(code);
-    return std::move(reply_);
+    return std::exchange(reply_, {});
+  }
+
+  std::string redirect() const {
+    const char* url = nullptr;
+    curl_easy_getinfo(handle_.get(), CURLINFO_REDIRECT_URL, &url);
+    return url == nullptr ? "" : url;
   }
 
  private:
@@ -86,6 +112,14 @@ std::size_t take_bytes(char* into, std::size_t /*one*/, std::size_t room, std::s
   return size;
 }
 
+void set_mail_server(Transfer& transfer, const Smtp& smtp) {
+  transfer.set(CURLOPT_PROTOCOLS_STR, "smtp,smtps");
+  transfer.set(CURLOPT_USE_SSL, static_cast<long>(smtp.needs_tls ? CURLUSESSL_ALL : CURLUSESSL_NONE));
+  if (smtp.user.empty()) return;
+  transfer.set(CURLOPT_USERNAME, smtp.user.c_str());
+  transfer.set(CURLOPT_PASSWORD, smtp.password.c_str());
+}
+
 }  // namespace
 
 std::string WebReply::next_page() const {
@@ -105,19 +139,26 @@ WebReply call(const WebRequest& request) {
     transfer.set(CURLOPT_POSTFIELDS, request.body.c_str());
   }
   transfer.set_list(CURLOPT_HTTPHEADER, headers);
-  return transfer.perform(false);
+  // libcurl's own following would go to any server, and would drop a body. GitHub asks for the same request again.
+  std::string url;
+  for (int redirects = 0;; ++redirects) {
+    WebReply reply = transfer.perform(false);
+    reply.moved_to = std::exchange(url, transfer.redirect());
+    if (!request.follows_redirects || url.empty()) return reply;
+    if (redirects == kMostRedirects || operations::origin_of_url(url) != operations::origin_of_url(request.url)) {
+      reply.body = "a redirect to " + operations::origin_of_url(url) + " leads to another server, or has no end";
+      return reply;
+    }
+    transfer.set(CURLOPT_URL, url.c_str());
+  }
 }
 
 WebReply send_mail(const Smtp& smtp, const std::string& to, const std::string& message,
                    const std::atomic<bool>& gives_up) {
-  const WebRequest request{.url = smtp.url, .patience = std::chrono::seconds(60), .gives_up = &gives_up};
+  const WebRequest request{
+      .url = smtp.url, .patience = std::chrono::seconds(60), .gives_up = &gives_up, .ca_file = smtp.ca_file};
   Transfer transfer(request);
-  transfer.set(CURLOPT_PROTOCOLS_STR, "smtp,smtps");
-  transfer.set(CURLOPT_USE_SSL, static_cast<long>(smtp.needs_tls ? CURLUSESSL_ALL : CURLUSESSL_NONE));
-  if (!smtp.user.empty()) {
-    transfer.set(CURLOPT_USERNAME, smtp.user.c_str());
-    transfer.set(CURLOPT_PASSWORD, smtp.password.c_str());
-  }
+  set_mail_server(transfer, smtp);
   transfer.set(CURLOPT_MAIL_FROM, smtp.from.c_str());
   transfer.set_list(CURLOPT_MAIL_RCPT, {to});
   std::string_view rest = message;
@@ -125,6 +166,21 @@ WebReply send_mail(const Smtp& smtp, const std::string& to, const std::string& m
   transfer.set(CURLOPT_READFUNCTION, take_bytes);
   transfer.set(CURLOPT_READDATA, &rest);
   return transfer.perform(true);
+}
+
+WebReply try_mail_server(const Smtp& smtp) {
+  const WebRequest request{.url = smtp.url, .ca_file = smtp.ca_file};
+  Transfer transfer(request);
+  set_mail_server(transfer, smtp);
+  transfer.set(CURLOPT_CUSTOMREQUEST, "NOOP");
+  return transfer.perform(true);
+}
+
+// libcurl leaves this variable to the program that calls it.
+std::string system_ca_file() {
+  const std::string named = platform::own_variables()["SSL_CERT_FILE"];
+  const char* built_in = curl_version_info(CURLVERSION_NOW)->cainfo;
+  return named.empty() && built_in != nullptr ? built_in : named;
 }
 
 std::string url_encoded(std::string_view text) {

@@ -18,6 +18,10 @@ struct StateDir {
   platform::Path service_lock() const { return path / "service.lock"; }
   // The service's copy of a project's repository.
   platform::Path mirror(const std::string& project) const { return path / "mirrors" / (project + ".git"); }
+  // Copies of the repositories that commits have as submodules.
+  platform::Path submodules() const { return path / "mirrors" / "submodules"; }
+  // The system's certificate authorities and the operator's, in one file.
+  platform::Path ca_bundle(const std::string& name) const { return path / "mirrors" / (name + ".pem"); }
   platform::Path attendance() const { return path / "attendance.lock"; }
   // Held by whoever carries a bisection on.
   platform::Path bisection_lock(std::int64_t id) const { return path / "bisections" / (std::to_string(id) + ".lock"); }

@@ -41,10 +41,20 @@ class ForgeClient {
   std::string account() const;
 
  private:
+  WebReply send_with_token(const std::string& method, const std::string& url, const std::string& body) const;
+  void notice_rename(const std::string& url, const WebReply& reply) const;
+
   const ForgeSettings& settings_;
   ForgeTurns& turns_;
   const std::atomic<bool>& gives_up_;
 };
+
+// The token to use now. For an App, this may ask GitHub for a new one.
+std::string token_of(const ForgeSettings& settings);
+
+// A request to the provider's API, which follows a renamed repository.
+WebRequest request_to(const ForgeSettings& settings, const std::string& token, const std::string& method,
+                      const std::string& url, const std::string& body = "");
 
 // The document in a reply. It throws unless the reply is a success.
 FlatJson answer_in(const WebReply& reply, const std::string& what);

@@ -47,6 +47,16 @@ std::optional<PullEvent> gitlab_event(const std::string& event, const FlatJson& 
                    body["object_attributes.last_commit.id"]);
 }
 
+// One hook may serve a whole organisation. After a rename, the repository is known by the id that it had before.
+bool is_about_our_repository(const ForgeSettings& forge, const FlatJson& body) {
+  const bool is_github = forge.provider == Provider::github;
+  const std::int64_t id = body.number(is_github ? "repository.id" : "project.id");
+  if (!is_same_name(body[is_github ? "repository.full_name" : "project.path_with_namespace"], forge.repository))
+    return id != 0 && id == forge.seen->repository_id;
+  forge.seen->repository_id = id;
+  return true;
+}
+
 }  // namespace
 
 bool is_authentic(const ForgeSettings& forge, const Headers& header, std::string_view body) {
@@ -62,9 +72,7 @@ std::string delivery_of(const ForgeSettings& forge, const Headers& header) {
 std::optional<PullEvent> pull_event_in(const ForgeSettings& forge, const Headers& header, const FlatJson& body) {
   const bool is_github = forge.provider == Provider::github;
   auto event = is_github ? github_event(header("x-github-event"), body) : gitlab_event(header("x-gitlab-event"), body);
-  // One hook may serve a whole organisation.
-  const std::string repository = body[is_github ? "repository.full_name" : "project.path_with_namespace"];
-  if (!event || event->number <= 0 || !is_full_hash(event->commit) || !is_same_name(repository, forge.repository))
+  if (!is_about_our_repository(forge, body) || !event || event->number <= 0 || !is_full_hash(event->commit))
     return std::nullopt;
   event->actor = {body[is_github ? "sender.login" : "user.username"], body.number(is_github ? "sender.id" : "user.id")};
   return event;

@@ -2,6 +2,8 @@
 
 // A served project's `github` or `gitlab` block.
 
+#include <atomic>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -19,14 +21,25 @@ struct GateSettings {
   bool trusts_writers = false;
 };
 
+class GithubApp;
+
+// What deliveries and redirects have shown.
+struct SeenOfRepository {
+  std::atomic<std::int64_t> repository_id = 0;  // A rename keeps it.
+  std::atomic<bool> is_renamed = false;
+};
+
 struct ForgeSettings {
   Provider provider = Provider::github;
   std::string api;
   std::string repository;
-  std::string token;
+  std::string token;  // Empty with an App.
+  std::shared_ptr<GithubApp> app;
   std::string webhook_secret;
   std::string account;  // The token's owner. If it is empty, the provider is asked.
   GateSettings gate;
+  std::string ca_file;
+  std::shared_ptr<SeenOfRepository> seen = std::make_shared<SeenOfRepository>();
 };
 
 ForgeSettings read_forge(Provider provider, recipes::Fields fields, OwnFiles& files);
