@@ -21,7 +21,7 @@ struct AddQuarantineCommand : JobCommand {
   void add_flags(CLI::App& to) override {
     JobCommand::add_flags(to);
     to.add_option("--reason", asked.reason, "Why it is put up with")->required()->check(not_blank);
-    to.add_option("--link", asked.link, "Where its fix is tracked")->required()->check(not_blank);
+    to.add_option("--link", asked.link, "Where its fix is tracked (default: its incident's issue)")->check(not_blank);
     to.add_option("--owner", asked.owner, "Who answers for it (default: the recipe's owner)")->type_name("NAME");
     auto* days = to.add_option("--days", asked.days, "Until it expires (default: 14)")->check(CLI::Range(1, 3650));
     to.add_option("--until", asked.until, "Its last day")->type_name("YYYY-MM-DD")->excludes(days);
@@ -40,7 +40,7 @@ struct AddQuarantineCommand : JobCommand {
   Result<ExitCode> ask(Client& client) const override {
     return client.print_answer("POST", job_path() + "/quarantine",
                                {{"reason", asked.reason},
-                                {"link", asked.link},
+                                {"link", given(asked.link)},
                                 {"owner", given(asked.owner)},
                                 {"days", given(asked.days)},
                                 {"until", given(asked.until)},

@@ -45,7 +45,7 @@ Reply<report::QuarantinePage> list_quarantines(Call& call) {
 
 Reply<report::QuarantineList> add_quarantine(Call& call) {
   const operations::QuarantineRequest asked{.reason = *call.text("reason"),
-                                            .link = *call.text("link"),
+                                            .link = call.text("link").value_or(""),
                                             .owner = call.text("owner").value_or(""),
                                             .every = call.count("every").value_or(1),
                                             .days = call.count("days"),
@@ -120,7 +120,7 @@ std::vector<Route> triage_routes() {
       Route("POST", "/api/v1/pipelines/{id}/jobs/{job}/quarantine", Role::operates,
             "Cover the way in which a job failed", add_quarantine,
             printable({{"reason", Type::text, "Why it is put up with", true},
-                       {"link", Type::text, "Where its fix is tracked", true},
+                       {"link", Type::text, "Where its fix is tracked; by default its incident's issue"},
                        {"owner", Type::text, "By default the recipe's"},
                        integer_in("days", "Until it expires; 14 by default", 1, 3650),
                        {"until", Type::text, "Its last day, as YYYY-MM-DD"},

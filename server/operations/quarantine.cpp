@@ -38,6 +38,11 @@ Result<Quarantine> add_quarantine(store::Store& store, const PipelineHeader& pip
     return fail({job.plan.recipe, 0, "this recipe has no ci.recipe_owner, and a quarantine needs an owner",
                  "name one with --owner"});
   }
+  const auto issue = store.issues.find(pipeline.project, pipeline.source.branch, failed->diagnosis->signature);
+  if (asked.link.empty() && !(issue && issue->link)) {
+    return fail({.message = "this failure has no issue, and a quarantine needs a link to where its fix is tracked",
+                 .fix = "give one with --link"});
+  }
   Quarantine added{.project = pipeline.project,
                    .job = job.plan.name,
                    .key = job.plan.key(),
@@ -47,7 +52,7 @@ Result<Quarantine> add_quarantine(store::Store& store, const PipelineHeader& pip
                    .signature = failed->diagnosis->signature,
                    .summary = failed->diagnosis->summary,
                    .reason = asked.reason,
-                   .link = asked.link,
+                   .link = asked.link.empty() ? issue->link->url : asked.link,
                    .owner = asked.owner.empty() ? job.plan.owner : asked.owner,
                    .every = asked.every,
                    .created_at = now,

@@ -7,7 +7,7 @@ namespace meshci::operations {
 
 struct QuarantineRequest {
   std::string reason;
-  std::string link;
+  std::string link;   // Empty for the issue of its incident.
   std::string owner;  // Empty for the recipe's.
   int every = 1;      // The job is tried in one run of this many.
   std::optional<int> days;

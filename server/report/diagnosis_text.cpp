@@ -57,6 +57,7 @@ void Labelled::add_evidence(const Diagnosis& diagnosis) {
 
 void Labelled::add_incident(const Incident& incident) {
   add("incident", course_of(incident));
+  if (incident.issue) add("issue", incident.issue->url);
   if (incident.culprit) add("culprit", culprit_text(*incident.culprit));
   if (incident.fixed_by) add("fixed by", culprit_text(*incident.fixed_by));
   add("lost", fmt::format("{:.2f} GPU-hours in {}", incident.gpu_hours_lost, counted(incident.failures, "failure")));

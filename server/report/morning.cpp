@@ -163,7 +163,7 @@ std::string morning_text(const Morning& morning, const Invocation& invocation, S
     text += "\n" + style.paint(section.tone, fmt::format("{} ({})", section.heading, section.items.size())) + "\n";
     for (const Item& item : section.items) {
       Labelled lines(style);
-      for (const Detail& detail : item.details) lines.add(detail.label, detail.text);
+      for (const Detail& detail : item.details) lines.add(detail.label, with_link(detail.text, detail.link));
       text += style.paint(Tone::strong, some_of(item.jobs)) +
               style.paint(Tone::plain, owners_text(item) + ": " + item.title) + "\n" + lines.text();
     }
@@ -187,9 +187,8 @@ std::string morning_markdown(const Morning& morning, const Invocation& invocatio
     for (const Item& item : section.items) {
       text += fmt::format("- {}{}\n", markdown_code(some_of(item.jobs)),
                           markdown_text(owners_text(item) + ": " + item.title));
-      for (const auto& [label, words, is_command] : item.details) {
-        text += fmt::format("  - {}: {}\n", label, is_command ? markdown_code(words) : markdown_text(words));
-      }
+      for (const Detail& detail : item.details)
+        text += fmt::format("  - {}: {}\n", detail.label, detail_markdown(detail));
     }
   }
   if (sections.empty()) return text;

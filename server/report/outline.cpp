@@ -19,6 +19,10 @@ void add_contrast(const std::optional<Contrast>& contrast, Item& item) {
         {"changed", fmt::format("since {}: {}", milestone_text(contrast->since), contrast_text(*contrast))});
 }
 
+Detail known_from(const Quarantine& quarantine) {
+  return {.label = "known", .text = unlinked_quarantine_text(quarantine), .link = quarantine.link};
+}
+
 class Outliner {
  public:
   Outliner(const Pipeline& pipeline, const Invocation& invocation) : pipeline_(pipeline), invocation_(invocation) {}
@@ -26,6 +30,7 @@ class Outliner {
   Item operator()(const MorningIncident& entry) const {
     const Incident& incident = entry.incident;
     Item item{incident.jobs, incident.owners, fmt::format("{}: {}", name_of(incident.category), incident.summary)};
+    if (incident.issue) item.details.push_back({.label = "issue", .link = incident.issue->url});
     if (incident.fixed) {
       item.details.push_back({"fixed", entry.is_gone            ? "only in that its jobs were removed"
                                        : pipeline_.source.dirty ? "with the uncommitted changes"
@@ -82,7 +87,7 @@ class Outliner {
       item.title =
           fmt::format("its quarantine {} on {}", end > pipeline_.created_at ? "expires" : "expired", day_text(end));
     }
-    item.details.push_back({"known", one.quarantine ? quarantine_text(*one.quarantine) : one.reason});
+    item.details.push_back(one.quarantine ? known_from(*one.quarantine) : Detail{"known", one.reason});
     if (is_fixed && one.quarantine) {
       item.details.push_back(
           {"enable", invocation_.command({"quarantine", "lift", std::to_string(one.quarantine->id)}), true});
@@ -107,16 +112,11 @@ class Outliner {
   // The commands are for the incident's cheapest job.
   void add_next_steps(const MorningIncident& entry, bool has_range, Item& item) const {
     const Incident& incident = entry.incident;
-    const Job* cheapest = nullptr;
-    for (const Job& job : pipeline_.jobs) {
-      if (job.diagnosis() == nullptr || job.diagnosis()->signature != incident.signature) continue;
-      if (cheapest == nullptr || job.plan.gpu_hours() < cheapest->plan.gpu_hours()) cheapest = &job;
-    }
+    const Job* cheapest = cheapest_failure(pipeline_, incident.signature);
     if (entry.is_excused) {
       const Quarantine* cover = cheapest == nullptr ? nullptr : cheapest->cover();
-      item.details.push_back({"known", cover != nullptr      ? quarantine_text(*cover)
-                                       : cheapest == nullptr ? "a retry got past it"
-                                                             : "it is allowed to fail"});
+      const char* excuse = cheapest == nullptr ? "a retry got past it" : "it is allowed to fail";
+      item.details.push_back(cover != nullptr ? known_from(*cover) : Detail{"known", excuse});
     }
     if (cheapest == nullptr || entry.is_excused) return;
     for (const Finding& finding : cheapest->last_attempt()->findings) {
@@ -134,6 +134,24 @@ class Outliner {
 };
 
 }  // namespace
+
+const Job* cheapest_failure(const Pipeline& pipeline, const std::string& signature) {
+  const Job* cheapest = nullptr;
+  for (const Job& job : pipeline.jobs) {
+    if (job.diagnosis() == nullptr || job.diagnosis()->signature != signature) continue;
+    if (cheapest == nullptr || job.plan.gpu_hours() < cheapest->plan.gpu_hours()) cheapest = &job;
+  }
+  return cheapest;
+}
+
+Item incident_item(const Pipeline& pipeline, const MorningIncident& entry, const Invocation& invocation) {
+  return Outliner(pipeline, invocation)(entry);
+}
+
+std::string detail_markdown(const Detail& detail) {
+  return with_link(detail.is_command ? markdown_code(detail.text) : markdown_text(detail.text),
+                   markdown_link(detail.link));
+}
 
 std::vector<Section> outline_of(const Morning& morning, const Invocation& invocation) {
   const Outliner outliner(morning.pipeline, invocation);

@@ -68,9 +68,17 @@ std::string rate_text(const Flakiness& flakiness) {
   return fmt::format("fails {} of {} runs ({:.0f}%)", flakiness.failures, flakiness.runs, 100 * flakiness.rate());
 }
 
+std::string unlinked_quarantine_text(const Quarantine& quarantine) {
+  return fmt::format("quarantine {} of {}, until {}: {}", quarantine.id, quarantine.owner,
+                     day_text(quarantine.expires_at), quarantine.reason);
+}
+
 std::string quarantine_text(const Quarantine& quarantine) {
-  return fmt::format("quarantine {} of {}, until {}: {} ({})", quarantine.id, quarantine.owner,
-                     day_text(quarantine.expires_at), quarantine.reason, quarantine.link);
+  return with_link(unlinked_quarantine_text(quarantine), quarantine.link);
+}
+
+std::string with_link(const std::string& text, const std::string& link) {
+  return text.empty() || link.empty() ? text + link : fmt::format("{} ({})", text, link);
 }
 
 }  // namespace meshci::report

@@ -34,5 +34,9 @@ std::string rate_text(const Flakiness& flakiness);
 
 // "quarantine 3 of ada, until 2026-03-01: the hub is flaky (https://...)"
 std::string quarantine_text(const Quarantine& quarantine);
+std::string unlinked_quarantine_text(const Quarantine& quarantine);
+
+// "text (link)", or whichever of the two there is.
+std::string with_link(const std::string& text, const std::string& link);
 
 }  // namespace meshci::report

@@ -188,6 +188,7 @@ class Reader {
       project.forge->ca_file = config_.ca_file;
       check_scope(fields, key, project.forge->gate.scope, project);
     }
+    project.issues = read_issue_settings(fields, project.forge);
     Fields notify = fields.section("notify");
     project.team = read_receivers(notify, "team");
     Fields owners = notify.section("owners");

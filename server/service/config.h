@@ -11,6 +11,7 @@
 #include "server/operations/pull_rules.h"
 #include "server/operations/request.h"
 #include "server/service/forge/settings.h"
+#include "server/service/issue_settings.h"
 
 namespace meshci::service {
 
@@ -50,6 +51,7 @@ struct ServedProject {
   std::shared_ptr<const recipes::Project> settled;
   std::vector<Schedule> schedules;
   std::optional<ForgeSettings> forge;
+  std::optional<IssueSettings> issues;
   std::vector<Receiver> team;
   std::map<std::string, std::vector<Receiver>> owners;
   std::vector<Secret> secrets;

@@ -10,6 +10,7 @@
 
 namespace meshci::service {
 
+constexpr const char* kRepository = R"([\w.-]+(/[\w.-]+)+)";
 constexpr const char* kWebUrl = R"(https?://[^\s]+)";
 
 // The text of `key`, which must match `pattern`. The value is left out of the error, since it may be a secret.

@@ -97,6 +97,7 @@ class Loop {
       hub_.let_go(id);
       log(Level::info, "pipeline_ended", {{"pipeline", id}, {"status", std::string(name_of(pipeline.status))}});
     }
+    queue_culprits(store_, *config_);
     worker_.dispatch(store_, now);
     if (const std::int64_t version = store_.service.version(); std::exchange(version_, version) != version)
       on_change_();

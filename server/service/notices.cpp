@@ -95,12 +95,25 @@ class OwnerNews {
       }
     }
     for (const Shift& one : own_.regressed) {
-      if (tell(fmt::format("{} of {} in pipeline {}", one.metric, one.job, one.to.pipeline), ""))
-        news_.regressed.push_back(one);
+      if (tell(key_of(one), "")) news_.regressed.push_back(one);
     }
   }
 
-  // The notice is stored before the marks. After a crash in between, its key keeps it from being sent again.
+  void send_culprits() {
+    const auto is_news = [&](const std::string& key, const std::optional<Culprit>& culprit) {
+      return told_.contains(key) && tell(fmt::format("culprit {} of {}", culprit.value().candidate, key), "");
+    };
+    for (const MorningIncident& one : own_.still_failing) {
+      if (is_news("incident " + one.incident.signature, one.incident.culprit)) news_.still_failing.push_back(one);
+    }
+    for (const Shift& one : own_.regressed) {
+      if (is_news(key_of(one), one.culprit)) news_.regressed.push_back(one);
+    }
+    if (begun_.empty()) return;
+    queue(fmt::format("culprit in pipeline {} for {}", own_.pipeline.id, owner_),
+          notice_of(context_, news_, "culprit", "culprit found for " + owner_, owner_));
+  }
+
   void send() const {
     const auto removed = static_cast<std::size_t>(std::ranges::count(news_.fixed, true, &MorningIncident::is_gone));
     std::string headline;
@@ -115,13 +128,22 @@ class OwnerNews {
     std::string fixed;
     for (const std::string& line : fixed_lines_) fixed += "Fixed: " + logs::shown_text(line) + "\n";
     if (!fixed.empty()) notice.text = fixed + (begun_.empty() && news_.fixed.empty() ? "" : "\n" + notice.text);
-    queue_notice(context_, context_.project.owners.at(owner_), "news of " + owner_, notice);
+    queue("news of " + owner_, notice);
+  }
+
+ private:
+  static std::string key_of(const Shift& shift) {
+    return fmt::format("{} of {} in pipeline {}", shift.metric, shift.job, shift.to.pipeline);
+  }
+
+  // The notice is stored before the marks. After a crash in between, its key keeps it from being sent again.
+  void queue(const std::string& about, const Notice& notice) const {
+    queue_notice(context_, context_.project.owners.at(owner_), about, notice);
     for (const std::string& key : begun_)
       context_.store.outbox.add({.key = prefix_ + key, .payload = told_.at(key)}, platform::now());
     for (const std::string& key : ended_) context_.store.outbox.unmark(prefix_ + key);
   }
 
- private:
   // A job that was skipped has shown nothing, and a later commit may have blocked it again.
   bool is_unblocked(const Job& job) const {
     const Pipeline& pipeline = own_.pipeline;
@@ -151,20 +173,22 @@ class OwnerNews {
   std::vector<std::string> fixed_lines_;
 };
 
-// Other branches get no notices, since each would repeat the faults of the branch that it came from.
-bool is_watched(const ServedProject& project, const std::string& branch) {
-  return (!branch.empty() && std::ranges::count(project.schedules, branch, &Schedule::branch) > 0) ||
-         branch == own_branch(project);
-}
-
 }  // namespace
+
+std::set<std::string> watched_branches(const ServedProject& project) {
+  std::set<std::string> branches = {own_branch(project)};
+  for (const Schedule& schedule : project.schedules) {
+    if (!schedule.branch.empty()) branches.insert(schedule.branch);
+  }
+  return branches;
+}
 
 void notify(const TaskContext& context, const Pipeline& pipeline) {
   const ServedProject& project = context.project;
   const bool is_scheduled = pipeline.source.trigger.value().kind == TriggerKind::schedule;
   if (pipeline.source.purpose != Purpose::regular || pipeline.source.rehearsal ||
       (project.team.empty() && project.owners.empty()) ||
-      (!is_scheduled && !is_watched(project, pipeline.source.branch)))
+      (!is_scheduled && !watched_branches(project).contains(pipeline.source.branch)))
     return;
   Morning morning = history::morning_after(context.store, pipeline, std::nullopt);
   history::update_if_overtaken(context.store, morning);
@@ -182,6 +206,10 @@ void notify(const TaskContext& context, const Pipeline& pipeline) {
     news.add_jobs();
     news.send();
   }
+}
+
+void notify_of_culprit(const TaskContext& context, const Morning& explained) {
+  for (const auto& [owner, receivers] : context.project.owners) OwnerNews(context, explained, owner).send_culprits();
 }
 
 void tell_team(const TaskContext& context, const std::string& event, const std::string& subject,

@@ -20,10 +20,13 @@ constexpr std::size_t kMostThreads = 256;
 constexpr auto kLongestWait = 15min;
 constexpr std::chrono::days kPatience{3};
 
+std::string lane_of_nights(const std::string& project) { return "nights " + project; }
+
 void follow_up(const TaskContext& context, const FollowUp& about) {
   const Pipeline pipeline = context.store.pipelines.find(about.pipeline).value();
   if (pipeline.source.purpose == Purpose::pull_request) return answer_pull(context, pipeline);
   if (pipeline.source.trigger.value().pull_request) return answer_after_base(context, pipeline);
+  follow_incidents_with_issues(context, pipeline);
   notify(context, pipeline);
   add_due_bisections(context.hub, context.store, pipeline);
 }
@@ -47,7 +50,9 @@ void perform(Hub& hub, store::Store& store, ForgeTurns& turns, const Task& task)
     case TaskKind::notice:
       return deliver_notice(context, payload_of<Notice>(task));
     case TaskKind::issue:
+      return post_issue_news(context, payload_of<IssueNews>(task));
     case TaskKind::culprit:
+      return follow_up_culprit(context, payload_of<FoundCulprit>(task));
     case TaskKind::poll:
     case TaskKind::mark:
       return;
@@ -107,8 +112,18 @@ std::string lane_of_pull(const std::string& project, std::int64_t number) {
 void queue_follow_up(const store::Store& store, const PipelineHeader& pipeline) {
   const auto number = pipeline.source.trigger.value().pull_request;
   const std::string key = fmt::format("pipeline {} {}", pipeline.id, name_of(pipeline.status));
-  const std::string lane = number ? lane_of_pull(pipeline.project, *number) : "nights " + pipeline.project;
+  const std::string lane = number ? lane_of_pull(pipeline.project, *number) : lane_of_nights(pipeline.project);
   store.outbox.add(task_with(FollowUp{pipeline.id}, key, lane, pipeline.project), platform::now());
+}
+
+void queue_culprits(const store::Store& store, const Config& config) {
+  for (const auto& [id, project] : store.bisections.to_follow_up()) {
+    if (config.project(project) != nullptr) {
+      store.outbox.add(task_with(FoundCulprit{id}, fmt::format("culprit {}", id), lane_of_nights(project), project),
+                       platform::now());
+    }
+    store.bisections.mark_followed_up(id);
+  }
 }
 
 }  // namespace meshci::service

@@ -27,4 +27,7 @@ std::string lane_of_pull(const std::string& project, std::int64_t number);
 // Queues the notices, status and comment of a pipeline that the service started.
 void queue_follow_up(const store::Store& store, const PipelineHeader& pipeline);
 
+// Queues the news of each bisection that has found its culprit, whoever ran it.
+void queue_culprits(const store::Store& store, const Config& config);
+
 }  // namespace meshci::service

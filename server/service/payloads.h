@@ -101,6 +101,39 @@ struct Notice {
   }
 };
 
+enum class IssueNewsKind { fails, returned, culprit, fixed };
+constexpr auto names_of(IssueNewsKind) { return name_list("fails", "returned", "culprit", "fixed"); }
+
+// What has become of an issue's incident. What is done about it depends on how the issue then stands.
+struct IssueNews {
+  static constexpr TaskKind kKind = TaskKind::issue;
+  std::int64_t issue = 0;  // Its id in the store.
+  IssueNewsKind kind = IssueNewsKind::fails;
+  std::string about;  // It tells this news from other news of its kind.
+  std::string comment;
+  // News of a failure has these too.
+  std::string title;
+  std::string description;
+  Time run_began;
+
+  void fields(auto&& field) {
+    field("issue", issue);
+    field("kind", kind);
+    field("about", about);
+    field("comment", comment);
+    field("title", title);
+    field("description", description);
+    field("run_began", run_began);
+  }
+};
+
+struct FoundCulprit {
+  static constexpr TaskKind kKind = TaskKind::culprit;
+  std::int64_t bisection = 0;
+
+  void fields(auto&& field) { field("bisection", bisection); }
+};
+
 // A trusted user has agreed to a pull request's excuses.
 struct Agreement {
   static constexpr TaskKind kKind = TaskKind::mark;

@@ -62,6 +62,8 @@ std::vector<Incident> incidents_after(const store::Store& store, std::int64_t pi
   std::vector<JobOutcome> older;  // Of one pipeline.
   for (Incident& incident : incidents) {
     name_culprits(incident, pipeline.project, bisections);
+    if (const auto tracked = store.issues.find(pipeline.project, pipeline.source.branch, incident.signature))
+      incident.issue = tracked->link;
     const Milestone& last = incident.last;
     const bool is_older = last.position <= earlier.position;
     if (is_older && (older.empty() || older[0].where.pipeline != last.pipeline)) {
@@ -75,6 +77,14 @@ std::vector<Incident> incidents_after(const store::Store& store, std::int64_t pi
                                    return read[job_id];
                                  });
   }
+  return incidents;
+}
+
+std::vector<Incident> open_incidents(const store::Store& store, const std::string& project, const std::string& branch) {
+  const auto newest = store.timeline.latest_run({branch, project}, store::Dirty::left_out);
+  if (!newest) return {};
+  std::vector<Incident> incidents = incidents_after(store, *newest, IncidentsOf::open);
+  std::erase_if(incidents, [](const Incident& one) { return one.fixed.has_value(); });
   return incidents;
 }
 

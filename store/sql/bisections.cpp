@@ -24,4 +24,18 @@ std::vector<Bisection> Bisections::all() const {
   return all;
 }
 
+std::map<std::int64_t, std::string> Bisections::to_follow_up() const {
+  Statement row = database_.query(
+      "SELECT id, project FROM bisections INDEXED BY bisections_to_follow_up "
+      "WHERE NOT followed_up AND json_extract(record, '$.status') = 'found'");
+  std::map<std::int64_t, std::string> projects;
+  std::int64_t id = 0;
+  for (std::string project; row.step(); projects[id] = project) row.read(id, project);
+  return projects;
+}
+
+void Bisections::mark_followed_up(std::int64_t id) const {
+  database_.run("UPDATE bisections SET followed_up = 1 WHERE id = ?", id);
+}
+
 }  // namespace meshci::store

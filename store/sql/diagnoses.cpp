@@ -113,6 +113,7 @@ void Diagnoses::replace(std::int64_t attempt_id, const Diagnosis& diagnosis) {
   Transaction transaction(database_);
   database_.run("UPDATE attempts SET diagnosis = ? WHERE id = ?", encode(diagnosis), attempt_id);
   database_.run("UPDATE quarantines SET signature = ? WHERE attempt_id = ?", diagnosis.signature, attempt_id);
+  database_.run("UPDATE issue_failures SET signature = ? WHERE attempt_id = ?", diagnosis.signature, attempt_id);
   transaction.commit();
 }
 

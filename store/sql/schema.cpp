@@ -477,6 +477,33 @@ CREATE TRIGGER diagnosis_outdates_ledgers AFTER UPDATE OF diagnosis ON attempts 
     SELECT l.pipeline_id FROM jobs j JOIN history h ON h.id = j.pipeline_id JOIN ledgers l USING (project, branch)
     WHERE j.id = NEW.job_id AND NOT dirty AND l.position >= h.position);
 END;
+
+CREATE TABLE issues (
+  id            INTEGER PRIMARY KEY AUTOINCREMENT,
+  project       TEXT NOT NULL,
+  branch        TEXT NOT NULL,
+  marker        TEXT NOT NULL,
+  failing       INTEGER NOT NULL,
+  last_pipeline INTEGER NOT NULL REFERENCES pipelines,
+  opened_at     INTEGER NOT NULL,
+  asked_at      INTEGER,
+  provider_id   INTEGER NOT NULL DEFAULT 0,  -- This and the next two are set once it is filed.
+  number        INTEGER NOT NULL DEFAULT 0,
+  url           TEXT NOT NULL DEFAULT ''
+);
+CREATE TRIGGER edition_by_issue AFTER UPDATE OF url ON issues BEGIN UPDATE service SET edition = edition + 1; END;
+
+CREATE TABLE issue_failures (
+  attempt_id INTEGER PRIMARY KEY REFERENCES attempts,
+  issue_id   INTEGER NOT NULL REFERENCES issues,
+  signature  TEXT NOT NULL  -- The attempt's, as it is now.
+);
+CREATE INDEX issue_failures_by_signature ON issue_failures (signature, issue_id);
+
+-- Whether the service has told of its culprit. Those that were found before it did so are no news.
+ALTER TABLE bisections ADD followed_up INTEGER NOT NULL DEFAULT 0;
+UPDATE bisections SET followed_up = 1 WHERE json_extract(record, '$.status') = 'found';
+CREATE INDEX bisections_to_follow_up ON bisections (id) WHERE NOT followed_up AND json_extract(record, '$.status') = 'found';
 )sql"};
 
 }  // namespace

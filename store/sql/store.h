@@ -7,6 +7,7 @@
 #include "store/sql/bisections.h"
 #include "store/sql/diagnoses.h"
 #include "store/sql/hosts.h"
+#include "store/sql/issues.h"
 #include "store/sql/jobs.h"
 #include "store/sql/listings.h"
 #include "store/sql/observations.h"
@@ -56,6 +57,7 @@ class Store {
   Acceptances acceptances{tables()};
   Quarantines quarantines{tables()};
   Bisections bisections{tables()};
+  Issues issues{tables()};
   Hosts hosts{tables()};
   Listings listings{tables()};
   Overview overview{tables()};
