@@ -8,9 +8,9 @@
 #include "analysis/regression/series/stages.h"
 
 namespace meshci::regression {
-namespace {
 
-std::vector<Change> changes_in(std::span<const double> values) {
+std::vector<Change> changes_about_one_level(std::span<const double> values) {
+  if (values.size() <= kLeastNights) return {};
   Nights series = measure_noise(values);
   const std::vector<Segment> segments = find_segments(series.nights);
   const double inflation = correct_noise(series.nights, segments);
@@ -40,6 +40,8 @@ std::vector<Change> changes_in(std::span<const double> values) {
   return changes;
 }
 
+namespace {
+
 // Returns the power of two to divide by, so that no square overflows or underflows. It is 0 for any ordinary series,
 // whose decimal digits then still show how it was rounded.
 int excess_exponent(std::span<const double> values) {
@@ -57,7 +59,10 @@ std::vector<Change> find_changes(std::span<const double> values) {
   if (exponent != 0)
     std::ranges::transform(values, scaled.begin(), [&](double one) { return std::ldexp(one, -exponent); });
 
-  std::vector<Change> changes = changes_in(scaled);
+  auto found = changes_of_two_modes(scaled);
+  if (!found) found = changes_of_held_values(scaled);
+  std::vector<Change> changes =
+      without_ordinary_jumps(scaled, found ? std::move(*found) : changes_about_one_level(scaled));
   std::size_t end = values.size();
   for (Change& change : std::views::reverse(changes)) {
     change.before = std::ldexp(change.before, exponent);

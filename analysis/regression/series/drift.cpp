@@ -1,5 +1,3 @@
-#include <cmath>
-
 #include "analysis/regression/series/stages.h"
 
 namespace meshci::regression {
@@ -24,7 +22,7 @@ std::vector<Change> moves_in(const Nights& series, std::span<const Piece> pieces
 }
 
 bool continues(const Change& drift, const Change& move) {
-  return (drift.after > drift.before) == (move.after > move.before) && move.index - drift.last <= kLongestPause;
+  return rises(drift) == rises(move) && move.index - drift.last <= kLongestPause;
 }
 
 }  // namespace
@@ -40,7 +38,7 @@ std::vector<Change> find_drifts(const Nights& series, std::span<const Piece> pie
     }
   }
   std::erase_if(drifts, [&](const Change& drift) {
-    const double size = std::abs(drift.after - drift.before);
+    const double size = size_of(drift);
     const double noise = series.nights[(drift.index + drift.last) / 2].noise;
     return drift.last - drift.index + 1 < kLeastSlopeNights || size < kLeastDrift * noise ||
            !series.is_beyond_rounding(size);

@@ -109,6 +109,12 @@ double rounding_step_of(std::span<const double> values, std::span<const double> 
 
 }  // namespace
 
+bool is_rounded_to(double step, std::span<const double> values) {
+  const auto [low, high] = std::ranges::minmax(values);
+  const auto is_on_grid = [&, origin = low](double value) { return is_whole((value - origin) / step); };
+  return is_last_digit(step, values) || (high - low > 1.5 * step && std::ranges::all_of(values, is_on_grid));
+}
+
 Nights measure_noise(std::span<const double> values) {
   std::vector<double> sizes(values.size());
   std::ranges::transform(values, sizes.begin(), [](double value) { return std::abs(value); });

@@ -2,6 +2,7 @@
 
 // The stages by which changes.cpp finds the changes of a series.
 
+#include <cmath>
 #include <optional>
 #include <span>
 #include <vector>
@@ -12,10 +13,32 @@
 
 namespace meshci::regression {
 
+inline double size_of(const Change& change) { return std::abs(change.after - change.before); }
+inline bool rises(const Change& change) { return change.after > change.before; }
+
+// ../changes.cpp
+// Runs the stages from noise.cpp on, which take a series for one level at a time, with noise about it.
+std::vector<Change> changes_about_one_level(std::span<const double> values);
+
+// modes.cpp
+// If the series keeps flipping between two levels, as it does on two kinds of node, returns the changes of each.
+std::optional<std::vector<Change>> changes_of_two_modes(std::span<const double> values);
+
+// jumps.cpp
+// If the series holds each value for some nights, returns its changes when each value counts once.
+std::optional<std::vector<Change>> changes_of_held_values(std::span<const double> values);
+
+// Where a series jumps up and down every few nights, its jumps are its noise. This leaves out the ordinary ones.
+std::vector<Change> without_ordinary_jumps(std::span<const double> values, std::vector<Change> changes);
+
 // noise.cpp
 // Estimates the noise of each of two or more values, from the moves from night to night. A step or an outlier spoils
 // only one or two of those. Weights are left unset.
 Nights measure_noise(std::span<const double> values);
+
+// Whether moves of this size come from rounding: it is one unit of the last digit, or three or more values lie on a
+// grid of it.
+bool is_rounded_to(double step, std::span<const double> values);
 
 // segments.cpp
 // However far a night is from its level, it costs no more than one that is this many times the noise away.

@@ -126,6 +126,66 @@ TEST(FindChanges, TellsTheKindsApartInNoise) {
   }
 }
 
+// The indexes of the confirmed changes.
+std::vector<int> steps_in(const Values& values) {
+  std::vector<int> steps;
+  for (const Change& change : find_changes(values)) {
+    if (change.kind == ChangeKind::confirmed) steps.push_back(static_cast<int>(change.index));
+  }
+  return steps;
+}
+
+TEST(FindChanges, SeesThroughFlipsAndHeldValues) {
+  // Gives a night's value from its number, a draw of noise, a coin, and a draw that lasts one to eight nights.
+  struct Case {
+    const char* name;
+    std::function<double(int night, double noise, int coin, double held)> shape;
+    bool has_step;  // At night 70.
+  };
+  const Case cases[] = {
+      {"two kinds of node", [](int, double z, int coin, double) { return 100 + z + 30 * coin; }, false},
+      {"both get faster",
+       [](int n, double z, int coin, double) { return (100 + z) * (1 + coin) * (n < 70 ? 1 : 1.06); }, true},
+      {"only one does", [](int n, double z, int coin, double) { return 100 + z + coin * (n < 70 ? 60 : 68); }, true},
+      {"one kind is left", [](int n, double z, int coin, double) { return 100 + z + 30 * (n < 70 ? coin : 1); }, true},
+      {"two exact values", [](int, double, int coin, double) { return 61.2 + 1.85 * coin; }, false},
+      {"that both grow", [](int n, double, int coin, double) { return 61.2 + 1.85 * coin + (n < 70 ? 0 : 0.5); }, true},
+      {"held values", [](int, double, int, double held) { return 100 + held; }, false},
+      {"and a step", [](int n, double, int, double held) { return 100 + held + (n < 70 ? 0 : 6); }, true},
+      {"nearly held values", [](int, double z, int, double held) { return 100 + held + z / 50; }, false},
+      {"and their step", [](int n, double z, int, double held) { return 100 + held + z / 50 + (n < 70 ? 0 : 9); },
+       true},
+  };
+  for (const Case& c : cases) {
+    int right = 0;
+    for (unsigned seed = 0; seed < 50; ++seed) {
+      std::mt19937 random(seed + 1000);
+      int held_until = 0;
+      double held = 0;
+      const std::vector<int> steps = steps_in(draw(150, seed, [&](int night, double noise) {
+        if (night == held_until) {
+          held = std::normal_distribution<double>()(random);
+          held_until += 1 + static_cast<int>(random() % 8);
+        }
+        return c.shape(night, noise, static_cast<int>(random() % 2), held);
+      }));
+      right += (c.has_step ? steps.size() == 1 && std::abs(steps[0] - 70) <= 5 : steps.empty()) ? 1 : 0;
+    }
+    EXPECT_GE(right, 43) << c.name;
+  }
+}
+
+TEST(FindChanges, KeepsEveryStepOfAStaircaseAndOfASlowToggle) {
+  Values stairs;
+  Values toggle;
+  for (int step = 0; step < 12; ++step) {
+    stairs.insert(stairs.end(), 6, 60 + step * 1.5 + step % 3 * 0.25);
+    toggle.insert(toggle.end(), 30, step % 2 == 0 ? 61.2 : 63.05);
+  }
+  EXPECT_EQ(steps_in(stairs).size(), 11U);
+  EXPECT_EQ(steps_in(toggle).size(), 11U);
+}
+
 TEST(FindChanges, PlacesAndSizesAStepAndADrift) {
   const auto changes = find_changes(draw(
       200, 1, [](int n, double z) { return 100 + z / 2 - (n < 40 ? 0 : 8) + (std::clamp(n, 100, 160) - 100) / 4.0; }));
