@@ -60,6 +60,8 @@ need_github_description() {
 # clang-22 has the compiler's own headers. Without libclang13's version, a second LLVM comes too.
 need_clang_tidy() { need_from_conda clang "700 MB" 'clang-tools=22.1' clang-22 'libclang13=22.1'; }
 
+need_apptainer() { need_from_conda apptainer "300 MB" apptainer=1.4.5; }
+
 # Has CMake find it, and fail without it. NCCL is NVIDIA's own build, which comes with PyTorch: conda-forge's does not
 # load beside Debian 12's libstdc++.
 need_cuda() {
