@@ -6,12 +6,15 @@
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
+#include <nlohmann/json.hpp>
 
 #include "cli/console.h"
 #include "cli/lookup.h"
+#include "common/core/json.h"
 #include "common/platform/lock.h"
 #include "common/platform/random.h"
 #include "server/api/router.h"
+#include "server/service/credential_check.h"
 #include "server/service/log.h"
 #include "server/service/loop.h"
 
@@ -31,43 +34,54 @@ void allow_descriptors(int connections) {
     service::log(Level::warning, "few_descriptors", {{"limit", static_cast<std::int64_t>(limit.rlim_cur)}});
 }
 
+std::string check_json(const service::Config& config, const std::vector<InputError>& faults) {
+  Json json = {{"projects", config.projects.size()}};
+  if (!config.without_pull_requests.empty()) json["without_pull_requests"] = config.without_pull_requests;
+  for (const InputError& fault : faults) json["faults"].push_back(fault.message);
+  return to_text(json) + "\n";
+}
+
 // It leaves the state directory alone.
-Result<ExitCode> check_config(const Options& options, const service::ConfigSource& source) {
+Result<ExitCode> check_config(const Options& options, const service::ConfigSource& source, bool is_offline) {
   const store::StateDir scratch{std::filesystem::temp_directory_path() / ("meshci-" + platform::random_key())};
   const auto config = service::load_config(source, scratch);
+  const auto faults = config && !is_offline ? service::try_credentials(*config) : std::vector<InputError>();
   platform::remove_tree(scratch.path);
   if (!config) return fail(config.error());
   print_warnings(config->warnings);
+  for (const InputError& fault : faults) print_problem(fault, Severity::error);
   const std::vector<std::string>& held = config->without_pull_requests;
   if (options.json) {
-    print(fmt::format(
-        "{{\"projects\": {}{}}}\n", config->projects.size(),
-        held.empty() ? "" : fmt::format(R"(, "without_pull_requests": ["{}"])", fmt::join(held, R"(", ")"))));
-  } else if (held.empty()) {
+    print(check_json(*config, faults));
+  } else if (!held.empty()) {
+    print(fmt::format("No pull request of {} will run until that is set up.\n", fmt::join(held, " or ")));
+  } else if (faults.empty()) {
     print(fmt::format("The configuration is sound, with {}.\n",
                       report::counted(std::ssize(config->projects), "project")));
-  } else {
-    print(fmt::format("No pull request of {} will run until that is set up.\n", fmt::join(held, " or ")));
   }
-  return well_if(held.empty());
+  return well_if(held.empty() && faults.empty());
 }
 
 struct ServeCommand : Command {
   service::ConfigSource given_source;
   bool only_checks = false;
+  bool is_offline = false;
 
   void add_flags(CLI::App& to) override {
     to.add_option("TREE", given_source.trees, "Projects on this machine (default: ., unless there is a --config)");
     to.add_option("--config", given_source.file, "The operator's configuration")->type_name("FILE");
     to.add_option("--listen", given_source.listen, "(default: 127.0.0.1:8080)")->type_name("HOST:PORT");
     to.add_flag("--public", given_source.is_public, "Let anyone read");
-    to.add_flag("--check", only_checks, "Only read the configuration, and say what pull requests still need");
+    auto* check = to.add_flag("--check", only_checks,
+                              "Only read the configuration, try its credentials, and say what is missing");
+    to.add_flag("--offline", is_offline, "With --check, call no server")->needs(check);
   }
 
   Result<ExitCode> run(const Options& options) const override {
     service::ConfigSource source = given_source;
     if (source.file.empty() && source.trees.empty()) source.trees = {"."};
-    return only_checks ? check_config(options, source) : serve(options, source, [](const std::string& /*address*/) {});
+    if (only_checks) return check_config(options, source, is_offline);
+    return serve(options, source, [](const std::string& /*address*/) {});
   }
 };
 

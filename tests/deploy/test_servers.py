@@ -27,7 +27,7 @@ def test_the_operators_configuration_loads(project, tmp_path):
     (folder / "secrets").mkdir()
     for name in ("github-token", "github-webhook", "hf-token", "smtp-password"):
         (folder / "secrets" / name).write_text("long enough\n")
-    assert project.json("serve", "--config", folder / "service.yaml", "--check") == {"projects": 1}
+    assert project.json("serve", "--config", folder / "service.yaml", "--check", "--offline") == {"projects": 1}
     assert not project.state.exists()
 
 

@@ -54,7 +54,7 @@ def own_cgroup():
 
 
 def lay_out(folder, project):
-    check = "meshci serve --config /etc/meshci/pulls.yaml --check"
+    check = "meshci serve --config /etc/meshci/pulls.yaml --check --offline"
     files = {
         "etc/passwd": "root:x:0:0::/root:/bin/sh\nmeshci:x:900:900::/var/lib/meshci:/bin/sh\n",
         "etc/group": "root:x:0:\nmeshci:x:900:\n",

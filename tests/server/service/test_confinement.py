@@ -249,7 +249,7 @@ def test_without_isolation_nothing_runs_until_the_operator_decides(project, serv
         (tools / "bwrap").chmod(0o755)
     project.recipe("a", "true")
     serve(service, provider)
-    check = project.call("serve", "--config", service.file, "--check")
+    check = project.call("serve", "--config", service.file, "--check", "--offline")
     assert (check.returncode, lacks in check.stderr, "No pull request of p will run" in check.stdout) == (1, True, True)
     project.recipe("a", "echo changed")
     provider.push("maintainer")
@@ -260,7 +260,7 @@ def test_without_isolation_nothing_runs_until_the_operator_decides(project, serv
     settings = json.loads(service.file.read_text())
     settings["projects"]["p"]["pull_requests"]["isolation"] = "none"
     service.file.write_text(json.dumps(settings))
-    assert project.call("serve", "--config", service.file, "--check").returncode == 0
+    assert project.call("serve", "--config", service.file, "--check", "--offline").returncode == 0
     service.reload()
     provider.comment("maintainer", f"/ok to test {provider.head}")
     assert outcome(service, provider)[0] == "success"
