@@ -41,6 +41,9 @@ projects:
       mounts: [/shared/models, /shared/venv]
       gpu_hours: 200
 
+    # One issue for each incident, closed when it is fixed. It quotes the job's log. docs/issues.md has every key.
+    # issues: {labels: [nightly]}
+
     # Variables for jobs, masked in their logs. A pull request gets one only with `pull_requests: true`.
     secrets:
       HF_TOKEN: {file: secrets/hf-token, scopes: [nightly, release]}
@@ -48,6 +51,6 @@ projects:
     notify:
       # The morning report, after each scheduled pipeline.
       team: [{slack: "https://hooks.example.com/services/team"}]
-      # By a recipe's `recipe_owner`: once when something of theirs breaks, and once when it is fixed.
+      # By a recipe's `recipe_owner`: when something of theirs breaks, when its culprit is found, and when it is fixed.
       owners:
         moe-team: [{email: moe@example.com}]

@@ -15,6 +15,7 @@ import type {
 import { lineOf } from "../data/lines";
 import { range } from "../words";
 import { Action } from "./action";
+import { useIssue } from "./issue";
 import { Field } from "./layout";
 
 const post = (parts: Parts, body: object = {}) => ask<{ id: number }>("POST", pathOf(parts), { body });
@@ -67,6 +68,12 @@ export function Retry({ pipeline, jobs }: { pipeline: number; jobs?: string[] })
   );
 }
 
+/** Left empty, it is the incident's issue. */
+function TrackerField({ pipeline, signature }: { pipeline: number; signature?: string }) {
+  const issue = useIssue(pipeline, signature);
+  return <Field label="Link to where the fix is tracked" name="link" placeholder={issue?.url} required={!issue} />;
+}
+
 export function PutInQuarantine({ pipeline, job }: { pipeline: number; job: string }) {
   const failed = useAnswer<JobDetail>(saved ? null : ["pipelines", pipeline, "jobs", job]).value;
   const project = useSummary(pipeline)?.project;
@@ -84,7 +91,7 @@ export function PutInQuarantine({ pipeline, job }: { pipeline: number; job: stri
     <Action label="Quarantine" question={`Put ${job} in quarantine?`} run={run}>
       <p>From its next run, this failure turns no pipeline red. Any other failure of the job still does.</p>
       <Field label="Reason" name="reason" required />
-      <Field label="Link to where the fix is tracked" name="link" required />
+      <TrackerField pipeline={pipeline} signature={diagnosis?.signature} />
       <Field label="Owner" name="owner" placeholder={owner} required={!owner} />
       <Field label="Days" name="days" type="number" min="1" max="3650" defaultValue="14" />
     </Action>

@@ -4,6 +4,7 @@ import { counted, gpuTime } from "../words";
 import { Bisect, PutInQuarantine, Retry } from "./actions";
 import { Cause, familyOf } from "./causes";
 import { keyEvidence, Quoted } from "./evidence";
+import { Issue } from "./issue";
 import { Fact } from "./layout";
 import { JobLinks, jobHref, Link, logHref, When } from "./links";
 import { Sentence } from "./states";
@@ -71,6 +72,11 @@ export function IncidentCard({ incident, pipeline }: Props) {
           <JobLinks names={incident.jobs} to={(name) => jobHref(pipeline, name)} />{" "}
           <span class="muted">{incident.owners.length > 0 ? `of ${incident.owners.join(", ")}` : "with no owner"}</span>
         </Fact>
+        {incident.issue && (
+          <Fact name="Tracked in">
+            <Issue of={incident.issue} />
+          </Fact>
+        )}
         {incident.status !== "new" && (
           <Fact name="Since">
             <When at={incident.first} />, with {counted(incident.failures, "failure")} and{" "}

@@ -61,11 +61,11 @@ export function JobLinks({ names, to }: { names: string[]; to: (name: string) =>
 }
 
 /** Text that a user typed becomes a link only if it is an HTTP or HTTPS URL. */
-export function Outside({ url }: { url: string }) {
+export function Outside({ url, label }: { url: string; label?: string }) {
   if (!/^https?:\/\//i.test(url)) return <span>{url}</span>;
   return (
     <a href={url} rel="noreferrer">
-      {url.replace(/^https?:\/\//i, "")}
+      {label ?? url.replace(/^https?:\/\//i, "")}
     </a>
   );
 }

@@ -6,6 +6,7 @@ import { type Line, lineName, lineOf, useAskedLine } from "../data/lines";
 import { Cause } from "../parts/causes";
 import { Choice, LineChoice, StatusChoice } from "../parts/filters";
 import { IncidentCard, incidentHref } from "../parts/incident";
+import { Issue } from "../parts/issue";
 import { Head, Section, Table, useFew } from "../parts/layout";
 import { Empty, NoNight, Shown } from "../parts/states";
 import { Status } from "../parts/status";
@@ -74,7 +75,7 @@ function List({ all }: { all: Incident[] }) {
               <a href={incidentHref(one, one.last.pipeline)}>{one.summary}</a>
             </th>
             <td>
-              <Status of={one.status} />
+              <Status of={one.status} /> {one.issue && <Issue of={one.issue} />}
             </td>
             <td>
               <Cause category={one.category} />

@@ -8,6 +8,7 @@ import { Lift } from "../../parts/actions";
 import { Cause } from "../../parts/causes";
 import { ChangeItem } from "../../parts/change";
 import { IncidentCard, incidentHref } from "../../parts/incident";
+import { Issue } from "../../parts/issue";
 import { Section, useFew } from "../../parts/layout";
 import { JobLinks, jobHref, Link, Outside } from "../../parts/links";
 import { Empty } from "../../parts/states";
@@ -108,7 +109,8 @@ export function Sections({ report, owner }: { report: Report; owner?: string }) 
       <Mark tone="good" />
       <div>
         <p>
-          <Cause category={one.category} /> <Link to={incidentHref(one, pipeline)}>{one.summary}</Link>
+          <Cause category={one.category} /> <Link to={incidentHref(one, pipeline)}>{one.summary}</Link>{" "}
+          {one.issue && <Issue of={one.issue} />}
         </p>
         <p>
           {one.gone ? (
@@ -137,7 +139,7 @@ export function Sections({ report, owner }: { report: Report; owner?: string }) 
       <Mark tone="idle" />
       <p>
         <JobLinks names={one.jobs} to={(name) => jobHref(pipeline, name)} /> <Cause category={one.category} /> since{" "}
-        <Link to={incidentHref(one, pipeline)}>{day(one.first.time)}</Link>{" "}
+        <Link to={incidentHref(one, pipeline)}>{day(one.first.time)}</Link> {one.issue && <Issue of={one.issue} />}{" "}
         <span class="muted">{one.owners.length > 0 && `(${one.owners.join(", ")})`}</span>
       </p>
     </li>
