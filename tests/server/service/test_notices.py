@@ -1,13 +1,11 @@
 """From a schedule to a delivered report."""
 
-import email
-import email.policy
 import signal
 import socket
 
 import pytest
-from aiosmtpd.controller import Controller
 from harness import refusal, wait_for
+from server.mail_server import mail_server
 from server.served import AWAIT_GO
 from training import add_job, commit_with
 
@@ -27,19 +25,9 @@ def miss_some(service, how=signal.SIGTERM):
 
 @pytest.fixture
 def mailbox():
-    class Keeper(list):
-        async def handle_DATA(self, server, session, envelope):
-            self.append((envelope.rcpt_tos, email.message_from_bytes(envelope.content, policy=email.policy.default)))
-            return "250 OK"
-
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
-    kept = Keeper()
-    kept.settings = {"url": f"smtp://127.0.0.1:{port}", "from": "ci@example.com", "tls": False}
-    controller = Controller(kept, "127.0.0.1", port, server_hostname="localhost", ready_timeout=60)
-    controller.start()
-    yield kept
-    controller.stop()
+    with mail_server() as kept:
+        kept.settings["tls"] = False
+        yield kept
 
 
 def test_the_latest_missed_night_fires_once_and_its_report_reaches_the_team(project, service, peers, mailbox):
@@ -230,3 +218,20 @@ def test_a_job_that_did_not_run_is_not_called_fixed(project, service, hook):
         service.run()
         service.settle()
     assert subjects(hook) == ["1 new", "1 blocked", "1 removed"]
+
+
+def test_an_owner_hears_once_of_the_culprit_of_a_regression_whoever_bisects_it(project, service, hook):
+    service.start()
+    commits = []
+    for mem in (50, 50, 50, 50, 50, 60, 60, 60):
+        commits.append(commit_with(project, "a", mem=mem))
+        service.run()
+    service.settle()
+    assert "1 regressed" in subjects(hook)
+    for end in (4, 3):
+        words = ("--job", "a", "--metric", "peak_mem_gib", "--repeat", 1, "--good", commits[end], "--bad", commits[5])
+        assert project.call("bisect", *words).returncode == 0
+    wait_for(lambda: len(service.sql("SELECT 1 FROM outbox WHERE kind = 'culprit' AND closed")) == 2)
+    service.settle()
+    (notice,) = (one for one in hook.taken if one["event"] == "culprit")
+    assert notice["report"]["regressed"][0]["culprit"]["candidate"] == commits[5]
