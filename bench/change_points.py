@@ -11,7 +11,6 @@ import random
 import statistics
 import subprocess
 import sys
-import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import pairwise
@@ -69,13 +68,12 @@ def is_near(row: int, rows: list[int]) -> bool:
 
 def score(find: Finder, cases: list[Series]) -> str:
     hits = others = 0
-    began = time.perf_counter()
     for series in cases:
         found = find(series.values)
         hits += sum(is_near(row, found) for row in series.changes)
         others += sum(not is_near(row, series.changes) for row in found)
     labels = sum(len(series.changes) for series in cases)
-    return f"{hits:4} of {labels:3} found {others:4} other changes {time.perf_counter() - began:7.2f} s"
+    return f"{hits:4} of {labels:3} found {others:4} other changes"
 
 
 def main() -> None:
