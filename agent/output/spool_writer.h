@@ -27,6 +27,10 @@ class SpoolWriter {
   // See Launch::step_words.
   void keep_lines_with(const std::vector<std::string>& words) { steps_ = StepLineFilter(words, kStepLines); }
 
+  // For a spool that another machine reads. NFS keeps writes in the node's memory for half a minute, where the driver
+  // cannot see them and a node that dies loses them.
+  void start_syncing();
+
   void append(Fact fact);
   std::int64_t bytes_dropped() const { return bytes_dropped_; }
 
@@ -43,7 +47,8 @@ class SpoolWriter {
     std::deque<Event> retained;  // The old events that were kept when room had to be made.
     std::deque<Event> waiting;
     std::size_t waiting_bytes = 0;
-    std::int64_t written_bytes = 0;
+    std::int64_t written_batches = 0;
+    bool is_syncing = false;
     bool writing = false;
     bool closed = false;
     int last_errno = 0;
@@ -51,7 +56,7 @@ class SpoolWriter {
     bool has_work() const { return writing || !retained.empty() || !waiting.empty(); }
   };
   static std::vector<Event> take_batch(Queue& queue);
-  static void write_forever(Queue& queue, const platform::Descriptor& file);
+  static void write_forever(Queue& queue, platform::Descriptor descriptor);
   void make_room();
 
   std::shared_ptr<Queue> queue_ = std::make_shared<Queue>();

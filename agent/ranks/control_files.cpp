@@ -1,6 +1,7 @@
 #include "agent/ranks/control_files.h"
 
-#include <fcntl.h>
+#include <algorithm>
+#include <condition_variable>
 
 #include "common/core/json.h"
 #include "common/platform/files.h"
@@ -11,14 +12,14 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr auto kControlPause = 100ms;
-constexpr int kPassesPerInquiryRead = 5;
+// The pause between two looks is a tenth of the job's age, within these limits. So a short job stops at once, and a
+// long one asks little of a shared file system.
+constexpr std::chrono::milliseconds kShortestControlPause = 100ms;
+constexpr std::chrono::milliseconds kLongestControlPause = 1s;
 // The destructor waits this long for the stop file to be written, since other nodes depend on it.
 constexpr auto kWriteTimeout = 20s;
 
 std::optional<Inquiry> read_inquiry(const AttemptDir& dir) {
-  // NFS remembers for up to a minute that a file is absent, unless its folder is opened.
-  const platform::Descriptor folder(::open(dir.path.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
   const auto text = platform::read_input(dir.inquiry(), 4096);
   try {
     return text ? std::optional(decode<Inquiry>(*text)) : std::nullopt;
@@ -31,6 +32,7 @@ std::optional<Inquiry> read_inquiry(const AttemptDir& dir) {
 
 struct ControlFiles::Shared {
   std::mutex mutex;
+  std::condition_variable_any changed;
   std::vector<StopReason> to_write;
   std::optional<StopReason> stop;
   std::optional<Inquiry> inquiry;
@@ -43,20 +45,24 @@ struct ControlFiles::Shared {
     for (const StopReason reason : reasons) platform::order_stop(dir, reason);
   }
 
-  void read(const AttemptDir& dir, bool with_inquiry) {
-    const auto asked = with_inquiry ? read_inquiry(dir) : std::nullopt;
-    const auto ordered = platform::read_stop(dir);
+  void read(const AttemptDir& dir) {
+    const auto ordered = platform::read_stop(dir);  // This comes first, since it revalidates the folder.
+    const auto asked = read_inquiry(dir);
     const std::lock_guard lock(mutex);
     stop = ordered;
     if (asked && std::exchange(last_inquiry, asked->id) != asked->id) inquiry = asked;
   }
 
   void serve(const AttemptDir& dir, const std::stop_token& ended) {
-    std::int64_t pass = 0;
-    do {
+    const auto began = std::chrono::steady_clock::now();
+    while (!ended.stop_requested()) {
       write(dir);
-      read(dir, pass++ % kPassesPerInquiryRead == 0);
-    } while (pause_for(kControlPause, ended));
+      read(dir);
+      const auto age = std::chrono::floor<std::chrono::milliseconds>(std::chrono::steady_clock::now() - began);
+      std::unique_lock lock(mutex);
+      changed.wait_for(lock, ended, std::clamp(age / 10, kShortestControlPause, kLongestControlPause),
+                       [&] { return !to_write.empty(); });
+    }
     write(dir);
   }
 };
@@ -78,6 +84,7 @@ std::optional<Inquiry> ControlFiles::take_inquiry() {
 void ControlFiles::order_stop(StopReason reason) {
   const std::lock_guard lock(shared_->mutex);
   shared_->to_write.push_back(reason);
+  shared_->changed.notify_all();
 }
 
 }  // namespace meshci::agent

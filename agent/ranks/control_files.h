@@ -16,7 +16,7 @@ class ControlFiles {
   std::optional<StopReason> stop() const;
   // Returns a new inquiry, or nothing if the latest has been taken already.
   std::optional<Inquiry> take_inquiry();
-  // The stop file is written within a tenth of a second, or at the latest by the destructor.
+  // The stop file is written at once by that thread, which the destructor waits for.
   void order_stop(StopReason reason);
 
  private:

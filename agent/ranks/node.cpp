@@ -7,15 +7,12 @@
 
 #include "agent/environment/import_check.h"
 #include "agent/output/spool_writer.h"
+#include "agent/ranks/peers.h"
 #include "agent/ranks/supervisor.h"
 #include "common/core/json.h"
 
 namespace meshci::agent {
 namespace {
-
-using namespace std::chrono_literals;
-
-constexpr auto kPortTimeout = 5min;
 
 Launch read_launch(const AttemptDir& dir, int node) {
   const auto text = platform::read_file(dir.launch());
@@ -26,16 +23,6 @@ Launch read_launch(const AttemptDir& dir, int node) {
   }
   if (node >= launch.nodes) throw EnvironmentError("the attempt has no node " + std::to_string(node));
   return launch;
-}
-
-// Waits for node 0 to choose the port. Returns nothing if the attempt is stopped first.
-std::optional<int> await_port(const AttemptDir& dir, Supervisor& supervisor) {
-  const auto deadline = std::chrono::steady_clock::now() + kPortTimeout;
-  for (auto pause = 0ms; !supervisor.stopped_before_start(pause); pause = std::min(pause + 1ms, 100ms)) {
-    if (const auto port = platform::read_file(dir.port())) return std::stoi(*port);
-    if (std::chrono::steady_clock::now() > deadline) throw EnvironmentError("node 0 never started");
-  }
-  return std::nullopt;
 }
 
 // Puts ci.python's folder first on PATH. If that Python is missing this throws, or the job would use another one.
@@ -59,10 +46,15 @@ void start_and_supervise(const AttemptDir& dir, int node, const std::string& mas
   guard_imports(launch, dir);
   put_python_first(launch.variables);
   std::optional<PortReservation> reservation;
-  if (node == 0) platform::replace_file(dir.port(), std::to_string(reservation.emplace().port()));
-  const auto port = await_port(dir, supervisor);
-  if (!port) return;
-  supervisor.run(launch, node, {is_under_slurm ? master_address(dir) : master_addr, *port});
+  // No rank starts without the port, and node 0 chooses it only once every agent is up.
+  if (node == 0) {
+    if (!await_peers(dir, launch, supervisor, [&] { return absent_nodes(dir, launch).empty(); })) return;
+    platform::replace_file(dir.port(), std::to_string(reservation.emplace().port()));
+  }
+  std::optional<std::string> port;
+  if (!await_peers(dir, launch, supervisor, [&] { return (port = platform::read_file(dir.port())).has_value(); }))
+    return;
+  supervisor.run(launch, node, {is_under_slurm ? master_address(dir) : master_addr, std::stoi(port.value())});
 }
 
 }  // namespace

@@ -67,13 +67,18 @@ std::int64_t oom_kill_count() {
 Supervisor::Supervisor(AttemptDir dir, SpoolWriter& spool, const platform::SignalQueue& signals)
     : dir_(std::move(dir)), spool_(spool), signals_(signals), control_files_(dir_), oom_kills_(oom_kill_count()) {}
 
-bool Supervisor::stopped_before_start(std::chrono::milliseconds pause) {
+std::optional<StopReason> Supervisor::stopped_before_start(std::chrono::milliseconds pause) {
   wait_and_record(pause);
   const auto reason = signalled_ ? StopReason::agent_signalled : platform::read_stop(dir_);
   // The ranks start even if another node has failed, so that the outcome does not depend on which agent was quickest.
-  if (!reason || (reason == StopReason::peer_failed && std::filesystem::exists(dir_.port()))) return false;
+  if (!reason || (reason == StopReason::peer_failed && std::filesystem::exists(dir_.port()))) return std::nullopt;
   stop(*reason);
-  return true;
+  return reason;
+}
+
+void Supervisor::give_up_on(PeersAbsent peers) {
+  spool_.append(std::move(peers));
+  if (!stopping_) stop(StopReason::peer_failed);
 }
 
 void Supervisor::run(Launch launch, int node, const Master& master) {
@@ -81,6 +86,7 @@ void Supervisor::run(Launch launch, int node, const Master& master) {
   step_lines_ = StepLineFilter(launch.step_words);
   spool_.keep_lines_with(launch.step_words);
   is_under_slurm_ = !launch.cluster_programs.empty();
+  if (is_under_slurm_) spool_.start_syncing();
   if (!launch.secrets.empty()) mask_.emplace(launch.secrets);
   flight_recorder_.emplace(dir_, launch.nodes * launch.ranks_per_node).prepare(launch.variables);
   const std::vector<ProcessPlan> plans = processes_for(launch, node, master);

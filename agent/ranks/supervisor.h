@@ -24,8 +24,11 @@ class Supervisor {
  public:
   Supervisor(AttemptDir dir, SpoolWriter& spool, const platform::SignalQueue& signals);
 
-  // Waits for `pause`, and says whether the attempt has been stopped.
-  bool stopped_before_start(std::chrono::milliseconds pause);
+  // Waits for `pause`, and says why the attempt has been stopped, if it has.
+  std::optional<StopReason> stopped_before_start(std::chrono::milliseconds pause);
+
+  // Records that no rank starts for want of these nodes, and stops the others.
+  void give_up_on(PeersAbsent peers);
 
   // Returns when every process has exited, by itself or by force.
   void run(Launch launch, int node, const Master& master);
