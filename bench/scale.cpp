@@ -147,7 +147,7 @@ double measure(const Shape& shape, const platform::Path& root) {
 
   const auto owned = std::make_shared<FakeCluster>();
   FakeCluster& cluster = *owned;
-  Driver driver(store, {.executors = {{ExecutorKind::slurm, owned}}, .has_threads = true});
+  Driver driver(store, {.make_executor = [&](ExecutorKind /*kind*/) { return owned; }, .has_threads = true});
   const Time began = platform::now();
   double not_the_drivers = cpu_seconds(CLOCK_PROCESS_CPUTIME_ID);
   {

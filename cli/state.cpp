@@ -70,7 +70,8 @@ struct PruneCommand : Command {
         *store, {.files = std::chrono::days(files_days), .logs = std::chrono::days(logs_days), .dry_run = dry_run},
         platform::now());
     for (const std::string& path : pruned.left)
-      print_problem({path, 0, "this could not be removed", "check who owns it"}, Severity::warning);
+      print_problem({path, 0, "this could not be removed", "check who owns it, and that its file system answers"},
+                    Severity::warning);
     print(options.json ? report::to_json(report::PrunedDocument{pruned, dry_run})
                        : report::pruned_text(pruned, dry_run));
     return well_if(pruned.left.empty());

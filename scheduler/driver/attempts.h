@@ -4,8 +4,10 @@
 // its executor is polled, its spools are read to their ends, and scheduler/policy/follow chooses the action. The order
 // matters, since agents that were dead at the poll have nothing to add to spools that are read after it.
 
+#include <functional>
 #include <map>
 #include <memory>
+#include <stop_token>
 
 #include "scheduler/driver/background_tasks.h"
 #include "scheduler/executors/executor.h"
@@ -16,11 +18,19 @@ namespace meshci::driver {
 // The running pipelines as one read found them. Each task that points into it keeps it alive.
 using Snapshot = std::shared_ptr<const std::vector<Pipeline>>;
 
+// Each work_dir gets executors of its own, since an executor's calls are made one at a time and touch its files.
+using MakeExecutor = std::function<std::shared_ptr<executors::Executor>(ExecutorKind)>;
+
 class OpenAttempts {
  public:
-  OpenAttempts(store::Store& store, BackgroundTasks& tasks, const executors::Executors& executors,
-               platform::Path programs);
+  OpenAttempts(store::Store& store, BackgroundTasks& tasks, MakeExecutor make_executor, platform::Path programs);
+  OpenAttempts(const OpenAttempts&) = delete;
+  OpenAttempts& operator=(const OpenAttempts&) = delete;
+  ~OpenAttempts();
 
+  // Stores which attempts wait for a work_dir that hangs, and ends those that cannot wait. Returns whether it changed
+  // the store.
+  bool note_hangs(const Snapshot& running, const BackgroundTasks::Hangs& hangs, const Moment& now);
   // Asks each executor that is idle and due about all its attempts at once.
   void poll(const Snapshot& running, const Moment& now);
   // Starts the round of each attempt that has no task. `running` must have been read since the last completion.
@@ -30,7 +40,7 @@ class OpenAttempts {
   // Whether this driver has watched it for `length` without an event from any of its agents.
   bool has_been_silent(const Attempt& attempt, std::chrono::seconds length, const Moment& now) const;
   // Kills an attempt whose agents should have ended it.
-  void force(const Snapshot& running, const Pipeline& pipeline, const Job& job, const Moment& now);
+  void force(const Snapshot& running, const Pipeline& pipeline, const Job& job, StopReason reason, const Moment& now);
   // The next poll of this cluster's executor will not wait for its interval.
   void poll_soon(const Cluster& cluster);
 
@@ -49,10 +59,13 @@ class OpenAttempts {
     std::shared_ptr<const Job> job;
     executors::Allocation allocation;
     Time now;  // By the attempt's own clock, as are the times in its Memory.
+    Pool executor_pool;
+    std::shared_ptr<executors::Executor> executor;
+    std::stop_token dropped;
 
     const Attempt& attempt() const { return *job->last_attempt(); }
     const Cluster& cluster() const { return pipeline->cluster_of(*job); }
-    ExecutorKind kind() const { return cluster().executor; }
+    Pool file_pool() const { return {executor_pool.work_dir}; }
   };
   // What is remembered of an attempt only saves work. A restarted driver finds it all again.
   struct Memory {
@@ -64,32 +77,39 @@ class OpenAttempts {
     std::optional<Time> heard_at;      // Its last event, or else when this driver began to watch it.
     std::optional<Time> unclaimed_at;  // When its batch job was last known not to have begun.
     std::optional<Time> forced_at;
+    std::stop_source drop;  // Tells a task that is stuck in the work_dir that its work is no longer wanted.
   };
 
-  Subject subject_of(const Snapshot& running, const Pipeline& pipeline, const Job& job, const Moment& now) const;
-  executors::Executor& executor_of(const Subject& subject) const { return *executors_.at(subject.kind()); }
+  Subject subject_of(const Snapshot& running, const Pipeline& pipeline, const Job& job, const Moment& now);
+  Pool executor_pool_of(const Cluster& cluster) const;
+  std::shared_ptr<executors::Executor> executor_on(const Pool& pool);
   void remember(const std::string& key, ExecutorStatus status, Time asked_at);
-  void start_task(Pool pool, const Subject& subject, BackgroundTasks::Task task);
+  void start_task(const Pool& pool, const Subject& subject, BackgroundTasks::Task task);
   void give_up(const Subject& subject, const std::string& error);
+  void abandon(const Subject& subject);
 
   void read(const Subject& subject, std::optional<ExecutorStatus> status);
   void follow(Subject subject, const ExecutorStatus& status);
-  void supervise(const Subject& subject, const ExecutorStatus& status, const std::vector<int>& unfinished);
-  void force(const Subject& subject);
+  void supervise(const Subject& subject, const ExecutorStatus& status, const std::vector<Event>& events);
+  void force(const Subject& subject, std::optional<StopReason> reason = {});
+  bool may_force(const Subject& subject, const std::string& task);
   void make_files(const Subject& subject);
   void submit(const Subject& subject);
   void note_receipt(const Subject& subject, const executors::Receipt& receipt);
   void withdraw(const Subject& subject);
   void kill(const Subject& subject, bool agents_finished);
   void conclude(const Subject& subject);
+  void judge(const Subject& subject);
+  void store_conclusion(const Subject& subject, const store::Conclusion& conclusion);
   void close(const Subject& subject, const store::Conclusion& conclusion);
 
   store::Store& store_;
   BackgroundTasks& tasks_;
-  const executors::Executors& executors_;
+  MakeExecutor make_executor_;
+  std::map<Pool, std::shared_ptr<executors::Executor>> executors_;
   platform::Path programs_;
   std::map<std::string, Memory> memory_;  // By key.
-  std::map<ExecutorKind, std::optional<Time>> polled_at_;
+  std::map<Pool, std::optional<Time>> polled_at_;
   Progress progress_;
 };
 

@@ -137,6 +137,7 @@ std::optional<std::string> read_own_file(const platform::Path& tree, const std::
 Diagnosis diagnosis_of(const store::Store& store, const Cluster& cluster, const Job& job, const Attempt& attempt,
                        triage::AttemptFacts known, const triage::HiddenFailures& hidden, const triage::LogSource& log,
                        const triage::RuleBook& rules) {
+  if (auto absent = diagnose_absent_agents(store, cluster, job, attempt, known.events)) return std::move(*absent);
   known.stall = triage::stall_in(known.events, known.nodes, known.ranks_per_node);
   for (const auto& [node, messages] : store.observations.kernel_messages_of(attempt.id)) {
     for (const NodeMessage& message : messages) known.kernel_messages.push_back({node, message.time, message.text});

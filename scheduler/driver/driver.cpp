@@ -9,7 +9,6 @@
 #include "common/platform/random.h"
 #include "common/platform/stop_file.h"
 #include "scheduler/workspace/workspace.h"
-#include "store/history/incidents.h"
 
 namespace meshci::driver {
 namespace {
@@ -25,7 +24,7 @@ Driver::Setup Driver::usual_setup() {
   if (::access(agent.c_str(), X_OK) != 0) {
     throw EnvironmentError(fmt::format("{} is missing: ci-agent must be in the same folder as meshci", agent.string()));
   }
-  return {.executors = executors::make_executors(),
+  return {.make_executor = [](ExecutorKind kind) { return executors::make_executors().at(kind); },
           .programs = programs,
           .gpus = platform::visible_gpus(),
           .has_threads = true};
@@ -34,7 +33,8 @@ Driver::Setup Driver::usual_setup() {
 Driver::Driver(store::Store& store, Setup setup)
     : store_(store),
       setup_(std::move(setup)),
-      attempts_(store, tasks_, setup_.executors, setup_.programs),
+      attempts_(store, tasks_, setup_.make_executor, setup_.programs),
+      endings_(store, tasks_),
       tasks_(store, setup_.has_threads) {}
 
 bool Driver::tick(const Moment& now) {
@@ -43,9 +43,14 @@ bool Driver::tick(const Moment& now) {
     if (lock_) store_.take_over_checkpoints();
   }
   read_running();
-  pass_on_cancels(*running_);
-  if (!lock_) return false;
+  pass_on_cancels();
+  if (!lock_) {
+    drain();
+    return false;
+  }
 
+  hangs_ = tasks_.find_hangs();
+  if (attempts_.note_hangs(running_, hangs_, now)) read_running();
   attempts_.poll(running_, now);
   drain();
   attempts_.advance(running_, now);
@@ -62,7 +67,7 @@ bool Driver::tick(const Moment& now) {
   }
   // One transaction holds all the new attempts, so the disk is waited for once.
   if (!new_attempts_.empty()) store_.attempts.add_all(std::exchange(new_attempts_, {}));
-  return drain() || busy;
+  return drain() || endings_.take_progress() || busy;
 }
 
 // Returns whether a completion changed the store.
@@ -82,13 +87,26 @@ void Driver::read_running() {
   running_ = Snapshot(watch_, &watch_->running());
 }
 
-void Driver::pass_on_cancels(const std::vector<Pipeline>& running) const {
-  for (const Pipeline& pipeline : running) {
+// An order is repeated until it stands, since the attempt's folder may not exist yet, or its disk may be full.
+void Driver::pass_on_cancels() {
+  std::set<std::string> passed_on;
+  for (const Pipeline& pipeline : *running_) {
     for (const Job& job : pipeline.jobs) {
       if (!pipeline.cancel_requested_at || job.status != JobStatus::running) continue;
-      platform::order_stop(workspace::attempt_dir(store_.state(), pipeline, job), StopReason::cancelled);
+      const std::string& key = job.last_attempt()->key;
+      if (cancels_passed_on_.contains(key)) passed_on.insert(key);
+      if (passed_on.contains(key) || tasks_.is_busy("cancel " + key)) continue;
+      tasks_.start({store_.state().work_dir(pipeline.cluster_of(job)), Pool::Use::orders}, "cancel " + key,
+                   [this, key, dir = workspace::attempt_dir(store_.state(), pipeline, job)](
+                       const store::Store& /*reader*/) -> BackgroundTasks::Completion {
+                     platform::order_stop(dir, StopReason::cancelled);
+                     if (platform::read_stop(dir).value_or(StopReason::peer_failed) == StopReason::peer_failed)
+                       return {};
+                     return [this, key] { cancels_passed_on_.insert(key); };
+                   });
     }
   }
+  cancels_passed_on_ = std::move(passed_on);
 }
 
 const std::vector<Visit>& Driver::recent_visits(Time now) {
@@ -120,14 +138,13 @@ bool Driver::act(const policy::StartAttempt& move, const Moment& now) {
 
 bool Driver::act(const policy::KillAttempt& move, const Moment& now) {
   const Attempt& attempt = *move.job->last_attempt();
-  if (!attempts_.may_be_running(attempt)) return false;
+  // While its work_dir hangs, the last poll is old and the silence says nothing.
+  if (!attempts_.may_be_running(attempt) || !attempt.engine_job.hung_work_dir.empty()) return false;
   // Agents that still report are keeping the limit themselves. Then it is the stored start that misleads, as it does
   // when the clock was set across a reboot.
   const bool is_for_time = move.reason == StopReason::time_limit;
   if (is_for_time && !attempts_.has_been_silent(attempt, policy::kAgentPatience, now)) return false;
-  // Whoever concludes the attempt reads why from there.
-  platform::order_stop(workspace::attempt_dir(store_.state(), *move.pipeline, *move.job), move.reason);
-  attempts_.force(running_, *move.pipeline, *move.job, now);
+  attempts_.force(running_, *move.pipeline, *move.job, move.reason, now);
   return false;
 }
 
@@ -161,21 +178,7 @@ bool Driver::act(const policy::NoteExclusion& move, const Moment& /*now*/) {
 }
 
 bool Driver::act(const policy::EndPipeline& move, const Moment& now) {
-  const auto is_being_cleared = [&](const Job& job) {
-    return !job.attempts.empty() && tasks_.is_busy(job.last_attempt()->key);
-  };
-  if (tasks_.is_busy(move.pipeline->key) || std::ranges::any_of(move.pipeline->jobs, is_being_cleared)) return false;
-  tasks_.start(
-      kFilePool, move.pipeline->key,
-      [this, move, now = now.wall, owner = running_](const store::Store& reader) -> BackgroundTasks::Completion {
-        workspace::tidy_workspaces(reader.state(), *move.pipeline);
-        return [this, move, now, owner, cleared = workspace::remove_old_snapshots(reader, now)] {
-          store_.retention.mark_snapshots_removed(cleared);
-          history::keep_ledger(store_, *move.pipeline);
-          store_.pipelines.end(move.pipeline->id, move.status, now);
-        };
-      });
-  return false;
+  return endings_.advance(running_, move, hangs_, now.wall);
 }
 
 }  // namespace meshci::driver

@@ -1,22 +1,24 @@
 #pragma once
 
 #include <memory>
+#include <set>
 #include <string>
 #include <vector>
 
 #include "common/platform/descriptor.h"
 #include "scheduler/driver/attempts.h"
+#include "scheduler/driver/pipeline_endings.h"
 #include "scheduler/policy/moves.h"
 #include "store/sql/watch.h"
 
 namespace meshci::driver {
 
 // The one process that moves a state directory's pipelines forward. All that it remembers between ticks can be found
-// again, so taking over from a driver that died is no different from any other tick.
+// again, so taking over from a driver that died is no different from any other tick. Its thread touches no work_dir.
 class Driver {
  public:
   struct Setup {
-    executors::Executors executors;
+    MakeExecutor make_executor;
     platform::Path programs;  // The folder of ci-agent and meshci-probe.
     std::vector<std::string> gpus;
     bool has_threads = false;
@@ -38,7 +40,7 @@ class Driver {
  private:
   bool drain();
   void read_running();
-  void pass_on_cancels(const std::vector<Pipeline>& running) const;
+  void pass_on_cancels();
   const std::vector<Visit>& recent_visits(Time now);
 
   // Each returns whether it changed the store.
@@ -60,8 +62,11 @@ class Driver {
   store::Attempts::ByJob new_attempts_;  // Of this tick.
   std::vector<Visit> visits_;
   std::optional<Time> visits_since_;
+  std::set<std::string> cancels_passed_on_;  // Keys of attempts.
+  BackgroundTasks::Hangs hangs_;
   OpenAttempts attempts_;
-  BackgroundTasks tasks_;  // Last, so that its threads end before what they use, and before the lock is let go.
+  PipelineEndings endings_;
+  BackgroundTasks tasks_;  // Last, so that its tasks end before the lock is let go.
 };
 
 }  // namespace meshci::driver

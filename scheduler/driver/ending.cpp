@@ -1,51 +1,12 @@
-#include <algorithm>
-#include <deque>
-
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "common/logs/text.h"
 #include "scheduler/driver/attempt_steps.h"
 #include "scheduler/executors/executor.h"
 #include "scheduler/policy/moves.h"
-#include "store/history/attempt_log.h"
 
 namespace meshci::driver {
 namespace {
-
-// The last lines of a log that holds only what the batch script and its engine printed.
-std::vector<Evidence> last_lines(const store::Store& store, const executors::Executor& executor,
-                                 const Attempt& attempt) {
-  constexpr std::size_t kLines = 4;
-  std::deque<Evidence> lines;
-  history::read_log(store, attempt, [&](const logs::Line& line) {
-    std::string text = logs::plain_text(line.text);
-    if (text.empty() || executor.meaning_of(text) == executors::LineMeaning::routine) return;
-    lines.push_back({line.number, std::move(text)});
-    if (lines.size() > kLines) lines.pop_front();
-  });
-  return {lines.begin(), lines.end()};
-}
-
-store::Conclusion without_agents(const store::Store& store, const Cluster& cluster, const Attempt& attempt, Time now) {
-  const executors::Executor& executor = executors::executor_for(cluster);
-  const std::vector<Evidence> evidence = last_lines(store, executor, attempt);
-  const std::string said = evidence.empty() ? "" : ": " + logs::shortened(evidence.back().text, 300);
-  store::Conclusion conclusion =
-      failure_to_start("the batch job ended before any agent started" + said, now,
-                       "Check the cluster's set-up lines, container and srun_args. `meshci doctor` tries them.");
-  Diagnosis& diagnosis = *conclusion.diagnosis;
-  diagnosis.evidence = evidence;
-  const auto outage = std::ranges::find_if(
-      evidence, [&](const Evidence& one) { return executor.meaning_of(one.text) == executors::LineMeaning::outage; });
-  if (outage != evidence.end()) {
-    diagnosis.category = Category::network;
-    diagnosis.summary = "the agents were not started: " + logs::shortened(outage->text, 300);
-    diagnosis.advice = fmt::format(
-        "{} was out of reach as the job began. If that recurs, tell the cluster's operators.", cluster.engine().title);
-  }
-  return conclusion;
-}
 
 // A batch job that found the disk full could not report that either, so the driver tries a write itself.
 std::optional<store::Conclusion> storage_failure(const AttemptDir& dir, Time now) {
@@ -74,7 +35,7 @@ std::optional<store::Conclusion> ending_before_agents(const store::Store& store,
       if (auto failure = storage_failure(dir, now)) return failure;
       // An agent that made its spool did start. If the spool is empty, its node counts as lost.
       return platform::is_present(dir.spool(0)) ? std::nullopt
-                                                : std::optional(without_agents(store, cluster, attempt, now));
+                                                : std::optional(ending_without_agents(store, cluster, attempt, now));
     }
   }
   if (pipeline.cancel_requested_at) return {{AttemptStatus::cancelled, JobStatus::cancelled, now}};

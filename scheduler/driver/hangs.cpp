@@ -23,24 +23,23 @@ policy::WorkShown work_of_ranks(const store::Store& store, const Job& job, const
 
 }  // namespace
 
-HangAction watch_for_hang(store::Store& store, const Job& job, const AttemptDir& dir, Time now) {
+HangAction watch_for_hang(const store::Store& store, const Job& job, const AttemptDir& dir, Time now) {
   using Kind = policy::StallMove::Kind;
-  const std::int64_t attempt_id = job.last_attempt()->id;
-  Pace pace = store.observations.pace_of(attempt_id);
-  if (!policy::may_be_stalled(pace, job.plan.timeouts, now)) return HangAction::none;
+  Pace pace = store.observations.pace_of(job.last_attempt()->id);
+  if (!policy::may_be_stalled(pace, job.plan.timeouts, now)) return {};
 
   const auto limits =
       policy::stall_limits(job.plan.timeouts, store.observations.earlier_paces(job.id, policy::kPaceHistory));
   const policy::StallMove move = policy::next_stall_move(pace, limits, job.plan.nodes, now);
-  if (move.kind == Kind::kill) return HangAction::kill;
+  if (move.kind == Kind::kill) return {.kills = true};
   if (pace.stopped_at) platform::order_stop(dir, StopReason::stalled);  // A full work_dir may have refused it.
-  if (move.kind == Kind::wait) return HangAction::none;
+  if (move.kind == Kind::wait) return {};
   // Ranks that are already being stopped are quiet for that reason.
-  if (platform::read_stop(dir).value_or(StopReason::stalled) != StopReason::stalled) return HangAction::none;
+  if (platform::read_stop(dir).value_or(StopReason::stalled) != StopReason::stalled) return {};
 
   // The file first: a driver that dies in between leaves the next one to do the same again.
   if (move.kind == Kind::ask) {
-    if (!try_to_ask(dir, {now.time_since_epoch().count(), move.why})) return HangAction::none;
+    if (!try_to_ask(dir, {now.time_since_epoch().count(), move.why})) return {};
     pace.asked_at = now;
     pace.answers = 0;
   } else if (const auto working = policy::pace_after_work(pace, work_of_ranks(store, job, pace), limits, now)) {
@@ -49,8 +48,7 @@ HangAction watch_for_hang(store::Store& store, const Job& job, const AttemptDir&
     platform::order_stop(dir, StopReason::stalled);
     pace.stopped_at = now;
   }
-  store.observations.set_pace(attempt_id, pace);
-  return HangAction::none;
+  return {pace};
 }
 
 }  // namespace meshci::driver

@@ -44,9 +44,14 @@ void add_notes(std::string_view text, Time now, logs::FrameBuilder& frame) {
 
 }  // namespace
 
-Ingested ingest(const store::Store& store, const Pipeline& pipeline, const Job& job, const AttemptDir& dir, Time now) {
+Ingested ingest(const store::Store& store, const Pipeline& pipeline, const Job& job, const AttemptDir& dir, Time now,
+                const std::stop_token& dropped) {
   const Attempt& attempt = *job.last_attempt();
   store::Batch batch{.cursor = store.attempts.cursor_of(attempt.id)};
+  // A spool of which nothing has been read may have been absent at the last look.
+  const auto is_unread = [](const auto& entry) { return entry.second == 0; };
+  if (batch.cursor.spool_offsets.empty() || std::ranges::any_of(batch.cursor.spool_offsets, is_unread))
+    platform::revalidate_folder(dir.path);
   std::vector<Event> events;
   std::string batch_output = attempt.engine_job.id ? new_batch_output(dir, batch.cursor) : "";
   bool has_new = !batch_output.empty();
@@ -90,6 +95,7 @@ Ingested ingest(const store::Store& store, const Pipeline& pipeline, const Job& 
     (event.kind() == EventKind::sample ? batch.samples : batch.events).push_back(std::move(event));
   }
   if (!is_set_up) add_notes(batch_output, now, frame);
+  if (dropped.stop_requested()) return {};  // Another driver may have added to the log since.
   // The log first: if the driver dies in between, the next one writes the same lines to the same place.
   batch.has_new_frame = !frame.empty();
   if (batch.has_new_frame) batch.cursor.last_frame = frame.write_to(store.state().log(attempt.key));

@@ -29,26 +29,26 @@ std::vector<NodeMessage> messages_during(const Attempt& attempt, const std::vect
 
 }  // namespace
 
-bool collect_kernel_messages(store::Store& store, const Pipeline& pipeline, const Job& job, Time now) {
+std::optional<store::MessagesByNode> read_kernel_messages(const store::Store& store, const Pipeline& pipeline,
+                                                          const Job& job, Time now) {
   const platform::Path work_dir = store.state().work_dir(pipeline.cluster_of(job));
-  if (std::error_code ignored; !exists(node_reports_dir(work_dir), ignored)) return true;
+  store::MessagesByNode messages;
+  if (!platform::is_present(node_reports_dir(work_dir))) return messages;
   const Attempt& attempt = *job.last_attempt();
   const std::vector<Event> events = store.attempts.events_of(attempt.id);
   const AttemptStatus outcome = policy::outcome_of(events, job.plan.nodes, {}, std::nullopt);
-  if (outcome == AttemptStatus::cancelled) return true;
+  if (outcome == AttemptStatus::cancelled) return messages;
 
   // An attempt that has passed so far may yet fail for its numbers, but is not worth a wait.
   const bool may_wait = outcome != AttemptStatus::passed &&
                         now < store.observations.pace_of(attempt.id).active_at.value_or(Time()) + kDaemonLag;
-  store::MessagesByNode messages;
   for (int node = 0; node < std::ssize(attempt.placement.hosts); ++node) {
     const auto report = workspace::read_node_report(node_report_path(work_dir, attempt.placement.hosts[node]));
     if (!report) continue;
-    if (may_wait && !report->is_silent(now)) return false;
+    if (may_wait && !report->is_silent(now)) return std::nullopt;
     messages[node] = messages_during(attempt, events, node, report->messages);
   }
-  store.observations.set_kernel_messages(attempt.id, messages);
-  return true;
+  return messages;
 }
 
 }  // namespace meshci::driver

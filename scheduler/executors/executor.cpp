@@ -1,5 +1,8 @@
 #include "scheduler/executors/executor.h"
 
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
 #include "scheduler/executors/local.h"
 #include "scheduler/executors/slurm.h"
 
@@ -22,6 +25,13 @@ std::vector<Cluster> find_clusters() {
     if (auto clusters = executor->find_clusters(); !clusters.empty()) return clusters;
   }
   return {};
+}
+
+std::string some_hosts(const std::vector<std::string>& hosts) {
+  constexpr std::ptrdiff_t kMostNamed = 4;
+  const std::ptrdiff_t named = std::min(std::ssize(hosts), kMostNamed);
+  const std::string more = named < std::ssize(hosts) ? fmt::format(" and {} more", std::ssize(hosts) - named) : "";
+  return fmt::format("{}{}", fmt::join(hosts.begin(), hosts.begin() + named, ", "), more);
 }
 
 }  // namespace meshci::executors

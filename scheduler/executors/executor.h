@@ -4,6 +4,7 @@
 #include <functional>
 #include <map>
 #include <memory>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -56,10 +57,13 @@ enum class LineMeaning {
   routine,         // It does not help to explain a failure.
   outage,          // The engine could not be reached.
   missing_folder,  // A node does not see the attempt's folder.
+  image_failure,   // A node could not import the container's image.
+  wrong_image,     // The reason is its name or the credentials, so it would fail again.
+  termination,     // The job is being ended from outside.
 };
 
-// Starts one agent on each node of an attempt. It keeps nothing that a restarted driver would need. The first five
-// calls may be slow, and are made one at a time. The const ones are made from any thread.
+// Starts one agent on each node of an attempt. It keeps nothing that a restarted driver would need. The calls that are
+// not const may be slow, and are made one at a time. The const ones are made from any thread.
 class Executor {
  public:
   Executor() = default;
@@ -83,9 +87,14 @@ class Executor {
   // Ends every process of the attempt, with no help from its agents. Returns false if the order did not get through.
   virtual bool kill(const Allocation& allocation) = 0;
 
+  // The same, for when the attempt's folder hangs. Override it if `kill` touches that.
+  virtual bool kill_without_files(const Allocation& allocation) { return kill(allocation); }
+
   // Interprets a state that `poll` gave, in this release or an earlier one.
   virtual JobEnding ending_of(std::string_view /*state*/) const { return {}; }
   virtual LineMeaning meaning_of(std::string_view /*line*/) const { return LineMeaning::other; }
+  // The nodes whose agents, or what was to start them, have failed according to such a line.
+  virtual std::set<int> nodes_ended_by(std::string_view /*line*/) const { return {}; }
 
   // The engine's commands that are not on PATH.
   virtual std::vector<std::string> missing_commands() const { return {}; }
@@ -104,5 +113,8 @@ const Executor& executor_for(const Cluster& cluster);
 
 // The clusters of the first engine that offers any.
 std::vector<Cluster> find_clusters();
+
+// For a message: "node01, node02, node03, node04 and 12 more".
+std::string some_hosts(const std::vector<std::string>& hosts);
 
 }  // namespace meshci::executors

@@ -97,6 +97,12 @@ void SlurmExecutor::scancel(std::vector<std::string> arguments) {
   }
 }
 
+bool SlurmExecutor::kill_without_files(const Allocation& allocation) {
+  scancel_error_.clear();  // No poll comes between two of these.
+  cancel(allocation);
+  return scancel_error_.empty();
+}
+
 bool SlurmExecutor::kill(const Allocation& allocation) {
   try {
     claim_for_driver(allocation.dir);

@@ -30,9 +30,11 @@ class SlurmExecutor final : public Executor {
   void cancel_leftovers(const std::function<bool(const std::string&)>& has_ended) override;
   void withdraw(const Allocation& allocation) override;
   bool kill(const Allocation& allocation) override;
+  bool kill_without_files(const Allocation& allocation) override;
 
   JobEnding ending_of(std::string_view state) const override { return ending_in(state); }
   LineMeaning meaning_of(std::string_view line) const override { return meaning_in(line); }
+  std::set<int> nodes_ended_by(std::string_view line) const override { return tasks_ended_by(line); }
   std::vector<std::string> missing_commands() const override;
   Checkup check(const Order& order, int nodes) const override;
   std::vector<Cluster> find_clusters() const override;

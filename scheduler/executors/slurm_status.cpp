@@ -68,6 +68,9 @@ void read_cards(const Allocation& allocation, SlurmStatus& status) {
     if (host.empty() && listed != status.hosts_without_agents.end()) host = *listed++;
   }
   status.hosts = std::ranges::count(hosts, "") == 0 ? hosts : std::vector<std::string>();
+  if (status.presence == Presence::running && std::ssize(status.hosts_without_agents) < allocation.nodes &&
+      !status.hosts_without_agents.empty())
+    status.reason = "no agent has started on " + some_hosts(status.hosts_without_agents);
   status.driver_version = fmt::format("{}", fmt::join(versions, ", "));
 }
 

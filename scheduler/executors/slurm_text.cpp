@@ -52,15 +52,26 @@ void expand_name(const std::string& done, std::string_view rest, std::vector<std
   }
 }
 
-// As in "srun: error: node[01-02]: tasks 0-1: Killed".
-void add_ended_tasks(std::string_view line, std::set<int>& tasks) {
-  const std::size_t at = line.find(": task");
-  if (!has(line, "srun: error: ") || at == kNowhere) return;
-  std::string_view list = line.substr(at + 2);
-  list = list.substr(0, list.find(':'));
-  for (const std::string& task : expand_ranges(list.substr(list.find(' ') + 1))) {
-    tasks.insert(static_cast<int>(*parse_number<std::int64_t>(task)));
+// pyxis passes on enroot's output, each line after its own label.
+std::optional<LineMeaning> meaning_of_pyxis(std::string_view line) {
+  if (has_any(line, {"spank: required plugin spank_pyxis.so", "Failed to invoke spank plugin stack"}))
+    return LineMeaning::routine;
+  if (!has(line, "pyxis:")) return std::nullopt;
+  if (has_any(line, {"failed to import docker image", "failed to create container filesystem"}))
+    return LineMeaning::image_failure;
+  if (has_any(line, {"returned error code: 400", "returned error code: 401", "returned error code: 403",
+                     "returned error code: 404", "Invalid image reference", "Unsupported architecture",
+                     "[ERROR] No such file or directory"}))
+    return LineMeaning::wrong_image;
+  if (has(line, "pyxis:  ") || line.ends_with("pyxis:")) {
+    const std::string_view from_enroot = line.substr(line.find("pyxis:"));
+    return has_any(from_enroot, {"ERROR", "rror", "curl: ", "No space"}) ? LineMeaning::other : LineMeaning::routine;
   }
+  const bool is_routine =
+      has_any(line, {"pyxis: import", "pyxis: child ", "pyxis: printing ", "couldn't create enroot start",
+                     "couldn't start container", "container was not started successfully by another task",
+                     "unusual entrypoint"});
+  return is_routine ? LineMeaning::routine : LineMeaning::other;
 }
 
 // A STEP line with no cause says nothing of the job: srun gets those too.
@@ -212,7 +223,7 @@ BatchOutput parse_batch_output(std::string_view text) {
   bool ran_out_of_memory = false;
   for (const std::string_view line : split(text, '\n')) {
     agents_started = agents_started || line.starts_with(kAgentsStart);
-    if (agents_started) add_ended_tasks(line, output.ended_nodes);
+    if (agents_started) output.ended_nodes.merge(tasks_ended_by(line));
     ran_out_of_memory = ran_out_of_memory || has_any(line, {"oom-kill event", "oom_kill event"});
     if (announced.empty() || announced == "CANCELLED") {
       if (const auto state = state_announced_by(line); !state.empty()) announced = state;
@@ -226,7 +237,23 @@ BatchOutput parse_batch_output(std::string_view text) {
   return output;
 }
 
+std::set<int> tasks_ended_by(std::string_view line) {
+  const std::size_t at = line.find(": task");
+  if (!has(line, "srun: error: ") || at == kNowhere) return {};
+  std::string_view list = line.substr(at + 2);
+  list = list.substr(0, list.find(':'));
+  std::set<int> tasks;
+  for (const std::string& task : expand_ranges(list.substr(list.find(' ') + 1))) {
+    tasks.insert(static_cast<int>(*parse_number<std::int64_t>(task)));
+  }
+  return tasks;
+}
+
 LineMeaning meaning_in(std::string_view line) {
+  if (const auto meaning = meaning_of_pyxis(line)) return *meaning;
+  if (has_any(line, {" CANCELLED AT ", "srun: Job step aborted"}) ||
+      (has(line, "srun: error: ") && line.ends_with(": Terminated")))
+    return LineMeaning::termination;
   if (line.starts_with(kAgentsStart) || line.starts_with(kAgentsEnded) || line.starts_with("Try \"srun --help") ||
       has(line, ": Exited with exit code")) {
     return LineMeaning::routine;

@@ -75,6 +75,9 @@ BatchOutput parse_batch_output(std::string_view text);
 // For one line of that output.
 LineMeaning meaning_in(std::string_view line);
 
+// From a line such as "srun: error: node[01-02]: tasks 0-1: Killed".
+std::set<int> tasks_ended_by(std::string_view line);
+
 // partitions.cpp
 // For sinfo's --format.
 constexpr const char* kPartitionFormat = "%P|%a|%D|%G";

@@ -31,6 +31,10 @@ Followed follow(const Pipeline& pipeline, const Job& job, const ExecutorStatus& 
 // Of the first `nodes`, those whose agents have not said that they finished.
 std::vector<int> unfinished_nodes(const std::vector<Event>& events, int nodes);
 
+// Whether the agents that started have given up on the others and ended, while one of those has yet to start or fail.
+bool only_absent_nodes_live(const std::vector<Event>& events, const std::vector<int>& unfinished,
+                            const std::vector<int>& live);
+
 // How an attempt ended, once none of its agents is alive. `ordered` is the stop that the driver gave it, if any.
 AttemptStatus outcome_of(const std::vector<Event>& events, int nodes, const std::vector<Finding>& findings,
                          std::optional<StopReason> ordered);

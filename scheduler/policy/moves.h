@@ -72,6 +72,9 @@ JobStatus status_after(AttemptStatus attempt);
 bool deserves_retry(const Pipeline& pipeline, const Job& job, const Diagnosis& diagnosis);
 
 // starts.cpp
+// The job that this one needs, if it needs one.
+const Job* base_of(const Pipeline& pipeline, const Job& job);
+
 // Adds the moves for one pipeline's queued jobs and excluded hosts. `occupancy` records the attempts that they start.
 void add_starts(const Pipeline& pipeline, const std::vector<Visit>& visits, Time now, Occupancy& occupancy,
                 std::vector<Move>& moves);

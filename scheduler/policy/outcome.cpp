@@ -2,6 +2,7 @@
 #include <csignal>
 #include <map>
 #include <numeric>
+#include <set>
 
 #include "scheduler/policy/follow.h"
 #include "scheduler/policy/moves.h"
@@ -28,6 +29,18 @@ std::vector<int> unfinished_nodes(const std::vector<Event>& events, int nodes) {
     if (event.kind() == EventKind::node_finished) std::erase(unfinished, event.node);
   }
   return unfinished;
+}
+
+bool only_absent_nodes_live(const std::vector<Event>& events, const std::vector<int>& unfinished,
+                            const std::vector<int>& live) {
+  std::set<int> absent;
+  for (const Event& event : events) {
+    if (const auto* peers = std::get_if<PeersAbsent>(&event.fact))
+      absent.insert(peers->nodes.begin(), peers->nodes.end());
+  }
+  std::vector<int> left;
+  std::ranges::set_intersection(unfinished, live, std::back_inserter(left));
+  return !left.empty() && std::ranges::includes(absent, left);
 }
 
 AttemptStatus outcome_of(const std::vector<Event>& events, int nodes, const std::vector<Finding>& findings,

@@ -10,14 +10,6 @@
 namespace meshci::policy {
 namespace {
 
-const Job* base_of(const Pipeline& pipeline, const Job& job) {
-  if (!job.plan.needs) return nullptr;
-  const auto found =
-      std::ranges::find_if(pipeline.jobs, [&](const Job& other) { return other.plan.name == job.plan.needs; });
-  assert(found != pipeline.jobs.end());
-  return &*found;
-}
-
 // The queued jobs that need only free nodes and budget, in starting order. Adds the moves that cancel or skip others.
 std::vector<const Job*> ready_jobs(const Pipeline& pipeline, std::vector<Move>& moves) {
   std::vector<const Job*> ready;
@@ -53,6 +45,14 @@ void apply_hold(const Pipeline& pipeline, const Cluster& cluster, std::vector<co
 }
 
 }  // namespace
+
+const Job* base_of(const Pipeline& pipeline, const Job& job) {
+  if (!job.plan.needs) return nullptr;
+  const auto found =
+      std::ranges::find_if(pipeline.jobs, [&](const Job& other) { return other.plan.name == job.plan.needs; });
+  assert(found != pipeline.jobs.end());
+  return &*found;
+}
 
 void add_starts(const Pipeline& pipeline, const std::vector<Visit>& visits, Time now, Occupancy& occupancy,
                 std::vector<Move>& moves) {

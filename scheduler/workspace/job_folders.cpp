@@ -1,10 +1,9 @@
 #include "scheduler/workspace/job_folders.h"
 
-#include <algorithm>
-
 #include <fmt/core.h>
 
 #include "common/platform/tree.h"
+#include "scheduler/policy/moves.h"
 
 namespace meshci::workspace {
 namespace {
@@ -67,14 +66,13 @@ JobFolder job_folder(const platform::Path& workspace, const Job& job, const Atte
 }
 
 std::optional<JobFolder> base_folder(const platform::Path& workspace, const Pipeline& pipeline, const Job& job) {
-  if (!job.plan.needs) return std::nullopt;
-  const auto base =
-      std::ranges::find_if(pipeline.jobs, [&](const Job& one) { return one.plan.name == job.plan.needs; });
-  if (base != pipeline.jobs.end() && base->last_attempt() != nullptr) {
+  const Job* base = policy::base_of(pipeline, job);
+  if (base == nullptr) return std::nullopt;
+  if (base->last_attempt() != nullptr) {
     JobFolder folder = job_folder(workspace, *base, *base->last_attempt());
-    if (std::error_code ignored; fs::exists(folder.path, ignored)) return folder;
+    if (platform::is_present(folder.path)) return folder;
   }
-  return JobFolder{workspace, *job.plan.needs};  // An earlier release ran it, and wrote where the link now goes.
+  return JobFolder{workspace, base->plan.name};  // An earlier release ran it, and wrote where the link now goes.
 }
 
 void make_job_folder(const platform::Path& workspace, const Pipeline& pipeline, const Job& job, const Work& work,
@@ -97,7 +95,7 @@ void make_job_folder(const platform::Path& workspace, const Pipeline& pipeline, 
 void keep_what_was_added(const AttemptDir& dir, const platform::Path& snapshot, const JobFolder& folder) {
   std::error_code ignored;
   // Without the folder no command has started. Without the snapshot, all would seem added.
-  if (!fs::exists(folder.path, ignored) || !fs::exists(snapshot, ignored)) return;
+  if (!platform::is_present(folder.path) || !platform::is_present(snapshot)) return;
   if (platform::keep_only_changes(dir.checkout(), snapshot)) fs::rename(dir.checkout(), folder.added(), ignored);
 }
 
@@ -109,7 +107,7 @@ void tidy_job_folders(const platform::Path& workspace, const Pipeline& pipeline,
       tidy_output(folder, workspace, attempts);
     }
     const JobFolder latest{workspace, job.plan.name};
-    if (std::error_code ignored; !fs::exists(latest.output(), ignored)) {
+    if (std::error_code ignored; !platform::is_present(latest.output())) {
       fs::remove(latest.output(), ignored);
       remove_empty_folders(latest.output().parent_path(), workspace);
     }

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "common/core/json.h"
+#include "common/platform/hung_folder.h"
 
 namespace meshci::workspace {
 namespace {
@@ -14,6 +15,7 @@ constexpr std::size_t kMostReportBytes = 4 << 20;
 
 std::vector<NodeReport> reports_in(const platform::Path& work_dir) {
   std::vector<NodeReport> reports;
+  platform::require_answer(work_dir);
   if (!fs::exists(node_reports_dir(work_dir))) return reports;
   for (const fs::directory_entry& entry : fs::directory_iterator(node_reports_dir(work_dir))) {
     if (entry.path().extension() != ".json") continue;

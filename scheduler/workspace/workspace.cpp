@@ -142,23 +142,30 @@ std::vector<std::string> secrets_of(const store::StateDir& state, const Pipeline
   return secrets;
 }
 
-void tidy_workspaces(const store::StateDir& state, const Pipeline& pipeline) {
+void tidy_workspace(const platform::Path& work_dir, const Pipeline& pipeline) {
   // Half of a bisection's runs fail, and git has their checkouts.
   const bool any_failed = pipeline.source.purpose != Purpose::bisection &&
                           std::ranges::count(pipeline.jobs, JobStatus::failed, &Job::status) > 0;
-  for (const Cluster& cluster : pipeline.clusters) {
-    const Workspace workspace{state.workspace(pipeline, cluster)};
-    platform::remove_tree(workspace.variables());
-    platform::remove_tree(workspace.secrets());
-    platform::remove_tree(workspace.origin());
-    for (const Job& job : pipeline.jobs) {
-      for (const Attempt& attempt : job.attempts) clear_attempt(workspace, job, attempt);
-    }
-    platform::remove_tree(workspace.attempts());
-    platform::remove_tree(workspace.path / "bin");
-    tidy_job_folders(workspace.path, pipeline, workspace.attempts());
-    if (!any_failed) remove_snapshot_in(workspace.path);
+  const Workspace workspace{work_dir / pipeline.key};
+  platform::remove_tree(workspace.variables());
+  platform::remove_tree(workspace.secrets());
+  platform::remove_tree(workspace.origin());
+  for (const Job& job : pipeline.jobs) {
+    for (const Attempt& attempt : job.attempts) clear_attempt(workspace, job, attempt);
   }
+  platform::remove_tree(workspace.attempts());
+  platform::remove_tree(workspace.path / "bin");
+  tidy_job_folders(workspace.path, pipeline, workspace.attempts());
+  if (!any_failed) remove_snapshot_in(workspace.path);
+}
+
+void tidy_workspaces(const store::StateDir& state, const Pipeline& pipeline) {
+  for (const Cluster& cluster : pipeline.clusters) tidy_workspace(state.work_dir(cluster), pipeline);
+}
+
+bool is_untidy(const platform::Path& workspace) {
+  return platform::is_present(Workspace{workspace}.variables()) ||
+         platform::is_present(Workspace{workspace}.attempts());
 }
 
 void remove_snapshot_in(const platform::Path& workspace) {
@@ -217,6 +224,7 @@ void write_launch(const store::StateDir& state, const Pipeline& pipeline, const 
                 .nodes = job.plan.nodes,
                 .ranks_per_node = job.plan.gpus_per_node,
                 .time_limit = job.plan.time_limit,
+                .peer_timeout = std::max(cluster.remote.time_margin, cluster.remote.grace),
                 .checkout = dir.checkout(),
                 .origin = decode<Origin>(platform::read_file(workspace.origin()).value_or("{}")),
                 .variables = job_variables(workspace, pipeline, job, work, programs),

@@ -10,7 +10,6 @@
 //                  variables.json   the caller's environment, which may hold tokens and so is not in the database
 //                  secrets.json     the service's secrets that this pipeline is allowed
 
-#include <set>
 #include <vector>
 
 #include "common/core/cluster.h"
@@ -35,7 +34,9 @@ void save_origin(const store::StateDir& state, const Pipeline& pipeline, const p
 std::vector<std::string> secrets_of(const store::StateDir& state, const Pipeline& pipeline, const Job& job);
 
 // Keeps what jobs wrote, and the snapshot too if one of them failed.
+void tidy_workspace(const platform::Path& work_dir, const Pipeline& pipeline);
 void tidy_workspaces(const store::StateDir& state, const Pipeline& pipeline);
+bool is_untidy(const platform::Path& workspace);
 
 // Removes the snapshot of a pipeline that has ended, and the workspace too if it holds nothing else.
 void remove_snapshot_in(const platform::Path& workspace);
@@ -66,13 +67,5 @@ bool is_for_network(const std::string& name);
 
 // The files and folders of certificate authorities that these variables name.
 std::vector<std::string> ca_paths_in(const Variables& variables);
-
-// retention.cpp
-// The workspaces of a pipeline that this state directory may remove. A copy of a state directory has its own default
-// work_dir, and shares any other with the original.
-std::set<platform::Path> own_workspaces(const store::Store& store, std::int64_t id);
-
-// The driver does this as each pipeline ends. It only reads the store, and returns the pipelines to be marked.
-std::vector<std::int64_t> remove_old_snapshots(const store::Store& store, Time now);
 
 }  // namespace meshci::workspace

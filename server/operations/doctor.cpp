@@ -6,6 +6,7 @@
 #include <fmt/ranges.h>
 
 #include "common/platform/clock.h"
+#include "common/platform/hung_folder.h"
 #include "common/platform/process.h"
 #include "common/platform/random.h"
 #include "scheduler/executors/executor.h"
@@ -25,6 +26,10 @@ int nodes_to_test(const Cluster& cluster) { return std::min({2, cluster.nodes, c
 
 Check check_writable(const Cluster& cluster, const store::StateDir& state) {
   const platform::Path folder = cluster.work_dir.empty() ? state.default_work_dir() : platform::Path(cluster.work_dir);
+  if (!platform::folder_answers(folder)) {
+    return {cluster.name, "work_dir", failed, fmt::format("{} does not answer", folder.string()),
+            "have its file system mended, or set work_dir to another"};
+  }
   const platform::Path link = folder / platform::random_key();
   std::error_code error;
   std::filesystem::create_directories(folder, error);

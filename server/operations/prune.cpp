@@ -5,7 +5,8 @@
 #include <set>
 
 #include "common/platform/files.h"
-#include "scheduler/workspace/workspace.h"
+#include "common/platform/hung_folder.h"
+#include "scheduler/workspace/retention.h"
 
 namespace meshci::operations {
 namespace {
@@ -77,6 +78,27 @@ Removal remove_paths(const std::set<platform::Path>& paths, bool dry_run, Pruned
   return removal;
 }
 
+Removal remove_workspaces(const std::set<platform::Path>& paths, bool dry_run, Pruned& pruned) {
+  const auto hangs = [](const platform::Path& path) { return !platform::folder_answers(path.parent_path()); };
+  const auto hung = std::ranges::find_if(paths, hangs);
+  if (hung == paths.end()) return remove_paths(paths, dry_run, pruned);
+  pruned.left.push_back(*hung);
+  return {.is_gone = false};
+}
+
+void remove_old_snapshots(const store::Store& store, Time now) {
+  const workspace::OldSnapshots old = workspace::old_snapshots(store, now);
+  std::set<std::string> hung;
+  for (const auto& [work_dir, ids] : old.by_work_dir) {
+    if (platform::folder_answers(work_dir)) {
+      workspace::remove_old_snapshots_in(store, work_dir, old);
+    } else {
+      hung.insert(work_dir);
+    }
+  }
+  store.retention.mark_snapshots_removed(old.outside(hung));
+}
+
 }  // namespace
 
 // Files go before their rows, since on a full disk it takes room to write a row.
@@ -85,7 +107,7 @@ Pruned prune(const store::Store& store, const PruneRequest& request, Time now) {
   Pruned pruned;
   for (const std::int64_t id : store.retention.with_old_files(limit(request.files), request.only_served_files)) {
     if (request.should_stop()) return pruned;
-    const auto [found_some, is_gone] = remove_paths(workspace::own_workspaces(store, id), request.dry_run, pruned);
+    const auto [found_some, is_gone] = remove_workspaces(workspace::own_workspaces(store, id), request.dry_run, pruned);
     if (found_some) pruned.files.push_back(id);
     if (is_gone) store.retention.mark_files_removed(id);
   }
@@ -96,7 +118,7 @@ Pruned prune(const store::Store& store, const PruneRequest& request, Time now) {
     if (is_gone) store.retention.forget_logs(id);
   }
   remove_paths(leftovers(store, now), request.dry_run, pruned);
-  if (!request.dry_run) store.retention.mark_snapshots_removed(workspace::remove_old_snapshots(store, now));
+  if (!request.dry_run) remove_old_snapshots(store, now);
   return pruned;
 }
 

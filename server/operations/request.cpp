@@ -8,6 +8,7 @@
 #include "analysis/triage/files.h"
 #include "common/logs/steps.h"
 #include "common/platform/git.h"
+#include "common/platform/hung_folder.h"
 #include "common/platform/process.h"
 #include "common/platform/random.h"
 #include "common/platform/tree.h"
@@ -161,6 +162,9 @@ Result<Prepared> prepare_pipeline(const Request& request, Planned planned, const
       job.reason = why->second;
     }
   }
+  // The service has few threads for this, and tries again by itself. A command can afford to sit out a pause.
+  const std::chrono::seconds patience = request.served_project ? platform::kHungAfter : std::chrono::minutes(2);
+  for (const Cluster& cluster : pipeline.clusters) platform::require_answer(state.work_dir(cluster), patience);
   // The snapshot is of the files that were planned. For a commit those are its export, and not the user's tree.
   const std::string users_tree = std::exchange(pipeline.source.tree, project.tree);
   const auto left_out =

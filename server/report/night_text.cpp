@@ -62,8 +62,8 @@ std::string remark_text(const Job& job) {
   const Diagnosis* earlier = last_diagnosis(job);
   if (job.passed_on_retry() && earlier != nullptr)
     return fmt::format("passed on retry, after {}", name_of(earlier->category));
-  if (job.status != JobStatus::running || job.last_attempt()->engine_job.reason.empty()) return "";
-  return "waiting: " + job.last_attempt()->engine_job.reason;
+  if (job.status != JobStatus::running || job.last_attempt()->engine_job.waiting_for().empty()) return "";
+  return "waiting: " + job.last_attempt()->engine_job.waiting_for();
 }
 
 }  // namespace meshci::report

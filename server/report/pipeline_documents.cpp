@@ -117,7 +117,7 @@ void fields(const Attempt& it, auto&& field) {
   fields(it.placement, field);
   field("slurm_job_id", it.engine_job.id);
   field("slurm_state", report::unless_empty(it.engine_job.state));
-  field("waiting_for", report::unless_empty(it.ended() ? "" : it.engine_job.reason));
+  field("waiting_for", report::unless_empty(it.ended() ? "" : it.engine_job.waiting_for()));
   field("image", report::unless_empty(it.engine_job.image));
   field("driver_version", report::unless_empty(it.engine_job.driver_version));
   field("queue_time_s", report::seconds_in_queue(it));

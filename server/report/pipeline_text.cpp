@@ -8,6 +8,7 @@
 #include <fmt/ranges.h>
 
 #include "common/core/text.h"
+#include "common/platform/hung_folder.h"
 #include "server/report/diagnosis_text.h"
 #include "server/report/history_text.h"
 #include "server/report/matrix.h"
@@ -242,6 +243,7 @@ std::string pipeline_text(const Pipeline& pipeline, const Review& review, const 
   if (const std::string note = gpu_note(pipeline); !note.empty()) text += style.paint(Tone::plain, note) + "\n";
   std::set<std::string> kept;
   for (const Cluster& cluster : pipeline.clusters) {
+    if (!platform::folder_answers(state.work_dir(cluster), std::chrono::seconds(1))) continue;
     if (const auto path = state.workspace(pipeline, cluster); platform::is_present(path)) kept.insert(near_path(path));
   }
   if (!kept.empty()) {

@@ -68,7 +68,9 @@ class DriverTest : public testing::Test {
     id = added.id;
   }
 
-  Driver new_driver() { return {store, {.executors = {{ExecutorKind::local, std::make_shared<FakeExecutor>(node)}}}}; }
+  Driver new_driver() {
+    return {store, {.make_executor = [this](ExecutorKind /*kind*/) { return std::make_shared<FakeExecutor>(node); }}};
+  }
 
   // Every call is a new driver's.
   void drain(const Moment& now = Time()) {

@@ -25,7 +25,8 @@ class WatchForHang : public testing::Test {
     store.attempts.conclude(job.last_attempt()->id, {.status = status});
   }
   bool asks(const Job& job, Time::duration at) {
-    watch_for_hang(store, job, dir, Time(at));
+    if (const auto pace = watch_for_hang(store, job, dir, Time(at)).pace)
+      store.observations.set_pace(job.last_attempt()->id, *pace);
     return std::filesystem::remove(dir.inquiry());
   }
 

@@ -110,7 +110,7 @@ class Schedule {
       fuse() = {.steps_left = may_crash ? dice_.below(30) : -1};
       auto executor =
           std::make_shared<executors::SlurmExecutor>([this](const auto& argv, const auto&) { return call(argv); });
-      driver_.emplace(store_, Driver::Setup{.executors = {{ExecutorKind::slurm, std::move(executor)}}});
+      driver_.emplace(store_, Driver::Setup{.make_executor = [executor](ExecutorKind /*kind*/) { return executor; }});
     }
     try {
       driver_->tick(now_);

@@ -55,7 +55,7 @@ function JobRow({ job, pipeline }: { job: Job; pipeline: Pipeline }) {
         {job.diagnosis ? (
           <Cause category={job.diagnosis.category} />
         ) : (
-          job.reason || (!last?.started_at && last?.waiting_for) || null
+          job.reason || last?.waiting_for || null
         )}
       </td>
       <td>{job.owner || null}</td>

@@ -77,7 +77,7 @@ function Attempts({ job, pipeline, shown }: { job: Job; pipeline: number; shown:
               <td>
                 <Status of={status} />
               </td>
-              <td>{diagnosis ? <Cause category={diagnosis.category} /> : (!started_at && waiting_for) || null}</td>
+              <td>{diagnosis ? <Cause category={diagnosis.category} /> : waiting_for || null}</td>
               <td data-label="waited">{duration(secondsBetween(created_at, started_at ?? ended_at))}</td>
               <td data-label="ran">{started_at && duration(secondsBetween(started_at, ended_at))}</td>
               <td data-label="on">
