@@ -251,7 +251,8 @@ std::set<int> tasks_ended_by(std::string_view line) {
 
 LineMeaning meaning_in(std::string_view line) {
   if (const auto meaning = meaning_of_pyxis(line)) return *meaning;
-  if (has_any(line, {" CANCELLED AT ", "srun: Job step aborted"}) ||
+  if (has_any(line,
+              {" CANCELLED AT ", "srun: got SIGCONT", "srun: forcing job termination", "srun: Job step aborted"}) ||
       (has(line, "srun: error: ") && line.ends_with(": Terminated")))
     return LineMeaning::termination;
   if (line.starts_with(kAgentsStart) || line.starts_with(kAgentsEnded) || line.starts_with("Try \"srun --help") ||

@@ -12,7 +12,7 @@ build_packages=(
 command -v npm >/dev/null || build_packages+=(nodejs npm)
 demo_packages=(python3)
 test_packages=(
-  bubblewrap ca-certificates git libgmock-dev libgtest-dev librapidcheck-dev python3-jsonschema python3-markdown-it
+  bindfs bubblewrap ca-certificates git libgmock-dev libgtest-dev librapidcheck-dev python3-jsonschema python3-markdown-it
   python3-aiosmtpd python3-prometheus-client python3-pytest python3-pytest-xdist python3-yaml
   strace zstd dpkg-dev fish mandoc openssl systemd zsh
 )
