@@ -1,6 +1,7 @@
 """What Slurm is asked for, and what jobs find there."""
 
 import json
+import re
 import shutil
 
 import pytest
@@ -90,11 +91,12 @@ def test_a_job_that_can_never_start_is_reported(lab, project):
     lab.slurm("scontrol", "update", "nodename=node04", "state=drain", "reason=test")
     project.recipe("drained", MARK, nodes=4, nproc_per_node=1)
     jobs |= lab.run("--job", "drained")
-    says = {"long": "PartitionTimeLimit", "wide": "PartitionNodeLimit", "gpus": "sbatch refused", "drained": "after 2s"}
+    wide = "PartitionNodeLimit|sbatch refused"  # Slurm 22.05 queues it, and 24.11 does not.
+    says = {"long": "PartitionTimeLimit", "wide": wide, "gpus": "sbatch refused", "drained": "after 2s"}
     assert jobs.keys() == says.keys()
     for name, job in jobs.items():
         assert causes(job) == [("failed", "environment")]
-        assert says[name] in job["diagnosis"]["summary"]
+        assert re.search(says[name], job["diagnosis"]["summary"])
     assert "PENDING" not in lab.states()
 
 

@@ -196,7 +196,7 @@ def test_a_job_that_ends_within_its_grace_time_was_preempted(lab, project):
     run = lab.start("run")
     project.await_marks(8)
     urgent = lab.occupy(4, "--partition=urgent")
-    wait_for(lambda: set(lab.states()[:3]) <= {"FAILED", "COMPLETED"})
+    wait_for(lambda: set(lab.states()[:3]) <= {"FAILED", "COMPLETED", "PREEMPTED"})  # Slurm 24.11 gives the last.
     lab.slurm("scancel", urgent)
     assert [causes(job) for job in lab.finish(run).values()] == [[("failed", "preempted"), PASSED]] * 3
     assert (project.marks.parent / "saved").exists()
