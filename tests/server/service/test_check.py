@@ -1,11 +1,9 @@
 """`serve --check` tries each credential, changes nothing, and names what is missing."""
 
 import re
-import socket
 
 import pytest
-from aiosmtpd.controller import Controller
-from aiosmtpd.smtp import AuthResult
+from server.mail_server import PASSWORD, mail_server
 from server.providers import GitHub, GitLab
 from server.providers.git_host import GitHost
 from server.providers.provider import TOKEN
@@ -76,24 +74,15 @@ def test_a_gitlab_token(project, service, peers):
 
 @pytest.fixture
 def mail(service):
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
     authority = Authority(service.root)
-    rules = {"tls_context": authority.context, "require_starttls": True, "auth_required": True, "ready_timeout": 60}
-    rules["authenticator"] = lambda *words: AuthResult(success=words[-1].password == b"mail-password", handled=False)
-    controller = Controller(object(), "127.0.0.1", port, server_hostname="localhost", **rules)
-    controller.start()
-    yield (
-        authority,
-        {"url": f"smtp://127.0.0.1:{port}", "from": "ci@example.com", "user": "ci", "password_file": "mail"},
-    )
-    controller.stop()
+    with mail_server(authority) as mailbox:
+        yield authority, {**mailbox.settings, "user": "ci", "password_file": "mail"}
 
 
 def test_mail_and_slack_on_servers_of_ones_own(project, service, peers, mail):
     authority, smtp = mail
     slack = authority.secure(peers(Slack))
-    service.secret("mail", "mail-password")
+    service.secret("mail", PASSWORD)
     notify = {"team": [{"slack": f"{slack.url}/alive"}]}
     service.configure({"notify": notify}, smtp=smtp)
     assert ["certificate" in fault for fault in faults(project, service)] == [True, True]

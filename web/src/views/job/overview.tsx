@@ -2,6 +2,7 @@ import type { Attempt, Contrast, Diagnosis, Job, JobDetail, PipelineSummary } fr
 import { Cause, causeName, familyOf } from "../../parts/causes";
 import { type Place, Quoted } from "../../parts/evidence";
 import { incidentHref } from "../../parts/incident";
+import { Issue, useIssue } from "../../parts/issue";
 import { Copy, Fact, Section, Table, useFew } from "../../parts/layout";
 import { jobHref, Link, logHref, Outside, When } from "../../parts/links";
 import { Problems } from "../../parts/problems";
@@ -23,6 +24,7 @@ function DiagnosisCard({
   pipeline: PipelineSummary;
 }) {
   const { category, summary, evidence, advice, set_aside, signature } = diagnosis;
+  const issue = useIssue(pipeline.id, signature);
   return (
     <article class={`card incident ${familyOf(category).key}`}>
       <div class="title">
@@ -43,6 +45,11 @@ function DiagnosisCard({
             <Link to={incidentHref(diagnosis, pipeline.id)}>
               <code>{signature}</code>
             </Link>
+          </Fact>
+        )}
+        {issue && (
+          <Fact name="Tracked in">
+            <Issue of={issue} />
           </Fact>
         )}
       </dl>
