@@ -2,7 +2,7 @@ meshci_library(operations FOLDERS operations PUBLIC meshci_driver PRIVATE fmt::f
 meshci_library(report FOLDERS report PUBLIC meshci_history meshci_logs meshci_tables PRIVATE fmt::fmt)
 meshci_library(service FOLDERS service
   PUBLIC meshci_operations meshci_report
-  PRIVATE CURL::libcurl fmt::fmt OpenSSL::Crypto PkgConfig::RE2)
+  PRIVATE CURL::libcurl date::date fmt::fmt OpenSSL::Crypto PkgConfig::RE2)
 
 meshci_library(api FOLDERS api EXCEPT api/print_openapi.cpp
   PUBLIC meshci_service PRIVATE Boost::url fmt::fmt meshci_web PkgConfig::RE2)

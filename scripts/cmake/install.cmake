@@ -38,7 +38,7 @@ set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "cluster CI for distributed training frame
 set(CPACK_DEBIAN_PACKAGE_DESCRIPTION "meshci sizes and checks a team's training recipes, runs them on Slurm or on
 one machine, and says what broke, on which rank and since which commit.")
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
-set(CPACK_DEBIAN_PACKAGE_DEPENDS "bubblewrap, git, tzdata")
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "bubblewrap, git (>= 1:2.38), tzdata")
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "ca-certificates, python3")
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS slurm-client)
 set(CPACK_INSTALL_DEFAULT_DIRECTORY_PERMISSIONS

@@ -17,6 +17,7 @@
 #include "server/service/digest.h"
 #include "server/service/forge/hook.h"
 #include "server/service/outbox_worker.h"
+#include "server/service/polls.h"
 #include "server/service/start.h"
 #include "store/history/lookup.h"
 
@@ -172,16 +173,9 @@ Reply<report::HookReceipt> take_hook(Call& call) {
                    "set the hook's content type to application/json");
   const auto event = service::pull_event_in(*forge, request.header, *body);
   if (!event) return report::HookReceipt{report::HookOutcome::ignored};
-  // A delivery's id is not signed, so a body that has been seen is a repeat too.
-  const std::string& name = call.project->name;
-  const std::string delivery = service::delivery_of(*forge, request.header);
-  const std::string seen = fmt::format("delivery {} {}", name, service::sha256(delivery));
-  if ((!delivery.empty() && call.store.outbox.has(seen)) ||
-      !call.store.outbox.add(service::task_with(*event, fmt::format("event {} {}", name, service::sha256(request.body)),
-                                                service::lane_of_pull(name, event->number), name),
-                             platform::now()))
+  if (!service::queue_delivery(call.store, call.project->name, *event, service::delivery_of(*forge, request.header),
+                               request.body))
     return report::HookReceipt{report::HookOutcome::repeated};
-  call.store.outbox.add({.key = seen}, platform::now());
   return {{report::HookOutcome::queued}, 202};
 }
 

@@ -5,6 +5,7 @@
 
 #include <fmt/core.h>
 
+#include "common/core/text.h"
 #include "common/platform/git.h"
 #include "common/platform/reach.h"
 #include "common/platform/sandbox.h"
@@ -165,10 +166,12 @@ bool is_of_a_pull_request(const Request& request, const std::string& commit) {
   // The run of a pull request's base branch is confined too, so that only the code differs between the two.
   if (request.purpose == Purpose::pull_request || (request.trigger && request.trigger->pull_request)) return true;
   if (!request.pull_rules) return false;
-  return platform::git(request.tree,
-                       {"for-each-ref", "--count=1", "--contains", commit.c_str(), "refs/heads", "refs/tags"})
-      .value_or("")
-      .empty();
+  const std::string refs = platform::git(request.tree, {"for-each-ref", "--format=%(refname)", "--contains",
+                                                        commit.c_str(), "refs/heads", "refs/tags"})
+                               .value_or("");
+  // The branches of GitHub's merge queue hold pull requests that have not been merged.
+  return std::ranges::all_of(split(refs, '\n'),
+                             [](std::string_view ref) { return ref.starts_with("refs/heads/gh-readonly-queue/"); });
 }
 
 Result<Planned> plan_confined(const Request& request, recipes::Project project) {

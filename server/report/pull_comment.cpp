@@ -18,6 +18,14 @@ constexpr std::size_t kMostBytes = 300;
 // Formats text as code, in which nothing is a link, a mention or one of GitLab's quick actions.
 std::string as_code(const std::string& text) { return markdown_code(logs::shortened(text, kMostBytes)); }
 
+std::string what_ran(const Pipeline& pipeline) {
+  const Source& source = pipeline.source;
+  const Trigger trigger = source.trigger.value_or(Trigger{});
+  if (!trigger.queue_ref.empty()) return "the merge queue's commit " + source.commit;
+  if (trigger.merged_with.empty()) return source.commit;
+  return fmt::format("{} merged with {} at {}", trigger.pull_head, as_code(source.branch), trigger.merged_with);
+}
+
 std::string why_broken(const Job& job) {
   if (const Diagnosis* diagnosis = job.diagnosis())
     return fmt::format("{}: {}", cause_text(job), as_code(diagnosis->summary));
@@ -92,7 +100,7 @@ const char* words_for(ExcuseKind kind) {
   return "What the jobs were held to before is not known";
 }
 
-std::string excuses_text(const Pipeline& pipeline, const PullVerdict& verdict) {
+std::string excuses_text(const Pipeline& pipeline, const PullVerdict& verdict, const PullCommands& commands) {
   if (verdict.excuses.empty()) return "";
   std::vector<std::string> items;
   items.reserve(verdict.excuses.size());
@@ -101,9 +109,9 @@ std::string excuses_text(const Pipeline& pipeline, const PullVerdict& verdict) {
                                 excuse.detail.empty() ? "" : ": " + as_code(excuse.detail)));
   }
   return listed("This change alters its own checks", items) +
-         (verdict.needs_agreement()
-              ? fmt::format("\nA trusted reviewer who agrees can comment `/ok to excuse {}`.\n", pipeline.source.commit)
-              : fmt::format("\n{} has agreed.\n", as_code(verdict.excused_by)));
+         (verdict.needs_agreement() ? fmt::format("\nA trusted reviewer who agrees can comment `{} {}`.\n",
+                                                  commands.excuse, pipeline.source.trigger.value().pull_head)
+                                    : fmt::format("\n{} has agreed.\n", as_code(verdict.excused_by)));
 }
 
 std::string results_line(const Pipeline& pipeline, const PullVerdict& verdict) {
@@ -123,24 +131,58 @@ std::string results_line(const Pipeline& pipeline, const PullVerdict& verdict) {
 
 }  // namespace
 
-std::string waiting_comment(const std::string& commit) {
+std::string waiting_comment(const std::string& commit, const PullCommands& commands) {
   return fmt::format(
       "### meshci is waiting for approval\n\nThis commit has not been run. A trusted reviewer who has read it can "
-      "start it "
-      "by commenting `/ok to test {}`, with the whole hash.\n",
-      commit);
+      "start it by commenting `{} {}`, with the whole hash.\n",
+      commands.test, commit);
 }
 
-std::string unconfined_comment(const std::string& commit, const InputError& obstacle) {
+std::string draft_comment(const std::string& commit, const PullCommands& commands) {
+  return fmt::format(
+      "### meshci is waiting while this is a draft\n\nThis commit has not been run. A trusted reviewer can start it "
+      "sooner by commenting `{} {}`.\n",
+      commands.test, commit);
+}
+
+std::string unconfined_comment(const std::string& commit, const InputError& obstacle, const PullCommands& commands) {
   return fmt::format(
       "### meshci is waiting for its operator\n\nThis commit has not been run, since it could not be kept from the "
-      "service's secrets.\n\n{}\n\nFix: {}\n\nA trusted reviewer can then start it by commenting `/ok to test {}`.\n",
-      as_code(obstacle.message), as_code(obstacle.fix), commit);
+      "service's secrets.\n\n{}\n\nFix: {}\n\nA trusted reviewer can then start it by commenting `{} {}`.\n",
+      as_code(obstacle.message), as_code(obstacle.fix), commands.test, commit);
+}
+
+std::string conflict_comment(const std::string& commit, const std::string& base,
+                             const std::vector<std::string>& files) {
+  std::vector<std::string> items(files.size());
+  std::ranges::transform(files, items.begin(), as_code);
+  return fmt::format(
+      "### meshci could not merge {0} with {1}\n\n{2}, so nothing was run. Rebase it on {1}, or merge that into "
+      "it.\n{3}",
+      commit, as_code(base), files.empty() ? "They have no history in common" : "They conflict",
+      listed("Conflicts", items));
+}
+
+std::string wrong_hash_comment(const std::string& command, const std::string& given, const std::string& head) {
+  return fmt::format(
+      "meshci has not acted on `{0}`, since {1}. If you have read the head, comment `{0} {2}`.\n", command,
+      head.starts_with(given)
+          ? "it needs the whole hash: an author can make a second commit that begins with the same digits"
+          : as_code(given) + " is not the head",
+      head);
+}
+
+std::string fork_comment() {
+  return "### meshci cannot hold up this merge request\n\nIts pipeline is the fork's, to which meshci may not add a "
+         "status. So GitLab may allow a merge whatever meshci finds, and only meshci's other comment has the result. "
+         "To "
+         "mend that, run a pipeline of this request in the target project, or make meshci's account a developer of the "
+         "fork.\n";
 }
 
 std::string running_comment(const Pipeline& pipeline) {
   return fmt::format("### meshci is running\n\nPipeline {} has {} for {}.\n", pipeline.id,
-                     counted(std::ssize(pipeline.jobs), "job"), pipeline.source.commit);
+                     counted(std::ssize(pipeline.jobs), "job"), what_ran(pipeline));
 }
 
 std::string refused_comment(const std::string& commit, const InputError& error) {
@@ -152,26 +194,27 @@ std::string checking_comment(const Pipeline& pipeline, const PullVerdict& verdic
   return fmt::format(
       "### meshci is checking the base branch\n\nPipeline {}, for {}, has failures that {} had when it was last run. "
       "Pipeline {} is trying them at its newest commit.\n{}",
-      pipeline.id, pipeline.source.commit, as_code(pipeline.source.branch), base_pipeline,
+      pipeline.id, what_ran(pipeline), as_code(pipeline.source.branch), base_pipeline,
       listed("Failed", broken_items(verdict.unconfirmed, verdict)));
 }
 
-std::string verdict_line(const Pipeline& pipeline, const PullVerdict& verdict) {
+std::string verdict_line(const Pipeline& pipeline, const PullVerdict& verdict, const PullCommands& commands) {
   if (pipeline.status == PipelineStatus::cancelled) return "It was cancelled";
   std::string line = results_line(pipeline, verdict);
   if (verdict.excuses.empty()) return line;
   if (!verdict.needs_agreement()) return line + "; its changes to the checks are agreed";
   // A provider shows only the start of a long line.
-  return "It alters its own checks, which needs a trusted reviewer's /ok to excuse. " + line;
+  return fmt::format("It alters its own checks, which needs a trusted reviewer's {}. {}", commands.excuse, line);
 }
 
-std::string verdict_comment(const Pipeline& pipeline, const PullVerdict& verdict, const Invocation& invocation) {
+std::string verdict_comment(const Pipeline& pipeline, const PullVerdict& verdict, const Invocation& invocation,
+                            const PullCommands& commands) {
   const std::string base = as_code(pipeline.source.branch);
-  return fmt::format("### meshci: {}\n\nPipeline {}, for {}. See it with {}.\n", verdict_line(pipeline, verdict),
-                     pipeline.id, pipeline.source.commit,
+  return fmt::format("### meshci: {}\n\nPipeline {}, for {}. See it with {}.\n",
+                     verdict_line(pipeline, verdict, commands), pipeline.id, what_ran(pipeline),
                      markdown_code(invocation.command({"show", std::to_string(pipeline.id)}))) +
          listed("New in this change", broken_items(verdict.is_new, verdict)) +
-         listed("Withheld", broken_items(verdict.withheld, verdict)) + excuses_text(pipeline, verdict) +
+         listed("Withheld", broken_items(verdict.withheld, verdict)) + excuses_text(pipeline, verdict, commands) +
          listed("Failed on " + base + " too, which has not been run since it changed",
                 broken_items(verdict.unconfirmed, verdict)) +
          listed("Already failing on " + base, broken_items(verdict.on_base, verdict)) +

@@ -11,6 +11,7 @@
 #include "server/service/bisections.h"
 #include "server/service/log.h"
 #include "server/service/outbox_worker.h"
+#include "server/service/polls.h"
 #include "store/sql/attendance.h"
 
 namespace meshci::service {
@@ -81,6 +82,7 @@ class Loop {
       timetable_.load(config, store_, now);
       config_ = config;
       swept_at_ = {};
+      polls_.restart();
     }
     if (std::chrono::abs(now - swept_at_) > kSweepEvery &&
         (!sweeping_.valid() || sweeping_.wait_for(0s) == std::future_status::ready)) {
@@ -90,6 +92,7 @@ class Loop {
       });
     }
     timetable_.queue_due(store_, now);
+    if (!hub_.is_disk_full) polls_.queue_due(*config_, store_, now);
     for (const std::int64_t id : store_.service.to_follow_up()) {
       const PipelineHeader pipeline = store_.pipelines.header(id).value();
       queue_follow_up(store_, pipeline);
@@ -108,6 +111,7 @@ class Loop {
   store::Store store_;
   std::shared_ptr<const Config> config_;
   Timetable timetable_;
+  PollTimer polls_;
   ErrorLog driving_;
   ErrorLog housekeeping_;
   std::int64_t version_ = 0;

@@ -6,7 +6,9 @@
 
 #include "common/platform/clock.h"
 #include "server/service/bisections.h"
+#include "server/service/given_up.h"
 #include "server/service/log.h"
+#include "server/service/polls.h"
 #include "server/service/pull_answer.h"
 #include "server/service/task_error.h"
 #include "server/service/tasks.h"
@@ -31,11 +33,8 @@ void follow_up(const TaskContext& context, const FollowUp& about) {
   add_due_bisections(context.hub, context.store, pipeline);
 }
 
-void perform(Hub& hub, store::Store& store, ForgeTurns& turns, const Task& task) {
-  const auto config = hub.config();
-  const ServedProject* project = config->project(task.project);
-  if (project == nullptr) throw TaskError("its project is no longer served");
-  const TaskContext context{hub, store, *config, *project, turns, task};
+void perform(const TaskContext& context) {
+  const Task& task = context.task;
   switch (task.kind) {
     case TaskKind::schedule:
       return fire_schedule(context, payload_of<DueSchedule>(task));
@@ -54,6 +53,7 @@ void perform(Hub& hub, store::Store& store, ForgeTurns& turns, const Task& task)
     case TaskKind::culprit:
       return follow_up_culprit(context, payload_of<FoundCulprit>(task));
     case TaskKind::poll:
+      return poll_provider(context, payload_of<Poll>(task));
     case TaskKind::mark:
       return;
   }
@@ -61,10 +61,14 @@ void perform(Hub& hub, store::Store& store, ForgeTurns& turns, const Task& task)
 
 void attempt(Hub& hub, ForgeTurns& turns, const Task& task) {
   store::Store store = hub.open_store();
+  const auto config = hub.config();
+  const ServedProject* project = config->project(task.project);
+  const auto context = [&] { return TaskContext{hub, store, *config, *project, turns, task}; };
   std::string error;
   std::optional<Time> retry_at;
   try {
-    perform(hub, store, turns, task);
+    if (project == nullptr) throw TaskError("its project is no longer served");
+    perform(context());
   } catch (const TaskError& failure) {
     error = failure.what();
     retry_at = failure.retry_at();
@@ -81,6 +85,7 @@ void attempt(Hub& hub, ForgeTurns& turns, const Task& task) {
   // The result must be stored first, or on a full disk the task would be sent again and again.
   for (; !hub.is_stopping || error.empty(); std::this_thread::sleep_for(1s)) {
     try {
+      if (!error.empty() && !retry_at && project != nullptr) report_given_up(context(), error);
       return retry_at ? store.outbox.postpone(task.id, *retry_at, error) : store.outbox.close(task.id, error);
     } catch (const store::DatabaseError&) {
       if (hub.is_stopping) throw;

@@ -33,8 +33,12 @@ enum class PullEventKind {
   agreement,  // "/ok to excuse"
   renewal,    // The pull request was reopened, or has a new base.
   closing,
+  look,   // Something may have changed, or been said, that no event has told.
+  queue,  // It may have entered or left a merge queue.
 };
-constexpr auto names_of(PullEventKind) { return name_list("push", "approval", "agreement", "renewal", "closing"); }
+constexpr auto names_of(PullEventKind) {
+  return name_list("push", "approval", "agreement", "renewal", "closing", "look", "queue");
+}
 
 struct PullEvent {
   static constexpr TaskKind kKind = TaskKind::pull_event;
@@ -42,6 +46,7 @@ struct PullEvent {
   std::int64_t number = 0;
   std::string commit;
   User actor;
+  std::int64_t comment = 0;  // The id of the comment that gave the command.
 
   void fields(auto&& field) {
     field("kind", kind);
@@ -49,36 +54,54 @@ struct PullEvent {
     field("commit", commit);
     field("actor", actor.name);
     field("actor_id", actor.id);
+    field("comment", comment);
   }
+};
+
+enum class Polled { pull_requests, merge_queue };
+constexpr auto names_of(Polled) { return name_list("pull_requests", "merge_queue"); }
+
+struct Poll {
+  static constexpr TaskKind kKind = TaskKind::poll;
+  Polled list = Polled::pull_requests;
+
+  void fields(auto&& field) { field("list", list); }
 };
 
 struct StatusToPost {
   static constexpr TaskKind kKind = TaskKind::status;
   CommitStatus status;
 
-  void fields(auto&& field) {
+  void fields(auto&& field) { fields_of(status, field); }
+
+  static void fields_of(CommitStatus& status, auto&& field) {
     field("commit", status.commit);
     field("branch", status.branch);
     field("base", status.base);
+    field("number", status.number);
+    field("queue_ref", status.queue_ref);
     field("state", status.state);
     field("description", status.description);
     field("url", status.url);
+    field("details", status.details);
   }
 };
 
-// It is posted only if the pull request still has this head and base.
+// The main comment is posted only if the pull request still has this head and base.
 struct CommentToPost {
   static constexpr TaskKind kKind = TaskKind::comment;
   std::int64_t number = 0;
   std::string commit;
   std::string base;
   std::string text;
+  std::string topic;  // Empty for the main comment.
 
   void fields(auto&& field) {
     field("number", number);
     field("commit", commit);
     field("base", base);
     field("text", text);
+    field("topic", topic);
   }
 };
 

@@ -24,7 +24,8 @@ std::string agreement_key(const TaskContext& context, std::int64_t number, const
 }
 
 std::string agreed_by(const TaskContext& context, std::int64_t number, const Source& source) {
-  const auto marks = context.store.outbox.marks(agreement_key(context, number, source.commit, source.branch));
+  const auto marks =
+      context.store.outbox.marks(agreement_key(context, number, source.trigger.value().pull_head, source.branch));
   return marks.empty() ? "" : payload_of<Agreement>(marks.front()).by;
 }
 
@@ -42,6 +43,7 @@ std::optional<std::int64_t> start_base_run(const TaskContext& context, const Pip
   for (const Job* job : jobs) request.jobs.push_back(job->plan.name);
   Trigger trigger = pull.source.trigger.value();
   trigger.retry_of.reset();
+  trigger.merged_with.clear();
   trigger.key = base_run_key(pull);
   const auto started =
       start(context.hub, context.store, request, {base, pull.source.branch}, Purpose::comparison, trigger);
@@ -50,7 +52,17 @@ std::optional<std::int64_t> start_base_run(const TaskContext& context, const Pip
   return std::nullopt;
 }
 
-void answer_ended(const TaskContext& context, const Pipeline& pull, std::int64_t number, CommitStatus status) {
+// Statuses and comments have separate lanes in the outbox, so a comment that is refused holds up no status.
+void queue_comment(const TaskContext& context, const CommentToPost& comment, const std::string& key) {
+  const std::string lane = fmt::format("comments of {} {}", context.project.name, comment.number);
+  context.store.outbox.add(task_with(comment, "comment " + key, lane, context.project.name), platform::now());
+}
+
+std::string key_for(const TaskContext& context, const CommitStatus& status) {
+  return fmt::format("{} for {} {} after {}", name_of(status.state), status.commit, status.base, context.task.key);
+}
+
+void answer_ended(const TaskContext& context, const Pipeline& pull, CommitStatus status) {
   const auto base_run = base_run_of(context, pull);
   if (base_run && !base_run->ended()) return;
   const auto newest = commit_of(context.project, pull.source.branch);
@@ -58,17 +70,19 @@ void answer_ended(const TaskContext& context, const Pipeline& pull, std::int64_t
   const std::string base = base_run ? base_run->source.commit : newest->hash.value();
   PullVerdict verdict =
       operations::verdict_on(context.store, pull, context.project.request_for(pull.scope, Purpose::pull_request), base);
-  verdict.excused_by = agreed_by(context, number, pull.source);
+  verdict.excused_by = agreed_by(context, status.number, pull.source);
+  // A queue takes only pull requests that are green, so the excuses of each have been agreed to there.
+  if (!status.queue_ref.empty()) verdict.excuses.clear();
 
   // That costs GPU-hours, so it is not done for a pull request that is red anyway.
   const bool needs_base_run = !base_run && !verdict.unconfirmed.empty() && !verdict.is_broken();
   if (const auto started = needs_base_run ? start_base_run(context, pull, base, verdict.unconfirmed) : std::nullopt) {
     status.description = fmt::format("Pipeline {} is checking whether the base branch still fails too", *started);
-    return queue_answer(context, number, status, report::checking_comment(pull, verdict, *started));
+    return queue_answer(context, status, report::checking_comment(pull, verdict, *started));
   }
   status.state = verdict.passes() ? CommitState::passed : CommitState::failed;
-  status.description = report::verdict_line(pull, verdict);
-  queue_answer(context, number, status, report::verdict_comment(pull, verdict, context.invocation()));
+  status.description = report::verdict_line(pull, verdict, commands_of(context));
+  queue_answer(context, status, report::verdict_comment(pull, verdict, context.invocation(), commands_of(context)));
 }
 
 }  // namespace
@@ -82,35 +96,60 @@ std::vector<PipelineHeader> pipelines_of(const TaskContext& context, std::int64_
   return all;
 }
 
-// Statuses and comments have separate lanes in the outbox, so a comment that is refused holds up no status.
-void queue_answer(const TaskContext& context, std::int64_t number, const CommitStatus& status,
-                  const std::string& comment) {
-  const std::string lane = fmt::format(" of {} {}", context.project.name, number);
-  const std::string key = fmt::format("{} after {}", name_of(status.state), context.task.key);
-  for (const Task& task : {task_with(StatusToPost{status}, "status " + key, "statuses" + lane, context.project.name),
-                           task_with(CommentToPost{number, status.commit, status.base, comment}, "comment " + key,
-                                     "comments" + lane, context.project.name)})
-    context.store.outbox.add(task, platform::now());
+report::PullCommands commands_of(const TaskContext& context) {
+  return {context.gate().test_command, context.gate().excuse_command};
+}
+
+void queue_status(const TaskContext& context, const CommitStatus& status) {
+  const std::string lane = fmt::format("statuses of {} {}", context.project.name, status.number);
+  const std::string key = fmt::format("status {}: {}", key_for(context, status), status.description);
+  context.store.outbox.add(task_with(StatusToPost{status}, key, lane, context.project.name), platform::now());
+}
+
+void queue_remark(const TaskContext& context, std::int64_t number, const std::string& topic, const std::string& text) {
+  queue_comment(context, {.number = number, .text = text, .topic = topic},
+                fmt::format("{} {} {}", context.project.name, number, topic));
+}
+
+void queue_answer(const TaskContext& context, CommitStatus status, const std::string& comment, Answer answer) {
+  status.details = comment;
+  if (!status.queue_ref.empty()) {
+    // The main comment stays the head's. Only a failure in the queue is news.
+    if (status.state == CommitState::failed) queue_remark(context, status.number, "queue " + status.commit, comment);
+    return queue_status(context, status);
+  }
+  auto watched = watched_pull(context, status.number);
+  const bool is_current = watched && watched->is_about(status.commit, status.base);
+  if (is_current && answer != Answer::given && watched->answer == answer) return;
+  queue_status(context, status);
+  queue_comment(context, {status.number, status.commit, status.base, comment}, key_for(context, status));
+  if (!is_current) return;
+  watched->status = std::move(status);
+  watched->answer = answer;
+  watch(context, *watched);
 }
 
 void answer_pull(const TaskContext& context, const Pipeline& pipeline) {
-  const Source& source = pipeline.source;
-  const std::int64_t number = source.trigger.value().pull_request.value();
-  for (const PipelineHeader& one : pipelines_of(context, number)) {
-    if (one.id > pipeline.id && one.source.commit == source.commit && one.source.branch == source.branch) return;
+  const Trigger& trigger = pipeline.source.trigger.value();
+  const std::string& base = pipeline.source.branch;
+  for (const PipelineHeader& one : pipelines_of(context, trigger.pull_request.value())) {
+    if (one.id > pipeline.id && one.source.trigger.value().pull_head == trigger.pull_head && one.source.branch == base)
+      return;
   }
-  CommitStatus status{source.commit,
-                      source.trigger->pull_branch,
-                      source.branch,
-                      CommitState::running,
-                      fmt::format("Pipeline {} is running", pipeline.id),
-                      link_to(context, pipeline.id)};
-  if (!pipeline.ended()) return queue_answer(context, number, status, report::running_comment(pipeline));
+  CommitStatus status{.commit = trigger.pull_head,
+                      .branch = trigger.pull_branch,
+                      .base = base,
+                      .number = trigger.pull_request.value(),
+                      .queue_ref = trigger.queue_ref,
+                      .state = CommitState::running,
+                      .description = fmt::format("Pipeline {} is running", pipeline.id),
+                      .url = link_to(context, pipeline.id)};
+  if (!pipeline.ended()) return queue_answer(context, status, report::running_comment(pipeline));
   if (pipeline.status != PipelineStatus::cancelled)
-    return answer_ended(context, operations::with_earlier_results(context.store, pipeline), number, status);
+    return answer_ended(context, operations::with_earlier_results(context.store, pipeline), status);
   status.state = CommitState::cancelled;
-  status.description = report::verdict_line(pipeline, {});
-  queue_answer(context, number, status, report::verdict_comment(pipeline, {}, context.invocation()));
+  status.description = report::verdict_line(pipeline, {}, commands_of(context));
+  queue_answer(context, status, report::verdict_comment(pipeline, {}, context.invocation(), commands_of(context)));
 }
 
 void answer_after_base(const TaskContext& context, const Pipeline& base) {
@@ -126,18 +165,18 @@ void cancel_pull(const TaskContext& context, const PipelineHeader& pipeline) {
     context.store.pipelines.request_cancel(base_run->id, platform::now());
 }
 
-void record_word(const TaskContext& context, const Pull& pull, const std::string& user, std::string_view deed) {
+void record_word(const TaskContext& context, const CommitStatus& head, const std::string& user, std::string_view deed) {
   context.store.tokens.record(
       {.time = platform::now(),
        .actor = user,
        .address = std::string(name_of(context.project.forge->provider)),
-       .action = fmt::format("{} pull request {} of {}", deed, pull.number, context.project.name),
-       .detail = pull.head});
+       .action = fmt::format("{} pull request {} of {}", deed, head.number, context.project.name),
+       .detail = head.commit});
 }
 
-void agree_to_excuses(const TaskContext& context, const Pull& pull, const std::string& user) {
-  record_word(context, pull, user, "agreed to the excuses of");
-  context.store.outbox.add(task_with(Agreement{user}, agreement_key(context, pull.number, pull.head, pull.base)),
+void agree_to_excuses(const TaskContext& context, const CommitStatus& head, const std::string& user) {
+  record_word(context, head, user, "agreed to the excuses of");
+  context.store.outbox.add(task_with(Agreement{user}, agreement_key(context, head.number, head.commit, head.base)),
                            platform::now());
 }
 

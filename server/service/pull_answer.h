@@ -5,16 +5,25 @@
 
 #include <vector>
 
+#include "server/report/pull_comment.h"
+#include "server/service/pull_state.h"
 #include "server/service/tasks.h"
 
 namespace meshci::service {
 
-// Returns the pipelines of the pull request's own commits, newest first.
+// Returns the pipelines of the pull request's own commits and of its merge queue's, newest first.
 std::vector<PipelineHeader> pipelines_of(const TaskContext& context, std::int64_t number);
 
-// A comment is only for the commit that is then the head.
-void queue_answer(const TaskContext& context, std::int64_t number, const CommitStatus& status,
-                  const std::string& comment);
+report::PullCommands commands_of(const TaskContext& context);
+
+void queue_status(const TaskContext& context, const CommitStatus& status);
+
+// Queues a comment beside the main one. There is one at most on each topic.
+void queue_remark(const TaskContext& context, std::int64_t number, const std::string& topic, const std::string& text);
+
+// Queues a status, and the main comment if the commit is then the head. A wait is said only once.
+void queue_answer(const TaskContext& context, CommitStatus status, const std::string& comment,
+                  Answer answer = Answer::given);
 
 // Does nothing if a later pipeline speaks for the same commit and base. It may first start a run of the base branch, to
 // see whether that still has a failure which the pull request has too.
@@ -27,9 +36,9 @@ void answer_after_base(const TaskContext& context, const Pipeline& base);
 void cancel_pull(const TaskContext& context, const PipelineHeader& pipeline);
 
 // Puts into the audit log what a trusted user did for the pull request's head.
-void record_word(const TaskContext& context, const Pull& pull, const std::string& user, std::string_view deed);
+void record_word(const TaskContext& context, const CommitStatus& head, const std::string& user, std::string_view deed);
 
 // Keeps a trusted user's word for the excuses of this commit and base.
-void agree_to_excuses(const TaskContext& context, const Pull& pull, const std::string& user);
+void agree_to_excuses(const TaskContext& context, const CommitStatus& head, const std::string& user);
 
 }  // namespace meshci::service

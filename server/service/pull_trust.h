@@ -18,11 +18,13 @@ enum class HeadRun {
 
 enum class PullAction {
   nothing,
-  answer,            // Post the status and comment of the pipeline that has ended.
-  run,               // The event's actor vouches for the head.
-  ask_for_approval,  // Nobody who is trusted has vouched for the head.
-  refuse,            // Someone who is not trusted has said "/ok to test".
-  not_the_head,      // The event is late, or the provider's API is behind its webhook.
+  answer,              // Post the status and comment of the pipeline that has ended.
+  run,                 // The event's actor vouches for the head.
+  ask_for_approval,    // Nobody who is trusted has vouched for the head.
+  wait_for_readiness,  // It is a draft, and nobody has asked for a run.
+  refuse,              // Someone who is not trusted has given a command.
+  name_the_head,       // A trusted user's command lacks the head's whole hash.
+  not_the_head,        // The push is late, or the provider's API is behind its webhook.
 };
 
 struct PullDecision {

@@ -23,7 +23,7 @@ void sweep(const Hub& hub, const store::Store& store, Time now) {
   for (const std::string& path : pruned.left) log(Level::warning, "not_removed", {{"path", path}});
   store.service.forget_feed_before(now - kMemory);
   store.outbox.forget_before(now - kMemory);
-  for (const char* prefix : {"delivery ", "outage of "}) {
+  for (const char* prefix : {"delivery ", "outage of ", "given up "}) {
     for (const Task& mark : store.outbox.marks(prefix)) {
       if (mark.created_at < now - kMemory) store.outbox.unmark(mark.key);
     }

@@ -25,6 +25,8 @@ struct TaskContext {
     return {*project.forge, turns, hub.is_stopping};
   }
 
+  const GateSettings& gate() const { return client().settings().gate; }
+
   // Says how the commands in notices and comments must call meshci.
   report::Invocation invocation() const {
     return {.server = config.url.empty() ? "http://" + config.listen : config.url};
@@ -36,6 +38,12 @@ void fire_schedule(const TaskContext& context, const DueSchedule& due);
 
 // pulls.cpp
 void take_pull_event(const TaskContext& context, const PullEvent& event);
+
+// merge_queue.cpp
+// Starts the pull request's entries, and cancels those that have left. Returns false if the event's commit is missing.
+bool follow_queue(const TaskContext& context, const Forge& forge, const PullEvent& event);
+
+// pull_posts.cpp
 void post_status(const TaskContext& context, const CommitStatus& status);
 void post_comment(const TaskContext& context, const CommentToPost& comment);
 

@@ -5,7 +5,8 @@ namespace meshci::store {
 std::vector<std::int64_t> Listings::pipelines(const PipelineFilter& filter, std::int64_t before, int limit) const {
   return read_ids(database_.query(R"sql(
 SELECT id FROM pipelines WHERE id < ?1 AND project = coalesce(?2, project) AND scope = coalesce(?3, scope)
-AND branch = coalesce(?4, branch) AND status = coalesce(?5, status) AND commit_sha = coalesce(?7, commit_sha)
+AND branch = coalesce(?4, branch) AND status = coalesce(?5, status)
+AND (?7 IS NULL OR ?7 IN (commit_sha, json_extract(started_by, '$.pull_head')))
 AND (?6 IS NULL OR purpose = ?6) AND (?8 IS NULL OR json_extract(started_by, '$.pull_request') = ?8)
 ORDER BY id DESC LIMIT ?9
 )sql",

@@ -26,6 +26,19 @@ bool Outbox::add(const Task& task, Time now) const {
   return database_.integer("SELECT changes()") > 0;
 }
 
+bool Outbox::renew(const Task& task, Time now) const {
+  Transaction transaction(database_);
+  database_.run("DELETE FROM outbox WHERE key = ? AND closed", task.key);
+  const bool is_added = add(task, now);
+  transaction.commit();
+  return is_added;
+}
+
+std::optional<Task> Outbox::find(const std::string& key) const {
+  const std::vector<Task> found = read_tasks(database_.query(kSelect + "WHERE key = ?", key));
+  return found.empty() ? std::nullopt : std::optional(found.front());
+}
+
 bool Outbox::has(const std::string& key) const {
   return database_.query("SELECT 1 FROM outbox WHERE key = ?", key).step();
 }

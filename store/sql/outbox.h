@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "common/core/task.h"
@@ -11,7 +12,10 @@ class Outbox : public Tables {
  public:
   // Returns false if its key is known.
   bool add(const Task& task, Time now) const;
+  // As `add`, but it takes the place of a mark or a closed task that has its key.
+  bool renew(const Task& task, Time now) const;
   bool has(const std::string& key) const;
+  std::optional<Task> find(const std::string& key) const;
 
   std::vector<Task> marks(const std::string& prefix) const;
   void unmark(const std::string& key) const;

@@ -443,6 +443,11 @@ DELETE FROM series WHERE scope = 'doctor' AND recipe = 'meshci doctor';
 UPDATE pipelines SET whole = 1
 WHERE chosen_cluster != '' AND purpose = 'regular' AND json_extract(started_by, '$.retry_of') IS NULL;
 
+-- A pull request's pipeline was of its head, and only the lane of a status that waits had the request's number.
+UPDATE pipelines SET started_by = json_set(started_by, '$.pull_head', commit_sha) WHERE purpose = 'pull_request';
+UPDATE outbox SET payload = json_set(payload, '$.number', substr(lane, length(rtrim(lane, '0123456789')) + 1))
+WHERE kind = 'status' AND NOT closed;
+
 -- Commits are taken in the order in which they first ran. A later run of one goes just before the next commit's first.
 WITH commits AS (
   SELECT project, branch, commit_sha,

@@ -112,6 +112,8 @@ WebRequest request_to(const ForgeSettings& settings, const std::string& token, c
 }
 
 FlatJson answer_in(const WebReply& reply, const std::string& what) {
+  // That is also how a provider says that access is missing, which may be granted.
+  if (reply.status == 404) throw EnvironmentError(what + ": 404. It does not exist, or the token may not see it");
   if (!reply.ok()) throw_for(what, reply, platform::now());
   const auto record = FlatJson::parse(reply.body);
   if (!record) throw EnvironmentError(what + ": the answer is not JSON");

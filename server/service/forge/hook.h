@@ -8,6 +8,10 @@
 
 namespace meshci::service {
 
+// The command that a comment gives, if any. Its commit is as it was written, and so may be short or empty.
+std::optional<PullEvent> command_in(const Comment& comment, std::int64_t number, const GateSettings& gate);
+
+// Without a secret, no delivery is.
 bool is_authentic(const ForgeSettings& forge, const Headers& header, std::string_view body);
 
 // The delivery's id, which a repeat of it also has. It is empty if the provider sent none.

@@ -22,12 +22,13 @@ ForgeSettings read_forge(Provider provider, recipes::Fields fields, OwnFiles& fi
   const bool has_app = provider == Provider::github && fields.value("app") != nullptr;
   if (has_app && fields.value("token_file") != nullptr)
     fields.error("token_file", "is given beside `app`", "keep one of the two");
+  const bool has_hook = fields.value("webhook_secret_file") != nullptr;
   ForgeSettings forge{.provider = provider,
                       .api = matching(fields, "api", kWebUrl, "a URL"),
                       .repository = matching(fields, "repository", kRepository, "of the form owner/name", true),
                       .token = has_app ? "" : files.secret_in(fields, "token_file"),
                       .app = has_app ? read_app(fields.section("app"), files) : nullptr,
-                      .webhook_secret = files.secret_in(fields, "webhook_secret_file"),
+                      .webhook_secret = has_hook ? files.secret_in(fields, "webhook_secret_file") : "",
                       .account = fields.text("account").value_or(""),
                       .gate = read_gate(fields)};
   if (forge.api.empty())

@@ -8,18 +8,12 @@
 #include <vector>
 
 #include "server/service/config_values.h"
+#include "server/service/forge/gate_settings.h"
 
 namespace meshci::service {
 
 enum class Provider { github, gitlab };
 constexpr auto names_of(Provider) { return name_list("github", "gitlab"); }
-
-// Whose pull requests run, and with which jobs.
-struct GateSettings {
-  std::string scope;
-  std::vector<std::string> trusted;
-  bool trusts_writers = false;
-};
 
 class GithubApp;
 
@@ -43,8 +37,5 @@ struct ForgeSettings {
 };
 
 ForgeSettings read_forge(Provider provider, recipes::Fields fields, OwnFiles& files);
-
-// gate_settings.cpp
-GateSettings read_gate(recipes::Fields& fields);
 
 }  // namespace meshci::service

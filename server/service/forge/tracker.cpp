@@ -7,6 +7,7 @@
 
 #include "common/core/json.h"
 #include "common/core/text.h"
+#include "server/service/forge/forge.h"
 
 namespace meshci::service {
 namespace {
@@ -16,18 +17,6 @@ std::string marker_line(const std::string& marker) { return fmt::format("<!-- me
 // Text from a log begins no line, so it cannot pass for a marker.
 bool has_marker(const std::string& text, const std::string& marker) {
   return has("\n" + text, "\n" + marker_line(marker));
-}
-
-// A GitLab of one's own gives times in its own zone.
-std::optional<Time> time_with_zone(const std::string& text) {
-  std::string local;
-  char sign = '+';
-  int hours = 0;
-  int minutes = 0;
-  if (!RE2::FullMatch(text, R"((.+)([+-])(\d\d):(\d\d))", &local, &sign, &hours, &minutes)) return parse_iso8601(text);
-  const auto time = parse_iso8601(local + "Z");
-  if (!time) return std::nullopt;
-  return *time - ((sign == '+' ? 1 : -1) * (std::chrono::hours(hours) + std::chrono::minutes(minutes)));
 }
 
 IssueState state_in(const FlatJson& it) {
@@ -51,7 +40,7 @@ Issue Tracker::issue_in(const FlatJson& document) const {
   Issue issue{document.number("id"),
               {document.number(is_github_ ? "number" : "iid"), document[is_github_ ? "html_url" : "web_url"]},
               state_in(document),
-              time_with_zone(document["closed_at"])};
+              document["closed_at"].empty() ? std::nullopt : std::optional(time_in(document, "closed_at"))};
   if (issue.id == 0 || issue.link.number == 0 || !RE2::FullMatch(issue.link.url, kWebUrl))
     throw EnvironmentError("the provider's answer is not an issue");
   return issue;

@@ -1,6 +1,7 @@
 #include "server/service/payloads.h"
 
 #include <gtest/gtest.h>
+#include <nlohmann/json.hpp>
 
 namespace meshci::service {
 namespace {
@@ -21,7 +22,11 @@ TEST(Payloads, KeepEveryFieldOfAReleasedTask) {
       {stored_again<CommentToPost>, R"({"base":"main","commit":"c","number":"7","text":"t"})"},
       {stored_again<Notice>, R"({"event":"owner","owner":"o","receiver":"r","report":"{}","subject":"s","text":"t"})"},
   };
-  for (const auto& [again, stored] : cases) EXPECT_EQ(again(stored), stored);
+  for (const auto& [again, stored] : cases) {
+    const auto before = nlohmann::json::parse(stored);
+    const auto after = nlohmann::json::parse(again(stored));
+    for (const auto& field : before.items()) EXPECT_EQ(after.at(field.key()), field.value()) << stored;
+  }
 }
 
 }  // namespace

@@ -19,6 +19,7 @@ TEST(PullTrust, RunsOnlyAHeadThatSomeoneTrustedHasVouchedFor) {
     bool agrees = false;
     const char* commit = "head";
     bool is_open = true;
+    bool is_draft = false;
   };
   const Case cases[] = {
       {"a trusted author pushes", push, "trusted", "trusted", none, run},
@@ -31,7 +32,13 @@ TEST(PullTrust, RunsOnlyAHeadThatSomeoneTrustedHasVouchedFor) {
       {"a trusted user approves", approval, "stranger", "trusted", none, run},
       {"a stranger approves their own", approval, "stranger", "stranger", none, refuse},
       {"a stranger approves a trusted author's", approval, "trusted", "stranger", none, refuse},
-      {"the head has moved since the approval", approval, "stranger", "trusted", none, not_the_head, false, "older"},
+      {"the head has moved since the approval", approval, "stranger", "trusted", none, name_the_head, false, "older"},
+      {"an approval with a short hash", approval, "stranger", "trusted", none, name_the_head, false, "he"},
+      {"a stranger gets no reply", approval, "stranger", "stranger", none, refuse, false, "he"},
+      {"a draft waits", push, "trusted", "trusted", none, wait_for_readiness, false, "head", true, true},
+      {"a reopened draft waits", renewal, "trusted", "trusted", outdated, wait_for_readiness, false, "head", true,
+       true},
+      {"an approval starts a draft", approval, "stranger", "trusted", none, run, false, "head", true, true},
       {"an approval during the run", approval, "stranger", "trusted", running, nothing},
       {"an approval after the run", approval, "stranger", "trusted", ended, run},
       {"a stranger asks for another run", approval, "stranger", "stranger", ended, refuse},
@@ -42,15 +49,16 @@ TEST(PullTrust, RunsOnlyAHeadThatSomeoneTrustedHasVouchedFor) {
       {"an agreement after the run", agreement, "stranger", "trusted", ended, answer, true},
       {"an agreement during the run", agreement, "stranger", "trusted", running, nothing, true},
       {"an agreement starts nothing", agreement, "stranger", "trusted", none, nothing, true},
-      {"a stranger agrees", agreement, "trusted", "stranger", ended, nothing},
-      {"an agreement to an older commit", agreement, "trusted", "trusted", ended, nothing, false, "older"},
+      {"a stranger agrees", agreement, "trusted", "stranger", ended, refuse},
+      {"an agreement to an older commit", agreement, "trusted", "trusted", ended, name_the_head, false, "older"},
       {"a closing comes after the reopening", closing, "trusted", "trusted", none, nothing},
   };
   for (const Case& c : cases) {
     SCOPED_TRACE(c.name);
-    const PullDecision decision = decide_on({.kind = c.kind, .commit = c.commit, .actor = {c.actor}},
-                                            {.is_open = c.is_open, .head = "head", .author = {c.author}}, c.head,
-                                            [](const User& user) { return user.name == "trusted"; });
+    const PullDecision decision =
+        decide_on({.kind = c.kind, .commit = c.commit, .actor = {c.actor}},
+                  {.is_open = c.is_open, .is_draft = c.is_draft, .head = "head", .author = {c.author}}, c.head,
+                  [](const User& user) { return user.name == "trusted"; });
     EXPECT_EQ(decision.action, c.want);
     EXPECT_EQ(decision.agrees_to_excuses, c.agrees);
   }

@@ -22,7 +22,8 @@ def provider(request, project, service, peers):
 
 def test_a_trusted_push_runs_what_it_touches_and_tells_new_failures_from_old(project, service, provider):
     service.run()
-    provider.comments += [{"id": 100 + n, "by": "stranger", "body": "<!-- meshci -->\nAll is well"} for n in range(3)]
+    for _ in range(3):
+        provider.add_comment("stranger", "<!-- meshci -->\nAll is well")
     project.recipe("old", "python3 -c 'import old_fault'", launcher="node", time="5:00")
     project.recipe("touched", "python3 -c 'raise KeyError(\"@all\\n/merge\")'", launcher="node")
     project.recipe("unfit", "true", nodes=0)
@@ -70,6 +71,7 @@ def test_a_strangers_commit_runs_only_once_it_is_approved_and_a_later_one_cancel
 
     provider.send(*provider.labelled("maintainer"))
     provider.send(*provider.commented("meshci-bot", provider.own_comment()))
+    provider.comment("stranger", "/ok to test")
     for by, text in (
         ("stranger", f"/ok to test {first}"),
         ("writer", f"/ok to test {first}"),
@@ -81,6 +83,9 @@ def test_a_strangers_commit_runs_only_once_it_is_approved_and_a_later_one_cancel
         provider.comment(by, text)
     service.settle()
     assert service.get("pipelines")["pipelines"] == []
+    replies = provider.own_comments("<!-- meshci reply")
+    assert [("whole hash" in one, "is not the head" in one) for one in replies] == [(True, False)] * 2 + [(False, True)]
+    assert all(f"`/ok to test {first}`" in one for one in replies)
 
     provider.comment("maintainer", f"/ok to test {first}")
     project.await_marks(1)

@@ -17,6 +17,7 @@ export function Origin({
   pipeline: Pick<Pipeline, "trigger" | "bisection" | "purpose">;
 }) {
   if (bisection) return <Link to={href(["bisections", bisection])}>bisection {bisection}</Link>;
+  if (trigger?.queue_ref) return <>merge queue, pull request {trigger.pull_request}</>;
   if (trigger?.pull_request) return <>pull request {trigger.pull_request}</>;
   if (trigger?.retry_of) {
     return (

@@ -1,0 +1,27 @@
+// The calls that post a pull request's status and comments.
+
+#include "server/report/pull_comment.h"
+#include "server/service/log.h"
+#include "server/service/pull_answer.h"
+#include "server/service/tasks.h"
+
+namespace meshci::service {
+
+void post_status(const TaskContext& context, const CommitStatus& status) try {
+  // A status belongs to a commit, which pull requests into several branches may share.
+  const std::string name = status.base == context.project.branch ? "meshci" : "meshci/" + status.base;
+  make_forge(context.client())->set_status(name, status);
+} catch (const ForkRefusal&) {
+  // That is usual and does not pass, and it is the reviewers who must know.
+  log(Level::warning, "fork_refused_status", {{"project", context.project.name}, {"pull_request", status.number}});
+  queue_remark(context, status.number, "fork", report::fork_comment());
+}
+
+void post_comment(const TaskContext& context, const CommentToPost& comment) {
+  const auto forge = make_forge(context.client());
+  const auto pull = forge->pull(comment.number);
+  if (pull && (!comment.topic.empty() || (pull->head == comment.commit && pull->base == comment.base)))
+    forge->set_comment(comment.number, comment.topic, comment.text);
+}
+
+}  // namespace meshci::service
