@@ -39,7 +39,7 @@ set(CPACK_DEBIAN_PACKAGE_DESCRIPTION "meshci sizes and checks a team's training 
 one machine, and says what broke, on which rank and since which commit.")
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_DEPENDS "bubblewrap, git (>= 1:2.38), tzdata")
-set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "ca-certificates, python3")
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "ca-certificates, git-lfs, python3")
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS slurm-client)
 set(CPACK_INSTALL_DEFAULT_DIRECTORY_PERMISSIONS
   OWNER_READ OWNER_WRITE OWNER_EXECUTE GROUP_READ GROUP_EXECUTE WORLD_READ WORLD_EXECUTE)

@@ -12,8 +12,8 @@ build_packages=(
 command -v npm >/dev/null || build_packages+=(nodejs npm)
 demo_packages=(python3)
 test_packages=(
-  bindfs bubblewrap ca-certificates git libgmock-dev libgtest-dev librapidcheck-dev python3-jsonschema python3-markdown-it
-  python3-aiosmtpd python3-prometheus-client python3-pytest python3-pytest-xdist python3-yaml
+  bindfs bubblewrap ca-certificates git git-lfs libgmock-dev libgtest-dev librapidcheck-dev python3-jsonschema
+  python3-markdown-it python3-aiosmtpd python3-prometheus-client python3-pytest python3-pytest-xdist python3-yaml
   strace zstd dpkg-dev fish mandoc openssl systemd zsh
 )
 browser_packages=(chromium fonts-liberation)

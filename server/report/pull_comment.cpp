@@ -185,6 +185,14 @@ std::string running_comment(const Pipeline& pipeline) {
                      counted(std::ssize(pipeline.jobs), "job"), what_ran(pipeline));
 }
 
+std::string unfetched_comment(const std::string& commit, const std::string& why, bool is_given_up,
+                              const PullCommands& commands) {
+  return fmt::format("### meshci could not fetch {}\n\n{}\n\n{}\n", commit, as_code(why),
+                     is_given_up ? fmt::format("Once that is mended, a trusted reviewer can start it by commenting {}.",
+                                               markdown_code(commands.test + " " + commit))
+                                 : "It is being tried again.");
+}
+
 std::string refused_comment(const std::string& commit, const InputError& error) {
   return fmt::format("### meshci could not plan {}\n\n{}\n{}", commit, as_code(error.message),
                      error.fix.empty() ? "" : "\nFix: " + as_code(error.fix) + "\n");

@@ -25,6 +25,8 @@ std::string conflict_comment(const std::string& commit, const std::string& base,
 std::string wrong_hash_comment(const std::string& command, const std::string& given, const std::string& head);
 std::string fork_comment();
 std::string running_comment(const Pipeline& pipeline);
+std::string unfetched_comment(const std::string& commit, const std::string& why, bool is_given_up,
+                              const PullCommands& commands);
 std::string refused_comment(const std::string& commit, const InputError& error);
 std::string checking_comment(const Pipeline& pipeline, const PullVerdict& verdict, std::int64_t base_pipeline);
 std::string verdict_comment(const Pipeline& pipeline, const PullVerdict& verdict, const Invocation& invocation,

@@ -35,9 +35,10 @@ enum class PullEventKind {
   closing,
   look,   // Something may have changed, or been said, that no event has told.
   queue,  // It may have entered or left a merge queue.
+  rerun,  // A check's Re-run button. It names a commit, and no pull request.
 };
 constexpr auto names_of(PullEventKind) {
-  return name_list("push", "approval", "agreement", "renewal", "closing", "look", "queue");
+  return name_list("push", "approval", "agreement", "renewal", "closing", "look", "queue", "rerun");
 }
 
 struct PullEvent {
@@ -84,6 +85,7 @@ struct StatusToPost {
     field("description", status.description);
     field("url", status.url);
     field("details", status.details);
+    field("pipeline", status.pipeline);
   }
 };
 

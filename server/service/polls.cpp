@@ -127,6 +127,17 @@ void queue_missed_commands(const TaskContext& context, const Forge& forge, const
   });
 }
 
+void queue_reruns(const TaskContext& context, const PullEvent& rerun) {
+  for (const std::int64_t number : watched_numbers(context)) {
+    const auto watched = watched_pull(context, number);
+    if (!watched || watched->answer != Answer::given || watched->status.commit != rerun.commit) continue;
+    context.store.outbox.add(
+        event_task(context.project.name, {PullEventKind::approval, number, rerun.commit, rerun.actor},
+                   fmt::format("{} for {}", context.task.key, number)),
+        platform::now());
+  }
+}
+
 bool queue_delivery(const store::Store& store, const std::string& project, const PullEvent& event,
                     const std::string& delivery_id, const std::string& body) {
   // A delivery's id is not signed, so a body that has been seen is a repeat too.

@@ -143,7 +143,8 @@ void answer_pull(const TaskContext& context, const Pipeline& pipeline) {
                       .queue_ref = trigger.queue_ref,
                       .state = CommitState::running,
                       .description = fmt::format("Pipeline {} is running", pipeline.id),
-                      .url = link_to(context, pipeline.id)};
+                      .url = link_to(context, pipeline.id),
+                      .pipeline = pipeline.id};
   if (!pipeline.ended()) return queue_answer(context, status, report::running_comment(pipeline));
   if (pipeline.status != PipelineStatus::cancelled)
     return answer_ended(context, operations::with_earlier_results(context.store, pipeline), status);

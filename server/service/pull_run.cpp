@@ -14,14 +14,27 @@ namespace {
 
 std::string fetched_commit(const ServedProject& project, const std::string& revision) {
   const auto commit = platform::git_commit_of(project.tree, revision);
-  if (!commit) throw EnvironmentError("the repository lacks " + revision);
+  if (!commit) throw operations::FetchError("the repository lacks " + revision);
   return *commit;
+}
+
+// A failure is told at once, since it may be the operator's to mend. The pull request's later events wait behind it, so
+// it is not tried for as long as other tasks are.
+void answer_unfetched(const TaskContext& context, const CommitStatus& status, const std::string& why) {
+  constexpr int kTries = 10;  // About a quarter of an hour.
+  const bool is_last = context.task.failures >= kTries;
+  queue_answer(context,
+               is_last ? status.saying(CommitState::failed, "It could not be fetched")
+                       : status.saying(CommitState::waiting, "It could not be fetched yet, and is being tried again"),
+               report::unfetched_comment(status.commit, why, is_last, commands_of(context)),
+               is_last ? Answer::given : Answer::awaits_fetch);
+  if (is_last) throw TaskError(why);
 }
 
 }  // namespace
 
 void run_commit(const TaskContext& context, const CommitStatus& status, const std::string& ref,
-                const std::string& voucher) {
+                const std::string& voucher) try {
   const ServedProject& project = context.project;
   if (context.hub.is_disk_full) throw DiskFull();
   if (const auto obstacles = operations::obstacles_to_pulls(*project.pull_rules, *project.settled);
@@ -56,6 +69,9 @@ void run_commit(const TaskContext& context, const CommitStatus& status, const st
                         report::refused_comment(head, started.error()));
   }
   answer_pull(context, context.store.pipelines.find(started->id).value());
+} catch (const operations::FetchError& error) {
+  answer_unfetched(context, status, error.what());
+  throw;
 }
 
 }  // namespace meshci::service

@@ -8,9 +8,11 @@
 
 namespace meshci::service {
 
-// What the latest status of the head says. The two that wait are worth deciding again.
-enum class Answer { none, awaits_approval, awaits_readiness, given };
-constexpr auto names_of(Answer) { return name_list("none", "awaits_approval", "awaits_readiness", "given"); }
+// What the latest status of the head says. Those that wait are worth deciding again.
+enum class Answer { none, awaits_approval, awaits_readiness, awaits_fetch, given };
+constexpr auto names_of(Answer) {
+  return name_list("none", "awaits_approval", "awaits_readiness", "awaits_fetch", "given");
+}
 
 struct WatchedPull {
   static constexpr TaskKind kKind = TaskKind::mark;

@@ -157,6 +157,7 @@ void allow_for_lag(const TaskContext& context, const PullEvent& event, const cha
 
 // Events come late, twice and out of order, so the provider is asked how the pull request stands now.
 void take_pull_event(const TaskContext& context, const PullEvent& event) {
+  if (event.kind == PullEventKind::rerun) return queue_reruns(context, event);
   const auto forge = make_forge(context.client());
   if (event.kind == PullEventKind::queue && !follow_queue(context, *forge, event))
     allow_for_lag(context, event, "not_in_the_queue", "the provider does not have this commit in its merge queue");

@@ -2,6 +2,7 @@
 
 #include <memory>
 
+#include "common/core/problem.h"
 #include "server/service/forge/client.h"
 
 namespace meshci::service {
@@ -48,6 +49,17 @@ struct Comment {
 enum class CommitState { waiting, running, passed, failed, cancelled };
 constexpr auto names_of(CommitState) { return name_list("waiting", "running", "passed", "failed", "cancelled"); }
 
+// A plan's problem, on its line.
+struct Annotation {
+  Severity severity = Severity::error;
+  std::string path;
+  int line = 1;
+  ProblemCode code = ProblemCode::invalid_recipe;
+  std::string message;
+
+  auto operator<=>(const Annotation&) const = default;
+};
+
 struct CommitStatus {
   std::string commit;
   std::string branch;
@@ -57,7 +69,9 @@ struct CommitStatus {
   CommitState state = CommitState::waiting;
   std::string description;
   std::string url;
-  std::string details;  // The text of the comment that goes with it.
+  std::string details;                  // The text of the comment that goes with it.
+  std::int64_t pipeline = 0;            // The one that it speaks of, if any.
+  std::vector<Annotation> annotations;  // They are read from that pipeline as it is posted.
 
   CommitStatus saying(CommitState new_state, std::string words) const {
     return {commit, branch, base, number, queue_ref, new_state, std::move(words), url};

@@ -20,6 +20,7 @@ class Github final : public Forge {
   void list_comments(std::int64_t number, const std::function<bool(const Comment&)>& take) const override;
 
  private:
+  void set_check_run(const std::string& name, const CommitStatus& status) const;
   void write_comment(std::int64_t number, std::optional<std::int64_t> id, const std::string& text) const override;
 };
 

@@ -7,7 +7,7 @@
 #include "common/core/text.h"
 #include "common/platform/clock.h"
 #include "server/service/digest.h"
-#include "server/service/forge/client.h"
+#include "server/service/forge/forge.h"
 
 namespace meshci::service {
 namespace {
@@ -44,9 +44,9 @@ Installation GithubApp::ask_github(const ForgeSettings& settings) const {
   const FlatJson found = answer_in(reply, fmt::format("logging in as App {}", id_));
   const std::string url = fmt::format("{}/app/installations/{}/access_tokens", settings.api, found.number("id"));
   const FlatJson grant = answer_in(call(request_to(settings, jwt, "POST", url, "{}")), "asking for the App's token");
-  const auto expires_at = parse_iso8601(grant["expires_at"]);
-  if (grant["token"].empty() || !expires_at) throw EnvironmentError("GitHub's answer has no token for the App");
-  Installation installation{found.number("app_id"), found["app_slug"] + "[bot]", grant["token"], *expires_at};
+  if (grant["token"].empty()) throw EnvironmentError("GitHub's answer has no token for the App");
+  Installation installation{found.number("app_id"), found["app_slug"] + "[bot]", grant["token"],
+                            time_in(grant, "expires_at")};
   for (const std::string name : {"checks", "contents", "issues", "pull_requests"})
     installation.permissions[name] = grant["permissions." + name];
   return installation;

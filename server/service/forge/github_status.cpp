@@ -9,6 +9,7 @@ constexpr auto kGithubStates = name_list("pending", "pending", "success", "failu
 }  // namespace
 
 void Github::set_status(const std::string& name, const CommitStatus& status) const {
+  if (client().settings().app) return set_check_run(name, status);
   FlatJson body = {{"state", std::string(kGithubStates.at(static_cast<std::size_t>(status.state)))},
                    {"context", name},
                    {"description", description_of(status)}};

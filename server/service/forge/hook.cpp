@@ -29,6 +29,8 @@ std::optional<PullEvent> github_event(const std::string& event, const FlatJson& 
     return command_in({.id = body.number("comment.id"), .text = body["comment.body"]}, body.number("issue.number"),
                       gate);
   if (event == "merge_group") return merge_group_event(body);
+  if ((event == "check_run" || event == "check_suite") && action == "rerequested")
+    return PullEvent{.kind = PullEventKind::rerun, .commit = body[event + ".head_sha"]};
   if (event != "pull_request") return {};
   // Whoever says that a draft is ready vouches for no commit.
   if (action == "ready_for_review") return PullEvent{PullEventKind::look, body.number("number")};
@@ -95,7 +97,8 @@ std::optional<PullEvent> pull_event_in(const ForgeSettings& forge, const Headers
   const bool is_github = forge.provider == Provider::github;
   auto event = is_github ? github_event(header("x-github-event"), body, forge.gate)
                          : gitlab_event(header("x-gitlab-event"), body, forge.gate);
-  if (!is_about_our_repository(forge, body) || !event || event->number <= 0) return std::nullopt;
+  if (!is_about_our_repository(forge, body) || !event || (event->number <= 0 && event->kind != PullEventKind::rerun))
+    return std::nullopt;
   event->actor = {body[is_github ? "sender.login" : "user.username"], body.number(is_github ? "sender.id" : "user.id")};
   return event;
 }

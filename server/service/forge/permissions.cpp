@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "common/platform/clock.h"
+#include "server/service/forge/forge.h"
 #include "server/service/forge/github_app.h"
 #include "server/service/task_error.h"
 
@@ -16,9 +17,9 @@ struct GitlabRole {
 constexpr GitlabRole kReporterRole{20, "Reporter"};
 constexpr GitlabRole kDeveloperRole{30, "Developer"};
 
-// A 422 comes only after the permission has been checked. What may not be seen is a 404.
+// A 422 comes only after the permission has been checked.
 bool is_forbidden(const WebReply& reply) {
-  if ((reply.status == 403 && !rate_limited_until(reply, platform::now())) || reply.status == 404) return true;
+  if (is_denied(reply)) return true;
   if (!reply.ok() && reply.status != 422) throw_for("trying the credential", reply, platform::now());
   return false;
 }

@@ -33,6 +33,7 @@ class GitHost(Peer):
         super().__init__()
         self.folder, self.passwords, self.public, self.moved = folder, passwords, set(), {}
         self.logins, self.paths, self.objects, self.on_login = [], [], {}, lambda: None
+        self.refuses_lfs = False
         self.storage = self  # Where LFS files are downloaded from.
 
     def add(self, name, tree):
@@ -53,10 +54,15 @@ class GitHost(Peer):
             self.logins.append(login)
             self.on_login()
         if name in self.moved:
-            return 301, {"Location": self.moved[name] + target.removeprefix(f"/{name}")}, b""
+            return (
+                301 if method == "GET" else 307,
+                {"Location": self.moved[name] + target.removeprefix(f"/{name}")},
+                b"",
+            )
         if url.path.startswith("/objects/"):
             return 200, {}, self.objects[url.path.removeprefix("/objects/")].encode()
-        if name not in self.public and login.partition(":")[2] not in self.passwords:
+        is_known = name in self.public or login.partition(":")[2] in self.passwords
+        if not is_known or (self.refuses_lfs and "/lfs/" in url.path):
             return 401, {"WWW-Authenticate": 'Basic realm="git"'}, b""
         if url.path.endswith("/objects/batch"):
             batch = {"objects": [self.download_of(one) for one in json.loads(body)["objects"]]}

@@ -17,8 +17,6 @@ class LimitedGitHub(GitHub):
     forbidden = ()
 
     def answer(self, method, path, headers, body):
-        if path.endswith("/pulls?per_page=1") and headers["Authorization"].endswith(TOKEN):
-            return 200, {}, []
         if method != "POST":
             return super().answer(method, path, headers, body)
         assert path.endswith("0" * 40) or body.get("title") == "" or " " in body["head"], "this would have been written"

@@ -1,4 +1,4 @@
-"""Renames and proxies."""
+"""Renames, proxies and long messages."""
 
 import pytest
 from harness import contents, wait_for
@@ -82,3 +82,18 @@ def test_jobs_get_the_proxy_and_authorities_and_a_pull_request_no_password(proje
     service.settle()
     assert project.log("a") == ["http://127.0.0.1:9 127.0.0.1:9", "authorities"]
     assert not any(word in data for data in contents(project.state).values() for word in (b"hunter22", b"swordfish"))
+
+
+def test_a_long_slack_report_keeps_its_link(project, service, peers):
+    slack, hook = peers(), peers()
+    for number in range(60):
+        project.recipe(f"{number}{'&' * 200}", "true", nodes=0, recipe_owner="moe")
+    project.recipe("fit", "true", launcher="node", nodes=1)
+    project.commit()
+    owners = {"moe": [{"slack": slack.url}, {"webhook": hook.url}]}
+    service.configure({"notify": {"owners": owners}}, url="https://ci.example.com")
+    service.start().run()
+    service.settle()
+    text, whole = slack.taken[0]["text"], hook.taken[0]["text"]
+    assert len(text) <= 12_003 < len(whole.replace("&", "&amp;"))
+    assert text.endswith("...\nhttps://ci.example.com/#/morning/1?owner=moe\n")

@@ -5,7 +5,7 @@ import json
 from pathlib import Path
 
 import pytest
-from harness import contents
+from harness import by_name, contents, wait_for
 from server.providers import GitHub
 from server.providers.git_host import LFS_ATTRIBUTES, GitHost, Library, need_lfs, pin, pointer_to
 from server.providers.provider import TOKEN
@@ -137,4 +137,30 @@ def test_a_pull_request_does_not_choose_what_the_credentials_fetch(project, serv
     site.serve()
     pin(project, {"new": secret})
     assert site.push("true") == "failure"
+    site.assert_that_the_token_went_nowhere_else()
+
+
+def test_a_fetch_that_fails_is_answered_and_a_redirect_takes_no_token_along(project, service, site):
+    site.serve()
+    site.host.moved["acme/train.git"] = f"{site.other.url}/acme/train.git"
+    project.write(".gitattributes", LFS_ATTRIBUTES)
+    project.write("weights.bin", pointer_to("weights\n"))
+    project.recipe("a", "cat weights.bin", launcher="node", nodes=1)
+    site.provider.push("maintainer")
+    wait_for(lambda: site.provider.states() and site.provider.comments)
+    assert (site.provider.states(), "git fetch failed" in site.provider.own_comment()) == (["pending"], True)
+    assert site.other.paths
+
+    # The repository is back, under another name. git-lfs would offer a token that is refused again and again.
+    site.host.refuses_lfs = True
+    site.host.moved["acme/train.git"] = site.host.add("acme/renamed.git", project.tree)
+    wait_for(lambda: any("Git LFS" in one["error"] for one in service.events("task_postponed")))
+    service.sql("UPDATE outbox SET failures = 20, due_at = 0 WHERE NOT closed")
+    wait_for(lambda: site.provider.states()[-1] == "failure" and "Git LFS" in site.provider.own_comment())
+
+    site.host.refuses_lfs = False
+    site.host.store("weights\n")
+    site.provider.comment("maintainer", f"/ok to test {site.provider.head}")
+    service.settle()
+    assert (site.provider.states()[-1], by_name(service.get("pipelines/1"))["a"]["status"]) == ("success", "passed")
     site.assert_that_the_token_went_nowhere_else()
