@@ -296,8 +296,10 @@ std::string scope_text(const Pipeline& pipeline) {
     return fmt::format("{} (bisection {}{})", pipeline.scope, *source.bisection,
                        source.variable.empty() ? "" : ", " + source.variable);
   }
-  if (source.trigger && source.trigger->pull_request)
-    return fmt::format("{} (pull request {})", pipeline.scope, *source.trigger->pull_request);
+  if (source.trigger && source.trigger->pull_request) {
+    return fmt::format("{} ({}pull request {})", pipeline.scope,
+                       source.trigger->queue_ref.empty() ? "" : "merge queue, ", *source.trigger->pull_request);
+  }
   if (source.purpose == Purpose::comparison) return pipeline.scope + " (diff)";
   return pipeline.scope + (source.rehearsal ? " (rehearsal)" : "");
 }
