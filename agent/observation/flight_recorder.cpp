@@ -9,6 +9,7 @@
 #include <set>
 
 #include "agent/system/background.h"
+#include "agent/system/variables.h"
 #include "common/core/pace.h"
 #include "common/platform/random.h"
 
@@ -22,6 +23,9 @@ namespace fs = std::filesystem;
 constexpr const char* kDumpStem = "TORCH_FR_DUMP_TEMP_FILE";
 constexpr const char* kOldDumpStem = "TORCH_NCCL_DEBUG_INFO_TEMP_FILE";
 constexpr const char* kPipeStem = "TORCH_NCCL_DEBUG_INFO_PIPE_FILE";
+// PyTorch 2.8 and later call the first deprecated and prefer the second, but make the pipe by the first alone.
+constexpr const char* kOldBufferSize = "TORCH_NCCL_TRACE_BUFFER_SIZE";
+constexpr const char* kBufferSize = "TORCH_FR_BUFFER_SIZE";
 constexpr const char* kDumpPrefix = "rank_";
 
 // A rank checks its pipe once a second. One that has not read it after this long is taken to be frozen.
@@ -54,6 +58,10 @@ FlightRecorder::FlightRecorder(const AttemptDir& dir, int world_size)
     : folder_(dir.flight_recorder()), world_size_(world_size) {}
 
 void FlightRecorder::prepare(Variables& variables) {
+  // Up to PyTorch 2.9 the recorder is off by default, and there is then no pipe.
+  variables.try_emplace(kOldBufferSize, value_of(variables, kBufferSize).value_or("2000"));
+  // Where this is off, the pipe is read only once in eight minutes or more.
+  variables.try_emplace("TORCH_NCCL_DUMP_ON_TIMEOUT", "1");
   std::error_code ignored;
   if (!variables.contains(kDumpStem) && !variables.contains(kOldDumpStem)) {
     fs::create_directory(folder_, ignored);

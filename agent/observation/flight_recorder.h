@@ -13,7 +13,7 @@ class FlightRecorder {
  public:
   FlightRecorder(const AttemptDir& dir, int world_size);
 
-  // Points the ranks at the attempt's folder and this node's pipes. Variables that the recipe sets are kept.
+  // Turns it on, and points it at the attempt's folder and this node's pipes. Variables that the recipe sets are kept.
   void prepare(Variables& variables);
 
   // Asks this node's ranks to dump. If any has a pipe, this waits for the dumps of the whole job, since stopping a rank

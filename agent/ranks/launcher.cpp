@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <sstream>
 
+#include "agent/ranks/slurm_tasks.h"
+
 namespace meshci::agent {
 namespace {
 
@@ -47,6 +49,7 @@ ProcessPlan rank_process(const Launch& launch, int node, int local_rank, platfor
   variables["WORLD_SIZE"] = to_string(launch.nodes * launch.ranks_per_node);
   variables["LOCAL_WORLD_SIZE"] = to_string(launch.ranks_per_node);
   variables["GROUP_RANK"] = to_string(node);
+  number_rank_as_task(rank, local_rank, variables);
   // torchrun sets this too, so that each rank does not start a thread for every core.
   if (launch.ranks_per_node > 1) variables.try_emplace("OMP_NUM_THREADS", "1");
   // NCCL refuses two ranks on one GPU unless it takes them to be on different hosts.

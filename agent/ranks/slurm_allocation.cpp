@@ -1,6 +1,7 @@
 #include <cctype>
 
 #include "agent/ranks/node.h"
+#include "agent/ranks/slurm_tasks.h"
 #include "common/core/json.h"
 #include "common/core/text.h"
 #include "common/platform/process.h"
@@ -26,8 +27,7 @@ void join_allocation(Launch& launch, const AttemptDir& dir, int node, const std:
   platform::replace_file(
       dir.card(node), encode(NodeCard{name == own.end() ? own_address : name->second, own_address, driver_version()}));
 
-  // An enroot hook sets these from Slurm's tasks, which are the agents and not the ranks.
-  for (const char* misleading : {"RANK", "LOCAL_RANK", "WORLD_SIZE"}) own.erase(misleading);
+  describe_ranks_as_tasks(launch, node, own);
   launch.variables.merge(own);
   add_to_path(launch.cluster_programs, launch.variables);
 }

@@ -5,10 +5,12 @@
 
 #include <gtest/gtest.h>
 
+#include "agent/observation/flight_recorder.h"
 #include "agent/output/output_stream.h"
 #include "agent/output/spool_writer.h"
 #include "agent/ranks/launcher.h"
 #include "agent/ranks/node.h"
+#include "agent/ranks/slurm_tasks.h"
 
 namespace meshci::agent {
 namespace {
@@ -36,6 +38,47 @@ TEST(Launcher, GivesSharedGpusOnceAndKeepsNcclFromRefusingThem) {
   variables = processes_for(launch, 1, {}).at(1).command.variables.value();
   EXPECT_EQ(variables["CUDA_VISIBLE_DEVICES"], "0");
   EXPECT_EQ(variables["NCCL_HOSTID"], "meshci-rank-3");
+}
+
+TEST(Launcher, TellsEachProcessWhatSrunWould) {
+  const Variables agents = {{"SLURM_PROCID", "1"}, {"SLURM_LOCALID", "0"},         {"SLURM_NODEID", "1"},
+                            {"SLURM_NTASKS", "2"}, {"SLURM_NTASKS_PER_NODE", "1"}, {"SLURM_TASKS_PER_NODE", "1(x2)"},
+                            {"SLURM_GTIDS", "1"},  {"SLURM_CPUS_PER_TASK", "12"},  {"PMI_SIZE", "2"},
+                            {"WORLD_SIZE", "2"}};
+  const auto seen_by_last = [&](Launcher launcher, const Variables& own) {
+    Launch launch{.launcher = launcher, .nodes = 2, .ranks_per_node = 3, .variables = own};
+    describe_ranks_as_tasks(launch, 1, launch.variables);
+    Variables seen = processes_for(launch, 1, {}).back().command.variables.value();
+    std::erase_if(seen, [&](const auto& entry) { return !agents.contains(entry.first); });
+    return seen;
+  };
+  EXPECT_EQ(seen_by_last(Launcher::ranks, agents), (Variables{{"SLURM_PROCID", "5"},
+                                                              {"SLURM_LOCALID", "2"},
+                                                              {"SLURM_NODEID", "1"},
+                                                              {"SLURM_NTASKS", "6"},
+                                                              {"SLURM_NTASKS_PER_NODE", "3"},
+                                                              {"SLURM_TASKS_PER_NODE", "3(x2)"},
+                                                              {"SLURM_GTIDS", "3,4,5"},
+                                                              {"SLURM_CPUS_PER_TASK", "4"},
+                                                              {"WORLD_SIZE", "6"}}));
+  EXPECT_EQ(seen_by_last(Launcher::torchrun, agents), (Variables{{"SLURM_NODEID", "1"}, {"SLURM_CPUS_PER_TASK", "4"}}));
+  Variables for_node = agents;
+  for_node.erase("WORLD_SIZE");
+  EXPECT_EQ(seen_by_last(Launcher::node, agents), for_node);
+  EXPECT_EQ(seen_by_last(Launcher::ranks, {}), (Variables{{"WORLD_SIZE", "6"}}));
+}
+
+TEST(FlightRecorder, IsTurnedOnUnlessTheJobChooses) {
+  const auto settings = [](Variables variables) {
+    variables["TORCH_FR_DUMP_TEMP_FILE"] = "own";
+    FlightRecorder({}, 1).prepare(variables);
+    return Texts{variables["TORCH_NCCL_TRACE_BUFFER_SIZE"], variables["TORCH_FR_BUFFER_SIZE"],
+                 variables["TORCH_NCCL_DUMP_ON_TIMEOUT"]};
+  };
+  EXPECT_EQ(settings({}), (Texts{"2000", "", "1"}));
+  EXPECT_EQ(settings({{"TORCH_FR_BUFFER_SIZE", "50"}}), (Texts{"50", "50", "1"}));
+  EXPECT_EQ(settings({{"TORCH_NCCL_TRACE_BUFFER_SIZE", "0"}, {"TORCH_NCCL_DUMP_ON_TIMEOUT", "0"}}),
+            (Texts{"0", "", "0"}));
 }
 
 TEST(OutputStream, PassesOnlyWholeLines) {
