@@ -10,6 +10,7 @@
 #include "agent/health/commands.h"
 #include "agent/ranks/node.h"
 #include "common/core/json.h"
+#include "common/core/text.h"
 
 namespace meshci::agent {
 namespace {
@@ -43,6 +44,20 @@ std::string check_node_name(const std::string& name) {
   return !name.empty() && std::ranges::all_of(name, allowed) ? "" : "give one node's name, as `sinfo -N` lists it";
 }
 
+// Takes the value of --ports: a count, or names with commas between. A port may be written as in NCCL_IB_HCA.
+void expect_ports(const std::string& text, Expected& expected) {
+  constexpr int kMostPorts = 1024;
+  if (const auto count = parse_number<int>(text); count && *count >= 0 && *count <= kMostPorts) {
+    expected.ports = *count;
+    return;
+  }
+  expected.port_names = words_in(replace_all(text, ":", "/"), ", ");
+  const auto is_name = [](const std::string& word) { return std::isalpha(static_cast<unsigned char>(word[0])) != 0; };
+  if (expected.port_names.empty() || !std::ranges::all_of(expected.port_names, is_name)) {
+    throw CLI::ValidationError("--ports", "give a count, such as 8, or names, such as mlx5_0,mlx5_3");
+  }
+}
+
 CLI::App* add_exec(CLI::App& app, Arguments& arguments) {
   CLI::App* exec = app.add_subcommand("exec", "Run this node's part of an attempt. meshci starts this itself");
   exec->footer("Example: ci-agent exec /shared/ci/PIPELINE/attempts/KEY --node 0 --master-addr node01");
@@ -57,8 +72,12 @@ void add_node_options(CLI::App& to, Arguments& arguments) {
   to.add_option("--name", options.name, "The node's name in Slurm (default: $SLURMD_NODENAME, or the host's)")
       ->check(check_node_name);
   to.add_option("--gpus", options.expected.gpus, "Fewer GPUs than this is a problem")->check(CLI::Range(0, 1024));
-  to.add_option("--ports", options.expected.ports, "Fewer active InfiniBand ports than this is a problem")
-      ->check(CLI::Range(0, 1024));
+  CLI::Option* ports = to.add_option_function<std::string>(
+      "--ports", [&options](const std::string& text) { expect_ports(text, options.expected); },
+      "The InfiniBand or RoCE compute ports that must be active: their number, or names such as mlx5_0,mlx5_3");
+  to.add_option("--port-rate", options.expected.port_gbps, "Their rate in Gb/s (default: that of the fastest)")
+      ->check(CLI::Range(1, 100'000))
+      ->needs(ports);
   to.add_option("--gpu-timeout", arguments.gpu_limit_s, "Seconds after which nvidia-smi has hung (default: 20)")
       ->check(CLI::Range(1, 600));
   to.add_option("--kmsg", options.kmsg, "The kernel's log (default: /dev/kmsg)")->check(CLI::ExistingFile);
@@ -91,7 +110,8 @@ int check(const Arguments& arguments) {
   if (arguments.json) {
     std::cout << encode(report) << '\n';
   } else if (report.problems.empty()) {
-    std::cout << report.host << ": no problem found; GPUs: " << report.gpus.size()
+    std::cout << report.host << (report.warnings.empty() ? ": no problem found" : ": not fully checked")
+              << "; GPUs: " << report.gpus.size()
               << ", active InfiniBand ports: " << std::ranges::count_if(report.ports, &PortState::active) << '\n';
   } else {
     for (const std::string& problem : report.problems) std::cout << report.host << ": " << problem << '\n';

@@ -8,7 +8,7 @@ meshci_library(encoding SOURCES platform/encoding.cpp PUBLIC meshci_platform PRI
 meshci_library(yaml FOLDERS yaml PUBLIC meshci_encoding PRIVATE fmt::fmt PkgConfig::LIBYAML PkgConfig::RE2)
 
 # These stand apart because the static agent needs them, and none of the libraries that the rest does.
-set(spool logs/mask.cpp logs/spool.cpp)
+set(spool logs/mask.cpp logs/spool.cpp logs/xid.cpp)
 meshci_library(spool SOURCES ${spool} PUBLIC meshci_platform PRIVATE ZLIB::ZLIB)
 meshci_library(logs FOLDERS logs EXCEPT ${spool}
   PUBLIC meshci_encoding meshci_spool

@@ -1,4 +1,4 @@
-"""A node's hardware as ci-agent sees it. None of it is recorded: it is written from NVIDIA's and Linux's manuals."""
+"""A node's hardware as ci-agent sees it. None of it is recorded: its forms are those of manuals and public logs."""
 
 import json
 import os
@@ -20,14 +20,22 @@ H100 = {
     "temperature.gpu": "31",
     "ecc.errors.corrected.volatile.total": "0",
     "ecc.errors.uncorrected.volatile.total": "0",
+    "remapped_rows.pending": "0",
+    "remapped_rows.failure": "0",
+    "fabric.state": "Completed",
+    "fabric.status": "Success",
 }
 UNCORRECTED = "ecc.errors.uncorrected.volatile.total"
 XID_79 = "NVRM: Xid (PCI:0000:3b:00): 79, pid='<unknown>', name=<unknown>, GPU has fallen off the bus."
 
-# It answers the fields that it is asked for, in that order, and fails on any that it does not know.
+# It answers the fields that it is asked for, in that order, and refuses the query for any that it does not know.
 NVIDIA_SMI = """import json, sys
-fields = sys.argv[2].removeprefix("--query-gpu=").split(",")
+fields = sys.argv[2].partition("=")[2].replace("gpu_uuid", "uuid").split(",")
 for gpu in json.load(open(sys.argv[1])):
+    for field in fields:
+        if gpu.get(field) is None:
+            print(f'Field "{field}" is not a valid field to query.')
+            sys.exit(2)
     print(", ".join(gpu[field] for field in fields))
 """
 
@@ -55,12 +63,13 @@ class FakeNode:
             return {"index": str(index), "uuid": uuid, "pci.bus_id": f"00000000:{0x3B + index:02X}:00.0", **H100}
 
         self.replace("gpus.json", json.dumps([{**gpu(index), **change} for index, change in enumerate(changes)]))
-        words = [sys.executable, "-c", NVIDIA_SMI, str(self.folder / "gpus.json")]
+        words = [sys.executable, "-S", "-c", NVIDIA_SMI, str(self.folder / "gpus.json")]
         self.set_program("nvidia-smi", f'exec {shlex.join(words)} "$@"')
 
-    def set_port(self, device, state):
-        self.replace(f"sys/class/infiniband/{device}/ports/1/state", f"{state}\n")
-        self.replace(f"sys/class/infiniband/{device}/ports/1/rate", "400 Gb/sec (4X NDR)\n")
+    def set_port(self, device, state, rate="400 Gb/sec (4X NDR)", link_layer="InfiniBand", board="MT_0000000838"):
+        self.replace(f"sys/class/infiniband/{device}/board_id", f"{board}\n")
+        for name, value in {"link_layer": link_layer, "rate": rate, "state": state}.items():
+            self.replace(f"sys/class/infiniband/{device}/ports/1/{name}", f"{value}\n")
 
     def log(self, text, priority=4):
         self.records += 1

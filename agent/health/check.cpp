@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "agent/health/commands.h"
 #include "agent/health/kernel_log.h"
 #include "agent/health/report.h"
@@ -21,16 +23,19 @@ std::string scontrol(std::vector<std::string> words) {
 }  // namespace
 
 NodeReport check_node(const NodeOptions& options) {
-  NodeReport report{.host = options.name, .time = platform::now(), .ports = read_ports(options.sysfs)};
+  NodeReport report{.host = options.name, .time = platform::now()};
   try {
     for (NodeMessage& message : KernelLog(options.kmsg, 0).read(report.time)) add_message(report, std::move(message));
   } catch (const EnvironmentError& error) {
     report.warnings.push_back(std::string("no Xid lines: ") + error.what());
   }
   Tool tool;
-  const GpuAnswer answer = ask_gpus(tool, options.gpu_limit);
+  const GpuAnswer answer = ask_gpu_health(options.sysfs, tool, options.gpu_limit);
   update_gpus(report, answer);
-  report.problems = problems_of(report, answer, options.expected, report.time);
+  update_ports(report, read_ports(options.sysfs), options.expected);
+  Assessment found = assess(report, answer, options.expected, report.time);
+  report.problems = std::move(found.problems);
+  std::ranges::move(found.warnings, std::back_inserter(report.warnings));
   return report;
 }
 

@@ -40,15 +40,16 @@ class Daemon {
       : options_(std::move(options)),
         path_(node_report_path(work_dir, options_.name)),
         report_(report_to_continue(path_)),
-        gpus_(options_.gpu_limit) {
+        gpus_([sysfs = options_.sysfs, limit = options_.gpu_limit](Tool& tool, const std::stop_token& stop) {
+          return ask_gpu_health(sysfs, tool, limit, stop);
+        }) {
     report_.host = options_.name;
     report_.interval = interval;
-    report_.warnings.clear();
     try {
       kernel_log_.emplace(options_.kmsg, report_.next_kernel_record);
     } catch (const EnvironmentError& error) {
-      report_.warnings.push_back(std::string("no Xid or OOM lines, which need CAP_SYSLOG: ") + error.what());
-      std::cerr << "ci-agent: " << report_.warnings.back() << '\n';
+      kernel_log_error_ = std::string("no Xid or OOM lines, which need CAP_SYSLOG: ") + error.what();
+      std::cerr << "ci-agent: " << kernel_log_error_ << '\n';
     }
   }
 
@@ -58,15 +59,21 @@ class Daemon {
     const bool heartbeat_is_due = falls_due(next_heartbeat_, report_.interval);
     if (heartbeat_is_due) gpus_.request();
     read_kernel_log(now);
-    if (falls_due(next_ports_, kPortPause)) note(update_ports(report_, read_ports(options_.sysfs)), now);
+    if (falls_due(next_ports_, kPortPause)) {
+      note(update_ports(report_, read_ports(options_.sysfs), options_.expected), now);
+    }
     if (auto answer = gpus_.take()) {
       note(update_gpus(report_, *answer), now);
       has_changed_ = has_changed_ || !gpu_answer_;
       gpu_answer_ = std::move(answer);
     }
-    const auto problems = problems_of(report_, gpu_answer_, options_.expected, now);
+    Assessment found = assess(report_, gpu_answer_, options_.expected, now);
+    if (!kernel_log_) found.warnings.push_back(kernel_log_error_);
+    has_changed_ = has_changed_ || found.problems != report_.problems || found.warnings != report_.warnings;
+    report_.problems = std::move(found.problems);
+    report_.warnings = std::move(found.warnings);
     report_.time = now;
-    return std::exchange(report_.problems, problems) != problems || has_changed_ || heartbeat_is_due;
+    return has_changed_ || heartbeat_is_due;
   }
 
   void write() const {
@@ -86,7 +93,7 @@ class Daemon {
   void read_kernel_log(Time now) {
     if (!kernel_log_) return;
     for (NodeMessage& message : kernel_log_->read(now)) {
-      const bool is_xid = xid_in(message.text).has_value();
+      const bool is_xid = gpu_fault_in(message.text).has_value();
       if (!add_message(report_, std::move(message))) continue;
       if (is_xid) gpus_.request();  // A rise in ECC errors then gets the time of its cause.
       has_changed_ = true;
@@ -106,6 +113,7 @@ class Daemon {
   platform::Path path_;
   NodeReport report_;
   std::optional<KernelLog> kernel_log_;
+  std::string kernel_log_error_;
   GpuWatch gpus_;
   std::optional<GpuAnswer> gpu_answer_;
   Clock::time_point next_heartbeat_;

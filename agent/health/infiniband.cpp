@@ -20,7 +20,9 @@ std::vector<PortState> read_ports(const platform::Path& sysfs) {
       const std::string state = read_value(port / "state");  // "4: ACTIVE"
       ports.push_back({.name = device.filename() / port.filename(),
                        .state = state.empty() ? "UNKNOWN" : state.substr(state.rfind(' ') + 1),
-                       .rate = read_value(port / "rate")});
+                       .rate = read_value(port / "rate"),
+                       .link_layer = read_value(port / "link_layer"),
+                       .board = read_value(device / "board_id")});
     }
   }
   std::ranges::sort(ports, {}, &PortState::name);

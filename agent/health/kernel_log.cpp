@@ -29,16 +29,15 @@ std::optional<KernelRecord> parse_kernel_record(std::string_view line) {
                       std::string(line.substr(end + 1, kLongestText))};
 }
 
-bool is_fault_message(std::string_view text) {
-  return text.starts_with("NVRM: Xid") || (text.starts_with("NVRM: ") && has(text, "fallen off the bus")) ||
-         has(text, "SXid (PCI:") || has(text, "ut of memory: Kill") || text.starts_with("oom-kill:");
+std::optional<logs::Xid> gpu_fault_in(std::string_view text) {
+  if (const auto xid = logs::xid_in(text)) return xid;
+  // This can come without an Xid, as for a GPU that was gone before the driver loaded.
+  if (!text.starts_with("NVRM: ") || !has(text, "fallen off the bus")) return std::nullopt;
+  return logs::Xid{.device = text, .kind = logs::XidKind::broken};
 }
 
-std::optional<int> xid_in(std::string_view text) {
-  const std::size_t before = text.find("): ");
-  if (!text.starts_with("NVRM: Xid") || before == std::string_view::npos) return std::nullopt;
-  text.remove_prefix(before + 3);
-  return parse_number<int>(trimmed(text.substr(0, text.find(','))));
+bool is_fault_message(std::string_view text) {
+  return gpu_fault_in(text) || has(text, "ut of memory: Kill") || text.starts_with("oom-kill:");
 }
 
 KernelLog::KernelLog(const platform::Path& path, std::int64_t next_number)

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "common/core/node_report.h"
+#include "common/logs/xid.h"
 #include "common/platform/files.h"
 
 namespace meshci::agent {
@@ -20,11 +21,11 @@ struct KernelRecord {
 // Parses a line of /dev/kmsg. Returns nothing for a continuation line, or for one that a program wrote.
 std::optional<KernelRecord> parse_kernel_record(std::string_view line);
 
-// Returns whether the text reports a fault of a GPU or NVSwitch, or an out-of-memory kill.
-bool is_fault_message(std::string_view text);
+// Returns the error of a GPU or NVSwitch that the text reports.
+std::optional<logs::Xid> gpu_fault_in(std::string_view text);
 
-// Returns 79 for "NVRM: Xid (PCI:0000:3b:00): 79, ...".
-std::optional<int> xid_in(std::string_view text);
+// Returns whether the text reports such an error, or an out-of-memory kill.
+bool is_fault_message(std::string_view text);
 
 class KernelLog {
  public:

@@ -1,9 +1,9 @@
 #include "agent/health/report.h"
 
 #include <algorithm>
-#include <set>
 
 #include "agent/health/kernel_log.h"
+#include "common/logs/xid.h"
 
 namespace meshci::agent {
 namespace {
@@ -16,39 +16,87 @@ constexpr std::size_t kMostMessages = 300;
 constexpr int kMostRepeats = 3;
 constexpr auto kRepeatWindow = 10s;
 
-// After these Xids the GPU needs a reset or repair: a double-bit error, a failed row remap, an NVLink error, a fall off
-// the bus, an uncontained error, two GSP errors, and an unrecovered ECC error. Most others are a program's fault.
-constexpr int kHardwareXids[] = {48, 64, 74, 79, 95, 119, 120, 140};
-// An Xid stops counting as a problem after this long, since its line stays in the log after the GPU is reset.
+// An Xid stops counting after this long, since its line stays in the log after the GPU is reset.
 constexpr auto kXidLifetime = 1h;
 
-// Returns the part that names the GPU and the fault: "NVRM: Xid (PCI:0000:3b:00): 79".
-std::string fault_of(const std::string& text) { return text.substr(0, text.find(',')); }
+struct StandingXid {
+  const NodeMessage* message = nullptr;
+  logs::Xid xid;
+};
 
-void add_gpu_problems(const NodeReport& report, const GpuAnswer& answer, int expected,
-                      std::vector<std::string>& problems) {
+// Returns one line for each recent Xid that means, or may mean, a broken device.
+std::vector<StandingXid> standing_xids(const std::vector<NodeMessage>& messages, Time now) {
+  std::vector<StandingXid> standing;
+  for (const NodeMessage& message : messages) {
+    const auto xid = message.time + kXidLifetime > now ? gpu_fault_in(message.text) : std::nullopt;
+    if (!xid) continue;
+    const bool counts = xid->kind == logs::XidKind::broken || xid->kind == logs::XidKind::unknown;
+    const bool is_action = xid->code == logs::kRecoveryActionXid;
+    const auto earlier = std::ranges::find_if(
+        standing, [&](const StandingXid& one) { return one.xid.device == xid->device && one.xid.code == xid->code; });
+    if (earlier != standing.end() && (counts || is_action)) {
+      // The first line of a burst is the one that says what happened.
+      if (!is_action && earlier->message->time + kRepeatWindow > message.time) continue;
+      standing.erase(earlier);
+    }
+    if (counts) standing.push_back({&message, *xid});
+  }
+  return standing;
+}
+
+// Drops the oldest message that is no longer needed, so that a flood of others cannot make a broken node look healthy.
+void drop_a_message(std::vector<NodeMessage>& messages, Time now) {
+  const std::vector<StandingXid> standing = standing_xids(messages, now);
+  const auto spare = std::ranges::find_if(messages, [&](const NodeMessage& message) {
+    return std::ranges::count(standing, &message, &StandingXid::message) == 0;
+  });
+  messages.erase(spare == messages.end() ? messages.begin() : spare);
+}
+
+void add_problems_of(const GpuState& gpu, std::vector<std::string>& problems) {
+  const std::string name = "GPU " + to_string(gpu.sample.index);
+  const auto is_other_than = [](const std::string& value, const char* good) { return !value.empty() && value != good; };
+  if (gpu.uncorrectable_errors.value_or(0) > 0) {
+    problems.push_back("uncorrectable ECC errors on " + name + ": " + to_string(gpu.uncorrectable_errors.value_or(0)));
+  }
+  if (gpu.remap_failed.value_or(false)) problems.push_back(name + " could not remap a faulty row of its memory");
+  if (gpu.remap_pending.value_or(false))
+    problems.push_back(name + " needs a reset to remap a faulty row of its memory");
+  if (is_other_than(gpu.recovery_action, "None")) {
+    problems.push_back(name + " needs the recovery action: " + gpu.recovery_action);
+  }
+  // Until a GPU has joined, CUDA does not start on it. The status means something only once that has been tried.
+  if (is_other_than(gpu.fabric_state, "Completed")) {
+    problems.push_back(name + " has not joined the NVLink fabric: " + gpu.fabric_state);
+  } else if (!gpu.fabric_state.empty() && is_other_than(gpu.fabric_status, "Success")) {
+    problems.push_back(name + " could not join the NVLink fabric: " + gpu.fabric_status);
+  } else if (is_other_than(gpu.fabric_health, "Healthy")) {
+    problems.push_back("the NVLink fabric of " + name + " is not healthy: " + gpu.fabric_health);
+  }
+}
+
+void assess_gpus(const NodeReport& report, const GpuAnswer& answer, int expected, Assessment& found) {
   if (!answer.error.empty()) {
-    problems.push_back(answer.error);
+    found.problems.push_back(answer.error);
   } else if (std::ssize(answer.gpus) < expected) {
-    problems.push_back(answer.installed
-                           ? to_string(answer.gpus.size()) + " of " + to_string(expected) + " GPUs are there"
-                           : "nvidia-smi is not on PATH");
+    found.problems.push_back(answer.installed
+                                 ? to_string(answer.gpus.size()) + " of " + to_string(expected) + " GPUs are there"
+                                 : "nvidia-smi is not on PATH");
   }
-  for (const GpuState& gpu : report.gpus) {
-    if (gpu.uncorrectable_errors.value_or(0) == 0) continue;
-    problems.push_back("uncorrectable ECC errors on GPU " + to_string(gpu.sample.index) + ": " +
-                       to_string(*gpu.uncorrectable_errors));
-  }
+  for (const GpuState& gpu : report.gpus) add_problems_of(gpu, found.problems);
+  std::ranges::copy(answer.unread, std::back_inserter(found.warnings));
 }
 
 }  // namespace
 
 bool add_message(NodeReport& report, NodeMessage message) {
+  const auto xid = logs::xid_in(message.text);
   const auto is_alike = [&](const NodeMessage& other) {
-    return other.time + kRepeatWindow > message.time && fault_of(other.text) == fault_of(message.text);
+    return other.time + kRepeatWindow > message.time && logs::xid_in(other.text) == xid;
   };
-  if (xid_in(message.text) && std::ranges::count_if(report.messages, is_alike) >= kMostRepeats) return false;
-  if (report.messages.size() >= kMostMessages) report.messages.erase(report.messages.begin());
+  const bool may_repeat = xid && xid->code != logs::kRecoveryActionXid;
+  if (may_repeat && std::ranges::count_if(report.messages, is_alike) >= kMostRepeats) return false;
+  if (report.messages.size() >= kMostMessages) drop_a_message(report.messages, message.time);
   report.messages.push_back(std::move(message));
   return true;
 }
@@ -67,38 +115,19 @@ std::vector<std::string> update_gpus(NodeReport& report, const GpuAnswer& answer
   return changes;
 }
 
-std::vector<std::string> update_ports(NodeReport& report, std::vector<PortState> ports) {
-  std::vector<std::string> changes;
-  for (const PortState& before : report.ports) {
-    auto now = std::ranges::find(ports, before.name, &PortState::name);
-    if (!before.active() && !before.went_down) continue;
-    if (now == ports.end()) now = ports.insert(now, {.name = before.name, .state = "GONE"});
-    now->went_down = !now->active();
-    if (now->active() == before.active()) continue;
-    changes.push_back("meshci: InfiniBand port " + before.name + (now->active() ? " came back" : " went down"));
-  }
-  report.ports = std::move(ports);
-  return changes;
-}
-
-std::vector<std::string> problems_of(const NodeReport& report, const std::optional<GpuAnswer>& answer,
-                                     const Expected& expected, Time now) {
-  std::vector<std::string> problems;
-  if (answer) add_gpu_problems(report, *answer, expected.gpus, problems);
-  std::set<std::string> faults;
-  for (const NodeMessage& message : report.messages) {
-    const bool is_hardware = std::ranges::count(kHardwareXids, xid_in(message.text).value_or(0)) > 0;
-    if (is_hardware && message.time + kXidLifetime > now && faults.insert(fault_of(message.text)).second) {
-      problems.push_back(message.text);
+Assessment assess(const NodeReport& report, const std::optional<GpuAnswer>& answer, const Expected& expected,
+                  Time now) {
+  Assessment found;
+  if (answer) assess_gpus(report, *answer, expected.gpus, found);
+  for (const auto& [message, xid] : standing_xids(report.messages, now)) {
+    if (xid.kind == logs::XidKind::broken) {
+      found.problems.push_back(message->text);
+    } else {
+      found.warnings.push_back("meshci does not know this Xid: " + message->text);
     }
   }
-  for (const PortState& port : report.ports) {
-    if (port.went_down) problems.push_back("InfiniBand port " + port.name + " is " + port.state);
-  }
-  if (const auto active = std::ranges::count_if(report.ports, &PortState::active); active < expected.ports) {
-    problems.push_back(to_string(active) + " of " + to_string(expected.ports) + " InfiniBand ports are active");
-  }
-  return problems;
+  assess_ports(report.ports, expected, found);
+  return found;
 }
 
 }  // namespace meshci::agent

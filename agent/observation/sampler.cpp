@@ -52,7 +52,8 @@ class Sampler {
  public:
   Sampler(std::optional<std::string> visible_gpus, Mailbox& mailbox)
       : visible_gpus_(std::move(visible_gpus)), mailbox_(mailbox) {
-    if (visible_gpus_ != "") gpus_.emplace(kGpuTimeout);
+    if (visible_gpus_ == "") return;
+    gpus_.emplace([](Tool& tool, const std::stop_token& stop) { return ask_gpus(tool, kGpuTimeout, stop); });
   }
 
   void scan() {

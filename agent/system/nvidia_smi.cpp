@@ -25,11 +25,22 @@ std::string text_in(std::string_view field) {
   return std::string(field.starts_with('[') ? "" : field);
 }
 
-platform::Command query_of(const char* query) {
-  return {.argv = {"nvidia-smi", query, "--format=csv,noheader,nounits"}};
+// Returns what stands in place of a GPU's count of uncorrectable errors, if that could not be read.
+std::optional<std::string> ecc_note_in(std::string_view line) {
+  const std::vector<std::string_view> fields = split(line, ',');
+  const std::string_view count = fields.size() < kFields ? "" : trimmed(fields[9]);
+  return count.starts_with('[') && !is_inapplicable(count) ? std::optional<std::string>(count) : std::nullopt;
 }
 
 }  // namespace
+
+platform::Command query_of(const char* option) {
+  return {.argv = {"nvidia-smi", option, "--format=csv,noheader,nounits"}};
+}
+
+bool is_inapplicable(std::string_view cell) {
+  return cell == "N/A" || cell == "[N/A]" || cell == "Not Supported" || cell == "[Not Supported]";
+}
 
 std::vector<GpuState> parse_gpus(std::string_view output) {
   std::vector<GpuState> gpus;
@@ -57,6 +68,7 @@ GpuAnswer ask_gpus(Tool& tool, std::chrono::seconds limit, const std::stop_token
   }
   GpuAnswer answer{.installed = true, .gpus = parse_gpus(result.output)};
   for (const std::string_view line : split(result.output, '\n')) {
+    if (const auto note = ecc_note_in(line)) answer.unread = {"could not read ECC errors: nvidia-smi says: " + *note};
     const bool is_error_line = !trimmed(line).empty() && parse_gpus(line).empty();
     // nvidia-smi may exit 0 although a GPU is in one of these states.
     const bool is_broken = has(line, "GPU is lost") || has(line, "GPU requires reset");
@@ -101,22 +113,22 @@ struct GpuWatch::Shared {
   bool requested = false;
   std::optional<GpuAnswer> answer;
 
-  void serve(std::chrono::seconds limit, const std::stop_token& stop) {
+  void serve(const Ask& ask, const std::stop_token& stop) {
     Tool tool;
     std::unique_lock lock(mutex);
     while (changed.wait(lock, stop, [&] { return requested; }) && !stop.stop_requested()) {
       requested = false;
       lock.unlock();
-      GpuAnswer latest = ask_gpus(tool, limit, stop);
+      GpuAnswer latest = ask(tool, stop);
       lock.lock();
       answer = std::move(latest);
     }
   }
 };
 
-GpuWatch::GpuWatch(std::chrono::seconds limit)
+GpuWatch::GpuWatch(Ask ask)
     : shared_(std::make_shared<Shared>()),
-      thread_([shared = shared_, limit](const std::stop_token& stop) { shared->serve(limit, stop); }) {}
+      thread_([shared = shared_, ask = std::move(ask)](const std::stop_token& stop) { shared->serve(ask, stop); }) {}
 
 void GpuWatch::request() {
   const std::lock_guard lock(shared_->mutex);

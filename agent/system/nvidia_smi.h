@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <functional>
 #include <map>
 #include <memory>
 #include <optional>
@@ -17,10 +18,17 @@ namespace meshci::agent {
 constexpr std::chrono::seconds kGpuTimeout{20};
 
 struct GpuAnswer {
-  bool installed = false;      // nvidia-smi was found on PATH.
-  std::vector<GpuState> gpus;  // A GPU that has fallen off the bus is left out.
-  std::string error;           // It is empty if all went well.
+  bool installed = false;           // nvidia-smi was found on PATH.
+  std::vector<GpuState> gpus;       // A GPU that has fallen off the bus is left out.
+  std::string error;                // It is empty if all went well.
+  std::vector<std::string> unread;  // Each tells of a reading that failed although the GPU may have it.
 };
+
+// Returns the command that prints a query's rows as CSV. `option` is such as "--query-gpu=index,name".
+platform::Command query_of(const char* option);
+
+// Returns whether a cell says that the GPU has no such thing. Any other note in brackets says that a reading failed.
+bool is_inapplicable(std::string_view cell);
 
 // Parses nvidia-smi's CSV. Warnings may stand among the rows, and any field may be a note such as [N/A].
 std::vector<GpuState> parse_gpus(std::string_view output);
@@ -36,7 +44,9 @@ std::vector<GpuSample> visible_samples(const std::vector<GpuState>& gpus, const 
 // Runs nvidia-smi on its own thread, so that a call which hangs holds up nothing else.
 class GpuWatch {
  public:
-  explicit GpuWatch(std::chrono::seconds limit);
+  using Ask = std::function<GpuAnswer(Tool&, const std::stop_token&)>;
+
+  explicit GpuWatch(Ask ask);
 
   // Asks for a new answer. All requests that come during a call are served by one further call.
   void request();

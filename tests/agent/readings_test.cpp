@@ -3,7 +3,6 @@
 #include <gtest/gtest.h>
 
 #include "agent/health/kernel_log.h"
-#include "agent/health/report.h"
 #include "agent/observation/examine.h"
 #include "agent/observation/last_lines.h"
 #include "agent/system/nvidia_smi.h"
@@ -52,40 +51,6 @@ TEST(KernelRecord, IsReadOnlyIfTheKernelWroteIt) {
   for (const char* line : {"30,340,5690716,-;udevd[80]: starting", " 3,1,1,-;x", "3,1;x", "3,x,1,-;x", "3,1,1", ""}) {
     EXPECT_FALSE(parse_kernel_record(line)) << line;
   }
-}
-
-TEST(Health, AFloodOfOneXidNeitherHidesAnotherNorCountsForEver) {
-  NodeReport report;
-  const std::string fatal = "NVRM: Xid (PCI:0000:3b:00): 48, pid=1, An uncorrectable double bit error";
-  add_message(report, {Time(1s), fatal});
-  for (int unit = 0; unit < 1000; ++unit) {
-    add_message(report, {Time(2s), "NVRM: Xid (PCI:0000:3b:00): 13, on SM " + std::to_string(unit)});
-  }
-  EXPECT_EQ(report.messages.size(), 4U);
-  EXPECT_EQ(problems_of(report, std::nullopt, {}, Time(59min)), Texts{fatal});
-  EXPECT_EQ(problems_of(report, std::nullopt, {}, Time(61min)), Texts{});
-
-  for (int kill = 0; kill < 1000; ++kill) add_message(report, {Time(3s), "oom-kill:"});
-  EXPECT_EQ(report.messages.size(), 300U);
-}
-
-TEST(Health, SeesEccErrorsRiseAcrossACallThatFailed) {
-  NodeReport report;
-  const auto with = [](int errors) { return GpuAnswer{true, {{.uuid = "GPU-a", .uncorrectable_errors = errors}}}; };
-  EXPECT_EQ(update_gpus(report, with(1)), Texts{});
-  EXPECT_EQ(update_gpus(report, {.installed = true, .error = "it hung"}), Texts{});
-  EXPECT_EQ(update_gpus(report, with(2)), Texts{"meshci: uncorrectable ECC errors rose on GPU 0"});
-  EXPECT_EQ(update_gpus(report, with(0)), Texts{});
-}
-
-TEST(Health, APortThatVanishesIsDownUntilItIsBack) {
-  NodeReport report;
-  EXPECT_EQ(update_ports(report, {{"a/1", "ACTIVE"}, {"b/1", "DOWN"}}), Texts{});
-  EXPECT_EQ(update_ports(report, {}), Texts{"meshci: InfiniBand port a/1 went down"});
-  EXPECT_EQ(update_ports(report, {{"a/1", "INIT"}}), Texts{});
-  EXPECT_EQ(problems_of(report, std::nullopt, {}, {}), Texts{"InfiniBand port a/1 is INIT"});
-  EXPECT_EQ(update_ports(report, {{"a/1", "ACTIVE"}}), Texts{"meshci: InfiniBand port a/1 came back"});
-  EXPECT_EQ(problems_of(report, std::nullopt, {}, {}), Texts{});
 }
 
 TEST(ParsePySpy, TakesTheMainThreadWhereverItIs) {

@@ -50,7 +50,7 @@ def test_the_fleet_shows_each_fault_once_across_a_restart(project, node, work_di
     report_when(project, lambda report: report["time"] > first["time"])
     shown = project.call("nodes")
     assert shown.returncode == 0
-    assert " ".join(shown.stdout.split()).endswith("ago 3 NVIDIA H100 80GB HBM3 550.90.07 31 7 / 0 1 of 2")
+    assert " ".join(shown.stdout.split()).endswith("ago 3 NVIDIA H100 80GB HBM3 550.90.07 31 7 / 0 1 of 2 ok 3 of 3")
 
     node.log("usb 1-1: new high-speed USB device")
     node.log(XID_79.replace("79", "48"), priority=12)  # Not the kernel's: any program with the right can write so.
@@ -156,6 +156,60 @@ def test_check_names_what_is_wrong(node, spoil, words, problem):
     assert done.stdout.count("\n") == 1
 
 
+def test_check_finds_each_fault_of_a_node_with_storage_ports(node):
+    node.set_gpus(
+        {"remapped_rows.pending": "Yes", "gpu_recovery_action": "None", "fabric.health.summary": "Healthy"},
+        {"fabric.state": "In Progress", "gpu_recovery_action": "Reset", "fabric.health.summary": "N/A"},
+    )
+    lines = [
+        "NVRM: Xid (PCI:0009:01:00): 149, NETIR_LINK_EVT  Fatal   XC0 i0 Link 03 (0x021185c6 0x00000000)",
+        "NVRM: Xid (PCI:0009:01:00): 154, GPU recovery action changed from 0x0 (None) to 0x4 (Drain and Reset)",
+        "NVRM: Xid (PCI:0000:3b:00): 62, 0000a1b2 0000c3d4 00000000",
+        "nvidia-nvswitch1: SXid (PCI:0000:86:00.0): 20034, Fatal, Link 41 LTSSM Fault Up",
+    ]
+    for line in lines:
+        node.log(line)
+    for index in range(8):
+        node.set_port(f"mlx5_{index}", "1: DOWN" if index < 3 else "4: ACTIVE")
+    node.set_port("mlx5_7", "4: ACTIVE", "100 Gb/sec (1X NDR)")
+    for index, link_layer in enumerate(["InfiniBand", "Ethernet"] * 2, 8):
+        node.set_port(f"mlx5_{index}", "4: ACTIVE", link_layer=link_layer, board="MT_0000000834")
+    done = node.check("--ports", 8)
+    assert (done.returncode, done.stderr) == (1, "")
+    assert done.stdout.replace("node02: ", "").splitlines() == [
+        "GPU 0 needs a reset to remap a faulty row of its memory",
+        "GPU 1 needs the recovery action: Reset",
+        "GPU 1 has not joined the NVLink fabric: In Progress",
+        *lines,
+        "5 of 8 InfiniBand ports are active: mlx5_0/1 is DOWN, mlx5_1/1 is DOWN, mlx5_2/1 is DOWN",
+        "InfiniBand port mlx5_7/1 runs at 100 of 400 Gb/s",
+    ]
+    named = json.loads(node.check("--ports", "mlx5_2,mlx5_3:1", "--port-rate", 800, "--json").stdout)
+    assert named["problems"][-2:] == [
+        "InfiniBand port mlx5_2/1 is DOWN",
+        "InfiniBand port mlx5_3/1 runs at 400 of 800 Gb/s",
+    ]
+
+
+def test_what_check_could_not_read_is_said_and_loses_nothing_else(node):
+    node.set_gpus({"fabric.state": None, UNCORRECTED: "[Unknown Error]"}, {"remapped_rows.pending": "[Unknown Error]"})
+    done = node.check()
+    assert (done.returncode, done.stdout) == (0, "node02: not fully checked; GPUs: 2, active InfiniBand ports: 0\n")
+    assert done.stderr.replace("ci-agent: could not read ", "").splitlines() == [
+        "ECC errors: nvidia-smi says: [Unknown Error]",
+        "row remaps: nvidia-smi says: [Unknown Error]",
+        'the NVLink fabric\'s state: nvidia-smi says: Field "fabric.state" is not a valid field to query.',
+    ]
+    node.set_gpus({"fabric.state": None, "remapped_rows.failure": "1"})
+    assert node.check().stdout == "node02: GPU 0 could not remap a faulty row of its memory\n"
+    node.set_gpus({"fabric.state": "N/A", "fabric.status": "N/A", "remapped_rows.pending": "[N/A]"})
+    assert "no problem found" in node.check().stdout
+
+    (node.folder / "sys/module/nvidia").mkdir(parents=True)
+    node.path = ""
+    assert "could not read the GPUs: nvidia-smi is not on PATH" in node.check().stderr
+
+
 def test_check_drains_only_when_told_to_and_keeps_an_earlier_reason(node, project):
     def drain_calls(state, *words):
         calls = project.marks / "calls"
@@ -183,6 +237,8 @@ def test_check_drains_only_when_told_to_and_keeps_an_earlier_reason(node, projec
         (["daemon", "--work-dir", "no such folder"], "--work-dir"),
         (["daemon", "--work-dir", ".", "--name", "../a"], "--name"),
         (["check", "--name", "node[01-04]"], "--name"),
+        (["check", "--ports", "8,4"], "--ports"),
+        (["check", "--port-rate", "400"], "--ports"),
     ],
 )
 def test_bad_options_are_refused(tmp_path, words, named):

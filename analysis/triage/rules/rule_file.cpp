@@ -71,6 +71,10 @@ void read_field(Rule& rule, const Value& entry) {
     rule.patterns = texts_of(entry);
   } else if (name == "frames") {
     rule.frames = text_of(entry);
+  } else if (name == "xid") {
+    std::ranges::transform(texts_of(entry), std::back_inserter(rule.xids), [&](const std::string& kind) {
+      return choice_of<logs::XidKind>(entry, "kind of Xid", kind);
+    });
   } else if (name == "example") {
     rule.examples = texts_of(entry);
   } else if (name == "advice") {
@@ -84,9 +88,9 @@ void read_field(Rule& rule, const Value& entry) {
   } else if (name == "sigkill") {
     rule.tells_of_sigkill = flag_of(entry);
   } else {
-    throw RuleError{
-        entry.line, fmt::format("a rule has no key '{}'", name),
-        "use id, category, role, pattern, example, advice, reach, frames, fatal, retry, speaks_for_all or sigkill"};
+    throw RuleError{entry.line, fmt::format("a rule has no key '{}'", name),
+                    "use id, category, role, pattern, example, advice, reach, frames, xid, fatal, retry, "
+                    "speaks_for_all or sigkill"};
   }
 }
 

@@ -10,6 +10,7 @@
 #include "common/core/diagnosis.h"
 #include "common/core/error.h"
 #include "common/core/names.h"
+#include "common/logs/xid.h"
 
 namespace meshci::triage {
 
@@ -30,6 +31,7 @@ struct Rule {
   Reach reach = Reach::any_line;
   std::vector<std::string> patterns;
   std::string frames;
+  std::vector<logs::XidKind> xids;  // If there are any, the line must hold an Xid of one of these kinds.
   std::vector<std::string> examples;
   std::string advice;
   bool fatal = false;

@@ -28,6 +28,12 @@ RuleFile built_in_file() {
   return read_rule_file(yaml, "rules.yaml").value();  // A fault in it is a bug, which the tests find.
 }
 
+bool fits_xid(const Rule& rule, std::string_view text) {
+  if (rule.xids.empty()) return true;
+  const auto xid = logs::xid_in(text);
+  return xid && std::ranges::count(rule.xids, xid->kind) > 0;
+}
+
 Result<void> check_examples(const RuleBook& book, const Rule& rule, const std::string& name) {
   for (const std::string& example : rule.examples) {
     const Rule* found = book.rule_for_example(rule, example);
@@ -94,6 +100,7 @@ class RuleBook::Matcher {
     for (const unsigned index : candidates) {
       Entry& entry = entries_[index];
       if (is_fatal && (entry.rule.role == Role::noise || entry.rule.role == Role::success)) continue;
+      if (!fits_xid(entry.rule, text)) continue;
       std::call_once(entry.compiled, [&] { entry.compile(); });
       if (entry.pattern->is_in(text) && (!entry.frames || entry.frames->is_in(frames))) return entry.match(text);
     }

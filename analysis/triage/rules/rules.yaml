@@ -229,14 +229,28 @@ rules:
       - 'nvmlDeviceGetHandleBy\w+\(.*\) failed: Unknown Error|GPU requires reset'
       - 'reason :GPU Hang|uncorrectable hardware errors detected|amdgpu: GPU reset begin'
     example: 'RuntimeError: CUDA error: uncorrectable ECC error encountered'
-  # NVIDIA's catalogue puts these Xids down to the hardware or the driver, and 13, 31 and 43 to the program.
   - id: xid
     category: gpu_hardware
     fatal: true
+    xid: [broken, contained]
     pattern:
-      - 'NVRM: Xid \([^)]*\): (48|61|62|64|74|79|94|95|119|120|123|136|140|143|14[4-9]|150|154|155|156|158)\b'
-      - 'SXid \([^)]*\): \d+, Fatal'
-    example: 'NVRM: Xid (PCI:0000:90:00): 95, pid=28112, Uncontained: FBHUB. RST: Yes, D-RST: No'
+      - 'NVRM: Xid \([^)]*\): \d+'
+      - 'SXid \([^)]*\): \d+(, Fatal)?'
+    example:
+      - 'NVRM: Xid (PCI:0000:90:00): 95, pid=28112, Uncontained: FBHUB. RST: Yes, D-RST: No'
+      - 'nvidia-nvswitch1: SXid (PCI:0000:86:00.0): 20034, Fatal, Link 41 LTSSM Fault Up'
+  - id: xid-of-program
+    category: cuda_error
+    xid: program
+    pattern: 'NVRM: Xid \([^)]*\): \d+'
+    example: 'NVRM: Xid (PCI:0000:90:00): 31, pid=28112, name=python3, MMU Fault: ENGINE GRAPHICS'
+  - id: xid-notice
+    role: noise
+    xid: notice
+    pattern: 'Xid \([^)]*\): \d+'
+    example:
+      - 'NVRM: Xid (PCI:0009:01:00): 145, RLW_RXPIPE Nonfatal XC0 i0 Link 03 (0x04018006 0x00000008)'
+      - 'nvidia-nvswitch1: SXid (PCI:0000:86:00.0): 12028, Non-fatal, Link 41 egress non-posted PRIV error'
   - id: ray-memory-monitor
     category: host_oom
     pattern: 'due to the node running low on memory|killed due to memory pressure|RayOutOfMemoryError|ObjectStoreFullError'
@@ -499,7 +513,7 @@ rules:
     category: cuda_error
     pattern:
       - 'an illegal (memory access|instruction) was encountered|device-side assert triggered|unspecified launch failure'
-      - 'CUDA_ERROR_(ILLEGAL_|LAUNCH_|MISALIGNED_)\w+|Memory access fault by GPU|NVRM: Xid \([^)]*\): (13|31|43)\b'
+      - 'CUDA_ERROR_(ILLEGAL_|LAUNCH_|MISALIGNED_)\w+|Memory access fault by GPU'
     example: 'RuntimeError: CUDA error: an illegal memory access was encountered'
   - id: cuda-call
     category: cuda_error
@@ -593,7 +607,7 @@ rules:
   - id: fabric
     category: network
     pattern:
-      - 'NET/IB ?: .*(Got completion |async (fatal )?event)|Call to ibv_\w+ failed|ibv_modify_qp failed|InfiniBand port \S+ went down'
+      - 'NET/IB ?: .*(Got completion |async (fatal )?event)|Call to ibv_\w+ failed|ibv_modify_qp failed|(InfiniBand|RoCE) port \S+ went down'
       - 'NET/OFI .*(completed with error|Error: )|OFI (poll|endpoint open|EP enable) failed|UCX  ERROR|ucp_ep_create.* failed'
       - 'Failed to modify \w+ QP|no socket interface found|socketFinalizeAccept: wrong type'
       - 'unable to reliably start one or more daemons|MPI processes are unable to reach each other|Open MPI failed to TCP connect'

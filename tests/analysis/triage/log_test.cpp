@@ -157,6 +157,16 @@ TEST(Log, FindsTheCauseWhereverItStands) {
            "NVRM: Xid (PCI:0000:3b:00): 79, pid=1\n",
        gpu_hardware,
        {}},
+      {"an Xid that calls itself nonfatal",
+       "NVRM: Xid (PCI:0009:01:00): 145, RLW_RXPIPE Nonfatal XC0 i0 Link 03 (0x04018006 0x00000008)\n" +
+           on_rank(1, uncaught("KeyError: 'x'")),
+       code_error,
+       {1}},
+      {"one that calls itself fatal",
+       "NVRM: Xid (PCI:0009:01:00): 149, NETIR_LINK_EVT  Fatal   XC0 i0 Link 03 (0x021185c6 0x00000000)\n" +
+           on_rank(1, uncaught("RuntimeError: CUDA error: unspecified launch failure")),
+       gpu_hardware,
+       {}},
       {"every rank alike",
        on_rank(1, uncaught("ImportError: no x")) + on_rank(0, uncaught("ImportError: no x")),
        import_error,

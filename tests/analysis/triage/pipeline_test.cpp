@@ -450,6 +450,17 @@ TEST(Triage, HearsSlurmAndTheKernel) {
        Story().kernel(1, "NVRM: Xid (PCI:0000:3b:00): 31, MMU Fault").raises(2, "KeyError: 1"),
        Category::code_error,
        {2}},
+      {"Xids that harm nothing",
+       Story()
+           .kernel(1, "NVRM: Xid (PCI:0009:01:00): 145, RLW_RXPIPE Nonfatal XC0 i0 Link 03 (0x04018006 0x00000008)")
+           .kernel(1, "NVRM: Xid (PCI:0009:01:00): 154, GPU recovery action changed from 0x3 (Drain P2P) to 0x0 (None)")
+           .raises(2, "KeyError: 1"),
+       Category::code_error,
+       {2}},
+      {"a switch behind lost peers",
+       Story().kernel(1, "nvidia-nvswitch1: SXid (PCI:0000:86:00.0): 26006, SOE HALTED").raises(0, kLostPeerError),
+       Category::gpu_hardware,
+       {}},
       {"the kernel names a kill",
        Story().kernel(1, "Out of memory: Killed process 7 (python)").exits(2, {.signal = SIGKILL}),
        Category::host_oom,
