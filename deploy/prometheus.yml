@@ -10,3 +10,11 @@ scrape_configs:
       credentials_file: meshci-token  # From: meshci token create --role viewer --name prometheus --days 0
     static_configs:
       - targets: [ci.example.com]
+  # If the nodes run `ci-agent daemon`. Put in your project's name.
+  # - job_name: meshci-nodes
+  #   scheme: https
+  #   metrics_path: /api/v1/projects/PROJECT/nodes/metrics
+  #   authorization:
+  #     credentials_file: meshci-token
+  #   static_configs:
+  #     - targets: [ci.example.com]

@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include "server/api/route.h"
+#include "server/report/fleet.h"
 #include "server/service/loop.h"
 #include "server/service/start.h"
 
@@ -26,6 +27,16 @@ std::string family(std::string_view name, const char* help, const Samples& sampl
 
 std::string gauge(std::string_view name, const char* help, auto value) {
   return family(name, help, {{"", static_cast<double>(value)}});
+}
+
+void add_sample(Samples& samples, const std::string& labels, auto value) {
+  samples.emplace_back(labels, static_cast<double>(value));
+}
+
+// What is not known has no sample, since 0 would pass for good news.
+template <class Value>
+void add_sample(Samples& samples, const std::string& labels, std::optional<Value> value) {
+  if (value) add_sample(samples, labels, *value);
 }
 
 double seconds_of(Time time) { return std::chrono::duration<double>(time.time_since_epoch()).count(); }
@@ -55,6 +66,40 @@ std::string nights_text(const Call& call) {
 }
 
 }  // namespace
+
+std::string fleet_metrics_text(const std::vector<ClusterNode>& nodes, Time now) {
+  Samples healthy;
+  Samples warnings;
+  Samples errors;
+  Samples pending;
+  Samples failed;
+  Samples joined;
+  Samples active;
+  for (const ClusterNode& node : nodes) {
+    const std::string place = label("cluster", node.cluster) + "," + label("host", node.report.host);
+    add_sample(healthy, place, node.is_well(now));
+    if (node.report.is_silent(now)) continue;  // Its readings are out of date.
+    add_sample(warnings, place, node.report.warnings.size());
+    for (const GpuState& gpu : node.report.gpus) {
+      const std::string labels = place + "," + label("gpu", std::to_string(gpu.sample.index));
+      add_sample(errors, labels, gpu.uncorrectable_errors);
+      add_sample(pending, labels, gpu.remap_pending);
+      add_sample(failed, labels, gpu.remap_failed);
+      add_sample(joined, labels, report::has_joined_fabric(gpu));
+    }
+    for (const PortState& port : node.report.ports) {
+      const std::string compute = label("compute", port.compute ? "true" : "false");
+      add_sample(active, fmt::format("{},{},{}", place, label("port", port.name), compute), port.active());
+    }
+  }
+  return family("node_healthy", "Whether a node's daemon reports, and finds no problem.", healthy) +
+         family("node_warnings", "What it could not read or judge.", warnings) +
+         family("gpu_uncorrectable_errors", "ECC errors since the driver was loaded.", errors) +
+         family("gpu_remap_pending", "Whether a faulty row of memory waits for a reset.", pending) +
+         family("gpu_remap_failed", "Whether one could not be remapped.", failed) +
+         family("gpu_in_fabric", "Whether a GPU has joined its NVLink fabric.", joined) +
+         family("port_active", "Whether an InfiniBand or RoCE port is active.", active);
+}
 
 std::string metrics_text(const Call& call) {
   auto in_hand = call.store.listings.running_job_counts();

@@ -22,7 +22,15 @@ Reply<report::HealthDocument> health(Call& call) {
   return on_one_line(report::HealthDocument{report::HealthStatus::ok});
 }
 
-Response metrics(Call& call) { return response_of(metrics_text(call), "text/plain; version=0.0.4; charset=utf-8"); }
+constexpr const char* kMetricsType = "text/plain; version=0.0.4; charset=utf-8";
+
+Response metrics(Call& call) { return response_of(metrics_text(call), kMetricsType); }
+
+// These are apart from the service's own, which must not wait for a cluster's work_dir.
+Response node_metrics(Call& call) {
+  const Fleet fleet = workspace::read_fleet(call.hub.state(), call.project->settled->clusters);
+  return response_of(fleet_metrics_text(fleet.nodes, platform::now()), kMetricsType);
+}
 
 Response openapi(Call& /*call*/) {
   static const std::string document = openapi_json();
@@ -116,6 +124,8 @@ std::vector<Route> operation_routes() {
       Route("GET", "/api/v1/projects", Role::viewer, "The projects, and when their schedules next fire", projects),
       Route("GET", "/api/v1/projects/{project}/nodes", Role::viewer, "The health of a project's nodes", nodes,
             printable({{"cluster"}}), {.is_slow = true}),
+      Route("GET", "/api/v1/projects/{project}/nodes/metrics", Role::viewer, "The same, for Prometheus", node_metrics,
+            {}, {.is_slow = true, .type = "text/plain"}),
       Route("GET", "/api/v1/projects/{project}/badge.svg", Role::viewer, "The latest night's status", badge,
             {{"scope"}, {"branch"}}, {.type = "image/svg+xml"}),
       Route("GET", "/api/v1/queue", Role::viewer, "Whether the queue is paused, and how many jobs still run", queue,

@@ -4,6 +4,7 @@
 
 #include <functional>
 
+#include "common/core/node_report.h"
 #include "common/core/token.h"
 #include "server/api/reply.h"
 #include "server/report/pipeline_text.h"
@@ -164,6 +165,9 @@ std::vector<Route> dashboard_routes();
 
 const std::vector<Route>& all_routes();
 std::string openapi_json();
-std::string metrics_text(const Call& call);  // In Prometheus's text format.
+
+// These are in Prometheus's text format.
+std::string metrics_text(const Call& call);
+std::string fleet_metrics_text(const std::vector<ClusterNode>& nodes, Time now);
 
 }  // namespace meshci::api

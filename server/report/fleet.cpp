@@ -31,11 +31,30 @@ std::string ecc_text(const std::vector<GpuState>& gpus) {
   return fmt::format("{} / {}", corrected, uncorrectable);
 }
 
+std::string remaps_text(const std::vector<GpuState>& gpus) {
+  if (std::ranges::count(gpus, true, &GpuState::remap_failed) > 0) return "failed";
+  if (std::ranges::count(gpus, true, &GpuState::remap_pending) > 0) return "pending";
+  return gpus.empty() || std::ranges::count(gpus, false, &GpuState::remap_pending) < std::ssize(gpus) ? "-" : "ok";
+}
+
+std::string fabric_text(const std::vector<GpuState>& gpus) {
+  const auto joined = std::ranges::count(gpus, true, has_joined_fabric);
+  const auto with_fabric = joined + std::ranges::count(gpus, false, has_joined_fabric);
+  return with_fabric == 0 ? "-" : fmt::format("{} of {}", joined, with_fabric);
+}
+
+// Where the daemon knows the compute ports, the others are not counted.
+std::string ports_text(std::vector<PortState> ports) {
+  if (std::ranges::any_of(ports, &PortState::compute)) {
+    std::erase_if(ports, [](const PortState& port) { return !port.compute; });
+  }
+  return ports.empty() ? "-" : fmt::format("{} of {}", std::ranges::count_if(ports, &PortState::active), ports.size());
+}
+
 std::vector<Cell> row_of(const ClusterNode& node, Time now) {
   const NodeReport& report = node.report;
   std::optional<double> hottest;
   for (const GpuState& gpu : report.gpus) hottest = std::max(hottest, gpu.sample.temperature_c);
-  const auto active = std::ranges::count_if(report.ports, &PortState::active);
   return {{status_of(node, now), node.is_well(now) ? Tone::good : Tone::bad},
           {node.cluster},
           {report.host},
@@ -44,7 +63,9 @@ std::vector<Cell> row_of(const ClusterNode& node, Time now) {
           {report.gpus.empty() ? "-" : report.gpus[0].driver_version},
           {number_text(hottest)},
           {ecc_text(report.gpus)},
-          {report.ports.empty() ? "-" : fmt::format("{} of {}", active, report.ports.size())}};
+          {ports_text(report.ports)},
+          {remaps_text(report.gpus)},
+          {fabric_text(report.gpus)}};
 }
 
 struct NodeHealth {
@@ -64,6 +85,11 @@ void fields(const NodeHealth& it, auto&& field) {
 
 }  // namespace
 
+std::optional<bool> has_joined_fabric(const GpuState& gpu) {
+  if (gpu.fabric_state.empty()) return std::nullopt;
+  return gpu.fabric_state == "Completed" && (gpu.fabric_status.empty() || gpu.fabric_status == "Success");
+}
+
 std::string fleet_text(const std::vector<ClusterNode>& nodes, Time now, Style style) {
   std::vector<std::vector<Cell>> rows;
   std::string remarks;
@@ -76,7 +102,8 @@ std::string fleet_text(const std::vector<ClusterNode>& nodes, Time now, Style st
       remarks += style.paint(Tone::warning, fmt::format("{}: {}", node.report.host, warning)) + "\n";
     }
   }
-  return table({"STATUS", "CLUSTER", "NODE", "SEEN", "GPUS", "DRIVER", "HOTTEST C", "ECC FIXED / NOT", "PORTS UP"},
+  return table({"STATUS", "CLUSTER", "NODE", "SEEN", "GPUS", "DRIVER", "HOTTEST C", "ECC FIXED / NOT", "PORTS UP",
+                "REMAPS", "IN FABRIC"},
                rows, style) +
          (remarks.empty() ? "" : "\n" + remarks);
 }

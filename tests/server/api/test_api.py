@@ -10,6 +10,7 @@ import subprocess
 from xml.etree import ElementTree as ET
 
 import yaml
+from fake_node import FakeNode
 from harness import BIN, ROOT, by_name, refusal, wait_for
 from prometheus_client.parser import text_string_to_metric_families
 from server.served import AWAIT_GO, read_events
@@ -301,6 +302,28 @@ def test_streams_resume_from_the_last_event(project, service):
     ]
     with service.open("GET", "events?after=999") as feed:
         assert next(read_events(feed))["event"] == "reset"
+
+
+def test_the_nodes_readings_are_metrics(project, service, tmp_path):
+    project.configure(work_dir=str(tmp_path))
+    project.commit()
+    node = FakeNode(tmp_path / "node")
+    node.set_gpus({"remapped_rows.pending": "1"}, {"fabric.state": "N/A"})
+    node.set_port("mlx5_0", "4: ACTIVE")
+    (tmp_path / "nodes").mkdir()
+    report = json.loads(node.check("--ports", 1, "--json").stdout)
+    (tmp_path / "nodes/node01.json").write_text(json.dumps({**report, "interval_s": 3600}))
+    families = text_string_to_metric_families(service.start().call("GET", "projects/p/nodes/metrics").text)
+    samples = {family.name: [one.value for one in family.samples] for family in families}
+    assert samples == {
+        "meshci_node_healthy": [0],
+        "meshci_node_warnings": [0],
+        "meshci_gpu_uncorrectable_errors": [0, 0],
+        "meshci_gpu_remap_pending": [1, 0],
+        "meshci_gpu_remap_failed": [0, 0],
+        "meshci_gpu_in_fabric": [1],
+        "meshci_port_active": [1],
+    }
 
 
 def test_metrics_and_badges(project, service):

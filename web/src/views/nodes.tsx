@@ -42,6 +42,20 @@ function hostsOf(records: HostRecord[], healths: NodeHealth[]): Host[] {
   );
 }
 
+// A reading that is missing is left out, so that it cannot pass for a good one.
+function readingsOf({ gpus, ports }: NodeHealth): string[] {
+  const compute = ports.filter((port) => port.compute);
+  const active = compute.filter((port) => port.state === "ACTIVE");
+  const withFabric = gpus.filter((gpu) => gpu.fabric_state);
+  const joined = withFabric.filter(
+    (gpu) => gpu.fabric_state === "Completed" && ["", "Success"].includes(gpu.fabric_status),
+  );
+  return [
+    ...(withFabric.length > 0 ? [`${joined.length} of ${withFabric.length} in the NVLink fabric`] : []),
+    ...(compute.length > 0 ? [`${active.length} of ${compute.length} compute ports active`] : []),
+  ];
+}
+
 function HostRow({ host: known }: { host: Host }) {
   const { cluster, host, health, record } = known;
   const latest = record?.latest.toSorted(
@@ -66,7 +80,14 @@ function HostRow({ host: known }: { host: Host }) {
           </p>
         ))}
       </td>
-      <td>{health?.gpus[0] && `${health.gpus.length} × ${health.gpus[0].name}`}</td>
+      <td>
+        {health?.gpus[0] && `${health.gpus.length} × ${health.gpus[0].name}`}
+        {(health ? readingsOf(health) : []).map((reading) => (
+          <p key={reading} class="muted">
+            {reading}
+          </p>
+        ))}
+      </td>
       <td data-label="attempts">{whole(record?.attempts ?? 0)}</td>
       <td data-label="failed">{whole(record?.failed ?? 0)}</td>
       <td data-label="infrastructure">{blamed(known) > 0 ? <strong>{whole(blamed(known))}</strong> : 0}</td>
