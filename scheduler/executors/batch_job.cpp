@@ -151,13 +151,13 @@ Words resource_options(int nodes, const Order& order) {
   return words;
 }
 
-Words sbatch_command(const Allocation& allocation, const Order& order, bool has_token) {
+Words sbatch_command(const Allocation& allocation, const Order& order) {
   // A requeue would run the command again behind meshci's back. A duplicate must not truncate the output.
   Words words = {"sbatch",
                  "--parsable",
                  "--job-name=" + batch_job_name(allocation),
                  "--no-requeue",
-                 has_token ? "--export=ALL,SLURM_JWT=" : "--export=ALL",
+                 "--export=ALL",
                  "--chdir=" + allocation.dir.path.string(),
                  "--open-mode=append",
                  "--output=" + output_pattern(allocation.dir.batch_output())};
@@ -173,11 +173,11 @@ std::string batch_script(const Allocation& allocation, const Order& order) {
   const std::string setup = is_confined(order)
                                 ? confined_batch_lines(allocation)
                                 : fmt::format("cd -- {} || exit 1\n{}", shell_word(order.checkout), setup_lines(order));
-  // Slurm's commands would take even an empty SLURM_JWT for a token.
+  // sbatch hands every SLURM_ variable to the job, and slurmd refuses an srun that has a token. After `unset` the token
+  // could still be read in /proc, so the shell starts again without it.
   return fmt::format(R"sh(#!/bin/bash
+[ -z "${{SLURM_JWT+set}}" ] || exec env -u SLURM_JWT /bin/bash "$0"
 {}
-[ -n "$SLURM_JWT" ] || unset SLURM_JWT
-export SLURM_EXPORT_ENV=ALL
 {}{}set +e
 
 echo "{}$SLURM_JOB_ID on $SLURM_JOB_NODELIST"

@@ -31,8 +31,7 @@ bool is_exclusive(const Order& order);
 // The options that say what nodes are wanted.
 std::vector<std::string> resource_options(int nodes, const Order& order);
 
-// `has_token` is whether sbatch is given SLURM_JWT, which the job must then not inherit.
-std::vector<std::string> sbatch_command(const Allocation& allocation, const Order& order, bool has_token = false);
+std::vector<std::string> sbatch_command(const Allocation& allocation, const Order& order);
 
 std::string batch_script(const Allocation& allocation, const Order& order);
 

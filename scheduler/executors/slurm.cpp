@@ -63,8 +63,7 @@ Receipt SlurmExecutor::submit(const Allocation& allocation, const Order& order) 
 
 Receipt SlurmExecutor::sbatch(const Allocation& allocation, const Order& order) {
   is_queue_stale_ = true;
-  const bool has_token = std::getenv("SLURM_JWT") != nullptr && !order.variables.contains("SLURM_JWT");
-  const platform::Captured done = run_(sbatch_command(allocation, order, has_token), order.variables);
+  const platform::Captured done = run_(sbatch_command(allocation, order), order.variables);
   if (const auto id = parse_job_id(done.output); id && done.ok()) return {.job_id = id};
   const std::string said = complaint_in(done.errors);
   Receipt receipt{.complaint = said.empty() ? "sbatch gave neither a job id nor a reason" : said};

@@ -23,6 +23,8 @@ bool may_have_failed_to_launch(const SlurmStatus& status) {
 // The hosts that may have ended the job, and that Slurm will then have taken out of service.
 std::vector<std::string> suspect_hosts(const SlurmStatus& status) {
   if (may_have_failed_to_launch(status)) return status.hosts_without_agents;
+  // The job's output has named it, and Slurm may have a better reason.
+  if (!status.faulty_hosts.empty()) return {status.faulty_hosts.front().host};
   const bool has_lost_a_node = status.state == "NODE_FAIL" || status.state == "BOOT_FAIL";
   return has_lost_a_node ? status.hosts : std::vector<std::string>();
 }
@@ -172,7 +174,7 @@ void SlurmExecutor::ask_about_nodes(const std::vector<Allocation>& allocations,
   for (std::size_t index = 0; index < allocations.size(); ++index) {
     SlurmStatus& status = statuses[index];
     if (const std::vector<std::string> suspects = suspect_hosts(status); !suspects.empty()) {
-      status.faulty_hosts = out_of_service(suspects, groups());
+      if (auto faulty = out_of_service(suspects, groups()); !faulty.empty()) status.faulty_hosts = std::move(faulty);
       if (!status.faulty_hosts.empty() && may_have_failed_to_launch(status)) status.state = kLaunchFailed;
     }
     // On a busy cluster, Slurm says only Priority or Resources of a job that is short of a drained node.

@@ -19,9 +19,9 @@ test_packages=(
 browser_packages=(chromium fonts-liberation)
 packaging_packages=(dpkg-dev python3)
 # The tests start a cluster of their own with these, and skip where it cannot start.
-slurm_packages=(iproute2 munge procps slurm-client slurmctld slurmd util-linux)
+slurm_packages=(iproute2 munge procps slurm-client slurm-wlm-jwt-plugin slurmctld slurmd util-linux)
 # MariaDB's -core packages have no service, and slurmdbd's does not start without a configuration.
-cluster_packages=(mariadb-client-core mariadb-server-core openssh-sftp-server slurm-wlm-jwt-plugin slurmdbd socat sshfs)
+cluster_packages=(mariadb-client-core mariadb-server-core openssh-sftp-server slurmdbd socat sshfs)
 lint_packages=(clang-format-19 git python3 shellcheck)
 
 say() { printf '%s\n' "$*" >&2; }

@@ -1,7 +1,6 @@
 """What GPU sites add to slurm.conf. CI has the plainest case of a Prolog and of CPU binding."""
 
 import os
-import secrets
 
 import pytest
 from lab import GATED, MARK, causes, running_lab
@@ -90,17 +89,3 @@ def test_a_retry_on_a_busy_cluster_does_not_wait_for_a_drained_node(project):
         lab.await_attempt("a", lambda attempt: attempt["number"] == 3)
         lab.slurm("scancel", *others)
         assert causes(lab.finish(run)["a"]) == [("failed", "gpu_hardware"), ("cancelled", None), PASSED]
-
-
-def test_a_token_reaches_slurm_and_not_the_job(project, tmp_path):
-    key = tmp_path / "jwt.key"
-    key.touch(mode=0o600)
-    key.write_bytes(secrets.token_bytes(32))
-    with running_lab(project, "AuthAltTypes=auth/jwt", f"AuthAltParameters=jwt_key={key}", network=True) as lab:
-        token = lab.slurm("scontrol", "token").removeprefix("SLURM_JWT=")
-        lab.configure(setup=['export IN_SETUP="$SLURM_JWT"'])
-        project.recipe("a", "env", nodes=2)
-        assert causes(lab.run(env={"SLURM_JWT": token})["a"]) == [PASSED]
-        assert [line for line in project.log("a", "--rank", 0) if "JWT" in line or "IN_SETUP" in line] == ["IN_SETUP="]
-        # Munge would serve too, so only a wrong token shows that Slurm was given it.
-        assert lab.call("doctor", env={"SLURM_JWT": token[:-8] + "A" * 8}).returncode == 1

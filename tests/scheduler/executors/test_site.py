@@ -47,16 +47,21 @@ def test_ranks_get_all_their_cpus_under_a_sites_binding_and_defaults(project):
     assert checks["cpus"]["status"] == "failed"
 
 
-def test_a_job_gets_neither_the_submitters_locked_memory_nor_its_token(lab, project):
-    # Debian's Slurm has no auth/jwt, so the real sbatch is given the token and the option under another name.
-    needs_token = '[ "$SLURM_JWT" = hush ] || { echo "error: Protocol authentication error" >&2; exit 1; }'
-    lab.wrap("squeue", f'{needs_token}; unset SLURM_JWT; real "$@"')
-    rename = 'for word; do shift; set -- "$@" "$(echo "$word" | sed s/SLURM_JWT/JWT/)"; done'
-    lab.wrap("sbatch", f'{needs_token}; export JWT=$SLURM_JWT; unset SLURM_JWT; ulimit -S -l 64; {rename}; real "$@"')
-    project.recipe("a", 'echo "$(ulimit -l) ${JWT:-none}"', nproc_per_node=1)
-    assert lab.run(env={"SLURM_JWT": "hush"})["a"]["status"] == "passed"
+def test_a_job_gets_neither_the_submitters_token_nor_its_locked_memory(project, tmp_path):
+    key = tmp_path / "jwt.key"
+    key.touch(mode=0o600)
+    key.write_bytes(os.urandom(32))
+    with running_lab(project, "AuthAltTypes=auth/jwt", f"AuthAltParameters=jwt_key={key}") as lab:
+        token = lab.slurm("scontrol", "token").removeprefix("SLURM_JWT=")
+        lab.wrap("sbatch", 'ulimit -S -l 64; real "$@"')
+        lab.configure(setup=["export IN_BATCH=$(grep -c SLURM_JWT /proc/$$/environ)"])
+        project.recipe("a", 'echo "$(ulimit -l) $IN_BATCH ${SLURM_JWT-none}"', nproc_per_node=1)
+        assert lab.run(env={"SLURM_JWT": token})["a"]["status"] == "passed"
+        seen = project.log("a")[0]
+        # Munge would serve too, so only a wrong token shows that Slurm was given it.
+        assert lab.call("doctor", env={"SLURM_JWT": token[:-8] + "A" * 8}).returncode == 1
     hard = resource.getrlimit(resource.RLIMIT_MEMLOCK)[1]
-    assert project.log("a")[0] == f"{'unlimited' if hard == resource.RLIM_INFINITY else hard // 1024} none"
+    assert seen == f"{'unlimited' if hard == resource.RLIM_INFINITY else hard // 1024} 0 none"
 
 
 def test_each_job_asks_for_its_own_segment(lab, project):
