@@ -20,7 +20,7 @@ inline std::set<std::string> flags_of_probe(std::string_view probe) {
     std::vector<std::string> flags;
   };
   static const std::vector<Row> table = {
-      {{kProbes.begin(), kProbes.end()}, {"backend", "timeout", "json"}},
+      {{kProbes.begin(), kProbes.end()}, {"backend", "timeout", "start-timeout", "json"}},
       {{"ep-parity"}, {"dtype", "inject", "inject-rank", "dump", "write-inputs", "inputs", "candidate"}},
       {{"kl"}, {"reference", "candidate", "threshold", "min-prefix", "inject"}},
       {{"memory"}, {"budget-gib", "loss", "attention", "reshard", "no-reshard", "ranks", "model", "sequence"}},

@@ -8,7 +8,6 @@
 #include <new>
 #include <utility>
 
-#include <fmt/core.h>
 #include <re2/re2.h>
 
 #include "common/core/text.h"
@@ -126,7 +125,7 @@ class Builder {
       throw Refusal{line, "an alias refers to a value that contains it"};
     const auto found = anchors_.find(anchor);
     if (found == anchors_.end()) {
-      throw Refusal{line, fmt::format("there is no anchor &{} above this alias", anchor),
+      throw Refusal{line, "there is no anchor &" + anchor + " above this alias",
                     "add it, or quote text that starts with *"};
     }
     Part copy = found->second;
@@ -150,13 +149,13 @@ class Builder {
 
   void check_depth(std::size_t height, int line) const {
     if (open_.size() + height > kMaxDepth)
-      throw Refusal{line, fmt::format("values nest over {} deep", kMaxDepth), "nest them less"};
+      throw Refusal{line, "values nest over " + std::to_string(kMaxDepth) + " deep", "nest them less"};
   }
 
   void add(Part part) {
     total_ += part.weight;
     if (total_ > kMaxValues) {
-      throw Refusal{part.value.line, fmt::format("it expands to over {} values", kMaxValues),
+      throw Refusal{part.value.line, "it expands to over " + std::to_string(kMaxValues) + " values",
                     "use fewer aliases, or move data to a file of its own"};
     }
     check_depth(part.height, part.value.line);
@@ -251,7 +250,7 @@ Result<Value> parse(const std::string& bytes, const std::string& name) {
   if (!value && RE2::GlobalReplace(&*text, harmless_tab, R"(\1)") > 0) value = build(*text);
   return std::move(value).map_error([&](const Refusal& refusal) {
     const char* language = name.ends_with(".json") ? "JSON" : "YAML";
-    return InputError{name, refusal.line, fmt::format("not valid {}: {}", language, refusal.message), refusal.fix};
+    return InputError{name, refusal.line, "not valid " + std::string(language) + ": " + refusal.message, refusal.fix};
   });
 }
 
@@ -260,7 +259,7 @@ Result<Value> read_file(const platform::Path& path, const std::string& name) {
   if (!text) return fail({.file = name, .message = text.error().message, .fix = text.error().fix});
   auto value = parse(*text, name);
   if (value && !value->is(Kind::map) && !value->is(Kind::null)) {
-    return fail({name, value->line, fmt::format("the file must hold a map, but holds {}", value->describe()),
+    return fail({name, value->line, "the file must hold a map, but holds " + value->describe(),
                  "write it as `key: value` lines"});
   }
   return value;

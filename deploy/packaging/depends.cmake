@@ -1,5 +1,5 @@
-# cpack runs this, to add the programs' libraries to the package's Depends. Its own CPACK_DEBIAN_PACKAGE_SHLIBDEPS would
-# take in the CUDA module too, and the package must install on a machine without CUDA.
+# cpack runs this, to add meshci's libraries to the package's Depends. The other programs need none. Its own
+# CPACK_DEBIAN_PACKAGE_SHLIBDEPS takes the program `file` besides.
 
 find_program(shlibdeps dpkg-shlibdeps)
 if(NOT shlibdeps)
@@ -7,7 +7,7 @@ if(NOT shlibdeps)
 endif()
 set(folder "${CPACK_PACKAGE_DIRECTORY}/shlibdeps")
 file(WRITE "${folder}/debian/control" "")  # It does not start without one.
-execute_process(COMMAND ${shlibdeps} -O "${CPACK_MESHCI_BIN_DIR}/meshci" "${CPACK_MESHCI_BIN_DIR}/meshci-probe"
+execute_process(COMMAND ${shlibdeps} -O "${CPACK_MESHCI_BIN_DIR}/meshci"
   WORKING_DIRECTORY "${folder}" OUTPUT_VARIABLE found ERROR_VARIABLE said OUTPUT_STRIP_TRAILING_WHITESPACE)
 file(REMOVE_RECURSE "${folder}")
 if(NOT found MATCHES "^shlibs:Depends=(.+)")

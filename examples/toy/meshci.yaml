@@ -12,4 +12,5 @@ scopes:
 
 clusters:
   # Four virtual nodes on this machine. Each takes two ranks, with or without GPUs.
-  here: {executor: local, nodes: 4, gpus_per_node: 2, default: true}
+  # Without probe_backend, a machine with an NVIDIA GPU would need a build with the CUDA back end.
+  here: {executor: local, nodes: 4, gpus_per_node: 2, probe_backend: cpu, default: true}

@@ -4,7 +4,6 @@
 
 #include <csignal>
 #include <cstdlib>
-#include <exception>
 #include <mutex>
 
 #include "probes/checks/report.h"
@@ -14,22 +13,11 @@ namespace {
 
 std::string probe_name;
 
-// Gloo can throw on a thread of its own, where nothing catches.
-[[noreturn]] void exit_on_uncaught_exception() {
-  try {
-    if (const std::exception_ptr uncaught = std::current_exception()) std::rethrow_exception(uncaught);
-  } catch (const std::exception& error) {
-    give_up(error.what());
-  }
-  std::abort();
-}
-
 }  // namespace
 
 void prepare_process(std::string_view probe) {
   probe_name = probe;
-  std::set_terminate(exit_on_uncaught_exception);
-  // A write to a dead peer must be an error that can be reported.
+  // A write to a dead peer, in NCCL or its plug-ins, must be an error that can be reported.
   std::signal(SIGPIPE, SIG_IGN);
   // A rank holds sockets for each peer in each of its groups, and the usual soft limit is 1024.
   if (rlimit files{}; getrlimit(RLIMIT_NOFILE, &files) == 0) {

@@ -1,6 +1,7 @@
 #include "probes/checks/slow_ranks.h"
 
 #include <algorithm>
+#include <iterator>
 #include <set>
 #include <thread>
 #include <tuple>
@@ -66,16 +67,32 @@ class Stopwatch {
   Buffer square_, sent_, received_;
 };
 
+using Seconds = std::vector<double>;
+using Judge = std::function<SlowRanks(const Seconds& of_rank)>;
+
 // Every rank gets the same answer, so all stop after the same measurement.
-SlowRanks confirmed(Backend& backend, const std::function<double()>& time_task, std::size_t one_in) {
-  const bool has_own_gpu = backend.traits().is_gpu && backend.traits().sharers == 1;
-  const auto of_all = [&](double mine) { return unpack<double>(backend.store().exchange(pack(std::vector{mine}))); };
-  const double noise = std::ranges::max(of_all(has_own_gpu ? kGpuNoiseSeconds : kSharedNoiseSeconds));
-  SlowRanks slow = outliers(of_all(time_task()), noise, one_in);
+SlowRanks confirmed(const std::function<Seconds()>& time_all, const Judge& judge) {
+  SlowRanks slow = judge(time_all());
   for (std::size_t measurement = 1; measurement < kMeasurements && !slow.ranks.empty(); ++measurement) {
-    const SlowRanks again = outliers(of_all(time_task()), noise, one_in);
+    const SlowRanks again = judge(time_all());
     std::erase_if(slow.ranks, [&](std::size_t rank) { return std::ranges::count(again.ranks, rank) == 0; });
     slow.ratio = std::min(slow.ratio, again.ratio);
+  }
+  return slow;
+}
+
+// Returns the longest time that is left after dropping the slowest one in `one_in`, so with 2 it is the median.
+double usual_of(Seconds seconds, std::size_t one_in) {
+  std::ranges::sort(seconds);
+  return seconds[seconds.size() - 1 - std::max<std::size_t>(1, seconds.size() / one_in)];
+}
+
+double limit_above(double usual, double noise) { return std::max(kSlowRatio * usual, usual + noise); }
+
+SlowRanks slower_than(double usual, const Seconds& seconds_of_rank, double noise) {
+  SlowRanks slow{.ratio = std::ranges::max(seconds_of_rank) / usual};
+  for (std::size_t rank = 0; rank < seconds_of_rank.size(); ++rank) {
+    if (seconds_of_rank[rank] > limit_above(usual, noise)) slow.ranks.push_back(rank);
   }
   return slow;
 }
@@ -86,30 +103,39 @@ SlowRanks find_slow_ranks(Backend& backend, std::size_t bytes, std::chrono::mill
   const std::size_t ranks = backend.world_size();
   if (ranks == 1) return {};
   Stopwatch stopwatch(backend, bytes, delay);
-  // Distant partners are a third of the way round, so that a rank's two differ. With few nodes a third of the ranks may
-  // then have both on another node, and be slower with nothing wrong. So for that task only a few ranks can be
-  // outliers.
-  const std::tuple<const char*, std::function<double()>, std::size_t> tasks[] = {
-      {"to compute", [&] { return stopwatch.computing(); }, 2},
-      {"to exchange with its neighbours", [&] { return stopwatch.exchanging(1); }, 2},
-      {"to exchange with distant ranks", [&] { return stopwatch.exchanging(std::max<std::size_t>(1, ranks / 3)); }, 8}};
-  for (const auto& [task, time_task, one_in] : tasks) {
-    SlowRanks slow = confirmed(backend, time_task, one_in);
+  const auto of_all = [&](double mine) { return unpack<double>(backend.store().exchange(pack(std::vector{mine}))); };
+  const bool has_own_gpu = backend.traits().is_gpu && backend.traits().sharers == 1;
+  const double noise = std::ranges::max(of_all(has_own_gpu ? kGpuNoiseSeconds : kSharedNoiseSeconds));
+  // Distant partners are a third of the way round, so that a rank's two differ.
+  const std::size_t distance = std::max<std::size_t>(1, ranks / 3);
+
+  Seconds with_neighbours;
+  const Judge by_median = [&](const Seconds& seconds) { return outliers(seconds, noise); };
+  const std::tuple<const char*, std::function<Seconds()>, Judge> tasks[] = {
+      {"to compute", [&] { return of_all(stopwatch.computing()); }, by_median},
+      {"to exchange with its neighbours", [&] { return with_neighbours = of_all(stopwatch.exchanging(1)); }, by_median},
+      {"to exchange with distant ranks", [&] { return of_all(stopwatch.exchanging(distance)); },
+       [&](const Seconds& seconds) { return distant_outliers(seconds, with_neighbours, noise); }}};
+  for (const auto& [task, time_all, judge] : tasks) {
+    SlowRanks slow = confirmed(time_all, judge);
     slow.task = task;
     if (!slow.ranks.empty()) return slow;
   }
   return {};
 }
 
-SlowRanks outliers(const std::vector<double>& seconds_of_rank, double noise, std::size_t one_in) {
-  std::vector<double> sorted = seconds_of_rank;
-  std::ranges::sort(sorted);
-  const double usual = sorted[sorted.size() - 1 - std::max<std::size_t>(1, sorted.size() / one_in)];
-  SlowRanks slow{.ratio = sorted.back() / usual};
-  for (std::size_t rank = 0; rank < seconds_of_rank.size(); ++rank) {
-    if (seconds_of_rank[rank] > std::max(kSlowRatio * usual, usual + noise)) slow.ranks.push_back(rank);
-  }
-  return slow;
+SlowRanks outliers(const Seconds& seconds_of_rank, double noise) {
+  return slower_than(usual_of(seconds_of_rank, 2), seconds_of_rank, noise);
+}
+
+SlowRanks distant_outliers(const Seconds& seconds_of_rank, const Seconds& with_neighbours, double noise) {
+  const double fast_link_limit = limit_above(usual_of(with_neighbours, 2), noise);
+  Seconds over_slow_links;
+  std::ranges::copy_if(seconds_of_rank, std::back_inserter(over_slow_links),
+                       [&](double seconds) { return seconds > fast_link_limit; });
+  // A boundary between nodes or racks never leaves just one rank with both its partners beyond it.
+  const Seconds& peers = over_slow_links.size() > 1 ? over_slow_links : seconds_of_rank;
+  return slower_than(usual_of(peers, 8), seconds_of_rank, noise);
 }
 
 std::vector<std::vector<std::pair<std::size_t, std::size_t>>> pair_rounds(std::size_t world_size,

@@ -22,9 +22,14 @@ struct SlowRanks {
 // Every rank must call it, and all get the answer. `delay` is added to each of this rank's times, to inject a fault.
 SlowRanks find_slow_ranks(Backend& backend, std::size_t bytes, std::chrono::milliseconds delay);
 
-// Returns the ranks that take several times the usual time, and at least `noise` seconds more. The usual time is the
-// longest that is left after dropping the slowest one in `one_in`, so with 2 it is the median.
-SlowRanks outliers(const std::vector<double>& seconds_of_rank, double noise, std::size_t one_in = 2);
+// Returns the ranks that take twice the median time, and at least `noise` seconds more.
+SlowRanks outliers(const std::vector<double>& seconds_of_rank, double noise);
+
+// The same for exchanges with distant ranks, some of which are slow by design: NVLink may join a node, or a whole rack,
+// and a job may have few ranks outside its largest. So ranks that are slower than neighbours usually are together are
+// measured only against each other, and against the slowest of them once an eighth are set aside.
+SlowRanks distant_outliers(const std::vector<double>& seconds_of_rank, const std::vector<double>& with_neighbours,
+                           double noise);
 
 // Returns the pairs (r, r + distance) around the world, in rounds in which no rank appears twice.
 std::vector<std::vector<std::pair<std::size_t, std::size_t>>> pair_rounds(std::size_t world_size, std::size_t distance);

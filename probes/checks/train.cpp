@@ -19,7 +19,7 @@ using Clock = std::chrono::steady_clock;
 constexpr std::size_t kSequencesAStep = 16;
 // This is long enough for a model to come to rely on its experts.
 constexpr std::size_t kGuardSteps = 30;
-// A stalled rank sleeps for this many timeouts, so its peers give up long before it does.
+// A stalled rank sleeps for at least this many timeouts, so its peers give up long before it does.
 constexpr int kStallTimeouts = 10;
 
 struct Tolerances {
@@ -73,7 +73,8 @@ void inject_fault(Backend& backend, Trainer& trainer, TrainFault fault) {
     case TrainFault::none:
       return;
     case TrainFault::stall:
-      std::this_thread::sleep_for(kStallTimeouts * backend.store().timeout());
+      std::this_thread::sleep_for(
+          std::max(kStallTimeouts * backend.store().timeout(), backend.store().timeouts().start));
       throw std::runtime_error("this rank was told to stall, and nothing stopped it");
     case TrainFault::oom:
       // This is more than any machine can address, so the allocator itself refuses.
@@ -145,7 +146,8 @@ class Comparison {
     report_.fail_if(!(norm_err_ <= tolerances_.grad_norm), "the gradient's norm differs from one rank's" + from);
   }
 
-  Report finish(double guard_err, const GradientCheck& gradients) {
+  Report finish(const ModelCheck& model) {
+    const auto& [guard_err, gradients] = model;
     report_.headline = {{"first_loss", first_loss_},     {"last_loss", last_loss_}, {"max_loss_err", loss_err_},
                         {"tolerance", tolerances_.loss}, {"guard_err", guard_err},  {"grad_err", gradients.error}};
     report_.details = {{"grad_tolerance", gradients.tolerance},
@@ -183,6 +185,10 @@ double guard_error(Backend& backend, DType dtype) {
 
 }  // namespace
 
+ModelCheck check_model(Backend& backend, DType dtype) {
+  return {guard_error(backend, dtype), check_gradients(backend, sizes_for({}), {})};
+}
+
 Report probe_train(Backend& backend, const TrainOptions& options,
                    const std::function<void(const std::string&)>& print) {
   const Mesh mesh = with_small_batch(options.mesh);
@@ -209,7 +215,7 @@ Report probe_train(Backend& backend, const TrainOptions& options,
   }
   if (!comparison) return {};
 
-  Report report = comparison->finish(guard_error(backend, options.dtype), check_gradients(backend, sizes_for({}), {}));
+  Report report = comparison->finish(options.model_check(backend, options.dtype));
   report.details.insert(report.details.end(), {{"steps", options.steps},
                                                {"dtype", std::string(name_of(options.dtype))},
                                                {"dp", mesh.dp},

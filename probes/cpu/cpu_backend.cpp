@@ -86,7 +86,7 @@ class CpuBackend final : public Backend {
 
   std::unique_ptr<Group> connect(const Sizes& members) override {
     if (world_size() == 1) return std::make_unique<MirrorGroup>(*this, 0, 1);
-    return connect_gloo(store(), members);
+    return connect_over_tcp(store(), members);
   }
 
   DeviceTraits traits_;

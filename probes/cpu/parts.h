@@ -37,10 +37,9 @@ std::vector<Vectors> supported_vectors();
 // Each buffer is one row.
 KlSums kl_row(const Buffer& reference, const Buffer& candidate, Vectors vectors);
 
-// gloo_group.cpp
+// tcp_group.cpp
 // Joins each of `members` to every other over TCP. Every rank of the store, of which there are at least two, must call
-// it at once, each for its own group. Each wait, now or later, throws after the store's timeout.
-// Gloo writes to sockets with no guard against SIGPIPE, so the program must ignore that signal.
-std::unique_ptr<Group> connect_gloo(const TcpStore& store, const Sizes& members);
+// it at once, each for its own group. The group may outlive the store.
+std::unique_ptr<Group> connect_over_tcp(const TcpStore& store, const Sizes& members);
 
 }  // namespace meshci::probes

@@ -1,19 +1,22 @@
 // Every call to CUDA, cuBLAS and NCCL goes through here, so that each has a deadline and its status is checked.
 #pragma once
 
-#include <cublas_v2.h>
 #include <cuda_runtime_api.h>
-#include <nccl.h>
 
 #include <optional>
 #include <stdexcept>
 #include <string>
 
+#include "probes/cuda/libraries.h"
 #include "probes/ranks/watchdog.h"
 
-// Wraps a call that returns a status of one of the three libraries.
+// Wraps a call of the CUDA runtime, which is part of the program.
 #define MESHCI_CALL(watchdog, function, ...) \
   ::meshci::probes::check(#function, (watchdog).watch(#function, [&] { return function(__VA_ARGS__); }))
+// The same for a function of `library`, which is blas or nccl.
+#define MESHCI_CALL_IN(watchdog, library, function, ...) \
+  ::meshci::probes::check(#function,                     \
+                          (watchdog).watch(#function, [&] { return libraries().library.function(__VA_ARGS__); }))
 
 namespace meshci::probes {
 
@@ -25,13 +28,14 @@ inline std::optional<std::string> error_of(cudaError_t status) {
 
 inline std::optional<std::string> error_of(cublasStatus_t status) {
   if (status == CUBLAS_STATUS_SUCCESS) return std::nullopt;
-  return std::string("cuBLAS error: ") + cublasGetStatusName(status);
+  return std::string("cuBLAS error: ") + libraries().blas.cublasGetStatusName(status);
 }
 
 inline std::optional<std::string> error_of(ncclResult_t status) {
   if (status == ncclSuccess) return std::nullopt;
-  const std::string detail = ncclGetLastError(nullptr);
-  return std::string("NCCL error: ") + ncclGetErrorString(status) + (detail.empty() ? "" : ": " + detail);
+  const Nccl& nccl = libraries().nccl;
+  const std::string detail = nccl.ncclGetLastError(nullptr);
+  return std::string("NCCL error: ") + nccl.ncclGetErrorString(status) + (detail.empty() ? "" : ": " + detail);
 }
 
 template <typename Status>

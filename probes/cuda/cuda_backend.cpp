@@ -1,14 +1,15 @@
 // One GPU, with all of its work on one stream. Memory is taken and freed in that stream's order, so a buffer may be
 // dropped while work that uses it is still queued.
+#include "probes/cuda/cuda_backend.h"
 
 #include <cstdlib>
 #include <set>
 
 #include <climits>
 
+#include "probes/checks/process.h"
 #include "probes/cuda/launches.h"
 #include "probes/cuda/nccl_group.h"
-#include "probes/device/cuda_module.h"
 
 namespace meshci::probes {
 namespace {
@@ -28,8 +29,14 @@ void let_ranks_share_a_gpu(const TcpStore& store) {
   unless_set("NCCL_HOSTID", "meshci-rank-" + std::to_string(store.rank()));
   unless_set("NCCL_IB_DISABLE", "1");
   unless_set("NCCL_MNNVL_ENABLE", "0");
-  const std::string host = store.local_host();
-  if (host.starts_with("127.") || host == "::1") unless_set("NCCL_SOCKET_IFNAME", "lo");
+  if (is_loopback(store.local_host())) unless_set("NCCL_SOCKET_IFNAME", "lo");
+}
+
+// Unless it is meant, ranks share a GPU because their node has lost one, and a pass over sockets would hide that. A job
+// that is started by hand on a single GPU has no link to hide.
+bool may_share_gpus(std::size_t gpus_of_job) {
+  const std::string setting = variable("MESHCI_PROBE_SHARE_GPUS");
+  return setting.empty() ? gpus_of_job == 1 : setting == "1";
 }
 
 class CudaBackend final : public Backend {
@@ -37,13 +44,15 @@ class CudaBackend final : public Backend {
   CudaBackend(const TcpStore& store, const GiveUp& give_up)
       : Backend(store),
         give_up_(give_up),
-        watchdog_(store.timeout(), [this](const std::string& awaited) { return known_failure(awaited); }, give_up) {
+        watchdog_([&store] { return store.timeout(); },
+                  [this](const std::string& awaited) { return known_failure(awaited); }, give_up) {
+    traits_.libraries = watchdog_.watch("CUDA's libraries to load", [] { return libraries().versions; });
     open_device();
     MESHCI_CALL(watchdog_, cudaStreamCreateWithFlags, &stream_, cudaStreamNonBlocking);
-    MESHCI_CALL(watchdog_, cublasCreate, &blas_);
-    MESHCI_CALL(watchdog_, cublasSetStream, blas_, stream_);
+    MESHCI_CALL_IN(watchdog_, blas, cublasCreate, &blas_);
+    MESHCI_CALL_IN(watchdog_, blas, cublasSetStream, blas_, stream_);
     // The tolerances count on sums in fp32.
-    MESHCI_CALL(watchdog_, cublasSetMathMode, blas_, CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION);
+    MESHCI_CALL_IN(watchdog_, blas, cublasSetMathMode, blas_, CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION);
     watch_peers_ = true;
   }
 
@@ -53,7 +62,7 @@ class CudaBackend final : public Backend {
     or_give_up(give_up_, [this] {
       synchronize();
       close_groups();
-      MESHCI_CALL(watchdog_, cublasDestroy, blas_);
+      MESHCI_CALL_IN(watchdog_, blas, cublasDestroy, blas_);
       MESHCI_CALL(watchdog_, cudaStreamDestroy, stream_);
     });
   }
@@ -72,9 +81,10 @@ class CudaBackend final : public Backend {
 
   void synchronize() override { MESHCI_CALL(watchdog_, cudaStreamSynchronize, stream_); }
 
-  // Pageable memory has been read by the time that the call returns.
+  // CUDA may read even pageable memory after the call has returned, and the caller is about to free it.
   void from_host(const Buffer& out, const void* in) override {
     MESHCI_CALL(watchdog_, cudaMemcpyAsync, out.data(), in, out.bytes(), cudaMemcpyHostToDevice, stream_);
+    synchronize();
   }
 
   void to_host(void* out, const Buffer& in) override {
@@ -95,12 +105,12 @@ class CudaBackend final : public Backend {
     const float alpha = 1;
     const float beta = p.accumulate ? 1 : 0;
     const auto stride = [&](const Buffer& stack) { return static_cast<long long>(stack.count() / p.batches); };
-    MESHCI_CALL(watchdog_, cublasGemmStridedBatchedEx, blas_, operation(p.transpose_right), operation(p.transpose_left),
-                narrow(p.out.columns), narrow(p.rows()), narrow(p.depth()), &alpha,          //
-                p.right.data(), type_of(p.right), narrow(p.right.columns), stride(p.right),  //
-                p.left.data(), type_of(p.left), narrow(p.left.columns), stride(p.left),      //
-                &beta, p.out.data(), type_of(p.out), narrow(p.out.columns), stride(p.out),   //
-                narrow(p.batches), CUBLAS_COMPUTE_32F, CUBLAS_GEMM_DEFAULT);
+    MESHCI_CALL_IN(watchdog_, blas, cublasGemmStridedBatchedEx, blas_, operation(p.transpose_right),
+                   operation(p.transpose_left), narrow(p.out.columns), narrow(p.rows()), narrow(p.depth()), &alpha,  //
+                   p.right.data(), type_of(p.right), narrow(p.right.columns), stride(p.right),                       //
+                   p.left.data(), type_of(p.left), narrow(p.left.columns), stride(p.left),                           //
+                   &beta, p.out.data(), type_of(p.out), narrow(p.out.columns), stride(p.out),                        //
+                   narrow(p.batches), CUBLAS_COMPUTE_32F, CUBLAS_GEMM_DEFAULT);
   }
 
   void kl_sums(const Buffer& out, const Buffer& reference, const Buffer& candidate) override {
@@ -116,26 +126,36 @@ class CudaBackend final : public Backend {
     cudaDeviceProp properties{};
     MESHCI_CALL(watchdog_, cudaGetDeviceProperties, &properties, device);
     total_bytes_ = properties.totalGlobalMem;
-
-    // Counting local ranks would not do: a launcher may show each rank only its own GPU.
-    const std::string uuid(properties.uuid.bytes, sizeof properties.uuid.bytes);
-    const std::vector<std::string> uuids = store().exchange(uuid);
-    const std::multiset<std::string> users(uuids.begin(), uuids.end());
-    traits_ = {.backend = "cuda",
-               .model = properties.name,
-               .sharers = users.count(uuid),
-               .processors = static_cast<std::size_t>(properties.multiProcessorCount),
-               .is_gpu = true};
-    for (std::size_t rank = 0; rank < uuids.size(); ++rank) {
-      if (users.count(uuids[rank]) > 1) traits_.ranks_sharing_a_gpu.push_back(rank);
-    }
-    if (!traits_.ranks_sharing_a_gpu.empty()) let_ranks_share_a_gpu(store());
+    traits_.model = properties.name;
+    traits_.processors = static_cast<std::size_t>(properties.multiProcessorCount);
+    find_sharers({properties.uuid.bytes, sizeof properties.uuid.bytes}, devices);
 
     MESHCI_CALL(watchdog_, cudaSetDevice, device);
     MESHCI_CALL(watchdog_, cudaDeviceGetDefaultMemPool, &pool_, device);
     // Otherwise the pool hands its memory back at every synchronisation.
     std::uint64_t keep = UINT64_MAX;
     MESHCI_CALL(watchdog_, cudaMemPoolSetAttribute, pool_, cudaMemPoolAttrReleaseThreshold, &keep);
+  }
+
+  // Counting local ranks would not do: a launcher may show each rank only its own GPU.
+  void find_sharers(const std::string& uuid, int devices) {
+    const std::vector<std::string> uuids = store().exchange(uuid);
+    const std::multiset<std::string> users(uuids.begin(), uuids.end());
+    traits_.sharers = users.count(uuid);
+    std::string with_this_gpu;
+    for (std::size_t rank = 0; rank < uuids.size(); ++rank) {
+      if (users.count(uuids[rank]) > 1) traits_.ranks_sharing_a_gpu.push_back(rank);
+      if (uuids[rank] == uuid) with_this_gpu += (with_this_gpu.empty() ? "" : ", ") + std::to_string(rank);
+    }
+    if (traits_.ranks_sharing_a_gpu.empty()) return;
+    if (may_share_gpus(std::set(users.begin(), users.end()).size())) return let_ranks_share_a_gpu(store());
+    // Only the ranks at fault give the cause, so that triage names their host. The rest see them go.
+    if (traits_.sharers > 1) {
+      // This begins as NCCL's message does, so that one triage rule reads both.
+      throw std::runtime_error("Duplicate GPU detected: ranks " + with_this_gpu + " would share one, since rank " +
+                               std::to_string(rank()) + " sees only " + std::to_string(devices) +
+                               "; if their node has lost none, MESHCI_PROBE_SHARE_GPUS=1 allows that");
+    }
   }
 
   void* acquire(std::size_t bytes) override {
@@ -179,19 +199,17 @@ class CudaBackend final : public Backend {
   std::vector<const NcclGroup*> groups_;
   Watchdog watchdog_;
 
-  DeviceTraits traits_;
+  DeviceTraits traits_{.backend = "cuda", .is_gpu = true};
   std::size_t total_bytes_ = 0;
   cudaMemPool_t pool_ = nullptr;
   cudaStream_t stream_ = nullptr;
   cublasHandle_t blas_ = nullptr;
 };
 
-std::unique_ptr<Backend> open(const TcpStore& store, const GiveUp& give_up) {
+}  // namespace
+
+std::unique_ptr<Backend> open_cuda_backend(const TcpStore& store, const GiveUp& give_up) {
   return std::make_unique<CudaBackend>(store, give_up);
 }
 
-}  // namespace
 }  // namespace meshci::probes
-
-// NOLINTNEXTLINE(readability-identifier-naming): the program looks it up by this name.
-extern "C" const meshci::probes::CudaModule meshci_cuda_module{MESHCI_VERSION, meshci::probes::open};

@@ -40,7 +40,8 @@ Group& Backend::group(const Sizes& colours) {
   if (group) return *group;
   // A world of one rank still connects, so that a single GPU shows whether NCCL works.
   const bool all_alone = colours.size() > 1 && leader_of_colour.size() == colours.size();
-  group = all_alone ? std::make_unique<MirrorGroup>(*this, 0, 1) : connect(members_like(rank(), colours));
+  group = all_alone ? std::make_unique<MirrorGroup>(*this, 0, 1)
+                    : store_.starting([&] { return connect(members_like(rank(), colours)); });
   return *group;
 }
 

@@ -40,6 +40,7 @@ struct DeviceMemory {
 struct DeviceTraits {
   std::string_view backend;
   std::string model;
+  std::string libraries;       // Those that were loaded as it started, with their versions.
   std::size_t sharers = 1;     // The ranks of this job that use it.
   std::size_t threads = 1;     // How many threads may call `borrow`, `kl_sums`, `to_host` and `allocate` at once.
   std::size_t processors = 1;  // A GPU's multiprocessors.
@@ -73,7 +74,7 @@ class Backend {
   // Waits for all queued work.
   virtual void synchronize() = 0;
 
-  // These three copy the whole of a buffer, which must not be empty.
+  // These three copy the whole of a buffer, which must not be empty. Host memory is free again once they return.
   virtual void from_host(const Buffer& out, const void* in) = 0;
   virtual void to_host(void* out, const Buffer& in) = 0;
   virtual void copy(const Buffer& out, const Buffer& in) = 0;

@@ -2,6 +2,7 @@
 // that lack the libraries which meshci-probe needs.
 #include <charconv>
 #include <functional>
+#include <map>
 
 #include "probes/checks/collectives.h"
 #include "probes/checks/ep_parity.h"
@@ -10,7 +11,7 @@
 #include "probes/checks/process.h"
 #include "probes/checks/train.h"
 #include "probes/checks/verdict.h"
-#include "probes/device/cuda_module.h"
+#include "probes/cuda/cuda_backend.h"
 #include "probes/gpu_check/kl_kernel.h"
 
 namespace meshci::probes {
@@ -22,6 +23,9 @@ constexpr const char* kUsage =
     "       meshci-gpu-check time-kl TOKENS WORDS   the kl kernel's speed, as JSON\n";
 // Ranks that share a GPU take turns on it, so each collective is slow.
 constexpr std::size_t kSteps = 3;
+constexpr std::chrono::seconds kTimeout{120};
+// The ranks' start is not held to this, but their first step is.
+constexpr std::chrono::seconds kStallTimeout{30};
 
 struct Check {
   std::string name;
@@ -30,12 +34,20 @@ struct Check {
   bool names_last_rank = false;
 };
 
+// This takes far longer than the steps do.
+ModelCheck check_model_once(Backend& backend, DType dtype) {
+  static std::map<DType, ModelCheck> known;
+  if (!known.contains(dtype)) known[dtype] = check_model(backend, dtype);
+  return known[dtype];
+}
+
 Report train(Backend& backend, const MeshRequest& request, DType dtype, TrainFault fault) {
   const TrainOptions options{.mesh = std::get<Mesh>(lay_out(request, backend.world_size())),
                              .steps = kSteps,
                              .dtype = dtype,
                              .recompute = request.ep.has_value(),
-                             .inject = {fault, backend.world_size() - 1, 1}};
+                             .inject = {fault, backend.world_size() - 1, 1},
+                             .model_check = check_model_once};
   return probe_train(backend, options, [](const std::string& /*line*/) {});
 }
 
@@ -145,8 +157,9 @@ int run(const std::vector<std::string>& words) {
     return kBadInput;
   }
   prepare_process("gpu-check");
-  const TcpStore store(std::get<Launch>(launch), std::chrono::seconds(words[0] == "stall" ? 15 : 120));
-  const auto backend = open_cuda_backend(store, give_up);
+  const TcpStore store(std::get<Launch>(launch),
+                       {.wait = words[0] == "stall" ? kStallTimeout : kTimeout, .start = kTimeout});
+  const auto backend = store.starting([&] { return open_cuda_backend(store, give_up); });
   try {
     const bool held = command(*backend);
     backend->synchronize();

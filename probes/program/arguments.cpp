@@ -12,6 +12,8 @@ namespace meshci::probes {
 namespace {
 
 constexpr double kMaxTimeoutSeconds = 86400;
+constexpr std::chrono::seconds kTimeout{120};
+constexpr std::chrono::seconds kStartTimeout{600};
 constexpr std::size_t kMaxSteps = 1'000'000;
 constexpr const char* kRanksAndStatus =
     "Ranks come from RANK, WORLD_SIZE, MASTER_ADDR and MASTER_PORT. Without the first two it runs as one rank.\n"
@@ -114,17 +116,24 @@ class Options {
 struct ParsedFlags {
   Arguments arguments;
   std::optional<std::string> backend;
-  double timeout_s = 120;
+  std::optional<std::chrono::milliseconds> timeout, start_timeout;
 };
+
+void add_timeout(Options& options, const char* flag, std::optional<std::chrono::milliseconds>& into, const char* help) {
+  options.add(flag, "SECONDS", help, [&into](const std::string& value) -> std::optional<std::string> {
+    const double seconds = parse_number<double>(value).value_or(0);
+    if (!(seconds > 0 && seconds <= kMaxTimeoutSeconds)) return "above 0 and at most a day, in seconds";
+    into = std::chrono::ceil<std::chrono::milliseconds>(std::chrono::duration<double>(seconds));
+    return std::nullopt;
+  });
+}
 
 void add_common_flags(Options& options, ParsedFlags& parsed) {
   options.text("--backend", "auto|cuda|cpu", parsed.backend, "Default: MESHCI_PROBE_BACKEND, else auto");
-  options.add("--timeout", "SECONDS", "The limit on each wait for another rank or the GPU (default: 120)",
-              [&parsed](const std::string& value) -> std::optional<std::string> {
-                parsed.timeout_s = parse_number<double>(value).value_or(0);
-                if (parsed.timeout_s > 0 && parsed.timeout_s <= kMaxTimeoutSeconds) return std::nullopt;
-                return "above 0 and at most a day, in seconds";
-              });
+  add_timeout(options, "--timeout", parsed.timeout,
+              "The limit on each wait for another rank or the GPU (default: 120)");
+  add_timeout(options, "--start-timeout", parsed.start_timeout,
+              "The same while ranks join, load libraries and connect (default: --timeout if given, else 600)");
   options.flag("--json", "", parsed.arguments.json, "Print the result as JSON, on rank 0");
 }
 
@@ -250,7 +259,8 @@ std::variant<Arguments, Answer, BadInput> parse_arguments(int argc, const char* 
   Arguments& arguments = parsed.arguments;
   arguments.probe = app.get_subcommands().front()->get_name();
   arguments.backend = *backend;
-  arguments.timeout = std::chrono::ceil<std::chrono::milliseconds>(std::chrono::duration<double>(parsed.timeout_s));
+  arguments.timeouts = {.wait = parsed.timeout.value_or(kTimeout),
+                        .start = parsed.start_timeout.value_or(parsed.timeout.value_or(kStartTimeout))};
   return arguments;
 }
 

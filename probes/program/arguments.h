@@ -1,7 +1,6 @@
 // The command line as typed. What was not given has no value.
 #pragma once
 
-#include <chrono>
 #include <optional>
 #include <string>
 #include <variant>
@@ -10,6 +9,7 @@
 #include "probes/checks/kl.h"
 #include "probes/program/recipe.h"
 #include "probes/ranks/launch.h"
+#include "probes/ranks/tcp_store.h"
 
 namespace meshci::probes {
 
@@ -19,7 +19,7 @@ struct Arguments {
   std::string probe;
   BackendChoice backend = BackendChoice::automatic;
   bool json = false;
-  std::chrono::milliseconds timeout{};
+  Timeouts timeouts{};
 
   std::optional<DType> dtype;
   std::optional<std::string> inject;

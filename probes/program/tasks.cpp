@@ -32,7 +32,7 @@ std::size_t inject_rank_of(const Arguments& a, std::size_t ranks) {
 }
 
 Task on_rank_zero(std::function<Report()> work) {
-  return {[work = std::move(work)](Backend& backend) { return backend.rank() == 0 ? work() : Report{}; }, true};
+  return [work = std::move(work)](Backend& backend) { return backend.rank() == 0 ? work() : Report{}; };
 }
 
 Task write_inputs(const std::string& path) {
@@ -60,13 +60,13 @@ Task ep_parity(const Arguments& a, std::size_t world_size) {
     throw Refusal("unweighted-down-bias is planted on every rank, so it takes no --inject-rank");
   }
   const EpParityOptions options{a.dtype.value_or(DType::f32), {fault, inject_rank_of(a, world_size)}, a.dump};
-  return {[options](Backend& backend) { return probe_ep_parity(backend, options); }};
+  return [options](Backend& backend) { return probe_ep_parity(backend, options); };
 }
 
 Task kl(const Arguments& a) {
   if (!a.reference) {
     const bool round = fault_of<bool>(a, {{"rope-bf16", true}});
-    return {[round, limits = a.kl](Backend& backend) { return probe_rotary_kl(backend, round, limits); }};
+    return [round, limits = a.kl](Backend& backend) { return probe_rotary_kl(backend, round, limits); };
   }
   const StoredTensor reference = TensorFile(*a.reference).locate("logits");
   const TensorFile file(*a.candidate);
@@ -76,7 +76,7 @@ Task kl(const Arguments& a) {
     throw Refusal(fmt::format("{}: the last axis of 'logits' is the vocabulary, and {} is above the limit of {}",
                               *a.reference, reference.shape.back(), kMaxVocabulary));
   }
-  return {[=, limits = a.kl](Backend& backend) { return probe_kl(backend, reference, candidate, limits); }};
+  return [=, limits = a.kl](Backend& backend) { return probe_kl(backend, reference, candidate, limits); };
 }
 
 std::string place_of(const Arguments& a) { return a.config ? *a.config + ": " : ""; }
@@ -138,12 +138,12 @@ Task memory(const Arguments& a, std::size_t world_size) {
                               .mesh = mesh,
                               .budget_gib = a.budget_gib};
   const std::vector<std::string> guessed = guessed_sizes(recipe.model, mesh);
-  return {[=](Backend& backend) {
+  return [=](Backend& backend) {
     Report report = probe_memory(backend, options);
     if (!guessed.empty())
       report.warnings.push_back(fmt::format("nothing gives {}, so defaults stand in", fmt::join(guessed, ", ")));
     return report;
-  }};
+  };
 }
 
 Task train(const Arguments& a, std::size_t world_size) {
@@ -163,9 +163,9 @@ Task train(const Arguments& a, std::size_t world_size) {
                              .dtype = a.dtype.value_or(DType::f32),
                              .recompute = recipe.recompute.value_or(false),
                              .inject = {fault, inject_rank_of(a, mesh.size()), step}};
-  return {[options, stream = a.json ? stderr : stdout](Backend& backend) {
+  return [options, stream = a.json ? stderr : stdout](Backend& backend) {
     return probe_train(backend, options, [stream](const std::string& line) { print(stream, line); });
-  }};
+  };
 }
 
 Task collectives(const Arguments& a, std::size_t world_size) {
@@ -177,7 +177,7 @@ Task collectives(const Arguments& a, std::size_t world_size) {
     throw Refusal(
         fmt::format("{} needs a second rank", options.min_busbw_gbps > 0 ? "--min-busbw-gbps" : "--inject slow-rank"));
   }
-  return {[options](Backend& backend) { return probe_collectives(backend, options); }};
+  return [options](Backend& backend) { return probe_collectives(backend, options); };
 }
 
 }  // namespace

@@ -11,11 +11,7 @@
 
 namespace meshci::probes {
 
-struct Task {
-  std::function<Report(Backend&)> run;
-  // It computes nothing on a device, so it should not wait for a GPU or fail for lack of one.
-  bool host_only = false;
-};
+using Task = std::function<Report(Backend&)>;
 
 OrBadInput<Task> prepare_task(const Arguments& arguments, std::size_t world_size);
 

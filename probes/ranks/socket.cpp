@@ -67,18 +67,20 @@ struct Endpoint {
   bool operator==(const Endpoint&) const = default;
 };
 
+std::optional<Endpoint> as_numbers(const sockaddr* address, socklen_t size) {
+  std::array<char, NI_MAXHOST> host{};
+  std::array<char, NI_MAXSERV> port{};
+  constexpr int kFlags = NI_NUMERICHOST | NI_NUMERICSERV;
+  if (getnameinfo(address, size, host.data(), host.size(), port.data(), port.size(), kFlags) != 0) return std::nullopt;
+  return Endpoint{host.data(), port.data()};
+}
+
 // `query` is getsockname or getpeername. Gives nothing if the socket has no such end.
 std::optional<Endpoint> endpoint(int fd, int (*query)(int, sockaddr*, socklen_t*)) {
   sockaddr_storage storage{};
   auto* const address = reinterpret_cast<sockaddr*>(&storage);
   socklen_t size = sizeof storage;
-  std::array<char, NI_MAXHOST> host{};
-  std::array<char, NI_MAXSERV> port{};
-  if (query(fd, address, &size) != 0 || getnameinfo(address, size, host.data(), host.size(), port.data(), port.size(),
-                                                    NI_NUMERICHOST | NI_NUMERICSERV) != 0) {
-    return std::nullopt;
-  }
-  return Endpoint{host.data(), port.data()};
+  return query(fd, address, &size) == 0 ? as_numbers(address, size) : std::nullopt;
 }
 
 // Returns 0 or an errno value.
@@ -94,6 +96,21 @@ int connect_once(int fd, const addrinfo& address, const Deadline& deadline) {
 }
 
 }  // namespace
+
+bool is_loopback(const std::string& address) { return address.starts_with("127.") || address == "::1"; }
+
+std::vector<std::string> addresses_of(const std::string& host) {
+  try {
+    const Addresses addresses = resolve(host, 0);
+    std::vector<std::string> numbers;
+    for (const addrinfo* address = addresses.get(); address; address = address->ai_next) {
+      numbers.push_back(as_numbers(address->ai_addr, address->ai_addrlen).value().host);
+    }
+    return numbers;
+  } catch (const std::runtime_error&) {
+    return {};
+  }
+}
 
 Socket Socket::listen(const std::string& host, std::uint16_t port) {
   const Addresses addresses = resolve(host, port);
@@ -125,10 +142,13 @@ Socket Socket::connect(const std::string& host, std::uint16_t port, const std::s
   throw deadline.timed_out(peer + " to listen: " + std::generic_category().message(error));
 }
 
-void Socket::wait_for_any(std::span<const Socket* const> sockets, const Deadline& deadline) {
+bool Socket::wait_for_any(std::span<const Socket* const> to_read, std::span<const Socket* const> to_write,
+                          const Deadline& deadline) {
   std::vector<pollfd> watched;
-  for (const Socket* socket : sockets) watched.push_back({socket->fd_, POLLIN});
-  wait_for(std::move(watched), deadline);
+  watched.reserve(to_read.size() + to_write.size());
+  for (const Socket* socket : to_read) watched.push_back({socket->fd_, POLLIN});
+  for (const Socket* socket : to_write) watched.push_back({socket->fd_, POLLOUT});
+  return wait_for(std::move(watched), deadline);
 }
 
 Socket& Socket::operator=(Socket&& other) noexcept {
@@ -142,6 +162,7 @@ Socket::~Socket() {
 }
 
 std::optional<Socket> Socket::accept() const {
+  // It inherits TCP_NODELAY.
   const int fd = accept4(fd_, nullptr, nullptr, SOCK_NONBLOCK | SOCK_CLOEXEC);
   if (fd >= 0) return Socket(fd);
   if (try_again(errno) || errno == ECONNABORTED) return std::nullopt;
@@ -150,11 +171,22 @@ std::optional<Socket> Socket::accept() const {
 
 std::optional<std::string> Socket::receive_some(std::size_t most) const {
   std::string bytes(most, '\0');
-  const ssize_t count = recv(fd_, bytes.data(), most, 0);
-  if (count < 0 && try_again(errno)) return "";
-  if (count <= 0) return std::nullopt;
-  bytes.resize(static_cast<std::size_t>(count));
+  const auto count = receive_into(bytes);
+  if (!count) return std::nullopt;
+  bytes.resize(*count);
   return bytes;
+}
+
+std::optional<std::size_t> Socket::receive_into(std::span<char> room) const {
+  const ssize_t count = recv(fd_, room.data(), room.size(), 0);
+  if (count < 0 && try_again(errno)) return 0;
+  return count > 0 ? std::optional(static_cast<std::size_t>(count)) : std::nullopt;
+}
+
+std::optional<std::size_t> Socket::send_some(std::span<const char> bytes) const {
+  const ssize_t count = ::send(fd_, bytes.data(), bytes.size(), MSG_NOSIGNAL);
+  if (count < 0 && try_again(errno)) return 0;
+  return count >= 0 ? std::optional(static_cast<std::size_t>(count)) : std::nullopt;
 }
 
 bool Socket::hung_up() const { return wait_for({{fd_, POLLRDHUP}}, Deadline(std::chrono::milliseconds(0))); }
@@ -162,9 +194,9 @@ bool Socket::hung_up() const { return wait_for({{fd_, POLLRDHUP}}, Deadline(std:
 void Socket::send(std::string_view bytes, const Deadline& deadline) const {
   while (!bytes.empty()) {
     if (!wait_for({{fd_, POLLOUT}}, deadline)) throw deadline.timed_out(peer_ + " to take a message");
-    const ssize_t count = ::send(fd_, bytes.data(), bytes.size(), MSG_NOSIGNAL);
-    if (count < 0 && !try_again(errno)) throw closed("it to take a message");
-    if (count > 0) bytes.remove_prefix(static_cast<std::size_t>(count));
+    const auto count = send_some(bytes);
+    if (!count) throw closed("it to take a message");
+    bytes.remove_prefix(*count);
   }
 }
 

@@ -9,10 +9,17 @@
 #include <string>
 #include <string_view>
 #include <utility>
+#include <vector>
 
 #include "probes/ranks/deadline.h"
 
 namespace meshci::probes {
+
+// `address` is a number, as `Socket::local_host` gives it.
+bool is_loopback(const std::string& address);
+
+// Returns the addresses of `host`, as numbers. There are none if it cannot be resolved.
+std::vector<std::string> addresses_of(const std::string& host);
 
 class Socket {
  public:
@@ -20,16 +27,19 @@ class Socket {
   static Socket listen(const std::string& host, std::uint16_t port);
   // Keeps trying, since the listener may start later. `peer` names it in errors.
   static Socket connect(const std::string& host, std::uint16_t port, const std::string& peer, const Deadline& deadline);
-  // Returns when one of them can be read, or at the deadline.
-  static void wait_for_any(std::span<const Socket* const> sockets, const Deadline& deadline);
+  // Returns true when one of them can be read or written, and false at the deadline.
+  static bool wait_for_any(std::span<const Socket* const> to_read, std::span<const Socket* const> to_write,
+                           const Deadline& deadline);
 
   Socket(Socket&& other) noexcept : fd_(std::exchange(other.fd_, -1)), peer_(std::move(other.peer_)) {}
   Socket& operator=(Socket&& other) noexcept;
   ~Socket();
 
-  // These two never wait. `receive_some` gives "" if nothing has arrived, and no value once the peer is gone.
+  // These four never wait. The last three give what could be moved at once, and no value if the peer is gone.
   std::optional<Socket> accept() const;
   std::optional<std::string> receive_some(std::size_t most) const;
+  std::optional<std::size_t> receive_into(std::span<char> room) const;
+  std::optional<std::size_t> send_some(std::span<const char> bytes) const;
 
   // Returns whether the peer is gone. It reads nothing, so another thread may be using the socket.
   bool hung_up() const;

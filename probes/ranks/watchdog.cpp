@@ -11,8 +11,8 @@ constexpr std::chrono::milliseconds kRound{50};
 
 }  // namespace
 
-Watchdog::Watchdog(std::chrono::milliseconds timeout, FailureCheck known_failure, GiveUp give_up)
-    : timeout_(timeout),
+Watchdog::Watchdog(Timeout timeout, FailureCheck known_failure, GiveUp give_up)
+    : timeout_(std::move(timeout)),
       known_failure_(std::move(known_failure)),
       give_up_(std::move(give_up)),
       thread_([this](const std::stop_token& stop) { watch_loop(stop); }) {}
@@ -21,7 +21,7 @@ Watchdog::Watch::Watch(Watchdog& watchdog, const char* awaited) : owner(watchdog
   const std::lock_guard lock(owner.mutex_);
   assert(!owner.deadline_);
   owner.awaited_ = awaited;
-  owner.deadline_.emplace(owner.timeout_);
+  owner.deadline_.emplace(owner.timeout_());
 }
 
 Watchdog::Watch::~Watch() {

@@ -21,8 +21,11 @@ class Watchdog {
   // Says why a call that is under way cannot end, if that is known before the deadline.
   using FailureCheck = std::function<std::optional<std::string>(const std::string& awaited)>;
 
-  // Both functions are called on the watchdog's thread, `give_up` at most once.
-  Watchdog(std::chrono::milliseconds timeout, FailureCheck known_failure, GiveUp give_up);
+  // Gives the limit on a call that begins now.
+  using Timeout = std::function<std::chrono::milliseconds()>;
+
+  // The last two functions are called on the watchdog's thread, `give_up` at most once.
+  Watchdog(Timeout timeout, FailureCheck known_failure, GiveUp give_up);
 
   // Returns call(). Calls do not nest, and come from one thread.
   template <typename Call>
@@ -40,7 +43,7 @@ class Watchdog {
 
   void watch_loop(const std::stop_token& stop);
 
-  std::chrono::milliseconds timeout_;
+  Timeout timeout_;
   FailureCheck known_failure_;
   GiveUp give_up_;
 

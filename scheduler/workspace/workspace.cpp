@@ -47,7 +47,7 @@ void save_variables(const Workspace& workspace, const Cluster& cluster) {
 // Nodes need not see where meshci is installed, and an upgrade must not change a pipeline that is under way.
 void copy_programs(const platform::Path& to) {
   if (!fs::create_directory(to)) return;
-  for (const char* name : {"ci-agent", "meshci-probe", "meshci-probe-cuda.so"}) {
+  for (const char* name : {"ci-agent", "meshci-probe", "meshci-probe-cuda"}) {
     if (const platform::Path own = platform::program_dir() / name; fs::exists(own)) fs::copy_file(own, to / name);
   }
 }

@@ -67,7 +67,7 @@ elseif(MESHCI_CUDA AND NOT MESHCI_CUDA STREQUAL "AUTO")
   message(FATAL_ERROR "The CUDA back end cannot be built: ${lack}")
 else()
   message(STATUS "The CUDA back end is left out: ${lack}")
-  file(REMOVE ${MESHCI_BIN_DIR}/meshci-probe-cuda.so)
+  file(REMOVE ${MESHCI_BIN_DIR}/meshci-probe-cuda)
 endif()
 
 # meshci_cuda_objects(variable file.cu...) compiles the files, and lists their objects in the variable.
@@ -84,11 +84,24 @@ function(meshci_cuda_objects variable)
   set(${variable} ${objects_made} PARENT_SCOPE)
 endfunction()
 
-# meshci_cuda_module(name folder source...) links the back end with those kernels, as folder/meshci-probe-cuda.so.
-function(meshci_cuda_module name folder)
-  add_library(${name} MODULE ${ARGN})
-  target_link_libraries(${name} PRIVATE $<LINK_LIBRARY:WHOLE_ARCHIVE,meshci_probes_cuda_host>)
-  target_link_options(${name} PRIVATE LINKER:--no-undefined)
-  set_target_properties(${name} PROPERTIES
-    LINKER_LANGUAGE CXX PREFIX "" OUTPUT_NAME meshci-probe-cuda LIBRARY_OUTPUT_DIRECTORY ${folder})
+# meshci_cuda_program(name MAIN library ON library) links a program. The first library has its `main`, and the second the
+# kernels and the CUDA runtime.
+function(meshci_cuda_program name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "MAIN;ON" "")
+  meshci_program(${name} SOURCES $<TARGET_OBJECTS:${arg_MAIN}> LINK ${arg_MAIN} ${arg_ON})
+endfunction()
+
+# meshci_find_glibc(variable) lists glibc's loader and libraries, relative to the root. Before 2.34 the last five held
+# parts of libc, and those of an older system do not work with this one's.
+function(meshci_find_glibc variable)
+  foreach(name ld-linux-x86-64.so.2 ld-linux-aarch64.so.1 libc.so.6 libm.so.6
+               libdl.so.2 libpthread.so.0 libresolv.so.2 librt.so.1 libutil.so.1)
+    execute_process(COMMAND ${CMAKE_CXX_COMPILER} -print-file-name=${name}
+      OUTPUT_VARIABLE path OUTPUT_STRIP_TRAILING_WHITESPACE)
+    # The compiler repeats a name that it cannot find, as it does that of the other processor's loader.
+    if(path MATCHES "^/(.+)")
+      list(APPEND found ${CMAKE_MATCH_1})
+    endif()
+  endforeach()
+  set(${variable} ${found} PARENT_SCOPE)
 endfunction()

@@ -1,11 +1,9 @@
 # What `cmake --install` and `cpack` lay down. docs/install.md lists it.
 
-# The programs find each other, and the CUDA module, in their own folder.
+# The programs find each other in their own folder.
 install(TARGETS meshci ci-agent meshci-probe DESTINATION bin)
 if(MESHCI_HAS_CUDA)
-  # NCCL is often in a Python package, where the loader does not look.
-  set_target_properties(meshci_probe_cuda PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON BUILD_WITH_INSTALL_RPATH ON)
-  install(TARGETS meshci_probe_cuda DESTINATION bin)
+  install(TARGETS meshci-probe-cuda DESTINATION bin)
 endif()
 
 # Side by side as they are here, so that the links between them hold.

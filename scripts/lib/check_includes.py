@@ -30,7 +30,7 @@ ONLY = {
 }
 ALLOWED = {folder: {one for row in ROWS[:n] for one in row} for n in range(len(ROWS)) for folder in ROWS[n]} | ONLY
 # meshci-probe reads recipes and flags as the planner does.
-PROBE_PROGRAM_MAY_USE = {"common/core", "common/yaml"}
+PROBE_PROGRAM_MAY_USE = {"common/core", "common/platform", "common/yaml"}
 UNRESTRICTED = {"tests", "bench"}
 INCLUDE = re.compile(r'\s*#\s*include\s*(["<])([^">]+/)')
 # The rest of probes/ is its core, which must build on a machine that has only CUDA's libraries.

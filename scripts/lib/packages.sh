@@ -4,7 +4,7 @@
 
 build_packages=(
   g++ cmake ninja-build pkg-config ccache mold
-  libcli11-dev libeigen3-dev libexpected-dev libfmt-dev libgloo-dev libicu-dev libre2-dev libsqlite3-dev
+  libcli11-dev libeigen3-dev libexpected-dev libfmt-dev libicu-dev libre2-dev libsqlite3-dev
   libtomlplusplus-dev libvectorscan-dev libyaml-dev libzstd-dev nlohmann-json3-dev zlib1g-dev
   git libboost1.81-dev libboost-url1.81-dev libcurl4-openssl-dev libhowardhinnant-date-dev libssl-dev tzdata
 )

@@ -45,7 +45,7 @@ def run_the_example(prefix, folder):
 
 def test_a_prefix_runs_the_examples_nightly(prefix, tmp_path):
     run_the_example(prefix, tmp_path)
-    assert (prefix / "bin/meshci-probe-cuda.so").exists() == (BIN / "meshci-probe-cuda.so").exists()
+    assert (prefix / "bin/meshci-probe-cuda").exists() == (BIN / "meshci-probe-cuda").exists()
 
 
 def test_the_debian_package_runs_it_too_and_needs_no_cuda(prefix, tmp_path):

@@ -174,12 +174,42 @@ TEST(SlowRanks, AreFarSlowerThanTheMedianAndThanNoise) {
   EXPECT_EQ(outliers({0.01, 0.05, 0.01}, 0.1).ranks, Sizes{});
 }
 
-TEST(SlowRanks, AreNotThoseThatTwoNodesLeaveWithOnlyRemotePartners) {
-  std::vector<double> seconds(16, 0.45);
-  for (const std::size_t rank : {3, 4, 11, 12}) seconds[rank] = 2.7;
-  EXPECT_EQ(outliers(seconds, 0.2, 8).ranks, Sizes{});
-  seconds[4] = 9;
-  EXPECT_EQ(outliers(seconds, 0.2, 8).ranks, Sizes{4});
+// The time of each rank's exchange with the faster of its two partners, if NVLink joins runs of ranks of those sizes.
+std::vector<double> exchange_times(const Sizes& domains, std::size_t distance) {
+  Sizes domain_of;
+  for (std::size_t domain = 0; domain < domains.size(); ++domain)
+    domain_of.insert(domain_of.end(), domains[domain], domain);
+  const std::size_t ranks = domain_of.size();
+  std::vector<double> seconds(ranks, 2.7);
+  for (std::size_t rank = 0; rank < ranks; ++rank) {
+    const std::size_t partner = (rank + distance) % ranks;
+    if (domain_of[rank] == domain_of[partner]) seconds[rank] = seconds[partner] = 0.45;
+  }
+  return seconds;
+}
+
+TEST(SlowRanks, AreNotThoseThatNodesOrRacksLeaveWithOnlyRemotePartners) {
+  const std::pair<const char*, Sizes> cases[] = {
+      {"two nodes", {8, 8}},           {"eight nodes", Sizes(8, 8)}, {"one rack", {72}},
+      {"racks of 7+1 nodes", {28, 4}}, {"racks of 14+2", {56, 8}},   {"racks of 1+17", {4, 68}},
+      {"racks of 6+1+1", {24, 4, 4}}};
+  for (const auto& [name, domains] : cases) {
+    SCOPED_TRACE(name);
+    const std::vector<double> with_neighbours = exchange_times(domains, 1);
+    std::vector<double> seconds = exchange_times(domains, with_neighbours.size() / 3);
+    EXPECT_EQ(outliers(with_neighbours, 0.2).ranks, Sizes{});
+    EXPECT_EQ(distant_outliers(seconds, with_neighbours, 0.2).ranks, Sizes{});
+    const auto slowest = std::ranges::max_element(seconds);
+    *slowest *= 3;
+    EXPECT_EQ(distant_outliers(seconds, with_neighbours, 0.2).ranks,
+              Sizes{static_cast<std::size_t>(slowest - seconds.begin())});
+  }
+}
+
+TEST(SlowRanks, AreAWholeNodeOfEightIfItsLinksAreSlow) {
+  std::vector<double> seconds(32, 2.7);
+  std::fill_n(seconds.begin() + 4, 4, 6);
+  EXPECT_EQ(distant_outliers(seconds, std::vector(32, 0.45), 0.2).ranks, (Sizes{4, 5, 6, 7}));
 }
 
 TEST(SlowRanks, MeetEachPartnerInARoundOfItsOwn) {

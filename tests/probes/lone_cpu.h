@@ -8,7 +8,7 @@ namespace meshci::probes {
 
 class OnLoneCpu : public testing::Test {
  public:
-  TcpStore store{{}, std::chrono::seconds(1)};
+  TcpStore store{{}, {std::chrono::seconds(1)}};
   std::unique_ptr<Backend> owner = make_cpu_backend(store);
   Backend& backend = *owner;
 };

@@ -36,12 +36,18 @@ def rank_variables(rank, world, port):
     return {"RANK": str(rank), "WORLD_SIZE": str(world), "MASTER_ADDR": HOST, "MASTER_PORT": str(port)}
 
 
+def empty_root(*paths):
+    """A command that runs another in a root that has only these."""
+    return ["bwrap", *(word for path in paths for word in ("--ro-bind", path, path))]
+
+
 class Launcher:
     """Starts processes, and holds their ports, until the test ends."""
 
     def __init__(self, cleanup):
         self.cleanup = cleanup
         self.program = PROBE
+        self.prefix = []  # What each rank runs under.
         # So that a machine with a GPU tests the same.
         self.variables = {"MESHCI_PROBE_BACKEND": "cpu"}
 
@@ -74,7 +80,7 @@ class Launcher:
             os.killpg(process.pid, signal.SIGKILL)
 
     def rank(self, rank, world, port, *arguments, **variables):
-        return self.start(self.program, *arguments, **rank_variables(rank, world, port), **variables)
+        return self.start(*self.prefix, self.program, *arguments, **rank_variables(rank, world, port), **variables)
 
     def job(self, world, *arguments, **variables):
         port = self.port()

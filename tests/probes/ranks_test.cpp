@@ -1,6 +1,5 @@
 // The store, the CPU back end and the probe, with each rank on a thread and real connections between them.
 #include <cmath>
-#include <csignal>
 #include <functional>
 #include <future>
 
@@ -31,7 +30,6 @@ std::uint16_t free_port() { return Socket::listen(kHost, 0).local_port(); }
 
 // Runs `body` on a thread, and gives what it throws, or "".
 std::future<std::string> start(std::function<void()> body) {
-  std::signal(SIGPIPE, SIG_IGN);
   return std::async(std::launch::async, [body = std::move(body)]() -> std::string {
     try {
       body();
@@ -52,13 +50,13 @@ Errors on_ranks(std::size_t world, const std::function<void(const Launch&)>& bod
 }
 
 std::future<std::string> start_joining(const Launch& launch) {
-  return start([=] { const TcpStore store(launch, kPatient); });
+  return start([=] { const TcpStore store(launch, {kPatient}); });
 }
 
 TEST(TcpStore, GivesEveryRankEveryValueRunAfterRun) {
   const std::vector<std::string> values{"", std::string(1'000'000, 'x'), std::string("a\0b", 3)};
   const auto body = [&](const Launch& launch) {
-    for (int run = 0; run < 5; ++run) EXPECT_TRUE(TcpStore(launch, kPatient).exchange(values[launch.rank]) == values);
+    for (int run = 0; run < 5; ++run) EXPECT_TRUE(TcpStore(launch, {kPatient}).exchange(values[launch.rank]) == values);
   };
   EXPECT_EQ(on_ranks(3, body), Errors(3));
 }
@@ -90,15 +88,24 @@ TEST(TcpStore, RefusesARankThatJoinsTwice) {
 
 TEST(TcpStore, ReportsARankLostAfterItJoined) {
   const Errors errors = on_ranks(2, [](const Launch& launch) {
-    const TcpStore store(launch, kPatient);
+    const TcpStore store(launch, {kPatient});
     if (launch.rank == 0) store.exchange("");
   });
   EXPECT_THAT(errors[0], StartsWith("Connection closed by peer (rank 1)"));
 }
 
+TEST(TcpStore, ListensEverywhereOnlyForANameThatHidesItsHostsAddress) {
+  EXPECT_EQ(host_to_listen_on("node01", {"127.0.1.1"}), "0.0.0.0");
+  EXPECT_EQ(host_to_listen_on("node01", {"::1", "127.0.0.1", "10.0.0.1"}), "0.0.0.0");
+  EXPECT_EQ(host_to_listen_on("node01", {"::1"}), "::");
+  EXPECT_EQ(host_to_listen_on("node01", {"10.0.0.1"}), "node01");
+  EXPECT_EQ(host_to_listen_on("localhost", {"::1", "127.0.0.1"}), "localhost");
+  EXPECT_EQ(host_to_listen_on("127.0.1.1", {"127.0.1.1"}), "127.0.1.1");
+}
+
 Errors on_backends(std::size_t world, const std::function<void(Backend&)>& body) {
   return on_ranks(world, [&](const Launch& launch) {
-    const TcpStore store(launch, kPatient);
+    const TcpStore store(launch, {kPatient});
     const auto backend = make_cpu_backend(store);
     body(*backend);
     share_verdict(store, true);
@@ -133,12 +140,22 @@ TEST(CpuBackend, GroupsOfUnequalSizesKeepToThemselves) {
   EXPECT_EQ(on_backends(3, body), Errors(3));
 }
 
+TEST(CpuBackend, SumsFewerValuesThanRanksAndMoreThanSocketsHold) {
+  const auto body = [&](Backend& backend) {
+    for (const std::size_t count : {1, 2, 4, 3'000'001}) {
+      const Buffer values = filled(backend, DType::f32, count, 1, static_cast<float>(backend.rank() + 1));
+      backend.world().all_reduce(values, values);
+      EXPECT_TRUE(download(backend, values) == Floats(count, 6)) << count;
+    }
+  };
+  EXPECT_EQ(on_backends(3, body), Errors(3));
+}
+
 TEST(Watchdog, GivesUpOnlyDuringACall) {
   std::promise<std::string> gave_up;
   auto why = gave_up.get_future();
-  Watchdog watchdog(
-      std::chrono::milliseconds(1), [](const std::string&) { return std::nullopt; },
-      [&](const std::string& text) { gave_up.set_value(text); });
+  Watchdog watchdog([] { return std::chrono::milliseconds(1); }, [](const std::string&) { return std::nullopt; },
+                    [&](const std::string& text) { gave_up.set_value(text); });
   EXPECT_EQ(why.wait_for(std::chrono::milliseconds(200)), std::future_status::timeout);
   EXPECT_EQ(watchdog.watch("a kernel", [&] { return why.get(); }), "Timed out waiting 1ms for a kernel");
 }

@@ -8,13 +8,41 @@ import shlex
 import socket
 
 import pytest
-from probe_harness import HOST, PATIENCE_S, PEER_LOST, PROBE, assert_could_not_run, finish, rank_variables
+from probe_harness import HOST, PATIENCE_S, PEER_LOST, PROBE, assert_could_not_run, empty_root, finish, rank_variables
 
 
 def test_runs_as_one_rank_without_variables(launcher):
     result = finish(launcher.start(PROBE, "ep-parity"))
     assert (result.status, result.err) == (0, "")
     assert re.fullmatch(r"meshci-probe ep-parity: passed: max_err .*\(1 rank, cpu\)\n", result.out)
+
+
+@pytest.mark.release_only
+def test_runs_in_an_empty_root_on_a_recipe_in_utf16(launcher, tmp_path):
+    recipe = tmp_path / "recipe.yaml"
+    recipe.write_text("# Größe\ndistributed: {tp_size: 2}\n", encoding="utf-16")
+    launcher.prefix = empty_root(PROBE, recipe)
+    doc = launcher.report(2, "train", "--steps", 1, "--config", recipe)
+    assert (doc["passed"], doc["tp"]) == (True, 2)
+
+
+@pytest.mark.release_only
+def test_a_name_that_only_the_systems_modules_know_is_resolved_without_loading_them(launcher, tmp_path):
+    (tmp_path / "nsswitch.conf").write_text("hosts: other\n")
+    (tmp_path / "getent").write_text(f'#!/bin/sh\ntest "$3" = first.invalid && echo "{HOST} STREAM first"\n')
+    (tmp_path / "getent").chmod(0o755)
+    # Its own network has only loopback, so no name server is asked.
+    isolated = ["bwrap", "--dev-bind", "/", "/", "--unshare-net", "--tmpfs", "/etc"]
+    isolated += ["--ro-bind", tmp_path / "nsswitch.conf", "/etc/nsswitch.conf"]
+    both = f"RANK=1 {PROBE} ep-parity & strace -e openat {PROBE} ep-parity; wait $!"
+    variables = rank_variables(0, 2, 29500) | {
+        "MASTER_ADDR": "first.invalid",
+        "PATH": f"{tmp_path}:{os.environ['PATH']}",
+    }
+    result = finish(launcher.start(*isolated, "sh", "-c", both, **variables))
+    assert (result.status, "(2 ranks, cpu)" in result.out) == (0, True), result
+    assert "/etc/hosts" in result.err
+    assert "libnss" not in result.err
 
 
 def test_failure_is_printed_before_any_rank_exits(launcher):
@@ -70,6 +98,11 @@ def test_absent_peers_are_named(launcher):
     )
 
 
+def test_a_rank_that_starts_late_is_held_to_the_start_timeout(launcher):
+    result = finish(launcher.rank(0, 2, launcher.port(), "kl", "--timeout", 600, "--start-timeout", "0.3"))
+    assert_could_not_run(result, "Timed out waiting 300ms for rank 1 to join")
+
+
 def test_absent_rank_zero_is_named(launcher):
     result = finish(launcher.rank(1, 2, launcher.port(), "ep-parity", "--timeout", "0.2"))
     assert_could_not_run(result, "Timed out waiting 200ms for rank 0")
@@ -117,6 +150,7 @@ def test_dump_that_cannot_be_written_fails_every_rank(launcher, tmp_path):
         ("ep-parity --backend gpu", {}, "--backend is 'gpu'"),
         ("ep-parity --backend ''", {}, "--backend is ''"),
         ("ep-parity --timeout 0", {}, "--timeout"),
+        ("ep-parity --start-timeout -1", {}, "--start-timeout is '-1'"),
         ("ep-parity --timeout nan", {}, "--timeout"),
         ("ep-parity", {"MESHCI_PROBE_BACKEND": "CUDA"}, "MESHCI_PROBE_BACKEND is 'CUDA'"),
         ("ep-parity", {"RANK": "0"}, "WORLD_SIZE is not set"),

@@ -103,7 +103,7 @@ def test_a_crash_ends_every_other_rank(launcher):
     results = launcher.run(4, *SHORT, "--tp", 2, "--pp", 2, "--inject", "crash", "--inject-rank", 2)
     assert results.pop(2).status == -signal.SIGSEGV
     for result in results:
-        assert_could_not_run(result, f"{PEER_LOST}|Broken pipe|Socket closed")
+        assert_could_not_run(result, PEER_LOST)
 
 
 def test_an_oom_names_the_request(launcher):
@@ -113,7 +113,9 @@ def test_an_oom_names_the_request(launcher):
 
 
 def test_a_stall_times_its_peers_out_and_says_nothing(launcher):
-    first, stalled = launcher.job(2, *SHORT, "--inject", "stall", "--inject-step", 0, "--timeout", 5)
-    assert_could_not_run(finish(first), "Timed out waiting 5000ms")
+    first, stalled = launcher.job(
+        2, *SHORT, "--inject", "stall", "--inject-step", 0, "--timeout", 1, "--start-timeout", 600
+    )
+    assert_could_not_run(finish(first), "Timed out waiting 1000ms")
     stalled.kill()
     assert finish(stalled) == (-signal.SIGKILL, "", "")

@@ -45,6 +45,9 @@ extern "C" {
 const char* cublasGetStatusName(cublasStatus_t code) {
   return code == CUBLAS_STATUS_EXECUTION_FAILED ? "CUBLAS_STATUS_EXECUTION_FAILED" : "CUBLAS_STATUS_INVALID_VALUE";
 }
+cublasStatus_t cublasGetProperty(libraryPropertyType /*part*/, int* number) {
+  return *number = 0, CUBLAS_STATUS_SUCCESS;
+}
 cublasStatus_t cublasCreate(cublasHandle_t* /*handle*/) { return blas_status("cublasCreate"); }
 cublasStatus_t cublasDestroy(cublasHandle_t /*handle*/) { return blas_status("cublasDestroy"); }
 cublasStatus_t cublasSetMathMode(cublasHandle_t /*handle*/, cublasMath_t /*mode*/) { return blas_status(__func__); }

@@ -2,6 +2,7 @@
 // libraries' documented contracts and refuses what they forbid. It says nothing of what a real one does, or how fast.
 //
 //   SIMULATED_GPUS=N           how many there are; 1 if unset
+//   SIMULATED_DRIVER=12040     the driver's CUDA version; the build's if unset
 //   SIMULATED_FAILURE=FUNCTION that function reports an error
 //   SIMULATED_HANG=FUNCTION    that function never returns
 #pragma once

@@ -1,4 +1,4 @@
-// Between real processes, over Gloo. As NCCL does over NVLink, it waits for ever for a peer that is gone.
+// Between real processes, over TCP. As NCCL does over NVLink, it waits for ever for a peer that is gone.
 #include <nccl.h>
 
 #include <cstdlib>
@@ -76,6 +76,7 @@ const char* ncclGetErrorString(ncclResult_t result) {
   return result == ncclSystemError ? "unhandled system error" : "invalid usage";
 }
 const char* ncclGetLastError(ncclComm_t /*comm*/) { return last_detail; }
+ncclResult_t ncclGetVersion(int* version) { return *version = 21304, ncclSuccess; }
 
 ncclResult_t ncclGetUniqueId(ncclUniqueId* id) {
   return perform(__func__, true, [&] {
@@ -92,13 +93,13 @@ ncclResult_t ncclCommInitRank(ncclComm_t* comm, int ranks, ncclUniqueId id, int 
     if (ranks == 1) return;
     const auto port = static_cast<std::uint16_t>(std::strtol(id.internal, nullptr, 10));
     const TcpStore store({static_cast<std::size_t>(rank), static_cast<std::size_t>(ranks), kHost, port},
-                         std::chrono::hours(1));
+                         {std::chrono::hours(1)});
     const char* const host = std::getenv("NCCL_HOSTID");
     const auto places = store.exchange(std::to_string(current_device()) + " " + (host ? host : ""));
     has_duplicate = std::set(places.begin(), places.end()).size() < places.size();
     Sizes members;
     while (members.size() < store.size()) members.push_back(members.size());
-    (*comm)->group = connect_gloo(store, members);
+    (*comm)->group = connect_over_tcp(store, members);
   });
   if (has_duplicate) last_detail = "Duplicate GPU detected";
   return has_duplicate ? ncclInvalidUsage : result;

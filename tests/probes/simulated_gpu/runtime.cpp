@@ -22,20 +22,24 @@ std::size_t held = 0;
 std::size_t most_held = 0;
 int device = 0;
 cudaError_t last_error = cudaSuccess;
+// A copy from the host may read its source until the stream is synchronised. A caller that goes on may have freed it.
+bool is_reading_host_memory = false;
 
 bool names(const char* variable, std::string_view function) {
   const char* const value = std::getenv(variable);
   return value != nullptr && value == function;
 }
 
-int gpus() {
-  const char* const value = std::getenv("SIMULATED_GPUS");
-  return value == nullptr ? 1 : static_cast<int>(std::strtol(value, nullptr, 10));
+int number_in(const char* variable, int otherwise) {
+  const char* const value = std::getenv(variable);
+  return value == nullptr ? otherwise : static_cast<int>(std::strtol(value, nullptr, 10));
 }
+
+int gpus() { return number_in("SIMULATED_GPUS", 1); }
 
 cudaError_t status(const char* function, bool is_valid = true) {
   if (is_told_to_fail(function)) return cudaErrorIllegalAddress;
-  return is_valid ? cudaSuccess : cudaErrorInvalidValue;
+  return is_valid && !is_reading_host_memory ? cudaSuccess : cudaErrorInvalidValue;
 }
 
 }  // namespace
@@ -64,9 +68,11 @@ using namespace meshci::simulated;
 // NOLINTBEGIN(readability-identifier-naming, readability-inconsistent-declaration-parameter-name)
 extern "C" {
 
-// The two of the driver's own.
-int cuInit(unsigned /*flags*/) { return is_told_to_fail(__func__) || gpus() == 0 ? 100 : 0; }
-int cuDeviceGetCount(int* count) { return *count = gpus(), 0; }
+// The one of the driver's own.
+int cuDriverGetVersion(int* version) {
+  is_told_to_fail(__func__);
+  return *version = number_in("SIMULATED_DRIVER", CUDART_VERSION), 0;
+}
 
 const char* cudaGetErrorString(cudaError_t error) {
   return error == cudaErrorIllegalAddress ? "an illegal memory access was encountered" : "invalid argument";
@@ -87,7 +93,10 @@ cudaError_t cudaStreamCreateWithFlags(cudaStream_t* stream, unsigned /*flags*/) 
   *stream = reinterpret_cast<cudaStream_t>(&device);
   return status(__func__);
 }
-cudaError_t cudaStreamSynchronize(cudaStream_t stream) { return status(__func__, stream != nullptr); }
+cudaError_t cudaStreamSynchronize(cudaStream_t stream) {
+  is_reading_host_memory = false;
+  return status(__func__, stream != nullptr);
+}
 cudaError_t cudaStreamDestroy(cudaStream_t /*stream*/) { return status(__func__, allocations.empty()); }
 
 cudaError_t cudaDeviceGetDefaultMemPool(cudaMemPool_t* /*pool*/, int number) {
@@ -131,6 +140,7 @@ cudaError_t cudaMemcpyAsync(void* to, const void* from, std::size_t bytes, cudaM
                                is_on_device(from, bytes) == (kind != cudaMemcpyHostToDevice);
   if (const cudaError_t error = status(__func__, stream != nullptr && sides_are_right)) return error;
   std::memcpy(to, from, bytes);
+  is_reading_host_memory = kind == cudaMemcpyHostToDevice;
   return cudaSuccess;
 }
 }
