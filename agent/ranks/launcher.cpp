@@ -28,11 +28,13 @@ bool ranks_share_a_gpu(const Launch& launch) {
 
 platform::Command node_command(const Launch& launch, int node, const Master& master) {
   Variables variables = launch.variables;
-  variables["MASTER_ADDR"] = master.address;
+  variables.try_emplace("MASTER_ADDR", master.address);
   variables["MASTER_PORT"] = to_string(master.port);
   variables["NNODES"] = to_string(launch.nodes);
   variables["NODE_RANK"] = to_string(node);
   variables["NPROC_PER_NODE"] = to_string(launch.ranks_per_node);
+  // A probe takes sharing that was not planned for a GPU that its node has lost.
+  variables.try_emplace("MESHCI_PROBE_SHARE_GPUS", ranks_share_a_gpu(launch) ? "1" : "0");
   if (!launch.gpus.empty()) {
     variables["CUDA_VISIBLE_DEVICES"] = device_list(launch.gpus.at(node));
     variables["CUDA_DEVICE_ORDER"] = "PCI_BUS_ID";  // nvidia-smi numbers the GPUs in this order.

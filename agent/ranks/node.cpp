@@ -4,10 +4,12 @@
 
 #include <cerrno>
 #include <csignal>
+#include <sstream>
 
 #include "agent/environment/import_check.h"
 #include "agent/output/spool_writer.h"
 #include "agent/ranks/peers.h"
+#include "agent/ranks/route.h"
 #include "agent/ranks/supervisor.h"
 #include "common/core/json.h"
 
@@ -41,20 +43,23 @@ void put_python_first(Variables& variables) {
 
 void start_and_supervise(const AttemptDir& dir, int node, const std::string& master_addr, Supervisor& supervisor) {
   Launch launch = read_launch(dir, node);
-  const bool is_under_slurm = !launch.cluster_programs.empty();
-  if (is_under_slurm) join_allocation(launch, dir, node, master_addr);
+  if (!launch.cluster_programs.empty()) join_allocation(launch, dir, node, master_addr);
   guard_imports(launch, dir);
   put_python_first(launch.variables);
   std::optional<PortReservation> reservation;
   // No rank starts without the port, and node 0 chooses it only once every agent is up.
   if (node == 0) {
     if (!await_peers(dir, launch, supervisor, [&] { return absent_nodes(dir, launch).empty(); })) return;
-    platform::replace_file(dir.port(), std::to_string(reservation.emplace().port()));
+    const std::string address = choose_own_address(launch, dir, node, master_addr);
+    platform::replace_file(dir.port(), std::to_string(reservation.emplace().port()) + " " + address);
   }
   std::optional<std::string> port;
   if (!await_peers(dir, launch, supervisor, [&] { return (port = platform::read_file(dir.port())).has_value(); }))
     return;
-  supervisor.run(launch, node, {is_under_slurm ? master_address(dir) : master_addr, std::stoi(port.value())});
+  if (node != 0) choose_own_address(launch, dir, node, master_addr);
+  Master master{master_addr};
+  std::istringstream(port.value()) >> master.port >> master.address;
+  supervisor.run(launch, node, master);
 }
 
 }  // namespace

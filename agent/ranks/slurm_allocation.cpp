@@ -32,8 +32,4 @@ void join_allocation(Launch& launch, const AttemptDir& dir, int node, const std:
   add_to_path(launch.cluster_programs, launch.variables);
 }
 
-std::string master_address(const AttemptDir& dir) {
-  return decode<NodeCard>(platform::read_file(dir.card(0)).value_or("")).address;
-}
-
 }  // namespace meshci::agent

@@ -33,11 +33,13 @@ TEST(Launcher, GivesSharedGpusOnceAndKeepsNcclFromRefusingThem) {
   Variables variables = processes_for(launch, 1, {}).at(1).command.variables.value();
   EXPECT_EQ(variables["CUDA_VISIBLE_DEVICES"], "2,3");
   EXPECT_FALSE(variables.contains("NCCL_HOSTID"));
+  EXPECT_EQ(variables["MESHCI_PROBE_SHARE_GPUS"], "0");
 
   launch.gpus = {{"0", "0"}, {"0", "0"}};
   variables = processes_for(launch, 1, {}).at(1).command.variables.value();
   EXPECT_EQ(variables["CUDA_VISIBLE_DEVICES"], "0");
   EXPECT_EQ(variables["NCCL_HOSTID"], "meshci-rank-3");
+  EXPECT_EQ(variables["MESHCI_PROBE_SHARE_GPUS"], "1");
 }
 
 TEST(Launcher, TellsEachProcessWhatSrunWould) {
