@@ -1,8 +1,4 @@
-"""A stand-in for GitHub.
-
-An answer or a payload names only the fields that matter. The rest come from GitHub's published examples. A test fails
-if any request, reply or payload departs from GitHub's description.
-"""
+"""A stand-in for GitHub. Its replies and payloads are filled from GitHub's published examples."""
 
 import hashlib
 import hmac
@@ -16,27 +12,14 @@ class GitHub(Provider):
     comments_path, edit = "/issues/7/comments", r"PATCH /issues/comments/(\d+)"
     waiting, running, failed, cancelled = "pending", "pending", "failure", "error"
     queue_ref = f"refs/heads/gh-readonly-queue/main/pr-7-{'0' * 40}"
+    description = published
 
     def __init__(self, service):
         published.need_published()
         super().__init__(service)
-        self.departures = []
-
-    def respond(self, method, path, headers, body):
-        try:
-            operation = published.checked_operation(method, path, body)
-            status, more, document = self.answer(method, path, headers, body)
-            return status, more, published.whole_reply(operation, status, document)
-        except (AssertionError, KeyError, ValueError) as error:
-            self.departures.append(f"{method} {path}: {error!r}")
-            return 400, {}, {}  # The service does not try that again, so the test goes on to its end.
 
     def whole_payload(self, event, payload):
         return published.whole_payload(event, payload)
-
-    def close(self):
-        super().close()
-        assert not self.departures, "\n".join(self.departures)
 
     def user(self, name):
         return {"login": name, "id": self.users[name]}

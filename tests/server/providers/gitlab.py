@@ -4,6 +4,7 @@ import re
 from datetime import timedelta, timezone
 from urllib.parse import parse_qsl, urlsplit
 
+from server.providers import gitlab_description
 from server.providers.provider import Provider
 
 TARGET, FORK = 1, 2
@@ -15,6 +16,7 @@ class GitLab(Provider):
     comments_path, edit = "/merge_requests/7/notes", r"PUT /merge_requests/7/notes/(\d+)"
     waiting, running, failed, cancelled = "pending", "running", "failed", "canceled"
     queue_ref = "refs/merge-requests/7/train"
+    description = gitlab_description
 
     def __init__(self, service):
         super().__init__(service)

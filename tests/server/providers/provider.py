@@ -27,13 +27,29 @@ def now():
 
 
 class Provider(Peer):
+    """An answer names only the fields that matter. A test fails if a request or a reply departs from `description`."""
+
     def __init__(self, service):
         need_sandbox()
         super().__init__()
+        self.departures = []
         self.service, self.project, self.base, self.knows_user = service, service.project, "main", True
         self.statuses, self.comments, self.head, self.author, self.is_open = [], [], None, "maintainer", True
         self.users, self.is_draft, self.is_deleted, self.has_access = dict(USERS), False, False, True
         self.has_hook, self.pusher, self.updated_at, self.queued, self.calls = True, None, now(), None, []
+
+    def respond(self, method, path, headers, body):
+        try:
+            operation = self.description.checked_operation(method, path, body)
+            status, more, document = self.answer(method, path, headers, body)
+            return status, more, self.description.whole_reply(operation, status, document)
+        except (AssertionError, KeyError, ValueError) as error:
+            self.departures.append(f"{method} {path}: {error!r}")
+            return 400, {}, {}  # The service does not try that again, so the test goes on to its end.
+
+    def close(self):
+        super().close()
+        assert not self.departures, "\n".join(self.departures)
 
     def settings(self, **more):
         files = {"token_file": self.service.secret("token", TOKEN)}
