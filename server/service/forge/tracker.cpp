@@ -50,7 +50,7 @@ bool Tracker::is_by(const std::string& account, const FlatJson& document) const 
   return is_same_name(document[is_github_ ? "user.login" : "author.username"], account);
 }
 
-// Neither provider's search is up to date at once, but their lists are.
+// It reads the list, since a provider's search lags behind.
 std::vector<Issue> Tracker::find(const std::string& marker, Time since) const {
   const std::string account = client_.account();
   const std::string url =
