@@ -17,7 +17,7 @@ smtp: {url: "smtp://mail.example.com:587", from: meshci@example.com, user: meshc
 
 projects:
   automodel:
-    # It is mirrored in the state directory, with the account's own git credentials.
+    # It is mirrored in the state directory, with the token below or else the account's own git credentials.
     git: https://github.com/example/automodel.git
     # Clusters and budgets come from this file of yours, and never from the commit under test.
     config: automodel.yaml
@@ -29,6 +29,7 @@ projects:
     # Pull requests. Point the repository's webhook at https://ci.example.com/hooks/automodel.
     github:
       repository: example/automodel
+      # Or an App, for check runs: `app: {id: 123456, key_file: secrets/github-app.pem}`. docs/access.md has the permissions.
       token_file: secrets/github-token
       webhook_secret_file: secrets/github-webhook
       # Whose word starts one. `trusted: [ana, bo]` is narrower.
