@@ -72,7 +72,7 @@ struct AttemptDir {
   std::filesystem::path stop() const { return path / "stop"; }
   // Written by the driver when it suspects a hang: an Inquiry.
   std::filesystem::path inquiry() const { return path / "inquiry"; }
-  // Written by the first node's agent: MASTER_PORT.
+  // Written by the first node's agent: MASTER_PORT and MASTER_ADDR.
   std::filesystem::path port() const { return path / "port"; }
   // Creating its spool is how an agent claims a node, so no command starts twice.
   std::filesystem::path spool(int node) const { return of_node(node, ".spool"); }
