@@ -38,6 +38,12 @@ groups:
         annotations:
           summary: Notices, statuses or schedules are not getting through. GET /api/v1/outbox says why.
 
+      - alert: MeshciTaskGivenUp
+        expr: time() - meshci_task_given_up_timestamp_seconds < 24 * 3600
+        labels: {severity: warning}
+        annotations:
+          summary: An event, status or notice was given up in the last day. GET /api/v1/outbox says which, and why.
+
       - alert: MeshciQueuePaused
         expr: meshci_queue_paused == 1
         for: 4h

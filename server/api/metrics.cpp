@@ -2,6 +2,7 @@
 
 #include "server/api/route.h"
 #include "server/report/fleet.h"
+#include "server/service/given_up.h"
 #include "server/service/loop.h"
 #include "server/service/start.h"
 
@@ -112,6 +113,8 @@ std::string metrics_text(const Call& call) {
                  {label("status", "running"), in_hand[JobStatus::running]}}) +
          gauge("queue_paused", "Whether new jobs are kept from starting.", call.store.service.is_paused()) +
          gauge("outbox_tasks", "Events, statuses and notices that are not yet done.", call.store.outbox.open_count()) +
+         gauge("task_given_up_timestamp_seconds", "When a task was last given up, or 0.",
+               seconds_of(service::last_given_up(call.store).value_or(Time{}))) +
          gauge("disk_full", "Whether new work is refused.", call.hub.is_disk_full.load()) +
          gauge("disk_free_bytes", "Under the state directory.", service::free_gib(call.hub.state().path) * (1 << 30)) +
          gauge("loop_timestamp_seconds", "When the loop last turned without an error.",

@@ -11,6 +11,7 @@ tests:
       - {series: meshci_disk_full, values: 0x312}
       - {series: meshci_disk_free_bytes, values: 1e12-1e6x312}
       - {series: meshci_outbox_tasks, values: 0x10 9x3 0x300}
+      - {series: meshci_task_given_up_timestamp_seconds, values: -90000x312}
       - {series: meshci_queue_paused, values: 1x20 0x300}
       - {series: 'meshci_night_ended_timestamp_seconds{scope="nightly"}', values: 0x312}
     promql_expr_test:
@@ -24,6 +25,7 @@ tests:
       - {series: meshci_disk_full, values: 1x450}
       - {series: meshci_disk_free_bytes, values: 1e12-1e9x450}
       - {series: meshci_outbox_tasks, values: 1x450}
+      - {series: meshci_task_given_up_timestamp_seconds, values: 90000x450}
       - {series: meshci_queue_paused, values: 1x450}
       - {series: 'meshci_night_ended_timestamp_seconds{scope="nightly"}', values: 0x450}
     promql_expr_test:
@@ -35,5 +37,6 @@ tests:
           - {labels: '{alertname="MeshciDiskFull"}', value: 1}
           - {labels: '{alertname="MeshciDiskFilling"}', value: 1}
           - {labels: '{alertname="MeshciOutboxWaits"}', value: 1}
+          - {labels: '{alertname="MeshciTaskGivenUp"}', value: 1}
           - {labels: '{alertname="MeshciQueuePaused"}', value: 1}
           - {labels: '{alertname="MeshciNightMissed"}', value: 1}

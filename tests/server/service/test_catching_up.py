@@ -1,5 +1,6 @@
 """Nothing is lost: polls, refusals, redeliveries, and the alert for what is given up."""
 
+import re
 from datetime import timedelta
 
 import pytest
@@ -105,6 +106,9 @@ def test_a_poll_leaves_old_requests_alone_and_repeats_nothing_that_a_webhook_bro
 
 
 def test_a_404_is_waited_out_and_what_is_given_up_is_told_and_can_be_sent_again(project, service, provider, peers):
+    def given_up_at():
+        return float(re.search(r"(?m)^meshci_task_given_up\w+ (.*)", service.call("GET", "/metrics").text)[1])
+
     team = peers()
     service.configure({**provider.settings(), "notify": {"team": [{"webhook": team.url}]}}, from_git=True)
     service.start()
@@ -113,13 +117,13 @@ def test_a_404_is_waited_out_and_what_is_given_up_is_told_and_can_be_sent_again(
     wait_for(lambda: service.events("task_postponed"))
     provider.has_access = True
     service.settle()
-    assert (provider.states()[-1], team.taken) == ("success", [])
+    assert (provider.states()[-1], team.taken, given_up_at()) == ("success", [], 0)
 
     for _ in range(2):
         provider.refusals = [(422, {})]
         provider.push("maintainer")
         service.settle()
-    assert [one["event"] for one in team.taken] == ["task_given_up"]
+    assert ([one["event"] for one in team.taken], given_up_at() > 0) == (["task_given_up"], True)
     assert provider.send(*provider.last, delivery="again").status == 202
     service.settle()
     assert provider.states()[-1] == "success"
