@@ -17,7 +17,7 @@
 #include "server/service/digest.h"
 #include "server/service/forge/hook.h"
 #include "server/service/outbox_worker.h"
-#include "server/service/polls.h"
+#include "server/service/pulls/polls.h"
 #include "server/service/start.h"
 #include "store/history/lookup.h"
 

@@ -11,7 +11,7 @@
 #include "server/operations/pull_rules.h"
 #include "server/operations/request.h"
 #include "server/service/forge/settings.h"
-#include "server/service/issue_settings.h"
+#include "server/service/issues/settings.h"
 
 namespace meshci::service {
 
@@ -117,7 +117,7 @@ std::string read_ca_file(recipes::Fields& fields, const OwnFiles& files, const s
 std::shared_ptr<const operations::Mirror> read_mirror(recipes::Fields& fields, const ServedProject& project,
                                                       Config& config);
 
-// pull_block.cpp: A served project's `pull_requests` block.
+// pulls/block.cpp: A served project's `pull_requests` block.
 
 operations::PullRules read_pull_block(recipes::Fields fields, const ServedProject& project);
 

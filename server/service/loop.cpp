@@ -11,7 +11,7 @@
 #include "server/service/bisections.h"
 #include "server/service/log.h"
 #include "server/service/outbox_worker.h"
-#include "server/service/polls.h"
+#include "server/service/pulls/polls.h"
 #include "store/sql/attendance.h"
 
 namespace meshci::service {

@@ -8,8 +8,8 @@
 #include "server/service/bisections.h"
 #include "server/service/given_up.h"
 #include "server/service/log.h"
-#include "server/service/polls.h"
-#include "server/service/pull_answer.h"
+#include "server/service/pulls/answer.h"
+#include "server/service/pulls/polls.h"
 #include "server/service/task_error.h"
 #include "server/service/tasks.h"
 

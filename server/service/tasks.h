@@ -36,14 +36,14 @@ struct TaskContext {
 // schedules.cpp
 void fire_schedule(const TaskContext& context, const DueSchedule& due);
 
-// pulls.cpp
+// pulls/events.cpp
 void take_pull_event(const TaskContext& context, const PullEvent& event);
 
-// merge_queue.cpp
+// pulls/merge_queue.cpp
 // Starts the pull request's entries, and cancels those that have left. Returns false if the event's commit is missing.
 bool follow_queue(const TaskContext& context, const Forge& forge, const PullEvent& event);
 
-// pull_posts.cpp
+// pulls/posts.cpp
 void post_status(const TaskContext& context, const CommitStatus& status);
 void post_comment(const TaskContext& context, const CommentToPost& comment);
 
@@ -59,11 +59,11 @@ void tell_team(const TaskContext& context, const std::string& event, const std::
 // culprits.cpp
 void follow_up_culprit(const TaskContext& context, const FoundCulprit& found);
 
-// issues.cpp
+// issues/decisions.cpp
 void follow_incidents_with_issues(const TaskContext& context, const Pipeline& pipeline);
 void tell_issue_of_culprit(const TaskContext& context, const std::string& branch, const Incident& incident);
 
-// issue_news.cpp
+// issues/news.cpp
 void post_issue_news(const TaskContext& context, const IssueNews& news);
 
 // delivery.cpp

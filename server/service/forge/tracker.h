@@ -8,7 +8,7 @@
 
 #include "common/core/incident.h"
 #include "server/service/forge/client.h"
-#include "server/service/issue_settings.h"
+#include "server/service/issues/settings.h"
 
 namespace meshci::service {
 

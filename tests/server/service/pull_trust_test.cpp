@@ -1,6 +1,6 @@
-#include "server/service/pull_trust.h"
-
 #include <gtest/gtest.h>
+
+#include "server/service/pulls/trust.h"
 
 namespace meshci::service {
 namespace {

@@ -1,12 +1,12 @@
-#include "server/service/pull_run.h"
+#include "server/service/pulls/run.h"
 
 #include <fmt/core.h>
 
 #include "common/platform/git.h"
 #include "server/operations/pull_rules.h"
 #include "server/report/pull_comment.h"
-#include "server/service/pull_answer.h"
-#include "server/service/pull_merge.h"
+#include "server/service/pulls/answer.h"
+#include "server/service/pulls/merge.h"
 #include "server/service/start.h"
 
 namespace meshci::service {

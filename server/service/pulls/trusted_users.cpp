@@ -1,4 +1,4 @@
-#include "server/service/trusted_users.h"
+#include "server/service/pulls/trusted_users.h"
 
 #include <fmt/core.h>
 

@@ -1,4 +1,4 @@
-#include "server/service/pull_annotations.h"
+#include "server/service/pulls/annotations.h"
 
 #include <algorithm>
 

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "server/report/pull_comment.h"
-#include "server/service/pull_state.h"
+#include "server/service/pulls/state.h"
 #include "server/service/tasks.h"
 
 namespace meshci::service {

@@ -1,4 +1,4 @@
-#include "server/service/pull_merge.h"
+#include "server/service/pulls/merge.h"
 
 #include "common/core/error.h"
 #include "common/core/text.h"

@@ -1,4 +1,4 @@
-#include "server/service/pull_state.h"
+#include "server/service/pulls/state.h"
 
 #include "common/platform/clock.h"
 

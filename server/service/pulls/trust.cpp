@@ -1,4 +1,4 @@
-#include "server/service/pull_trust.h"
+#include "server/service/pulls/trust.h"
 
 namespace meshci::service {
 

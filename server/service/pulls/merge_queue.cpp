@@ -4,8 +4,8 @@
 #include <algorithm>
 #include <set>
 
-#include "server/service/pull_answer.h"
-#include "server/service/pull_run.h"
+#include "server/service/pulls/answer.h"
+#include "server/service/pulls/run.h"
 #include "server/service/tasks.h"
 
 namespace meshci::service {

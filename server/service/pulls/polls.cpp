@@ -1,4 +1,4 @@
-#include "server/service/polls.h"
+#include "server/service/pulls/polls.h"
 
 #include <set>
 
@@ -8,8 +8,8 @@
 #include "server/service/digest.h"
 #include "server/service/forge/hook.h"
 #include "server/service/outbox_worker.h"
-#include "server/service/pull_state.h"
-#include "server/service/trusted_users.h"
+#include "server/service/pulls/state.h"
+#include "server/service/pulls/trusted_users.h"
 
 namespace meshci::service {
 namespace {

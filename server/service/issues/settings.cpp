@@ -1,4 +1,4 @@
-#include "server/service/issue_settings.h"
+#include "server/service/issues/settings.h"
 
 #include <fmt/core.h>
 

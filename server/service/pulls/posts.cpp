@@ -3,8 +3,8 @@
 #include "common/platform/git.h"
 #include "server/report/pull_comment.h"
 #include "server/service/log.h"
-#include "server/service/pull_annotations.h"
-#include "server/service/pull_answer.h"
+#include "server/service/pulls/annotations.h"
+#include "server/service/pulls/answer.h"
 #include "server/service/tasks.h"
 
 namespace meshci::service {

@@ -1,4 +1,4 @@
-#include "server/service/pull_answer.h"
+#include "server/service/pulls/answer.h"
 
 #include <fmt/core.h>
 

@@ -6,13 +6,13 @@
 
 #include "server/report/pull_comment.h"
 #include "server/service/log.h"
-#include "server/service/polls.h"
-#include "server/service/pull_answer.h"
-#include "server/service/pull_run.h"
-#include "server/service/pull_state.h"
-#include "server/service/pull_trust.h"
+#include "server/service/pulls/answer.h"
+#include "server/service/pulls/polls.h"
+#include "server/service/pulls/run.h"
+#include "server/service/pulls/state.h"
+#include "server/service/pulls/trust.h"
+#include "server/service/pulls/trusted_users.h"
 #include "server/service/tasks.h"
-#include "server/service/trusted_users.h"
 
 namespace meshci::service {
 namespace {

@@ -1,4 +1,5 @@
-// Decides what each incident's issue must be told. It calls no provider: issue_news.cpp does, in a lane for each issue.
+// Decides what each incident's issue must be told. It calls no provider: issues/news.cpp does, in a lane for each
+// issue.
 
 #include <algorithm>
 #include <set>
