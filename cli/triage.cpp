@@ -2,6 +2,8 @@
 
 #include <unistd.h>
 
+#include <algorithm>
+
 #include <fmt/core.h>
 
 #include "analysis/triage/files.h"
@@ -18,13 +20,16 @@ namespace meshci::cli {
 namespace {
 
 // Prints each result as it comes, and gathers them for one document. A file that cannot be read stops no other.
-void add_reading(const Options& options, const std::string& file, const triage::Reading& reading,
+void add_reading(const Options& options, const std::vector<std::string>& files, const triage::Reading& reading,
                  report::TriagedFiles& all) {
+  const std::string& file = files.at(reading.file);
   if (reading.diagnosis && !options.json) {
+    std::string title = file == "-" ? "standard input" : file;
+    if (files.size() > 1) title += fmt::format(", one of the job's {} files", files.size());
     print((all.results.empty() ? "" : "\n") +
-          report::triaged_text(file == "-" ? "standard input" : file, *reading.diagnosis, style_for(STDOUT_FILENO)));
+          report::triaged_text(title, *reading.diagnosis, style_for(STDOUT_FILENO)));
   }
-  if (reading.diagnosis) all.results.emplace_back(file, *reading.diagnosis);
+  if (reading.diagnosis) all.results.push_back({file, files, *reading.diagnosis});
   for (const InputError& fault : reading.faults) {
     print_problem(fault, Severity::error);
     all.errors.push_back(fault);
@@ -40,12 +45,25 @@ struct TriageCommand : Command {
   std::vector<std::string> dump_folders;
   std::string rules_file;
   std::vector<std::string> step_patterns;
+  bool is_one_job = false;
+  bool is_file_by_file = false;
 
   void add_flags(CLI::App& to) override {
     to.add_option("FILE", logs_given, "Logs, or folders of them (default: -, which is standard input)");
+    auto* one_job = to.add_flag("--one-job", is_one_job, "All the logs are one job's, whatever their names");
+    to.add_flag("--each-file", is_file_by_file, "Each log is a job's, whatever its name")->excludes(one_job);
     add_repeated(to, "--flight-recorder", dump_folders, "DIR", "A folder of PyTorch flight-recorder dumps, one a rank");
     to.add_option("--rules", rules_file, "Your own rules, tried before the built-in ones")->type_name("FILE");
     add_step_patterns(to, step_patterns);
+  }
+
+  std::vector<triage::JobFiles> jobs_of(const std::vector<std::string>& logs) const {
+    if (is_one_job && !logs.empty()) return {triage::as_one_job(logs)};
+    if (!is_file_by_file) return triage::jobs_among(logs);
+    std::vector<triage::JobFiles> jobs;
+    jobs.reserve(logs.size());
+    for (const std::string& log : logs) jobs.push_back({{log}});
+    return jobs;
   }
 
   Result<ExitCode> run(const Options& options) const override {
@@ -59,13 +77,18 @@ struct TriageCommand : Command {
     const auto rules = triage::read_rules(rules_file, step_patterns);
     if (!rules) return fail(rules.error());
     report::TriagedFiles all;
+    std::vector<std::string> logs;
     for (const std::string& path : paths) {
       const auto files = files_named_by(path);
-      if (!files) add_reading(options, path, {.faults = {files.error()}}, all);
-      for (const std::string& file : files.value_or(std::vector<std::string>()))
-        add_reading(options, file, triage::triage_log(file, rules->book()), all);
+      if (!files) add_reading(options, {path}, {.faults = {files.error()}}, all);
+      if (files) logs.insert(logs.end(), files->begin(), files->end());
     }
-    for (const std::string& folder : dump_folders) add_reading(options, folder, triage::triage_dumps(folder), all);
+    for (const triage::JobFiles& job : jobs_of(logs)) {
+      std::vector<std::string> names;
+      std::ranges::transform(job, std::back_inserter(names), &triage::JobFile::path);
+      add_reading(options, names, triage::triage_job(job, rules->book()), all);
+    }
+    for (const std::string& folder : dump_folders) add_reading(options, {folder}, triage::triage_dumps(folder), all);
     if (options.json) print(report::to_json(all));
     return all.errors.empty() ? ExitCode::all_is_well : ExitCode::some_input_is_bad;
   }
@@ -133,8 +156,8 @@ std::vector<CommandEntry> triage_commands() {
   return {
       {"triage", std::make_shared<TriageCommand>(), "Name the root cause and the rank at fault, from any job's log",
        "meshci triage slurm-4815.out\n\n"
-       "Each file is one job's log: plain, gzip or zstd. It needs no project and stores nothing. It exits 0 if it\n"
-       "read every file, whatever it found in them."},
+       "A log is plain, gzip or zstd. A job's .out and .err, or its ranks' files, get one diagnosis. It needs no\n"
+       "project and stores nothing. It exits 0 if it read every file, whatever it found in them."},
       {"retriage", std::make_shared<RetriageCommand>(), "Diagnose stored attempts again, with today's rules",
        "meshci retriage last --dry-run"},
       {"incidents", std::make_shared<IncidentsCommand>(), "List what is broken, with failures of one cause as one item",

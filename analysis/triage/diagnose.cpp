@@ -5,6 +5,7 @@
 #include <csignal>
 #include <cstring>
 #include <set>
+#include <span>
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -19,6 +20,8 @@ namespace {
 
 constexpr std::size_t kSummaryBytes = 200;
 constexpr std::size_t kMostListed = 8;
+constexpr std::size_t kMostErrorsForAdvice = 200;
+constexpr std::int64_t kLinesOfFile = std::int64_t{1} << 36;  // Each of a job's files has this many line numbers.
 
 std::string ranks_text(const std::vector<int>& ranks) {
   if (ranks.size() > kMostListed) return fmt::format("rank {} and {} others", ranks.front(), ranks.size() - 1);
@@ -44,7 +47,17 @@ class DiagnosisWriter {
         rules_(rules),
         episode_(last_episode(std::move(scanned_.clues), scanned_)) {}
 
-  Diagnosis diagnosis() && {
+  DiagnosisWriter(std::pair<ScannedLog, Episode> joined, const AttemptFacts& known, const RuleBook& rules)
+      : scanned_(std::move(joined.first)),
+        rank_map_(scanned_.rank_map),
+        known_(known),
+        rules_(rules),
+        episode_(std::move(joined.second)) {}
+
+  // This is valid after diagnosis(), and is 0 if there is no cause.
+  std::int64_t line_of_cause() const { return line_of_cause_; }
+
+  Diagnosis diagnosis() {
     const Clue* root = root_cause(episode_, rank_map_.is_pipeline());
     if (const auto loss = scanned_.progress.non_finite_loss(); loss && comes_first(loss->clue, root)) {
       describe(loss->clue);
@@ -56,8 +69,8 @@ class DiagnosisWriter {
     } else {
       describe_no_failure();
     }
-    const std::string& usual = rules_.advice_for(result_.category);
-    if (rules_.has_projects_advice(result_.category) && !has(result_.advice, usual)) result_.advice += " " + usual;
+    const AdviceCase* own = rules_.projects_advice_for(result_.category, circumstances_);
+    if (own != nullptr && !has(result_.advice, own->text)) result_.advice += " " + own->text;
     result_.set_aside = symptoms_of(root, result_, episode_);
     tidy(result_.evidence);
     return std::move(result_);
@@ -82,14 +95,31 @@ class DiagnosisWriter {
     result_.category = clue.category;
     result_.summary = logs::shortened(clue.message.substr(0, clue.message.find_last_not_of(' ') + 1), kSummaryBytes);
     if (clue.frame) result_.summary += fmt::format(" ({})", clue.frame->place());
-    result_.advice = rules_.advice_for(clue.category);
     if (clue.rule != nullptr) {
       result_.rule = clue.rule->id;
       result_.transient = clue.rule->transient;
-      if (!clue.rule->advice.empty()) result_.advice = clue.rule->advice;
     }
+    advise(clue);
     result_.signature = signature_of(clue.category, clue, job());
+    line_of_cause_ = clue.first.line;
     quote(clue);
+  }
+
+  void advise(const Clue& cause) {
+    circumstances_ = {.cause = cause.message + "\n" + cause.frames, .log = scanned_.start};
+    for (const Evidence& quoted : cause.evidence) circumstances_.cause += quoted.text + "\n";
+    // What stands within the log's start is not added again, since a case may count a message.
+    const std::size_t errors =
+        scanned_.start.size() < kStartBytes ? 0 : std::min(episode_.clues.size(), kMostErrorsForAdvice);
+    for (const Clue& clue : std::span(episode_.clues).first(errors)) {
+      if (!clue.evidence.empty() && !has(scanned_.start, clue.evidence.back().text))
+        circumstances_.log += "\n" + clue.evidence.back().text;
+    }
+    const AdviceCase* found = cause.rule != nullptr ? case_for(cause.rule->advice, circumstances_) : nullptr;
+    has_advice_of_rule_ = found != nullptr;
+    if (found == nullptr) found = &rules_.advice_case_for(cause.category, circumstances_);
+    result_.advice = found->text;
+    if (found->transient) result_.transient = found->transient;
   }
 
   void describe_failure(const Clue& root) {
@@ -98,7 +128,7 @@ class DiagnosisWriter {
     const Clue& shown = *blame.shown;
     result_.ranks = blame.ranks;
     shown.role == Role::exit ? describe_exit(shown) : describe(shown);
-    if (shown.is_timeout()) describe_timeout(shown);
+    if (shown.is_collective_timeout()) describe_timeout(shown, blame.oddity);
     if (shown.role == Role::symptom && !shown.is_timeout() && rank_map_.is_pipeline()) describe_early_leave(shown);
     if (shown.is_external(Category::watchdog_timeout) && known_.stall) {
       result_.advice =
@@ -108,7 +138,7 @@ class DiagnosisWriter {
     if (result_.category == Category::watchdog_timeout) add_flight_recorder();
     if (result_.category == Category::time_limit) describe_time_limit(shown);
     if (result_.category == Category::cuda_oom || result_.category == Category::host_oom)
-      explain_oom(shown, scanned_.settings, result_);
+      explain_oom(shown, scanned_, has_advice_of_rule_, result_);
     if (shown.role != Role::external && shown.role != Role::exit) add_ending(shown);
     add_hosts(shown);
   }
@@ -148,7 +178,7 @@ class DiagnosisWriter {
     return words->text.empty() || has(words->text, "loss") ? nullptr : words;
   }
 
-  void describe_timeout(const Clue& timeout) {
+  void describe_timeout(const Clue& timeout, const std::string& oddity) {
     static const Pattern operation(R"(OpType=_?(\w+?)(?:_BASE)?[,)])");
     std::string name;
     // The signature uses every waiting rank's operation, since it is chance which reports first.
@@ -161,7 +191,11 @@ class DiagnosisWriter {
     result_.summary = result_.ranks.empty() ? what + " timed out, and the log does not show which rank never reached it"
                                             : fmt::format("{} timed out, and {} never reported reaching it", what,
                                                           ranks_text(result_.ranks));
-    if (result_.ranks.empty()) {
+    if (!oddity.empty()) {
+      result_.summary = fmt::format("{} timed out, and {} {}", what, ranks_text(result_.ranks), oddity);
+      result_.advice = "Look for a branch, or a shape, that depends on that rank's own data.";
+    } else if (result_.ranks.empty() && !timeout.rule->is_projects) {
+      // The built-in rules for a collective's timeout are all PyTorch's.
       result_.advice =
           "PyTorch's flight recorder can name the rank: see `meshci triage --help`. Look for code that only some ranks "
           "run.";
@@ -237,15 +271,19 @@ class DiagnosisWriter {
     for (const Clue& other : episode_.clues) {
       if (other.category == clue.category && !other.blamed_host.empty()) add(other.blamed_host);
     }
-    if (hosts.empty() && clue.role == Role::cause && (clue.rule == nullptr || !clue.rule->speaks_for_all))
-      add(rank_map_.host_of(clue.origin));
+    if (hosts.empty() && clue.role == Role::cause && !clue.speaks_for_all()) add(rank_map_.host_of(clue.origin));
     result_.hosts.assign(hosts.begin(), hosts.end());
   }
 
   void describe_no_failure() {
-    if (!rank_map_.is_pipeline()) {
+    if (!rank_map_.is_pipeline() && scanned_.is_finished()) {
+      result_ = {
+          .category = Category::none, .summary = "the log shows no failure", .advice = "There is nothing to do."};
+    } else if (!rank_map_.is_pipeline()) {
+      const auto step = scanned_.progress.last_number();
       result_ = {.category = Category::none,
-                 .summary = "the log shows no failure",
+                 .summary = fmt::format("the log shows no failure, but it stops{} without saying that the job finished",
+                                        step ? fmt::format(" after step {}", *step) : ""),
                  .advice = rules_.advice_for(Category::none)};
     } else if (known_.findings.empty()) {
       describe({.category = Category::unknown, .message = "the job failed, and its log does not say why"});
@@ -260,6 +298,9 @@ class DiagnosisWriter {
   const AttemptFacts& known_;
   const RuleBook& rules_;
   Episode episode_;
+  Circumstances circumstances_;
+  bool has_advice_of_rule_ = false;
+  std::int64_t line_of_cause_ = 0;
   Diagnosis result_;
 };
 
@@ -288,6 +329,36 @@ Diagnosis failure_of_agent(const Event& event, const LogSource& log) {
 
 Diagnosis diagnose(const ByteSource& log, const RuleBook& rules, SkimSizes sizes) {
   return DiagnosisWriter(skim(log, rules, sizes), {}, rules).diagnosis();
+}
+
+JobDiagnoser::JobDiagnoser(std::vector<Origin> writers, const RuleBook& rules)
+    : writers_(std::move(writers)), rules_(rules), joiner_(writers_.size()) {}
+
+void JobDiagnoser::add(const ByteSource& log) {
+  const std::size_t index = added_++;
+  if (!log) return;
+  FileContext file{writers_.at(index), (static_cast<std::int64_t>(index) * kLinesOfFile) + 1, joiner_.take_rank_map()};
+  if (!first_read_) {
+    first_read_ = index;
+    file.rank_map.note_writers(writers_);
+  }
+  joiner_.add(skim(log, rules_, {}, std::move(file)), writers_[index]);
+}
+
+std::optional<JobDiagnoser::Located> JobDiagnoser::finish(const std::vector<std::string>& names) && {
+  if (!first_read_) return std::nullopt;
+  const AttemptFacts nothing;
+  DiagnosisWriter writer(std::move(joiner_).finish(), nothing, rules_);
+  Located found{writer.diagnosis(), *first_read_};
+  if (writer.line_of_cause() > 0) found.file = writer.line_of_cause() / kLinesOfFile;
+  const auto place = [&](auto& quoted) {
+    const std::size_t file = quoted.line / kLinesOfFile;
+    quoted.line %= kLinesOfFile;
+    if (file != found.file) quoted.text.insert(0, fmt::format("(in {}) ", names.at(file)));
+  };
+  std::ranges::for_each(found.diagnosis.evidence, place);
+  std::ranges::for_each(found.diagnosis.set_aside, place);
+  return found;
 }
 
 Diagnosis diagnose(const AttemptFacts& facts, const LogSource& log, const RuleBook& rules) {

@@ -76,16 +76,33 @@ Settings settings_of(const Work& work, Lists lists) {
   return settings;
 }
 
-Reading triage_log(const std::string& path, const RuleBook& rules) {
-  auto input = logs::Input::open(path);
-  if (!input) return {.faults = {input.error()}};
-  Reading reading{diagnose([&](std::span<char> buffer) { return input->read(buffer); }, rules), {}};
-  if (input->fault()) reading.faults.push_back(*input->fault());
-  if (reading.diagnosis->category != Category::none) return reading;
-  if (input->fault()) {
+Reading triage_job(const JobFiles& files, const RuleBook& rules) {
+  std::vector<Origin> writers;
+  std::vector<std::string> names;
+  for (const JobFile& file : files) {
+    writers.push_back(file.writer);
+    names.push_back(file.path);
+  }
+  Reading reading;
+  JobDiagnoser job(std::move(writers), rules);
+  bool is_text = false;
+  for (const std::string& path : names) {
+    auto input = logs::Input::open(path);
+    const ByteSource source = input ? ByteSource([&](std::span<char> buffer) { return input->read(buffer); }) : nullptr;
+    if (names.size() > 1) job.add(source);
+    if (names.size() == 1 && source) reading.diagnosis = diagnose(source, rules);
+    if (const auto fault = input ? input->fault() : input.error()) reading.faults.push_back(*fault);
+    is_text = is_text || (input && input->is_text());
+  }
+  if (auto found = std::move(job).finish(names)) {
+    reading.diagnosis = std::move(found->diagnosis);
+    reading.file = found->file;
+  }
+  if (!reading.diagnosis || reading.diagnosis->category != Category::none) return reading;
+  if (!reading.faults.empty()) {
     reading.diagnosis = {.summary = "the part of the log that could be read shows no failure",
                          .advice = "Get the rest of it."};
-  } else if (!input->is_text()) {
+  } else if (!is_text) {
     reading.diagnosis = {.summary = "this is not text", .advice = "If it is a packed log, unpack it first."};
   }
   return reading;

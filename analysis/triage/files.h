@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "analysis/triage/job_files.h"
 #include "analysis/triage/rules/rules.h"
 #include "analysis/triage/scan/settings.h"
 #include "common/core/diagnosis.h"
@@ -35,10 +36,11 @@ Settings settings_of(const Work& work, Lists lists = Lists::left_out);
 struct Reading {
   std::optional<Diagnosis> diagnosis;
   std::vector<InputError> faults;
+  std::size_t file = 0;  // Of a job's several files, the one that holds the cause.
 };
 
 // The path "-" means standard input.
-Reading triage_log(const std::string& path, const RuleBook& rules);
+Reading triage_job(const JobFiles& files, const RuleBook& rules);
 
 // Diagnoses a folder of flight-recorder dumps, one for each rank.
 Reading triage_dumps(const platform::Path& folder);

@@ -19,12 +19,13 @@ namespace meshci::report {
 namespace {
 
 struct TriagedFile {
-  std::pair<std::string, Diagnosis> result;
+  TriagedJob result;
 };
 
 void fields(const TriagedFile& it, auto&& field) {
-  field("file", it.result.first);
-  fields(DiagnosisDocument{it.result.second}, field);
+  field("file", it.result.file);
+  field("files", it.result.files);
+  fields(DiagnosisDocument{it.result.diagnosis}, field);
 }
 
 struct HistoryPoint {

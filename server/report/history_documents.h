@@ -8,8 +8,14 @@
 
 namespace meshci::report {
 
+struct TriagedJob {
+  std::string file;  // The one that holds the cause.
+  std::vector<std::string> files;
+  Diagnosis diagnosis;
+};
+
 struct TriagedFiles {
-  std::vector<std::pair<std::string, Diagnosis>> results;  // Each with the name of its file.
+  std::vector<TriagedJob> results;
   std::vector<InputError> errors;
 };
 

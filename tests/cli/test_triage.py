@@ -67,6 +67,23 @@ def test_a_folder_gives_its_logs_and_nothing_else(project):
     assert "recipes: error: no file here is named as a log is" in refusal(project.call("triage", "recipes"))
 
 
+def test_a_jobs_files_get_one_diagnosis(project):
+    project.write("runs/a.out", "step 1 | loss 2.5\n")
+    project.write("runs/a.err", LOG.decode())
+    project.write("runs/b.out", "step 1 | loss 2.5\n")
+
+    def jobs(*flags):
+        results = project.json("triage", "runs", *flags)["results"]
+        return [(result["file"], len(result["files"]), result["category"]) for result in results]
+
+    assert jobs() == [("runs/a.err", 2, "code_error"), ("runs/b.out", 1, "none")]
+    assert jobs("--one-job") == [("runs/a.err", 3, "code_error")]
+    assert [category for _, _, category in jobs("--each-file")] == ["code_error", "none", "none"]
+    assert project.call("triage", "runs").stdout.startswith("runs/a.err, one of the job's 2 files\n")
+    done = project.call("triage", "runs/b.out", "runs/b.err", "--json")
+    assert (done.returncode, [result["category"] for result in json.loads(done.stdout)["results"]]) == (2, ["unknown"])
+
+
 @pytest.mark.parametrize("pack", [gzip.compress, zstd])
 def test_a_cut_archive_is_reported_and_read_as_far_as_it_goes(project, pack):
     frames = b"".join(b"frame #%d: 0x%x\n" % (number, number**5) for number in range(30_000))

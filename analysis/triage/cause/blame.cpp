@@ -3,12 +3,27 @@
 #include <set>
 
 #include "analysis/triage/cause/stages.h"
+#include "analysis/triage/rules/pattern.h"
 #include "analysis/triage/summary/summary.h"
 
 namespace meshci::triage {
 namespace {
 
 using Ranks = std::set<int>;
+
+constexpr std::int64_t kLinesBeforeList = 3;
+
+bool names_ranks(const Clue& clue) { return clue.lacks_detail() && !clue.blamed.empty(); }
+
+// Returns whether the ranks that a message names are numbered within some group other than the whole job.
+bool is_of_subgroup(const Clue& clue) {
+  static const Pattern given_group(R"(monitored_barrier\((?:.*\bgroup ?=|[\w.]*(?:group|pg)\w*[,()]))");
+  // A job on NCCL needs a second group of all its ranks for this barrier, since only Gloo has it.
+  static const Pattern whole_job("(?i)gloo|world|global|default|group ?= ?None");
+  if (clue.blamed.empty()) return false;
+  if (clue.origin.rank && clue.stated_rank && clue.origin.rank != clue.stated_rank) return true;
+  return clue.frame && given_group.is_in(clue.frame->source) && !whole_job.is_in(clue.frame->source);
+}
 
 class RankFinder {
  public:
@@ -23,8 +38,10 @@ class RankFinder {
 
   // Ranks that fail alike at the same moment are at fault together.
   Blame for_failure(const Clue& root) const {
-    if (!root.blamed.empty() || (root.rule != nullptr && root.rule->speaks_for_all))
-      return {within_world(root.blamed), &root};
+    // Of several wrappers, one that names a process says the most.
+    const auto naming = std::ranges::find_if(clues_, names_ranks);
+    if (root.lacks_detail() && naming != clues_.end()) return {named_in_passing(*naming), &*naming};
+    if (!root.blamed.empty() || root.speaks_for_all()) return {named_in_passing(root), &root};
     const std::string general_message = generalised(root.message);
     Ranks ranks;
     const Clue* shown = &root;
@@ -72,6 +89,16 @@ class RankFinder {
     return {{ranks.begin(), ranks.end()}, &root};
   }
 
+  Blame for_timeout(const Clue& root) const {
+    if (!root.is_collective_timeout()) return {named_in_passing(root), &root};
+    if (std::ranges::none_of(clues_, [](const Clue& clue) { return clue.is_timeout() && is_of_subgroup(clue); })) {
+      for (const Clue& clue : clues_) {
+        if (clue.is_timeout() && !clue.blamed.empty()) return {within_world(clue.blamed), &clue};
+      }
+    }
+    return {ranks_that_did_not_report(), &root};
+  }
+
   // Returns the ranks that reported neither a timeout nor a lost peer, if they are few enough to be suspects.
   std::vector<int> ranks_that_did_not_report() const {
     const auto is_report = [](const Clue& clue) { return clue.role == Role::symptom; };
@@ -117,12 +144,22 @@ class RankFinder {
     return {ranks.size() == 1 ? std::vector{*ranks.begin()} : std::vector<int>(), &root};
   }
 
+ private:
+  // A message can list its ranks on the lines that follow it, each of which is then a clue of its own.
+  std::vector<int> named_in_passing(const Clue& root) const {
+    Ranks ranks(root.blamed.begin(), root.blamed.end());
+    for (const Clue& clue : clues_) {
+      if (names_ranks(clue) && &clue > &root && lines_between(root, clue) <= kLinesBeforeList)
+        ranks.insert(clue.blamed.begin(), clue.blamed.end());
+    }
+    return within_world({ranks.begin(), ranks.end()});
+  }
+
   std::vector<int> within_world(std::vector<int> ranks) const {
     if (rank_map_.is_pipeline()) std::erase_if(ranks, [&](int rank) { return rank >= rank_map_.world_size(); });
     return ranks;
   }
 
- private:
   std::vector<int> unreported_if_few(const Ranks& reported) const {
     std::vector<int> others;
     const int world = std::max(rank_map_.world_size(), reported.empty() ? 0 : *reported.rbegin() + 1);
@@ -164,10 +201,32 @@ class RankFinder {
     }
     Ranks ranks = silent_exits(root);
     if (ranks.size() == 1 || (!ranks.empty() && !has_unranked_symptom_)) return ranks;
-    // Some messages about a lost peer name that peer.
-    const auto naming = std::ranges::find_if(
-        clues_, [](const Clue& clue) { return clue.role == Role::symptom && !clue.blamed.empty(); });
-    return naming == clues_.end() ? Ranks() : Ranks(naming->blamed.begin(), naming->blamed.end());
+    // Some messages about a lost peer or a dead worker name it.
+    const auto naming = std::ranges::find_if(clues_, [](const Clue& clue) {
+      return names_ranks(clue) || (clue.role == Role::symptom && !clue.blamed.empty() && !is_of_subgroup(clue));
+    });
+    if (naming != clues_.end()) return {naming->blamed.begin(), naming->blamed.end()};
+    const auto rank = rank_map_.is_pipeline() || root.role != Role::cause ? std::nullopt : rank_by_elimination(root);
+    return rank ? Ranks{*rank} : Ranks();
+  }
+
+  // An error with no prefix is that of the one rank which the others then waited for, or of the GPU that it names.
+  std::optional<int> rank_by_elimination(const Clue& root) const {
+    static const Pattern device(R"(out of memory.*\bGPU (\d{1,2})\b)");
+    Ranks waited;
+    for (const Clue& clue : clues_) {
+      if (const auto rank = rank_of(clue); rank && clue.role == Role::symptom) waited.insert(*rank);
+    }
+    int gpu = 0;
+    const bool names_gpu = device.is_in(root.message, &gpu);
+    const std::vector<int> silent = ranks_that_did_not_report();
+    if (silent.size() == 1) return gpu == 0 || gpu == silent.front() ? std::optional(silent.front()) : std::nullopt;
+    if (!names_gpu || waited.contains(gpu)) return std::nullopt;
+    // A rank that can see only its own GPU calls it 0, and a lone process may use several.
+    const bool is_own =
+        gpu == 0 ? !waited.empty() && std::ssize(waited) == std::max(*waited.rbegin(), rank_map_.world_size() - 1)
+                 : !waited.empty() || gpu < rank_map_.world_size();
+    return is_own ? rank_map_.rank_of({.local = gpu}) : std::nullopt;
   }
 
   const std::vector<Clue>& clues_;
@@ -180,13 +239,9 @@ class RankFinder {
 
 Blame blame_for(const Clue& root, const Episode& episode, const RankMap& rank_map) {
   const RankFinder finder(episode, rank_map);
-  if (root.is_timeout()) {
-    for (const Clue& clue : episode.clues) {
-      if (clue.is_timeout() && !clue.blamed.empty()) return {finder.within_world(clue.blamed), &clue};
-    }
-    return {finder.ranks_that_did_not_report(), &root};
-  }
-  if (root.role == Role::symptom) return finder.for_lost_peer(root);
+  if (root.is_timeout()) return odd_collective(episode, rank_map).value_or(finder.for_timeout(root));
+  if (root.role == Role::waiting) return {{}, &root};
+  if (root.role == Role::symptom && !root.speaks_for_all()) return finder.for_lost_peer(root);
   if (root.role == Role::exit) return root.stopped ? Blame{{}, &root} : finder.for_exit(root);
   if (root.is_external(Category::host_oom)) return finder.for_oom_kill(root);
   if (root.role == Role::external || root.role == Role::teardown)

@@ -28,12 +28,6 @@ constexpr std::int64_t kAfterLastLine = 4;
 // A process that exits this soon after an error died of it, whatever other ranks have printed meanwhile.
 constexpr auto kAtOnce = 300ms;
 
-// Returns whether the clue shows that a process ended, by its own fault or from outside.
-bool is_death(const Clue& clue) {
-  if (clue.role == Role::exit) return !clue.exit.ok() || clue.stopped;
-  return clue.fatal || clue.role == Role::external || clue.role == Role::teardown;
-}
-
 bool is_own_death(const Clue& clue) {
   // A launcher stops the rest only after one has failed.
   if (clue.role == Role::teardown) return clue.category == Category::unknown;
@@ -164,7 +158,7 @@ class EpisodeSearch {
                                  (death->is_task && death->fatal_signal() == 0);
       return (is_lost_peer(death) || tells_nothing) && death->first.line > success->line;
     };
-    return success->steps == scanned_.end.steps && std::ranges::all_of(deaths, is_shutdown_noise) &&
+    return scanned_.is_finished() && std::ranges::all_of(deaths, is_shutdown_noise) &&
            std::ranges::any_of(deaths, is_lost_peer);
   }
 
@@ -173,6 +167,8 @@ class EpisodeSearch {
     const auto next = std::ranges::lower_bound(deaths_, &clue);
     if (next != deaths_.end() && *next == &clue) return true;
     if (is_death(clue)) return false;
+    if (clue.role == Role::waiting)
+      return is_still_waiting(clue, next == deaths_.end() ? scanned_.end : (*next)->first);
     if (next != deaths_.begin() && follows((*std::prev(next))->last, clue.first, kAfterDeath)) return true;
     if (next == deaths_.end()) return ends_the_log(clue);
     const auto own = std::find_if(next, deaths_.end(), [](const Clue* death) { return is_own_death(*death); });
@@ -186,6 +182,11 @@ class EpisodeSearch {
     const bool could_hang =
         clue.has_traceback() || clue.is_timeout() || (clue.is_resource_fault() && !scanned_.rank_map.is_pipeline());
     return could_hang && follows(clue.last, (*next)->first, clue.has_traceback() ? kAfterLastError : 1, 1);
+  }
+
+  bool is_still_waiting(const Clue& wait, const Mark& end) const {
+    const auto& success = scanned_.success;
+    return follows(wait.last, end, kAfterLastError, 1) && (!success || success->line < wait.last.line);
   }
 
   // The log shows no death, so only a clue at its very end can be why it stopped.
@@ -203,6 +204,11 @@ class EpisodeSearch {
 };
 
 }  // namespace
+
+bool is_death(const Clue& clue) {
+  if (clue.role == Role::exit) return !clue.exit.ok() || clue.stopped;
+  return clue.fatal || clue.role == Role::external || clue.role == Role::teardown;
+}
 
 Episode last_episode(std::vector<Clue> clues, const ScannedLog& scanned) {
   return EpisodeSearch(std::move(clues), scanned).episode();

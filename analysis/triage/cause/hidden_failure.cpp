@@ -199,8 +199,7 @@ class EndReview {
     const std::int64_t lines = scanned.end.ordinary_lines - clue.last.ordinary_lines;
     if (end.tests_passed_after(clue)) return true;
     if (seriousness == Seriousness::error) {
-      const bool had_finished = scanned.success && scanned.success->steps == scanned.end.steps;
-      return lines > 0 || (had_finished && !clue.has_traceback());
+      return lines > 0 || (scanned.is_finished() && !clue.has_traceback());
     }
     const auto time = end.last_printed_at() - clue.last.time;
     // Steps that go through a pipe can arrive after a later error that went straight to standard error.

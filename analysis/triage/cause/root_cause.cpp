@@ -3,6 +3,7 @@
 #include <set>
 
 #include "analysis/triage/cause/stages.h"
+#include "analysis/triage/rules/pattern.h"
 
 namespace meshci::triage {
 namespace {
@@ -67,9 +68,10 @@ class RootCauseSearch {
       if (clue.role != Role::symptom && !clue.fatal) continue;
       if (rank) explained_ranks_.insert(*rank);
       if (!rank) has_unranked_explanation_ = true;
-      if (clue.is_timeout() && rank) timed_out_.insert(*rank);
+      if (clue.is_collective_timeout() && rank) timed_out_.insert(*rank);
     }
 
+    discard_announced();
     discard_consequences();
   }
 
@@ -78,6 +80,8 @@ class RootCauseSearch {
     if (const Clue* outside = outside_cause(end)) return outside;
     if (end == nullptr) end = ending();
     const Clue* reason = reason_for(end);
+    if (reason != nullptr && !reason->lacks_detail()) return reason;
+    if (const Clue* wait = unended_wait(end)) return wait;
     return reason != nullptr ? reason : end;
   }
 
@@ -90,6 +94,29 @@ class RootCauseSearch {
 
   const Clue* first_external(Category category) const {
     return first([=](const Clue& clue) { return clue.is_external(category); });
+  }
+
+  // A wait is the cause if the job was still in it when its log ended, or when something ran out of patience.
+  const Clue* unended_wait(const Clue* end) const {
+    return first([&](const Clue& clue) {
+      if (clue.role != Role::waiting) return false;
+      if (end == nullptr || end->category == Category::time_limit) return true;
+      // meshci knows of its own stops, and of a stall it knows the ranks too.
+      return is_timed_ ? end->is_external(Category::watchdog_timeout) && clue.category != end->category
+                       : end->category == Category::cancelled;
+    });
+  }
+
+  // Drops the errors that a rule says its own line leads to. Buffers can put them before that line.
+  void discard_announced() {
+    std::set<const Rule*> rules;
+    for (const Clue* clue : clues_) {
+      if (clue->rule != nullptr && !clue->rule->leads_to.empty()) rules.insert(clue->rule);
+    }
+    for (const Rule* rule : rules) {
+      const Pattern follows(rule->leads_to);
+      std::erase_if(clues_, [&](const Clue* clue) { return clue->rule != rule && follows.is_in(clue->message); });
+    }
   }
 
   // Once a job is stopped or a collective times out, ranks are killed and abort, and none of that is a cause.
@@ -107,8 +134,9 @@ class RootCauseSearch {
       // Output is not in order between ranks, so the rank that the others waited for may yet say why.
       const bool is_awaited = clue->origin.rank && !timed_out_.empty() && !timed_out_.contains(*clue->origin.rank);
       const bool is_alone = is_awaited && std::ssize(timed_out_) == std::max(*timed_out_.rbegin(), *clue->origin.rank);
-      const bool tells =
-          clue->is_known() ? is_timed_ || is_awaited : !is_timed_ && is_alone && clue->role == Role::cause;
+      const bool tells = clue->is_known()
+                             ? is_timed_ || is_awaited || (timeout->speaks_for_all() && clue->is_resource_fault())
+                             : !is_timed_ && is_alone && clue->role == Role::cause;
       return !tells || clue->category == Category::crash || !is_same_moment(*timeout, *clue, is_timed_);
     });
   }

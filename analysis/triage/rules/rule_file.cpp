@@ -57,6 +57,38 @@ const std::vector<Value>& entries_of(const Value& map, std::string_view what) {
   return map.children;
 }
 
+AdviceCase read_case(const Value& node) {
+  AdviceCase one{.line = node.line};
+  for (const Value& entry : entries_of(node, "a case of advice")) {
+    if (entry.key == "text") {
+      one.text = text_of(entry);
+    } else if (entry.key == "if_cause") {
+      one.if_cause = text_of(entry);
+    } else if (entry.key == "if_log") {
+      one.if_log = text_of(entry);
+    } else if (entry.key == "retry") {
+      one.transient = flag_of(entry);
+    } else {
+      throw RuleError{entry.line, fmt::format("a case of advice has no key '{}'", entry.key),
+                      "use text, if_cause, if_log or retry"};
+    }
+  }
+  if (one.text.empty()) throw RuleError{node.line, "this case of advice has no text", kSeeDocs};
+  return one;
+}
+
+Advice advice_of(const Value& entry) {
+  if (!entry.is(Value::Kind::list)) return {{.text = text_of(entry), .line = entry.line}};
+  Advice advice;
+  for (const Value& item : entry.children) {
+    if (!advice.empty() && advice.back().if_cause.empty() && advice.back().if_log.empty())
+      throw RuleError{item.line, "no diagnosis can reach this advice", "put the case without a condition last"};
+    advice.push_back(item.is(Value::Kind::map) ? read_case(item)
+                                               : AdviceCase{.text = text_of(entry, item), .line = item.line});
+  }
+  return advice;
+}
+
 void read_field(Rule& rule, const Value& entry) {
   const std::string& name = entry.key;
   if (name == "id") {
@@ -78,7 +110,9 @@ void read_field(Rule& rule, const Value& entry) {
   } else if (name == "example") {
     rule.examples = texts_of(entry);
   } else if (name == "advice") {
-    rule.advice = text_of(entry);
+    rule.advice = advice_of(entry);
+  } else if (name == "leads_to") {
+    rule.leads_to = text_of(entry);
   } else if (name == "fatal") {
     rule.fatal = flag_of(entry);
   } else if (name == "retry") {
@@ -89,7 +123,7 @@ void read_field(Rule& rule, const Value& entry) {
     rule.tells_of_sigkill = flag_of(entry);
   } else {
     throw RuleError{entry.line, fmt::format("a rule has no key '{}'", name),
-                    "use id, category, role, pattern, example, advice, reach, frames, xid, fatal, retry, "
+                    "use id, category, role, pattern, example, advice, reach, frames, xid, fatal, retry, leads_to, "
                     "speaks_for_all or sigkill"};
   }
 }
@@ -104,7 +138,8 @@ Rule read_rule(const Value& node) {
   if (rule.patterns.empty()) throw RuleError{node.line, "this rule has no pattern", kSeeDocs};
   if (rule.examples.empty())
     throw RuleError{node.line, "this rule has no example", "add `example:` with a line that it is for"};
-  const bool needs_category = rule.role == Role::cause || rule.role == Role::symptom || rule.role == Role::external;
+  const bool needs_category = rule.role == Role::cause || rule.role == Role::symptom || rule.role == Role::waiting ||
+                              rule.role == Role::external;
   if (needs_category && node.child("category") == nullptr)
     throw RuleError{node.line, "this rule has no category", kSeeDocs};
   if (rule.category == Category::none)
@@ -137,7 +172,7 @@ RuleFile read_document(const Value& root) {
       read_rules(entry, file.rules);
     } else if (entry.key == "advice") {
       for (const Value& advice : entries_of(entry, "advice"))
-        file.advice[choice_of<Category>(advice, "category", advice.key)] = text_of(advice);
+        file.advice[choice_of<Category>(advice, "category", advice.key)] = advice_of(advice);
     } else {
       throw RuleError{entry.line, fmt::format("there is no key '{}'", entry.key), "use rules or advice"};
     }

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "analysis/triage/rules/advice.h"
 #include "common/core/diagnosis.h"
 #include "common/core/error.h"
 #include "common/core/names.h"
@@ -15,9 +16,9 @@
 namespace meshci::triage {
 
 // `external` is an ending that came from Slurm, the kernel, meshci or a person. Rule files call it "verdict".
-enum class Role { cause, vague, symptom, external, exit, teardown, success, noise, off };
+enum class Role { cause, vague, symptom, waiting, external, exit, teardown, success, noise, off };
 constexpr auto names_of(Role) {
-  return name_list("cause", "vague", "symptom", "verdict", "exit", "teardown", "success", "noise", "off");
+  return name_list("cause", "vague", "symptom", "waiting", "verdict", "exit", "teardown", "success", "noise", "off");
 }
 
 // Which lines a rule is tried on.
@@ -33,7 +34,8 @@ struct Rule {
   std::string frames;
   std::vector<logs::XidKind> xids;  // If there are any, the line must hold an Xid of one of these kinds.
   std::vector<std::string> examples;
-  std::string advice;
+  Advice advice;
+  std::string leads_to;  // A pattern for the errors that follow from this line.
   bool fatal = false;
   bool speaks_for_all = false;
   bool tells_of_sigkill = false;
@@ -43,12 +45,13 @@ struct Rule {
 
   // Otherwise a line that calls itself a warning, or information, is passed over.
   bool holds_at_any_level() const {
-    return fatal || is_projects || role == Role::external || role == Role::teardown || role == Role::exit;
+    return fatal || is_projects || role == Role::external || role == Role::teardown || role == Role::exit ||
+           role == Role::waiting;
   }
 };
 
 struct RuleFile {
-  std::map<Category, std::string> advice;
+  std::map<Category, Advice> advice;
   std::vector<Rule> rules;
 };
 

@@ -49,26 +49,40 @@ Result<void> check_examples(const RuleBook& book, const Rule& rule, const std::s
   return {};
 }
 
-}  // namespace
-
-Result<void> check_patterns(const Rule& rule, const std::string& name) {
+// `owner` is what has the pattern, such as "rule". An empty pattern is one that was not given.
+Result<void> check_pattern(const std::string& text, std::string_view owner, const std::string& name, int line) {
+  if (text.empty()) return {};
   RE2::Options options(RE2::Latin1);
   options.set_log_errors(false);
   const auto refuse = [&](const std::string& fault, const std::string& fix) {
-    return fail({name, rule.line, "this rule's pattern " + fault, fix});
+    return fail({name, line, fmt::format("this {}'s pattern {}", owner, fault), fix});
   };
+  const RE2 pattern(text, options);
+  if (!pattern.ok())
+    return refuse("is wrong: " + pattern.error(), "use RE2's syntax, which has no look-around and no back-references");
+  if (RE2::PartialMatch("", pattern)) return refuse("matches even an empty line", "look for a stray | or *");
+  for (const auto& [group, index] : pattern.NamedCapturingGroups()) {
+    if (std::ranges::count(kGroups, group) == 0)
+      return refuse(fmt::format("names a group '{}'", group), fmt::format("use one of: {}", fmt::join(kGroups, ", ")));
+  }
+  return {};
+}
+
+}  // namespace
+
+Result<void> check_patterns(const Rule& rule, const std::string& name) {
   std::vector<std::string> patterns = rule.patterns;
-  if (!rule.frames.empty()) patterns.push_back(rule.frames);
+  patterns.insert(patterns.end(), {rule.frames, rule.leads_to});
   for (const std::string& text : patterns) {
-    const RE2 pattern(text, options);
-    if (!pattern.ok())
-      return refuse("is wrong: " + pattern.error(),
-                    "use RE2's syntax, which has no look-around and no back-references");
-    if (RE2::PartialMatch("", pattern)) return refuse("matches even an empty line", "look for a stray | or *");
-    for (const auto& [group, index] : pattern.NamedCapturingGroups()) {
-      if (std::ranges::count(kGroups, group) == 0)
-        return refuse(fmt::format("names a group '{}'", group),
-                      fmt::format("use one of: {}", fmt::join(kGroups, ", ")));
+    if (auto checked = check_pattern(text, "rule", name, rule.line); !checked) return checked;
+  }
+  return check_patterns(rule.advice, name);
+}
+
+Result<void> check_patterns(const Advice& advice, const std::string& name) {
+  for (const AdviceCase& one : advice) {
+    for (const std::string* text : {&one.if_cause, &one.if_log}) {
+      if (auto checked = check_pattern(*text, "advice", name, one.line); !checked) return checked;
     }
   }
   return {};
@@ -189,7 +203,9 @@ Result<std::shared_ptr<const RuleBook>> RuleBook::with(const std::string& yaml, 
   std::erase_if(file->rules, [](const Rule& rule) { return rule.role == Role::off; });
   const std::size_t own = file->rules.size();
   std::ranges::move(base.rules, std::back_inserter(file->rules));
-  file->advice.merge(base.advice);
+  for (const auto& [category, advice] : file->advice) {
+    if (const auto checked = check_patterns(advice, name); !checked) return fail(checked.error());
+  }
 
   std::shared_ptr<const RuleBook> book(new RuleBook(std::move(*file), std::move(steps)));
   for (std::size_t index = 0; index < own; ++index) {
@@ -205,6 +221,16 @@ RuleBook::RuleBook(RuleFile file, logs::StepReader steps)
       errors_(std::make_unique<Matcher>(file_.rules, Reach::errors)) {}
 
 RuleBook::~RuleBook() = default;
+
+const AdviceCase& RuleBook::advice_case_for(Category category, const Circumstances& circumstances) const {
+  const AdviceCase* own = projects_advice_for(category, circumstances);
+  return own != nullptr ? *own : *case_for(built_in().file_.advice.at(category), circumstances);
+}
+
+const AdviceCase* RuleBook::projects_advice_for(Category category, const Circumstances& circumstances) const {
+  const auto found = file_.advice.find(category);
+  return this == &built_in() || found == file_.advice.end() ? nullptr : case_for(found->second, circumstances);
+}
 
 std::optional<Match> RuleBook::match_line(std::string_view text) const { return lines_->first_match(text, "", false); }
 

@@ -24,6 +24,7 @@ struct Match {
 
 // Fails if a pattern is not valid RE2. `name` is the rule's file.
 Result<void> check_patterns(const Rule& rule, const std::string& name);
+Result<void> check_patterns(const Advice& advice, const std::string& name);
 
 // Holds a project's rules followed by the built-in ones.
 class RuleBook {
@@ -51,15 +52,18 @@ class RuleBook {
 
   const logs::StepReader& steps() const { return steps_; }
   const std::vector<Rule>& rules() const { return file_.rules; }
-  const std::string& advice_for(Category category) const { return file_.advice.at(category); }
-  bool has_projects_advice(Category category) const { return advice_for(category) != built_in().advice_for(category); }
+  // A project's cases come first. The last built-in case has no condition, so one always fits.
+  const AdviceCase& advice_case_for(Category category, const Circumstances& circumstances) const;
+  const std::string& advice_for(Category category) const { return advice_case_for(category, {}).text; }
+  // Returns null if the project has no advice for the category that fits.
+  const AdviceCase* projects_advice_for(Category category, const Circumstances& circumstances) const;
 
  private:
   class Matcher;
 
   explicit RuleBook(RuleFile file, logs::StepReader steps = {});
 
-  RuleFile file_;
+  RuleFile file_;  // Its advice is the project's alone, unless this is the built-in book.
   logs::StepReader steps_;
   std::unique_ptr<Matcher> lines_;
   std::unique_ptr<Matcher> errors_;

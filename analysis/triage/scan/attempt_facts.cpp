@@ -210,8 +210,14 @@ class AttemptScanner {
 
 ScannedLog scan_attempt(const AttemptFacts& facts, const LogSource& log, const RuleBook& rules) {
   AttemptScanner scanner(facts, rules);
-  log([&](const logs::Line& line) { scanner.add(line); });
-  return std::move(scanner).finish();
+  std::string start;
+  log([&](const logs::Line& line) {
+    scanner.add(line);
+    if (start.size() < kStartBytes) start.append(line.text.substr(0, kStartBytes - start.size())).push_back('\n');
+  });
+  ScannedLog scanned = std::move(scanner).finish();
+  scanned.start = std::move(start);
+  return scanned;
 }
 
 }  // namespace meshci::triage

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "analysis/triage/scan/scanner.h"
+#include "common/core/text.h"
 #include "common/logs/text.h"
 
 namespace meshci::triage {
@@ -16,6 +17,12 @@ Weight weight_of(const Clue& link) {
   if (link.is_known()) return Weight::a_cause;
   if (link.lacks_detail() || link.role == Role::teardown) return Weight::nothing;
   return link.role == Role::vague ? Weight::a_category : Weight::something;
+}
+
+// Libraries raise a plain timeout, or an exception with no message, and then another that says what they were doing.
+bool says_little(const Clue& link) {
+  return has(link.message, "Timeout") || has(link.message, "timed out") ||
+         (link.is_bare() && !has(link.message, "AssertionError"));
 }
 
 void join(Clue& whole, Clue next, bool next_names_it) {
@@ -36,6 +43,7 @@ void join(Clue& whole, Clue next, bool next_names_it) {
   whole.evidence = std::move(evidence);
   whole.fatal = whole.fatal || next.fatal;
   if (!whole.stated_rank) whole.stated_rank = next.stated_rank;
+  if (next.lacks_detail()) whole.blamed.insert(whole.blamed.end(), next.blamed.begin(), next.blamed.end());
   if (next.frame && (!whole.frame || (next.frame->is_own && !whole.frame->is_own))) whole.frame = next.frame;
   if (whole.frames.empty()) whole.frames = next.frames;
 }
@@ -48,8 +56,11 @@ void join_chain(Clue& chain, Clue next, Exception::Link link) {
   // An exception that is raised while a process is being stopped does not name the failure.
   const bool was_stopped = chain.role == Role::teardown || chain.role == Role::external;
   // Code that handles an exception often expected it, and then the later exception is the real failure.
-  const bool is_later_better = (after == Weight::a_cause && link == Exception::Link::while_handling) ||
-                               (chain.rule == nullptr && (next.rule == nullptr || next.role == Role::external));
+  const bool is_expected = after == Weight::a_cause && link == Exception::Link::while_handling;
+  // A rank that has failed can lose its peers as it cleans up, so a symptom replaces only an error that it explains.
+  const bool is_explained = next.role == Role::external || link == Exception::Link::caused || says_little(chain);
+  const bool is_later_better = is_expected || (chain.rule == nullptr && (next.rule == nullptr || is_explained)) ||
+                               (chain.is_bare() && next.rule != nullptr && next.category == chain.category);
   join(chain, std::move(next), !was_stopped && (after > before || (after == before && is_later_better)));
 }
 

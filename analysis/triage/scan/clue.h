@@ -58,6 +58,11 @@ struct Clue {
   bool tells_of_sigkill() const { return rule != nullptr && rule->tells_of_sigkill; }
   bool is_failed_exit() const { return role == Role::exit && !exit.ok() && !stopped; }
   bool is_timeout() const { return role == Role::symptom && category == Category::watchdog_timeout; }
+  // It is a timeout that each waiting rank reports for itself, so that the ranks which do not are suspects.
+  bool is_collective_timeout() const { return is_timeout() && !speaks_for_all(); }
+  bool speaks_for_all() const { return rule != nullptr && rule->speaks_for_all; }
+  // It is an exception's name with no message.
+  bool is_bare() const { return message.find(' ') >= message.find_last_not_of(' '); }
   // It says that something failed, but not what.
   bool lacks_detail() const { return role == Role::vague && category == Category::unknown; }
   // Memory, storage or a GPU failed. Other errors that are printed near such a clue follow from it.

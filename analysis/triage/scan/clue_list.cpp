@@ -29,7 +29,7 @@ void ClueList::add(Clue clue) {
         latest_.try_emplace({clue.origin, clue.stated_rank, without_digits(clue.message)}, clues_.size());
     if (!is_new) {
       Clue& earlier = clues_[entry->second];
-      if (earlier.rule == clue.rule && clue.first.steps == earlier.last.steps &&
+      if (earlier.rule == clue.rule && earlier.blamed == clue.blamed && clue.first.steps == earlier.last.steps &&
           clue.first.ordinary_lines - earlier.last.ordinary_lines <= kMostLinesBetweenRepeats &&
           earlier.has_traceback() >= clue.has_traceback()) {
         earlier.last = clue.last;

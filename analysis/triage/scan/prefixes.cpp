@@ -43,14 +43,25 @@ constexpr Form kForms[] = {
     {digit, space, R"( *(?P<task>\d{1,7}):(?: |$))"},
     {bracket, bracket, R"(\[[a-z_]+(?P<local>\d{1,4})\]:)"},
     {bracket, bracket, R"(\[(?:[^,\s]+,)?(?P<rank>\d{1,7})\]<std(?:out|err)>:)"},
-    // vLLM's and Ray's workers.
+    // vLLM's workers. In the first replica and stage the tensor-parallel rank is the global one, and in the first stage
+    // the expert-parallel rank is.
+    {parenthesis, parenthesis,
+     R"(\((?:Vllm)?Worker(?:[_ ]DP0)?(?:[_ ]PP0)?[_ ]TP(?P<worker>\d{1,4})(?:[_ ](?:DCP|EP)\d+)* pid=(?P<pid>\d{1,9})\) )"},
+    {parenthesis, parenthesis,
+     R"(\((?:Vllm)?Worker[_ ]DP\d+(?:[_ ]PP0)?(?:[_ ]TP\d+)?[_ ]EP(?P<worker>\d{1,4}) pid=(?P<pid>\d{1,9})\) )"},
+    {parenthesis, parenthesis, R"(\(EngineCore_(?P<replica>(?:DP)?[1-9]\d*) pid=(?P<pid>\d{1,9})\) )"},
+    // vLLM's other processes, and Ray's workers.
     {parenthesis, parenthesis, R"(\([^()=]*?(?:rank=(?P<local>\d{1,4}) )?pid=(?P<pid>\d{1,9})[^()]*\) )"},
-    // Times: ISO 8601's, vLLM's and glog's.
+    // SGLang's time and worker. In the first stage the tensor-parallel rank is the global one.
+    {bracket, bracket, R"(\[\d{4}-\d\d-\d\d [\d:.]+(?: DP\d+)?(?: PP0)? TP(?P<worker>\d{1,4})(?: EP\d+| PP0)*\] ?)",
+     true},
+    // Times: ISO 8601's, vLLM's, glog's, and a time of day alone.
     {digit, bracket,
      R"(\[?\d{4}[-/]\d\d[-/]\d\d[T ]\d\d:\d\d:\d\d(?:[.,]\d+)?(?:Z|[+-]\d\d:?\d\d)?(?: [DTEP]P\d+)*(?:\]:? ?|:? ))",
      true},
     {upper, upper, R"((?:ERROR|WARNING|INFO|CRITICAL) \d\d-\d\d [\d:.]+ \[?[\w./-]+:\d+\] )", true},
     {upper, bracket, R"(\[?[IWEF](?:\d{3,4} [\d:.]+ +(?:\d+ )?| )[^\s\]]+:\d+\] (?:\[\d+/\d+\w*\] )?)", true},
+    {digit, bracket, R"(\[?\d\d:\d\d:\d\d(?:[.,]\d+)?\]? )", true},
     // NCCL's, and then Open MPI's and UCX's.
     {lower, digit, R"((?P<host>[\w.-]+):(?P<pid>\d{1,9}):\d+ \[(?P<local>\d{1,3})\] )"},
     {upper, upper, R"((?P<host>[\w.-]+):(?P<pid>\d{1,9}):\d+ \[(?P<local>\d{1,3})\] )"},
@@ -72,13 +83,16 @@ const std::deque<Pattern>& patterns() {
   return compiled;
 }
 
-void take(const std::string& name, std::string_view value, Origin& origin) {
+void take(const std::string& name, std::string_view value, Unprefixed& line) {
+  Origin& origin = line.origin;
   const int number = parse_number<int>(value).value_or(0);
   if (name == "host") origin.host = value;
   if (name == "rank") origin.rank = number;
   if (name == "task" && !origin.task) origin.task = number;
   if (name == "local") origin.local = number;
   if (name == "pid") origin.pid = number;
+  if (name == "worker") line.worker_rank = number;
+  if (name == "replica") line.is_later_replica = true;
 }
 
 bool strip_one(Unprefixed& line) {
@@ -90,7 +104,7 @@ bool strip_one(Unprefixed& line) {
     const std::vector<std::string_view> groups = pattern.groups_in(start);
     if (groups.empty()) continue;
     for (const auto& [name, group] : pattern.NamedCapturingGroups()) {
-      if (!groups[group].empty()) take(name, groups[group], line.origin);
+      if (!groups[group].empty()) take(name, groups[group], line);
     }
     line.stamps += static_cast<int>(kForms[index].is_stamp);
     line.body.remove_prefix(groups.front().size());
@@ -129,7 +143,7 @@ bool is_warning_or_info(std::string_view start) {
 bool is_error_line(std::string_view text) {
   static const Pattern level(
       R"(\b(?:ERROR|FATAL|CRITICAL|NCCL WARN)\b|(?:Error|Exception|\berror|\b[Ff]atal|\b[Ff]ailed|\bfailure)(?:\]|:\s+(?:\D|$))|could not run: |)"
-      R"(\b(?:Error|Exception|Failed) [a-z]|\b(?:error|exception) occurred|(?:^|\W)[EF]\d{3,4} \d\d:|what\(\):|\berror \(|)"
+      R"(\b(?:Error|Exception|Failed) [a-z]|Assertion .*failed|\b(?:error|exception) occurred|(?:^|\W)[EF]\d{3,4} \d\d:|what\(\):|\berror \(|)"
       R"(^[\w./-]+: (?:line \d+|\d+: |cannot|can.t))");
   return level.is_in(text);
 }

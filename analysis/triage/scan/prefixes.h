@@ -25,6 +25,10 @@ struct Unprefixed {
   std::string_view body;
   // How many of the prefixes give a time. A new log record has more of them than the rest of a message.
   int stamps = 0;
+  // The rank that an inference engine's name for its worker implies. It is no part of `origin`, since the rest of the
+  // worker's traceback may lack the name.
+  std::optional<int> worker_rank;
+  bool is_later_replica = false;  // An engine's data-parallel replicas each number their workers from 0.
 };
 
 // Strips a line's prefixes. `outer` is what is known already, as from the start of a line that a progress bar has

@@ -6,18 +6,23 @@
 
 #include <fmt/core.h>
 
+#include "analysis/triage/rules/pattern.h"
 #include "common/logs/text.h"
 
 namespace meshci::triage {
 namespace {
 
 constexpr std::size_t kMostRanksFollowed = 1 << 17;
+constexpr int kLinesOfOtherLoss = 3;
 
 }  // namespace
 
 bool Progress::add(const Mark& mark, const Origin& origin, std::string_view body) {
   auto step = reader_.parse(body);
-  if (!step) return false;
+  if (!step) {
+    if (nan_may_recover_ && steps_ == 0 && (other_loss_ || has(body, "nan"))) add_other_loss(mark, body);
+    return false;
+  }
   if (!step->number) step->number = step->batch;
   // Ranks print the same step in turn, and one may lag by a step.
   if (!step->number || (step->number != last_number_ && step->number != number_before_)) {
@@ -51,7 +56,29 @@ bool Progress::add(const Mark& mark, const Origin& origin, std::string_view body
   return true;
 }
 
+void Progress::add_other_loss(const Mark& mark, std::string_view body) {
+  static const Pattern loss(R"((?i)([\w/.]*loss[\w/]*)['"]? ?[:=] ?['"]?(nan\b|-?\d))");
+  static const Pattern not_of_training("(?i)(?:^|[_/.])(?:e?val|test|best)");
+  re2::StringPiece rest(body.data(), body.size());
+  for (std::string name, value; RE2::FindAndConsume(&rest, loss, &name, &value);) {
+    const bool is_nan = value.size() == 3;
+    if (!other_loss_ && is_nan && !not_of_training.is_in(name)) {
+      other_loss_ = {.name = name,
+                     .first = {.category = Category::numerics,
+                               .first = mark,
+                               .message = logs::shortened(name, 100) + " is nan",
+                               .gist = "the loss is not finite",
+                               .evidence = {{mark.line, logs::shortened(body, 500)}}}};
+    }
+    if (!other_loss_ || other_loss_->name != name) continue;
+    ++other_loss_->count;
+    if (!is_nan) other_loss_.reset();
+  }
+}
+
 std::optional<NonFiniteLoss> Progress::non_finite_loss() const {
+  // A loss of no known form counts only if the job prints no other, and it has stayed NaN.
+  if (steps_ == 0 && other_loss_ && other_loss_->count >= kLinesOfOtherLoss) return NonFiniteLoss{other_loss_->first};
   if (!first_non_finite_ || (nan_may_recover_ && finite_since_ > 0 && steps_ > first_non_finite_->first.steps))
     return std::nullopt;
   std::int64_t first = INT64_MAX;

@@ -46,6 +46,15 @@ class Progress {
     std::optional<std::int64_t> first_non_finite;
   };
 
+  // A loss under a name of the job's own, such as policy_loss, and how often in a row it has been NaN.
+  struct OtherLoss {
+    std::string name;
+    int count = 0;
+    Clue first;
+  };
+
+  void add_other_loss(const Mark& mark, std::string_view body);
+
   logs::StepReader reader_;
   bool nan_may_recover_;
   std::int64_t steps_ = 0;  // How often the step number has changed.
@@ -55,6 +64,7 @@ class Progress {
   Time last_step_at_;
   std::optional<Clue> first_non_finite_;
   int finite_since_ = 0;
+  std::optional<OtherLoss> other_loss_;
   std::map<int, RankLoss> ranks_;
 };
 

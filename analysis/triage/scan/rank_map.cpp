@@ -15,6 +15,13 @@ std::string short_name(const std::string& host) {
   return is_address ? host : host.substr(0, host.find('.'));
 }
 
+// An inference engine, or Ray, starts ranks of its own just as torchrun does.
+bool shows_launcher(std::string_view body) {
+  const auto signs = {"torch/distributed/run.py", "torch/distributed/elastic", "torch.distributed.elastic",
+                      "WorkerProc", "Started a local Ray"};
+  return std::ranges::any_of(signs, [&](const char* sign) { return has(body, sign); });
+}
+
 template <class T>
 bool agree(const std::optional<T>& one, const std::optional<T>& other) {
   return !one || !other || one == other;
@@ -35,7 +42,7 @@ void RankMap::add_line(const Unprefixed& line) {
   if (is_pipeline()) return;
   add_process(line.origin);
   const std::string_view body = line.body;
-  if (has(body, "torch/distributed/run.py") || has(body, "torch.distributed.elastic")) note_launcher();
+  if (!has_launcher_ && (line.worker_rank > 0 || shows_launcher(body))) note_launcher();
   int rank = 0;
   int size = 0;
   if (has(body, "anks ") && line.origin.pid && communicator.is_in(body, &rank, &size)) {
@@ -65,6 +72,15 @@ void RankMap::add_process(const Origin& process) {
   Origin& known = processes_[*process.rank];
   known = {process.rank, process.task ? process.task : known.task, process.local ? process.local : known.local,
            process.pid ? process.pid : known.pid, process.host.empty() ? known.host : process.host};
+}
+
+void RankMap::note_writers(const std::vector<Origin>& writers) {
+  for (const Origin& writer : writers) {
+    add_process(writer);
+    if (writer.local) note_launcher();
+  }
+  const std::set<Origin> distinct(writers.begin(), writers.end());
+  fewest_ranks_ = static_cast<int>(distinct.size() - distinct.count({}));
 }
 
 bool RankMap::tasks_are_ranks() const { return !has_launcher_ && (highest_task_ > 0 || world_size() <= 1); }

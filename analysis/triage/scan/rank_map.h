@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <map>
 #include <optional>
 #include <set>
@@ -22,13 +23,15 @@ class RankMap {
   void add_process(const Origin& process);
   // Notes that a launcher is in use, so that srun's tasks are nodes and not ranks.
   void note_launcher() { has_launcher_ = true; }
+  // Notes the processes that wrote a job's files. A rank whose file is empty is known from nothing else.
+  void note_writers(const std::vector<Origin>& writers);
 
   std::optional<int> rank_of(const Origin& origin) const;
   std::optional<std::string> host_of(int rank) const;
   std::optional<std::string> host_of(const Origin& origin) const;
   // Returns the size that the log states, or else one more than its highest rank.
-  int world_size() const { return world_size_ > 0 ? world_size_ : highest_rank_ + 1; }
-  bool knows_of(int rank) const { return rank < world_size_ || processes_.contains(rank); }
+  int world_size() const { return std::max(fewest_ranks_, world_size_ > 0 ? world_size_ : highest_rank_ + 1); }
+  bool knows_of(int rank) const { return rank < std::max(world_size_, fewest_ranks_) || processes_.contains(rank); }
   bool is_pipeline() const { return ranks_per_node_ > 0; }
 
  private:
@@ -38,6 +41,7 @@ class RankMap {
   int ranks_per_node_ = 0;
   std::vector<std::string> given_hosts_;
   int world_size_ = 0;
+  int fewest_ranks_ = 0;
   int highest_rank_ = -1;
   int highest_task_ = -1;
   bool has_launcher_ = false;

@@ -25,7 +25,7 @@ bool is_boilerplate(std::string_view body) {
   static const Pattern boilerplate(
       R"(^(?:\s|frame #|#? ?\d+ +0x|\[ ?\d+\]|[-=*^~_]{4}|wandb: |srun: |NCCL |\S+ NCCL |Exception raised from|Extension modules|)"
       R"((?:Current t|T)hread 0x|Root Cause|Failures:|CUDA kernel errors might|For debugging consider|Compile with .TORCH_USE|)"
-      R"(Search for .cudaError)|leaked s|destroy_process_group)");
+      R"(Search for .cudaError|Additional GRPC error|:\{"created")|leaked s|destroy_process_group)");
   return boilerplate.is_in(body.substr(0, 200));
 }
 
@@ -46,6 +46,11 @@ std::optional<int> stated_rank_in(std::string_view message) {
   return rank.is_in(message, &number) && !subgroup.is_in(message) ? std::optional(number) : std::nullopt;
 }
 
+std::string with_message(std::string_view name, std::string_view message) {
+  message.remove_prefix(std::min(message.find_first_not_of(": \t"), message.size()));
+  return std::string(name.substr(0, name.find_first_of(": "))) + ": " + std::string(message.substr(0, kGluedBytes));
+}
+
 // Returns whether the line is logged as a warning or as information, which overrides most rules.
 bool is_logged_as_harmless(std::string_view text, const std::optional<Match>& match) {
   if (match && match->rule->holds_at_any_level()) return false;
@@ -61,10 +66,14 @@ Scanner::Scanner(const RuleBook& rules, RankMap rank_map, std::map<int, Time> st
       stopped_at_(std::move(stopped_at)),
       progress_(rules.steps(), !rank_map_.is_pipeline()) {}
 
+Scanner::Scanner(const RuleBook& rules, FileContext file) : Scanner(rules, std::move(file.rank_map), {}) {
+  writer_ = std::move(file.origin);
+}
+
 void Scanner::add(const logs::Line& line) {
   mark_.line = line.number;
   mark_.time = line.time;
-  Origin outer = rank_map_.is_pipeline() ? Origin{.rank = line.rank, .task = line.node} : Origin{};
+  Origin outer = rank_map_.is_pipeline() ? Origin{.rank = line.rank, .task = line.node} : writer_;
   bool is_first = true;
   logs::for_each_segment(line.text, [&](std::string_view text) {
     for (std::size_t end = 0; !text.empty(); text.remove_prefix(end)) {
@@ -73,7 +82,7 @@ void Scanner::add(const logs::Line& line) {
       add_segment(outer, text.substr(0, end));
       // srun labels a line only once, however often it is redrawn.
       if (std::exchange(is_first, false) && !rank_map_.is_pipeline() && text.size() < line.text.size()) {
-        outer.task = without_prefixes(text).origin.task;
+        outer.task = without_prefixes(text, writer_).origin.task;
       }
     }
   });
@@ -97,6 +106,7 @@ void Scanner::add_segment(const Origin& outer, std::string_view text) {
     if (has(line.body, "Traceback") || has(line.body, "File \"")) read_next_lines();
     return;
   }
+  note_setting(line.body, settings_);
   if (kind == Kind::continuation && add_continuation(process, text, line)) return;
   if (!add_message(text, line)) add_ordinary(process, line);
 }
@@ -109,7 +119,8 @@ Scanner::ProcessOutput& Scanner::output_of(const Origin& origin) {
   return processes_[origin];
 }
 
-Clue Scanner::clue_of(const std::optional<Match>& match, const Origin& origin, std::string_view message) const {
+Clue Scanner::clue_of(const std::optional<Match>& match, const Unprefixed& line, std::string_view message) const {
+  const Origin& origin = line.origin;
   const std::string_view shown = around(message, match ? match->text : "");
   Clue clue{.origin = origin,
             .first = mark_,
@@ -117,7 +128,7 @@ Clue Scanner::clue_of(const std::optional<Match>& match, const Origin& origin, s
             .message = logs::shortened(shown, kMessageBytes),
             .evidence = {{mark_.line, logs::shortened(shown, kEvidenceBytes)}},
             .after_step = progress_.last_number(),
-            .stated_rank = stated_rank_in(shown.substr(0, kMessageBytes))};
+            .stated_rank = line.worker_rank ? line.worker_rank : stated_rank_in(shown.substr(0, kMessageBytes))};
   if (const auto process = processes_.find(origin); process != processes_.end()) clue.own_lines = process->second.lines;
   if (!match) return clue;
   clue.rule = match->rule;
@@ -125,16 +136,29 @@ Clue Scanner::clue_of(const std::optional<Match>& match, const Origin& origin, s
   clue.category = match->rule->category;
   clue.fatal = match->rule->fatal;
   clue.gist = logs::shortened(match->text, kEvidenceBytes);
-  clue.blamed = numbers_in(match->word("blamed"));
+  if (!line.is_later_replica) clue.blamed = numbers_in(match->word("blamed"));
   clue.blamed_host = logs::shortened(match->word("host"), 100);
   if (const auto rank = match->number("rank")) clue.stated_rank = rank;
   return clue;
 }
 
+// Sets `message` to the text that was matched. An assertion often says more in its condition than in its message.
+std::optional<Match> Scanner::match_exception(const Exception& raised, std::string& message) const {
+  message = raised.text;
+  auto match = rules_.match_error(message, raised.frames, raised.uncaught);
+  if (match || !message.starts_with("AssertionError") || !raised.source.starts_with("assert ")) return match;
+  message += (has(message, ":") ? "; " : ": ") + raised.source;
+  match = rules_.match_error(message, raised.frames, raised.uncaught);
+  if (match && match->rule->role == Role::cause) return match;
+  message = raised.text;
+  return std::nullopt;
+}
+
 void Scanner::add_exception(ProcessOutput& process, const Unprefixed& line) {
   const Exception& raised = process.tracebacks.exception();
-  const auto match = rules_.match_error(raised.text, raised.frames, raised.uncaught);
-  if (match && match->rule->role == Role::exit) return add_exits(*match, line.origin, raised.text);
+  std::string message;
+  const auto match = match_exception(raised, message);
+  if (match && match->rule->role == Role::exit) return add_exits(*match, line, message);
   if (match && match->rule->role == Role::noise) {
     // If the last exception of a chain is noise, so is the whole chain.
     if (raised.link != Exception::Link::none) process.exception.reset();
@@ -143,7 +167,11 @@ void Scanner::add_exception(ProcessOutput& process, const Unprefixed& line) {
   if (raised.ignored) return;
   read_next_lines();
 
-  Clue clue = clue_of(match, line.origin, raised.text);
+  Clue clue = clue_of(match, line, message);
+  if (message != raised.text) clue.evidence.back().text = logs::shortened(raised.text, kEvidenceBytes);
+  // The process aborts next, which is all that is known if no rule knows the message.
+  if (raised.is_native && !match) std::tie(clue.role, clue.category) = std::pair(Role::vague, Category::crash);
+  if (raised.worker_rank) clue.stated_rank = raised.worker_rank;
   clue.fatal = clue.fatal || raised.uncaught;
   clue.in_thread = raised.in_thread;
   clue.frame = raised.frame;
@@ -152,7 +180,7 @@ void Scanner::add_exception(ProcessOutput& process, const Unprefixed& line) {
   if (raised.frame) clue.evidence.insert(clue.evidence.begin(), raised.frame->evidence);
   if (process.exception && raised.link != Exception::Link::none)
     return join_chain(*process.exception, std::move(clue), raised.link);
-  if (process.exception && !clue.has_traceback() && introduces(*process.exception, mark_)) {
+  if (process.exception && !clue.has_traceback() && !raised.is_native && introduces(*process.exception, mark_)) {
     return join_continuation(*process.exception, std::move(clue));
   }
   close_exception(process);
@@ -162,14 +190,27 @@ void Scanner::add_exception(ProcessOutput& process, const Unprefixed& line) {
 // Returns whether the line continued the exception. It may instead be another process's, or start something new.
 bool Scanner::add_continuation(ProcessOutput& process, std::string_view text, const Unprefixed& line) {
   if (!process.exception) return false;
-  const auto match = rules_.match_error(line.body, process.exception->frames);
+  const Clue& raised = *process.exception;
+  // A message can stand on the line after its exception's name, and rules are written for the two together.
+  const bool is_split = raised.is_bare() && raised.last.line + 1 == mark_.line && raised.role == Role::cause &&
+                        (raised.rule == nullptr || introduces(raised, mark_) || line.body.starts_with(':'));
+  const std::string joined = is_split ? with_message(raised.message, line.body) : "";
+  const std::string_view message = is_split ? joined : line.body;
+  const auto match = rules_.match_error(message, raised.frames);
   const Role role = match ? match->rule->role : Role::noise;
   const bool tells = role == Role::cause || role == Role::symptom || role == Role::vague;
   // A rule with frames applies only to the exception's own line.
-  const bool belongs = match ? tells && match->rule->frames.empty() : introduces(*process.exception, mark_);
+  const bool belongs = match ? tells && match->rule->frames.empty() : introduces(raised, mark_);
   // What the process logged on its other stream can arrive after its exception.
-  if (!belongs || is_logged_as_harmless(text, match)) return false;
-  join_continuation(*process.exception, clue_of(match, line.origin, line.body));
+  if (!belongs || is_logged_as_harmless(text, is_split ? std::nullopt : match)) return false;
+  Clue next = clue_of(match, line, message);
+  if (is_split) {
+    next.evidence.back().text = logs::shortened(line.body, kEvidenceBytes);
+    // It replaces the bare name, which a rule may have taken for less than it is.
+    if (match && !next.lacks_detail()) process.exception->rule = nullptr;
+    if (introduces(raised, mark_)) next.message = logs::shortened(line.body, kMessageBytes);
+  }
+  join_continuation(*process.exception, std::move(next));
   return true;
 }
 
@@ -183,13 +224,13 @@ bool Scanner::add_message(std::string_view text, const Unprefixed& line) {
   // An error line does not count as progress, even if a rule calls it harmless.
   if (role == Role::success || role == Role::noise) return is_error;
   if (role == Role::exit) {
-    add_exits(*match, line.origin, line.body);
+    add_exits(*match, line, line.body);
     return true;
   }
   if (is_logged_as_harmless(text, match)) return false;
   if (!match && progress_.add(mark_, line.origin, line.body)) return false;
 
-  Clue clue = clue_of(match, line.origin, line.body);
+  Clue clue = clue_of(match, line, line.body);
   if (!match) std::tie(clue.role, clue.category) = std::pair(Role::vague, Category::unknown);
   const bool is_cascade = needs_every_line();
   if (role == Role::teardown || role == Role::external) stopping_since_ = mark_;
@@ -199,7 +240,6 @@ bool Scanner::add_message(std::string_view text, const Unprefixed& line) {
 }
 
 void Scanner::add_ordinary(ProcessOutput& process, const Unprefixed& line) {
-  note_setting(line.body, settings_);
   if (progress_.add(mark_, line.origin, line.body)) {
     mark_.steps = progress_.steps();
   } else if (is_boilerplate(line.body)) {
@@ -211,10 +251,11 @@ void Scanner::add_ordinary(ProcessOutput& process, const Unprefixed& line) {
   process.last_lines.back() = {mark_.line, logs::shortened(line.body, kEvidenceBytes)};
 }
 
-void Scanner::add_exits(const Match& match, const Origin& printer, std::string_view message) {
+void Scanner::add_exits(const Match& match, const Unprefixed& line, std::string_view message) {
   const bool is_stopping = stopping_since_ && stopping_since_->steps == mark_.steps &&
                            mark_.ordinary_lines - stopping_since_->ordinary_lines < kLinesAfterClue;
-  for (Clue& exit : exits_in(match, printer, rank_map_.is_pipeline())) {
+  for (Clue& exit : exits_in(match, line.origin, rank_map_.is_pipeline())) {
+    if (line.is_later_replica) exit.origin.rank.reset();
     exit.first = mark_;
     exit.evidence = {{mark_.line, logs::shortened(around(message, match.text), kEvidenceBytes)}};
     exit.stopped = exit.stopped || (exit.is_task && is_stopping && exit.fatal_signal() == SIGKILL);

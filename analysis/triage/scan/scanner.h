@@ -20,6 +20,13 @@
 
 namespace meshci::triage {
 
+// What is known of a log file before it is read, if it is one of a job's several.
+struct FileContext {
+  Origin origin;                // The process that wrote it.
+  std::int64_t first_line = 1;  // Each file's lines have a range of numbers to themselves.
+  RankMap rank_map;             // What the earlier files have shown.
+};
+
 struct ScannedLog {
   std::vector<Clue> clues;    // They are in the log's order.
   bool lost_reports = false;  // Some ranks' reports of lost peers were dropped for lack of room.
@@ -29,12 +36,16 @@ struct ScannedLog {
   std::optional<Mark> success;  // The last line that reported success.
   std::string program;
   Settings settings;  // The settings that the job printed and that affect its use of memory.
+  std::string start;  // The log's first lines, which show what frameworks it uses.
+
+  // Returns whether the job said that it had finished, and printed no step after that.
+  bool is_finished() const { return success && success->steps == end.steps; }
 };
 
 class Scanner {
  public:
   // Scans a log file by itself.
-  explicit Scanner(const RuleBook& rules) : Scanner(rules, RankMap(), {}) {}
+  explicit Scanner(const RuleBook& rules, FileContext file = {});
   // Scans an attempt's log. A node's lines after its `stopped_at` are teardown, and say nothing of the cause.
   Scanner(const RuleBook& rules, RankMap rank_map, std::map<int, Time> stopped_at);
 
@@ -61,16 +72,18 @@ class Scanner {
   void add_segment(const Origin& outer, std::string_view text);
   ProcessOutput& output_of(const Origin& origin);
   void add_exception(ProcessOutput& process, const Unprefixed& line);
+  std::optional<Match> match_exception(const Exception& raised, std::string& message) const;
   bool add_continuation(ProcessOutput& process, std::string_view text, const Unprefixed& line);
   bool add_message(std::string_view text, const Unprefixed& line);
   void add_ordinary(ProcessOutput& process, const Unprefixed& line);
-  void add_exits(const Match& match, const Origin& printer, std::string_view message);
+  void add_exits(const Match& match, const Unprefixed& line, std::string_view message);
   void add_exit(Clue exit);
-  Clue clue_of(const std::optional<Match>& match, const Origin& origin, std::string_view message) const;
+  Clue clue_of(const std::optional<Match>& match, const Unprefixed& line, std::string_view message) const;
   void close_exception(ProcessOutput& process);
   void read_next_lines();
 
   const RuleBook& rules_;
+  Origin writer_;
   RankMap rank_map_;
   std::map<int, Time> stopped_at_;
   Progress progress_;
@@ -83,6 +96,9 @@ class Scanner {
   std::optional<Mark> stopping_since_;  // When srun last began to stop its tasks.
   Mark read_all_until_;
 };
+
+// How much of a log's start ScannedLog keeps.
+constexpr std::size_t kStartBytes = 256 << 10;
 
 // exits.cpp
 // Returns the exits that a rule of Role::exit found in a line. `printer` is the launcher or shell that printed it.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <deque>
 #include <future>
+#include <optional>
 
 namespace meshci::triage {
 namespace {
@@ -38,6 +39,9 @@ class Blocks {
     const std::size_t filled = rest_.size() + source_(std::span(block).subspan(rest_.size()));
     ended_ = filled < size_;
     block.resize(filled);
+    // A progress bar begins each drawing with a CR, and a log whose lines end in one does not.
+    if (!ends_lines_with_cr_) ends_lines_with_cr_ = !block.starts_with('\r') && block.find('\n') == kNowhere;
+    if (*ends_lines_with_cr_) std::ranges::replace(block, '\r', '\n');
     if (ended_) return true;
     const std::size_t end = block.rfind('\n') + 1;
     const std::size_t overlap = std::min(size_ / 64, block.size());
@@ -52,6 +56,7 @@ class Blocks {
   std::size_t size_;
   std::string rest_;
   bool ended_ = false;
+  std::optional<bool> ends_lines_with_cr_;
 };
 
 constexpr unsigned kTrouble = 0;
@@ -69,9 +74,10 @@ std::unique_ptr<LiteralPrefilter> triggers_of(const RuleBook& rules) {
 
 class Skimmer {
  public:
-  explicit Skimmer(const RuleBook& rules) : scanner_(rules) {}
+  Skimmer(const RuleBook& rules, FileContext file) : number_(file.first_line), scanner_(rules, std::move(file)) {}
 
   void read(std::string_view block) {
+    if (start_.empty()) start_ = block.substr(0, kStartBytes);
     while (!block.empty()) block.remove_prefix(read_line(block));
   }
 
@@ -91,7 +97,11 @@ class Skimmer {
     skip(block.substr(done));
   }
 
-  ScannedLog finish() && { return std::move(scanner_).finish(); }
+  ScannedLog finish() && {
+    ScannedLog scanned = std::move(scanner_).finish();
+    scanned.start = std::move(start_);
+    return scanned;
+  }
 
  private:
   static std::size_t look_back(std::string_view block, std::size_t start) {
@@ -120,8 +130,9 @@ class Skimmer {
     scanner_.skip(lines);
   }
 
+  std::int64_t number_;
   Scanner scanner_;
-  std::int64_t number_ = 1;
+  std::string start_;
 };
 
 // A block that is being searched on another thread, until it is known whether it is among the last.
@@ -133,9 +144,9 @@ struct Waiting {
 
 }  // namespace
 
-ScannedLog skim(const ByteSource& source, const RuleBook& rules, SkimSizes sizes) {
+ScannedLog skim(const ByteSource& source, const RuleBook& rules, SkimSizes sizes, FileContext file) {
   Blocks blocks(source, sizes.block);
-  Skimmer skimmer(rules);
+  Skimmer skimmer(rules, std::move(file));
   std::string block;
   for (std::size_t count = 0; count < sizes.head_blocks && blocks.next(block); ++count) skimmer.read(block);
   constexpr std::size_t kSearchedAtOnce = 4;

@@ -20,6 +20,6 @@ struct SkimSizes {
   std::size_t tail_blocks = 3;  // The last of them may be all but empty.
 };
 
-ScannedLog skim(const ByteSource& source, const RuleBook& rules, SkimSizes sizes = {});
+ScannedLog skim(const ByteSource& source, const RuleBook& rules, SkimSizes sizes = {}, FileContext file = {});
 
 }  // namespace meshci::triage

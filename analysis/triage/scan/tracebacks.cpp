@@ -57,11 +57,16 @@ TracebackReader::Kind TracebackReader::add(std::int64_t number, std::string_view
     continuations_left_ = 0;
     // logging.exception prints a record and then a traceback, which at a module's top looks uncaught.
     was_logged_ = follows_record;
-    current_ = {.link = body.substr(0, column).ends_with("Original ") ? Exception::Link::caused : current_.link,
+    current_ = {.worker_rank = line.worker_rank,
+                .link = body.substr(0, column).ends_with("Original ") ? Exception::Link::caused : current_.link,
                 .uncaught = announces_fatal_error(body.substr(0, column)),
                 .in_thread = current_.in_thread,
                 .ignored = current_.ignored || is_warning_or_info(text.substr(0, text.size() - body.size() + column))};
     return Kind::inside;
+  }
+  if (const std::size_t column = body.find("what(): "); column != std::string_view::npos) {
+    const std::string message = logs::shortened(body.substr(column), kMostMessageBytes);
+    return finish({.text = message, .uncaught = true, .is_native = true}, line);
   }
   if (add_preamble(body)) return Kind::inside;
   if (const auto kind = add_frame(number, body)) return *kind;
@@ -75,21 +80,27 @@ TracebackReader::Kind TracebackReader::add(std::int64_t number, std::string_view
     const bool is_quoted = is_warning_or_info(text.substr(0, found->data() - text.data()));
     // A warning from the other stream can fall between a traceback's lines, and does not end it.
     if (is_quoted && !current_.ignored && !current_.frames.empty()) break;
-    finished_ = std::exchange(current_, {});
-    finished_.text = without_interleaving(*found);
-    finished_.ignored = finished_.ignored || is_quoted;
+    current_.text = without_interleaving(*found);
+    current_.ignored = current_.ignored || is_quoted;
     open_for_ = 0;
-    continuations_left_ = kMostContinuations;
-    stamps_ = line.stamps;
-    return Kind::exception;
+    return finish(std::exchange(current_, {}), line);
   }
   if (open_for_ == 0) return after_exception(line);
   if (body.starts_with("  ") || (column_ > 0 && shifted.starts_with("  "))) {
+    if (current_.source.empty()) current_.source = logs::shortened(trimmed(shifted), 200);
     if (std::exchange(awaits_source_, false) && current_.frame) current_.frame->source = logs::shortened(shifted, 200);
     return Kind::inside;
   }
   if (--open_for_ == 0) current_ = {};
   return Kind::outside;
+}
+
+TracebackReader::Kind TracebackReader::finish(Exception exception, const Unprefixed& line) {
+  finished_ = std::move(exception);
+  if (line.worker_rank) finished_.worker_rank = line.worker_rank;
+  continuations_left_ = kMostContinuations;
+  stamps_ = line.stamps;
+  return Kind::exception;
 }
 
 bool TracebackReader::add_preamble(std::string_view body) {
@@ -137,6 +148,7 @@ std::optional<TracebackReader::Kind> TracebackReader::add_frame(std::int64_t num
   }
   current_.frames += fmt::format("{} in {}\n", file, frame.function);
   if (current_.frames.size() > kMostFrameBytes) current_.frames.erase(0, current_.frames.size() - kMostFrameBytes);
+  current_.source.clear();
   awaits_source_ = frame.is_own || !current_.frame || !current_.frame->is_own;
   if (awaits_source_) current_.frame = std::move(frame);
   open_for_ = kMostStrayLines;
@@ -147,7 +159,7 @@ std::optional<TracebackReader::Kind> TracebackReader::add_frame(std::int64_t num
 // Inside a traceback any class can be an exception. Outside one, only a name such as ValueError is accepted.
 std::optional<std::string_view> TracebackReader::exception_in(std::string_view body) const {
   static const Pattern error_class(
-      R"(^((?:\w+\.)*(?:[A-Z_]\w*(?:Error|Exception): .*|KeyboardInterrupt|MemoryError)|(?:\w+\.)+(?:exc|errors|exceptions)\.[A-Z]\w+: .*)$)");
+      R"(^((?:\w+\.)*(?:[A-Z_]\w*(?:Error|Exception):(?: .*)?|KeyboardInterrupt|MemoryError)|(?:\w+\.)+(?:exc|errors|exceptions)\.[A-Z]\w+: .*)$)");
   static const Pattern any_class(
       R"(^((?:[\w<>]+\.)*_?[A-Z]\w*(?:Error|Exception|Interrupt|Exit|Iteration)|(?:[\w<>]+\.)+_?[A-Z]\w*[a-z]\w*(?::.*)?|)"
       R"((?:\w+\.)+\w*(?:error|timeout): .*|(?:Exception|_?[A-Z][a-z]+[A-Z]\w*[a-z]): .*|[A-Z]\w*(?:Error|Exception):)$)");

@@ -37,10 +37,13 @@ struct Exception {
   std::string text;            // "KeyError: 'labels'"
   std::optional<Frame> frame;  // The innermost of the user's own code, or else the innermost.
   std::string frames;          // The innermost frames, a line each: "/env/torch/serialization.py in load".
+  std::string source;          // The innermost frame's line of source.
+  std::optional<int> worker_rank;
   Link link = Link::none;
   std::optional<SourceLine> top;  // Its outermost frame, if that is the top of the program.
   bool uncaught = false;          // Its traceback starts at the top of the program, so nothing handled it.
   bool in_thread = false;         // It ended a thread, which need not end the process.
+  bool is_native = false;         // It is a C++ exception that nothing caught.
   bool ignored = false;           // Python reported it and went on, or it was logged as a warning.
 };
 
@@ -70,6 +73,7 @@ class TracebackReader {
   bool add_preamble(std::string_view body);
   std::optional<Kind> add_frame(std::int64_t number, std::string_view body);
   std::optional<std::string_view> exception_in(std::string_view body) const;
+  Kind finish(Exception exception, const Unprefixed& line);
   Kind after_exception(const Unprefixed& line);
 
   int open_for_ = 0;        // How many more unrelated lines may come before the traceback is abandoned.

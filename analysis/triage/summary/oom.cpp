@@ -56,22 +56,37 @@ const Phase* phase_of(const Clue& clue) {
   return found == std::end(kPhases) ? nullptr : found;
 }
 
+// A trainer may run an engine too, so the traceback decides if there is one.
+bool is_in_inference_engine(const Clue& clue, const ScannedLog& scanned) {
+  static const Pattern frame(R"((?:vllm|sglang|tensorrt_llm|lmdeploy|text_generation_server)/(?:\w+/)*\w+\.py in )");
+  static const Pattern banner(
+      R"(vLLM API server|LLM engine \(v|vllm serve |sglang\.launch_server|ServerArgs\(|\[TensorRT-LLM\])");
+  return clue.has_traceback() ? frame.is_in(clue.frames) : scanned.progress.steps() == 0 && banner.is_in(scanned.start);
+}
+
 class Remedies {
  public:
-  Remedies(const Clue& clue, const Settings& settings, const OomDetail& oom)
-      : clue_(clue), settings_(settings), oom_(oom), phase_(oom.phase.value_or("")) {}
+  Remedies(const Clue& clue, const ScannedLog& scanned, const OomDetail& oom)
+      : clue_(clue),
+        settings_(scanned.settings),
+        oom_(oom),
+        phase_(oom.phase.value_or("")),
+        is_serving_(phase_ == "engine_start" || is_in_inference_engine(clue, scanned)) {}
 
   // Returns the remedies, the most promising first.
   std::vector<std::string> list() {
     add_for_the_device();
-    if (phase_ == "engine_start") add("Lower the engine's memory fraction or its longest sequence.");
+    if (is_serving_) {
+      add("Lower the engine's memory fraction or its longest sequence.");
+      add(phase_ == "engine_start" ? "Shard the model over more GPUs." : "Let it take fewer tokens in a batch.");
+      return std::move(list_);
+    }
     if (phase_ == "loading")
       add("Build the model on the meta device or on the host, and shard it before it reaches a GPU.");
     if (phase_ == "checkpoint") add("Save shards, or gather the state on the host.");
     if (phase_ == "evaluation")
       add("Lower the evaluation's batch size, and check that it keeps no gradients or logits.");
-    const bool is_state =
-        phase_ == "optimizer" || phase_ == "loading" || phase_ == "checkpoint" || phase_ == "engine_start";
+    const bool is_state = phase_ == "optimizer" || phase_ == "loading" || phase_ == "checkpoint";
     // Adam's state is allocated at the end of the first step, so it first runs memory out in the second.
     if (phase_ == "optimizer" || (!is_state && oom_.after_step <= 1 && oom_.after_step)) add_for_state();
     if (!is_state && phase_ != "evaluation") add_for_activations();
@@ -138,10 +153,14 @@ class Remedies {
         any_is("activation_checkpointing|gradient_checkpointing|activation_checkpoint\\.mode|recompute_granularity",
                "^(?:true|yes|on|1|full|selective)") ||
         Pattern("utils/checkpoint\\.py|checkpoint_wrapper\\.py|activation_checkpointing").is_in(clue_.frames);
-    if (!recomputes && phase_ != "loss") add("Turn on activation checkpointing.");
+    // Activations are kept only in training, and not under torch.no_grad or inference_mode.
+    const bool keeps_activations =
+        phase_ == "backward" || ((!phase_.empty() || oom_.after_step) && !has(clue_.frames, " in decorate_context\n"));
+    if (!recomputes && keeps_activations && phase_ != "loss") add("Turn on activation checkpointing.");
     if (any_is("attn_implementation", "^eager$") || has(clue_.frames, "eager_attention"))
       add("Use sdpa or flash attention in place of eager, which keeps every layer's scores.");
-    const auto* batch = find("(?:local|micro|per_device_train)_batch_size|train_micro_batch_size_per_gpu");
+    const auto* batch = find("(?:train|ppo)_micro_batch_size_per_gpu", "^\\d+$");
+    if (batch == nullptr) batch = find("(?:local|micro|per_device_train|micro_train)_batch_size", "^\\d+$");
     if (batch == nullptr) return add("Lower the local batch size or the sequence length.");
     add(batch->second == "1" ? "Shorten the sequences."
                              : fmt::format("Lower {} from {}.", batch->first, batch->second));
@@ -151,6 +170,7 @@ class Remedies {
   const Settings& settings_;
   const OomDetail& oom_;
   std::string phase_;
+  bool is_serving_;
   std::vector<std::string> list_;
 };
 
@@ -166,7 +186,7 @@ std::string summary_of(const Clue& clue, const OomDetail& oom, const Phase* phas
 
 }  // namespace
 
-void explain_oom(const Clue& clue, const Settings& settings, Diagnosis& diagnosis) {
+void explain_oom(const Clue& clue, const ScannedLog& scanned, bool has_advice_of_rule, Diagnosis& diagnosis) {
   const Phase* phase = phase_of(clue);
   const OomDetail oom{
       .requested_gib =
@@ -179,9 +199,9 @@ void explain_oom(const Clue& clue, const Settings& settings, Diagnosis& diagnosi
       .after_step = clue.after_step,
       .phase = phase != nullptr ? std::optional<std::string>(phase->name) : std::nullopt};
   diagnosis.oom = oom;
-  if (diagnosis.category != Category::cuda_oom || (clue.rule != nullptr && !clue.rule->advice.empty())) return;
+  if (diagnosis.category != Category::cuda_oom || has_advice_of_rule) return;
   if (oom.requested_gib) diagnosis.summary = summary_of(clue, oom, phase);
-  std::vector<std::string> remedies = Remedies(clue, settings, oom).list();
+  std::vector<std::string> remedies = Remedies(clue, scanned, oom).list();
   constexpr std::size_t kMostRemedies = 3;
   remedies.resize(std::min(remedies.size(), kMostRemedies));
   diagnosis.advice = fmt::format("{}", fmt::join(remedies, " "));

@@ -8,15 +8,14 @@
 
 #include "analysis/triage/cause/stages.h"
 #include "analysis/triage/scan/clue.h"
-#include "analysis/triage/scan/settings.h"
 #include "common/core/diagnosis.h"
 
 namespace meshci::triage {
 
 // oom.cpp
 // Adds the numbers, the step and the phase to the diagnosis of an out-of-memory error. For device memory it also writes
-// the summary, and advises only remedies that neither `settings` nor the traceback shows to be on.
-void explain_oom(const Clue& clue, const Settings& settings, Diagnosis& diagnosis);
+// the summary, and advises only remedies that neither the job's settings nor the traceback shows to be on.
+void explain_oom(const Clue& clue, const ScannedLog& scanned, bool has_advice_of_rule, Diagnosis& diagnosis);
 
 // symptoms.cpp
 // Lists other errors that a reader could take for the cause, one of each category, with why each is not. `root` is null

@@ -1,6 +1,7 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include "tests/analysis/triage/expected_logs.h"
 #include "tests/analysis/triage/sample_logs.h"
 
 namespace meshci::triage {
@@ -26,23 +27,6 @@ std::string watchdog(const std::string& prefix, const std::string& who) {
 
 std::string peers_time_out() {
   return kWorld + watchdog("[rank1]:", "Rank 1") + watchdog("[rank3]:", "Rank 3") + watchdog("[rank2]:", "Rank 2");
-}
-
-struct Case {
-  const char* name;
-  std::string log;
-  Category category;
-  std::vector<int> ranks;
-};
-
-void expect_all(std::initializer_list<Case> cases) {
-  for (const Case& c : cases) {
-    SCOPED_TRACE(c.name);
-    const Diagnosis diagnosis = diagnosis_of(c.log);
-    EXPECT_EQ(name_of(diagnosis.category), name_of(c.category)) << diagnosis.summary;
-    EXPECT_EQ(diagnosis.ranks, c.ranks);
-    EXPECT_EQ(diagnosis.evidence.empty(), c.category == none);
-  }
 }
 
 TEST(Log, ARankKilledAfterATimeoutIsNoOom) {

@@ -61,6 +61,26 @@ rules:
   EXPECT_EQ(diagnosis_of(uncaught("ImportError: no"), **book).advice, "Ask the team.");
 }
 
+TEST(Rules, AProjectsAdviceHoldsOnlyWhereItFits) {
+  const auto book = RuleBook::with(R"(
+advice:
+  code_error: [{if_log: 'acme \d', text: Ask Acme.}]
+rules:
+  - category: data_access
+    pattern: shard is gone
+    example: shard is gone
+    advice: [{if_cause: 'data\.py', if_log: cold tier, text: Thaw it., retry: true}]
+)",
+                                   "own.yaml");
+  ASSERT_TRUE(book) << book.error().message;
+  const Diagnosis fits = diagnosis_of("reading the cold tier\n" + caught("OSError: shard is gone"), **book);
+  EXPECT_EQ(std::pair(fits.advice, fits.retryable()), std::pair(std::string("Thaw it."), true));
+  const Diagnosis other = diagnosis_of(caught("OSError: shard is gone"), **book);
+  EXPECT_EQ(std::pair(other.advice, other.retryable()), std::pair((*book)->advice_for(Category::data_access), false));
+  EXPECT_EQ(diagnosis_of("acme 2\n" + uncaught("KeyError: 1"), **book).advice, "Ask Acme.");
+  EXPECT_THAT(diagnosis_of(uncaught("KeyError: 1"), **book).advice, HasSubstr("innermost frame"));
+}
+
 TEST(Rules, AWrongFileIsRefusedWithItsLine) {
   const std::string good = "rules:\n  - {category: crash, pattern: boom, example: boom}\n";
   const std::pair<const char*, const char*> cases[] = {
@@ -77,6 +97,10 @@ TEST(Rules, AWrongFileIsRefusedWithItsLine) {
       {"  - {category: crash, pattern: 'a|', example: a}", "an empty line"},
       {"  - {category: crash, pattern: '(?P<rnak>a)', example: a}", "names a group 'rnak'"},
       {"  - {category: crash, pattern: 'rank3.: a', example: '[rank3]: a'}", "does not match its example"},
+      {"  - {category: crash, pattern: a, example: a, advice: [{if_log: '(', text: b}]}", "advice's pattern is wrong"},
+      {"  - {category: crash, pattern: a, example: a, advice: [{if_log: a}]}", "has no text"},
+      {"  - {category: crash, pattern: a, example: a, advice: [{when: a, text: b}]}", "no key 'when'"},
+      {"  - {category: crash, pattern: a, example: a, advice: [a, b]}", "no diagnosis can reach"},
       {"  - just text", "must be a map"},
       {"rules: []", "given twice"},
       {"  - a: b: c", "not valid YAML"},

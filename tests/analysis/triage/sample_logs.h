@@ -9,14 +9,17 @@
 
 namespace meshci::triage {
 
-inline Diagnosis diagnosis_of(std::string_view log, const RuleBook& rules = RuleBook::built_in(),
-                              SkimSizes sizes = {}) {
-  const auto read = [&](std::span<char> buffer) {
+inline ByteSource source_of(std::string_view log) {
+  return [log](std::span<char> buffer) mutable {
     const std::size_t size = log.copy(buffer.data(), buffer.size());
     log.remove_prefix(size);
     return size;
   };
-  return diagnose(read, rules, sizes);
+}
+
+inline Diagnosis diagnosis_of(std::string_view log, const RuleBook& rules = RuleBook::built_in(),
+                              SkimSizes sizes = {}) {
+  return diagnose(source_of(log), rules, sizes);
 }
 
 inline std::string behind(const std::string& prefix, std::string_view lines) {
