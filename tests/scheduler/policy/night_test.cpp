@@ -160,6 +160,11 @@ TEST(Hosts, AreAvoidedOnlyAsFarAsTheJobStillFits) {
   EXPECT_EQ(hosts_to_avoid(cluster, job, {{.host = "n2"}}), Texts{"n1"});
   job.plan.nodes = 4;
   EXPECT_EQ(hosts_to_avoid(cluster, job, {}), Texts{});
+  for (const bool is_transient : {true, false}) {
+    job = ended("a", JobStatus::queued,
+                Diagnosis{.category = Category::environment, .hosts = {"n1"}, .transient = is_transient});
+    EXPECT_EQ(hosts_to_avoid(cluster, job, {}), is_transient ? Texts{"n1"} : Texts{});
+  }
 }
 
 TEST(SuggestTime, SpeaksOnlyOfLimitsThatAreTightOrFarTooLong) {
