@@ -74,6 +74,13 @@ void read_cards(const Allocation& allocation, SlurmStatus& status) {
   status.driver_version = fmt::format("{}", fmt::join(versions, ", "));
 }
 
+// A file system that caches may show a job's last lines only after Slurm has told of its end. The batch script
+// prints how it ends, and an agent that began and exits with 1 has finished its spool.
+bool may_have_late_files(const SlurmStatus& status, const BatchOutput& output) {
+  if (status.state != "FAILED") return false;
+  return output.state.empty() || (output.srun_status == 1 && status.hosts_without_agents.empty());
+}
+
 void add_files(const Allocation& allocation, SlurmStatus& status) {
   read_cards(allocation, status);
   const BatchOutput output = read_batch_output(allocation.dir);
@@ -88,6 +95,7 @@ void add_files(const Allocation& allocation, SlurmStatus& status) {
     status.state = kLaunchFailed;
     status.faulty_hosts = {{output.failed_prolog, "Prolog error"}};
   }
+  if (may_have_late_files(status, output)) status.presence = Presence::ending;
 }
 
 }  // namespace

@@ -231,6 +231,8 @@ BatchOutput parse_batch_output(std::string_view text) {
     if (const std::size_t at = line.find(kPrologFailure); at != kNowhere) {
       output.failed_prolog = trimmed(line.substr(at + kPrologFailure.size()));
     }
+    if (line.starts_with(kAgentsEnded))
+      output.srun_status = parse_number<int>(line.substr(kAgentsEnded.size())).value_or(0);
     if (by_exit.empty()) by_exit = state_by_exit(line, ran_out_of_memory);
   }
   output.state = announced.empty() ? by_exit : announced;

@@ -69,6 +69,7 @@ struct BatchOutput {
   std::set<int> ended_nodes;  // Those whose agents srun has seen fail.
   std::string state;          // How the job ended, if that shows.
   std::string failed_prolog;  // The host.
+  int srun_status = 0;        // The highest of the agents'.
 };
 BatchOutput parse_batch_output(std::string_view text);
 

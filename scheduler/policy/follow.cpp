@@ -123,7 +123,8 @@ class QueueFollower {
     const auto cancelled_at = pipeline_.cancel_requested_at;
     if (agents_finished) {
       // The engine's reason for the end is worth a short wait, since only the engine knows of a preemption.
-      if (is(Presence::ended) || is(Presence::absent)) return NextAction::conclude;
+      if (is(Presence::ended) || is(Presence::absent) || status_.end_reason == EndReason::failed)
+        return NextAction::conclude;
       return cancelled_at || has_lasted(true, settings_.grace) ? NextAction::kill : NextAction::wait;
     }
     if (cancelled_at && now_ > *cancelled_at + kAgentPatience) return NextAction::kill;

@@ -90,6 +90,19 @@ def test_a_container_that_cannot_start_says_why(lab, project, contain, missing):
     assert "/no/such" in job["diagnosis"]["summary"]
 
 
+def test_no_rank_starts_before_a_late_nodes_container(lab, project, contain, tmp_path):
+    gate = tmp_path / "gate"
+    gate.write_text(f'#!/bin/sh\nuntil [ "$SLURM_PROCID" = 0 ] || [ -e {tmp_path}/go ]; do sleep 0.1; done\n')
+    gate.chmod(0o755)
+    contain(srun_args=[f"--task-prolog={gate}"])
+    project.recipe("a", '[ -e "$MARKS/all" ]', nodes=2)
+    run = lab.start("run")
+    lab.await_attempt("a", lambda attempt: "no agent has started on" in (attempt["waiting_for"] or ""))
+    (project.marks / "all").touch()
+    lab.go()
+    assert causes(lab.finish(run)["a"]) == PASSED
+
+
 @pytest.mark.parametrize("by", ["meshci", "scancel", "preemption"])
 def test_a_stop_reaches_the_ranks(lab, project, contain, by):
     # The trap starts no program, since Slurm's SIGTERM also ends the squashfuse that serves Apptainer's image.

@@ -92,6 +92,22 @@ TEST_F(SlurmPoll, TheOutputTellsOfAPrologAfterSlurmHasForgotten) {
   EXPECT_EQ(status.faulty_hosts.at(0).host, "n2");
 }
 
+TEST_F(SlurmPoll, AFailedJobHasNotEndedWhileItsFilesMayBeLate) {
+  answers["squeue"] = "5|FAILED|meshci-j-k|256|n[1-2]|NonZeroExitCode";
+  claim();
+  const auto presence_after = [&](const std::string& output) {
+    scratch.write("slurm.out", output);
+    return poll().presence;
+  };
+  EXPECT_EQ(presence_after("the agents have ended with status 1\n"), Presence::ended) << "no agent began";
+  scratch.write("node-0.json", encode(NodeCard{"n1", "n1"}));
+  scratch.write("node-1.json", encode(NodeCard{"n2", "n2"}));
+  EXPECT_EQ(presence_after(""), Presence::ending);
+  EXPECT_EQ(presence_after("the agents have ended with status 1\n"), Presence::ending);
+  allocation.is_in_doubt = true;
+  EXPECT_EQ(presence_after("the agents have ended with status 137\n"), Presence::ended) << "an agent was killed";
+}
+
 TEST_F(SlurmPoll, AJobThatAnotherClusterRunsIsJudgedByItsFiles) {
   answers["squeue"] = "5|REVOKED|meshci-j-k|0||None";
   claim();
