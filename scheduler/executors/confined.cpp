@@ -81,7 +81,12 @@ std::vector<std::string> own_mounts(const Allocation& allocation, const Order& o
 std::vector<std::string> isolating_options(const Allocation& allocation, ContainerRuntime runtime) {
   if (runtime == ContainerRuntime::pyxis) return {"--no-container-mount-home"};
   // --containall would also drop the variables. Without --workdir, /tmp would hold only a few megabytes.
-  return {"--contain", "--pid", "--ipc", "--no-mount=hostfs,bind-paths,cwd",
+  // --contain gives a hosts file with only localhost, and many clusters name their nodes nowhere else.
+  return {"--contain",
+          "--pid",
+          "--ipc",
+          "--no-mount=hostfs,bind-paths,cwd",
+          "--bind=/etc/hosts:/etc/hosts:ro",
           "--workdir=" + (allocation.dir.path / "scratch").string()};
 }
 

@@ -103,12 +103,15 @@ bool SlurmExecutor::kill_without_files(const Allocation& allocation) {
 }
 
 bool SlurmExecutor::kill(const Allocation& allocation) {
+  const bool seemed_unclaimed = !read_claim(allocation.dir);
   try {
     claim_for_driver(allocation.dir);
   } catch (const std::runtime_error&) {  // NOLINT(bugprone-empty-catch): where this cannot claim, no batch job can.
   }
   platform::order_stop(allocation.dir, StopReason::peer_failed);  // For a node that Slurm has lost and that lives.
   cancel(allocation);
+  // A cache can hide a job's claim until a link of that name is tried. The job did begin, which a poll must first tell.
+  if (seemed_unclaimed && read_claim(allocation.dir).value_or(Claim()).job_id) return false;
   return scancel_error_.empty();
 }
 

@@ -78,8 +78,8 @@ def test_a_file_server_that_is_away_holds_up_only_its_own_cluster(project, tmp_p
         settings["clusters"]["here"] = {"executor": "local", "max_jobs": 1, "work_dir": str(tmp_path / "work")}
         project.write("meshci.yaml", json.dumps(settings))
         project.recipe("far", f'{GATED}; until [ -e "$MARKS/../back" ]; do sleep 0.2; done', nodes=2)
-        project.recipe("first", GATED, cluster="here")
-        project.recipe("second", MARK, cluster="here", time="02:00:00")
+        project.recipe("first", GATED, cluster_tag="here")
+        project.recipe("second", MARK, cluster_tag="here", time="02:00:00")
         run = lab.start("run")
         project.await_marks(5)
         lab.control("cut", "files")

@@ -12,7 +12,7 @@ from server.providers import GitHub
 
 PASSED = [("passed", None)]
 PYXIS = os.environ.get("MESHCI_PYXIS")
-PROGRAMS = ["bash", "cat", "env", "mktemp", "sh", "sleep", "stat", "touch", "uname"]
+PROGRAMS = ["bash", "cat", "env", "mktemp", "nproc", "sh", "sleep", "stat", "touch", "uname"]
 
 
 @pytest.fixture(scope="module", params=["apptainer", *(["pyxis"] if PYXIS else [])])
@@ -90,16 +90,15 @@ def test_a_container_that_cannot_start_says_why(lab, project, contain, missing):
     assert "/no/such" in job["diagnosis"]["summary"]
 
 
-def test_no_rank_starts_before_a_late_nodes_container(lab, project, contain, tmp_path):
-    gate = tmp_path / "gate"
-    gate.write_text(f'#!/bin/sh\nuntil [ "$SLURM_PROCID" = 0 ] || [ -e {tmp_path}/go ]; do sleep 0.1; done\n')
+def test_no_rank_starts_before_a_late_nodes_container(lab, project, contain):
+    gate = project.marks / "gate"  # Under pyxis it runs inside the container.
+    gate.write_text('#!/bin/sh\nuntil [ "$SLURM_PROCID" = 0 ] || [ -e "$0.open" ]; do sleep 0.1; done\n')
     gate.chmod(0o755)
     contain(srun_args=[f"--task-prolog={gate}"])
-    project.recipe("a", '[ -e "$MARKS/all" ]', nodes=2)
+    project.recipe("a", '[ -e "$MARKS/gate.open" ]', nodes=2)
     run = lab.start("run")
     lab.await_attempt("a", lambda attempt: "no agent has started on" in (attempt["waiting_for"] or ""))
-    (project.marks / "all").touch()
-    lab.go()
+    (project.marks / "gate.open").touch()
     assert causes(lab.finish(run)["a"]) == PASSED
 
 
