@@ -46,10 +46,13 @@ Checkup NodeChecks::checks(const Cluster& cluster, const std::string& driver_ver
 Check NodeChecks::cpus(const Cluster& cluster) const {
   const std::int64_t usable = least("usable CPUs");
   const std::int64_t all = least("all CPUs");
+  if (usable == 0) {
+    return {cluster.name, "cpus", CheckStatus::warning, "a job's CPUs could not be counted", "give its image `nproc`"};
+  }
   const std::string message =
       fmt::format("a node's {} ranks may use {} of its {} CPUs", cluster.gpus_per_node, usable, all);
   if (usable >= cluster.gpus_per_node) return {cluster.name, "cpus", CheckStatus::passed, message};
-  if (usable > 0 && usable >= all) {
+  if (all > 0 && usable >= all) {
     return {cluster.name, "cpus", CheckStatus::warning, message, "ranks that share a CPU are slow, so trust no timing"};
   }
   return {cluster.name, "cpus", CheckStatus::failed, message,

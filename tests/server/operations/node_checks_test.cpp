@@ -19,7 +19,7 @@ TEST(NodeChecks, JudgesTheNodeThatOffersLeast) {
       {"whole nodes", "usable CPUs: 224\nall CPUs: 224", "cpus", passed},
       {"one is bound to a core", "usable CPUs: 224\nusable CPUs: 2\nall CPUs: 224", "cpus", failed},
       {"small machines", "usable CPUs: 2\nall CPUs: 2", "cpus", warning},
-      {"no figure", "usable CPUs: ", "cpus", failed},
+      {"no figure", "usable CPUs: ", "cpus", warning},
       {"no limit", "locked KiB: unlimited\nRDMA devices: 8", "locked memory", passed},
       {"one has systemd's", "locked KiB: unlimited\nlocked KiB: 8192\nRDMA devices: 8", "locked memory", failed},
       {"no InfiniBand", "locked KiB: 64\nRDMA devices: 0", "locked memory", warning},
