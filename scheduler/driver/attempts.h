@@ -77,7 +77,8 @@ class OpenAttempts {
     std::optional<Time> heard_at;      // Its last event, or else when this driver began to watch it.
     std::optional<Time> unclaimed_at;  // When its batch job was last known not to have begun.
     std::optional<Time> forced_at;
-    std::stop_source drop;  // Tells a task that is stuck in the work_dir that its work is no longer wanted.
+    std::optional<Time> cancelled_at;  // When this driver first saw the cancel.
+    std::stop_source drop;             // Tells a task that is stuck in the work_dir that its work is no longer wanted.
   };
 
   Subject subject_of(const Snapshot& running, const Pipeline& pipeline, const Job& job, const Moment& now);
@@ -86,6 +87,8 @@ class OpenAttempts {
   void remember(const std::string& key, ExecutorStatus status, Time asked_at);
   void start_task(const Pool& pool, const Subject& subject, BackgroundTasks::Task task);
   void give_up(const Subject& subject, const std::string& error);
+  bool must_abandon(const Pipeline& pipeline, const Job& job, std::optional<std::chrono::seconds> hung_for,
+                    const Moment& now);
   void abandon(const Subject& subject);
 
   void read(const Subject& subject, std::optional<ExecutorStatus> status);

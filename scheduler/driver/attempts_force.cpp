@@ -19,13 +19,28 @@ bool OpenAttempts::note_hangs(const Snapshot& running, const BackgroundTasks::Ha
         attempt.engine_job.hung_work_dir = hung;
         store_.attempts.update(attempt);
       }
-      if (memory_[job.last_attempt()->key].drop.stop_requested() ||
-          (is_hung && (pipeline.cancel_requested_at || hang->second > cluster.remote.max_queue_time))) {
+      if (must_abandon(pipeline, job, is_hung ? std::optional(hang->second) : std::nullopt, now))
         abandon(subject_of(running, pipeline, job, now));
-      }
     }
   }
   return store_.own_changes() != changes;
+}
+
+bool OpenAttempts::must_abandon(const Pipeline& pipeline, const Job& job, std::optional<std::chrono::seconds> hung_for,
+                                const Moment& now) {
+  const Attempt& attempt = *job.last_attempt();
+  const RemoteSettings& settings = pipeline.cluster_of(job).remote;
+  const Time time = attempt.time_at(now);
+  Memory& memory = memory_[attempt.key];
+  if (memory.drop.stop_requested()) return true;
+  if (!pipeline.cancel_requested_at) {
+    // A retry gets a wait of its own.
+    return hung_for && *hung_for > settings.max_queue_time && time > attempt.created_at + settings.max_queue_time;
+  }
+  // A file system can hang for some files only, which no ping shows.
+  constexpr std::chrono::minutes kLongestCancel{5};
+  if (!memory.cancelled_at) memory.cancelled_at = time;
+  return hung_for || time > *memory.cancelled_at + settings.grace + kLongestCancel;
 }
 
 // Ends an attempt without its files. Its task may be stuck, so whatever that still finds is ignored.

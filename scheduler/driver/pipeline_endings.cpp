@@ -10,6 +10,8 @@ namespace {
 
 // How long a pipeline that nobody has cancelled waits for a work_dir of its own that hangs.
 constexpr std::chrono::seconds kTidyPatience{30};
+// A ping can miss a file system that hangs only in part.
+constexpr std::chrono::minutes kLongestTidying{10};
 
 }  // namespace
 
@@ -25,7 +27,7 @@ bool PipelineEndings::advance(const Snapshot& running, const policy::EndPipeline
   bool must_wait = false;
   for (const std::string& work_dir : ending.untidy)
     must_wait = advance_tidying(running, pipeline, work_dir, hangs) || must_wait;
-  if (must_wait) return false;
+  if (must_wait && now < ending.at + kLongestTidying) return false;
   store_.retention.mark_snapshots_removed(ending.old.outside(ending.untidy));
   history::keep_ledger(store_, pipeline);
   store_.pipelines.end(pipeline.id, move.status, ending.at);

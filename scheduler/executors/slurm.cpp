@@ -89,11 +89,8 @@ void SlurmExecutor::scancel(std::vector<std::string> arguments) {
   if (arguments.empty() || !scancel_error_.empty()) return;
   arguments.insert(arguments.begin(), "scancel");
   const platform::Captured done = run_(arguments, {});
-  if (done.ok()) {
-    is_queue_stale_ = true;
-  } else {
-    scancel_error_ = "scancel failed: " + complaint_in(done.errors);
-  }
+  is_queue_stale_ = true;
+  if (!done.ok()) scancel_error_ = "scancel failed: " + complaint_in(done.errors);
 }
 
 bool SlurmExecutor::kill_without_files(const Allocation& allocation) {

@@ -17,7 +17,8 @@ constexpr int kMostPollsSkipped = 14;
 
 // With --no-requeue, a failed Prolog has Slurm cancel the job, and nothing in the job's record tells that from scancel.
 bool may_have_failed_to_launch(const SlurmStatus& status) {
-  return (status.state == "CANCELLED" || status.state == "FAILED") && !status.hosts_without_agents.empty();
+  const bool has_failed_unannounced = status.state == "FAILED" && status.state_in_output.empty();
+  return (status.state == "CANCELLED" || has_failed_unannounced) && !status.hosts_without_agents.empty();
 }
 
 // The hosts that may have ended the job, and that Slurm will then have taken out of service.
@@ -35,8 +36,8 @@ void add_record(const JobRow& record, SlurmStatus& status) {
     status.state = record.state;
     if (!status.claimed_at) status.hosts = status.hosts_without_agents = expand_hosts(record.nodes);
   }
-  // A failed PrologSlurmctld drains no node.
-  if (may_have_failed_to_launch(status) && record.was_cancelled_by_root && ::getuid() != 0)
+  // A failed PrologSlurmctld drains no node, and comes before the batch script.
+  if (may_have_failed_to_launch(status) && !status.claimed_at && record.was_cancelled_by_root && ::getuid() != 0)
     status.state = kLaunchFailed;
 }
 
@@ -134,7 +135,7 @@ void SlurmExecutor::ask_accounting(const std::vector<Allocation>& allocations,
   for (std::size_t index = 0; index < allocations.size(); ++index) {
     SlurmStatus& status = statuses[index];
     const auto id = status.job_id ? status.job_id : allocations[index].job_id;
-    const bool needs_canceller = status.state == "CANCELLED" && may_have_failed_to_launch(status);
+    const bool needs_canceller = status.state == "CANCELLED" && may_have_failed_to_launch(status) && !status.claimed_at;
     if (!id || (status.presence != Presence::absent && !needs_canceller)) continue;
     wanted[{*id, status.name}] = &status;
     ids.push_back(*id);

@@ -85,7 +85,12 @@ void Attempts::set_placement(std::int64_t attempt_id, const Placement& placement
 }
 
 bool Attempts::has_ended(const std::string& key) const {
-  return database_.query("SELECT 1 FROM attempts WHERE key = ? AND ended_at IS NOT NULL", key).step();
+  return database_
+      .query(
+          "SELECT 1 FROM attempts JOIN jobs ON jobs.id = job_id JOIN pipelines ON pipelines.id = pipeline_id "
+          "WHERE attempts.key = ? AND attempts.ended_at IS NOT NULL AND copied_from IS NULL",
+          key)
+      .step();
 }
 
 Cursor Attempts::cursor_of(std::int64_t attempt_id) const {

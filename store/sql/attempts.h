@@ -54,7 +54,8 @@ class Attempts : public Tables {
   void update(const Attempt& attempt);  // Its status, placement, start, engine job and doubt.
   void mark_killed(std::int64_t attempt_id);
   void set_placement(std::int64_t attempt_id, const Placement& placement);
-  bool has_ended(const std::string& key) const;  // False if no attempt has that key.
+  // False for an unknown key, and for an attempt of the state directory of which this one is a copy.
+  bool has_ended(const std::string& key) const;
   Cursor cursor_of(std::int64_t attempt_id) const;
   void add_batch(std::int64_t attempt_id, const Batch& batch);
   void conclude(std::int64_t attempt_id, const Conclusion& conclusion);

@@ -139,6 +139,9 @@ def test_a_copy_of_the_state_directory_leaves_the_originals_jobs_alone(request, 
     assert json.loads(done.stdout)["status"] == "cancelled"
     assert f"a copy of {project.state}" in done.stderr
     assert call_in(copy, project, "prune", "--files-days", 0).returncode == 0
+    if (executor, command) == ("slurm", "resume"):  # The copy's own polls cancel what its ended attempts left queued.
+        project.recipe("b", "true")
+        assert call_in(copy, project, "run", "--job", "b", call=site.call).returncode == 0
     go(project)
     (job,) = json.loads(project.finish(run).stdout)["jobs"]
     assert [attempt["status"] for attempt in job["attempts"]] == ["passed"]

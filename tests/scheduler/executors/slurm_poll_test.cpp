@@ -82,6 +82,14 @@ TEST_F(SlurmPoll, ACancelStandsIfTheDrainedNodeHadBegun) {
   EXPECT_EQ(std::pair(status.presence, status.end_reason), std::pair(Presence::ended, EndReason::cancelled));
 }
 
+TEST_F(SlurmPoll, AFailedSetUpLineIsNoFaultOfANodeThatIsDraining) {
+  answers["squeue"] = "5|FAILED|meshci-j-k|0|n[1-2]|NonZeroExitCode";
+  answers["sinfo"] = "n[1-2]|ci|draining|h100|maintenance\n";
+  claim();
+  scratch.write("slurm.out", "a set-up line failed: source env.sh\n");
+  EXPECT_EQ(poll().end_reason, EndReason::failed);
+}
+
 TEST_F(SlurmPoll, TheOutputTellsOfAPrologAfterSlurmHasForgotten) {
   claim();
   scratch.write("slurm.out",
