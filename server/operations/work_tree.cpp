@@ -39,7 +39,7 @@ std::string WorkTree::run(const platform::Path& where, const std::vector<std::st
   platform::Command git = command(where, arguments);
   git.variables.value().merge(platform::own_variables());
   const platform::Captured done = platform::capture(std::move(git), std::chrono::minutes(30));
-  if (!done.ok()) throw EnvironmentError("git could not write a commit's files: " + without_logins(done.errors));
+  if (!done.ok()) throw FetchError("git could not write a commit's files: " + without_logins(done.errors));
   return done.output;
 }
 

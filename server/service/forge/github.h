@@ -11,6 +11,7 @@ class Github final : public Forge {
   std::optional<Pull> pull(std::int64_t number) const override;
   std::vector<ListedPull> open_pulls() const override;
   std::vector<QueueEntry> queue() const override;
+  bool is_imitation(const QueueEntry& entry) const override;
   std::string ref_of(const Pull& pull) const override;
   User pusher_of(const Pull& pull) const override;
   std::int64_t id_of(const std::string& name) const override;

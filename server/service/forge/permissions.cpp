@@ -43,6 +43,8 @@ std::vector<std::string> missing_of_github_token(const ForgeClient& client, cons
   const WebReply listing = client.send("GET", client.repository_url("/pulls?per_page=1"));
   if (is_forbidden(listing) && listing.status == 404) return {"access to " + client.settings().repository};
   std::vector<std::string> missing;
+  if (is_forbidden(client.send("GET", client.repository_url("/git/matching-refs/heads/gh-readonly-queue"))))
+    missing.emplace_back("Contents: read");
   const auto attempt = [&](const std::string& permission, const std::string& url, const FlatJson& body) {
     if (is_forbidden(client.send("POST", url, body.to_json()))) missing.push_back(permission);
   };

@@ -56,6 +56,10 @@ void post_issue_news(const TaskContext& context, const IssueNews& news) {
   // An issue that someone has deleted or moved is replaced only if its fault ends and comes back.
   if (news.kind != IssueNewsKind::returned && (news.kind != IssueNewsKind::fails || tracked.link)) return;
   const Issue filed = find_or_file(context, tracker, tracked, news);
+  // One that was fixed since a backup, which has been restored, has come back.
+  if (filed.state == IssueState::closed && filed.closed_at < news.run_began) {
+    update_issue(tracker, filed, {.kind = IssueNewsKind::returned, .about = news.about, .comment = news.description});
+  }
   context.store.issues.mark_filed(tracked.id, filed.id, filed.link);
   log(Level::info, "issue_filed", {{"project", tracked.project}, {"url", filed.link.url}});
 }

@@ -62,6 +62,8 @@ std::string key_for(const TaskContext& context, const CommitStatus& status) {
   return fmt::format("{} for {} {} after {}", name_of(status.state), status.commit, status.base, context.task.key);
 }
 
+std::string superseded_key(const PipelineHeader& pull) { return fmt::format("superseded pipeline {}", pull.id); }
+
 void answer_ended(const TaskContext& context, const Pipeline& pull, CommitStatus status) {
   const auto base_run = base_run_of(context, pull);
   if (base_run && !base_run->ended()) return;
@@ -71,8 +73,10 @@ void answer_ended(const TaskContext& context, const Pipeline& pull, CommitStatus
   PullVerdict verdict =
       operations::verdict_on(context.store, pull, context.project.request_for(pull.scope, Purpose::pull_request), base);
   verdict.excused_by = agreed_by(context, status.number, pull.source);
-  // A queue takes only pull requests that are green, so the excuses of each have been agreed to there.
-  if (!status.queue_ref.empty()) verdict.excuses.clear();
+  // The excuses of a pull request that is green have been agreed to there.
+  if (const auto head = status.queue_ref.empty() ? std::nullopt : watched_pull(context, status.number);
+      head && head->status.state == CommitState::passed)
+    verdict.excuses.clear();
 
   // That costs GPU-hours, so it is not done for a pull request that is red anyway.
   const bool needs_base_run = !base_run && !verdict.unconfirmed.empty() && !verdict.is_broken();
@@ -129,7 +133,19 @@ void queue_answer(const TaskContext& context, CommitStatus status, const std::st
   watch(context, *watched);
 }
 
+void supersede_pipelines(const TaskContext& context, const CommitStatus& status) {
+  for (const PipelineHeader& one : pipelines_of(context, status.number)) {
+    if (one.source.trigger.value().pull_head == status.commit && one.source.branch == status.base)
+      context.store.outbox.add({.key = superseded_key(one)}, platform::now());
+  }
+}
+
+bool is_superseded(const TaskContext& context, const PipelineHeader& pipeline) {
+  return context.store.outbox.has(superseded_key(pipeline));
+}
+
 void answer_pull(const TaskContext& context, const Pipeline& pipeline) {
+  if (is_superseded(context, pipeline)) return;
   const Trigger& trigger = pipeline.source.trigger.value();
   const std::string& base = pipeline.source.branch;
   for (const PipelineHeader& one : pipelines_of(context, trigger.pull_request.value())) {

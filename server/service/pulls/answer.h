@@ -25,6 +25,10 @@ void queue_remark(const TaskContext& context, std::int64_t number, const std::st
 void queue_answer(const TaskContext& context, CommitStatus status, const std::string& comment,
                   Answer answer = Answer::given);
 
+// A commit's earlier pipelines no longer speak for it once a later run of it has failed without a pipeline.
+void supersede_pipelines(const TaskContext& context, const CommitStatus& status);
+bool is_superseded(const TaskContext& context, const PipelineHeader& pipeline);
+
 // Does nothing if a later pipeline speaks for the same commit and base. It may first start a run of the base branch, to
 // see whether that still has a failure which the pull request has too.
 void answer_pull(const TaskContext& context, const Pipeline& pipeline);

@@ -52,7 +52,7 @@ class PullTurn {
       if (trigger.pull_head == pull_.head && head_ == HeadRun::none) head_ = HeadRun::outdated;
       if (!pull_.is_open || trigger.pull_head != pull_.head || one.source.branch != pull_.base) {
         cancel_pull(context_, one);
-      } else if (!one.cancel_requested_at && current_ == 0) {
+      } else if (!one.cancel_requested_at && current_ == 0 && !is_superseded(context_, one)) {
         head_ = one.ended() ? HeadRun::ended : HeadRun::running;
         current_ = one.id;
       }

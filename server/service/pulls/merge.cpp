@@ -1,15 +1,15 @@
 #include "server/service/pulls/merge.h"
 
-#include "common/core/error.h"
 #include "common/core/text.h"
 #include "common/logs/text.h"
 #include "common/platform/git.h"
 #include "common/platform/process.h"
+#include "server/operations/remote.h"
 
 namespace meshci::service {
 namespace {
 
-// It throws unless git exits with `most` or less.
+// It throws unless git exits with `most` or less, with the kind of error that the pull request is told of.
 platform::Captured git_in(const platform::Path& mirror, const std::vector<std::string>& arguments,
                           const Variables& more = {}, int most = 0) {
   platform::Command command{.argv = {"git", "--git-dir", mirror}, .variables = platform::own_variables()};
@@ -17,8 +17,8 @@ platform::Captured git_in(const platform::Path& mirror, const std::vector<std::s
   for (const auto& [name, value] : more) (*command.variables)[name] = value;
   platform::Captured done = platform::capture(std::move(command), std::chrono::minutes(10));
   if (!done.status || done.status->signal != 0 || done.status->code > most)
-    throw EnvironmentError("git " + arguments.front() +
-                           " failed: " + logs::shortened(logs::shown_text(done.errors), 500));
+    throw operations::FetchError("git " + arguments.front() +
+                                 " failed: " + logs::shortened(logs::shown_text(done.errors), 500));
   return done;
 }
 
@@ -50,7 +50,7 @@ Merge merge_with_base(const platform::Path& mirror, const std::string& base, con
     const platform::Captured merged =
         git_in(mirror, {"merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", base, head}, {}, 1);
     const std::vector<std::string_view> fields = split(merged.output, '\0');
-    if (fields.empty()) throw EnvironmentError("git merge-tree failed: " + logs::shown_text(merged.errors));
+    if (fields.empty()) throw operations::FetchError("git merge-tree failed: " + logs::shown_text(merged.errors));
     if (!merged.ok()) return {.conflicts = {fields.begin() + 1, fields.end()}};
     commit = commit_merge(mirror, std::string(fields.front()), base, head);
   }

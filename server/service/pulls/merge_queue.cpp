@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <set>
 
+#include "server/service/log.h"
 #include "server/service/pulls/answer.h"
 #include "server/service/pulls/run.h"
 #include "server/service/tasks.h"
@@ -27,6 +28,11 @@ bool follow_queue(const TaskContext& context, const Forge& forge, const PullEven
   }
   for (const QueueEntry& entry : entries) {
     if (started.contains(entry.commit)) continue;
+    // A webhook that names the commit is the provider's own word.
+    if (entry.commit != event.commit && forge.is_imitation(entry)) {
+      log(Level::warning, "not_the_queues", {{"project", context.project.name}, {"ref", entry.ref}});
+      continue;
+    }
     run_commit(context, {.commit = entry.commit, .base = entry.base, .number = entry.number, .queue_ref = entry.ref},
                entry.ref, "the merge queue");
   }

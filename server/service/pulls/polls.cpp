@@ -47,8 +47,10 @@ class Looks {
     const std::string& project = context_.project.name;
     const Task task =
         event_task(project, {kind_, number}, fmt::format("{} {} {} {}", name_of(kind_), project, number, state));
-    if (!busy_.contains(task.lane) && !context_.store.outbox.has(task.key))
-      context_.store.outbox.add(task, platform::now());
+    // One that was given up gets another try, since the provider has just answered.
+    const auto earlier = context_.store.outbox.find(task.key);
+    if (!busy_.contains(task.lane) && (!earlier || !earlier->error.empty()))
+      context_.store.outbox.renew(task, platform::now());
   }
 
  private:

@@ -18,17 +18,24 @@ std::string fetched_commit(const ServedProject& project, const std::string& revi
   return *commit;
 }
 
+void fail_unrun(const TaskContext& context, const CommitStatus& status, const std::string& description,
+                const std::string& comment) {
+  supersede_pipelines(context, status);
+  queue_answer(context, status.saying(CommitState::failed, description), comment);
+}
+
 // A failure is told at once, since it may be the operator's to mend. The pull request's later events wait behind it, so
 // it is not tried for as long as other tasks are.
 void answer_unfetched(const TaskContext& context, const CommitStatus& status, const std::string& why) {
   constexpr int kTries = 10;  // About a quarter of an hour.
   const bool is_last = context.task.failures >= kTries;
-  queue_answer(context,
-               is_last ? status.saying(CommitState::failed, "It could not be fetched")
-                       : status.saying(CommitState::waiting, "It could not be fetched yet, and is being tried again"),
-               report::unfetched_comment(status.commit, why, is_last, commands_of(context)),
-               is_last ? Answer::given : Answer::awaits_fetch);
-  if (is_last) throw TaskError(why);
+  const std::string comment = report::unfetched_comment(status.commit, why, is_last, commands_of(context));
+  if (is_last) {
+    fail_unrun(context, status, "It could not be fetched", comment);
+    throw TaskError(why);
+  }
+  queue_answer(context, status.saying(CommitState::waiting, "It could not be fetched yet, and is being tried again"),
+               comment, Answer::awaits_fetch);
 }
 
 }  // namespace
@@ -50,8 +57,8 @@ void run_commit(const TaskContext& context, const CommitStatus& status, const st
                                                                  fmt::format("refs/meshci/pulls/{}", status.number))
                                                : Merge{head};
   if (merge.commit.empty()) {
-    return queue_answer(context, status.saying(CommitState::failed, "It cannot be merged with " + status.base),
-                        report::conflict_comment(head, status.base, merge.conflicts));
+    return fail_unrun(context, status, "It cannot be merged with " + status.base,
+                      report::conflict_comment(head, status.base, merge.conflicts));
   }
   operations::Request request = project.request_for(context.gate().scope, Purpose::pull_request);
   request.changed_since = base;
@@ -65,8 +72,7 @@ void run_commit(const TaskContext& context, const CommitStatus& status, const st
                               .queue_ref = status.queue_ref,
                               .key = fmt::format("{} for {}", context.task.key, head)});
   if (!started) {
-    return queue_answer(context, status.saying(CommitState::failed, "It could not be planned"),
-                        report::refused_comment(head, started.error()));
+    return fail_unrun(context, status, "It could not be planned", report::refused_comment(head, started.error()));
   }
   answer_pull(context, context.store.pipelines.find(started->id).value());
 } catch (const operations::FetchError& error) {

@@ -13,6 +13,7 @@ class GitHub(Provider):
     waiting, running, failed, cancelled = "pending", "pending", "failure", "error"
     queue_ref = f"refs/heads/gh-readonly-queue/main/pr-7-{'0' * 40}"
     description = published
+    queue_pusher = "Bot"
 
     def __init__(self, service):
         published.need_published()
@@ -43,6 +44,7 @@ class GitHub(Provider):
             "GET /pulls": [pull] if self.head and self.is_open and not self.is_deleted else [],
             "GET /pulls/7": pull,
             "GET /repos/fork/train/activity": pushes,
+            "GET /activity": [{"actor": {"type": self.queue_pusher}}],
             "GET /git/matching-refs/heads/gh-readonly-queue": queued,
             "GET /collaborators/writer/permission": {"permission": "write", "user": self.user("writer")},
             "GET /collaborators/stranger/permission": {"permission": "read", "user": self.user("stranger")},

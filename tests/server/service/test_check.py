@@ -17,6 +17,8 @@ class LimitedGitHub(GitHub):
     forbidden = ()
 
     def answer(self, method, path, headers, body):
+        if "matching-refs" in path and "contents" in self.forbidden:
+            return 403, {}, {}
         if method != "POST":
             return super().answer(method, path, headers, body)
         assert path.endswith("0" * 40) or body.get("title") == "" or " " in body["head"], "this would have been written"
@@ -49,9 +51,9 @@ def test_a_github_token(project, service, peers):
     settings = {**github.settings(), "git": host.add("acme/train.git", project.tree)}
     service.configure({**settings, "issues": True}, from_git=True)
     assert faults(project, service) == []
-    github.forbidden, host.passwords = ("statuses", "pulls", "issues"), []
+    github.forbidden, host.passwords = ("contents", "statuses", "pulls", "issues"), []
     *lacks, unread = faults(project, service)
-    names = ["Commit statuses: write", "Pull requests: write", "Issues: write, on acme/train"]
+    names = ["Contents: read", "Commit statuses: write", "Pull requests: write", "Issues: write, on acme/train"]
     assert lacks == [f"project p: the token lacks {name}" for name in names]
     assert unread.startswith(f"project p: git cannot read {host.url}/acme/train.git")
     service.secret("token", "another token")

@@ -1,6 +1,7 @@
 """What a project needs of a status that it requires: merges, queues, drafts, trust, and GitLab's pipelines."""
 
 import pytest
+from harness import wait_for
 from server.providers import GitHub, GitLab
 from server.providers.gitlab import FORK, TARGET
 from server.served import AWAIT_GO
@@ -54,6 +55,28 @@ def test_the_merge_with_the_base_is_what_runs_and_a_conflict_is_said(project, se
     assert (provider.states(), provider.statuses[-1]["description"]) == (["failed"], "It cannot be merged with main")
     assert "**Conflicts** (1)\n\n- `one`" in provider.own_comment()
     assert len(service.get("pipelines")["pipelines"]) == 2
+
+
+def test_reopening_does_not_bring_back_a_green_that_a_conflict_has_replaced(project, service, provider):
+    push(provider, {"other": "the pull request's"})
+    commit_on(project, ["main"], "other", "the base's")
+    provider.comment("maintainer", f"/ok to test {provider.head}")
+    service.settle()
+    assert provider.states()[-2:] == ["success", "failed"]
+    for provider.is_open, event in ((False, provider.closed), (True, provider.reopened)):
+        provider.send(*event("stranger"))
+        service.settle()
+    assert provider.states().count("success") == 1
+
+
+@pytest.mark.parametrize("provider", [GitHub], indirect=True)
+def test_a_branch_that_only_looks_like_a_queues_is_not_run(project, service, provider):
+    push(provider, {"other": ""})
+    provider.queue_pusher, provider.queued = "User", commit_on(project, ["--detach", "main"], "two")
+    project.git("update-ref", provider.queue_ref, provider.queued)
+    reconfigure(provider, poll="00:05:00")
+    wait_for(lambda: service.events("not_the_queues"))
+    assert provider.states(provider.queued) == []
 
 
 @BOTH
