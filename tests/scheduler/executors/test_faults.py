@@ -132,7 +132,7 @@ def test_a_killed_agent_does_not_leave_its_peers_waiting(lab, project):
 
 @pytest.mark.own_slurm
 def test_a_controller_that_is_away_as_a_job_begins_costs_it_only_a_retry(lab, project):
-    away = "echo 'srun: error: Unable to confirm allocation for job 1: Unable to contact slurm controller'; exit 1"
+    away = "echo 'srun: error: Unable to confirm allocation for job 1: Unable to contact slurm controller'; return 1"
     lab.configure(setup=[f'[ "$SLURM_JOB_ID" != 1 ] || srun() {{ {away}; }}'])
     project.recipe("a", "true")
     assert causes(lab.run()["a"]) == [("failed", "network"), PASSED]

@@ -63,7 +63,8 @@ def test_reopening_does_not_bring_back_a_green_that_a_conflict_has_replaced(proj
     provider.comment("maintainer", f"/ok to test {provider.head}")
     service.settle()
     assert provider.states()[-2:] == ["success", "failed"]
-    for provider.is_open, event in ((False, provider.closed), (True, provider.reopened)):
+    for is_open, event in ((False, provider.closed), (True, provider.reopened)):
+        provider.is_open = is_open
         provider.send(*event("stranger"))
         service.settle()
     assert provider.states().count("success") == 1
