@@ -40,6 +40,8 @@ Task event_task(const std::string& project, const PullEvent& event, const std::s
 class Looks {
  public:
   Looks(const TaskContext& context, PullEventKind kind) : context_(context), kind_(kind) {
+    // A queue's commits are few, and must not wait because the other list's poll has just made their lane busy.
+    if (kind == PullEventKind::queue) return;
     for (const Task& task : context.store.outbox.heads()) busy_.insert(task.lane);
   }
 
