@@ -38,7 +38,8 @@ def test_a_renamed_repository_is_followed_but_not_to_another_server(project, ser
     project.commit()
     service.configure(provider.settings(), from_git=True)
     service.start()
-    for provider.moved_to in (None, provider.url):
+    for moved_to in (None, provider.url):
+        provider.moved_to = moved_to
         project.recipe("a", f"echo {provider.moved_to}", launcher="node")
         assert provider.push("maintainer").status == 202
         service.settle()
