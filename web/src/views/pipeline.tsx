@@ -51,13 +51,7 @@ function JobRow({ job, pipeline }: { job: Job; pipeline: Pipeline }) {
       <td>
         <JobStatus job={job} />
       </td>
-      <td>
-        {job.diagnosis ? (
-          <Cause category={job.diagnosis.category} />
-        ) : (
-          job.reason || last?.waiting_for || null
-        )}
-      </td>
+      <td>{job.diagnosis ? <Cause category={job.diagnosis.category} /> : job.reason || last?.waiting_for || null}</td>
       <td>{job.owner || null}</td>
       <td data-label="nodes">{job.nodes}</td>
       <td data-label="ran">{last?.started_at && duration(secondsBetween(last.started_at, last.ended_at))}</td>
