@@ -145,7 +145,7 @@ double measure(const Shape& shape, const platform::Path& root) {
     return store.pipelines.add(pipeline);
   }();
 
-  const auto owned = std::make_shared<FakeCluster>();
+  auto owned = std::make_shared<FakeCluster>();
   FakeCluster& cluster = *owned;
   Driver driver(store, {.make_executor = [&](ExecutorKind /*kind*/) { return owned; }, .has_threads = true});
   const Time began = platform::now();

@@ -39,7 +39,7 @@ std::optional<in_addr> source_towards(in_addr peer) {
   sockaddr_in end{.sin_family = AF_INET, .sin_port = htons(9), .sin_addr = peer};
   auto* const address = reinterpret_cast<sockaddr*>(&end);
   socklen_t size = sizeof end;
-  if (::connect(socket.get(), address, size) != 0 || ::getsockname(socket.get(), address, &size) != 0) {
+  if (!socket || ::connect(socket.get(), address, size) != 0 || ::getsockname(socket.get(), address, &size) != 0) {
     return std::nullopt;
   }
   return end.sin_addr;

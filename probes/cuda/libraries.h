@@ -28,7 +28,7 @@ struct Library {
 // These functions are the same in cuBLAS 12 and 13.
 struct Blas {
   // The header overloads this one, so the cast both chooses and checks its type.
-  using Gemm =
+  using Gemm =  // NOLINTNEXTLINE(readability-redundant-casting): without it the name is ambiguous.
       decltype(static_cast<cublasStatus_t (*)(cublasHandle_t, cublasOperation_t, cublasOperation_t, int, int, int,
                                               const void*, const void*, cudaDataType, int, long long, const void*,
                                               cudaDataType, int, long long, const void*, void*, cudaDataType, int,

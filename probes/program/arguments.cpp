@@ -122,7 +122,8 @@ struct ParsedFlags {
 void add_timeout(Options& options, const char* flag, std::optional<std::chrono::milliseconds>& into, const char* help) {
   options.add(flag, "SECONDS", help, [&into](const std::string& value) -> std::optional<std::string> {
     const double seconds = parse_number<double>(value).value_or(0);
-    if (!(seconds > 0 && seconds <= kMaxTimeoutSeconds)) return "above 0 and at most a day, in seconds";
+    const bool is_in_range = seconds > 0 && seconds <= kMaxTimeoutSeconds;
+    if (!is_in_range) return "above 0 and at most a day, in seconds";
     into = std::chrono::ceil<std::chrono::milliseconds>(std::chrono::duration<double>(seconds));
     return std::nullopt;
   });

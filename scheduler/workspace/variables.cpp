@@ -74,12 +74,11 @@ Variables inherited_variables(const Variables& caller, const Cluster& cluster) {
       return std::ranges::any_of(patterns, [&](const std::string& one) { return platform::matches(one, wanted); });
     };
     const bool is_usual = (is_among(kInherited) || is_for_network(name)) && !would_mislead(name, cluster);
-    if (is_among(cluster.pass_env) || (is_usual && !cluster.confinement)) {
+    const bool is_safe = !cluster.confinement || (!names_a_proxy(name) && logs::secrets_in(name, value).empty());
+    if (is_among(cluster.pass_env) || (is_usual && is_safe)) {
       inherited[name] = value;
     } else if (is_usual && names_a_proxy(name)) {
       inherited[name] = proxy_without_login(value);
-    } else if (is_usual && logs::secrets_in(name, value).empty()) {
-      inherited[name] = value;
     }
   }
   return inherited;
