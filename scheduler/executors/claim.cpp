@@ -1,4 +1,4 @@
-#include <fcntl.h>
+#include <unistd.h>
 
 #include <cerrno>
 #include <sstream>
@@ -12,8 +12,7 @@
 namespace meshci::executors {
 
 std::optional<Claim> read_claim(const AttemptDir& dir) {
-  // Opening the folder makes NFS forget which names it has found missing there.
-  const platform::Descriptor folder(::open(dir.path.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+  platform::revalidate_folder(dir.path);
   std::error_code error;
   std::istringstream target(std::filesystem::read_symlink(dir.claim(), error).string());
   if (error) return std::nullopt;

@@ -65,10 +65,11 @@ std::vector<ExecutorStatus> SlurmExecutor::poll(const std::vector<Allocation>& a
   ask_about_nodes(allocations, statuses);
   for (SlurmStatus& status : statuses) {
     // slurmd cancels the job a moment before it has its node drained, so only the next look is believed.
-    const bool is_new = std::ranges::none_of(
-        earlier, [&](const SlurmStatus& one) { return one.name == status.name && one.state == status.state; });
-    const bool was_listed = queue_.contains(status.name);
-    if (status.state == "CANCELLED" && may_have_failed_to_launch(status) && was_listed && is_new) {
+    const auto is_the_same = [&](const SlurmStatus& one) {
+      return one.name == status.name && one.state == status.state;
+    };
+    if (status.state == "CANCELLED" && may_have_failed_to_launch(status) && queue_.contains(status.name) &&
+        std::ranges::none_of(earlier, is_the_same)) {
       status.presence = Presence::ending;
       is_queue_stale_ = true;
     }
