@@ -94,7 +94,7 @@ class Forge {
   virtual std::optional<Pull> pull(std::int64_t number) const = 0;
   virtual std::vector<ListedPull> open_pulls() const = 0;
   virtual std::vector<QueueEntry> queue() const = 0;
-  // Whether a person has made what only looks like an entry.
+  // Whether it may be a branch that only looks like an entry.
   virtual bool is_imitation(const QueueEntry& /*entry*/) const { return false; }
   virtual std::string ref_of(const Pull& pull) const = 0;
 

@@ -46,10 +46,10 @@ std::vector<QueueEntry> Github::queue() const {
   return all;
 }
 
-// A queue's branches are pushed by a bot.
+// A queue's branches are pushed by a bot. A branch whose pusher GitHub does not name may be anyone's.
 bool Github::is_imitation(const QueueEntry& entry) const {
   const std::string url = client().repository_url("/activity?per_page=1&ref=" + url_encoded(entry.ref));
-  return client().ask("asking who made a queue's branch", "GET", url)["0.actor.type"] == "User";
+  return client().ask("asking who made a queue's branch", "GET", url)["0.actor.type"] != "Bot";
 }
 
 std::string Github::ref_of(const Pull& pull) const { return fmt::format("refs/pull/{}/head", pull.number); }
