@@ -126,6 +126,22 @@ export async function expectAccessible(page: Page): Promise<void> {
   ).toEqual([]);
 }
 
+/** Opens an action's dialog, fills in its fields by their labels, and confirms it. */
+export async function act(
+  page: Page,
+  label: string,
+  confirm = label,
+  fields: Record<string, string> = {},
+): Promise<void> {
+  await page.getByRole("button", { name: label, exact: true }).click();
+  for (const [name, value] of Object.entries(fields)) await page.getByRole("dialog").getByLabel(name).fill(value);
+  await expectAccessible(page);
+  await page.getByRole("dialog").getByRole("button", { name: confirm }).click();
+}
+
+export const row = (page: Page, name: string) => page.getByRole("row", { name: new RegExp(`^${name} `) });
+export const heading = (page: Page) => page.locator(".title", { has: page.getByRole("heading", { level: 1 }) });
+
 export interface Demo {
   url: string;
   token: string;

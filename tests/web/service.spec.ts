@@ -1,20 +1,9 @@
 // A service that needs a token, with pipelines that run while the page is open.
 
-import type { Page } from "@playwright/test";
-import { expect, expectAccessible, logIn, savedReport, test } from "./harness";
+import { act, expect, expectAccessible, heading, logIn, row, savedReport, test } from "./harness";
 
 // Before the log-in, and before the first night.
 test.use({ refused: /status of 40[14]/ });
-
-async function act(page: Page, label: string, confirm = label, fields: Record<string, string> = {}): Promise<void> {
-  await page.getByRole("button", { name: label, exact: true }).click();
-  for (const [name, value] of Object.entries(fields)) await page.getByRole("dialog").getByLabel(name).fill(value);
-  await expectAccessible(page);
-  await page.getByRole("dialog").getByRole("button", { name: confirm }).click();
-}
-
-const row = (page: Page, name: string) => page.getByRole("row", { name: new RegExp(`^${name} `) });
-const heading = (page: Page) => page.locator(".title", { has: page.getByRole("heading", { level: 1 }) });
 
 test("a log-in keeps the view that was asked for, in a cookie that scripts cannot read", async ({ page, service }) => {
   service.recipe("a", "true");
