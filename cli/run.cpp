@@ -165,7 +165,6 @@ struct RunCommand : TreeCommand {
     if (const auto runnable = operations::check_runnable(request, *planned); !runnable) return fail(runnable.error());
     auto store = open_store(options, store::Access::create);
     if (!store) return fail(store.error());
-    if (!planned->plan.selection.empty()) print_remark(planned->plan.selection);
     return run_to_end(options, *store, operations::start(request, std::move(*planned), *store, platform::now()), junit);
   }
 

@@ -31,6 +31,7 @@ MESHCI_CODEC(Origin);
 MESHCI_CODEC(Placement);
 MESHCI_CODEC(JobPlan);
 MESHCI_CODEC(Policy);
+MESHCI_CODEC(Selection);
 MESHCI_CODEC(Trigger);
 MESHCI_CODEC(Variables);
 MESHCI_CODEC(Work);

@@ -83,13 +83,27 @@ void fields(Is<SkippedRecipe> auto& it, auto&& field) {
   field("unplaced", it.is_unplaced);
 }
 
+void fields(Is<SelectionReason> auto& it, auto&& field) { MESHCI_FIELDS(it, kind, file, function, message); }
+
+void fields(Is<JobChoice> auto& it, auto&& field) {
+  MESHCI_FIELDS(it, reasons, more_reasons);
+  field("in_cover", it.is_in_cover);
+}
+
+void fields(Is<ChangedFunction> auto& it, auto&& field) { MESHCI_FIELDS(it, file, function); }
+
+void fields(Is<Selection> auto& it, auto&& field) {
+  MESHCI_FIELDS(it, base, branch, unaffected, gpu_hours_unaffected, untested, possibly_untested, unknown, budget,
+                left_out);
+}
+
 void fields(Is<JobPlan> auto& it, auto&& field) {
   MESHCI_FIELDS(it, name, recipe, variant, matrix, needs, quarantine, stage, owner, cluster, nodes, gpus_per_node,
                 nodes_source, next_nodes, segment);
   field("time_limit_s", it.time_limit);
   field("stall_timeout_s", it.timeouts.stall);
   field("startup_timeout_s", it.timeouts.startup);
-  MESHCI_FIELDS(it, allow_failure, problems, touched, golden, has_phases);
+  MESHCI_FIELDS(it, allow_failure, problems, touched, golden, has_phases, choice);
 }
 
 void fields(Is<Step> auto& it, auto&& field) {

@@ -210,6 +210,7 @@ struct PipelineHeader {
 struct Pipeline : PipelineHeader {
   std::vector<Job> jobs;
   std::vector<SkippedRecipe> skipped;
+  std::optional<Selection> selection;
 
   double gpu_hours_used() const;
   double gpu_hours_lost() const;  // To attempts that failed.

@@ -10,6 +10,7 @@
 #include "common/core/names.h"
 #include "common/core/problem.h"
 #include "common/core/recipe.h"
+#include "common/core/selection.h"
 
 namespace meshci {
 
@@ -45,6 +46,7 @@ struct JobPlan {
   bool touched = false;               // One of its files has changed since the scope last ran.
   std::optional<std::string> golden;  // Relative to the tree. It need not exist yet.
   bool has_phases = false;            // It trains more than once, and each time has a curve of its own.
+  std::optional<JobChoice> choice;    // Set if a change selected it.
 
   JobKey key() const { return {recipe, variant, cluster}; }
   bool blocked() const { return has_error(problems); }
@@ -67,7 +69,7 @@ struct Plan {
   std::string scope;
   std::vector<PlannedJob> jobs;
   std::vector<SkippedRecipe> skipped;
-  std::string selection;  // Why a change has selected every job, if it has.
+  std::optional<Selection> selection;  // Set if it holds only the jobs that a change selects.
 
   double gpu_hours(PlanStatus status) const;  // Of the jobs with that status, at their time limits.
   double gpu_hours_blocked() const { return gpu_hours(PlanStatus::blocked); }

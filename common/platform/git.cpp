@@ -51,35 +51,24 @@ Result<std::string> git_commit_of(const Path& tree, const std::string& revision)
   return *commit;
 }
 
+Result<std::string> git_fork_point(const Path& tree, const std::string& revision,
+                                   const std::optional<std::string>& commit) {
+  return git_commit_of(tree, revision).map([&](const std::string& older) {
+    return git(tree, {"merge-base", older.c_str(), commit ? commit->c_str() : "HEAD"}).value_or(older);
+  });
+}
+
 Result<std::set<std::string>> git_changed_since(const Path& tree, const std::string& revision,
                                                 const std::optional<std::string>& commit) {
-  const auto older = git_commit_of(tree, revision);
-  if (!older) return fail(older.error());
-  // What the other branch has gained since is not this one's doing. A shallow clone may not know where they parted.
-  const std::string base =
-      git(tree, {"merge-base", older->c_str(), commit ? commit->c_str() : "HEAD"}).value_or(*older);
-  const auto changed = git(
-      tree, {"diff", "-z", "--name-only", "--no-renames", "--relative", base.c_str(), commit ? commit->c_str() : "--"});
+  const auto base = git_fork_point(tree, revision, commit);
+  if (!base) return fail(base.error());
+  const auto changed = git(tree, {"diff", "-z", "--name-only", "--no-renames", "--relative", base->c_str(),
+                                  commit ? commit->c_str() : "--"});
   const auto untracked = commit ? "" : git(tree, {"ls-files", "-z", "--others", "--exclude-standard"});
   if (!changed || !untracked) throw EnvironmentError("git could not compare " + tree.string() + " with " + revision);
   const std::string listing = *changed + *untracked;
   std::set<std::string> paths;
   for (const std::string_view path : split(listing, '\0')) paths.emplace(path);
-  return paths;
-}
-
-std::set<std::string> git_scripts_with(const Path& tree, const std::string& word,
-                                       const std::optional<std::string>& commit) {
-  const Captured found =
-      capture({.argv = {"git", "--no-optional-locks", "-C", tree, "grep", "-lzwF", "--no-full-name", "--no-color", "-e",
-                        word, commit.value_or("--untracked"), "--", "*.py", "*.sh"}},
-              std::chrono::minutes(2));
-  // It exits with 1, and says nothing, if no file has the word.
-  if (!found.ok() && !found.errors.empty())
-    throw EnvironmentError("git could not search " + tree.string() + ": " + found.errors);
-  std::set<std::string> paths;
-  for (const std::string_view path : split(found.output, '\0'))
-    paths.emplace(path.substr(commit ? commit->size() + 1 : 0));
   return paths;
 }
 

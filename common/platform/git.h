@@ -32,14 +32,14 @@ bool git_keeps(const Path& file);
 // The topmost files and folders under `tree` that git ignores, relative to it. Empty outside a repository.
 std::set<Path> git_ignored(const Path& tree);
 
+// The commit at which HEAD, or `commit`, left `revision`. In a shallow clone that lacks it, `revision` itself.
+Result<std::string> git_fork_point(const Path& tree, const std::string& revision,
+                                   const std::optional<std::string>& commit);
+
 // The files under `tree`, relative to it, that differ on disk from where HEAD left `revision`: changed, added, deleted
 // or untracked. With `commit`, that commit is compared in place of what is on disk.
 Result<std::set<std::string>> git_changed_since(const Path& tree, const std::string& revision,
                                                 const std::optional<std::string>& commit = std::nullopt);
-
-// The Python and shell files under `tree` that have this word, at a commit or else on disk.
-std::set<std::string> git_scripts_with(const Path& tree, const std::string& word,
-                                       const std::optional<std::string>& commit);
 
 // The path from the repository's root to `tree`, ending in a slash. Empty at the root, and outside a repository.
 std::string git_prefix(const Path& tree);

@@ -7,6 +7,7 @@
 
 #include "common/core/text.h"
 #include "common/platform/git.h"
+#include "common/platform/process.h"
 #include "common/platform/tree.h"
 #include "recipes/fields.h"
 #include "store/history/lookup.h"
@@ -73,11 +74,26 @@ class Changes {
   std::map<std::string, bool> known_;
 };
 
+std::set<std::string> git_scripts_with(const platform::Path& tree, const std::string& word,
+                                       const std::optional<std::string>& commit) {
+  const platform::Captured found =
+      platform::capture({.argv = {"git", "--no-optional-locks", "-C", tree, "grep", "-lzwF", "--no-full-name",
+                                  "--no-color", "-e", word, commit.value_or("--untracked"), "--", "*.py", "*.sh"}},
+                        std::chrono::minutes(2));
+  // It exits with 1, and says nothing, if no file has the word.
+  if (!found.ok() && !found.errors.empty())
+    throw EnvironmentError("git could not search " + tree.string() + ": " + found.errors);
+  std::set<std::string> paths;
+  for (const std::string_view path : split(found.output, '\0'))
+    paths.emplace(path.substr(commit ? commit->size() + 1 : 0));
+  return paths;
+}
+
 // A module that one job names may be imported by code that the others run.
 std::optional<std::string> importer_of(const platform::Path& path, const Since& since) {
   if (path.extension() != ".py") return std::nullopt;
   if (path.stem() == "__init__") return "its package";
-  std::set<std::string> users = platform::git_scripts_with(since.repository, path.stem(), since.commit);
+  std::set<std::string> users = git_scripts_with(since.repository, path.stem(), since.commit);
   users.erase(path);
   return users.empty() ? std::nullopt : std::optional(*users.begin());
 }
@@ -132,7 +148,6 @@ Result<void> keep_only_changed(Plan& plan, const recipes::Project& project, cons
   if (!changed) return fail(changed.error());
   Changes changes(project.tree, std::move(*changed));
   if (!project.file.empty() && changes.claim(std::filesystem::relative(project.file, project.tree))) {
-    plan.selection = "Every job is selected, since the project file has changed.";
     return {};
   }
   std::set<std::string> names;
@@ -140,10 +155,7 @@ Result<void> keep_only_changed(Plan& plan, const recipes::Project& project, cons
     if (changes.claim(job)) names.insert(job.name);
   }
   for (const SkippedRecipe& skipped : plan.skipped) changes.claim(skipped.recipe);
-  if (const std::string why = why_all_jobs(changes, project, since); !why.empty()) {
-    plan.selection = fmt::format("Every job is selected, since {}.", why);
-    return {};
-  }
+  if (!why_all_jobs(changes, project, since).empty()) return {};
   for (const PlannedJob& job : plan.jobs) {
     if (std::ranges::any_of(changes.paths(), [&](const std::string& path) { return mentions_file(job, path); }))
       names.insert(job.name);

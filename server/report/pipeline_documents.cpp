@@ -82,7 +82,6 @@ namespace meshci {
 void fields(const Plan& it, auto&& field) {
   std::vector<std::string> notes;
   if (it.has_inferred_nodes()) notes.emplace_back(kInferredCaveat);
-  if (!it.selection.empty()) notes.push_back(it.selection);
   MESHCI_FIELDS(it, project, scope);
   field("jobs", report::each_as<report::JobOfPlan>(it.jobs));
   field("gpu_hours", it.gpu_hours(PlanStatus::ready));

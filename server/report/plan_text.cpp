@@ -77,7 +77,6 @@ std::string plan_summary(const Plan& plan, Style style) {
   text += fmt::format("\n{} GPU-hours at the time limits.", hours_text(plan.gpu_hours(PlanStatus::ready)));
   if (count(PlanStatus::blocked) > 0)
     text += fmt::format(" Blocking saved up to {}.", hours_text(plan.gpu_hours_blocked()));
-  if (!plan.selection.empty()) text += "\n" + style.paint(Tone::plain, plan.selection);
   return plan.has_inferred_nodes() ? fmt::format("{}\n{}\n", text, kInferredCaveat) : text + "\n";
 }
 
