@@ -17,6 +17,7 @@ struct JobSide {
   std::string signature;
   std::optional<std::int64_t> last_step;
   Measurements measurements;
+  std::optional<Excused> excused;
 };
 
 struct LossGap {

@@ -97,7 +97,7 @@ void fields(Is<QuarantinedJob> auto& it, auto&& field) {
 }
 
 void fields(Is<JobSide> auto& it, auto&& field) {
-  MESHCI_FIELDS(it, status, cause, summary, signature, last_step);
+  MESHCI_FIELDS(it, status, excused, cause, summary, signature, last_step);
   field("metrics", it.measurements);
 }
 

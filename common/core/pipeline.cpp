@@ -29,6 +29,11 @@ const Quarantine* Job::cover() const {
   return found == quarantines.end() ? nullptr : &*found;
 }
 
+std::optional<Excused> Job::excused() const {
+  if (!broken() || !is_excused()) return std::nullopt;
+  return cover() != nullptr ? Excused::quarantined : Excused::allowed;
+}
+
 int Job::failures() const {
   return static_cast<int>(std::ranges::count_if(attempts, [](const Attempt& attempt) {
     return attempt.status == AttemptStatus::failed || attempt.status == AttemptStatus::lost;

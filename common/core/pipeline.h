@@ -78,8 +78,11 @@ struct Attempt {
   std::optional<Time> doubted_since;  // Since when it has been missing or stuck, or has disagreed with its files.
   bool killed = false;                // meshci has killed it, so a cancel that the engine reports is meshci's own.
   Uptime created_uptime;              // Of the driver's machine, at `created_at`.
+  Time waiting_since;                 // Not stored: when its pipeline began, or the attempt before it ended.
 
   bool ended() const { return ended_at.has_value(); }
+  // When it began to run, or ended without. Its wait is in meshci's queue and then in its engine's.
+  std::optional<Time> waited_until() const { return started_at ? started_at : ended_at; }
   // All of an attempt's times are by the clock as it stood at its creation, so a step of the clock changes no length.
   Time time_at(const Moment& now) const;
 };
@@ -87,6 +90,10 @@ struct Attempt {
 // Why a job that could have run was skipped.
 enum class Withheld { no, held, over_budget };
 constexpr auto names_of(Withheld) { return name_list("no", "held", "over_budget"); }
+
+// Why a job that failed or was blocked turns no pipeline red.
+enum class Excused { allowed, quarantined };
+constexpr auto names_of(Excused) { return name_list("allowed", "quarantined"); }
 
 struct Job {
   std::int64_t id = 0;
@@ -96,6 +103,7 @@ struct Job {
   std::vector<Attempt> attempts;
   Withheld withheld = Withheld::no;
   std::vector<Quarantine> quarantines;  // Those that held when its pipeline began.
+  std::optional<Time> waiting_since;    // Not stored. While it is queued, it is what its next attempt's will be.
 
   bool ended() const { return status != JobStatus::queued && status != JobStatus::running; }
   bool broken() const { return status == JobStatus::failed || status == JobStatus::blocked; }
@@ -107,7 +115,8 @@ struct Job {
     return status == JobStatus::passed || (broken() && diagnosis() != nullptr && diagnosis()->job_completed());
   }
   bool is_excused() const { return plan.allow_failure || cover() != nullptr; }
-  int failures() const;  // Its attempts that failed or were lost.
+  std::optional<Excused> excused() const;  // Empty unless it is broken.
+  int failures() const;                    // Its attempts that failed or were lost.
   bool passed_on_retry() const { return status == JobStatus::passed && failures() > 0; }
   double gpu_hours_used() const;  // By its attempts that have ended.
 };

@@ -30,6 +30,7 @@ JobSide side_of(const Job& job, const Curves& curves, const Tolerance& tolerance
     const Problem& problem = job.plan.problems.front();
     side = {job.status, std::string(name_of(problem.code)), problem.message};
   }
+  side.excused = job.excused();
   if (!curves.back().empty()) side.last_step = curves.back().back().number;
   if (!job.attempts.empty()) side.measurements = regression::measure(*job.last_attempt(), curves.front(), tolerance);
   return side;

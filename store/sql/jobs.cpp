@@ -1,5 +1,7 @@
 #include "store/sql/jobs.h"
 
+#include <algorithm>
+
 #include <fmt/core.h>
 
 #include "common/core/json.h"
@@ -25,6 +27,15 @@ Attempt read_attempt(const Statement& row, std::int64_t& job_id) {
   attempt.findings = decode<std::vector<Finding>>(findings);
   if (diagnosis) attempt.diagnosis = decode<Diagnosis>(*diagnosis);
   return attempt;
+}
+
+// A clock that was set back makes no wait negative.
+void add_waits(Job& job, Time since) {
+  for (Attempt& attempt : job.attempts) {
+    attempt.waiting_since = std::min(since, attempt.created_at);
+    since = attempt.ended_at.value_or(since);
+  }
+  if (job.status == JobStatus::queued) job.waiting_since = since;
 }
 
 }  // namespace
@@ -57,12 +68,18 @@ std::vector<Job> Jobs::read(const char* column, std::int64_t id) const {
   }
   std::vector<Job> jobs;
   Statement row = database_.query(
-      fmt::format("SELECT id, status, reason, withheld, plan FROM jobs WHERE {} = ? ORDER BY id", column), id);
+      fmt::format(
+          "SELECT id, status, reason, withheld, plan, (SELECT created_at FROM pipelines WHERE id = pipeline_id) "
+          "FROM jobs WHERE {} = ? ORDER BY id",
+          column),
+      id);
+  Time pipeline_began;
   for (std::string plan; row.step();) {
     Job& job = jobs.emplace_back();
-    row.read(job.id, job.status, job.reason, job.withheld, plan);
+    row.read(job.id, job.status, job.reason, job.withheld, plan, pipeline_began);
     job.plan = decode<JobPlan>(plan);
     job.attempts = std::move(attempts[job.id]);
+    add_waits(job, pipeline_began);
   }
   return jobs;
 }
