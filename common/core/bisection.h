@@ -82,6 +82,7 @@ struct Bisection {
   bool is_served = false;                          // The service runs it, and no command.
   std::optional<std::int64_t> after_pipeline;      // That pipeline's bisections share one budget.
   std::map<std::string, std::string> unplannable;  // The planning error of each such candidate.
+  std::vector<std::string> likely;  // The commits that changed code which the job ran. They are tried first.
 
   // The rest is worked out anew from its pipelines at each step.
   BisectionStatus status = BisectionStatus::running;

@@ -6,6 +6,7 @@
 #include <variant>
 #include <vector>
 
+#include "common/core/code_record.h"
 #include "common/core/environment.h"
 #include "common/core/names.h"
 #include "common/core/observations.h"
@@ -73,7 +74,7 @@ struct NodeFinished {
 };
 
 using Fact = std::variant<ProcessStarted, Output, ProcessExited, Stopping, OomKill, AgentFailed, NodeFinished, Sample,
-                          Busy, RankState, Answered, Environment, PeersAbsent>;
+                          Busy, RankState, Answered, Environment, PeersAbsent, CodeRecord>;
 
 // In the order of Fact's alternatives.
 enum class EventKind {
@@ -89,11 +90,13 @@ enum class EventKind {
   rank_state,
   answered,
   environment,
-  peers_absent
+  peers_absent,
+  code_record
 };
 constexpr auto names_of(EventKind) {
   return name_list("process_started", "output", "process_exited", "stopping", "oom_kill", "agent_failed",
-                   "node_finished", "sample", "busy", "rank_state", "answered", "environment", "peers_absent");
+                   "node_finished", "sample", "busy", "rank_state", "answered", "environment", "peers_absent",
+                   "code_record");
 }
 static_assert(names_of(EventKind{}).size() == std::variant_size_v<Fact>);
 

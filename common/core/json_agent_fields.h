@@ -13,7 +13,7 @@ void fields(Is<Launch> auto& it, auto&& field) {
   MESHCI_FIELDS(it, version, command, launcher, nodes, ranks_per_node);
   field("time_limit_s", it.time_limit);
   field("peer_timeout_s", it.peer_timeout);
-  MESHCI_FIELDS(it, checkout, origin, variables, secrets, gpus, cluster_programs, step_words);
+  MESHCI_FIELDS(it, checkout, origin, variables, secrets, gpus, cluster_programs, step_words, record);
 }
 
 void fields(Is<ProcessStarted> auto& it, auto&& field) { MESHCI_FIELDS(it, rank, pid); }
@@ -41,7 +41,9 @@ void fields(Is<NodeFinished> auto& it, auto&& field) { MESHCI_FIELDS(it, strays_
 
 void fields(Is<GpuSample> auto& it, auto&& field) { MESHCI_FIELDS(it, index, mem_gib, utilization, temperature_c); }
 
-void fields(Is<Sample> auto& it, auto&& field) { MESHCI_FIELDS(it, host_mem_gib, cpu_cores, gpus); }
+void fields(Is<RankPeak> auto& it, auto&& field) { MESHCI_FIELDS(it, rank, allocated_gib); }
+
+void fields(Is<Sample> auto& it, auto&& field) { MESHCI_FIELDS(it, host_mem_gib, cpu_cores, gpus, rank_peaks); }
 
 void fields(Is<Busy> auto& it, auto&& field) { MESHCI_FIELDS(it, file_bytes, past_cap); }
 
@@ -75,5 +77,9 @@ void fields(Is<NodeReport> auto& it, auto&& field) {
 void fields(Is<NodeCard> auto& it, auto&& field) { MESHCI_FIELDS(it, host, address, driver_version); }
 
 void fields(Is<Environment> auto& it, auto&& field) { MESHCI_FIELDS(it, packages, versions, gpu_memory_gib); }
+
+void fields(Is<ImportedFile> auto& it, auto&& field) { MESHCI_FIELDS(it, functions, knows_functions); }
+
+void fields(Is<CodeRecord> auto& it, auto&& field) { MESHCI_FIELDS(it, imported, opened, listed, gap, gap_detail); }
 
 }  // namespace meshci

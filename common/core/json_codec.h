@@ -7,6 +7,7 @@
 #include <boost/preprocessor/variadic/to_seq.hpp>
 #include <cmath>
 #include <cstdlib>
+#include <map>
 #include <type_traits>
 #include <variant>
 
@@ -58,6 +59,8 @@ concept IsA = kIsInstance<T, Template>;
 
 template <class T>
 concept Record = requires(T& value) { fields(value, [](const char*, auto&) {}); };
+template <class T>
+concept RecordsByName = IsA<T, std::map> && Record<typename T::mapped_type>;
 
 // An ordered_json copies all its members whenever it grows.
 constexpr std::size_t kUsualFields = 8;
@@ -87,6 +90,12 @@ Json write(const T& value) {
   } else if constexpr (IsA<T, JsonObject>) {
     Json json = Json::object();
     for (const auto& [name, member] : value.members) json[name] = write(member);
+    return json;
+  } else if constexpr (RecordsByName<T>) {
+    Json json = Json::object();
+    auto& members = json.get_ref<Json::object_t&>();
+    members.reserve(value.size());
+    for (const auto& [name, member] : value) members.emplace_back(name, write(member));
     return json;
   } else if constexpr (IsA<T, std::variant>) {
     return std::visit([](const auto& alternative) { return write(alternative); }, value);
@@ -118,6 +127,8 @@ void read(const Json& json, T& value) {
     fields(value, [&](const char* name, auto& member) {
       if (const auto found = json.find(name); found != json.end()) read(*found, member);
     });
+  } else if constexpr (RecordsByName<T>) {
+    for (const auto& member : json.items()) read(member.value(), value[member.key()]);
   } else if constexpr (IsA<T, std::vector>) {
     for (const Json& item : json) read(item, value.emplace_back());
   } else if constexpr (IsA<T, std::optional>) {

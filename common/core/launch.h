@@ -48,6 +48,7 @@ struct Launch {
   std::string cluster_programs;
   // In lower case. A line that holds one may tell of a step, so it is kept even where other output has to be dropped.
   std::vector<std::string> step_words;
+  bool record = true;  // As in Work.
 };
 
 // What an agent on a remote engine says of its node.

@@ -21,6 +21,8 @@ struct Usage {
   std::optional<double> peak_host_mem_gib;
   std::optional<double> peak_gpu_mem_gib;
   std::optional<double> peak_gpu_temperature_c;
+  std::optional<double> peak_allocated_gib;  // By PyTorch's allocator, on the fullest rank.
+  std::optional<int> fullest_rank;
 };
 
 // The numbers of one attempt, in short.

@@ -20,11 +20,18 @@ struct GpuSample {
   std::optional<double> temperature_c;
 };
 
+// The most that PyTorch's allocator has held in tensors on one GPU, in any process of a rank.
+struct RankPeak {
+  std::optional<int> rank;  // Empty where a process has no RANK.
+  double allocated_gib = 0;
+};
+
 // What a node's processes use.
 struct Sample {
   double host_mem_gib = 0;  // The peak since the previous sample.
   double cpu_cores = 0;     // The mean since the previous sample.
   std::vector<GpuSample> gpus;
+  std::vector<RankPeak> rank_peaks;  // Those that have risen since the previous sample.
 };
 
 // Work that the log does not show.

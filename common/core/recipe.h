@@ -41,6 +41,7 @@ struct Work {
   std::string triage_rules;                    // The text of the project's own rule file.
   std::vector<std::string> step_patterns;      // The project's own forms of step line.
   Expectation expectation;
+  bool record = true;  // ci.record: whether its Python processes are recorded from inside.
 };
 
 // How long a job may show no progress. What its recipe leaves unset comes from its history.

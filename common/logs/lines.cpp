@@ -82,6 +82,7 @@ struct NoteText {
   std::string operator()(const Sample& /*sample*/) const { return ""; }
   std::string operator()(const Busy& /*busy*/) const { return ""; }
   std::string operator()(const Environment& /*environment*/) const { return ""; }
+  std::string operator()(const CodeRecord& /*record*/) const { return ""; }
   std::string operator()(const RankState& state) const {
     std::string text = describe(state, node);
     for (const std::string& frame : state.stack) text += "\n    " + plain_text(frame);
