@@ -19,6 +19,28 @@ std::optional<store::Conclusion> storage_failure(const AttemptDir& dir, Time now
   return std::nullopt;
 }
 
+// The batch script prints a line on each of its paths. The disk may have room again by the time that the driver looks.
+store::Conclusion silent_ending(Time now) {
+  store::Conclusion conclusion = failure_to_start("the batch job could not write to work_dir", now,
+                                                  "Check the free space and the quota of the cluster's work_dir.");
+  conclusion.diagnosis->category = Category::storage;
+  conclusion.diagnosis->transient = true;
+  return conclusion;
+}
+
+// A folder that had no room for the claim cannot be told from one that the node does not have.
+store::Conclusion unclaimed_ending(const Job& job, const AttemptDir& dir, Time now) {
+  store::Conclusion conclusion = failure_to_start(
+      fmt::format("the batch job on {} could not write to the attempt's folder",
+                  fmt::join(job.last_attempt()->placement.hosts, ",")),
+      now,
+      fmt::format("Give cluster {} a work_dir that has room, and that its nodes share with this machine. They had to "
+                  "reach {}.",
+                  job.plan.cluster, dir.path.string()));
+  conclusion.diagnosis->transient = true;
+  return conclusion;
+}
+
 // Concludes an attempt that a queue never brought as far as its agents. Returns nothing if it is for triage to judge.
 std::optional<store::Conclusion> ending_before_agents(const store::Store& store, const Pipeline& pipeline,
                                                       const Job& job, const AttemptDir& dir, Time now) {
@@ -33,6 +55,7 @@ std::optional<store::Conclusion> ending_before_agents(const store::Store& store,
     if ((!has_exited && !is_overdue) || !store.attempts.events_of(attempt.id).empty()) return std::nullopt;
     if (!pipeline.cancel_requested_at) {
       if (auto failure = storage_failure(dir, now)) return failure;
+      if (has_exited && store.attempts.cursor_of(attempt.id).last_frame.lines == 0) return silent_ending(now);
       // An agent that made its spool did start. If the spool is empty, its node counts as lost.
       return platform::is_present(dir.spool(0)) ? std::nullopt
                                                 : std::optional(ending_without_agents(store, cluster, attempt, now));
@@ -48,12 +71,7 @@ std::optional<store::Conclusion> ending_before_agents(const store::Store& store,
   }
   if (has_exited) {
     if (auto failure = storage_failure(dir, now)) return failure;
-    return failure_to_start(
-        fmt::format("the batch job on {} could not write to the attempt's folder",
-                    fmt::join(attempt.placement.hosts, ",")),
-        now,
-        fmt::format("Give cluster {} a work_dir that its nodes share with this machine. They had to reach {}.",
-                    job.plan.cluster, dir.path.string()));
+    return unclaimed_ending(job, dir, now);
   }
   // Withdrawn for a hold, or to be placed anew. Nothing ran, so this costs the job no retry.
   if (!attempt.killed) return {{AttemptStatus::cancelled, JobStatus::queued, now}};

@@ -53,7 +53,8 @@ std::string mount_list(const Container& container, const Allocation& allocation,
 
 // Only a line's own status counts. An ERR trap would also fire inside the files that it sources.
 std::string setup_lines(const Order& order) {
-  std::string setup;
+  // A line may exit without a word, which must not look like an output that could not be written.
+  std::string setup = order.cluster.remote.setup.empty() ? "" : fmt::format("echo {}\n", kSetUpBegins);
   for (const std::string& line : order.cluster.remote.setup) {
     setup += fmt::format("eval {} || {{ echo {}; exit 1; }}\n", shell_word(line),
                          shell_word(std::string(kSetUpFailed) + line));

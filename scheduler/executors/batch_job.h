@@ -15,6 +15,7 @@
 namespace meshci::executors {
 
 // The batch script prints these, so its output tells how far it got when Slurm no longer does.
+constexpr std::string_view kSetUpBegins = "running the set-up lines";
 constexpr std::string_view kSetUpFailed = "a set-up line failed: ";
 constexpr std::string_view kAgentsStart = "starting the agents of Slurm job ";
 constexpr std::string_view kAgentsEnded = "the agents have ended with status ";

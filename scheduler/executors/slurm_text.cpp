@@ -257,8 +257,9 @@ LineMeaning meaning_in(std::string_view line) {
               {" CANCELLED AT ", "srun: got SIGCONT", "srun: forcing job termination", "srun: Job step aborted"}) ||
       (has(line, "srun: error: ") && line.ends_with(": Terminated")))
     return LineMeaning::termination;
-  if (line.starts_with(kAgentsStart) || line.starts_with(kAgentsEnded) || line.starts_with("Try \"srun --help") ||
-      has(line, "lacks support for cpu binding") || has(line, ": Exited with exit code")) {
+  if (line == kSetUpBegins || line.starts_with(kAgentsStart) || line.starts_with(kAgentsEnded) ||
+      line.starts_with("Try \"srun --help") || has(line, "lacks support for cpu binding") ||
+      has(line, ": Exited with exit code")) {
     return LineMeaning::routine;
   }
   if (line.starts_with("srun: error:") && is_temporary_error(line)) return LineMeaning::outage;

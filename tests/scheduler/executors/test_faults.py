@@ -172,6 +172,45 @@ def test_a_full_work_dir_is_waited_out_and_costs_no_job(project, small_disk):
         assert [job["status"] for job in lab.finish(run).values()] == ["passed"] * 3
 
 
+def submit_held_and_leave(lab):
+    """Leaves Slurm a job that is held, and no driver. Returns the attempt's folder."""
+    lab.wrap("sbatch", '[ ! -e "$0.id" ] || { real "$@"; exit; }; real --hold "$@" >"$0.id"; kill -9 $PPID')
+    lab.call("run")
+    return Path(lab.slurm("squeue", "--noheader", "--format=%Z"))
+
+
+def release_and_await_its_end(lab):
+    lab.slurm("scontrol", "release", (lab.tools / "sbatch.id").read_text().strip())
+    wait_for(lambda: lab.states() in (["FAILED"], ["COMPLETED"]))
+
+
+def test_a_job_that_met_a_full_work_dir_is_retried_though_there_is_room_again(project, small_disk):
+    with running_lab(project) as lab:  # A lab sees only the disks that were mounted before it.
+        lab.configure(work_dir=str(small_disk), grace="00:00:02")
+        project.recipe("a", STEP)
+        submit_held_and_leave(lab)
+        subprocess.run(["cp", "/dev/zero", small_disk / "ballast"], capture_output=True, check=False)
+        release_and_await_its_end(lab)
+        (small_disk / "ballast").unlink()
+        assert causes(lab.finish(lab.start("resume", 1))["a"]) == [("failed", "storage"), PASSED]
+
+
+def test_a_job_that_could_not_make_its_claim_is_retried(lab, project):
+    lab.configure(grace="00:00:02")
+    project.recipe("a", STEP)
+    folder = submit_held_and_leave(lab)
+    away = folder.rename(folder.with_name("away"))
+    release_and_await_its_end(lab)
+    away.rename(folder)
+    assert causes(lab.finish(lab.start("resume", 1))["a"]) == [("failed", "environment"), PASSED]
+
+
+def test_a_set_up_line_that_exits_without_a_word_is_not_taken_for_a_full_disk(lab, project):
+    lab.configure(setup=["exit 1"], grace="00:00:02")
+    project.recipe("a", STEP)
+    assert causes(lab.run()["a"]) == [("failed", "environment")]
+
+
 def test_preemption_is_retried_even_if_the_job_exits_0(lab, project):
     project.recipe("plain", GATED, nodes=2)
     project.recipe("polite", f"trap 'exit 0' TERM; {GATED}", nodes=2)
