@@ -85,6 +85,8 @@ struct Diagnosis {
   bool retryable() const;
   // Whether the cluster or a person ended the job, so that the failure says nothing of the code.
   bool is_infrastructure() const;
+  // Whether a host or its network is what failed, so that any job there could have.
+  bool is_host_fault() const;
   // Whether the job trained to its end, and failed only when its numbers were compared.
   bool job_completed() const { return category == Category::regression; }
 };

@@ -11,13 +11,6 @@
 namespace meshci::policy {
 namespace {
 
-// An environment that a retry can cure is one node's, such as a Fabric Manager that is down.
-bool is_host_fault(const Diagnosis& diagnosis) {
-  const Category category = diagnosis.category;
-  return category == Category::gpu_hardware || category == Category::node_failure || category == Category::network ||
-         (category == Category::environment && diagnosis.retryable());
-}
-
 struct Fault {
   const Visit* visit;
   bool is_named;  // The diagnosis names the host. Otherwise the host was only one of the failed job's.
@@ -33,7 +26,7 @@ std::map<std::string, std::vector<Fault>> faults_by_host(const std::string& proj
     if (!visit.diagnosis) {
       // A pass clears a host of the failures in which it only took part, but not of those that named it.
       for (const std::string& host : visit.hosts) std::erase_if(faults[host], [](Fault one) { return !one.is_named; });
-    } else if (is_host_fault(*visit.diagnosis)) {
+    } else if (visit.diagnosis->is_host_fault()) {
       const bool is_named = !visit.diagnosis->hosts.empty();
       for (const std::string& host : is_named ? visit.diagnosis->hosts : visit.hosts) {
         faults[host].push_back({&visit, is_named});
@@ -80,7 +73,7 @@ std::vector<std::string> hosts_to_avoid(const Cluster& cluster, const Job& job,
   };
   for (const Attempt& attempt : std::views::reverse(job.attempts)) {
     const auto& diagnosis = attempt.diagnosis;
-    if (diagnosis && is_host_fault(*diagnosis)) std::ranges::for_each(diagnosis->hosts, avoid);
+    if (diagnosis && diagnosis->is_host_fault()) std::ranges::for_each(diagnosis->hosts, avoid);
   }
   for (const Exclusion& exclusion : excluded) avoid(exclusion.host);
   return avoided;
