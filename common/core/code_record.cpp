@@ -18,6 +18,7 @@ void CodeRecord::add(const CodeRecord& other) {
   }
   opened.insert(other.opened.begin(), other.opened.end());
   listed.insert(other.listed.begin(), other.listed.end());
+  sought.insert(other.sought.begin(), other.sought.end());
   if (other.gap) add_gap(*other.gap, other.gap_detail);
 }
 

@@ -39,6 +39,9 @@ struct CodeRecord {
   std::map<std::string, ImportedFile> imported;
   std::set<std::string> opened;  // The other files that were read, or looked for.
   std::set<std::string> listed;  // The folders whose entries were listed.
+  // Modules that a new file of the tree could stand in for: "numpy", which was found elsewhere, or "models.audio",
+  // which was not found at all. Of those that were found, only the top-level names.
+  std::set<std::string> sought;
   std::optional<RecordGap> gap;
   std::string gap_detail;  // For people: "rank 3 was killed".
 

@@ -80,6 +80,8 @@ void fields(Is<Environment> auto& it, auto&& field) { MESHCI_FIELDS(it, packages
 
 void fields(Is<ImportedFile> auto& it, auto&& field) { MESHCI_FIELDS(it, functions, knows_functions); }
 
-void fields(Is<CodeRecord> auto& it, auto&& field) { MESHCI_FIELDS(it, imported, opened, listed, gap, gap_detail); }
+void fields(Is<CodeRecord> auto& it, auto&& field) {
+  MESHCI_FIELDS(it, imported, opened, listed, sought, gap, gap_detail);
+}
 
 }  // namespace meshci

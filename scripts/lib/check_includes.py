@@ -10,7 +10,7 @@ ROWS = [
     ["common/core"],
     ["common/platform"],
     ["common/logs", "common/yaml"],
-    ["recipes", "analysis/regression", "analysis/tables", "analysis/triage", "agent", "web"],
+    ["recipes", "analysis/changes", "analysis/regression", "analysis/tables", "analysis/triage", "agent", "web"],
     ["store/sql"],
     ["store/history"],
     ["scheduler/policy", "scheduler/executors"],
