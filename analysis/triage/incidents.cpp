@@ -3,9 +3,23 @@
 #include <algorithm>
 #include <set>
 #include <span>
+#include <utility>
 
 namespace meshci::triage {
 namespace {
+
+// What a pass at `to` means for a job, given what its last failure foretold.
+RecoveryKind recovery_at(const JobOutcome& to, const Ledger::Failing& failing) {
+  if (failing.recovery != RecoveryKind::commits) return failing.recovery;
+  if (to.dirty) return RecoveryKind::uncommitted;
+  return to.where.commit == failing.last.commit ? RecoveryKind::same_commit : RecoveryKind::commits;
+}
+
+RecoveryKind recovery_after(const JobOutcome& job, const FailedAttempt& failure) {
+  if (job.passed) return RecoveryKind::same_commit;
+  if (failure.is_infrastructure) return RecoveryKind::infrastructure;
+  return job.dirty ? RecoveryKind::uncommitted : RecoveryKind::commits;
+}
 
 class Replay {
  public:
@@ -38,7 +52,7 @@ class Replay {
     for (auto& [signature, open] : open_) closed_.push_back(std::move(open));
     std::vector<Incident> all;
     for (const Open& entry : closed_) {
-      Incident& incident = all.emplace_back(entry.whole());
+      Incident& incident = all.emplace_back(entry.as_shown());
       incident.status = incident.fixed                   ? IncidentStatus::fixed
                         : incident.first.position == now ? IncidentStatus::is_new
                                                          : IncidentStatus::ongoing;
@@ -53,12 +67,49 @@ class Replay {
     std::set<std::string> jobs;
     std::set<std::string> owners;
     std::map<JobKey, Ledger::Failing> failing;
+    std::vector<Ledger::Failing> leaving;  // In the pipeline that is being added.
 
     Incident whole() const {
       Incident filled = incident;
       filled.jobs.assign(jobs.begin(), jobs.end());
       filled.owners.assign(owners.begin(), owners.end());
       return filled;
+    }
+
+    Incident as_shown() const {
+      Incident shown = whole();
+      std::set<std::string> names;
+      std::set<std::string> blamed;
+      for (const auto& [key, job] : failing) {
+        names.insert(job.name);
+        if (!job.owner.empty()) blamed.insert(job.owner);
+      }
+      shown.failing.assign(names.begin(), names.end());
+      if (!failing.empty()) shown.owners.assign(blamed.begin(), blamed.end());
+      shown.is_gone = failing.empty() && were_all_removed(shown.recoveries);
+      return shown;
+    }
+
+    // Moves the jobs that have just left into the incident's recoveries, the cheapest first.
+    void add_recoveries(const Milestone& now) {
+      std::ranges::stable_sort(leaving, {}, &Ledger::Failing::planned_gpu_hours);
+      std::vector<Recovery>& all = incident.recoveries;
+      // A job that has moved and still fails this way has left only under its old key.
+      std::erase_if(leaving, [&](const Ledger::Failing& job) {
+        return job.recovery == RecoveryKind::removed &&
+               std::ranges::any_of(failing, [&](const auto& entry) { return entry.second.name == job.name; });
+      });
+      for (const Ledger::Failing& job : std::exchange(leaving, {})) {
+        auto alike = std::ranges::find_if(all, [&](const Recovery& one) {
+          return one.kind == job.recovery && one.from.pipeline == job.last.pipeline && one.to.pipeline == now.pipeline;
+        });
+        if (alike == all.end()) alike = all.insert(alike, {job.recovery, {}, job.scope, job.last, now});
+        alike->jobs.push_back(job.name);
+      }
+    }
+
+    void leave(const JobKey& key, RecoveryKind kind) {
+      leaving.emplace_back(std::move(failing.extract(key).mapped())).recovery = kind;
     }
   };
 
@@ -71,6 +122,7 @@ class Replay {
     }
     if (jobs.front().of_whole_scope) forget_all_but(jobs);
     for (auto entry = open_.begin(); entry != open_.end();) {
+      entry->second.add_recoveries(jobs.front().where);
       if (!entry->second.failing.empty()) {
         ++entry;
         continue;
@@ -96,7 +148,9 @@ class Replay {
     }
     open.jobs.insert(job.name);
     if (!job.owner.empty()) open.owners.insert(job.owner);
-    open.failing[job.key] = {job.key, job.scope, job.where.pipeline};
+    open.failing[job.key] = {
+        job.key, job.scope, job.name, job.owner, job.where, recovery_after(job, failure), job.planned_gpu_hours};
+    keep_jobs(incident.recoveries, [&](const std::string& name) { return name != job.name; });
   }
 
   // Only a clean pass takes a job out of an incident. A job that fails in another way may not have got as far, and one
@@ -106,7 +160,8 @@ class Replay {
     if (job.failed_later) return;
     for (auto& [signature, open] : open_) {
       const auto failing = open.failing.find(job.key);
-      if (failing != open.failing.end() && failing->second.pipeline != job.where.pipeline) open.failing.erase(failing);
+      if (failing != open.failing.end() && failing->second.last.pipeline != job.where.pipeline)
+        open.leave(job.key, recovery_at(job, failing->second));
     }
   }
 
@@ -120,9 +175,12 @@ class Replay {
       return !present.contains(key) && !present.contains({key.recipe, key.variant}) && !present.contains({key.recipe});
     };
     for (auto& [signature, open] : open_) {
-      std::erase_if(open.failing, [&](const auto& entry) {
-        return entry.second.scope == jobs.front().scope && is_gone(entry.first);
-      });
+      for (const auto& [key, failing] : std::map(open.failing)) {
+        if (failing.scope != jobs.front().scope || !is_gone(key)) continue;
+        // A job that has moved to another cluster or file keeps its name.
+        const auto moved = std::ranges::find(jobs, failing.name, &JobOutcome::name);
+        open.leave(key, moved != jobs.end() && moved->passed ? recovery_at(*moved, failing) : RecoveryKind::removed);
+      }
     }
   }
 
@@ -141,6 +199,15 @@ void sort_incidents(std::vector<Incident>& incidents) {
   std::ranges::stable_sort(incidents, {}, [](const Incident& one) {
     return std::tuple(one.status, -one.last.position, -std::ssize(one.jobs));
   });
+}
+
+void keep_jobs(std::vector<Recovery>& recoveries, const std::function<bool(const std::string&)>& is_kept) {
+  for (Recovery& one : recoveries) std::erase_if(one.jobs, std::not_fn(is_kept));
+  std::erase_if(recoveries, [](const Recovery& one) { return one.jobs.empty(); });
+}
+
+bool were_all_removed(const std::vector<Recovery>& recoveries) {
+  return std::ranges::count(recoveries, RecoveryKind::removed, &Recovery::kind) == std::ssize(recoveries);
 }
 
 Ledger ledger_after(const std::vector<JobOutcome>& history, std::int64_t now, const Ledger& earlier) {

@@ -15,6 +15,11 @@ std::vector<Incident> incidents_in(const std::vector<JobOutcome>& history, std::
 
 void sort_incidents(std::vector<Incident>& incidents);  // Sorts them into the same order.
 
+// Leaves only some jobs in the recoveries, and drops those that then have none.
+void keep_jobs(std::vector<Recovery>& recoveries, const std::function<bool(const std::string&)>& is_kept);
+
+bool were_all_removed(const std::vector<Recovery>& recoveries);
+
 Ledger ledger_after(const std::vector<JobOutcome>& history, std::int64_t now, const Ledger& earlier);
 
 // Fills in an incident's shared_settings. `settings_of` is slow, so it is called only when the result can matter.

@@ -115,6 +115,7 @@ struct Acceptance {
 struct Review {
   std::vector<Incident> incidents;
   std::map<std::int64_t, Contrast> contrasts;  // By job id: what differs from that job's last good run.
+  std::vector<Retry> retries;                  // Of the jobs that did not pass.
 };
 
 }  // namespace meshci

@@ -10,6 +10,7 @@
 #include "common/core/diagnosis.h"
 #include "common/core/job_key.h"
 #include "common/core/names.h"
+#include "common/core/pipeline.h"
 #include "common/core/time.h"
 
 namespace meshci {
@@ -27,6 +28,7 @@ struct FailedAttempt {
   Category category = Category::unknown;
   std::string summary;
   double gpu_hours = 0;
+  bool is_infrastructure = false;
 };
 
 // The result of one job in one pipeline. A recipe that was skipped has one too, with no id and no cluster.
@@ -42,12 +44,37 @@ struct JobOutcome {
   bool passed = false;
   std::vector<FailedAttempt> failures;  // A job that passed on retry has some too.
   bool failed_later = false;            // It had already failed at a later commit when this pipeline was made.
+  bool dirty = false;                   // Its tree had uncommitted changes.
+  double planned_gpu_hours = 0;         // Set only if it has failures.
 };
 
 // An issue in the project's tracker.
 struct IssueLink {
   std::int64_t number = 0;
   std::string url;
+};
+
+// Why a job no longer fails in some way. Only with `commits` is there a fix to look for.
+enum class RecoveryKind { commits, same_commit, infrastructure, uncommitted, removed };
+constexpr auto names_of(RecoveryKind) {
+  return name_list("commits", "same_commit", "infrastructure", "uncommitted", "removed");
+}
+
+// The jobs that left an incident at the same time and for the same reason.
+struct Recovery {
+  RecoveryKind kind = RecoveryKind::commits;
+  std::vector<std::string> jobs;  // The cheapest is first.
+  std::string scope;
+  Milestone from;  // Where they last failed this way.
+  Milestone to;    // Where they passed, or were first missing.
+  std::optional<Culprit> fixed_by;
+};
+
+// The latest run of a failed job at the same commit, in a later pipeline that was started for some jobs only.
+struct Retry {
+  std::string job;
+  std::int64_t pipeline = 0;
+  JobStatus status = JobStatus::queued;
 };
 
 enum class IncidentStatus { is_new, ongoing, fixed };
@@ -63,14 +90,18 @@ struct Incident {
   Milestone last;
   std::optional<Milestone> last_good;  // The latest before `first` in which one of its first jobs passed.
   std::optional<Milestone> fixed;
-  std::vector<std::string> jobs;  // The names of all the jobs that have failed this way.
-  std::vector<std::string> owners;
+  std::vector<std::string> jobs;    // The names of all the jobs that have failed this way.
+  std::vector<std::string> owners;  // While it is open, only those of the jobs in `failing`.
   int failures = 0;
   double gpu_hours_lost = 0;
   std::map<std::string, std::string> shared_settings;  // Every failed job of `last` has them, and no passed job.
   std::optional<Culprit> culprit;                      // This and `fixed_by` are set by bisections.
   std::optional<Culprit> fixed_by;
   std::optional<IssueLink> issue;
+  std::vector<std::string> failing;  // Each of `jobs` is either here or in one of `recoveries`.
+  std::vector<Recovery> recoveries;  // Oldest first.
+  std::vector<Retry> retries;        // Of the jobs in `failing`.
+  bool is_gone = false;              // It ended only because its jobs were removed.
 };
 
 // A branch's open incidents as of one pipeline. Later incidents are worked out from it, without the earlier pipelines.
@@ -78,7 +109,12 @@ struct Ledger {
   struct Failing {
     JobKey key;
     std::string scope;
-    std::int64_t pipeline = 0;  // The last pipeline in which the job failed this way.
+    std::string name;
+    std::string owner;
+    Milestone last;  // Where the job last failed this way.
+    // What a clean pass at a later commit will mean.
+    RecoveryKind recovery = RecoveryKind::commits;
+    double planned_gpu_hours = 0;
   };
   struct Open {
     Incident incident;

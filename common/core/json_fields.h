@@ -134,9 +134,14 @@ void fields(Is<Milestone> auto& it, auto&& field) { MESHCI_FIELDS(it, pipeline, 
 
 void fields(Is<IssueLink> auto& it, auto&& field) { MESHCI_FIELDS(it, number, url); }
 
+void fields(Is<Recovery> auto& it, auto&& field) { MESHCI_FIELDS(it, kind, jobs, scope, from, to, fixed_by); }
+
+void fields(Is<Retry> auto& it, auto&& field) { MESHCI_FIELDS(it, job, pipeline, status); }
+
 void fields(Is<Incident> auto& it, auto&& field) {
   MESHCI_FIELDS(it, signature, status, category, summary, first, last, last_good, fixed, jobs, owners, failures,
-                gpu_hours_lost, shared_settings, culprit, fixed_by, issue);
+                gpu_hours_lost, shared_settings, culprit, fixed_by, issue, failing, recoveries, retries);
+  field("gone", it.is_gone);
 }
 
 void fields(Is<Placement> auto& it, auto&& field) { MESHCI_FIELDS(it, hosts, gpus, gpu_use, avoided_hosts); }

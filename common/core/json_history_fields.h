@@ -36,7 +36,7 @@ void fields(Is<Bisection> auto& it, auto&& field) {
 
 void fields(Is<Ledger::Failing> auto& it, auto&& field) {
   fields(it.key, field);
-  MESHCI_FIELDS(it, scope, pipeline);
+  MESHCI_FIELDS(it, scope, name, owner, last, recovery, planned_gpu_hours);
 }
 
 void fields(Is<Ledger::Open> auto& it, auto&& field) {
@@ -84,7 +84,6 @@ void fields(Is<MorningIncident> auto& it, auto&& field) {
   field("what_changed", it.contrast);
   field("flaky", it.is_flaky);
   field("excused", it.is_excused);
-  field("gone", it.is_gone);
 }
 
 void fields(Is<JobRemark> auto& it, auto&& field) {

@@ -13,7 +13,6 @@ struct MorningIncident {
   std::optional<Contrast> contrast;  // What changed for its first job.
   bool is_flaky = false;
   bool is_excused = false;  // None of its jobs turned the pipeline red.
-  bool is_gone = false;     // It counts as fixed because its jobs were removed.
 };
 
 // The findings of a job that passed, or the problems of one that was blocked.
@@ -52,6 +51,8 @@ struct Morning {
   std::vector<QuarantinedJob> ready_to_enable;
   // Quarantines that end within three days, or have ended on a job that still fails.
   std::vector<QuarantinedJob> expiring;
+  std::optional<std::string>
+      owner;  // If it has only what is theirs. The pipeline's jobs and status are then theirs too.
 };
 
 }  // namespace meshci

@@ -32,7 +32,7 @@ class Outliner {
     Item item{incident.jobs, incident.owners, fmt::format("{}: {}", name_of(incident.category), incident.summary)};
     if (incident.issue) item.details.push_back({.label = "issue", .link = incident.issue->url});
     if (incident.fixed) {
-      item.details.push_back({"fixed", entry.is_gone            ? "only in that its jobs were removed"
+      item.details.push_back({"fixed", incident.is_gone         ? "only in that its jobs were removed"
                                        : pipeline_.source.dirty ? "with the uncommitted changes"
                                        : incident.fixed_by      ? "by " + culprit_text(*incident.fixed_by)
                                                                 : "in " + range_text(incident.last, *incident.fixed)});

@@ -115,7 +115,8 @@ class OwnerNews {
   }
 
   void send() const {
-    const auto removed = static_cast<std::size_t>(std::ranges::count(news_.fixed, true, &MorningIncident::is_gone));
+    const auto removed = static_cast<std::size_t>(
+        std::ranges::count_if(news_.fixed, [](const MorningIncident& one) { return one.incident.is_gone; }));
     std::string headline;
     for (const auto& [count, word] :
          {std::pair(news_.is_new.size(), "new"), std::pair(news_.blocked.size(), "blocked"),

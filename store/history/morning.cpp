@@ -72,9 +72,9 @@ void add_incident(const store::Store& store, const Incident& incident, bool is_n
   }
   const bool is_flaky = is_flake(incident, morning);
   if (incident.fixed) {
-    const bool is_gone = passed.empty() && incident.fixed->pipeline == morning.pipeline.id;
+    const bool has_ended_tonight = incident.fixed->pipeline == morning.pipeline.id;
     // A flake that stayed away tonight was not fixed.
-    if (!is_flaky && (is_gone || !passed.empty())) morning.fixed.push_back({.incident = incident, .is_gone = is_gone});
+    if (!is_flaky && (has_ended_tonight || !passed.empty())) morning.fixed.push_back({incident});
     return;
   }
   if (!is_flaky) add_recovered(store, incident, passed, morning);

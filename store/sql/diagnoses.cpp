@@ -9,7 +9,7 @@ namespace {
 
 // A pipeline that is no part of the history stands alone, except that rehearsals follow one another.
 constexpr const char* kPipelinesOfHistory = R"sql(
-SELECT p.id, p.commit_sha, p.created_at, p.position, p.scope, p.whole AND p.chosen_cluster = '', p.skipped
+SELECT p.id, p.commit_sha, p.created_at, p.position, p.scope, p.whole AND p.chosen_cluster = '', p.dirty, p.skipped
 FROM pipelines now
 JOIN pipelines p ON p.project = now.project AND p.branch = now.branch AND p.position BETWEEN ?2 AND ?3
 WHERE now.id = ?1 AND p.dirty <= now.dirty
@@ -60,10 +60,11 @@ void add_outcomes(const Database& database, const JobOutcome& blank, std::vector
     if (!diagnosis) continue;
     const auto planned = decode<JobPlan>(plan);
     if (planned.quarantine) continue;  // A job that is turned off is known to fail.
-    auto found = decode<Diagnosis>(*diagnosis);
+    const auto found = decode<Diagnosis>(*diagnosis);
     history.back().owner = planned.owner;
+    history.back().planned_gpu_hours = planned.gpu_hours();
     history.back().failures.push_back(
-        {std::move(found.signature), found.category, std::move(found.summary), hours * planned.world_size()});
+        {found.signature, found.category, found.summary, hours * planned.world_size(), found.is_infrastructure()});
   }
 }
 
@@ -75,7 +76,8 @@ std::vector<JobOutcome> Diagnoses::history_of(std::int64_t pipeline_id, std::int
     JobOutcome blank;
     Milestone& where = blank.where;
     std::string skipped;
-    row.read(where.pipeline, where.commit, where.time, where.position, blank.scope, blank.of_whole_scope, skipped);
+    row.read(where.pipeline, where.commit, where.time, where.position, blank.scope, blank.of_whole_scope, blank.dirty,
+             skipped);
     add_outcomes(database_, blank, history);
     if (!blank.of_whole_scope) continue;
     for (SkippedRecipe& one : decode<std::vector<SkippedRecipe>>(skipped))
