@@ -12,5 +12,6 @@ using Files = std::map<std::string_view, std::string_view>;  // By relative path
 const Files& dashboard();
 const Files& example_project();
 const Files& demo_project();
+const Files& hook_package();
 
 }  // namespace meshci::embedded
