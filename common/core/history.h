@@ -13,6 +13,7 @@
 #include "common/core/environment.h"
 #include "common/core/incident.h"
 #include "common/core/pipeline.h"
+#include "common/core/suspects.h"
 
 namespace meshci {
 
@@ -80,6 +81,7 @@ struct Shift {
   double after = 0;
   std::optional<Culprit> culprit;
   std::optional<Contrast> contrast;
+  std::optional<Suspects> suspects;  // Only the morning report has them.
 };
 
 // How often a job fails at commits at which it also passes.

@@ -75,7 +75,7 @@ void fields(Is<MatrixValue> auto& it, auto&& field) { MESHCI_FIELDS(it, axis, va
 
 void fields(Is<Work> auto& it, auto&& field) {
   MESHCI_FIELDS(it, command, launcher, variables, config, templated_keys, templated_variables, later_configs, python,
-                modules, dump_folders, triage_rules, step_patterns, expectation);
+                modules, dump_folders, triage_rules, step_patterns, expectation, record);
 }
 
 void fields(Is<SkippedRecipe> auto& it, auto&& field) {
@@ -147,7 +147,7 @@ void fields(Is<Incident> auto& it, auto&& field) {
 void fields(Is<Placement> auto& it, auto&& field) { MESHCI_FIELDS(it, hosts, gpus, gpu_use, avoided_hosts); }
 
 void fields(Is<Usage> auto& it, auto&& field) {
-  MESHCI_FIELDS(it, peak_host_mem_gib, peak_gpu_mem_gib, peak_gpu_temperature_c);
+  MESHCI_FIELDS(it, peak_host_mem_gib, peak_gpu_mem_gib, peak_gpu_temperature_c, peak_allocated_gib, fullest_rank);
 }
 
 }  // namespace meshci

@@ -31,7 +31,7 @@ void fields(Is<Bisection> auto& it, auto&& field) {
   MESHCI_FIELDS(it, suspects, signature, runs, reused, gpu_hours, gpu_hours_a_run, tested, goal, limits, branch,
                 created_at);
   field("served", it.is_served);
-  MESHCI_FIELDS(it, after_pipeline, unplannable);
+  MESHCI_FIELDS(it, after_pipeline, unplannable, likely);
 }
 
 void fields(Is<Ledger::Failing> auto& it, auto&& field) {
@@ -60,13 +60,19 @@ void fields(Is<Contrast> auto& it, auto&& field) {
   MESHCI_FIELDS(it, since, same_commit, new_commit, recipe_changed, packages_known, differences);
 }
 
+void fields(Is<SuspectCommit> auto& it, auto&& field) {
+  MESHCI_FIELDS(it, commit, subject, author, relevance, code, more_code);
+}
+
+void fields(Is<Suspects> auto& it, auto&& field) { MESHCI_FIELDS(it, total, commits, unselected_jobs); }
+
 void fields(Is<Shift> auto& it, auto&& field) {
   MESHCI_FIELDS(it, job, owner);
   fields(it.key, field);
   MESHCI_FIELDS(it, metric, kind);
   field("worse", it.is_worse);
   field("new", it.is_new);
-  MESHCI_FIELDS(it, from, to, before, after, culprit);
+  MESHCI_FIELDS(it, from, to, before, after, culprit, suspects);
   field("what_changed", it.contrast);
 }
 
@@ -84,6 +90,7 @@ void fields(Is<MorningIncident> auto& it, auto&& field) {
   field("what_changed", it.contrast);
   field("flaky", it.is_flaky);
   field("excused", it.is_excused);
+  field("suspects", it.suspects);
 }
 
 void fields(Is<JobRemark> auto& it, auto&& field) {

@@ -12,7 +12,8 @@ struct MorningIncident {
   Incident incident;
   std::optional<Contrast> contrast;  // What changed for its first job.
   bool is_flaky = false;
-  bool is_excused = false;  // None of its jobs turned the pipeline red.
+  bool is_excused = false;           // None of its jobs turned the pipeline red.
+  std::optional<Suspects> suspects;  // From its last good run to its first failure.
 };
 
 // The findings of a job that passed, or the problems of one that was blocked.
