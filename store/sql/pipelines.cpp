@@ -40,13 +40,14 @@ Pipelines::Added Pipelines::add(const NewPipeline& pipeline) {
   const std::int64_t id = database_.insert(
       "INSERT INTO pipelines (key, project, scope, tree, project_file, chosen_cluster, commit_sha, branch, dirty, "
       "rehearsal, whole, status, created_at, clusters, skipped, policy, purpose, bisection_id, variable, started_by, "
-      "trigger_key, fingerprint) "
-      "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+      "trigger_key, fingerprint, selection) "
+      "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
       pipeline.key, pipeline.project, pipeline.scope, source.tree, source.project_file, source.cluster, source.commit,
       source.branch, static_cast<int>(source.dirty), static_cast<int>(source.rehearsal), static_cast<int>(source.whole),
       pipeline.status, pipeline.created_at, encode(pipeline.clusters), encode(pipeline.skipped),
       encode(pipeline.policy), source.purpose, source.bisection, source.variable,
-      source.trigger ? std::optional(encode(trigger)) : std::nullopt, trigger.key, trigger.fingerprint);
+      source.trigger ? std::optional(encode(trigger)) : std::nullopt, trigger.key, trigger.fingerprint,
+      pipeline.selection ? std::optional(encode(*pipeline.selection)) : std::nullopt);
   take_slot(database_, pipeline, id, slot);
   Statement add_job = database_.query(
       "INSERT INTO jobs (pipeline_id, name, recipe, variant, cluster, status, reason, plan, work, golden_id) "
@@ -99,7 +100,7 @@ std::vector<Pipeline> Pipelines::read(const char* condition, std::int64_t value,
       fmt::format(
           "SELECT id, key, project, scope, tree, project_file, chosen_cluster, commit_sha, branch, dirty, rehearsal, "
           "whole, status, created_at, cancel_requested_at, ended_at, clusters, skipped, policy, purpose, bisection_id, "
-          "variable, started_by, logs_removed FROM pipelines {}",
+          "variable, started_by, logs_removed, selection FROM pipelines {}",
           condition),
       value);
   std::optional<std::vector<Quarantine>> all_quarantines;
@@ -111,16 +112,18 @@ std::vector<Pipeline> Pipelines::read(const char* condition, std::int64_t value,
     std::string skipped;
     std::string policy;
     std::optional<std::string> trigger;
+    std::optional<std::string> selection;
     row.read(pipeline.id, pipeline.key, pipeline.project, pipeline.scope, source.tree, source.project_file,
              source.cluster, source.commit, source.branch, source.dirty, source.rehearsal, source.whole,
              pipeline.status, pipeline.created_at, pipeline.cancel_requested_at, pipeline.ended_at, clusters, skipped,
-             policy, source.purpose, source.bisection, source.variable, trigger, pipeline.logs_removed);
+             policy, source.purpose, source.bisection, source.variable, trigger, pipeline.logs_removed, selection);
     if (trigger) source.trigger = decode<Trigger>(*trigger);
     pipeline.policy = decode<Policy>(policy);
     pipeline.exclusions = Hosts{*this}.exclusions_of(pipeline);
     pipeline.clusters = decode<std::vector<Cluster>>(clusters);
     if (!has_jobs) continue;
     pipeline.skipped = decode<std::vector<SkippedRecipe>>(skipped);
+    if (selection) pipeline.selection = decode<Selection>(*selection);
     pipeline.jobs = Jobs{*this}.of_pipeline(pipeline.id);
     if (!all_quarantines) all_quarantines = Quarantines{*this}.all();
     add_quarantines(*all_quarantines, pipeline, pipeline.jobs);

@@ -428,6 +428,8 @@ CREATE INDEX pipelines_with_snapshots ON pipelines (id) WHERE NOT snapshot_remov
 ALTER TABLE pipelines ADD position INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE pipelines ADD committed_at INTEGER;
 
+ALTER TABLE pipelines ADD selection TEXT;  -- JSON, if a change selected its jobs.
+
 -- The one definition of which runs speak for a branch. Every question about the past reads it, in order of position.
 -- A dirty run says nothing of a commit, so it speaks only to other dirty runs, and to those who ask for the latest report.
 CREATE VIEW history AS
