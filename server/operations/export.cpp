@@ -29,19 +29,23 @@ struct Submodule {
   bool is_off = false;  // By `update = none`.
 };
 
-// By their paths from the repository's root.
-std::map<std::string, Submodule> submodules_named_in(const Part& part, const std::string& commit) {
-  if (commit.empty()) return {};
+using Submodules = std::map<std::string, Submodule>;  // By their paths from the repository's root.
+
+Result<Submodules> submodules_named_in(const Part& part, const std::string& commit) {
   const std::string blob = commit + ":.gitmodules";
-  const std::string listing =
-      platform::git(part.tree, {"config", "-z", "--no-includes", "--blob", blob.c_str(), "--list"}).value_or("");
+  if (commit.empty() || !platform::git(part.tree, {"rev-parse", "--verify", "--quiet", blob.c_str()})) return {};
+  const auto listing = platform::git(part.tree, {"config", "-z", "--no-includes", "--blob", blob.c_str(), "--list"});
+  if (!listing) {
+    return fail({.message = fmt::format("git cannot parse {}.gitmodules at {}", part.place, commit.substr(0, 8)),
+                 .fix = "`git config --file .gitmodules --list` names the bad line"});
+  }
   std::map<std::string, std::string> settings;
-  for (std::string_view entry : split(listing, '\0')) {
+  for (std::string_view entry : split(*listing, '\0')) {
     const std::string key(take_until(entry, '\n'));
     settings[key] = entry;
   }
   const auto setting = [&](const std::string& key) { return settings.contains(key) ? settings.at(key) : ""; };
-  std::map<std::string, Submodule> named;
+  Submodules named;
   for (const auto& [key, path] : settings) {
     if (!key.starts_with("submodule.") || !key.ends_with(".path")) continue;
     const std::string section = key.substr(0, key.rfind('.'));
@@ -52,7 +56,7 @@ std::map<std::string, Submodule> submodules_named_in(const Part& part, const std
 
 // The commit to which the trusted commit pins this URL, if it has it.
 std::optional<std::string> trusted_pin(const Part& part, const std::string& url) {
-  for (const auto& [path, one] : submodules_named_in(part, part.trusted)) {
+  for (const auto& [path, one] : submodules_named_in(part, part.trusted).value_or(Submodules())) {
     const std::string name = fmt::format("{}:{}", part.trusted, path);
     if (one.url == url && !one.is_off) return platform::git(part.tree, {"rev-parse", "--verify", name.c_str()});
   }
@@ -175,7 +179,9 @@ class Exporter {
     const bool is_checked_out = parent.is_users && platform::is_present(parent.tree / path / ".git");
     if (parent.is_users && platform::is_folder(parent.tree / path) && platform::entries_of(parent.tree / path).empty())
       return leave_empty("it is not checked out", "if jobs need it, run `git submodule update --init --recursive`");
-    Submodule named = submodules_named_in(parent, parent.commit)[platform::git_prefix(parent.tree) + path];
+    auto all = submodules_named_in(parent, parent.commit);
+    if (!all) return fail(all.error());
+    Submodule named = (*all)[platform::git_prefix(parent.tree) + path];
     if (is_checked_out) named = {remote_of_users(parent.tree / path).url};
     if (named.url.empty() || named.is_off)
       return leave_empty(".gitmodules has no URL for it, or says `update = none`", "if jobs need it, change that");
