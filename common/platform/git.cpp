@@ -1,6 +1,7 @@
 #include "common/platform/git.h"
 
 #include "common/core/text.h"
+#include "common/platform/git_diff.h"
 #include "common/platform/process.h"
 
 namespace meshci::platform {
@@ -62,13 +63,8 @@ Result<std::set<std::string>> git_changed_since(const Path& tree, const std::str
                                                 const std::optional<std::string>& commit) {
   const auto base = git_fork_point(tree, revision, commit);
   if (!base) return fail(base.error());
-  const auto changed = git(tree, {"diff", "-z", "--name-only", "--no-renames", "--relative", base->c_str(),
-                                  commit ? commit->c_str() : "--"});
-  const auto untracked = commit ? "" : git(tree, {"ls-files", "-z", "--others", "--exclude-standard"});
-  if (!changed || !untracked) throw EnvironmentError("git could not compare " + tree.string() + " with " + revision);
-  const std::string listing = *changed + *untracked;
   std::set<std::string> paths;
-  for (const std::string_view path : split(listing, '\0')) paths.emplace(path);
+  for (const auto& entry : git_changes(tree, *base, commit)) paths.insert(entry.first);
   return paths;
 }
 

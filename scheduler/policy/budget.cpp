@@ -31,6 +31,12 @@ bool has_started_up(const Job& job) {
   return job.status == JobStatus::passed || (!job.attempts.empty() && job.last_attempt()->metrics.steps > 0);
 }
 
+bool is_in_cover(const JobPlan& job) { return job.choice && job.choice->is_in_cover; }
+
+auto place_in_order(const JobPlan& job) {
+  return std::tuple(!is_in_cover(job), !job.touched, job.nodes, job.gpu_hours());
+}
+
 }  // namespace
 
 std::vector<const Job*> starting_order(const Pipeline& pipeline) {
@@ -38,9 +44,8 @@ std::vector<const Job*> starting_order(const Pipeline& pipeline) {
   for (const Job& job : pipeline.jobs) {
     if (job.status == JobStatus::queued) queued.push_back(&job);
   }
-  std::ranges::stable_sort(queued, {}, [](const Job* job) {
-    return std::tuple(job->failures() == 0, !job->plan.touched, job->plan.nodes, job->plan.gpu_hours());
-  });
+  std::ranges::stable_sort(queued, {},
+                           [](const Job* job) { return std::tuple(job->failures() == 0, place_in_order(job->plan)); });
   return queued;
 }
 
@@ -81,10 +86,37 @@ Budget::Budget(const Pipeline& pipeline)
   }
 }
 
+bool Budget::fits_now(const Job& job) const {
+  return used_ + reserved_ + (is_in_cover(job.plan) ? 0 : kept_) + job.plan.gpu_hours() <= limit_;
+}
+
+void Budget::keep_for(const Job& job) {
+  if (is_in_cover(job.plan) && may_yet_fit(job)) kept_ += job.plan.gpu_hours();
+}
+
 std::string Budget::refusal(const Job& job) const {
   return fmt::format("over budget: {} may take {:.4g} GPU-hours, and {:.4g} of {:.4g} are left",
                      job.failures() > 0 ? "a retry" : "it", job.plan.gpu_hours(), std::max(limit_ - used_, 0.0),
                      limit_);
+}
+
+std::vector<std::string> beyond_budget(const std::vector<PlannedJob>& jobs, double gpu_hours) {
+  std::vector<const PlannedJob*> ready;
+  for (const PlannedJob& job : jobs) {
+    if (job.status() == PlanStatus::ready && (!job.needs || !job.work.command.empty())) ready.push_back(&job);
+  }
+  std::ranges::stable_sort(ready, {}, [](const PlannedJob* job) {
+    return std::tuple(!is_in_cover(*job), job->needs.has_value(), place_in_order(*job));
+  });
+  std::vector<std::string> left_out;
+  for (const PlannedJob* job : ready) {
+    if (job->gpu_hours() <= gpu_hours && std::ranges::count(left_out, job->needs) == 0) {
+      gpu_hours -= job->gpu_hours();
+    } else {
+      left_out.push_back(job->name);
+    }
+  }
+  return left_out;
 }
 
 std::optional<Problem> suggest_time(const PlannedJob& job, const std::vector<std::chrono::microseconds>& passes) {

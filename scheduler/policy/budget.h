@@ -11,7 +11,8 @@
 
 namespace meshci::policy {
 
-// The queued jobs: retries, then those that a commit touched, and within each the small before the large.
+// The queued jobs: retries, then a change's cover, then those that a commit touched, and within each the small before
+// the large.
 std::vector<const Job*> starting_order(const Pipeline& pipeline);
 
 // Larger jobs are held back, since several recipes have died at start-up on one cluster with the same signature.
@@ -31,17 +32,23 @@ class Budget {
  public:
   explicit Budget(const Pipeline& pipeline);
 
-  bool fits_now(const Job& job) const { return used_ + reserved_ + job.plan.gpu_hours() <= limit_; }
+  bool fits_now(const Job& job) const;
   // Whether the job would fit if the running jobs ended now.
   bool may_yet_fit(const Job& job) const { return used_ + job.plan.gpu_hours() <= limit_; }
   void reserve(const Job& job) { reserved_ += job.plan.gpu_hours(); }
+  // If the job, which has to wait, is in a change's cover, only other such jobs may spend what it needs.
+  void keep_for(const Job& job);
   std::string refusal(const Job& job) const;
 
  private:
   double limit_;
   double used_;
   double reserved_ = 0;
+  double kept_ = 0;
 };
+
+// The names of the ready jobs that would not start, if each job ran to its time limit.
+std::vector<std::string> beyond_budget(const std::vector<PlannedJob>& jobs, double gpu_hours);
 
 // A warning with a better ci.time, if the job's latest passes came close to its limit or nowhere near it.
 std::optional<Problem> suggest_time(const PlannedJob& job, const std::vector<std::chrono::microseconds>& passes);

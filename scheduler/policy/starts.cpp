@@ -17,6 +17,9 @@ std::vector<const Job*> ready_jobs(const Pipeline& pipeline, std::vector<Move>& 
     const Job* base = base_of(pipeline, *job);
     if (pipeline.cancel_requested_at) {
       moves.emplace_back(CancelJob{job});
+    } else if (base != nullptr && base->status == JobStatus::skipped && base->withheld != Withheld::no) {
+      moves.emplace_back(
+          WithholdJob{job, base->withheld, fmt::format("it needs {}, which was left out", base->plan.name)});
     } else if (base != nullptr && base->status != JobStatus::passed) {
       if (base->ended())
         moves.emplace_back(SkipJob{job, fmt::format("it needs {}, which did not pass", base->plan.name)});
@@ -44,6 +47,15 @@ void apply_hold(const Pipeline& pipeline, const Cluster& cluster, std::vector<co
   std::erase_if(ready, is_held);
 }
 
+// A job that waits for its base may start later, and its share of the budget must still be there.
+void keep_for_followers(const Pipeline& pipeline, const std::vector<const Job*>& ready, Budget& budget) {
+  for (const Job& job : pipeline.jobs) {
+    const Job* base = job.status == JobStatus::queued && job.plan.choice ? base_of(pipeline, job) : nullptr;
+    if (base != nullptr && (base->status == JobStatus::running || std::ranges::count(ready, base) > 0))
+      budget.keep_for(job);
+  }
+}
+
 }  // namespace
 
 const Job* base_of(const Pipeline& pipeline, const Job& job) {
@@ -66,17 +78,22 @@ void add_starts(const Pipeline& pipeline, const std::vector<Visit>& visits, Time
   }
 
   Budget budget(pipeline);
+  keep_for_followers(pipeline, ready, budget);
   std::set<std::string> kept_for_a_retry;
   for (const Job* job : ready) {
     const Cluster& cluster = pipeline.cluster_of(*job);
     if (!budget.may_yet_fit(*job)) moves.emplace_back(WithholdJob{job, Withheld::over_budget, budget.refusal(*job)});
-    if (!budget.fits_now(*job) || (job->failures() == 0 && kept_for_a_retry.contains(cluster.name))) continue;
+    if (!budget.fits_now(*job) || (job->failures() == 0 && kept_for_a_retry.contains(cluster.name))) {
+      budget.keep_for(*job);
+      continue;
+    }
     auto avoided = hosts_to_avoid(cluster, *job, excluded[cluster.name]);
     if (auto placement = occupancy.place(pipeline.project, cluster, job->plan, std::move(avoided))) {
       budget.reserve(*job);
       moves.emplace_back(StartAttempt{&pipeline, job, std::move(*placement)});
-    } else if (job->failures() > 0) {
-      kept_for_a_retry.insert(cluster.name);
+    } else {
+      budget.keep_for(*job);
+      if (job->failures() > 0) kept_for_a_retry.insert(cluster.name);
     }
   }
 }

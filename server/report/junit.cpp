@@ -34,8 +34,8 @@ std::string details_of(const Job& job, const Review& review) {
 // The element that says how it ended, or none for a pass.
 const char* element_of(const Job& job) {
   if (job.status == JobStatus::passed) return "";
-  if (!job.broken() || job.is_excused()) return "skipped";
-  return job.status == JobStatus::blocked ? "error" : "failure";
+  if ((!job.broken() && job.withheld == Withheld::no) || job.is_excused()) return "skipped";
+  return job.status == JobStatus::failed ? "failure" : "error";
 }
 
 std::string result_of(const Job& job, const Review& review) {
@@ -50,6 +50,8 @@ std::string result_of(const Job& job, const Review& review) {
     return fmt::format("      <skipped message=\"{}{}\"/>\n{}", name_of(job.status),
                        why.empty() ? "" : ": " + xml_text(why), output);
   }
+  if (!job.broken())
+    return fmt::format("      <error type=\"{}\" message=\"{}\"/>\n", name_of(job.withheld), xml_text(job.reason));
   const Diagnosis* diagnosis = job.diagnosis();
   const Problem problem = job.plan.problems.empty() ? Problem{} : job.plan.problems.front();
   return fmt::format("      <{0} type=\"{1}\" message=\"{2}\">{3}</{0}>\n", element,
