@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <utility>
 
 #include "common/core/text.h"
 
@@ -152,6 +153,17 @@ void Mask::apply(Event& event) const {
   if (auto* environment = std::get_if<Environment>(&event.fact)) {
     for (auto& package : environment->packages) apply(package.second);
     for (auto& version : environment->versions) apply(version.second);
+  }
+  // A job may look for a file whose name holds a secret. What it imports is the tree's own code, and a masked name of
+  // that would hide a change to it.
+  if (auto* record = std::get_if<CodeRecord>(&event.fact)) {
+    apply(record->gap_detail);
+    for (std::set<std::string>* paths : {&record->opened, &record->listed}) {
+      for (std::string path : std::exchange(*paths, {})) {
+        apply(path);
+        paths->insert(std::move(path));
+      }
+    }
   }
 }
 

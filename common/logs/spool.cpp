@@ -70,6 +70,17 @@ std::string encode_record(const Event& event) {
   return record;
 }
 
+CodeRecord fitted(CodeRecord record) {
+  const auto fits = [&] {
+    return sizeof(Header) + name_of(EventKind::code_record).size() + encode_fact(record).size() <= kMaxRecordBytes;
+  };
+  if (fits()) return record;
+  for (auto& entry : record.imported) entry.second = {.knows_functions = false};
+  if (fits()) return record;
+  const std::size_t paths = record.imported.size() + record.opened.size() + record.listed.size();
+  return {.gap = RecordGap::too_large, .gap_detail = "a node used " + std::to_string(paths) + " files and folders"};
+}
+
 SpoolBatch read_spool(const platform::Path& path, int node, std::int64_t offset, std::size_t limit) {
   SpoolBatch batch{.next_offset = offset};
   const std::string bytes = platform::read_range(path, offset, limit).value_or("");

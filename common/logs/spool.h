@@ -18,6 +18,10 @@ std::string encode_record(const Event& event);
 // The same, with no copy in between.
 void append_record(std::string& records, const Event& event);
 
+// Returns a record that fits a spool. One that is too large loses the names of its functions, so that any of them may
+// have run. If that is not enough, it is empty and incomplete.
+CodeRecord fitted(CodeRecord record);
+
 struct SpoolBatch {
   std::vector<Event> events;
   std::int64_t next_offset = 0;

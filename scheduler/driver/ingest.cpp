@@ -42,6 +42,26 @@ void add_notes(std::string_view text, Time now, logs::FrameBuilder& frame) {
   for (const std::string_view line : split(text, '\n')) frame.add({.time = now, .is_note = true, .text = line});
 }
 
+void add_node_record(const store::Store& store, const Job& job, int node, const CodeRecord& record,
+                     store::Batch& batch) {
+  if (!batch.code) batch.code = store.code_records.so_far(job.last_attempt()->id).value_or(store::NodeRecords());
+  batch.code->record.add(record);
+  batch.code->has_sent.resize(job.plan.nodes);
+  batch.code->has_sent[node] = true;
+}
+
+void sort_into(store::Batch& batch, std::vector<Event> events, const store::Store& store, const Job& job) {
+  for (Event& event : events) {
+    if (const auto* environment = std::get_if<Environment>(&event.fact)) {
+      batch.environment = *environment;
+    } else if (const auto* record = std::get_if<CodeRecord>(&event.fact)) {
+      add_node_record(store, job, event.node, *record, batch);
+    } else if (event.kind() != EventKind::output && event.kind() != EventKind::busy) {
+      (event.kind() == EventKind::sample ? batch.samples : batch.events).push_back(std::move(event));
+    }
+  }
+}
+
 }  // namespace
 
 Ingested ingest(const store::Store& store, const Pipeline& pipeline, const Job& job, const AttemptDir& dir, Time now,
@@ -86,14 +106,7 @@ Ingested ingest(const store::Store& store, const Pipeline& pipeline, const Job& 
     });
   }
   batch.pace = policy::pace_after(store.observations.pace_of(attempt.id), events, !batch.steps.empty(), now);
-  for (Event& event : events) {
-    if (const auto* environment = std::get_if<Environment>(&event.fact)) {
-      batch.environment = *environment;
-      continue;
-    }
-    if (event.kind() == EventKind::output || event.kind() == EventKind::busy) continue;
-    (event.kind() == EventKind::sample ? batch.samples : batch.events).push_back(std::move(event));
-  }
+  sort_into(batch, std::move(events), store, job);
   if (!is_set_up) add_notes(batch_output, now, frame);
   if (dropped.stop_requested()) return {};  // Another driver may have added to the log since.
   // The log first: if the driver dies in between, the next one writes the same lines to the same place.

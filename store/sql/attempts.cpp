@@ -127,6 +127,7 @@ void Attempts::add_batch(std::int64_t attempt_id, const Batch& batch) {
   }
   if (!batch.steps.empty()) add_steps(attempt_id, batch.steps);
   Observations{*this}.add(attempt_id, batch);
+  if (batch.code) CodeRecords{*this}.set(attempt_id, *batch.code);
 
   const auto& [offsets, step_counts, frame] = batch.cursor;
   Statement set_offset = database_.query("REPLACE INTO spool_offsets (attempt_id, node, file_offset) VALUES (?, ?, ?)");

@@ -4,6 +4,7 @@
 #include "common/core/history.h"
 #include "common/core/log_frame.h"
 #include "common/core/pace.h"
+#include "store/sql/code_records.h"
 #include "store/sql/tables.h"
 
 namespace meshci::store {
@@ -31,7 +32,8 @@ struct Batch {
   std::vector<Event> samples;
   std::optional<Pace> pace;  // As it is after this batch.
   std::optional<Environment> environment;
-  bool replaces_steps = false;  // The steps that are stored already are dropped.
+  bool replaces_steps = false;      // The steps that are stored already are dropped.
+  std::optional<NodeRecords> code;  // As it is after this batch.
 };
 
 struct Conclusion {

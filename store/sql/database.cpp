@@ -63,6 +63,10 @@ void Statement::bind_one(int index, std::string_view value) {
                             SQLITE_UTF8));
 }
 
+void Statement::bind_one(int index, const Blob& value) {
+  check(sqlite3_bind_blob64(statement_.get(), index, value.bytes.data(), value.bytes.size(), SQLITE_TRANSIENT));
+}
+
 bool Statement::is_null(int index) const { return sqlite3_column_type(statement_.get(), index) == SQLITE_NULL; }
 
 void Statement::read_one(int index, std::int64_t& value) const {
@@ -81,6 +85,11 @@ void Statement::read_one(int index, double& value) const {
 void Statement::read_one(int index, std::string& value) const {
   const auto* text = reinterpret_cast<const char*>(sqlite3_column_text(statement_.get(), index));
   value = text == nullptr ? std::string() : std::string(text, sqlite3_column_bytes(statement_.get(), index));
+}
+
+void Statement::read_one(int index, Blob& value) const {
+  const auto* bytes = static_cast<const char*>(sqlite3_column_blob(statement_.get(), index));
+  value.bytes = bytes == nullptr ? std::string() : std::string(bytes, sqlite3_column_bytes(statement_.get(), index));
 }
 
 void Statement::read_one(int index, Time& value) const {

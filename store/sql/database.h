@@ -29,6 +29,11 @@ class DatabaseError : public EnvironmentError {
   int code_;
 };
 
+// Bytes that are not text.
+struct Blob {
+  std::string bytes;
+};
+
 class Statement {
  public:
   Statement(sqlite3* database, std::string_view sql);
@@ -61,6 +66,7 @@ class Statement {
   void bind_one(int index, int value) { bind_one(index, std::int64_t{value}); }
   void bind_one(int index, double value);
   void bind_one(int index, std::string_view value);
+  void bind_one(int index, const Blob& value);
   void bind_one(int index, Time value) { bind_one(index, value.time_since_epoch().count()); }
   template <NamedEnum Enum>
   void bind_one(int index, Enum value) {
@@ -77,6 +83,7 @@ class Statement {
   void read_one(int index, bool& value) const;
   void read_one(int index, double& value) const;
   void read_one(int index, std::string& value) const;
+  void read_one(int index, Blob& value) const;
   void read_one(int index, Time& value) const;
   template <NamedEnum Enum>
   void read_one(int index, Enum& value) const {

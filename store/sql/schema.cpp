@@ -511,6 +511,25 @@ CREATE INDEX issue_failures_by_signature ON issue_failures (signature, issue_id)
 ALTER TABLE bisections ADD followed_up INTEGER NOT NULL DEFAULT 0;
 UPDATE bisections SET followed_up = 1 WHERE json_extract(record, '$.status') = 'found';
 CREATE INDEX bisections_to_follow_up ON bisections (id) WHERE NOT followed_up AND json_extract(record, '$.status') = 'found';
+
+-- See store/sql/code_records.h. The last four bytes of `packed` are a checksum. An id is never used again.
+CREATE TABLE code_records (id INTEGER PRIMARY KEY AUTOINCREMENT, packed BLOB NOT NULL);
+CREATE INDEX code_records_by_checksum ON code_records (substr(packed, -4));
+
+CREATE TABLE attempt_code (
+  attempt_id INTEGER PRIMARY KEY REFERENCES attempts ON DELETE CASCADE,
+  record_id  INTEGER NOT NULL REFERENCES code_records,
+  gap        TEXT,
+  gap_detail TEXT NOT NULL,
+  nodes      TEXT NOT NULL  -- A character a node: 1 if it has sent its record, and else 0.
+);
+CREATE INDEX attempt_code_by_record ON attempt_code (record_id);
+CREATE TRIGGER code_replaced AFTER UPDATE OF record_id ON attempt_code BEGIN
+  DELETE FROM code_records WHERE id = OLD.record_id AND NOT EXISTS (SELECT 1 FROM attempt_code WHERE record_id = id);
+END;
+CREATE TRIGGER code_pruned AFTER DELETE ON attempt_code BEGIN
+  DELETE FROM code_records WHERE id = OLD.record_id AND NOT EXISTS (SELECT 1 FROM attempt_code WHERE record_id = id);
+END;
 )sql"};
 
 }  // namespace

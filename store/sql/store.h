@@ -5,6 +5,7 @@
 #include "store/sql/acceptances.h"
 #include "store/sql/attempts.h"
 #include "store/sql/bisections.h"
+#include "store/sql/code_records.h"
 #include "store/sql/diagnoses.h"
 #include "store/sql/hosts.h"
 #include "store/sql/issues.h"
@@ -51,6 +52,7 @@ class Store {
   Jobs jobs{tables()};
   Attempts attempts{tables()};
   Observations observations{tables()};
+  CodeRecords code_records{tables()};
   Timeline timeline{tables()};
   Runs runs{tables()};
   Diagnoses diagnoses{tables()};
