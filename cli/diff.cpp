@@ -7,6 +7,7 @@
 #include "cli/lookup.h"
 #include "cli/remote.h"
 #include "common/platform/clock.h"
+#include "common/platform/git.h"
 #include "server/report/history_documents.h"
 #include "server/report/history_text.h"
 #include "store/history/diff.h"
@@ -21,16 +22,19 @@ struct DiffCommand : TreeCommand {
   operations::DiffRequest asked;
   std::string format = "text";
   std::string project;
+  std::optional<std::string> branch;
 
   void add_flags(CLI::App& to) override {
-    to.add_option("BEFORE", asked.before,
-                  "A pipeline's number, or a branch for its latest; with --job, a revision to run")
+    to.add_option(
+          "BEFORE", asked.before,
+          "A pipeline's number, or a branch, date or commit for its latest night; with --job, a revision to run")
         ->required();
     to.add_option("AFTER", asked.after, "Likewise")->required();
     to.add_option("--tree", request.tree, "The project's root (default: .)")->type_name("DIR");
     add_scope(to);
+    to.add_option("--branch", branch, "Whose night a date means (default: the latest night's)")->type_name("NAME");
     add_repeated(to, "--job", request.jobs, "NAME",
-                 "The jobs to run, or of two numbered pipelines to compare; a glob, and may be repeated");
+                 "The jobs to run, or of two pipelines or dates to compare; a glob, and may be repeated");
     add_project_file(to);
     add_cluster(to);
     to.add_flag("--todays-recipe", asked.todays_recipe,
@@ -42,12 +46,15 @@ struct DiffCommand : TreeCommand {
 
   // If not, it compares two stored pipelines.
   bool runs_jobs() const {
-    return !request.jobs.empty() &&
-           (!history::names_a_pipeline(asked.before) || !history::names_a_pipeline(asked.after));
+    const auto is_stored = [&](const std::string& word) {
+      // A tag may have a date for its name.
+      return history::names_a_pipeline(word) || (history::day_in(word) && !platform::git_commit_of(request.tree, word));
+    };
+    return !request.jobs.empty() && (!is_stored(asked.before) || !is_stored(asked.after));
   }
 
   Result<Pair> stored_pair(const store::Store& store) const {
-    store::Line line{.scope = request.scope};
+    store::Line line{.branch = branch, .scope = request.scope};
     if (const auto here = operations::load_project(request)) line.project = here->name;
     // The current folder's project need not be one that the store has.
     auto pair = history::find_pair(store, asked.before, asked.after, line, history::OtherProjects::searched);
@@ -100,11 +107,8 @@ struct DiffCommand : TreeCommand {
     if (asked.todays_recipe)
       return fail(
           {.message = "the service runs each revision's own recipe", .fix = "leave out --server or --todays-recipe"});
-    Json parameters = {{"before", asked.before},
-                       {"after", asked.after},
-                       {"project", given(project)},
-                       {"scope", request.scope},
-                       {"jobs", request.jobs}};
+    Json parameters = {{"before", asked.before}, {"after", asked.after},    {"project", given(project)},
+                       {"scope", request.scope}, {"branch", given(branch)}, {"jobs", request.jobs}};
     for (const char* side : {"before", "after"}) {
       if (!runs_jobs()) break;
       Json run = selection_of(request, parameters[side]);
@@ -123,7 +127,8 @@ struct DiffCommand : TreeCommand {
 }  // namespace
 
 std::vector<CommandEntry> diff_commands() {
-  return {{"diff", std::make_shared<DiffCommand>(), "Compare two pipelines or branches, or run a job at two revisions",
+  return {{"diff", std::make_shared<DiffCommand>(),
+           "Compare two pipelines, branches, dates or commits, or run a job at two revisions",
            "meshci diff main my-branch --job moe_ep8 --format markdown\n\nIt exits 1 if the second is worse."}};
 }
 

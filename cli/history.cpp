@@ -11,6 +11,7 @@
 #include "server/report/history_text.h"
 #include "server/report/junit.h"
 #include "server/report/morning.h"
+#include "store/history/job_history.h"
 #include "store/history/morning.h"
 #include "store/history/review.h"
 
@@ -143,12 +144,11 @@ struct HistoryCommand : JobCommand {
   Result<ExitCode> run(const Options& options) const override {
     const auto found = find_job(options, *this);
     if (!found) return fail(found.error());
-    const std::vector<Series> all = found->store.runs.series_of(found->pipeline, found->job.plan.key(), limit);
-    const auto milestones = found->store.timeline.milestones_of(all);
-    if (all.empty())
-      print_aside("This job has no history on this branch. Only complete runs of committed trees count.\n");
-    if (options.json || !all.empty())
-      print_document(options, report::HistoryDocument{all, milestones}, report::history_text, all, milestones);
+    const report::HistoryDocument document{
+        history::job_history(found->store, found->pipeline, found->job.plan.key(), limit)};
+    const bool is_empty = document.history.runs.empty();
+    if (is_empty) print_aside("This job has no history on this branch. Only runs of committed trees count.\n");
+    if (options.json || !is_empty) print_document(options, document, report::history_text, document.history);
     return ExitCode::all_is_well;
   }
 

@@ -114,8 +114,8 @@ struct EnvironmentCommand : JobCommand {
 
 ExitCode print_report(const Options& options, const store::Store& store, const Pipeline& pipeline) {
   const auto seen = history::review_of(store, pipeline);
-  print_document(options, report::PipelineDocument{pipeline, seen}, report::pipeline_text, pipeline, seen,
-                 store.state(), invocation_of(options), platform::now());
+  print_document(options, report::PipelineDocument{pipeline, seen}, report::pipeline_text, pipeline, seen, store,
+                 invocation_of(options), platform::now());
   return well_if(pipeline.status == PipelineStatus::passed || pipeline.status == PipelineStatus::running);
 }
 

@@ -77,7 +77,8 @@ std::string Progress::change_line(const Job& job, Time now) const {
   if (job.ended() && !job.attempts.empty() && job.last_attempt()->started_at)
     detail += " after " + report::duration_text(job, now);
   if (const std::string cause = report::cause_text(job); !cause.empty()) detail += ": " + cause;
-  return fmt::format("{} {}\n", style_.paint(report::tone_of(job), fmt::format("{:9}", word_for(job))),
+  const std::string word = std::string(word_for(job)) + report::excused_text(job.excused());
+  return fmt::format("{} {}\n", style_.paint(report::tone_of(job), fmt::format("{:9}", word)),
                      style_.paint(report::Tone::plain, detail));
 }
 

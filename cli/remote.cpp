@@ -3,8 +3,24 @@
 #include <fmt/core.h>
 
 #include "cli/console.h"
+#include "server/report/tally.h"
 
 namespace meshci::cli {
+namespace {
+
+// A bisection has none.
+report::JobTally tally_in(const Json& document) {
+  report::JobTally tally;
+  for (const Json& some : document.value("tally", Json::array())) {
+    const Json& excused = some.at("excused");
+    if (const auto status = from_name<JobStatus>(some.value("status", "")))
+      tally.push_back({*status, excused.is_null() ? std::nullopt : from_name<Excused>(excused.get<std::string>()),
+                       some.value("count", 0)});
+  }
+  return tally;
+}
+
+}  // namespace
 
 std::string pipeline_path(const std::string& word) { return "/pipelines/" + service::url_encoded(word); }
 
@@ -42,10 +58,7 @@ Result<Json> await(Client& client, const std::string& path, const char* view) {
   for (int interrupts = 0;;) {
     auto state = client.json("GET", path + view);
     if (!state || state->value("status", "") != "running" || interrupts > 1) return state;
-    std::string line;
-    for (const Json counts = state->value("job_counts", Json::object()); const auto& item : counts.items())
-      line += item.value() == 0 ? ""
-                                : fmt::format("{}{} {}", line.empty() ? "" : ", ", item.value().get<int>(), item.key());
+    const std::string line = report::tally_text(tally_in(*state));
     if (std::exchange(said, line) != line) print_aside(line + "\n");
     const int before = std::exchange(interrupts, client.interrupts_after(kServerPause));
     if (before > 0 || interrupts == 0) continue;

@@ -86,8 +86,7 @@ void announce(const Options& options, const Pipeline& pipeline, std::int64_t id,
                           fmt::format("Pipeline {}: {} {}, {}", id, pipeline.project, report::scope_text(pipeline),
                                       report::counted(std::ssize(pipeline.jobs), "job"))) +
               "\n");
-  if (store.service.is_paused())
-    print_aside("The service's queue is paused. While that service runs, no job starts.\n");
+  if (store.service.is_paused()) print_remark(report::kQueueIsPaused);
   for (const Pipeline& other : store.pipelines.running()) {
     if (other.id >= id || other.project != pipeline.project) continue;
     if (other.abandoned) print_problem(abandonment(options, other), Severity::warning);
@@ -240,6 +239,10 @@ struct ResumeCommand : Command {
   }
 };
 
+void say_that_it_stops(std::int64_t bisection) {
+  print_aside(fmt::format("That stops bisection {0} too. `meshci bisect --resume {0}` carries it on.\n", bisection));
+}
+
 struct CancelCommand : Command {
   std::string word;
 
@@ -254,6 +257,7 @@ struct CancelCommand : Command {
     if (!had_ended) {
       store.pipelines.request_cancel(pipeline.id, platform::now());
       print_aside(fmt::format("Cancelling pipeline {}, and waiting for its jobs to stop.\n", pipeline.id));
+      if (pipeline.source.bisection) say_that_it_stops(*pipeline.source.bisection);
       pipeline = drive(options, store, pipeline.id, driver::Driver::usual_setup(), listen_for_signals());
     }
     print(options.json ? report::to_json(report::PipelineDocument{pipeline, history::review_of(store, pipeline)})
@@ -265,6 +269,8 @@ struct CancelCommand : Command {
   Result<ExitCode> ask(Client& client) const override {
     const auto asked = client.json("POST", pipeline_path(word) + "/cancel");
     if (!asked) return fail(asked.error());
+    if (asked->at("status") == "running" && !asked->at("bisection").is_null())
+      say_that_it_stops(asked->at("bisection").get<std::int64_t>());
     const auto last = await(client, pipeline_path_of(*asked), "/summary");
     if (!last) return fail(last.error());
     return client.print_answer("GET", pipeline_path_of(*asked)).map([&](ExitCode /*code*/) {

@@ -3,6 +3,7 @@
 #include "common/platform/clock.h"
 #include "server/api/route.h"
 #include "server/api/router.h"
+#include "server/report/hosts.h"
 #include "server/report/overview.h"
 #include "server/report/service_documents.h"
 #include "server/service/digest.h"
@@ -12,7 +13,6 @@ namespace meshci::api {
 namespace {
 
 constexpr int kUsualNights = 30;
-constexpr int kUsualDays = 14;
 
 Response page(Call& call) {
   static const std::string tag = "W/\"" + service::sha256(web::page()).substr(0, 16) + "\"";
@@ -62,8 +62,9 @@ Reply<report::CommitsDocument> commits(Call& call) {
 Reply<report::HostList> hosts(Call& call) {
   if (!call.request.is_deferred) return deferred();
   const Time now = platform::now();
-  const Time since = now - std::chrono::days(call.count("days").value_or(kUsualDays));
-  return report::HostList{call.store.overview.hosts(call.project->name, since, now)};
+  const Time since = now - std::chrono::days(call.count("days").value_or(report::kUsualHostDays));
+  const report::HostList list{{call.store.overview.hosts(call.project->name, call.text("cluster"), since, now)}};
+  return call.answer(list, [&] { return report::hosts_text(list.items, call.style()); });
 }
 
 }  // namespace
@@ -81,8 +82,9 @@ std::vector<Route> dashboard_routes() {
       Route("GET", "/api/v1/pipelines/{id}/commits", Role::viewer,
             "The commits that a pipeline has and an earlier one lacks", commits,
             {{"since", Type::integer, "The earlier one", true}}, {.is_cached = true}),
-      Route("GET", "/api/v1/projects/{project}/hosts", Role::viewer, "The attempts and failures of each host", hosts,
-            {integer_in("days", "How far back; 14 by default", 1, 90)}),
+      Route("GET", "/api/v1/projects/{project}/hosts", Role::viewer,
+            "The failures that arose on each host, the most first", hosts,
+            printable({{"cluster"}, integer_in("days", "How far back; 14 by default", 1, report::kMostHostDays)})),
   };
 }
 

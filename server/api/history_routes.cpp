@@ -13,6 +13,7 @@
 #include "server/report/morning.h"
 #include "store/history/diff.h"
 #include "store/history/incidents.h"
+#include "store/history/job_history.h"
 #include "store/history/lookup.h"
 #include "store/history/morning.h"
 #include "store/history/review.h"
@@ -60,10 +61,9 @@ Reply<report::FlakyList> flaky(Call& call) {
 }
 
 Reply<report::HistoryDocument> history(Call& call) {
-  const auto all = call.store.runs.series_of(call.pipeline, call.job().plan.key(), call.limit());
-  const auto milestones = call.store.timeline.milestones_of(all);
-  return call.answer(report::HistoryDocument{all, milestones},
-                     [&] { return report::history_text(all, milestones, call.style()); });
+  const report::HistoryDocument document{
+      history::job_history(call.store, call.pipeline, call.job().plan.key(), call.limit())};
+  return call.answer(document, [&] { return report::history_text(document.history, call.style()); });
 }
 
 Reply<report::ShiftList> changes_of_job(Call& call) {
@@ -74,9 +74,10 @@ Reply<report::ShiftList> changes_of_job(Call& call) {
 
 Reply<report::DiffDocument> diff(Call& call) {
   if (!call.request.is_deferred) return deferred();
-  const auto pair = history::find_pair(call.store, *call.text("before"), *call.text("after"),
-                                       {call.text("branch"), call.text("project"), call.text("scope")},
-                                       history::OtherProjects::left_out);
+  const auto pair =
+      history::find_pair(call.store, *call.text("before"), *call.text("after"),
+                         {call.text("branch"), call.text("project"), call.text("scope")},
+                         history::OtherProjects::left_out, std::chrono::minutes(call.count("utc_offset").value_or(0)));
   if (!pair) return fail(pair.error());
   const auto found = history::diff_of(call.store, pair->first, pair->second, call.texts("jobs"));
   if (!found) return fail(found.error());
@@ -112,9 +113,10 @@ std::vector<Route> history_routes() {
             printable({runs})),
       Route("GET", "/api/v1/pipelines/{id}/jobs/{job}/changes", Role::viewer,
             "The changes in a job's metrics, and what came with each", changes_of_job, {runs}),
-      Route("GET", "/api/v1/diff", Role::viewer, "Compare two pipelines or branches", diff,
-            of_a_night({{"before", Type::text, "A pipeline, or a branch", true},
+      Route("GET", "/api/v1/diff", Role::viewer, "Compare two pipelines, branches, dates or commits", diff,
+            of_a_night({{"before", Type::text, "A pipeline, or a branch, date or commit for its latest night", true},
                         {"after", Type::text, "Likewise", true},
+                        integer_in("utc_offset", "Minutes by which the dates' time zone is ahead of UTC", -1440, 1440),
                         {"jobs", Type::texts, "Names or patterns"},
                         color,
                         {"format", Type::text, "", false, {"json", "text", "markdown"}}})),

@@ -46,6 +46,7 @@ std::string nights_text(const Call& call) {
   Samples passed;
   Samples ended;
   Samples jobs;
+  Samples excused;
   for (const auto& [name, project] : call.config->projects) {
     std::set<std::pair<std::string, std::string>> lines;
     for (const service::Schedule& one : project.schedules) lines.emplace(one.scope, one.branch);
@@ -60,10 +61,13 @@ std::string nights_text(const Call& call) {
       ended.emplace_back(labels, seconds_of(night.ended_at.value()));
       for (const auto& [status, count] : call.store.listings.job_counts(*id))
         jobs.emplace_back(labels + "," + label("status", name_of(status)), count);
+      add_sample(excused, labels, call.store.overview.excused_in(night).size());
     }
   }
   return family("night_passed", "Whether a schedule's latest night passed.", passed) +
-         family("night_ended_timestamp_seconds", "When it ended.", ended) + family("night_jobs", "Its jobs.", jobs);
+         family("night_ended_timestamp_seconds", "When it ended.", ended) + family("night_jobs", "Its jobs.", jobs) +
+         family("night_excused_jobs", "Its failed and blocked jobs that are allowed to fail or in quarantine.",
+                excused);
 }
 
 }  // namespace

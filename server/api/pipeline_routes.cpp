@@ -37,7 +37,7 @@ Reply<report::PipelineDocument> show(Call& call) {
   const Pipeline& pipeline = document.pipeline;
   document.review = history::review_of(call.store, pipeline);
   const auto text = [&] {
-    return report::pipeline_text(pipeline, document.review, call.store.state(), call.invocation(), platform::now(),
+    return report::pipeline_text(pipeline, document.review, call.store, call.invocation(), platform::now(),
                                  call.style());
   };
   return call.answer(document, text, pipeline.status == PipelineStatus::passed || !pipeline.ended());

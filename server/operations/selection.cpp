@@ -124,7 +124,7 @@ Result<void> keep_only_jobs(Plan& plan, const std::vector<std::string>& patterns
   std::set<std::string> names;
   for (const PlannedJob& job : plan.jobs) names.insert(job.name);
   std::set<std::string> kept;
-  for (const std::string& pattern : patterns) {
+  for (const std::string& pattern : history::patterns_in(patterns, names)) {
     const std::set<std::string> matched = history::names_matching(names, {pattern});
     if (matched.empty()) {
       for (const SkippedRecipe& skipped : plan.skipped) {

@@ -84,14 +84,27 @@ Tone status_tone(BisectionStatus status) { return status == BisectionStatus::fou
 
 }  // namespace
 
+std::optional<BudgetNeeded> budget_needed(const Bisection& bisection) {
+  if (bisection.status != BisectionStatus::over_budget) return std::nullopt;
+  // The halvings that are left, the ends, and four more runs each of the culprit and its parent.
+  const double runs = std::ceil(std::log2(1 + bisection.suspects.size())) + 10;
+  // Both are rounded up, so that a budget of just the figure that is shown is enough.
+  return BudgetNeeded{std::ceil(100 * (bisection.gpu_hours + bisection.gpu_hours_a_run)) / 100,
+                      std::ceil(bisection.gpu_hours + (runs * bisection.gpu_hours_a_run))};
+}
+
 std::string conclusion_text(const Bisection& bisection) {
   const std::string sought = what_is_sought(bisection.goal);
   if (bisection.culprit) return fmt::format("{} is {}", sought, culprit_text(*bisection.culprit));
   if (bisection.status == BisectionStatus::inconclusive) return why_inconclusive(bisection);
-  const std::string left = fmt::format("{} is one of {}", sought, suspects_text(bisection));
-  return bisection.status == BisectionStatus::ambiguous
-             ? left + ": all but one of those fail in other ways or cannot run"
-             : left;
+  std::string left = bisection.suspects.empty() ? sought + " is not known yet"
+                                                : fmt::format("{} is one of {}", sought, suspects_text(bisection));
+  if (bisection.status == BisectionStatus::ambiguous)
+    return left + ": all but one of those fail in other ways or cannot run";
+  const auto needed = budget_needed(bisection);
+  if (!needed) return left;
+  return fmt::format("{}. Its budget is {:.4g} GPU-hours, and it needs {} for its next run and about {} to finish",
+                     left, bisection.limits.gpu_hours.value_or(0), needed->to_go_on, needed->to_finish);
 }
 
 std::string tested_text(const Bisection& bisection, const Tested& tested) {
@@ -116,15 +129,8 @@ std::string bisection_text(const Bisection& bisection, const Invocation& invocat
                                 bisection.gpu_hours, counted(bisection.reused, "stored result")));
   if (bisection.can_go_on()) {
     std::vector<std::string> words = {"bisect", "--resume", std::to_string(bisection.id)};
-    if (bisection.status == BisectionStatus::over_budget) {
-      // The halvings that are left, the ends, and four more runs each of the culprit and its parent.
-      const double runs = std::ceil(std::log2(1 + bisection.suspects.size())) + 10;
-      lines.add("budget", fmt::format("{:.3g} GPU-hours, and a run may take {:.3g}",
-                                      bisection.limits.gpu_hours.value_or(0), bisection.gpu_hours_a_run));
-      words.insert(
-          words.end(),
-          {"--gpu-hours", fmt::format("{}", std::ceil(bisection.gpu_hours + (runs * bisection.gpu_hours_a_run)))});
-    }
+    if (const auto needed = budget_needed(bisection))
+      words.insert(words.end(), {"--gpu-hours", fmt::format("{}", needed->to_finish)});
     lines.add("go on", invocation.command(words));
   }
   std::vector<std::vector<Cell>> rows;

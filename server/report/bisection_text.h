@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -7,6 +8,15 @@
 #include "server/report/pipeline_text.h"
 
 namespace meshci::report {
+
+// Whole budgets in GPU-hours, which include what it has used. Each run is counted at its time limit.
+struct BudgetNeeded {
+  double to_go_on = 0;
+  double to_finish = 0;  // An estimate.
+};
+
+// Empty unless it is over its budget.
+std::optional<BudgetNeeded> budget_needed(const Bisection& bisection);
 
 // What the bisection found, or why it found nothing, in one line.
 std::string conclusion_text(const Bisection& bisection);

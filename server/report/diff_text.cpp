@@ -8,6 +8,7 @@
 #include "server/report/diagnosis_text.h"
 #include "server/report/history_text.h"
 #include "server/report/phrases.h"
+#include "server/report/tally.h"
 #include "server/report/text.h"
 
 namespace meshci::report {
@@ -27,10 +28,12 @@ std::string side_text(const std::optional<JobSide>& side, bool is_compared) {
   if (side->status == JobStatus::passed)
     return side->last_step ? fmt::format("it passes, ending at step {}", *side->last_step) : "it passes";
   // Its summary would confuse here, since that compares the job with its golden file or baseline.
-  if (is_compared && side->status == JobStatus::failed) return "it fails a comparison of its numbers";
+  if (is_compared && side->status == JobStatus::failed)
+    return fmt::format("it fails{} a comparison of its numbers", excused_text(side->excused));
   if (side->status != JobStatus::failed)
-    return fmt::format("it is {}{}", name_of(side->status), side->summary.empty() ? "" : ": " + side->summary);
-  return fmt::format("it fails {} with {}: {}",
+    return fmt::format("it is {}{}", status_text(side->status, side->excused),
+                       side->summary.empty() ? "" : ": " + side->summary);
+  return fmt::format("it fails{} {} with {}: {}", excused_text(side->excused),
                      side->last_step ? fmt::format("after step {}", *side->last_step) : "before its first step",
                      side->cause, side->summary);
 }

@@ -6,6 +6,7 @@
 #include "common/core/json_history_fields.h"
 #include "common/core/json_schema.h"
 #include "server/report/documents.h"
+#include "server/report/tally.h"
 
 namespace meshci::report {
 
@@ -53,6 +54,8 @@ void fields(const DiagnosisDocument& it, auto&& field) {
   fields(it.diagnosis, field);
   field("retryable", it.diagnosis.retryable());
 }
+
+void fields(const JobsAlike& it, auto&& field) { MESHCI_FIELDS(it, status, excused, count); }
 
 inline std::optional<std::int64_t> covering_quarantine(const Job& job) {
   return job.cover() == nullptr ? std::nullopt : std::optional(job.cover()->id);

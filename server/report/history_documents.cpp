@@ -15,6 +15,17 @@ void fields(const Retriaged& it, auto&& field) {
 
 }  // namespace meshci
 
+namespace meshci::history {
+
+void fields(const RunFailure& it, auto&& field) { MESHCI_FIELDS(it, category, summary, excused, reached); }
+
+void fields(const JobRun& it, auto&& field) {
+  fields(it.where, field);
+  field("failure", it.failure);
+}
+
+}  // namespace meshci::history
+
 namespace meshci::report {
 namespace {
 
@@ -70,13 +81,16 @@ void fields(const ComparisonDocument& it, auto&& field) {
 
 void fields(const HistoryDocument& it, auto&& field) {
   JsonObject<std::vector<HistoryPoint>> metrics;
-  for (const Series& series : it.series) {
+  std::map<std::int64_t, Milestone> milestones;
+  for (const history::JobRun& run : it.history.runs) milestones[run.where.pipeline] = run.where;
+  for (const Series& series : it.history.series) {
     if (series.values.empty()) continue;
     auto& points = metrics.members.emplace_back(series.metric, std::vector<HistoryPoint>(series.values.size())).second;
     for (std::size_t index = 0; index < points.size(); ++index)
-      points[index] = {it.milestones.at(series.pipelines[index]), series.values[index]};
+      points[index] = {milestones.at(series.pipelines[index]), series.values[index]};
   }
   field("metrics", metrics);
+  field("runs", it.history.runs);
 }
 
 void fields(const DiffDocument& it, auto&& field) {
@@ -88,10 +102,13 @@ void fields(const QuarantineList& it, auto&& field) {
   field("quarantines", each_as<QuarantineWithStatus>(it.quarantines, it.now));
 }
 
+void fields(const BudgetNeeded& it, auto&& field) { MESHCI_FIELDS(it, to_go_on, to_finish); }
+
 void fields(const BisectionDocument& it, auto&& field) {
   const Bisection& bisection = it.bisection;
   field("culprit", bisection.culprit ? std::optional(bisection.culprit->candidate) : std::nullopt);
   field("message", conclusion_text(bisection));
+  field("budget_needed", budget_needed(bisection));
   fields(bisection, field);
 }
 

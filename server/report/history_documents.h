@@ -5,6 +5,7 @@
 #include "common/core/diagnosis.h"
 #include "common/core/diff.h"
 #include "server/report/documents.h"
+#include "store/history/job_history.h"
 
 namespace meshci::report {
 
@@ -36,8 +37,7 @@ struct ComparisonDocument {
 };
 
 struct HistoryDocument {
-  std::vector<Series> series;
-  std::map<std::int64_t, Milestone> milestones;  // By pipeline.
+  history::JobHistory history;
 };
 
 struct DiffDocument {

@@ -1,13 +1,24 @@
 #include "server/report/history_text.h"
 
 #include <algorithm>
+#include <map>
 
 #include <fmt/core.h>
 
 #include "server/report/diagnosis_text.h"
 #include "server/report/phrases.h"
+#include "server/report/tally.h"
 
 namespace meshci::report {
+namespace {
+
+Cell result_cell(const std::optional<history::RunFailure>& failure) {
+  if (!failure) return {"passed", Tone::good};
+  return {fmt::format("{}: {}", status_text(JobStatus::failed, failure->excused), name_of(failure->category)),
+          failure->excused ? Tone::warning : Tone::bad};
+}
+
+}  // namespace
 
 std::string warnings_text(const Pipeline& pipeline, const Review& review, Style style) {
   std::string text;
@@ -85,20 +96,24 @@ std::string flaky_text(const std::vector<FlakyJob>& jobs, Style style) {
   return table({"JOB", "OWNER", "RATE", "SEEN AT", "CAUSE"}, rows, style);
 }
 
-std::string history_text(const std::vector<Series>& all, const std::map<std::int64_t, Milestone>& milestones,
-                         Style style) {
-  std::vector<std::string> headings = {"PIPELINE", "DAY", "COMMIT"};
-  for (const Series& series : all) headings.push_back(series.metric);
+std::string history_text(const history::JobHistory& history, Style style) {
+  std::map<std::string, std::map<std::int64_t, double>> columns;  // By metric and pipeline.
+  for (const Series& series : history.series) {
+    for (std::size_t index = 0; index < series.values.size(); ++index)
+      columns[series.metric][series.pipelines[index]] = series.values[index];
+  }
+  for (const auto& [where, failure] : history.runs) {
+    if (!failure) continue;
+    for (const auto& [metric, value] : failure->reached) columns[metric][where.pipeline] = value;
+  }
+  std::vector<std::string> headings = {"PIPELINE", "DAY", "COMMIT", "RESULT"};
+  for (const auto& column : columns) headings.push_back(column.first);
   std::vector<std::vector<Cell>> rows;
-  for (const auto& [id, milestone] : milestones) {
-    auto& row = rows.emplace_back(
-        std::vector<Cell>{{std::to_string(id)}, {day_text(milestone.time)}, {milestone.commit.substr(0, 8)}});
-    for (const Series& series : all) {
-      const auto place = std::ranges::lower_bound(series.pipelines, id);
-      row.push_back({place != series.pipelines.end() && *place == id
-                         ? number_text(series.values[place - series.pipelines.begin()])
-                         : "-"});
-    }
+  for (const auto& [where, failure] : history.runs) {
+    auto& row = rows.emplace_back(std::vector<Cell>{
+        {std::to_string(where.pipeline)}, {day_text(where.time)}, {where.commit.substr(0, 8)}, result_cell(failure)});
+    for (const auto& [metric, values] : columns)
+      row.push_back({values.contains(where.pipeline) ? number_text(values.at(where.pipeline)) : "-"});
   }
   return table(headings, rows, style);
 }

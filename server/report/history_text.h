@@ -1,6 +1,5 @@
 #pragma once
 
-#include <map>
 #include <string>
 #include <vector>
 
@@ -8,6 +7,7 @@
 #include "common/core/history.h"
 #include "server/report/outline.h"
 #include "server/report/text.h"
+#include "store/history/job_history.h"
 
 namespace meshci::report {
 
@@ -27,8 +27,7 @@ std::string shifts_text(const std::vector<Shift>& shifts, Style style);
 std::string flaky_text(const std::vector<FlakyJob>& jobs, Style style);
 
 // One row a pipeline, and one column a metric.
-std::string history_text(const std::vector<Series>& all, const std::map<std::int64_t, Milestone>& milestones,
-                         Style style);
+std::string history_text(const history::JobHistory& history, Style style);
 
 std::string environment_text(const Attempt& attempt, const Environment& environment, Style style);
 

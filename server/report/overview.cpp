@@ -6,14 +6,11 @@ namespace meshci::store {
 
 void fields(const Branch& it, auto&& field) { MESHCI_FIELDS(it, project, scope, branch, latest); }
 
-void fields(const HostFailure& it, auto&& field) { MESHCI_FIELDS(it, pipeline, job, attempt, time, category, summary); }
-
 }  // namespace meshci::store
 
 namespace meshci::report {
 namespace {
 
-constexpr std::size_t kFailuresAHost = 10;
 constexpr int kMostCommits = 100;
 
 std::string cell_of(const store::JobInShort& job) {
@@ -32,33 +29,6 @@ void fields(const CommitDocument& it, auto&& field) {
   MESHCI_FIELDS(title, subject, author);
 }
 
-struct HostExclusion {
-  Exclusion exclusion;
-};
-
-void fields(const HostExclusion& it, auto&& field) { MESHCI_FIELDS(it.exclusion, until, reason); }
-
-struct HostRecordDocument {
-  std::string cluster;
-  std::string host;
-  store::HostRecord record;
-};
-
-void fields(const HostRecordDocument& it, auto&& field) {
-  const store::HostRecord& record = it.record;
-  std::map<std::string, int> by_category;
-  std::vector<store::HostFailure> latest;
-  for (const store::HostFailure& one : record.blamed) {
-    ++by_category[std::string(name_of(one.category))];
-    if (latest.size() < kFailuresAHost) latest.push_back(one);
-  }
-  MESHCI_FIELDS(it, cluster, host);
-  MESHCI_FIELDS(record, attempts, failed);
-  field("arose_here", by_category);
-  field("latest", latest);
-  field("excluded", record.exclusion ? std::optional(HostExclusion{*record.exclusion}) : std::nullopt);
-}
-
 }  // namespace
 
 NightsDocument nights_document(const store::Store& store, const std::vector<std::int64_t>& pipelines,
@@ -66,6 +36,9 @@ NightsDocument nights_document(const store::Store& store, const std::vector<std:
   NightsDocument document{.earlier = earlier};
   std::map<JobKey, JobNights> rows;
   for (const std::int64_t id : pipelines) {
+    const PipelineHeader pipeline = store.pipelines.header(id).value();
+    std::map<std::int64_t, Excused> excused;
+    for (const store::ExcusedJob& job : store.overview.excused_in(pipeline)) excused[job.id] = job.why;
     for (const store::JobInShort& job : store.overview.jobs_of(id)) {
       const auto [place, is_new] = rows.try_emplace(job.key);
       JobNights& row = place->second;
@@ -76,8 +49,8 @@ NightsDocument nights_document(const store::Store& store, const std::vector<std:
       }
       row.cells[document.nights.size()] = cell_of(job);
       if (job.name != row.newest.name) row.earlier_names.emplace_back(std::to_string(id), job.name);
+      if (excused.contains(job.id)) row.excused.emplace_back(std::to_string(id), excused.at(job.id));
     }
-    const PipelineHeader pipeline = store.pipelines.header(id).value();
     document.nights.push_back({{id, pipeline.source.commit, pipeline.created_at}, pipeline.status});
   }
   document.jobs.reserve(rows.size());
@@ -99,6 +72,7 @@ void fields(const JobNights& it, auto&& field) {
   fields(it.newest.key, field);
   MESHCI_FIELDS(it, owner, stage);
   field("earlier_names", JsonObject<std::string>{it.earlier_names});
+  field("excused", JsonObject<Excused>{it.excused});
   field("cells", it.cells);
 }
 
@@ -109,16 +83,8 @@ void fields(const CommitsDocument& it, auto&& field) {
   field("commits", each_as<CommitDocument>(it.log.value_or(platform::GitLog()).newest));
 }
 
-void fields(const HostList& it, auto&& field) {
-  std::vector<HostRecordDocument> hosts;
-  hosts.reserve(it.hosts.size());
-  for (const auto& [key, record] : it.hosts) hosts.push_back({key.first, key.second, record});
-  field("hosts", hosts);
-}
-
 MESHCI_API_DOCUMENT(BranchList);
 MESHCI_API_DOCUMENT(CommitsDocument);
-MESHCI_API_DOCUMENT(HostList);
 MESHCI_API_DOCUMENT(NightsDocument);
 
 }  // namespace meshci::report

@@ -21,6 +21,7 @@ struct JobNights {
   std::string owner;
   std::string stage;
   std::vector<std::pair<std::string, std::string>> earlier_names;  // By pipeline, where it had another name.
+  std::vector<std::pair<std::string, Excused>> excused;            // By pipeline.
   std::vector<std::optional<std::string>> cells;  // "status" or "status:category", in the order of the nights.
 };
 
@@ -40,9 +41,5 @@ struct CommitsDocument {
 
 // The commits that `newer` has and `older` lacks. Both must be stored pipelines' hashes, and never a caller's input.
 CommitsDocument commits_document(const std::string& tree, const std::string& older, const std::string& newer);
-
-struct HostList {
-  store::Overview::Hosts hosts;
-};
 
 }  // namespace meshci::report

@@ -120,7 +120,7 @@ void fields(const Attempt& it, auto&& field) {
   field("image", report::unless_empty(it.engine_job.image));
   field("driver_version", report::unless_empty(it.engine_job.driver_version));
   field("queue_time_s", report::seconds_in_queue(it));
-  MESHCI_FIELDS(it, created_at, started_at, ended_at);
+  MESHCI_FIELDS(it, waiting_since, created_at, started_at, ended_at);
   field("diagnosis", report::diagnosis_document(it));
 }
 
@@ -133,6 +133,8 @@ void fields(const Job& it, auto&& field) {
   field("reason", report::unless_empty(it.reason));
   field("withheld", it.withheld == Withheld::no ? std::nullopt : std::optional(it.withheld));
   field("passed_on_retry", it.passed_on_retry());
+  field("excused", it.excused());
+  field("waiting_since", it.waiting_since);
   field("quarantines", it.quarantines);
   field("covered_by", report::covering_quarantine(it));
   field("attempts", it.attempts);
@@ -175,6 +177,7 @@ void fields(const PipelineDocument& it, auto&& field) {
   field("gpu_hours_used", pipeline.gpu_hours_used());
   field("gpu_hours_saved", pipeline.gpu_hours_held());
   field("excluded_hosts", pipeline.exclusions);
+  field("tally", tally_of(pipeline.jobs));
   field("jobs", jobs);
   field("skipped", pipeline.skipped);
   field("incidents", it.review.incidents);
@@ -193,6 +196,7 @@ void fields(const PipelineSummary& it, auto&& field) {
   field("excluded_hosts", it.pipeline.exclusions);
   field("chosen_cluster", unless_empty(it.pipeline.source.cluster));
   field("job_counts", it.counts);
+  field("tally", it.tally);
 }
 
 void fields(const PipelineTotals& it, auto&& field) {
@@ -201,10 +205,16 @@ void fields(const PipelineTotals& it, auto&& field) {
   field("gpu_hours_saved", it.gpu_hours_held);
   field("excluded_hosts", it.summary.pipeline.exclusions);
   field("job_counts", it.summary.counts);
+  field("tally", it.summary.tally);
 }
 
 PipelineSummary pipeline_summary(const store::Store& store, std::int64_t id) {
-  return {store.pipelines.header(id).value(), {store.listings.job_counts(id)}};
+  PipelineSummary summary{store.pipelines.header(id).value()};
+  // These are read first, so that none of them is still running in the counts.
+  const std::vector<store::ExcusedJob> excused = store.overview.excused_in(summary.pipeline);
+  summary.counts = {store.listings.job_counts(id)};
+  summary.tally = tally_of(summary.counts.by_status, excused);
+  return summary;
 }
 
 PipelineList pipeline_list(const store::Store& store, const std::vector<std::int64_t>& ids, PipelineDetail detail) {

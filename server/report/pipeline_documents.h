@@ -9,6 +9,7 @@
 #include "common/logs/lines.h"
 #include "recipes/resolution.h"
 #include "server/report/documents.h"
+#include "server/report/tally.h"
 #include "store/sql/store.h"
 
 namespace meshci::report {
@@ -35,6 +36,7 @@ struct JobCounts {
 struct PipelineSummary {
   PipelineHeader pipeline;
   JobCounts counts;
+  JobTally tally;
 };
 PipelineSummary pipeline_summary(const store::Store& store, std::int64_t id);
 

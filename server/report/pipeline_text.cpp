@@ -143,6 +143,13 @@ std::vector<std::vector<const Job*>> broken_jobs_by_incident(const Pipeline& pip
   return groups;
 }
 
+// Before its last attempt, or while it is queued for its next.
+std::string wait_text(const Job& job, Time now) {
+  if (job.waiting_since) return to_short_text(now - *job.waiting_since);
+  const Attempt* attempt = job.last_attempt();
+  return attempt == nullptr ? "-" : to_short_text(attempt->waited_until().value_or(now) - attempt->waiting_since);
+}
+
 std::string jobs_table(const Pipeline& pipeline, Time now, Style style) {
   std::vector<std::vector<Cell>> rows;
   rows.reserve(pipeline.jobs.size());
@@ -152,13 +159,14 @@ std::string jobs_table(const Pipeline& pipeline, Time now, Style style) {
     rows.push_back({{status_text(job), tone_of(job)},
                     {job.plan.name},
                     {fmt::format("{}{}", job.plan.nodes, is_inferred ? " (inferred)" : "")},
+                    {wait_text(job, now)},
                     {duration_text(job, now)},
                     {metrics.steps > 0 ? std::to_string(metrics.steps) : "-"},
                     {number_text(metrics.last_loss)},
                     {peak_memory_text(metrics)},
                     {job.reason.empty() ? cause_text(job) : job.reason}});
   }
-  return table({"STATUS", "JOB", "NODES", "TIME", "STEPS", "LOSS", "PEAK GIB", "CAUSE"}, rows, style);
+  return table({"STATUS", "JOB", "NODES", "WAITED", "TIME", "STEPS", "LOSS", "PEAK GIB", "CAUSE"}, rows, style);
 }
 
 std::string matrices_text(const Pipeline& pipeline, Style style) {
@@ -220,7 +228,7 @@ std::string reproduce_command(const PipelineHeader& pipeline, const Job& job) {
                                                : fmt::format("git checkout {} && {}", source.commit.substr(0, 12), run);
 }
 
-std::string pipeline_text(const Pipeline& pipeline, const Review& review, const store::StateDir& state,
+std::string pipeline_text(const Pipeline& pipeline, const Review& review, const store::Store& store,
                           const Invocation& invocation, Time now, Style style) {
   const std::string where = pipeline.source.commit.empty() ? "" : " at " + commit_text(pipeline.source);
   std::string text = fmt::format(
@@ -228,6 +236,8 @@ std::string pipeline_text(const Pipeline& pipeline, const Review& review, const 
       style.paint(Tone::plain, fmt::format("{} {}{}, {}", pipeline.project, scope_text(pipeline), where,
                                            to_short_text(pipeline.ended_at.value_or(now) - pipeline.created_at))),
       tally(pipeline));
+  if (store.service.is_paused() && std::ranges::count(pipeline.jobs, JobStatus::queued, &Job::status) > 0)
+    text += style.paint(Tone::warning, kQueueIsPaused) + "\n\n";
   text += matrices_text(pipeline, style);
   for (std::vector<const Job*>& jobs : broken_jobs_by_incident(pipeline)) {
     text += Failure(pipeline, std::move(jobs), invocation, style).text(review) + "\n";
@@ -241,6 +251,7 @@ std::string pipeline_text(const Pipeline& pipeline, const Review& review, const 
   text +=
       jobs_table(pipeline, now, style) + "\n" + probes_table(pipeline, style) + skipped_text(pipeline.skipped, style);
   if (const std::string note = gpu_note(pipeline); !note.empty()) text += style.paint(Tone::plain, note) + "\n";
+  const store::StateDir& state = store.state();
   std::set<std::string> kept;
   for (const Cluster& cluster : pipeline.clusters) {
     if (!platform::folder_answers(state.work_dir(cluster), std::chrono::seconds(1))) continue;
@@ -302,21 +313,6 @@ std::string scope_text(const Pipeline& pipeline) {
   }
   if (source.purpose == Purpose::comparison) return pipeline.scope + " (diff)";
   return pipeline.scope + (source.rehearsal ? " (rehearsal)" : "");
-}
-
-std::string tally(const Pipeline& pipeline) {
-  std::map<std::string, int> counts;
-  for (const Job& job : pipeline.jobs) ++counts[status_text(job)];
-  std::vector<std::string> parts;
-  for (const char* status : {"failed", "blocked", "passed", "failed (allowed)", "blocked (allowed)", "cancelled",
-                             "skipped", "running", "queued"}) {
-    if (counts.contains(status)) parts.push_back(fmt::format("{} {}", counts[status], status));
-  }
-  return fmt::format("{}", fmt::join(parts, ", "));
-}
-
-std::string status_text(const Job& job) {
-  return fmt::format("{}{}", name_of(job.status), job.broken() && job.is_excused() ? " (allowed)" : "");
 }
 
 std::string cause_text(const Job& job) {

@@ -5,6 +5,7 @@
 
 #include "common/core/history.h"
 #include "common/core/pipeline.h"
+#include "server/report/tally.h"
 #include "server/report/text.h"
 #include "store/sql/store.h"
 
@@ -20,11 +21,13 @@ struct Invocation {
   std::string command(const std::vector<std::string>& arguments) const;
 };
 
+constexpr const char* kQueueIsPaused = "The service's queue is paused. While that service runs, no job starts.";
+
 // The command that runs the job again as it was, from the project's folder.
 std::string reproduce_command(const PipelineHeader& pipeline, const Job& job);
 
 // The status, then what failed and why, once for each incident, then every job.
-std::string pipeline_text(const Pipeline& pipeline, const Review& review, const store::StateDir& state,
+std::string pipeline_text(const Pipeline& pipeline, const Review& review, const store::Store& store,
                           const Invocation& invocation, Time now, Style style);
 
 // The pipelines are read one at a time, since each may have thousands of jobs.
@@ -34,12 +37,6 @@ std::string steps_text(const Curves& curves, Style style);
 
 // "nightly", or "nightly (rehearsal)"
 std::string scope_text(const Pipeline& pipeline);
-
-// "2 passed, 1 failed (allowed), 3 queued"
-std::string tally(const Pipeline& pipeline);
-
-// "failed (allowed)"
-std::string status_text(const Job& job);
 
 // "cuda_oom on rank 2", or the first problem's code. Empty if nothing is wrong.
 std::string cause_text(const Job& job);

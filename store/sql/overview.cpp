@@ -1,8 +1,57 @@
 #include "store/sql/overview.h"
 
 #include <algorithm>
+#include <functional>
+
+#include "common/core/json.h"
+#include "store/sql/pipelines.h"
 
 namespace meshci::store {
+namespace {
+
+using RecordsByHost = std::map<std::pair<std::string, std::string>, HostRecord>;
+
+// A job whose ranks all fail alike would have failed anywhere, unless the cause is one that hosts have.
+bool singles_out_hosts(const Diagnosis& diagnosis, const Placement& placement, int world_size) {
+  if (diagnosis.is_host_fault()) return true;
+  return diagnosis.ranks.empty() ? diagnosis.hosts.size() < placement.hosts.size()
+                                 : std::ssize(diagnosis.ranks) < world_size;
+}
+
+void add_failures(const Database& database, const std::string& project, Time since, RecordsByHost& hosts) {
+  Statement row = database.query(R"sql(
+SELECT cluster, p.id, name, number, a.ended_at, diagnosis, placement,
+       json_extract(plan, '$.nodes') * json_extract(plan, '$.gpus_per_node')
+FROM attempts a CROSS JOIN jobs j ON j.id = job_id CROSS JOIN pipelines p ON p.id = pipeline_id
+WHERE a.ended_at >= ? AND a.status != 'cancelled' AND json_array_length(diagnosis, '$.hosts') > 0 AND project = ?
+ORDER BY a.ended_at DESC
+)sql",
+                                 since, project);
+  while (row.step()) {
+    HostFailure one;
+    std::string cluster;
+    std::string diagnosis_json;
+    std::string placement_json;
+    int world_size = 0;
+    row.read(cluster, one.pipeline, one.job, one.attempt, one.time, diagnosis_json, placement_json, world_size);
+    const auto diagnosis = decode<Diagnosis>(diagnosis_json);
+    const auto placement = decode<Placement>(placement_json);
+    if (!singles_out_hosts(diagnosis, placement, world_size)) continue;
+    one.category = diagnosis.category;
+    one.summary = diagnosis.summary;
+    one.is_host_fault = diagnosis.is_host_fault();
+    for (const std::string& host : diagnosis.hosts) {
+      HostRecord& record = hosts[{cluster, host}];
+      record.arose_here.push_back(one);
+      // A log can know a host by another name than the engine's. The attempt is then that name's too.
+      if (std::ranges::count(placement.hosts, host) > 0) continue;
+      ++record.attempts;
+      ++record.failed;
+    }
+  }
+}
+
+}  // namespace
 
 std::vector<Branch> Overview::branches() const {
   // With one max(), SQLite takes the other columns from the row that has it.
@@ -50,6 +99,32 @@ std::vector<JobInShort> Overview::jobs_of(std::int64_t pipeline_id) const {
   return jobs;
 }
 
+std::vector<ExcusedJob> Overview::excused_in(const PipelineHeader& pipeline) const {
+  Statement row = database_.query(R"sql(
+SELECT id, status, json_extract(plan, '$.allow_failure'), (recipe, cluster) IN (
+  SELECT recipe, cluster FROM quarantines WHERE project = ?2 AND created_at <= ?3 AND expires_at > ?3)
+FROM jobs INDEXED BY jobs_in_short WHERE pipeline_id = ?1 AND status IN ('failed', 'blocked')
+)sql",
+                                  pipeline.id, pipeline.project, pipeline.created_at);
+  std::vector<ExcusedJob> excused;
+  std::vector<std::int64_t> to_read;
+  for (ExcusedJob job; row.step();) {
+    bool is_allowed = false;
+    bool has_quarantine = false;
+    row.read(job.id, job.status, is_allowed, has_quarantine);
+    if (has_quarantine) {
+      to_read.push_back(job.id);
+    } else if (is_allowed) {
+      excused.push_back(job);
+    }
+  }
+  if (to_read.empty()) return excused;
+  for (const Job& job : Pipelines{*this}.jobs_in(pipeline, to_read)) {
+    if (const auto why = job.excused()) excused.push_back({job.id, job.status, *why});
+  }
+  return excused;
+}
+
 std::pair<std::string, std::string> Overview::owner_and_stage(std::int64_t job_id) const {
   Statement row = database_.query(
       "SELECT json_extract(plan, '$.owner'), json_extract(plan, '$.stage') FROM jobs WHERE id = ?", job_id);
@@ -69,10 +144,11 @@ std::set<JobKey> Overview::ever_failed(const std::string& project) const {
   return keys;
 }
 
-Overview::Hosts Overview::hosts(const std::string& project, Time since, Time now) const {
+std::vector<HostRecord> Overview::hosts(const std::string& project, const std::optional<std::string>& cluster,
+                                        Time since, Time now) const {
   const Transaction snapshot(database_, Transaction::Kind::read);
-  Hosts hosts;
-  Hosts::key_type key;
+  RecordsByHost hosts;
+  RecordsByHost::key_type key;
   Statement row = database_.query(R"sql(
 SELECT cluster, host.value, count(*), count(diagnosis)
 FROM attempts a CROSS JOIN jobs j ON j.id = job_id CROSS JOIN pipelines p ON p.id = pipeline_id
@@ -82,17 +158,7 @@ WHERE a.ended_at >= ? AND a.status != 'cancelled' AND project = ? GROUP BY 1, 2
                                   since, project);
   for (HostRecord record; row.step(); hosts[key] = record)
     row.read(key.first, key.second, record.attempts, record.failed);
-
-  Statement blame = database_.query(R"sql(
-SELECT cluster, host.value, p.id, name, number, a.ended_at, json_extract(diagnosis, '$.category'),
-       json_extract(diagnosis, '$.summary')
-FROM attempts a CROSS JOIN jobs j ON j.id = job_id CROSS JOIN pipelines p ON p.id = pipeline_id
-CROSS JOIN json_each(diagnosis, '$.hosts') host
-WHERE a.ended_at >= ? AND diagnosis IS NOT NULL AND project = ? ORDER BY a.ended_at DESC
-)sql",
-                                    since, project);
-  for (HostFailure one; blame.step(); hosts[key].blamed.push_back(one))
-    blame.read(key.first, key.second, one.pipeline, one.job, one.attempt, one.time, one.category, one.summary);
+  add_failures(database_, project, since, hosts);
 
   Statement excluded = database_.query(
       "SELECT cluster, host, until, reason FROM exclusions JOIN pipelines p ON p.id = pipeline_id "
@@ -100,7 +166,16 @@ WHERE a.ended_at >= ? AND diagnosis IS NOT NULL AND project = ? ORDER BY a.ended
       now, project);
   for (Exclusion one{.project = project}; excluded.step(); hosts[{one.cluster, one.host}].exclusion = one)
     excluded.read(one.cluster, one.host, one.until, one.reason);
-  return hosts;
+
+  std::vector<HostRecord> all;
+  all.reserve(hosts.size());
+  for (auto& [name, record] : hosts) {
+    std::tie(record.cluster, record.host) = name;
+    if (!cluster || record.cluster == *cluster) all.push_back(std::move(record));
+  }
+  std::ranges::stable_sort(all, std::greater(),
+                           [](const HostRecord& one) { return std::pair(one.arose_here.size(), one.rate()); });
+  return all;
 }
 
 }  // namespace meshci::store

@@ -55,6 +55,9 @@ class Runs : public Tables {
   std::vector<std::chrono::microseconds> passing_times(const Plan& plan, const JobPlan& job, int limit) const;
   // The job's series on the pipeline's branch and scope, each with its last `limit` points up to that pipeline.
   std::vector<Series> series_of(const PipelineHeader& pipeline, const JobKey& key, int limit) const;
+  // Where the job failed there, from the position `first` up to that pipeline. Newest first.
+  std::vector<JobPlace> failures_of(const PipelineHeader& pipeline, const JobKey& key, std::int64_t first,
+                                    int limit) const;
 };
 
 }  // namespace meshci::store

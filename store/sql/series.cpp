@@ -58,4 +58,21 @@ ORDER BY position DESC LIMIT ?
   return all;
 }
 
+std::vector<JobPlace> Runs::failures_of(const PipelineHeader& pipeline, const JobKey& key, std::int64_t first,
+                                        int limit) const {
+  Statement row = database_.query(R"sql(
+SELECT p.id, commit_sha, created_at, position, j.id
+FROM history p CROSS JOIN jobs j INDEXED BY jobs_by_recipe ON pipeline_id = p.id
+WHERE project = ? AND branch = ? AND scope = ? AND recipe = ? AND variant IS ? AND cluster = ? AND NOT dirty
+AND j.status = 'failed' AND position BETWEEN ? AND (SELECT position FROM pipelines WHERE id = ?)
+ORDER BY position DESC LIMIT ?
+)sql",
+                                  pipeline.project, pipeline.source.branch, pipeline.scope, key.recipe, key.variant,
+                                  key.cluster, first, pipeline.id, limit);
+  std::vector<JobPlace> found;
+  for (JobPlace one; row.step(); found.push_back(one))
+    row.read(one.where.pipeline, one.where.commit, one.where.time, one.where.position, one.job_id);
+  return found;
+}
+
 }  // namespace meshci::store

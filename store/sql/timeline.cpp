@@ -37,6 +37,29 @@ ORDER BY whole DESC, status = 'cancelled', position DESC LIMIT 1
                                line.branch, line.project, line.scope));
 }
 
+std::optional<std::int64_t> Timeline::night_of_day(const PipelineHeader& like, Time start) const {
+  return id_in(database_.query(R"sql(
+SELECT id FROM history WHERE ended_at IS NOT NULL AND project = ? AND scope = ? AND branch = ?
+AND created_at >= ? AND created_at < ? ORDER BY whole DESC, dirty, status = 'cancelled', position DESC LIMIT 1
+)sql",
+                               like.project, like.scope, like.source.branch, start, start + std::chrono::days(1)));
+}
+
+std::vector<Milestone> Timeline::nights_at(const std::string& hash, const Line& line) const {
+  Statement row = database_.query(R"sql(
+SELECT id, commit_sha FROM (
+  SELECT id, commit_sha, row_number() OVER (PARTITION BY commit_sha
+    ORDER BY scope IS ?3 DESC, whole DESC, status = 'cancelled', branch IS ?4 DESC, created_at DESC) AS place
+  FROM history WHERE substr(commit_sha, 1, length(?1)) = ?1 AND project = coalesce(?2, project)
+  AND ended_at IS NOT NULL AND NOT dirty)
+WHERE place = 1
+)sql",
+                                  hash, line.project, line.scope, line.branch);
+  std::vector<Milestone> found;
+  for (Milestone one; row.step(); found.push_back(one)) row.read(one.pipeline, one.commit);
+  return found;
+}
+
 std::int64_t Timeline::news_since(const PipelineHeader& pipeline) const {
   const Source& source = pipeline.source;
   const std::int64_t previous = milestone(pipeline.id).position - 1;

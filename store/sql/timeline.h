@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <vector>
 
 #include "common/core/history.h"
 #include "common/core/pipeline.h"
@@ -28,6 +29,10 @@ class Timeline : public Tables {
   // Returns the newest that ended. A run of a whole scope comes first, then one that was not cancelled, so that
   // someone's experiment does not stand for the night.
   std::optional<std::int64_t> latest_night(const Line& line) const;
+  // As that, among those of the same line as `like` that began in the 24 hours from `start`.
+  std::optional<std::int64_t> night_of_day(const PipelineHeader& like, Time start) const;
+  // For each commit whose hash begins so, its run that ended. The line's scope and branch are only preferred.
+  std::vector<Milestone> nights_at(const std::string& hash, const Line& line) const;
   // Returns the position after which things are new in the pipeline's report. For a night, that is the night before.
   std::int64_t news_since(const PipelineHeader& pipeline) const;
   // The last pipeline before the next run of this one's branch and scope, if there has been a next.
