@@ -188,8 +188,11 @@ Result<Planned> plan_confined(const Request& request, recipes::Project project) 
   std::ranges::move(std::exchange(reach.writable, {}), std::back_inserter(reach.readable));
   reach.readable.push_back(project.tree);
   if (!project.triage_rules.empty()) reach.readable.push_back(std::filesystem::absolute(project.triage_rules));
-  const platform::ConfinedThread thread(reach, workspace::inherited_variables(platform::own_variables(), here));
-  return plan_project(request, std::move(project)).and_then(with_plain_names);
+  const PlanningSandbox sandbox{reach, workspace::inherited_variables(platform::own_variables(), here)};
+  const platform::ConfinedThread thread(sandbox.confinement, sandbox.variables);
+  auto planned = plan_project(request, std::move(project)).and_then(with_plain_names);
+  if (planned) planned->sandbox = sandbox;
+  return planned;
 }
 
 Variables secrets_for(const Request& request, const std::vector<Cluster>& clusters) {

@@ -143,7 +143,7 @@ Result<void> check_commands(const std::vector<Cluster>& clusters) {
 }
 
 Result<Prepared> prepare_pipeline(const Request& request, Planned planned, const store::StateDir& state, Time now) {
-  auto& [project, plan, on_trial, sitting_out, exported, warnings] = planned;
+  auto& [project, plan, on_trial, sitting_out, exported, warnings, sandbox] = planned;
   NewPipeline pipeline{{{.key = platform::random_key(),
                          .project = plan.project,
                          .scope = plan.scope,
@@ -151,6 +151,7 @@ Result<Prepared> prepare_pipeline(const Request& request, Planned planned, const
                          .created_at = now,
                          .policy = policy_of(request, project)}}};
   pipeline.skipped = std::move(plan.skipped);
+  pipeline.selection = std::move(plan.selection);
   pipeline.clusters = clusters_used_by(planned);
   if (request.rehearse) std::ranges::for_each(plan.jobs, policy::rehearse);
   for (PlannedJob& planned_job : plan.jobs) {

@@ -46,6 +46,12 @@ struct Request {
   std::shared_ptr<const Mirror> mirror;         // Set if `tree` is one.
 };
 
+// What the planning of a pull request may reach.
+struct PlanningSandbox {
+  Confinement confinement;
+  Variables variables;
+};
+
 struct Planned {
   recipes::Project project;
   Plan plan;
@@ -54,10 +60,12 @@ struct Planned {
   std::map<std::string, std::string> sitting_out;  // Why, by name.
   std::shared_ptr<const ExportFolder> exported;    // For a commit: its files, which are removed with the plan.
   std::vector<InputError> warnings;                // Of what those files lack.
+  std::optional<PlanningSandbox> sandbox;
 };
 
 Result<recipes::Project> load_project(const Request& request);
 
+// These two leave `changed_since` to `plan`, which has the store.
 Result<Planned> plan_request(const Request& request);
 Result<Planned> plan_project(const Request& request, recipes::Project project);
 
