@@ -51,7 +51,9 @@ void fields(Is<EngineJob> auto& it, auto&& field) {
   MESHCI_FIELDS(it, id, state, reason, refusal, lacks_nodes, image, driver_version, faulty_hosts, hung_work_dir);
 }
 
-void fields(Is<Policy> auto& it, auto&& field) { MESHCI_FIELDS(it, retries, hold_after, gpu_hours, trials, bisect); }
+void fields(Is<Policy> auto& it, auto&& field) {
+  MESHCI_FIELDS(it, retries, hold_after, gpu_hours, trials, bisect, documentation);
+}
 
 void fields(Is<Exclusion> auto& it, auto&& field) { MESHCI_FIELDS(it, cluster, host, until, reason); }
 

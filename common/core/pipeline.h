@@ -146,6 +146,7 @@ struct Policy {
   std::optional<double> gpu_hours;
   TrialPolicy trials;
   std::optional<BisectPolicy> bisect;
+  std::vector<std::string> documentation;  // The project's patterns of the files whose change selects no job.
 };
 
 // A host that new attempts keep away from.
