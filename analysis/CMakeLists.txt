@@ -1,3 +1,7 @@
+meshci_library(changes FOLDERS changes PUBLIC meshci_core PRIVATE Boost::headers fmt::fmt meshci_platform)
+file(GLOB change_reader CONFIGURE_DEPENDS changes/python/*.py)
+meshci_embed_text(meshci_changes ${change_reader})
+
 meshci_library(regression FOLDERS regression PUBLIC meshci_core PRIVATE fmt::fmt)
 meshci_library(tables FOLDERS tables PUBLIC meshci_logs PRIVATE fmt::fmt PkgConfig::RE2)
 

@@ -38,9 +38,9 @@ struct Diff {
 };
 
 enum class Kind {
-  body,          // Of a function. A function inside another counts as part of the outer one.
-  signature,     // A function's parameters or annotations, where working them out can do nothing.
-  new_function,  // Whose definition does nothing but give it its name.
+  body,       // Of a function. A function inside another counts as part of the outer one.
+  signature,  // A function's parameters, annotations or decorators, and perhaps its body too.
+  new_function,
   removed_function,
   new_import,
   removed_import,
@@ -64,12 +64,11 @@ struct Change {
   std::string detail;  // For people: why a file is unreadable.
 
   // The rest says whom it reaches. Ask `reach_of` and `untested`.
-  std::vector<std::string> scopes;     // Functions and classes of this file: it reaches the jobs that ran in one.
+  std::vector<std::string> scopes;     // Such as "train" or "Model.": it reaches the jobs that ran in one.
   bool reaches_importers = false;      // Of this file.
   std::vector<std::string> seen_from;  // Other files, whose code can tell the difference.
   std::vector<std::string> proven_by;  // Files that begin with the same import: it worked in a job that ran one.
   std::string folder;                  // The one that gains or loses an entry.
-  std::vector<std::string> modules;    // The names by which a new file can be imported.
   std::vector<std::string> now_names;  // The names that the changed code has begun to use.
 };
 
