@@ -22,8 +22,17 @@ report::Invocation Call::invocation() const {
   return {.server = config->url.empty() ? "http://" + request.header("host") : config->url};
 }
 
+std::string Call::prefix() const {
+  for (const char* scheme : {"https://", "http://"}) {
+    const std::string origin = scheme + request.header("host");
+    if (config->url.starts_with(origin + "/")) return config->url.substr(origin.size());
+  }
+  return "";
+}
+
 std::string Call::link_to_page(std::int64_t cursor) const {
-  std::string link = fmt::format("{}?cursor={}", request.target.substr(0, request.target.find('?')), cursor);
+  std::string link =
+      fmt::format("{}{}?cursor={}", prefix(), request.target.substr(0, request.target.find('?')), cursor);
   for (const auto& [name, value] : request.query)
     link += name == "cursor" ? "" : fmt::format("&{}={}", name, service::url_encoded(value));
   return fmt::format("<{}>; rel=\"next\"", link);

@@ -67,8 +67,9 @@ Json operation_of(const Route& route, Schemas& schemas) {
 
 }  // namespace
 
-std::string openapi_json() {
+std::string openapi_json(const std::string& prefix) {
   Json json = Json::parse(kFrame);
+  if (!prefix.empty()) json["servers"][0]["url"] = prefix;
   Schemas schemas;
   for (const Route& route : all_routes()) {
     json["paths"][route.path][lower_case(route.method)] = operation_of(route, schemas);

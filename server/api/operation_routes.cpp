@@ -32,10 +32,7 @@ Response node_metrics(Call& call) {
   return response_of(fleet_metrics_text(fleet.nodes, platform::now()), kMetricsType);
 }
 
-Response openapi(Call& /*call*/) {
-  static const std::string document = openapi_json();
-  return response_of(document, kJson);
-}
+Response openapi(Call& call) { return response_of(openapi_json(call.prefix()), kJson); }
 
 Reply<report::ProjectList> projects(Call& call) {
   report::ProjectList list;

@@ -74,6 +74,8 @@ struct Call : Values {
   Pipeline whole_pipeline() const { return store.pipelines.find(pipeline.id).value(); }
   int limit() const;
   report::Invocation invocation() const;
+  // The path under which a proxy has put the service. It is that of `url`, for a request that came by its host.
+  std::string prefix() const;
   report::Style style() const { return {flag("color")}; }
 
   // The document, or with `format=text` what the command line prints. A header says whether the command would exit 1.
@@ -164,7 +166,7 @@ std::vector<Route> operation_routes();
 std::vector<Route> dashboard_routes();
 
 const std::vector<Route>& all_routes();
-std::string openapi_json();
+std::string openapi_json(const std::string& prefix = "");
 
 // These are in Prometheus's text format.
 std::string metrics_text(const Call& call);

@@ -60,7 +60,7 @@ Reply<report::PipelineSummary> start_once(Call& call, Trigger trigger,
     started->id = id;
   }
   Reply reply(report::pipeline_summary(call.store, started->id), started->is_new ? 201 : 200);
-  reply.response.headers.emplace_back("Location", fmt::format("/api/v1/pipelines/{}", started->id));
+  reply.response.headers.emplace_back("Location", fmt::format("{}/api/v1/pipelines/{}", call.prefix(), started->id));
   return reply;
 }
 
