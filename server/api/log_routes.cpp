@@ -1,10 +1,13 @@
 // Logs by range, and the two streams of server-sent events.
 
+#include <limits>
+
 #include <fmt/format.h>
 #include <re2/re2.h>
 
 #include "server/api/log_reader.h"
 #include "server/api/route.h"
+#include "server/report/log_documents.h"
 #include "server/report/service_documents.h"
 
 namespace meshci::api {
@@ -27,28 +30,61 @@ std::optional<Response> refusal_of(const Call& call) {
   return std::nullopt;
 }
 
-Reply<report::LogPage> log_page(Call& call) {
+// The attempt that a call names, and a reader of the lines that it wants.
+struct Selection {
+  int attempt = 1;
+  LogReader reader;
+};
+
+tl::expected<Selection, Response> selection_of(const Call& call) {
   const Job& job = call.job();
-  if (const auto refusal = refusal_of(call)) return *refusal;
+  if (const auto refusal = refusal_of(call)) return tl::unexpected(*refusal);
   if (job.attempts.empty())
-    return problem(404,
-                   fmt::format("job {} has no output: it is {}, and has not run", job.plan.name, name_of(job.status)));
+    return tl::unexpected(problem(
+        404, fmt::format("job {} has no output: it is {}, and has not run", job.plan.name, name_of(job.status))));
   const Attempt& attempt = job.attempts.at(call.integer("attempt").value_or(std::ssize(job.attempts)) - 1);
-  if (call.integer("from") && call.integer("before")) return problem(400, "`from` does not go with `before`");
   LogReader reader{attempt.id, attempt.key, call.count("rank"), job.plan.gpus_per_node};
   if (const auto text = call.text("search")) {
     const auto search = search_for(*text);
-    if (!search) return problem(400, search.error());
+    if (!search) return tl::unexpected(problem(400, search.error()));
     reader.search = *search;
   }
+  return Selection{attempt.number, std::move(reader)};
+}
+
+Reply<report::LogPage> log_page(Call& call) {
+  const auto selection = selection_of(call);
+  if (!selection) return selection.error();
+  if (call.integer("from") && call.integer("before")) return problem(400, "`from` does not go with `before`");
+  const LogReader& reader = selection->reader;
+  // It is read first, so that a last page has looked at every line up to the total, even while the log grows.
+  std::int64_t total = reader.total_lines(call.store);
   const int limit = call.count("limit").value_or(kUsualLines);
   const auto cursor = call.integer("cursor");
   const auto before = call.integer("before");
   LogReader::Page page = before
                              ? reader.page_before(call.store, cursor.value_or(*before), limit)
                              : reader.page_from(call.store, cursor.value_or(call.integer("from").value_or(1)), limit);
-  const report::LogPage document{attempt.number, reader.total_lines(call.store), std::move(page.lines), page.next};
+  if (!page.lines.empty()) total = std::max(total, page.lines.back().number);
+  const report::LogPage document{selection->attempt, total, std::move(page.lines), page.next};
   return call.paged(on_one_line(document), page.next);
+}
+
+Reply<report::LogCount> log_count(Call& call) {
+  const auto selection = selection_of(call);
+  if (!selection) return selection.error();
+  const std::int64_t before = call.integer("before").value_or(std::numeric_limits<std::int64_t>::max());
+  std::int64_t from = call.integer("from").value_or(1);
+  report::LogCount count;
+  const bool has_more = selection->reader.read(call.store, from, [&](const logs::Line& line) {
+    if (line.number >= before) return false;
+    ++count.matches;
+    count.last_match = line.number;
+    return true;
+  });
+  count.next_line = std::min(from, before);
+  count.has_more = has_more && from < before;
+  return count;
 }
 
 Response stream_of(Stream stream) {
@@ -124,15 +160,19 @@ std::vector<Route> log_routes() {
   const Parameter attempt = integer_in("attempt", "From 1; by default the last", 1);
   const Parameter rank = integer_in("rank", "Only this global rank's lines", 0, 1e9);
   const Parameter from = integer_in("from", "The first line, from 1", 1);
+  const Parameter search{"search", Type::text, "Only the lines that hold this text, in either case"};
   return {
       Route("GET", "/api/v1/pipelines/{id}/jobs/{job}/log", Role::viewer, "A range of a job's log", log_page,
             {attempt,
              rank,
              from,
              integer_in("before", "The lines before this one, in place of `from`. Its pages go backwards", 1),
-             {"search", Type::text, "Only the lines that hold this text, in either case"},
+             search,
              integer_in("limit", "Lines a page; 1,000 by default", 1, kMostLines),
              {"cursor", Type::integer, "The last page's next_cursor"}}),
+      Route("GET", "/api/v1/pipelines/{id}/jobs/{job}/log/count", Role::viewer,
+            "How many lines of a job's log match, as far as one request scans", log_count,
+            {attempt, rank, from, integer_in("before", "Only the lines before this one", 1), search}),
       Route("GET", "/api/v1/pipelines/{id}/jobs/{job}/log/live", Role::viewer,
             "A job's log until it ends. It resumes from Last-Event-ID", live_log, {attempt, rank, from},
             {.type = "text/event-stream"}),

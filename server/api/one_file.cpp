@@ -4,6 +4,7 @@
 
 #include "common/core/text.h"
 #include "common/logs/text.h"
+#include "common/platform/clock.h"
 #include "server/api/log_reader.h"
 #include "server/report/curves.h"
 #include "server/report/morning.h"
@@ -35,9 +36,9 @@ std::set<std::pair<std::int64_t, std::int64_t>> ranges_worth_keeping(const Attem
   return ranges;
 }
 
-report::LogPage excerpt_of(const store::Store& store, const Pipeline& pipeline, const Attempt& attempt) {
+report::LogPage excerpt_of(const store::Store& store, const Attempt& attempt) {
   const LogReader reader{attempt.id, attempt.key};
-  const std::int64_t total = pipeline.logs_removed ? 0 : reader.total_lines(store);
+  const std::int64_t total = reader.total_lines(store);
   report::LogPage page{attempt.number, total};
   std::int64_t from = 1;
   try {
@@ -96,12 +97,14 @@ std::string one_file(const store::Store& store, const Pipeline& pipeline) {
       const auto of = [&](const char* what) { return fmt::format("{}/{}?attempt={}", path, what, attempt.number); };
       add(of("ranks"), report::ranks_document(job.plan, attempt, store.attempts.events_of(attempt.id)));
       add(of("curves"), report::curves_document(store, pipeline, job, attempt, kPoints));
-      add(of("log"), excerpt_of(store, pipeline, attempt));
+      if (!pipeline.logs_removed) add(of("log"), excerpt_of(store, attempt));
     }
   }
+  // The page counts the times of what had not ended up to this one, and not up to the time at which it is read.
+  const std::string running_at = pipeline.ended() ? "null" : encode(to_iso8601(platform::now()));
   // In JSON a `<` can stand only inside a string. With none, nothing can end the element that holds this.
-  return web::page_with(
-      fmt::format(R"({{"pipeline":{},"answers":{{{}}}}})", pipeline.id, replace_all(answers, "<", "\\u003c")));
+  return web::page_with(fmt::format(R"({{"pipeline":{},"running_at":{},"answers":{{{}}}}})", pipeline.id, running_at,
+                                    replace_all(answers, "<", "\\u003c")));
 }
 
 }  // namespace meshci::api

@@ -8,13 +8,16 @@ export type Query = Readonly<Record<string, string | number | boolean | null | u
 export interface Address {
   parts: string[];
   query: Partial<Record<string, string>>;
+  /** A name that the query has more than once. */
+  repeated?: string;
 }
 
+// A pipeline that ran at a tag or a bare commit has the empty branch.
+const isGiven = ([name, value]: [string, Query[string]]): boolean =>
+  value != null && value !== false && (value !== "" || name === "branch");
+
 export function pathOf(parts: Parts, query: Query = {}): string {
-  // A pipeline that ran at a tag or a bare commit has the empty branch.
-  const given = Object.entries(query).filter(
-    ([name, value]) => value != null && value !== false && (value !== "" || name === "branch"),
-  );
+  const given = Object.entries(query).filter(isGiven);
   const search = new URLSearchParams(given.map(([name, value]) => [name, String(value)])).toString();
   return parts.map(encodeURIComponent).join("/") + (search && `?${search}`);
 }
@@ -31,9 +34,11 @@ function decoded(part: string): string {
 
 function current(): Address {
   const [path = "", ...search] = location.hash.slice(1).split("?");
+  const given = [...new URLSearchParams(search.join("?"))].filter(isGiven);
   return {
     parts: path.split("/").filter(Boolean).map(decoded),
-    query: Object.fromEntries(new URLSearchParams(search.join("?"))),
+    query: Object.fromEntries(given),
+    repeated: given.map(([name]) => name).find((name, index, names) => names.indexOf(name) < index),
   };
 }
 
@@ -44,7 +49,7 @@ export const amended = (changes: Query): string => href(address.get().parts, { .
 
 /** Changing a filter adds no history entry, so Back does not stop at it. */
 export function amend(changes: Query): void {
-  history.replaceState(null, "", amended(changes));
+  history.replaceState(history.state, "", amended(changes));
   address.set(current());
 }
 

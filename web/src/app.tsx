@@ -4,13 +4,16 @@ import { useEffect, useErrorBoundary, useLayoutEffect, useRef, useState } from "
 import { address, href } from "./address";
 import { useCell } from "./cell";
 import { ask, type Failure, failureOf, findSession, saved, session } from "./data/client";
-import { shownLine, useAskedLine } from "./data/lines";
+import { useMenuLine } from "./data/lines";
+import { forgetOwner } from "./data/mine";
 import { isConnected, listen, news } from "./data/news";
+import { LineNotice } from "./parts/line_notice";
 import { Failed, Loading } from "./parts/states";
+import { place, restorePage } from "./place";
 import { viewAt } from "./routes";
 import { switchTheme, theme } from "./theme";
 import { Login } from "./views/login";
-import { capital } from "./words";
+import { capital, moment } from "./words";
 
 const views = [
   "morning",
@@ -26,8 +29,7 @@ const views = [
 
 function Menu() {
   const [here = "morning"] = useCell(address).parts;
-  const asked = useAskedLine();
-  const line = useCell(shownLine) ?? asked;
+  const line = useMenuLine();
   const places = saved ? [["morning"], ["pipelines", saved.pipeline]] : views.map((view) => [view]);
   return (
     <nav aria-label="Views">
@@ -44,7 +46,10 @@ function Account() {
   const who = useCell(session);
   if (saved || !who) return null;
   if (!who.role) return <a href={href(["login"], { back: location.hash })}>Log in</a>;
-  const logOut = () => ask("DELETE", "session").then(findSession, () => isConnected.set(false));
+  const logOut = () => {
+    forgetOwner();
+    return ask("DELETE", "session").then(findSession, () => isConnected.set(false));
+  };
   return (
     <button type="button" class="plain" title={`${who.name}, ${who.role}`} onClick={logOut}>
       Log out
@@ -76,7 +81,13 @@ function Content({ page }: { page: string }) {
   const reader = who && !saved ? `${who.name} ${who.role}` : null;
   useEffect(() => (reader ? listen() : undefined), [reader]);
   if (isUnknown) return failure ? <Failed failure={failure} /> : <Loading />;
-  return who ? <View key={page} /> : <Login />;
+  if (!who) return <Login />;
+  return (
+    <>
+      <LineNotice />
+      <View key={page} />
+    </>
+  );
 }
 
 export function App() {
@@ -90,13 +101,15 @@ export function App() {
     main.current?.focus({ preventScroll: true });
     scrollTo(0, 0);
   }, [page]);
+  // biome-ignore lint/correctness/useExhaustiveDependencies: it must run for each entry, after the page's own start.
+  useLayoutEffect(restorePage, [page, useCell(place)]);
   return (
     <>
       <header>
         <button type="button" class="skip" onClick={() => main.current?.focus()}>
           Skip to the content
         </button>
-        <a class="brand" href="#/">
+        <a class="brand" href={href([], useMenuLine())}>
           meshci
         </a>
         {useCell(session) && <Menu />}
@@ -112,6 +125,11 @@ export function App() {
           <p class="notice warning" role="alert">
             <strong>Disconnected.</strong> What you see may be out of date. This page keeps trying; if that takes long,
             check that <code>meshci serve</code> is running.
+          </p>
+        )}
+        {saved?.running_at && (
+          <p class="notice warning">
+            This file was saved on {moment(saved.running_at)}, before the pipeline had ended. Its times stop there.
           </p>
         )}
         <Content page={page} />

@@ -32,12 +32,13 @@ export function useCell<T>(shared: Cell<T>): T {
   return shared.get();
 }
 
-/** A cell that is kept in local storage, where the browser allows that. */
-export function remembered(name: string): Cell<string> {
+/** A cell that is kept for this browser or only this tab, where the browser allows that. */
+export function remembered(name: string, storage: "localStorage" | "sessionStorage" = "localStorage"): Cell<string> {
   const made = cell("");
+  const key = `meshci-${name}`;
   try {
-    made.set(localStorage.getItem(`meshci-${name}`) ?? "");
-    made.watch((value) => localStorage.setItem(`meshci-${name}`, value));
+    made.set(window[storage].getItem(key) ?? "");
+    made.watch((value) => (value ? window[storage].setItem(key, value) : window[storage].removeItem(key)));
   } catch {
     // Storage is turned off.
   }

@@ -1,5 +1,6 @@
 // Numbers, times and names as people read them.
 
+import { now } from "./data/client";
 import type { Milestone, Real } from "./data/documents";
 
 export const short = (commit: string): string => (/^[0-9a-f]{40,}$/.test(commit) ? commit.slice(0, 8) : commit);
@@ -32,7 +33,7 @@ export function duration(seconds: number): string {
 
 /** With no `to`, it counts until now. It is never negative, even if clocks differ. */
 export const secondsBetween = (from: string, to: string | null): number =>
-  Math.max(0, ((to ? Date.parse(to) : Date.now()) - Date.parse(from)) / 1000);
+  Math.max(0, ((to ? Date.parse(to) : now()) - Date.parse(from)) / 1000);
 
 /** The unit in which this many GPU-hours are not a row of zeros, and how many of it make an hour. */
 export function gpuUnit(hours: number): [name: string, inAnHour: number] {

@@ -6,10 +6,18 @@ import type { Session } from "./documents";
 // Relative, so that a proxy can put the service under any prefix.
 export const API = "api/v1/";
 
+interface Saved {
+  pipeline: number;
+  /** When it was saved, if the pipeline had not ended. */
+  running_at: string | null;
+  answers: Record<string, unknown>;
+}
+
 const savedText = document.getElementById("answers")?.textContent;
-export const saved: { pipeline: number; answers: Record<string, unknown> } | null = savedText
-  ? JSON.parse(savedText)
-  : null;
+export const saved: Saved | null = savedText ? JSON.parse(savedText) : null;
+
+/** In a saved report, time stands still. */
+export const now = (): number => (saved?.running_at ? Date.parse(saved.running_at) : Date.now());
 
 /** Undefined until it is known, and null if a token is needed. */
 export const session = cell<Session | null | undefined>(saved ? { name: null, role: null } : undefined);

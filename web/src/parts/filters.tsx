@@ -1,18 +1,19 @@
 // Each of these keeps its value in the URL.
 
-import { address, amend, go } from "../address";
+import { address, amend, countIn, go } from "../address";
 import { useCell } from "../cell";
 import { useAnswer } from "../data/answer";
 import { saved } from "../data/client";
 import type { BranchList, ProjectList } from "../data/documents";
-import { type Line, lineName, lineOf } from "../data/lines";
+import { type Line, lineName, lineOf, useLineForMenu } from "../data/lines";
 import { distinct, spaced } from "../words";
 import { Field } from "./layout";
 
 interface ChoiceProps {
   label: string;
   name: string;
-  options: readonly string[];
+  /** Undefined until they are known. Numbers only suggest some, and the address may have any other. */
+  options?: readonly string[];
   /** The value that is shown while the URL names none. */
   none?: string;
   show?: (option: string) => string;
@@ -22,18 +23,27 @@ interface ChoiceProps {
 export function Choice({ label, name, options, none = "all", show = String, onChoose }: ChoiceProps) {
   const value = useCell(address).query[name] ?? "";
   const choose = onChoose ?? ((option) => amend({ [name]: option, cursor: null }));
+  const others = value && !options?.includes(value) ? [value] : [];
+  const isUnknown = options && others.length > 0 && !(countIn(value) && countIn(options.at(-1)));
   return (
-    <label>
-      <span>{label}</span>
-      <select value={value} onChange={(event) => choose(event.currentTarget.value)}>
-        <option value="">{none}</option>
-        {(value && !options.includes(value) ? [value, ...options] : options).map((option) => (
-          <option key={option} value={option}>
-            {show(option)}
-          </option>
-        ))}
-      </select>
-    </label>
+    <>
+      <label>
+        <span>{label}</span>
+        <select value={value} onChange={(event) => choose(event.currentTarget.value)}>
+          <option value="">{none}</option>
+          {[...others, ...(options ?? [])].map((option) => (
+            <option key={option} value={option}>
+              {show(option)}
+            </option>
+          ))}
+        </select>
+      </label>
+      {isUnknown && (
+        <strong class="unknown" role="alert">
+          There is no “{value}” to choose here.
+        </strong>
+      )}
+    </>
   );
 }
 
@@ -60,6 +70,7 @@ export const hasName = (name: string, part = ""): boolean => name.toLowerCase().
 export function LineChoice({ line, view }: { line: Line; view: string }) {
   const lines = useAnswer<BranchList>(saved ? null : ["branches"]).value?.branches ?? [];
   const names = lines.map(lineName);
+  useLineForMenu(line);
   if (lines.length < 2) return null;
   const choose = (index: number) => go([view], lineOf(lines[index] ?? line));
   return (

@@ -1,6 +1,7 @@
 import type { ComponentChildren, ComponentProps } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import { amended } from "../address";
+import { place } from "../place";
 
 export function useTitle(title: string): void {
   useEffect(() => {
@@ -80,12 +81,23 @@ export function Table({ heads, kind = "", children }: { heads: string[]; kind?: 
   );
 }
 
+/** Whether the reader has opened the list of that name, now or before they left and came back. */
+function useOpened(name: string): [boolean, open: () => void] {
+  const [isOpen, setOpen] = useState(false);
+  const open = () => {
+    place.get().opened = [...(place.get().opened ?? []), name];
+    setOpen(true);
+  };
+  return [isOpen || Boolean(place.get().opened?.includes(name)), open];
+}
+
 /** The first few, and a button for the rest. */
 export function useFew<T>(items: readonly T[], few: number): [readonly T[], ComponentChildren] {
-  const [isOpen, setOpen] = useState(false);
+  // A list is known by how its first hidden item begins.
+  const [isOpen, open] = useOpened(JSON.stringify([few, items[few]]).slice(0, 200));
   if (isOpen || items.length <= few + 1) return [items, null];
   const more = (
-    <button type="button" class="plain" onClick={() => setOpen(true)}>
+    <button type="button" class="plain" onClick={open}>
       and {items.length - few} more
     </button>
   );

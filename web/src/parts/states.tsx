@@ -1,6 +1,7 @@
 // What stands in a view's place: loading, empty or failed.
 
 import type { ComponentChildren } from "preact";
+import { amended } from "../address";
 import type { Answer } from "../data/answer";
 import { type Failure, saved } from "../data/client";
 import { refreshAll } from "../data/news";
@@ -50,6 +51,16 @@ export function Failed({ failure }: { failure: Failure }) {
           Try again
         </button>
       )}
+    </div>
+  );
+}
+
+/** The query's `name` is not understood, or names what does not exist. */
+export function WrongQuery({ name, fault }: { name: string; fault: string }) {
+  return (
+    <div class="empty" role="alert">
+      <strong>{fault}.</strong>
+      <a href={amended({ [name]: null })}>Go on without “{name}”</a>
     </div>
   );
 }

@@ -122,11 +122,15 @@ export function Incidents({ signature }: { signature?: string }) {
           <>
             <LineChoice line={line} view="incidents" />
             <StatusChoice options={["new", "ongoing", "fixed"]} />
-            <Choice label="Owner" name="owner" options={distinct(all.flatMap(({ owners }) => owners))} />
+            <Choice
+              label="Owner"
+              name="owner"
+              options={answer.value && distinct(all.flatMap(({ owners }) => owners))}
+            />
           </>
         )}
       </Head>
-      <Shown answer={night} missing={<NoNight />}>
+      <Shown answer={night} missing={!id && <NoNight />}>
         {(line) => (
           <Shown answer={answer}>
             {() =>

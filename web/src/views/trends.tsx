@@ -36,17 +36,17 @@ function Changes({ title, changes, night }: { title: string; changes: Shift[]; n
 function OfNight({ night }: { night: PipelineSummary }) {
   const { owner } = useCell(address).query;
   const answer = useAnswer<ShiftList>(["pipelines", night.id, "regressions"], { owner });
-  const jobs = useAnswer<Nights>(["pipelines", night.id, "nights"], { limit: 1 }).value?.jobs ?? [];
+  const jobs = useAnswer<Nights>(["pipelines", night.id, "nights"], { limit: 1 }).value?.jobs;
   const chart = (job: string) => go(["pipelines", night.id, "jobs", job, "trends"]);
   return (
     <>
       <Head title="Trends" about={`The changes in the metrics of ${lineName(night)}`}>
         <LineChoice line={night} view="trends" />
-        <Choice label="Owner" name="owner" options={distinct(jobs.map((job) => job.owner))} />
+        <Choice label="Owner" name="owner" options={jobs && distinct(jobs.map((job) => job.owner))} />
         <Choice
           label="Charts of"
           name="job"
-          options={distinct(jobs.map(({ name }) => name))}
+          options={jobs && distinct(jobs.map(({ name }) => name))}
           none="a job…"
           onChoose={chart}
         />

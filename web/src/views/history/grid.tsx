@@ -1,11 +1,12 @@
 // Jobs by nights. Only the rows near the window are drawn.
 
 import type { TargetedKeyboardEvent } from "preact";
-import { useState } from "preact/hooks";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { href } from "../../address";
 import type { JobNights, Night } from "../../data/documents";
 import { causeName, families, familyOf, otherFamily } from "../../parts/causes";
 import { jobHref } from "../../parts/links";
+import { place } from "../../place";
 import { counted, day, moment, short } from "../../words";
 
 export type Row = JobNights | { group: string; size: number };
@@ -97,14 +98,21 @@ function JobRow({ job, nights, days, index }: { job: JobNights; nights: Night[];
 }
 
 export function Grid({ nights, rows }: { nights: Night[]; rows: Row[] }) {
-  const [top, setTop] = useState(0);
+  const box = useRef<HTMLDivElement>(null);
+  const [top, setTop] = useState(Math.floor((place.get().grid?.top ?? 0) / ROW_PX));
+  useLayoutEffect(() => box.current?.scrollTo(place.get().grid ?? {}), []);
+  const notePlace = () => {
+    const { scrollTop = 0, scrollLeft = 0 } = box.current ?? {};
+    place.get().grid = { top: scrollTop, left: scrollLeft };
+    setTop(Math.floor(scrollTop / ROW_PX));
+  };
   const count = Math.ceil(Math.max(innerHeight, screen.height) / ROW_PX) + 2 * SPARE_ROWS;
   const first = Math.max(0, Math.min(top - SPARE_ROWS, rows.length - count));
   const days = nights.map(({ time }) => day(time));
   const monthOf = (night: number) => days[night]?.split(" ")[1];
   const gap = (lines: number) => lines > 0 && <tr style={{ height: `${lines * ROW_PX}px` }} />;
   return (
-    <div class="card grid" onScroll={(event) => setTop(Math.floor(event.currentTarget.scrollTop / ROW_PX))}>
+    <div ref={box} class="card grid" onScroll={notePlace}>
       <table aria-label="Jobs by nights" aria-rowcount={rows.length + 1} onKeyDown={moveFocus}>
         <thead>
           <tr aria-rowindex={1}>

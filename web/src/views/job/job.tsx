@@ -9,7 +9,7 @@ import { useLineForMenu } from "../../data/lines";
 import { Bisect, PutInQuarantine, Retry } from "../../parts/actions";
 import { Head } from "../../parts/layout";
 import { Commit, PipelineLink } from "../../parts/links";
-import { Empty, Shown } from "../../parts/states";
+import { Empty, Shown, WrongQuery } from "../../parts/states";
 import { JobStatus } from "../../parts/status";
 import { capital, counted, moment } from "../../words";
 import { Log } from "../log/log";
@@ -40,7 +40,11 @@ function Actions({ job, pipeline }: Omit<Props, "tab">) {
 function Tabs({ job, pipeline, tab }: Props) {
   useLineForMenu(pipeline);
   const asked = countIn(useCell(address).query.attempt);
-  const attempt = job.attempts[(asked ?? 0) - 1] ?? job.attempts.at(-1);
+  const attempt = job.attempts.at(asked ? asked - 1 : -1);
+  if (asked && !attempt) {
+    const had = counted(job.attempts.length, "attempt");
+    return <WrongQuery name="attempt" fault={`There is no attempt ${asked}. ${job.name} has had ${had}`} />;
+  }
   const parts = ["pipelines", pipeline.id, "jobs", job.name];
   const about = (
     <>
@@ -74,7 +78,7 @@ function Tabs({ job, pipeline, tab }: Props) {
       </nav>
       {tab === "log" && (attempt ? <Log pipeline={pipeline.id} job={job} attempt={attempt} /> : noLog)}
       {tab === "trends" && <JobTrends pipeline={pipeline} job={job.name} />}
-      {tab !== "log" && tab !== "trends" && <Overview pipeline={pipeline} job={job} attempt={attempt} />}
+      {tab === "overview" && <Overview pipeline={pipeline} job={job} attempt={attempt} />}
     </>
   );
 }

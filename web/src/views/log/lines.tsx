@@ -5,8 +5,9 @@ import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import { amend, amended } from "../../address";
 import type { Attempt, LogLine } from "../../data/documents";
 import { Ansi } from "../../parts/ansi";
+import { place } from "../../place";
 import { counted } from "../../words";
-import { type Excerpt, type LogWindow, MOST, PAGE } from "./window";
+import { type Excerpt, type LogWindow, MOST, type Opening, PAGE } from "./window";
 
 const NEAR_PX = 400;
 const LONGEST = 2000;
@@ -26,7 +27,7 @@ const Line = memo(({ line, attempt, role, isTarget, search }: LineProps) => {
   return (
     <div class={["line", ...kinds].filter(Boolean).join(" ")} data-line={line.line}>
       <a
-        href={amended({ attempt, line: line.line, search: null })}
+        href={amended({ attempt, line: line.line })}
         title={new Date(line.time).toLocaleString("en-GB")}
         aria-current={isTarget && "location"}
       >
@@ -52,25 +53,17 @@ interface Props {
   log: LogWindow;
   excerpt: Excerpt;
   attempt: Attempt;
-  target: number | "end";
+  /** The line to mark. */
+  target?: number | "end";
   isFollowing: boolean;
   search?: string;
-  /** Whether lines are missing that no filter has taken out. */
-  hasGaps: boolean;
 }
 
-export function Lines({
-  log,
-  excerpt: { lines, earlier, later },
-  attempt,
-  target,
-  isFollowing,
-  search,
-  hasGaps,
-}: Props) {
+export function Lines({ log, excerpt, attempt, target, isFollowing, search }: Props) {
+  const { lines, earlier, later, opening, leftOut } = excerpt;
   const box = useRef<HTMLElement>(null);
   // A line in view and its height in the box, to which it is put back when lines come and go above it.
-  const anchor = useRef<{ of: LogWindow; element?: HTMLElement; offset: number; isAtEnd: boolean }>(null);
+  const anchor = useRef<{ of?: Opening; element?: HTMLElement; offset: number; isAtEnd: boolean }>(null);
 
   function notePlace(): void {
     if (!box.current) return;
@@ -79,7 +72,9 @@ export function Lines({
       (child) => child.dataset.line && child.offsetTop >= scrollTop,
     );
     const below = scrollHeight - scrollTop - clientHeight;
-    anchor.current = { of: log, element, offset: (element?.offsetTop ?? 0) - scrollTop, isAtEnd: below <= NEAR_PX };
+    const offset = (element?.offsetTop ?? 0) - scrollTop;
+    anchor.current = { of: opening, element, offset, isAtEnd: below <= NEAR_PX };
+    if (element) place.get().log = { line: Number(element.dataset.line), offset };
     // New lines would push out those that are being read.
     if (isFollowing && below > NEAR_PX) amend({ follow: "no" });
     if (log.excerpt.get().failure || (isFollowing && lines.length >= MOST - PAGE)) return;
@@ -87,16 +82,21 @@ export function Lines({
     if (below < NEAR_PX && !isFollowing) void log.extend("later");
   }
 
+  function showOpening(box: HTMLElement, { line: goal, offset }: Opening): void {
+    const nearest = goal !== "end" && lines.find(({ line }) => line >= goal);
+    const element = nearest && box.querySelector<HTMLElement>(`[data-line="${nearest.line}"]`);
+    box.scrollTop = element ? element.offsetTop - (offset ?? box.clientHeight / 3) : box.scrollHeight;
+    // On a phone the box starts far down the page.
+    if (offset === undefined) box.scrollIntoView({ block: "nearest" });
+  }
+
   // biome-ignore lint/correctness/useExhaustiveDependencies: it must run whenever lines arrive.
   useLayoutEffect(() => {
-    if (!box.current) return;
-    const { current: place } = anchor;
-    const isNew = place?.of !== log;
-    const goal = isNew && target !== "end" && lines.find(({ line }) => line >= target);
-    const element = goal && box.current.querySelector<HTMLElement>(`[data-line="${goal.line}"]`);
-    if (element) box.current.scrollTop = element.offsetTop - box.current.clientHeight / 2;
-    else if (isNew || (isFollowing && place.isAtEnd)) box.current.scrollTop = box.current.scrollHeight;
-    else if (place.element?.isConnected) box.current.scrollTop = place.element.offsetTop - place.offset;
+    if (!box.current || !opening) return;
+    const { current: before } = anchor;
+    if (before?.of !== opening) showOpening(box.current, opening);
+    else if (isFollowing && before.isAtEnd) box.current.scrollTop = box.current.scrollHeight;
+    else if (before.element?.isConnected) box.current.scrollTop = before.element.offsetTop - before.offset;
     notePlace();
   }, [lines]);
 
@@ -112,25 +112,28 @@ export function Lines({
       Show {side} lines
     </button>
   );
-  const rows = lines.flatMap((line, index) => {
-    const missing = hasGaps ? line.line - (lines[index - 1]?.line ?? 0) - 1 : 0;
-    const row = (
-      <Line
-        key={line.line}
-        line={line}
-        attempt={attempt.number}
-        role={roles.get(line.line)}
-        isTarget={line.line === target && !search}
-        search={search}
-      />
-    );
-    return missing > 0 ? [<p key={-line.line}>{counted(missing, "line")} left out</p>, row] : [row];
-  });
+  const gap = (before: number | "end") => {
+    const count = leftOut?.get(before);
+    const whose = log.source.filter.rank === undefined ? "" : " of any rank";
+    return count && <p key={`gap ${before}`}>{`${counted(count, "line")}${whose} left out`}</p>;
+  };
+  const rows = lines.flatMap((line) => [
+    gap(line.line),
+    <Line
+      key={line.line}
+      line={line}
+      attempt={attempt.number}
+      role={roles.get(line.line)}
+      isTarget={line.line === target}
+      search={search}
+    />,
+  ]);
   return (
     // biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard must be able to scroll it.
     <section ref={box} class="card log" aria-label="Log" tabIndex={0} onScroll={notePlace}>
       {earlier !== null && more("earlier")}
-      {rows}
+      {rows.filter(Boolean)}
+      {gap("end")}
       {later !== null && more("later")}
     </section>
   );

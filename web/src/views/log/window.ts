@@ -1,19 +1,19 @@
 // The part of a log that is on the page. It is never more than a few thousand lines, whatever the log's size.
 
-import { type Parts, pathOf } from "../../address";
+import { pathOf } from "../../address";
 import { type Cell, cell } from "../../cell";
 import { API, ask, type Failure, failureOf, saved } from "../../data/client";
 import type { LogLine, LogPage } from "../../data/documents";
+import { PAST_THE_END, type Range, readLines, type Source, type Stretch } from "./source";
 
 export const PAGE = 200;
 export const MOST = 2000;
 const GATHER_MS = 100;
 
-export interface Source {
-  parts: Parts;
-  attempt: number;
-  rank?: number;
-  search?: string;
+/** Where to open the window. With no `offset` from the top of the box, the line goes near its middle. */
+export interface Opening {
+  line: number | "end";
+  offset?: number;
 }
 
 export interface Excerpt {
@@ -24,58 +24,67 @@ export interface Excerpt {
   later: number | null;
   /** The line that a read has come to, which shows the progress of a search. */
   readingAt: number | null;
-  isOpen: boolean;
+  /** What these lines were opened for. They stay until those of the next opening have come. */
+  opening?: Opening;
+  /** The opening's line, if the log had it and the filter or a saved report does not. */
+  missed?: number;
+  /** How many lines a saved report lacks before each line, and before the end. */
+  leftOut?: Map<number | "end", number>;
   failure?: Failure;
 }
 
-type Stretch = { lines: LogLine[]; next: number | null };
-
 export class LogWindow {
-  readonly excerpt: Cell<Excerpt> = cell<Excerpt>({
-    lines: [],
-    total: 0,
-    earlier: null,
-    later: null,
-    readingAt: 1,
-    isOpen: false,
-  });
-  private readonly stop = new AbortController();
+  readonly excerpt: Cell<Excerpt> = cell<Excerpt>({ lines: [], total: 0, earlier: null, later: null, readingAt: 1 });
+  private stop = new AbortController();
+  /** Up to this line, `catchUp` has found nothing that the window lacks. */
+  private checked = 0;
 
-  constructor(private readonly source: Source) {}
+  constructor(
+    readonly source: Source,
+    private readonly ranksPerNode: number,
+  ) {}
 
-  close(): void {
-    this.stop.abort();
-  }
-
-  /** Opens the window around a line, or at the end of the log. */
-  open(line: number | "end"): Promise<void> {
-    return this.reading(async () => {
-      if (saved) return this.savedLines();
-      const from = line === "end" ? 1e15 : line;
-      const none = { lines: [], next: null };
-      const [before, after] = await Promise.all([
-        from > 1 ? this.read("before", from) : none,
-        line === "end" ? none : this.read("from", from),
-      ]);
-      return { lines: [...before.lines, ...after.lines], earlier: before.next, later: after.next };
+  /** Opens the window around a line, or at the end of the log. The result ends all reading for that opening. */
+  open(opening: Opening): () => void {
+    const stop = new AbortController();
+    this.stop = stop;
+    void this.reading(async () => {
+      const { line } = opening;
+      const found = await (saved ? this.savedLines() : this.linesAround(line));
+      const isMissed = line !== "end" && line <= found.total && !found.lines.some((one) => one.line === line);
+      return { ...found, opening, missed: isMissed ? line : undefined };
     });
+    return () => stop.abort();
   }
 
   async extend(side: "earlier" | "later"): Promise<void> {
     const { [side]: from, readingAt } = this.excerpt.get();
     if (from === null || readingAt !== null) return;
     await this.reading(async () => {
-      const { lines, next } = await this.read(side === "later" ? "from" : "before", from);
+      const { lines, next, total } = await this.read(side === "later" ? { from } : { before: from });
       // Lines that were followed meanwhile may have moved that end.
-      return this.excerpt.get()[side] === from ? { ...this.joined(side, lines), [side]: next } : {};
+      return this.excerpt.get()[side] === from ? { ...this.joined(side, lines), [side]: next, total } : {};
     });
+  }
+
+  /** Looks whether the log has grown past the window. New lines are only offered, so that none that is being read goes. */
+  async catchUp(signal: AbortSignal): Promise<void> {
+    const from = Math.max(this.checked, this.excerpt.get().lines.at(-1)?.line ?? 0) + 1;
+    // The banner tells of a lost connection, and the next turn tries again.
+    const found = await readLines(this.source, { from, limit: 1 }, signal).catch(() => null);
+    if (!found || signal.aborted) return;
+    const [next] = found.lines;
+    if (!next) this.checked = found.total;
+    const { lines } = this.excerpt.get();
+    this.update({ total: found.total, ...(next && { lines: [...lines], later: next.line }) });
+    if (lines.length === 0) await this.extend("later");
   }
 
   /** Adds each new line, until the attempt ends or the result is called. The browser resumes a stream that breaks. */
   follow(): () => void {
-    const { parts, attempt, rank } = this.source;
+    const { parts, filter } = this.source;
     const from = (this.excerpt.get().lines.at(-1)?.line ?? 0) + 1;
-    const stream = new EventSource(API + pathOf([...parts, "live"], { attempt, rank, from }));
+    const stream = new EventSource(API + pathOf([...parts, "live"], { ...filter, from }));
     const gathered: LogLine[] = [];
     const show = () => {
       const last = gathered.at(-1)?.line;
@@ -108,26 +117,27 @@ export class LogWindow {
   }
 
   private async reading(read: () => Promise<Partial<Excerpt>>): Promise<void> {
+    const { signal } = this.stop;
     this.update({ readingAt: 1, failure: undefined });
-    try {
-      this.update({ ...(await read()), readingAt: null, isOpen: true });
-    } catch (error) {
-      this.update({ failure: failureOf(error), readingAt: null });
-    }
+    const changes = await read().catch((error) => ({ failure: failureOf(error) }));
+    if (!signal.aborted) this.update({ ...changes, readingAt: null });
   }
 
-  /** The service scans a limited number of bytes for one request, so a rare rank or phrase takes several requests. */
-  private async read(side: "from" | "before", start: number): Promise<Stretch> {
-    const { parts, ...filter } = this.source;
-    let next = start;
-    for (;;) {
-      const page = await ask<LogPage>("GET", pathOf(parts, { ...filter, [side]: next, limit: PAGE }), {
-        signal: this.stop.signal,
-      });
-      next = Number(page.next_cursor ?? 0);
-      this.update({ total: page.total_lines, readingAt: next || 1 });
-      if (page.lines.length > 0 || next === 0) return { lines: page.lines, next: next || null };
-    }
+  private read(range: Range): Promise<Stretch> {
+    return readLines(this.source, { ...range, limit: PAGE }, this.stop.signal, (readingAt) =>
+      this.update({ readingAt }),
+    );
+  }
+
+  private async linesAround(line: number | "end") {
+    const from = line === "end" ? PAST_THE_END : line;
+    const none = { lines: [], next: null, total: 0 };
+    const [before, after] = await Promise.all([
+      from > 1 ? this.read({ before: from }) : none,
+      line === "end" ? none : this.read({ from }),
+    ]);
+    const total = Math.max(before.total, after.total);
+    return { lines: [...before.lines, ...after.lines], earlier: before.next, later: after.next, total };
   }
 
   /** Drops lines at the far side, to keep within the limit. */
@@ -139,12 +149,21 @@ export class LogWindow {
       : { lines: all.slice(0, MOST), later: all[MOST]?.line };
   }
 
-  private async savedLines(): Promise<Partial<Excerpt>> {
-    const { lines, total_lines } = await ask<LogPage>(
-      "GET",
-      pathOf(this.source.parts, { attempt: this.source.attempt }),
-    );
-    const { rank } = this.source;
-    return { lines: lines.filter((line) => rank === undefined || (line.rank ?? rank) === rank), total: total_lines };
+  private async savedLines() {
+    const { attempt, rank } = this.source.filter;
+    const page = await ask<LogPage>("GET", pathOf(this.source.parts, { attempt }));
+    // As on the service, a rank has its own lines, and those of its node that could be any rank's.
+    const isWanted = (line: LogLine) =>
+      rank === undefined ||
+      (line.rank === null ? line.node === Math.floor(rank / this.ranksPerNode) : line.rank === rank);
+    const leftOut = new Map<number | "end", number>();
+    let lackedBefore = 0;
+    const noteGap = (before: number | "end", lacked: number) => {
+      if (lacked > lackedBefore) leftOut.set(before, lacked - lackedBefore);
+      lackedBefore = lacked;
+    };
+    for (const [index, line] of page.lines.entries()) if (isWanted(line)) noteGap(line.line, line.line - 1 - index);
+    noteGap("end", page.total_lines - page.lines.length);
+    return { lines: page.lines.filter(isWanted), total: page.total_lines, leftOut };
   }
 }

@@ -1,18 +1,18 @@
-import { address, amend, href } from "../../address";
-import { remembered, useCell } from "../../cell";
+import { address } from "../../address";
+import { useCell } from "../../cell";
 import { useAnswer } from "../../data/answer";
-import { saved, session } from "../../data/client";
+import { saved } from "../../data/client";
 import type { Nights, PipelinePage, PipelineSummary, Report } from "../../data/documents";
 import { lineName, lineOf, useAskedLine, useLineForMenu } from "../../data/lines";
-import { Choice, LineChoice } from "../../parts/filters";
+import { LineChoice } from "../../parts/filters";
 import { Head, useTitle } from "../../parts/layout";
 import { Commit, PipelineLink } from "../../parts/links";
 import { NoNight, Shown } from "../../parts/states";
 import { Mark, Tally, toneOf } from "../../parts/status";
-import { amount, counted, day, distinct, gpuUnit, moment } from "../../words";
+import { amount, counted, distinct, gpuUnit, moment } from "../../words";
+import { Mine } from "./mine";
 import { ownedBy, Sections } from "./sections";
-
-const me = remembered("owner");
+import { Strip } from "./strip";
 
 function headlineOf(report: Report): string {
   const red = (list: Report["new"]) => list.filter(({ excused }) => !excused).length;
@@ -67,52 +67,6 @@ function Headline({ report }: { report: Report }) {
   );
 }
 
-function Strip({ nights, shown }: { nights: Nights["nights"]; shown: number }) {
-  const { owner } = useCell(address).query;
-  return (
-    <nav class="strip" aria-label="Nights">
-      {nights.map(({ pipeline, time, status }, index) => (
-        <a
-          key={pipeline}
-          href={href(["morning", pipeline], { owner })}
-          title={`${moment(time)}: ${status}`}
-          aria-label={`${day(time)}: ${status}`}
-          aria-current={pipeline === shown && "page"}
-        >
-          <Mark tone={toneOf(status)} />
-          {index === 0 ? day(time) : new Date(time).getDate()}
-        </a>
-      ))}
-    </nav>
-  );
-}
-
-/** The last owner chosen is taken to be the reader, as is one who has the token's name. */
-function Mine({ owners }: { owners: string[] }) {
-  const { owner } = useCell(address).query;
-  const name = useCell(session)?.name ?? "";
-  const mine = useCell(me) || (owners.includes(name) ? name : "");
-  const choose = (chosen: string) => {
-    if (chosen) me.set(chosen);
-    amend({ owner: chosen });
-  };
-  return (
-    <>
-      <Choice label="Owner" name="owner" options={owners} none="everyone" onChoose={choose} />
-      {mine && (
-        <button
-          type="button"
-          aria-pressed={owner === mine}
-          title={mine}
-          onClick={() => amend({ owner: owner === mine ? null : mine })}
-        >
-          Mine
-        </button>
-      )}
-    </>
-  );
-}
-
 function Night({ report }: { report: Report }) {
   const { owner } = useCell(address).query;
   const line = lineOf(report);
@@ -134,7 +88,7 @@ function Night({ report }: { report: Report }) {
         <Strip nights={history?.nights ?? []} shown={report.pipeline} />
         <div class="controls">
           <LineChoice line={line} view="morning" />
-          {owners.length > 0 && <Mine owners={owners} />}
+          <Mine owners={history || saved ? owners : undefined} />
         </div>
       </div>
       {later && (
