@@ -34,30 +34,36 @@ const viewsOf = (night: number): Record<string, [string, string]> => ({
   unknown: ["nowhere", "There is no such page"],
 });
 
-for (const colorScheme of ["light", "dark"] as const) {
-  for (const [size, width, height] of [
-    ["desktop", 1360, 900],
-    ["phone", 390, 844],
-  ] as const) {
-    test(`every view loads from its URL, fits, and is accessible: ${size}, ${colorScheme}`, async ({ page, demo }) => {
-      await page.emulateMedia({ colorScheme });
-      await page.setViewportSize({ width, height });
-      for (const [name, [path, words]] of Object.entries(viewsOf(await lastNight(demo)))) {
-        await test.step(name, async () => {
-          await page.goto("about:blank");
-          await page.goto(`${demo.url}#/${path}`);
-          await expect(page.locator("main")).toContainText(words);
-          await expect(page.locator(".loading")).toHaveCount(0);
+// A theme changes only colours, so the second one needs only the rules about them.
+const themes = [
+  ["light", undefined],
+  ["dark", ["color-contrast", "link-in-text-block"]],
+] as const;
+
+for (const [size, width, height] of [
+  ["desktop", 1360, 900],
+  ["phone", 390, 844],
+] as const) {
+  test(`every view loads from its URL, fits, and is accessible in both themes: ${size}`, async ({ page, demo }) => {
+    await page.setViewportSize({ width, height });
+    for (const [name, [path, words]] of Object.entries(viewsOf(await lastNight(demo)))) {
+      await test.step(name, async () => {
+        await page.goto("about:blank");
+        await page.goto(`${demo.url}#/${path}`);
+        await expect(page.locator("main")).toContainText(words);
+        await expect(page.locator(".loading")).toHaveCount(0);
+        expect(await page.locator("html").evaluate((root) => root.scrollWidth - root.clientWidth)).toBe(0);
+        for (const [colorScheme, rules] of themes) {
+          await page.emulateMedia({ colorScheme });
           await expect(page.locator("html")).toHaveAttribute("data-theme", colorScheme);
-          expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBe(width);
-          await expectAccessible(page);
+          await expectAccessible(page, rules);
           const folder = process.env.MESHCI_SCREENSHOTS;
           if (folder)
             await page.screenshot({ path: join(folder, `${name}-${size}-${colorScheme}.png`), fullPage: true });
-        });
-      }
-    });
-  }
+        }
+      });
+    }
+  });
 }
 
 test("the morning says what is new, why and whose, and an incident leads to its log line", async ({ page, demo }) => {
@@ -75,12 +81,13 @@ test("the morning says what is new, why and whose, and an incident leads to its 
   await expect(page.locator(".ansi-2").first()).toHaveText("INFO");
 });
 
-test("an owner's filter is in the URL, and is remembered as mine", async ({ page, demo }) => {
+test("an owner's filter is in the URL, and can be kept as mine", async ({ page, demo }) => {
   await page.goto(demo.url);
   await page.getByLabel("Owner").selectOption("vision-team");
   await expect(section(page, "New")).toBeHidden();
   await expect(section(page, "Ready to enable")).toBeVisible();
   expect(page.url()).toContain("owner=vision-team");
+  await page.getByRole("button", { name: "This is me" }).click();
   await page.goto("about:blank");
   await page.goto(demo.url);
   await expect(section(page, "New")).toBeVisible();

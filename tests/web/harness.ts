@@ -10,6 +10,7 @@ import AxeBuilder from "@axe-core/playwright";
 import { test as base, expect, type Page } from "@playwright/test";
 
 const MESHCI = join(process.env.MESHCI_BIN ?? join(__dirname, "../../build/bin"), "meshci");
+const SLURM_LAB = join(__dirname, "../slurm-lab");
 const env = { ...process.env, CUDA_VISIBLE_DEVICES: "" };
 
 function firstMatch(child: ChildProcess, stream: Readable, pattern: RegExp): Promise<string> {
@@ -24,7 +25,7 @@ function firstMatch(child: ChildProcess, stream: Readable, pattern: RegExp): Pro
   });
 }
 
-async function end(child?: ChildProcess): Promise<void> {
+export async function end(child?: ChildProcess): Promise<void> {
   if (child?.kill()) await once(child, "exit");
 }
 
@@ -35,6 +36,8 @@ export class Service {
   readonly state = join(this.root, "state");
   address = "127.0.0.1:0";
   private child?: ChildProcess;
+  private env: NodeJS.ProcessEnv = env;
+  private lab?: string;
 
   constructor() {
     this.configure();
@@ -44,6 +47,25 @@ export class Service {
     const cluster = { executor: "local", nodes: 2, gpus_per_node: 2 };
     const scopes = { nightly: { recipes: ["recipes/**/*.yaml"] } };
     this.write("meshci.yaml", JSON.stringify({ name: "p", scopes, clusters: { c: cluster }, ...more }));
+  }
+
+  /** Starts a real Slurm of two nodes, and makes it the project's cluster. Returns why that failed, if it did. */
+  useSlurm(): string | undefined {
+    // A busy machine must not pass for a lost node. The folder's name is short, since it holds Unix sockets.
+    const lab = mkdtempSync("/tmp/slurm-");
+    this.lab = lab;
+    const up = spawnSync(SLURM_LAB, ["up", lab, "2"], { env: { ...env, SLURM_LAB_CONF: "SlurmdTimeout=300" } });
+    if (up.status !== 0) return `Slurm cannot start here: ${up.stderr}`;
+    this.env = { ...env, PATH: `${lab}/bin:${process.env.PATH}` };
+    const size = { nodes: 2, gpus_per_node: 2 };
+    const cluster = { executor: "slurm", ...size, work_dir: join(this.root, "work"), poll_interval: "00:00:01" };
+    this.configure({ clusters: { c: cluster } });
+  }
+
+  /** Slurm's own word for each job that it has had, oldest first. */
+  slurmStates(): string[] {
+    const words = ["--noheader", "--states=all", "--sort=i", "--format=%T"];
+    return execFileSync(`${this.lab}/bin/squeue`, words).toString().split("\n").filter(Boolean);
   }
 
   write(name: string, text: string): void {
@@ -72,12 +94,14 @@ export class Service {
   }
 
   meshci(...words: string[]) {
-    const options = { cwd: this.tree, env, maxBuffer: 1 << 28 };
+    const options = { cwd: this.tree, env: this.env, maxBuffer: 1 << 28 };
     return JSON.parse(spawnSync(MESHCI, [...words, "--json", "--state", this.state], options).stdout.toString());
   }
 
-  async start(): Promise<void> {
-    const child = spawn(MESHCI, ["serve", this.tree, "--listen", this.address, "--state", this.state], { env });
+  /** `served` is the tree, or `--config` with a file. */
+  async start(served = [this.tree]): Promise<void> {
+    const words = ["serve", ...served, "--listen", this.address, "--state", this.state];
+    const child = spawn(MESHCI, words, { env: this.env });
     this.child = child;
     this.address = await firstMatch(child, child.stderr, /"address": ?"([\d.:]+)"/);
   }
@@ -94,12 +118,21 @@ export class Service {
   async open(page: Page, path = "", role = "operator"): Promise<void> {
     await this.start();
     await page.goto(this.url(path));
-    await logIn(page, this.meshci("token", "create", "--role", role, "--name", "ana").token);
+    await logIn(page, this.token(role));
+  }
+
+  token(role = "operator", name = "ana"): string {
+    return this.meshci("token", "create", "--role", role, "--name", name).token;
   }
 
   async close(): Promise<void> {
     await this.stop();
-    for (const { id } of this.meshci("list").pipelines ?? []) this.meshci("cancel", String(id));
+    for (const { id, ended_at } of this.meshci("list").pipelines ?? [])
+      if (!ended_at) this.meshci("cancel", String(id));
+    if (this.lab) {
+      execFileSync(SLURM_LAB, ["down", this.lab]);
+      rmSync(this.lab, { recursive: true });
+    }
     execFileSync("chmod", ["-R", "u+w", this.root]);
     rmSync(this.root, { recursive: true });
   }
@@ -117,9 +150,11 @@ export function savedReport(state: string): string {
   return file;
 }
 
-export async function expectAccessible(page: Page): Promise<void> {
+/** With `rules`, it checks only those of axe's. */
+export async function expectAccessible(page: Page, rules?: readonly string[]): Promise<void> {
   // The legacy mode only leaves out frames of other origins, and saves opening a second page.
-  const { violations } = await new AxeBuilder({ page }).setLegacyMode().analyze();
+  const axe = new AxeBuilder({ page }).setLegacyMode().options({ resultTypes: ["violations"] });
+  const { violations } = await (rules ? axe.withRules([...rules]) : axe).analyze();
   const serious = violations.filter(({ impact }) => impact === "serious" || impact === "critical");
   expect(
     serious.flatMap(({ id, nodes }) => nodes.map(({ html, failureSummary }) => `${id}: ${html} ${failureSummary}`)),
@@ -159,7 +194,7 @@ export const test = base.extend<{ service: Service; refused: RegExp | null }, { 
       if (message.type() === "error" && !isExpected) faults.push(`${message.text()} at ${message.location().url}`);
     });
     page.on("request", (request) => {
-      if (!/^(http:\/\/127\.0\.0\.1:|file:|data:)/.test(request.url())) faults.push(`it called ${request.url()}`);
+      if (!/^(https?:\/\/127\.0\.0\.1:|file:|data:)/.test(request.url())) faults.push(`it called ${request.url()}`);
     });
     await use(page);
     expect(faults).toEqual([]);

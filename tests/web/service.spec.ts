@@ -198,8 +198,8 @@ test("a long log opens at its evidence, and is scrolled, searched and linked to 
 });
 
 test("the history draws few of 1,000 rows, and scrolls to the last", async ({ page, service }) => {
-  for (let job = 0; job < 1000; ++job) service.recipe(`model${job % 10}/job${1000 + job}`, "true");
-  service.configure({ link: ["recipes"] }); // Otherwise each job would copy all 1,000 of them.
+  // They are too large for the cluster, so they have a cell each and cost no process.
+  for (let job = 0; job < 1000; ++job) service.recipe(`model${job % 10}/job${1000 + job}`, "true", { nodes: 9 });
   service.commit();
   service.meshci("run");
   await service.open(page, "history");
