@@ -57,7 +57,8 @@ export class Service {
     const up = spawnSync(SLURM_LAB, ["up", lab, "2"], { env: { ...env, SLURM_LAB_CONF: "SlurmdTimeout=300" } });
     if (up.status !== 0) return `Slurm cannot start here: ${up.stderr}`;
     this.env = { ...env, PATH: `${lab}/bin:${process.env.PATH}` };
-    const size = { nodes: 2, gpus_per_node: 2 };
+    // meshci is told of more nodes than are free, as on a shared cluster, so that a job can wait in Slurm.
+    const size = { nodes: 4, gpus_per_node: 2 };
     const cluster = { executor: "slurm", ...size, work_dir: join(this.root, "work"), poll_interval: "00:00:01" };
     this.configure({ clusters: { c: cluster } });
   }
