@@ -60,7 +60,7 @@ void TreeCommand::add_selection(CLI::App& to) {
   add_project_file(to);
   add_cluster(to);
   add_repeated(to, "--job", request.jobs, "GLOB", "Only the jobs that match; may be repeated");
-  to.add_option("--changed-since", request.changed_since, "Only the jobs whose files this branch has changed")
+  to.add_option("--changed-since", request.changed_since, "Only the jobs that this branch's changes can affect")
       ->type_name("REV");
   to.add_flag("--strict", request.strict, "Block each job whose node count would be inferred");
 }

@@ -7,17 +7,13 @@
 #include "store/history/lookup.h"
 
 namespace meshci::cli {
-namespace {
 
-// A plan needs no state directory, so one that cannot be read only means that no earlier runs are known.
 std::optional<store::Store> store_if_readable(const Options& options) try {
   auto store = open_store(options);
   return store ? std::optional(std::move(*store)) : std::nullopt;
 } catch (const EnvironmentError&) {
   return std::nullopt;
 }
-
-}  // namespace
 
 Result<platform::Path> state_path(const Options& options) {
   return options.state.empty() ? store::default_state_path() : platform::Path(options.state);

@@ -11,6 +11,8 @@ namespace meshci::cli {
 
 Result<platform::Path> state_path(const Options& options);
 Result<store::Store> open_store(const Options& options, store::Access access = store::Access::read);
+// A plan needs no state directory, so one that cannot be read only means that no earlier runs are known.
+std::optional<store::Store> store_if_readable(const Options& options);
 
 struct Found {
   store::Store store;

@@ -24,8 +24,9 @@ namespace {
 
 namespace fs = std::filesystem;
 
-Result<void> fix_nodes(const operations::Request& request) {
-  const auto fixes = operations::declare_inferred_nodes(request);
+Result<void> fix_nodes(const Options& options, const operations::Request& request) {
+  const auto store = store_if_readable(options);
+  const auto fixes = operations::declare_inferred_nodes(request, store ? &*store : nullptr);
   if (!fixes) return fail(fixes.error());
   for (const auto& [recipe, nodes] : fixes->written) print_remark(fmt::format("{}: wrote ci.nodes: {}", recipe, nodes));
   print_warnings(fixes->left_alone);
@@ -67,6 +68,9 @@ struct PlanCommand : TreeCommand {
 
   void add_flags(CLI::App& to) override {
     add_selection(to);
+    to.add_option("--gpu-hours", request.gpu_hours, "With --changed-since: say what this budget would leave out")
+        ->check(above_zero)
+        ->needs("--changed-since");
     to.add_flag("--fix", fix, "Write each inferred count into its recipe as ci.nodes");
     to.add_option("--format", format, "text, or github for annotations (default: text)")
         ->check(CLI::IsMember({"text", "github"}));
@@ -77,7 +81,7 @@ struct PlanCommand : TreeCommand {
     if (const auto fit = check_format(options, format); !fit) return fail(fit.error());
     const bool for_github = format == "github";
     const auto planned =
-        (fix ? fix_nodes(request) : Result<void>()).and_then([&] { return plan_and_warn(options, request); });
+        (fix ? fix_nodes(options, request) : Result<void>()).and_then([&] { return plan_and_warn(options, request); });
     if (!planned) {
       if (for_github) print(report::annotation("error", "meshci", planned.error()));
       return fail(planned.error());
@@ -92,7 +96,9 @@ struct PlanCommand : TreeCommand {
   Result<ExitCode> ask(Client& client) const override {
     const auto path = project_path(client, served.project);
     if (!path) return fail(path.error());
-    return client.print_answer("GET", *path + "/plan", selection_of(request, served.ref), format);
+    Json parameters = selection_of(request, served.ref);
+    parameters["gpu_hours"] = given(request.gpu_hours);
+    return client.print_answer("GET", *path + "/plan", parameters, format);
   }
 };
 

@@ -1,4 +1,4 @@
-meshci_library(operations FOLDERS operations PUBLIC meshci_driver PRIVATE fmt::fmt PkgConfig::RE2)
+meshci_library(operations FOLDERS operations PUBLIC meshci_changes meshci_driver PRIVATE fmt::fmt PkgConfig::RE2)
 meshci_library(report FOLDERS report PUBLIC meshci_history meshci_logs meshci_tables PRIVATE fmt::fmt)
 meshci_library(service FOLDERS service
   PUBLIC meshci_operations meshci_report

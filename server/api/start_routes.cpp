@@ -35,6 +35,7 @@ operations::Request request_in(const Call& call, const service::ServedProject& p
   request.strict = call.flag("strict");
   request.rehearse = call.flag("rehearse");
   request.with_quarantined = call.flag("with_quarantined");
+  request.gpu_hours = call.number("gpu_hours");
   request.retries = call.count("retries");
   request.hold_after = call.count("hold_after");
   return request;
@@ -73,7 +74,6 @@ Reply<report::PipelineSummary> start_pipeline(Call& call) {
     if (!commit) return fail(commit.error());
     const Purpose purpose = call.flag("comparison") ? Purpose::comparison : Purpose::regular;
     operations::Request request = request_in(call, **project, purpose);
-    request.gpu_hours = call.number("gpu_hours");
     return service::start(call.hub, call.store, request, *commit, purpose, trigger);
   });
 }
@@ -185,7 +185,7 @@ std::vector<Parameter> planning(std::vector<Parameter> more) {
                {"ref", Type::text, "A branch, tag or commit; by default the project's branch"},
                {"jobs", Type::texts, "Names or patterns"},
                {"cluster", Type::text, "Use only this one"},
-               {"changed_since", Type::text, "Only the jobs whose files have changed since this revision"},
+               {"changed_since", Type::text, "Only the jobs that the changes since this revision can affect"},
                {"strict", Type::flag, "Block each job whose node count would be inferred"}});
   return more;
 }
@@ -212,7 +212,7 @@ std::vector<Route> start_routes() {
             "Run the jobs that did not pass again, in a new pipeline", retry, {{"jobs", Type::texts, "These instead"}},
             {.is_slow = true, .status = 201}),
       Route("GET", "/api/v1/projects/{project}/plan", Role::operates, "Size and check a scope's jobs", plan,
-            printable(planning({})), {.is_slow = true}),
+            printable(planning({budget})), {.is_slow = true}),
       Route("POST", "/api/v1/bisections", Role::operates, "Start a bisection, or carry one on", bisect,
             {project,
              branch,

@@ -10,6 +10,7 @@
 #include "recipes/declare_nodes.h"
 #include "recipes/scope.h"
 #include "scheduler/policy/planner.h"
+#include "server/operations/start.h"
 
 namespace meshci::operations {
 namespace {
@@ -51,9 +52,9 @@ std::optional<std::string> write_nodes(const platform::Path& recipe, int nodes) 
 
 }  // namespace
 
-Result<Fixes> declare_inferred_nodes(Request request) {
+Result<Fixes> declare_inferred_nodes(Request request, const store::Store* store) {
   request.strict = false;
-  const auto planned = plan_request(request);
+  const auto planned = plan(request, store);
   if (!planned) return fail(planned.error());
   Fixes fixes;
   if (!planned->plan.has_inferred_nodes()) return fixes;

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "server/operations/request.h"
+#include "store/sql/store.h"
 
 namespace meshci::operations {
 
@@ -17,6 +18,6 @@ struct Fixes {
 };
 
 // Writes each inferred count into its recipe as ci.nodes, unless that would change any job of any scope.
-Result<Fixes> declare_inferred_nodes(Request request);
+Result<Fixes> declare_inferred_nodes(Request request, const store::Store* store);
 
 }  // namespace meshci::operations

@@ -24,7 +24,7 @@ class PullJudge {
   PullVerdict verdict() && {
     for (const Job& job : pull_.jobs) {
       if (job.is_excused()) {
-        if (job.broken()) verdict_.excused.push_back(&job);
+        if (job.broken() || job.withheld != Withheld::no) verdict_.excused.push_back(&job);
       } else if (job.status == JobStatus::blocked) {
         (is_blocked_on_base(job.plan) ? verdict_.on_base : verdict_.is_new).push_back(&job);
       } else if (job.status == JobStatus::failed) {
@@ -33,8 +33,7 @@ class PullJudge {
         verdict_.withheld.push_back(&job);
       }
     }
-    // A change that selects nothing is to documentation alone.
-    if (!pull_.jobs.empty() || !pull_.skipped.empty()) verdict_.excuses = excuses();
+    verdict_.excuses = excuses();
     return std::move(verdict_);
   }
 
@@ -111,9 +110,15 @@ Pipeline with_earlier_results(const store::Store& store, Pipeline pull) {
   for (auto id = pull.source.trigger.value().retry_of; id;) {
     Pipeline earlier = store.pipelines.find(*id).value();
     for (Job& job : earlier.jobs) {
-      if (names.insert(job.plan.name).second) pull.jobs.push_back(std::move(job));
+      if (names.insert(job.plan.name).second) {
+        pull.jobs.push_back(std::move(job));
+      } else {
+        std::ranges::find(pull.jobs, job.plan.name, [](const Job& one) { return one.plan.name; })->plan.choice =
+            job.plan.choice;
+      }
     }
     pull.skipped = std::move(earlier.skipped);
+    pull.selection = std::move(earlier.selection);
     id = earlier.source.trigger.value().retry_of;
   }
   return pull;

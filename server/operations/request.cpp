@@ -72,11 +72,6 @@ Result<Planned> plan_project(const Request& request, recipes::Project project) {
     return fail({project.file, project.step_patterns_line, reader.error().message, reader.error().fix});
   for (PlannedJob& job : plan.jobs) job.work.step_patterns = project.step_patterns;
   read_goldens(plan, project);
-  if (request.changed_since) {
-    if (const auto kept = keep_only_changed(plan, project, {request.tree, *request.changed_since, request.commit});
-        !kept)
-      return fail(kept.error());
-  }
   const auto rules = triage::read_rules(project.triage_rules);
   if (!rules) return fail(rules.error());
   for (PlannedJob& job : plan.jobs) job.work.triage_rules = rules->text;
@@ -107,6 +102,7 @@ Policy policy_of(const Request& request, const recipes::Project& project) {
   policy.retries = request.retries.value_or(policy.retries);
   policy.hold_after = request.hold_after.value_or(policy.hold_after);
   if (request.gpu_hours) policy.gpu_hours = request.gpu_hours;
+  policy.documentation = project.documentation;
   return policy;
 }
 

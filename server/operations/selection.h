@@ -8,6 +8,8 @@
 #include "common/core/error.h"
 #include "common/core/plan.h"
 #include "recipes/project.h"
+#include "server/operations/request.h"
+#include "store/sql/store.h"
 
 namespace meshci::operations {
 
@@ -21,11 +23,11 @@ struct Since {
   std::optional<std::string> commit;
 };
 
-// A job claims the files that it was planned from, and is kept if one has changed. A changed file that no job claims
-// could be run by any, so it keeps all, unless it is documentation.
-Result<void> keep_only_changed(Plan& plan, const recipes::Project& project, const Since& since);
-
 // Marks the jobs that claim a changed file, and keeps all. It marks none if git does not know the revision.
 void mark_touched(Plan& plan, const recipes::Project& project, const Since& since);
+
+// choice.cpp: Keeps the jobs that the change since `request.changed_since` can affect, each with its reasons, and sets
+// the plan's `selection`. Without a store no job has a record.
+Result<void> keep_only_changed(const Request& request, Planned& planned, const store::Store* store);
 
 }  // namespace meshci::operations

@@ -45,9 +45,13 @@ Result<void> check_retriable(const Request& request, const Pipeline& old, const 
 }  // namespace
 
 Result<Planned> plan(const Request& request, const store::Store* store) {
-  if (store == nullptr) return plan_request(request);
-  auto planned = request.commit ? plan_commit(request, *request.commit, store->state()) : plan_request(request);
-  if (planned) suggest_time_limits(planned->plan, *store);
+  auto planned = request.commit && store != nullptr ? plan_commit(request, *request.commit, store->state())
+                                                    : plan_request(request);
+  if (!planned) return planned;
+  if (request.changed_since) {
+    if (const auto kept = keep_only_changed(request, *planned, store); !kept) return fail(kept.error());
+  }
+  if (store != nullptr) suggest_time_limits(planned->plan, *store);
   return planned;
 }
 
@@ -60,7 +64,8 @@ Result<Prepared> start(const Request& request, const store::Store& store, Time n
 Result<Prepared> start(const Request& request, Planned planned, const store::Store& store, Time now) {
   if (const auto runnable = check_runnable(request, planned); !runnable) return fail(runnable.error());
   choose_trials(request, planned, store, now);
-  mark_touched(planned.plan, planned.project, since_last_run(request, planned.plan, store));
+  if (!planned.plan.selection)
+    mark_touched(planned.plan, planned.project, since_last_run(request, planned.plan, store));
   return prepare_pipeline(request, std::move(planned), store.state(), now);
 }
 

@@ -4,6 +4,8 @@
 
 #include <fmt/core.h>
 
+#include "server/report/selection_text.h"
+
 namespace meshci::report {
 namespace {
 
@@ -63,6 +65,7 @@ std::string plan_text(const Plan& plan, Style style) {
   std::ranges::transform(plan.jobs, std::back_inserter(rows), plan_row);
   if (!rows.empty())
     text += table({"STATUS", "JOB", "CLUSTER", "NODES x RANKS", "LIMIT", "GPU-HOURS", "OWNER"}, rows, style) + "\n";
+  if (plan.selection) text += selection_text(reason_groups(plan), *plan.selection, style);
   text += problems_of(plan, Severity::warning, style) + problems_of(plan, Severity::error, style);
   return text + plan_summary(plan, style);
 }
@@ -77,6 +80,7 @@ std::string plan_summary(const Plan& plan, Style style) {
   text += fmt::format("\n{} GPU-hours at the time limits.", hours_text(plan.gpu_hours(PlanStatus::ready)));
   if (count(PlanStatus::blocked) > 0)
     text += fmt::format(" Blocking saved up to {}.", hours_text(plan.gpu_hours_blocked()));
+  for (const std::string& note : selection_notes(plan)) text += "\n" + style.paint(Tone::plain, note);
   return plan.has_inferred_nodes() ? fmt::format("{}\n{}\n", text, kInferredCaveat) : text + "\n";
 }
 

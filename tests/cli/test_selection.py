@@ -1,4 +1,4 @@
-"""Which jobs a change selects, and what comes of a job that cannot be placed or paid for."""
+"""Which jobs a change selects where none has a record, and what comes of a job that cannot be placed or paid for."""
 
 import json
 
@@ -35,7 +35,7 @@ def library(project):
         ("pkg/docs/kernel.cu", ALL),
         ("pkg/shared.py", ALL),
         ("pkg/__init__.py", ALL),
-        ("pkg/own.py", {"named"}),
+        ("pkg/own.py", ALL),
         ("docs/first_steps.sh", {"tutorial"}),
         ("README.md", set()),
         ("pkg/deep/notes.rst", set()),
@@ -50,9 +50,10 @@ def test_only_documentation_selects_nothing(library, path, selected):
 
 def test_the_plan_names_the_file_that_selects_all_even_if_it_was_deleted(library):
     (library.tree / "train.py").unlink()
-    why = "Every job is selected, since train.py has changed, and no job claims it."
-    assert library.json("plan", "--changed-since", "HEAD")["notes"] == [why]
-    assert why in library.call("plan", "--changed-since", "HEAD").stdout
+    why = "train.py has changed, and no run of the job has passed on main with a complete record"
+    reason = {"kind": "no_record", "file": "train.py", "function": None, "message": why}
+    assert [job["choice"]["reasons"] for job in library.plan("--changed-since", "HEAD").values()] == [[reason]] * 3
+    assert f"  named, plain, tutorial\n    {why}\n" in library.call("plan", "--changed-since", "HEAD").stdout
 
 
 def test_a_project_says_what_its_documentation_is(library):
@@ -109,4 +110,6 @@ def test_a_listed_recipe_that_is_missing_is_blocked_though_a_pattern_may_match_n
 def test_a_job_over_the_budget_fails_the_pipeline_unless_it_may_fail(project, budget, allowed, status):
     project.recipe("short", "true")
     project.recipe("long", "true", time="02:00:00", allow_failure=allowed)
-    assert project.call("run", "--gpu-hours", budget).returncode == status
+    junit = project.marks / "junit.xml"
+    assert project.call("run", "--gpu-hours", budget, "--junit", junit).returncode == status
+    assert ('<error type="over_budget"' in junit.read_text()) == (status == 1)

@@ -107,6 +107,34 @@ TEST(Budget, CountsRunningJobsAtTheirLimitsAndEndedOnesAsTheyRan) {
   EXPECT_EQ(moves_of(on_slurm(jobs, {.gpu_hours = 6.3})), (Texts{"a", "b"}));
 }
 
+Job in_cover(Job job) {
+  job.plan.choice = JobChoice{.is_in_cover = true};
+  return job;
+}
+
+Job following(const std::string& base, Job job) {
+  job.plan.needs = base;
+  return job;
+}
+
+TEST(Budget, GoesFirstToTheCoverOfAChange) {
+  const Job small = queued("small", 1);
+  const Job cover = in_cover(queued("cover", 3));
+  EXPECT_EQ(moves_of(on_slurm({small, cover}, {.gpu_hours = 7})), Texts{"cover"});
+  // There are no nodes for the cover yet, and its 6 GPU-hours are kept for it.
+  EXPECT_EQ(moves_of(on_slurm({running("r", 6), small, cover}, {.gpu_hours = 19})), Texts{});
+  EXPECT_EQ(moves_of(on_slurm({running("r", 6), small, cover}, {.gpu_hours = 20})), Texts{"small"});
+  const Job base = in_cover(queued("base", 1));
+  EXPECT_EQ(moves_of(on_slurm({small, base, following("base", cover)}, {.gpu_hours = 9})), Texts{"base"});
+}
+
+TEST(Budget, LeavesOutAJobWithTheOneThatItNeeds) {
+  Job base = queued("base", 1);
+  base.status = JobStatus::skipped;
+  base.withheld = Withheld::over_budget;
+  EXPECT_EQ(moves_of(on_slurm({base, following("base", queued("next", 1))})), Texts{"over_budget:next"});
+}
+
 TEST(Retry, FollowsTheCauseWithinItsBudget) {
   const auto retries = [](const Diagnosis& diagnosis, const Job& job = running("a", 1)) {
     return deserves_retry(on_slurm({}), job, diagnosis);

@@ -19,6 +19,19 @@ def test_a_submodule_that_has_gone_is_fetched_and_one_left_empty_is_told_of(proj
     assert (project.git("status", "--short"), (project.tree / ".git/modules").exists()) == ("", False)
 
 
+def test_a_commit_whose_gitmodules_cannot_be_parsed_is_refused(project):
+    project.recipe("a", "true")
+    project.commit()
+    pin(project, {"lib": ("../lib", Library(project, "lib").commit({"name": "lib\n"}))})
+    project.write(".gitmodules", '[submodule "lib"\n')
+    broken = project.commit()
+    project.git("rm", "--cached", "lib", ".gitmodules")
+    (project.tree / "lib").rmdir()
+    project.commit()
+    done = project.call("diff", broken, "HEAD", "--job", "a")
+    assert (done.returncode, f"git cannot parse .gitmodules at {broken[:8]}" in done.stderr) == (2, True)
+
+
 def test_lfs_files_follow_the_users_own_settings(project, peers, monkeypatch):
     need_lfs()
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")

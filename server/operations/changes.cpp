@@ -1,0 +1,172 @@
+#include "server/operations/changes.h"
+
+#include <algorithm>
+#include <map>
+
+#include "common/core/text.h"
+#include "common/platform/git.h"
+#include "common/platform/git_diff.h"
+#include "common/platform/tree.h"
+
+namespace meshci::operations {
+namespace {
+
+constexpr std::size_t kMostSourceInAll = std::size_t{128} << 20;
+
+bool is_under(std::string_view pattern, std::string_view path) {
+  if (pattern.empty()) return true;
+  std::string_view later_parts = pattern;
+  const std::string part(take_until(later_parts, '/'));
+  if (part == "." || part == "**") {
+    if (is_under(later_parts, path)) return true;
+    take_until(path, '/');
+    return part == "**" && !path.empty() && is_under(pattern, path);
+  }
+  return !path.empty() && platform::matches(part, std::string(take_until(path, '/'))) && is_under(later_parts, path);
+}
+
+// These decide what is installed, which happens before any job runs.
+bool is_of_the_build(const std::string& path) {
+  static const std::vector<std::string> patterns = {
+      "**/setup.py",       "**/pyproject.toml",    "**/uv.toml",           "**/pixi.toml",
+      "**/Cargo.toml",     "**/*[-.]lock.*",       "**/pylock*.toml",      "**/*requirements*.txt",
+      "**/requirements/*", "**/*constraints*.txt", "**/environment*.y*ml", "**/package.json",
+      "**/CMakeLists.txt", "**/hatch_build.py"};
+  return is_under_any(patterns, path);
+}
+
+bool is_in_a_script(const std::string& path, const platform::Path& repository, const std::string& commit) {
+  const std::string name = platform::Path(path).filename();
+  return platform::git(repository, {"grep", "-qF", "-e", name.c_str(), commit.c_str(), "--", "*.sh", "*.bash"})
+      .has_value();
+}
+
+// A record shows only what Python opens. So a file counts as data only if it is a recipe, or some job's Python has been
+// seen to read it, and never if a shell or a compiler is likely to read it too.
+bool is_known_data(const std::string& path, const Comparison& comparison, const std::string& older) {
+  constexpr std::string_view kEndings[] = {".csv",  ".ini", ".j2",  ".jinja", ".json", ".jsonl",
+                                           ".toml", ".tsv", ".txt", ".yaml",  ".yml"};
+  if (std::ranges::none_of(kEndings, [&](std::string_view ending) { return path.ends_with(ending); }) ||
+      is_of_the_build(path))
+    return false;
+  if (comparison.planned_from.contains(path) || is_under_any(comparison.recipe_patterns, path)) return true;
+  return std::ranges::any_of(comparison.records,
+                             [&](const CodeRecord* record) { return record->opened.contains(path); }) &&
+         !is_in_a_script(path, comparison.repository, older);
+}
+
+// The texts of Python files, at a commit or on disk. It leaves out what is too large, or is not a plain file.
+class Sources {
+ public:
+  explicit Sources(platform::Path tree) : tree_(std::move(tree)) {}
+
+  std::map<std::string, std::string> in(const platform::GitListing& listing, const std::vector<std::string>& paths) {
+    std::map<std::string, std::string> texts;  // At first, each file's object.
+    std::set<std::string> objects;
+    for (const std::string& path : paths) {
+      const auto file = listing.files.find(path);
+      if (file == listing.files.end() || !admits(file->second.size)) continue;
+      objects.insert(texts[path] = file->second.object);
+    }
+    const auto contents = platform::git_objects(tree_, objects);
+    for (auto& [path, text] : texts) text = contents.at(text);
+    return texts;
+  }
+
+  std::map<std::string, std::string> on_disk(const std::vector<std::string>& paths) {
+    std::map<std::string, std::string> texts;
+    for (const std::string& path : paths) {
+      auto text = platform::read_input(tree_ / path, changes::kMaxSourceBytes);
+      if (text && admits(text->size())) texts[path] = std::move(*text);
+    }
+    return texts;
+  }
+
+ private:
+  bool admits(std::size_t size) {
+    if (size > std::min(changes::kMaxSourceBytes, left_)) return false;
+    left_ -= size;
+    return true;
+  }
+
+  platform::Path tree_;
+  std::size_t left_ = kMostSourceInAll;
+};
+
+using ChangesByPath = std::map<std::string, platform::GitChange>;
+
+std::vector<std::string> unchanged_imports(const std::vector<const CodeRecord*>& records,
+                                           const ChangesByPath& changed) {
+  std::set<std::string_view> paths;
+  for (const CodeRecord* record : records) {
+    for (const auto& entry : record->imported) paths.insert(entry.first);
+  }
+  for (const auto& entry : changed) paths.erase(entry.first);
+  return {paths.begin(), paths.end()};
+}
+
+changes::Diff diff_of(const Comparison& asked, const std::string& older, const std::optional<std::string>& newer,
+                      const ChangesByPath& changed) {
+  std::vector<std::string> python;
+  for (const auto& [path, change] : changed) {
+    if (changes::is_python(path) && change.is_plain && !is_of_the_build(path)) python.push_back(path);
+  }
+  platform::GitListing before = platform::git_listing(asked.repository, older);
+  changes::Diff diff{.old_folders = std::move(before.folders)};
+  Sources sources(asked.repository);
+  auto old_texts = sources.in(before, python);
+  auto new_texts = newer && !python.empty() ? sources.in(platform::git_listing(asked.repository, *newer), python)
+                                            : sources.on_disk(python);
+  if (!python.empty()) diff.unchanged = sources.in(before, unchanged_imports(asked.records, changed));
+  diff.files.reserve(changed.size());
+  for (const auto& [path, change] : changed) {
+    const bool has_texts = old_texts.contains(path) == change.was_there && new_texts.contains(path) == change.is_there;
+    diff.files.push_back({path, change.was_there ? std::optional(std::move(old_texts[path])) : std::nullopt,
+                          change.is_there ? std::optional(std::move(new_texts[path])) : std::nullopt,
+                          change.is_plain && (has_texts || !changes::is_python(path))});
+  }
+  return diff;
+}
+
+}  // namespace
+
+std::optional<changes::Why> TreeChanges::reach_of(const changes::Change& change, const CodeRecord& record) const {
+  const auto why = changes::reach_of(change, record);
+  return why == changes::Why::unknown && passive.contains(change.path) ? std::nullopt : why;
+}
+
+const changes::Change* TreeChanges::first_to_reach(const CodeRecord& record) const {
+  const auto found =
+      std::ranges::find_if(changes, [&](const changes::Change& one) { return reach_of(one, record).has_value(); });
+  return found == changes.end() ? nullptr : &*found;
+}
+
+Result<TreeChanges> changes_between(const Comparison& comparison) {
+  const auto older = platform::git_commit_of(comparison.repository, comparison.older);
+  if (!older) return fail(older.error());
+  std::optional<std::string> newer;
+  if (comparison.newer) {
+    const auto commit = platform::git_commit_of(comparison.repository, *comparison.newer);
+    if (!commit) return fail(commit.error());
+    newer = *commit;
+  }
+  const ChangesByPath changed = platform::git_changes(comparison.repository, *older, newer);
+  TreeChanges found;
+  if (changed.empty()) return found;
+  found.changes = changes::read_changes(diff_of(comparison, *older, newer, changed));
+  for (changes::Change& change : found.changes) {
+    if (change.kind == changes::Kind::unreadable && is_of_the_build(change.path)) change.detail = "the build changed";
+  }
+  for (const auto& [path, change] : changed) {
+    found.paths.insert(path);
+    if ((change.is_plain && is_known_data(path, comparison, *older)) || is_under_any(comparison.documentation, path))
+      found.passive.insert(path);
+  }
+  return found;
+}
+
+bool is_under_any(const std::vector<std::string>& patterns, std::string_view path) {
+  return std::ranges::any_of(patterns, [&](const std::string& pattern) { return is_under(pattern, path); });
+}
+
+}  // namespace meshci::operations

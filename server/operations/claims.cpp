@@ -1,0 +1,26 @@
+#include "server/operations/claims.h"
+
+namespace meshci::operations {
+
+std::optional<std::string> Claims::claim(const std::string& path) {
+  const auto [entry, is_new] = known_.try_emplace(path);
+  if (!is_new) return entry->second;
+  std::error_code ignored;
+  for (const std::string& name : {std::filesystem::relative(tree_ / path, tree_, ignored).string(), path}) {
+    if (!changed_.contains(name)) continue;
+    claimed_.insert(name);
+    entry->second = name;
+  }
+  return entry->second;
+}
+
+std::vector<std::string> Claims::claim(const PlannedJob& job) {
+  std::vector<std::string> changed;
+  if (auto recipe = claim(job.recipe)) changed.push_back(std::move(*recipe));
+  for (const std::string& path : job.inputs) {
+    if (auto input = path == job.recipe ? std::nullopt : claim(path)) changed.push_back(std::move(*input));
+  }
+  return changed;
+}
+
+}  // namespace meshci::operations
