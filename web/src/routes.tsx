@@ -74,7 +74,7 @@ const routes: Route[] = [
   { path: "quarantine", takes: { show: text, cursor }, show: () => <Quarantines /> },
   { path: "bisections", takes: { cursor }, show: () => <Bisections /> },
   { path: "bisections/N", show: (id) => <BisectionView id={id} /> },
-  { path: "nodes", takes: { days: count(1, 90) }, show: () => <Nodes /> },
+  { path: "nodes", takes: { days: count(1, 90), sort: text }, show: () => <Nodes /> },
   { path: "compare", takes: { before: text, after: text }, show: () => <Compare /> },
   { path: "login", takes: { back: text }, show: () => <Login /> },
 ];

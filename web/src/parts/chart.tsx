@@ -8,11 +8,12 @@ import { day, figure } from "../words";
 
 const HEIGHT = 190;
 
-/** The lines differ in their dashes as well as in colour. A band is two of `edge`, the lower first. */
+/** The lines differ in their dashes as well as in colour. A band is two of `edge`, the lower first. `failed` has only rings. */
 const pens = {
   run: { colour: "--accent", width: 2, dash: [] },
   expected: { colour: "--muted", width: 1.25, dash: [5, 4] },
   limit: { colour: "--bad", width: 1.5, dash: [2, 3] },
+  failed: { colour: "--bad", width: 0, dash: [] },
   edge: { colour: "--band", width: 0, dash: [] },
 };
 
@@ -27,6 +28,8 @@ export interface Plot {
   traces: Trace[];
   /** Vertical lines. */
   marks?: { x: number; label: string }[];
+  /** Crosses on the x axis, for runs that failed. */
+  crosses?: { x: number; isExcused: boolean }[];
   isFromZero?: boolean;
   onPick?: (index: number) => void;
 }
@@ -55,6 +58,31 @@ function drawMarks(chart: uPlot, marks: Plot["marks"] = []): void {
     taken = start + width + 4;
   }
   ctx.restore();
+}
+
+function drawCrosses(chart: uPlot, crosses: Plot["crosses"] = []): void {
+  const { ctx, bbox } = chart;
+  const arm = 3 * devicePixelRatio;
+  const foot = bbox.top + bbox.height;
+  ctx.save();
+  ctx.lineWidth = 1.75 * devicePixelRatio;
+  for (const { x, isExcused } of crosses) {
+    const left = chart.valToPos(x, "x", true);
+    if (left < bbox.left - 1 || left > bbox.left + bbox.width + 1) continue;
+    ctx.strokeStyle = colourOf(isExcused ? "--warning" : "--bad");
+    ctx.beginPath();
+    for (const side of [-arm, arm]) {
+      ctx.moveTo(left - side, foot - arm);
+      ctx.lineTo(left + side, foot + arm);
+    }
+    ctx.stroke();
+  }
+  ctx.restore();
+}
+
+function pointsOf(pen: Trace["pen"]): uPlot.Series.Points {
+  if (pen === "failed") return { show: true, size: 9, width: 2, stroke: colourOf("--bad"), fill: colourOf("--card") };
+  return pen === "run" ? { size: 5, fill: colourOf(pens.run.colour) } : { show: false };
 }
 
 function optionsOf(plot: () => Plot, width: number): uPlot.Options {
@@ -93,14 +121,14 @@ function optionsOf(plot: () => Plot, width: number): uPlot.Options {
           dash,
           stroke: colourOf(colour),
           spanGaps: true,
-          points: pen === "run" ? { size: 5, fill: colourOf(colour) } : { show: false },
+          points: pointsOf(pen),
           value: (_chart, value) => (value === null ? "" : figure(value)),
         };
       }),
     ],
     bands: edge < 0 ? [] : [{ series: [edge + 2, edge + 1], fill: colourOf("--band") }],
     legend: { markers: { show: true, width: 0 } },
-    hooks: { draw: [(chart) => drawMarks(chart, plot().marks)] },
+    hooks: { draw: [(chart) => drawMarks(chart, plot().marks), (chart) => drawCrosses(chart, plot().crosses)] },
   };
 }
 
@@ -146,7 +174,7 @@ export function Chart({ title, plot, children }: { title: string; plot: Plot; ch
   }, [look]);
 
   // New data undoes a zoom, so the same data is not set again.
-  const data = JSON.stringify([dataOf(plot), plot.marks]);
+  const data = JSON.stringify([dataOf(plot), plot.marks, plot.crosses]);
   useLayoutEffect(() => chart.current?.setData(JSON.parse(data)[0]), [data]);
 
   return (

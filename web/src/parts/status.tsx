@@ -38,11 +38,21 @@ export function Status({ of, tone = toneOf(of) }: { of: string; tone?: Tone }) {
   );
 }
 
+/** A job, or several that ended alike. */
+type Ended = Pick<Job, "status" | "excused">;
+
+const excuses = { allowed: "allowed", quarantined: "in quarantine" };
+
+export const endingName = ({ status, excused }: Ended): string =>
+  excused ? `${status} (${excuses[excused]})` : status;
+const endingTone = ({ status, excused }: Ended): Tone => (excused ? "warning" : toneOf(status));
+
+export function Ending({ of }: { of: Ended }) {
+  return <Status of={endingName(of)} tone={endingTone(of)} />;
+}
+
 export function JobStatus({ job }: { job: Job }) {
-  if (job.passed_on_retry) return <Status of="passed on retry" tone="good" />;
-  if (job.covered_by !== null) return <Status of={`${job.status}, in quarantine`} tone="warning" />;
-  const isAllowed = job.allow_failure && ["failed", "blocked"].includes(job.status);
-  return isAllowed ? <Status of={`${job.status}, allowed`} tone="warning" /> : <Status of={job.status} />;
+  return job.passed_on_retry ? <Status of="passed on retry" tone="good" /> : <Ending of={job} />;
 }
 
 /** What needs attention comes first. */

@@ -1,16 +1,16 @@
-import { address, go } from "../address";
+import { address, go, type Query } from "../address";
 import { useCell } from "../cell";
 import { useAnswer } from "../data/answer";
-import type { BranchList, Diff, JobDiff, JobSide, Nights } from "../data/documents";
+import type { BranchList, Diff, JobDiff, JobSide, Night, Nights } from "../data/documents";
 import { useAskedLine } from "../data/lines";
 import { filledIn } from "../parts/action";
 import { Cause } from "../parts/causes";
 import { Copy, Field, Head, Section, Table } from "../parts/layout";
 import { Commit, jobHref, PipelineLink } from "../parts/links";
 import { Empty, Sentence, Shown } from "../parts/states";
-import { Status } from "../parts/status";
+import { endingName, Status } from "../parts/status";
 import { ContrastLine } from "../parts/suspects";
-import { counted, day, distinct, metricName, move } from "../words";
+import { capital, counted, day, distinct, metricName, moment, move, short } from "../words";
 
 const outcomes = [
   "broken",
@@ -42,7 +42,7 @@ function Side({ side, href }: { side: JobSide | null; href: string }) {
   if (!side) return <span class="muted">no such job</span>;
   return (
     <>
-      <a href={href}>{side.status}</a> {side.cause && side.status === "failed" && <Cause category={side.cause} />}
+      <a href={href}>{endingName(side)}</a> {side.cause && side.status === "failed" && <Cause category={side.cause} />}
     </>
   );
 }
@@ -54,7 +54,7 @@ function Jobs({ jobs, diff }: { jobs: JobDiff[]; diff: Diff }) {
         <tr key={name}>
           <th scope="row">{name}</th>
           <td>
-            <Status of={outcome} />
+            <Status of={outcome} tone={after?.excused ? "warning" : undefined} />
           </td>
           <td data-label="before">
             <Side side={before} href={jobHref(diff.before.pipeline, name)} />
@@ -126,44 +126,94 @@ function Result({ diff }: { diff: Diff }) {
   );
 }
 
+interface EndProps {
+  label: string;
+  name: string;
+  value: string;
+  nights: Night[];
+  branches: string[];
+  onChoose: (value: string) => void;
+}
+
+/** One end, which is typed or chosen from a list. */
+function EndChoice({ label, name, value, nights, branches, onChoose }: EndProps) {
+  const isListed = branches.includes(value) || nights.some(({ pipeline }) => String(pipeline) === value);
+  return (
+    <div class="controls">
+      <Field label={label} name={name} size={12} defaultValue={value} required />
+      <select
+        aria-label={`The night ${name}`}
+        value={isListed ? value : ""}
+        onChange={(event) => onChoose(event.currentTarget.value)}
+      >
+        <option value="" disabled>
+          or choose…
+        </option>
+        <optgroup label="Nights">
+          {nights.map(({ pipeline, time, commit, status }) => (
+            <option key={pipeline} value={pipeline}>
+              {moment(time)} · {short(commit)} · {status}
+            </option>
+          ))}
+        </optgroup>
+        <optgroup label="A branch's latest">
+          {branches.map((branch) => (
+            <option key={branch}>{branch}</option>
+          ))}
+        </optgroup>
+      </select>
+    </div>
+  );
+}
+
+/** The page shows days in the browser's zone, so that is what a typed date means. */
+function utcOffsetOf(words: string[]): number | undefined {
+  const noon = words.map((word) => new Date(`${word}T12:00`)).find((date) => !Number.isNaN(date.getTime()));
+  return noon && -noon.getTimezoneOffset();
+}
+
 export function Compare() {
   const { query } = useCell(address);
   const line = useAskedLine();
   // An end that is not named is the latest night, or the night before the other.
-  const needsNights = !query.after || (!query.before && /^\d+$/.test(query.after));
-  const nights = useAnswer<Nights>(needsNights ? ["pipelines", query.after ?? "night", "nights"] : null, {
+  const needsNights = !query.after || (!query.before && /^\d{1,6}$/.test(query.after));
+  const usual = useAnswer<Nights>(needsNights ? ["pipelines", query.after ?? "night", "nights"] : null, {
     ...line,
     limit: 1,
   });
-  const after = query.after ?? nights.value?.nights[0]?.pipeline;
-  const before = query.before ?? nights.value?.earlier;
-  const answer = useAnswer<Diff>(before && after ? ["diff"] : null, { ...line, before, after });
-  const branches = useAnswer<BranchList>(["branches"]).value?.branches ?? [];
-  const isWaiting = needsNights && !nights.value && !nights.failure;
+  const after = String(query.after ?? usual.value?.nights[0]?.pipeline ?? "");
+  const before = String(query.before ?? usual.value?.earlier ?? "");
+  const utc_offset = utcOffsetOf([after, before]);
+  const answer = useAnswer<Diff>(before && after ? ["diff"] : null, { ...line, before, after, utc_offset });
+  const nights = useAnswer<Nights>(["pipelines", "night", "nights"], { ...line, limit: 30 }).value?.nights ?? [];
+  const lines = useAnswer<BranchList>(["branches"]).value?.branches ?? [];
+  const branches = distinct(lines.map(({ branch }) => branch));
+  const isWaiting = needsNights && !usual.value && !usual.failure;
+  const isAfterMissing = query.after !== undefined && usual.failure !== undefined;
+  const compare = (ends: Query) => go(["compare"], { ...line, before, after, ...ends });
   return (
     <>
-      <Head title="Compare" about="Two pipelines by their numbers, or two branches by their latest nights">
-        <form
-          key={[before, after].join()}
-          class="controls"
-          onSubmit={(event) => go(["compare"], { ...line, ...filledIn(event) })}
-        >
-          <Field label="Before" name="before" list="branches" size={12} defaultValue={String(before ?? "")} required />
-          <Field label="After" name="after" list="branches" size={12} defaultValue={String(after ?? "")} required />
-          <datalist id="branches">
-            {distinct(branches.map(({ branch }) => branch)).map((branch) => (
-              <option key={branch} value={branch} />
-            ))}
-          </datalist>
-          <button type="submit" class="primary">
-            Compare
-          </button>
-        </form>
-      </Head>
-      {(before && after) || isWaiting ? (
-        <Shown answer={answer}>{(diff) => <Result diff={diff} />}</Shown>
+      <Head
+        title="Compare"
+        about="A pipeline's number, or a branch, a date such as 2026-03-01 or a commit for its night"
+      />
+      <form key={[before, after].join()} class="controls filters" onSubmit={(event) => compare(filledIn(event))}>
+        {Object.entries({ before, after }).map(([name, value]) => (
+          <EndChoice
+            key={name}
+            label={capital(name)}
+            {...{ name, value, nights, branches }}
+            onChoose={(chosen) => compare({ [name]: chosen })}
+          />
+        ))}
+        <button type="submit" class="primary">
+          Compare
+        </button>
+      </form>
+      {(before && after) || isWaiting || isAfterMissing ? (
+        <Shown answer={isAfterMissing ? { failure: usual.failure } : answer}>{(diff) => <Result diff={diff} />}</Shown>
       ) : (
-        <Empty title="Name both ends">Each is a pipeline's number or a branch.</Empty>
+        <Empty title="Name both ends">Type them, or choose two nights.</Empty>
       )}
     </>
   );

@@ -2,13 +2,13 @@ import { address } from "../address";
 import { useCell } from "../cell";
 import { useAnswer } from "../data/answer";
 import type { HostList, HostRecord, NodeHealth, NodeList } from "../data/documents";
-import { Cause, familyOf } from "../parts/causes";
+import { Cause } from "../parts/causes";
 import { Choice, ProjectChoice, useProjects } from "../parts/filters";
 import { Head, Table, useFew } from "../parts/layout";
 import { jobHref } from "../parts/links";
 import { Empty, Refusal, Sentence, Shown } from "../parts/states";
 import { Status } from "../parts/status";
-import { day, moment, whole } from "../words";
+import { day, figure, moment, spaced, whole } from "../words";
 
 interface Host {
   cluster: string;
@@ -17,16 +17,17 @@ interface Host {
   record?: HostRecord;
 }
 
-const isOfHost = (category: string): boolean => familyOf(category).key === "cluster";
-const blamed = ({ record }: Host): number =>
-  Object.entries(record?.arose_here ?? {}).reduce(
-    (sum, [category, count]) => sum + (isOfHost(category) ? count : 0),
-    0,
-  );
 const isIll = ({ health, record }: Host): boolean =>
   Boolean(record?.excluded) || (health !== undefined && health.status !== "healthy");
 
-function hostsOf(records: HostRecord[], healths: NodeHealth[]): Host[] {
+/** What the list can be sorted by, the highest first. Ties keep the service's order, which is by count and then rate. */
+const measures = new Map<string, (host: Host) => number>([
+  ["rate", ({ record }) => Number(record?.rate ?? 0)],
+  ["host_faults", ({ record }) => record?.host_faults ?? 0],
+  ["health", (host) => Number(isIll(host))],
+]);
+
+function hostsOf(records: HostRecord[], healths: NodeHealth[], sort = ""): Host[] {
   const hosts = new Map<string, Host>(
     records.map((record) => [`${record.cluster} ${record.host}`, { ...record, record }]),
   );
@@ -34,33 +35,44 @@ function hostsOf(records: HostRecord[], healths: NodeHealth[]): Host[] {
     const key = `${health.cluster} ${health.host}`;
     hosts.set(key, { ...health, ...hosts.get(key), health });
   }
-  return [...hosts.values()].sort(
-    (one, other) =>
-      Number(isIll(other)) - Number(isIll(one)) ||
-      blamed(other) - blamed(one) ||
-      one.host.localeCompare(other.host, "en", { numeric: true }),
+  const measure = measures.get(sort);
+  return [...hosts.values()].sort((one, other) => (measure ? measure(other) - measure(one) : 0));
+}
+
+function Readings({ health: { gpus, readings } }: { health: NodeHealth }) {
+  const { gpu_name, driver, hottest_c, ecc, remaps, in_fabric, ports_up } = readings;
+  const lines = [
+    [driver && `driver ${driver}`, hottest_c !== null && `hottest ${figure(hottest_c)} °C`],
+    [ecc && `ECC ${ecc.corrected} fixed, ${ecc.uncorrectable} not`, remaps && `remaps ${remaps}`],
+    [in_fabric && `${in_fabric.count} of ${in_fabric.of} in the NVLink fabric`],
+    [ports_up && `${ports_up.count} of ${ports_up.of} ports up`],
+  ].map((parts) => parts.filter(Boolean).join("; "));
+  return (
+    <>
+      {gpu_name && `${gpus.length} × ${gpu_name}`}
+      {lines.filter(Boolean).map((line) => (
+        <p key={line} class="muted">
+          {line}
+        </p>
+      ))}
+    </>
   );
 }
 
-// A reading that is missing is left out, so that it cannot pass for a good one.
-function readingsOf({ gpus, ports }: NodeHealth): string[] {
-  const compute = ports.filter((port) => port.compute);
-  const active = compute.filter((port) => port.state === "ACTIVE");
-  const withFabric = gpus.filter((gpu) => gpu.fabric_state);
-  const joined = withFabric.filter(
-    (gpu) => gpu.fabric_state === "Completed" && ["", "Success"].includes(gpu.fabric_status),
+/** The list's order does not depend on health, so a node that is out of order could be far down it. */
+function IllHosts({ hosts }: { hosts: Host[] }) {
+  const [shown, more] = useFew(hosts.filter(isIll), 12);
+  if (shown.length === 0) return null;
+  return (
+    <p class="notice warning">
+      Unhealthy, silent or excluded: {shown.map(({ host }) => host).join(", ")} {more}
+    </p>
   );
-  return [
-    ...(withFabric.length > 0 ? [`${joined.length} of ${withFabric.length} in the NVLink fabric`] : []),
-    ...(compute.length > 0 ? [`${active.length} of ${compute.length} compute ports active`] : []),
-  ];
 }
 
 function HostRow({ host: known }: { host: Host }) {
   const { cluster, host, health, record } = known;
-  const latest = record?.latest.toSorted(
-    (one, other) => Number(isOfHost(other.category)) - Number(isOfHost(one.category)),
-  );
+  const latest = record?.latest.toSorted((one, other) => Number(other.host_fault) - Number(one.host_fault));
   const [failures, more] = useFew(latest ?? [], 2);
   const remarks = [
     ...(record?.excluded ? [`Excluded until ${moment(record.excluded.until)}: ${record.excluded.reason}`] : []),
@@ -80,17 +92,11 @@ function HostRow({ host: known }: { host: Host }) {
           </p>
         ))}
       </td>
-      <td>
-        {health?.gpus[0] && `${health.gpus.length} × ${health.gpus[0].name}`}
-        {(health ? readingsOf(health) : []).map((reading) => (
-          <p key={reading} class="muted">
-            {reading}
-          </p>
-        ))}
-      </td>
+      <td>{health && <Readings health={health} />}</td>
       <td data-label="attempts">{whole(record?.attempts ?? 0)}</td>
-      <td data-label="failed">{whole(record?.failed ?? 0)}</td>
-      <td data-label="infrastructure">{blamed(known) > 0 ? <strong>{whole(blamed(known))}</strong> : 0}</td>
+      <td data-label="arose here">{whole(record?.arose ?? 0)}</td>
+      <td data-label="rate">{record?.attempts ? `${(100 * Number(record.rate)).toFixed(1)}%` : "–"}</td>
+      <td data-label="host faults">{record?.host_faults ? <strong>{whole(record.host_faults)}</strong> : 0}</td>
       <td class="wide">
         {failures.map(({ pipeline, job, attempt, time, category }) => (
           <p key={[pipeline, job, attempt].join()}>
@@ -105,14 +111,14 @@ function HostRow({ host: known }: { host: Host }) {
 }
 
 function OfProject({ project }: { project: string }) {
-  const { days } = useCell(address).query;
+  const { days, sort } = useCell(address).query;
   const records = useAnswer<HostList>(["projects", project, "hosts"], { days });
   const fleet = useAnswer<NodeList>(
     ["projects", project, "nodes"],
     {},
     { pollsWhile: ({ nodes }) => nodes.length > 0 && nodes.length < 200 },
   );
-  const hosts = hostsOf(records.value?.hosts ?? [], fleet.value?.nodes ?? []);
+  const hosts = hostsOf(records.value?.hosts ?? [], fleet.value?.nodes ?? [], sort);
   const [shown, more] = useFew(hosts, 200);
   const advice = (
     <>
@@ -127,17 +133,8 @@ function OfProject({ project }: { project: string }) {
         ) : (
           <>
             {fleet.failure && <Refusal failure={fleet.failure} />}
-            <Table
-              heads={[
-                "Host",
-                "Health",
-                "GPUs",
-                "Attempts",
-                "Failed",
-                "Infrastructure",
-                "Latest failures that arose here",
-              ]}
-            >
+            <IllHosts hosts={hosts} />
+            <Table heads={["Host", "Health", "Readings", "Attempts", "Arose here", "Rate", "Host faults", "Latest"]}>
               {shown.map((host) => (
                 <HostRow key={host.cluster + host.host} host={host} />
               ))}
@@ -159,9 +156,10 @@ export function Nodes() {
     <>
       <Head
         title="Nodes"
-        about="A failed attempt counts for all its hosts. A fault of the infrastructure counts only where it arose."
+        about="A failure arose on a host if its diagnosis singles that host out. Host faults are those of a GPU, a node or its network."
       >
         <ProjectChoice none={first} />
+        <Choice label="Sort by" name="sort" options={[...measures.keys()]} none="failures that arose" show={spaced} />
         <Choice label="Days" name="days" options={["3", "30", "90"]} none="14" />
       </Head>
       <Shown answer={projects}>{() => project && <OfProject project={project} />}</Shown>

@@ -1,12 +1,13 @@
 import { address, countIn, href } from "../address";
 import { useCell } from "../cell";
 import { useAnswer } from "../data/answer";
-import type { Pipeline, PipelinePage, Queue } from "../data/documents";
+import type { Pipeline, PipelinePage } from "../data/documents";
 import { lineName } from "../data/lines";
 import { Start } from "../parts/actions";
 import { Choice, ProjectChoice, StatusChoice, useProjects } from "../parts/filters";
 import { Head, Pager, Table } from "../parts/layout";
 import { Commit, Link, PipelineLink } from "../parts/links";
+import { PausedQueue } from "../parts/queue";
 import { Empty, Shown } from "../parts/states";
 import { Status, Tally } from "../parts/status";
 import { duration, moment, secondsBetween, spaced } from "../words";
@@ -42,7 +43,6 @@ export function Pipelines() {
   );
   const projects = useProjects().value?.projects ?? [];
   const chosen = projects.find(({ name }) => name === project || projects.length === 1);
-  const isPaused = useAnswer<Queue>(["queue"]).value?.paused;
   return (
     <>
       <Head title="Pipelines">
@@ -56,11 +56,7 @@ export function Pipelines() {
         />
         {chosen && <Start project={chosen} />}
       </Head>
-      {isPaused && (
-        <p class="notice warning">
-          The queue is paused, so no job starts. <code>meshci queue resume</code> opens it.
-        </p>
-      )}
+      <PausedQueue />
       <Shown answer={answer}>
         {({ pipelines, next_cursor }) =>
           pipelines.length === 0 ? (

@@ -3,9 +3,10 @@
 import type { TargetedKeyboardEvent } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { href } from "../../address";
-import type { JobNights, Night } from "../../data/documents";
+import type { Excused, JobNights, Night } from "../../data/documents";
 import { causeName, families, familyOf, otherFamily } from "../../parts/causes";
 import { jobHref } from "../../parts/links";
+import { endingName } from "../../parts/status";
 import { place } from "../../place";
 import { counted, day, moment, short } from "../../words";
 
@@ -17,20 +18,25 @@ const SPARE_ROWS = 10;
 const retried = { key: "retried", letter: "R", name: "Passed on retry" };
 const passed = { key: "passed", letter: "·", name: "Passed" };
 const blocked = { key: "blocked", letter: "B", name: "Blocked" };
+const outlined = { key: "code excused", letter: "C", name: "Allowed or in quarantine" };
 const unrun = { key: "unrun", letter: "–", name: "Not finished" };
 
-function lookOf(cell: string): { key: string; letter: string; words: string } {
+function lookOf(cell: string, excused: Excused | null): { key: string; letter: string; words: string } {
   const [status = "", category] = cell.split(":");
   const cause = causeName(category ?? "unknown");
-  if (status === "failed") return { ...familyOf(category ?? ""), words: `failed, ${cause}` };
+  if (status === "failed") {
+    const { key, letter } = familyOf(category ?? "");
+    return { key: excused ? `${key} excused` : key, letter, words: `${endingName({ status, excused })}, ${cause}` };
+  }
+  if (status === "blocked") return { ...blocked, words: endingName({ status, excused }) };
   if (status === "passed" && category) return { ...retried, words: `passed on retry, after ${cause}` };
-  return { ...(status === "passed" ? passed : status === "blocked" ? blocked : unrun), words: status };
+  return { ...(status === "passed" ? passed : unrun), words: status };
 }
 
 export function Key() {
   return (
     <ul class="key">
-      {[passed, retried, ...families, otherFamily, blocked, unrun].map(({ key, letter, name }) => (
+      {[passed, retried, ...families, otherFamily, outlined, blocked, unrun].map(({ key, letter, name }) => (
         <li key={key}>
           <span class={`cell ${key}`}>{letter}</span> {name}
         </li>
@@ -80,7 +86,7 @@ function JobRow({ job, nights, days, index }: { job: JobNights; nights: Night[];
         </a>
       </th>
       {job.cells.map((cell, night) => {
-        const look = cell && lookOf(cell);
+        const look = cell && lookOf(cell, job.excused[nights[night]?.pipeline ?? 0] ?? null);
         const label = look ? `${days[night]}: ${look.words}` : "";
         return (
           <td key={nights[night]?.pipeline}>

@@ -2,7 +2,7 @@ import { useMemo } from "preact/hooks";
 import { type Address, address, countIn, href } from "../../address";
 import { useCell } from "../../cell";
 import { useAnswer } from "../../data/answer";
-import type { JobNights, Nights, PipelineSummary } from "../../data/documents";
+import type { JobNights, Night, Nights, PipelineSummary } from "../../data/documents";
 import { lineName, useAskedLine } from "../../data/lines";
 import { causeName } from "../../parts/causes";
 import { Choice, hasName, LineChoice, NameFilter } from "../../parts/filters";
@@ -19,13 +19,16 @@ function familyFinder(jobs: JobNights[]): (job: JobNights) => string {
   return new Set(jobs.map(folderOf)).size > 1 ? folderOf : (job) => /^[a-z]+/i.exec(job.name)?.[0] ?? job.name;
 }
 
-/** How many nights ago it last failed. */
-function calm(job: JobNights): number {
-  const index = job.cells.findIndex((cell) => cell?.startsWith("failed"));
-  return index < 0 ? job.cells.length : index;
+/** How many nights ago it last failed. Excused failures come after all others. */
+function calm({ cells, excused }: JobNights, nights: Night[]): number {
+  const ages = nights.map(({ pipeline }, age) => {
+    if (!cells[age]?.startsWith("failed")) return 2 * nights.length;
+    return excused[pipeline] ? nights.length + age : age;
+  });
+  return Math.min(...ages);
 }
 
-function rowsOf(all: JobNights[], query: Address["query"]): Row[] {
+function rowsOf(all: JobNights[], nights: Night[], query: Address["query"]): Row[] {
   const groupOf = query.group === "stage" ? (job: JobNights) => job.stage : familyFinder(all);
   const groups = new Map<string, JobNights[]>();
   const wanted = all.filter(
@@ -35,8 +38,10 @@ function rowsOf(all: JobNights[], query: Address["query"]): Row[] {
       job.owner === (query.owner ?? job.owner) &&
       (!query.category || categoriesOf(job).includes(query.category)),
   );
+  const ages = new Map(wanted.map((job) => [job, calm(job, nights)]));
+  const ageOf = (job: JobNights) => ages.get(job) ?? 0;
   // The groups too come in the order of their latest failures.
-  for (const job of wanted.sort((one, other) => calm(one) - calm(other) || (one.name < other.name ? -1 : 1))) {
+  for (const job of wanted.sort((one, other) => ageOf(one) - ageOf(other) || (one.name < other.name ? -1 : 1))) {
     const name = groupOf(job) || "other";
     if (!groups.get(name)?.push(job)) groups.set(name, [job]);
   }
@@ -45,7 +50,7 @@ function rowsOf(all: JobNights[], query: Address["query"]): Row[] {
 
 function Filtered({ history: { nights, earlier, jobs }, id }: { history: Nights; id?: number }) {
   const { query } = useCell(address);
-  const rows = useMemo(() => rowsOf(jobs, query), [jobs, query]);
+  const rows = useMemo(() => rowsOf(jobs, nights, query), [jobs, nights, query]);
   const options = useMemo(
     () => ({
       owners: distinct(jobs.map(({ owner }) => owner)),
