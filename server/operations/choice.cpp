@@ -5,7 +5,6 @@
 
 #include <fmt/core.h>
 
-#include "common/core/text.h"
 #include "common/platform/git.h"
 #include "common/platform/reach.h"
 #include "scheduler/policy/budget.h"
@@ -53,12 +52,6 @@ SelectionReason reason_from(const changes::Change& change, changes::Why why) {
   const auto [kind, words] = meaning_of(why);
   return {kind, change.path, changes::is_function(change) ? std::optional(change.name) : std::nullopt,
           fmt::format("{}: {}, and {}", change.path, changes::describe(change), words)};
-}
-
-// A record has only what Python opened, and a command may give a file to any program.
-bool names_file(const PlannedJob& job, const platform::Path& path) {
-  const std::string name = path.filename();
-  return has(job.work.command, path.extension() == ".py" ? path.stem().string() : name) || has(job.work.config, name);
 }
 
 // The project file and its triage rules bear on every job.
@@ -153,7 +146,7 @@ class Chooser {
     }
     if (job.choice) return;
     for (const std::string& path : change_.passive) {
-      if ((!changes::is_python(path) || !has_own_record(job)) && names_file(job, path))
+      if ((!changes::is_python(path) || !has_own_record(job)) && names_file(job.work, path))
         add_reason(job, {ReasonKind::file, path, {}, path + " has changed, and the job's command or recipe names it"});
     }
   }

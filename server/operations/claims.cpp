@@ -1,5 +1,7 @@
 #include "server/operations/claims.h"
 
+#include "common/core/text.h"
+
 namespace meshci::operations {
 
 std::optional<std::string> Claims::claim(const std::string& path) {
@@ -21,6 +23,11 @@ std::vector<std::string> Claims::claim(const PlannedJob& job) {
     if (auto input = path == job.recipe ? std::nullopt : claim(path)) changed.push_back(std::move(*input));
   }
   return changed;
+}
+
+bool names_file(const Work& work, const platform::Path& path) {
+  const std::string name = path.filename();
+  return has(work.command, path.extension() == ".py" ? path.stem().string() : name) || has(work.config, name);
 }
 
 }  // namespace meshci::operations

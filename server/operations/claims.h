@@ -29,4 +29,7 @@ class Claims {
   std::map<std::string, std::optional<std::string>> known_;  // Many jobs share most of their inputs.
 };
 
+// A record has only what Python opened, and a command or recipe may give a file to any program.
+bool names_file(const Work& work, const platform::Path& path);
+
 }  // namespace meshci::operations
