@@ -6,6 +6,7 @@
 #include "cli/lookup.h"
 #include "cli/remote.h"
 #include "common/platform/clock.h"
+#include "server/report/code_record.h"
 #include "server/report/history_text.h"
 #include "server/report/pipeline_documents.h"
 #include "server/report/usage.h"
@@ -110,6 +111,26 @@ struct EnvironmentCommand : JobCommand {
   }
 };
 
+struct CodeCommand : JobCommand {
+  bool functions = false;
+
+  void add_flags(CLI::App& to) override {
+    JobCommand::add_flags(to);
+    to.add_flag("--functions", functions, "Name each function that ran");
+  }
+
+  Result<ExitCode> run(const Options& options) const override {
+    const auto found = find_started_job(options, *this);
+    if (!found) return fail(found.error());
+    const report::CodeDocument document{found->store.code_records.of_attempt(found->job.last_attempt()->id)};
+    return print_document(options, document, report::code_text, document.record, functions);
+  }
+
+  Result<ExitCode> ask(Client& client) const override {
+    return client.print_answer("GET", job_path() + "/code", {{"functions", functions}});
+  }
+};
+
 }  // namespace
 
 ExitCode print_report(const Options& options, const store::Store& store, const Pipeline& pipeline) {
@@ -144,6 +165,8 @@ std::vector<CommandEntry> inspect_commands() {
        "meshci samples last fit_line"},
       {"environment", std::make_shared<EnvironmentCommand>(), "Print the packages and versions that a job ran with",
        "meshci environment last fit_line"},
+      {"code", std::make_shared<CodeCommand>(), "Print the files and functions of the tree that a job ran",
+       "meshci code last fit_line --functions"},
   };
 }
 

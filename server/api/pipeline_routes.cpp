@@ -4,6 +4,7 @@
 
 #include "common/platform/clock.h"
 #include "server/api/route.h"
+#include "server/report/code_record.h"
 #include "server/report/curves.h"
 #include "server/report/history_text.h"
 #include "server/report/pipeline_documents.h"
@@ -102,6 +103,12 @@ Reply<report::EnvironmentDocument> environment(const Call& call, const Attempt& 
                      [&] { return report::environment_text(attempt, known, call.style()); });
 }
 
+Reply<report::CodeDocument> code_that_ran(const Call& call, const Attempt& attempt) {
+  const report::CodeDocument document{call.store.code_records.of_attempt(attempt.id)};
+  return call.answer(document,
+                     [&] { return report::code_text(document.record, call.flag("functions"), call.style()); });
+}
+
 }  // namespace
 
 std::vector<Route> pipeline_routes() {
@@ -142,6 +149,9 @@ std::vector<Route> pipeline_routes() {
             of_attempt<samples>, of_one),
       Route("GET", "/api/v1/pipelines/{id}/jobs/{job}/environment", Role::viewer, "The software that a job ran on",
             of_attempt<environment>, of_one),
+      Route("GET", "/api/v1/pipelines/{id}/jobs/{job}/code", Role::viewer, "The files and functions that a job ran",
+            of_attempt<code_that_ran>,
+            printable({attempt, {"functions", Type::flag, "In the text, name each function"}})),
   };
 }
 
