@@ -6,6 +6,7 @@
 #include "common/platform/clock.h"
 #include "server/report/history_documents.h"
 #include "server/report/history_text.h"
+#include "server/report/incident_text.h"
 
 namespace meshci::cli {
 namespace {
@@ -17,9 +18,13 @@ ExitCode print_quarantines(const Options& options, const std::vector<Quarantine>
 
 struct AddQuarantineCommand : JobCommand {
   operations::QuarantineRequest asked;
+  std::vector<std::string> also;
 
   void add_flags(CLI::App& to) override {
     JobCommand::add_flags(to);
+    to.add_option("--also", also, "Other jobs that fail in the same way, or '*' for all")
+        ->type_name("PATTERN")
+        ->allow_extra_args(false);
     to.add_option("--reason", asked.reason, "Why it is put up with")->required()->check(not_blank);
     to.add_option("--link", asked.link, "Where its fix is tracked (default: its incident's issue)")->check(not_blank);
     to.add_option("--owner", asked.owner, "Who answers for it (default: the recipe's owner)")->type_name("NAME");
@@ -27,14 +32,18 @@ struct AddQuarantineCommand : JobCommand {
     to.add_option("--until", asked.until, "Its last day")->type_name("YYYY-MM-DD")->excludes(days);
     to.add_option("--every", asked.every, "Try the job in one run of this many (default: 1)")
         ->check(CLI::Range(1, 1000));
+    to.add_flag("--replace", asked.replace, "Even if a job has one with another reason, link or owner");
   }
 
   Result<ExitCode> run(const Options& options) const override {
     auto found = find_job(options, *this, store::Access::write);
     if (!found) return fail(found.error());
-    const auto added = operations::add_quarantine(found->store, found->pipeline, found->job, asked, platform::now());
-    if (!added) return fail(added.error());
-    return print_quarantines(options, {*added});
+    const auto done =
+        operations::quarantine_job(found->store, found->pipeline, found->job, also, asked, platform::now());
+    if (!done) return fail(done.error());
+    print_quarantines(options, done->added);
+    if (!options.json) print(report::uncovered_text(done->uncovered, style_for(STDOUT_FILENO)));
+    return ExitCode::all_is_well;
   }
 
   Result<ExitCode> ask(Client& client) const override {
@@ -44,7 +53,9 @@ struct AddQuarantineCommand : JobCommand {
                                 {"owner", given(asked.owner)},
                                 {"days", given(asked.days)},
                                 {"until", given(asked.until)},
-                                {"every", asked.every}});
+                                {"every", asked.every},
+                                {"also", also},
+                                {"replace", asked.replace}});
   }
 };
 

@@ -14,6 +14,7 @@
 #include "server/operations/retriage.h"
 #include "server/report/diagnosis_text.h"
 #include "server/report/history_documents.h"
+#include "server/report/incident_text.h"
 #include "store/history/incidents.h"
 
 namespace meshci::cli {
@@ -142,7 +143,8 @@ struct IncidentsCommand : Command {
     const auto list =
         history::incidents_after(found->store, id, all ? history::IncidentsOf::all_time : history::IncidentsOf::open);
     if (list.empty()) print_aside(fmt::format("As of pipeline {} there is no incident.\n", id));
-    return print_document(options, report::IncidentList{list}, report::incidents_text, list);
+    return print_document(options, report::IncidentList{list}, report::incidents_text, list, found->pipeline,
+                          invocation_of(options));
   }
 
   Result<ExitCode> ask(Client& client) const override {

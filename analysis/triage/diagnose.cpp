@@ -13,6 +13,7 @@
 #include "analysis/triage/cause/stages.h"
 #include "analysis/triage/rules/pattern.h"
 #include "analysis/triage/summary/summary.h"
+#include "common/core/words.h"
 #include "common/logs/text.h"
 
 namespace meshci::triage {
@@ -382,7 +383,7 @@ Diagnosis diagnose_findings(const std::vector<Finding>& findings, std::string_vi
   std::string kinds;
   for (const Finding& finding : findings) {
     if (finding.severity != Severity::error) continue;
-    diagnosis.summary += kinds.empty() ? finding.message : "; also " + std::string(name_of(finding.kind));
+    diagnosis.summary += kinds.empty() ? finding.message : "; also, " + words_of(finding.kind);
     if (finding.kind == FindingKind::golden_invalid)
       diagnosis.advice = "Replace the file: `meshci golden accept` writes it from a run.";
     kinds += std::string(name_of(finding.kind)) + " ";

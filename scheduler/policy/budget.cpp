@@ -7,6 +7,8 @@
 
 #include <fmt/core.h>
 
+#include "common/core/words.h"
+
 namespace meshci::policy {
 namespace {
 
@@ -75,7 +77,7 @@ std::optional<Hold> hold_on(const Pipeline& pipeline, const Cluster& cluster) {
   }
   if (most.recipes.size() <= started.size()) return std::nullopt;
   return Hold{most.fewest_nodes, fmt::format("held: {} recipes died at start-up with one {}", most.recipes.size(),
-                                             name_of(most.example->category))};
+                                             words_of(most.example->category))};
 }
 
 Budget::Budget(const Pipeline& pipeline)

@@ -8,6 +8,8 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "common/core/words.h"
+
 namespace meshci::policy {
 namespace {
 
@@ -44,11 +46,11 @@ std::vector<Exclusion> exclusions_of(const std::string& project, const Cluster& 
   std::multimap<std::ptrdiff_t, Exclusion, std::greater<>> by_jobs;
   for (const auto& [host, faults] : faults_by_host(project, cluster, visits, now)) {
     std::set<std::string_view> jobs;
-    std::set<std::string_view> categories;
+    std::set<std::string> categories;
     std::optional<Time> until;  // When too few of them are recent any more.
     for (const Fault& fault : std::views::reverse(faults)) {
       jobs.insert(fault.visit->job);
-      categories.insert(name_of(fault.visit->diagnosis->category));
+      categories.insert(words_of(fault.visit->diagnosis->category));
       if (!until && std::ssize(jobs) == cluster.exclude_after) until = fault.visit->ended_at + cluster.exclude_for;
     }
     if (!until) continue;

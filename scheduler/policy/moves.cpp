@@ -4,17 +4,10 @@
 
 #include <fmt/core.h>
 
+#include "common/core/final_status.h"
+
 namespace meshci::policy {
 namespace {
-
-PipelineStatus final_status(const Pipeline& pipeline) {
-  if (std::ranges::count(pipeline.jobs, JobStatus::cancelled, &Job::status) > 0) return PipelineStatus::cancelled;
-  // A job that was held, or did not fit the budget, has shown nothing.
-  const auto counts = [](const Job& job) {
-    return (job.broken() || job.withheld != Withheld::no) && !job.is_excused();
-  };
-  return std::ranges::any_of(pipeline.jobs, counts) ? PipelineStatus::failed : PipelineStatus::passed;
-}
 
 std::optional<StopReason> overdue(const Pipeline& pipeline, const Job& job, const Moment& now) {
   const auto cancelled_at = pipeline.cancel_requested_at;
@@ -57,7 +50,7 @@ std::vector<Move> next_moves(const std::vector<Pipeline>& running, const std::ve
   for (const Pipeline& pipeline : running) add_starts(pipeline, visits, now.wall, occupancy, moves);
   for (const Pipeline& pipeline : running) {
     if (std::ranges::all_of(pipeline.jobs, &Job::ended)) {
-      moves.emplace_back(EndPipeline{&pipeline, final_status(pipeline)});
+      moves.emplace_back(EndPipeline{&pipeline, final_status(pipeline.jobs)});
     }
   }
   return moves;

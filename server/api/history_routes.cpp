@@ -6,9 +6,9 @@
 
 #include "server/api/one_file.h"
 #include "server/api/route.h"
-#include "server/report/diagnosis_text.h"
 #include "server/report/history_documents.h"
 #include "server/report/history_text.h"
+#include "server/report/incident_text.h"
 #include "server/report/junit.h"
 #include "server/report/morning.h"
 #include "store/history/diff.h"
@@ -44,7 +44,8 @@ Reply<report::IncidentList> incidents(Call& call) {
                                        call.flag("all") ? history::IncidentsOf::all_time : history::IncidentsOf::open);
   if (const auto owner = call.text("owner"))
     std::erase_if(list, [&](const Incident& one) { return std::ranges::count(one.owners, *owner) == 0; });
-  return call.answer(report::IncidentList{list}, [&] { return report::incidents_text(list, call.style()); });
+  return call.answer(report::IncidentList{list},
+                     [&] { return report::incidents_text(list, call.pipeline, call.invocation(), call.style()); });
 }
 
 Reply<report::ShiftList> regressions(Call& call) {

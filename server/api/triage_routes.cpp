@@ -9,6 +9,7 @@
 #include "server/report/diagnosis_text.h"
 #include "server/report/history_documents.h"
 #include "server/report/history_text.h"
+#include "server/report/incident_text.h"
 #include "server/service/bisections.h"
 #include "store/history/lookup.h"
 
@@ -23,11 +24,12 @@ report::Cursor page_from_newest(const Call& call, std::vector<Item>& items) {
   return call.cut_to_page(items, &Item::id);
 }
 
-Reply<report::QuarantineList> quarantines_answer(const Call& call, const std::vector<Quarantine>& some,
-                                                 int status = 200) {
+Reply<report::QuarantineList> quarantines_answer(const Call& call, const operations::Quarantined& done, int status) {
   const Time now = platform::now();
-  auto reply =
-      call.answer(report::QuarantineList{some, now}, [&] { return report::quarantines_text(some, now, call.style()); });
+  auto reply = call.answer(report::QuarantineList{done.added, now}, [&] {
+    return report::quarantines_text(done.added, now, call.style()) +
+           report::uncovered_text(done.uncovered, call.style());
+  });
   reply.response.status = status;
   return reply;
 }
@@ -43,21 +45,27 @@ Reply<report::QuarantinePage> list_quarantines(Call& call) {
   return call.paged(call.answer(report::QuarantinePage{{{all, now}, next}}, text), next);
 }
 
-Reply<report::QuarantineList> add_quarantine(Call& call) {
+Reply<report::QuarantineList> add_quarantines(Call& call) {
   const operations::QuarantineRequest asked{.reason = *call.text("reason"),
                                             .link = call.text("link").value_or(""),
                                             .owner = call.text("owner").value_or(""),
                                             .every = call.count("every").value_or(1),
                                             .days = call.count("days"),
-                                            .until = call.text("until").value_or("")};
-  const auto added = operations::add_quarantine(call.store, call.pipeline, call.job(), asked, platform::now());
-  if (!added) return fail(added.error());
-  return quarantines_answer(call, {*added}, 201);
+                                            .until = call.text("until").value_or(""),
+                                            .replace = call.flag("replace")};
+  const Pipeline pipeline = call.whole_pipeline();
+  const Time now = platform::now();
+  const auto done = call.named_job
+                        ? operations::quarantine_job(call.store, pipeline, call.job(), call.texts("also"), asked, now)
+                        : operations::quarantine_failure(call.store, pipeline, *call.text("signature"),
+                                                         call.texts("jobs"), asked, now);
+  if (!done) return fail(done.error());
+  return quarantines_answer(call, *done, 201);
 }
 
 Reply<report::QuarantineList> lift_quarantine(Call& call) {
   const auto lifted = operations::lift_quarantine(call.store, call.item, platform::now());
-  return lifted ? quarantines_answer(call, {*lifted}) : problem(404, lifted.error());
+  return lifted ? quarantines_answer(call, {.added = {*lifted}}, 200) : problem(404, lifted.error());
 }
 
 Reply<report::AcceptanceList> list_acceptances(Call& call) {
@@ -111,6 +119,17 @@ Reply<report::RetriagedList> retriage(Call& call) {
                      [&] { return report::retriaged_text(done->attempts, is_dry, call.style()); });
 }
 
+std::vector<Parameter> quarantining(std::vector<Parameter> more) {
+  more.insert(more.end(), {{"reason", Type::text, "Why it is put up with", true},
+                           {"link", Type::text, "Where its fix is tracked; by default its incident's issue"},
+                           {"owner", Type::text, "By default each recipe's"},
+                           integer_in("days", "Until it expires; 14 by default", 1, 3650),
+                           {"until", Type::text, "Its last day, as YYYY-MM-DD"},
+                           integer_in("every", "Try each job in one run of this many", 1, 1000),
+                           {"replace", Type::flag, "Even if a job has one with another reason, link or owner"}});
+  return printable(std::move(more));
+}
+
 }  // namespace
 
 std::vector<Route> triage_routes() {
@@ -118,13 +137,12 @@ std::vector<Route> triage_routes() {
       Route("GET", "/api/v1/quarantines", Role::viewer, "List quarantines, newest first", list_quarantines,
             printable(pageable({{"project"}, {"all", Type::flag, "Also those that have ended"}}))),
       Route("POST", "/api/v1/pipelines/{id}/jobs/{job}/quarantine", Role::operates,
-            "Cover the way in which a job failed", add_quarantine,
-            printable({{"reason", Type::text, "Why it is put up with", true},
-                       {"link", Type::text, "Where its fix is tracked; by default its incident's issue"},
-                       {"owner", Type::text, "By default the recipe's"},
-                       integer_in("days", "Until it expires; 14 by default", 1, 3650),
-                       {"until", Type::text, "Its last day, as YYYY-MM-DD"},
-                       integer_in("every", "Try the job in one run of this many", 1, 1000)}),
+            "Cover the way in which a job failed", add_quarantines,
+            quarantining({{"also", Type::texts, "Names or patterns of other jobs that fail in the same way"}}),
+            {.status = 201}),
+      Route("POST", "/api/v1/pipelines/{id}/quarantine", Role::operates, "Cover an incident's failure", add_quarantines,
+            quarantining({{"signature", Type::text, "The incident's", true},
+                          {"jobs", Type::texts, "Names or patterns; by default all that fail in this way"}}),
             {.status = 201}),
       Route("DELETE", "/api/v1/quarantines/{number}", Role::operates, "Lift a quarantine", lift_quarantine,
             printable()),

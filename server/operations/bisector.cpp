@@ -4,6 +4,7 @@
 
 #include "analysis/regression/flaky.h"
 #include "analysis/regression/metrics.h"
+#include "common/core/words.h"
 #include "common/platform/git.h"
 #include "common/platform/lock.h"
 #include "scheduler/workspace/workspace.h"
@@ -161,7 +162,7 @@ void Bisector::observe(std::size_t candidate, std::int64_t pipeline, const Job& 
   const bool is_the_job = job.plan.key() == bisection_.goal.key || job.plan.name == bisection_.goal.job;
   if (diagnosis != nullptr) {
     seen = {.signature = diagnosis->signature, .is_void = diagnosis->is_infrastructure()};
-    evidence.notes[candidate] = std::string(name_of(diagnosis->category)) + ": " + diagnosis->summary;
+    evidence.notes[candidate] = words_of(diagnosis->category) + ": " + diagnosis->summary;
     for (const Finding& finding : job.last_attempt()->findings) {
       if (is_the_job && diagnosis->category == Category::regression && finding.severity == Severity::error)
         seen.errors.push_back(finding.kind);

@@ -1,8 +1,13 @@
 #include "server/operations/quarantine.h"
 
 #include <algorithm>
+#include <map>
+#include <set>
 
 #include <fmt/core.h>
+
+#include "store/history/incidents.h"
+#include "store/history/lookup.h"
 
 namespace meshci::operations {
 namespace {
@@ -21,12 +26,132 @@ Result<Time> expiry_of(const QuarantineRequest& asked, Time now) {
   return fail({.message = "this quarantine would have expired already", .fix = "give a day that is yet to come"});
 }
 
+const Attempt* last_failure_with(const Job& job, const std::string& signature) {
+  const auto found = std::ranges::find_if(job.attempts.rbegin(), job.attempts.rend(), [&](const Attempt& attempt) {
+    return attempt.diagnosis && attempt.diagnosis->signature == signature;
+  });
+  return found == job.attempts.rend() ? nullptr : &*found;
+}
+
+// A retry has only some of an incident's jobs, and the rest last failed in an earlier pipeline.
+std::map<std::string, Job> jobs_failing_with(const store::Store& store, const Pipeline& pipeline,
+                                             const std::string& signature) {
+  std::map<std::string, Job> jobs;
+  for (const Job& job : pipeline.jobs) {
+    if (last_failure_with(job, signature) != nullptr) jobs.emplace(job.plan.name, job);
+  }
+  for (const Incident& incident : history::incidents_after(store, pipeline.id, history::IncidentsOf::open)) {
+    if (incident.signature != signature) continue;
+    for (const std::string& name : incident.failing) {
+      if (jobs.contains(name)) continue;
+      if (const auto id = store.diagnoses.last_failed_job(pipeline.id, name, signature))
+        jobs.emplace(name, store.jobs.find(*id).value());
+    }
+  }
+  return jobs;
+}
+
+Result<std::set<std::string>> names_chosen(const std::map<std::string, Job>& jobs,
+                                           const std::vector<std::string>& patterns) {
+  std::set<std::string> names;
+  for (const auto& entry : jobs) names.insert(entry.first);
+  for (const std::string& pattern : patterns) {
+    if (!history::names_matching(names, {pattern}).empty()) continue;
+    return fail({.message = fmt::format("no job that fails in this way matches '{}'", pattern),
+                 .fix = "`meshci incidents` lists them"});
+  }
+  return patterns.empty() ? names : history::names_matching(names, patterns);
+}
+
+// Fills in what `shared` lacks, for one job.
+Result<Quarantine> quarantine_of(const Job& job, Quarantine shared) {
+  if (shared.owner.empty()) shared.owner = job.plan.owner;
+  if (shared.owner.empty()) {
+    return fail({job.plan.recipe, 0, "this recipe has no ci.recipe_owner, and a quarantine needs an owner",
+                 "name one with --owner"});
+  }
+  const Attempt& failed = *last_failure_with(job, shared.signature);
+  shared.job = job.plan.name;
+  shared.key = job.plan.key();
+  shared.attempt_id = failed.id;
+  shared.job_id = job.id;
+  shared.summary = failed.diagnosis->summary;
+  return shared;
+}
+
+// One that is given again in the same words is only renewed.
+Result<void> check_replaces_none(const Quarantine& wanted, const std::vector<Quarantine>& holding) {
+  for (const Quarantine& old : holding) {
+    if (old.key != wanted.key || old.branch != wanted.branch ||
+        std::tie(old.reason, old.link, old.owner) == std::tie(wanted.reason, wanted.link, wanted.owner))
+      continue;
+    return fail({.message = fmt::format("job {} is already in quarantine {}, of {}: {}", old.job, old.id, old.owner,
+                                        old.reason),
+                 .fix = "lift that one, or give --replace"});
+  }
+  return {};
+}
+
+// The check and the change are one transaction, so of two people who ask at once, the second is told of the first.
+Result<Quarantined> add_for_jobs(store::Store& store, const std::map<std::string, Job>& jobs,
+                                 const std::set<std::string>& chosen, const Quarantine& shared, bool may_replace) {
+  store::Transaction transaction(store.database());
+  std::vector<Quarantine> holding = store.quarantines.all();
+  std::erase_if(holding, [&](const Quarantine& one) {
+    return one.project != shared.project || one.signature != shared.signature || one.lifted_at ||
+           one.expires_at <= shared.created_at;
+  });
+  Quarantined done;
+  for (const auto& [name, job] : jobs) {
+    if (!chosen.contains(name)) {
+      if (job.broken() && !job.plan.allow_failure && std::ranges::count(holding, job.plan.key(), &Quarantine::key) == 0)
+        done.uncovered.push_back(name);
+      continue;
+    }
+    auto one = quarantine_of(job, shared);
+    if (!one) return fail(one.error());
+    if (const auto fit = check_replaces_none(*one, holding); !fit && !may_replace) return fail(fit.error());
+    one->id = store.quarantines.add(*one);
+    done.added.push_back(std::move(*one));
+  }
+  transaction.commit();
+  return done;
+}
+
 }  // namespace
 
-Result<Quarantine> add_quarantine(store::Store& store, const PipelineHeader& pipeline, const Job& job,
-                                  const QuarantineRequest& asked, Time now) {
+Result<Quarantined> quarantine_failure(store::Store& store, const Pipeline& pipeline, const std::string& signature,
+                                       const std::vector<std::string>& patterns, const QuarantineRequest& asked,
+                                       Time now) {
   const auto expiry = expiry_of(asked, now);
   if (!expiry) return fail(expiry.error());
+  const std::map<std::string, Job> jobs = jobs_failing_with(store, pipeline, signature);
+  if (jobs.empty()) {
+    return fail(
+        {.message = fmt::format("as of pipeline {}, no job fails with the signature '{}'", pipeline.id, signature),
+         .fix = "`meshci incidents --json` gives each one's"});
+  }
+  const auto chosen = names_chosen(jobs, patterns);
+  if (!chosen) return fail(chosen.error());
+  const auto issue = store.issues.find(pipeline.project, pipeline.source.branch, signature);
+  if (asked.link.empty() && !(issue && issue->link)) {
+    return fail({.message = "this failure has no issue, and a quarantine needs a link to where its fix is tracked",
+                 .fix = "give one with --link"});
+  }
+  const Quarantine shared{.project = pipeline.project,
+                          .branch = pipeline.source.branch,
+                          .signature = signature,
+                          .reason = asked.reason,
+                          .link = asked.link.empty() ? issue->link->url : asked.link,
+                          .owner = asked.owner,
+                          .every = asked.every,
+                          .created_at = now,
+                          .expires_at = *expiry};
+  return add_for_jobs(store, jobs, *chosen, shared, asked.replace);
+}
+
+Result<Quarantined> quarantine_job(store::Store& store, const Pipeline& pipeline, const Job& job,
+                                   std::vector<std::string> also, const QuarantineRequest& asked, Time now) {
   const auto failed = std::ranges::find_if(job.attempts.rbegin(), job.attempts.rend(),
                                            [](const Attempt& attempt) { return attempt.diagnosis.has_value(); });
   if (failed == job.attempts.rend()) {
@@ -34,31 +159,8 @@ Result<Quarantine> add_quarantine(store::Store& store, const PipelineHeader& pip
                                         name_of(job.status), pipeline.id),
                  .fix = "name a pipeline in which it ran and failed"});
   }
-  if (asked.owner.empty() && job.plan.owner.empty()) {
-    return fail({job.plan.recipe, 0, "this recipe has no ci.recipe_owner, and a quarantine needs an owner",
-                 "name one with --owner"});
-  }
-  const auto issue = store.issues.find(pipeline.project, pipeline.source.branch, failed->diagnosis->signature);
-  if (asked.link.empty() && !(issue && issue->link)) {
-    return fail({.message = "this failure has no issue, and a quarantine needs a link to where its fix is tracked",
-                 .fix = "give one with --link"});
-  }
-  Quarantine added{.project = pipeline.project,
-                   .job = job.plan.name,
-                   .key = job.plan.key(),
-                   .attempt_id = failed->id,
-                   .job_id = job.id,
-                   .branch = pipeline.source.branch,
-                   .signature = failed->diagnosis->signature,
-                   .summary = failed->diagnosis->summary,
-                   .reason = asked.reason,
-                   .link = asked.link.empty() ? issue->link->url : asked.link,
-                   .owner = asked.owner.empty() ? job.plan.owner : asked.owner,
-                   .every = asked.every,
-                   .created_at = now,
-                   .expires_at = *expiry};
-  added.id = store.quarantines.add(added);
-  return added;
+  also.push_back(job.plan.name);
+  return quarantine_failure(store, pipeline, failed->diagnosis->signature, also, asked, now);
 }
 
 Result<Quarantine> lift_quarantine(store::Store& store, std::int64_t id, Time now) {

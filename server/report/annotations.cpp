@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include "common/core/words.h"
 #include "server/report/plan_text.h"
 
 namespace meshci::report {
@@ -29,7 +30,7 @@ std::string plan_annotations(const Plan& plan, const std::string& prefix) {
   for (const PlannedJob& job : plan.jobs) {
     const std::string file = prefix + job.recipe;
     for (const Problem& problem : job.problems) {
-      text += annotation(name_of(problem.severity), fmt::format("{} in {}", name_of(problem.code), job.name),
+      text += annotation(name_of(problem.severity), fmt::format("{} in {}", words_of(problem.code), job.name),
                          {file, problem.line, problem.message, problem.fix});
     }
     if (job.nodes_source == NodesSource::inferred && !job.blocked()) {

@@ -5,6 +5,7 @@
 
 #include <fmt/core.h>
 
+#include "common/core/words.h"
 #include "server/report/diagnosis_text.h"
 #include "server/report/phrases.h"
 
@@ -119,7 +120,7 @@ std::string tested_text(const Bisection& bisection, const Tested& tested) {
 std::string bisection_text(const Bisection& bisection, const Invocation& invocation, Style style) {
   const BisectionGoal& goal = bisection.goal;
   std::string text = fmt::format("Bisection {} {}: {}\n", bisection.id,
-                                 style.paint(status_tone(bisection.status), name_of(bisection.status)),
+                                 style.paint(status_tone(bisection.status), words_of(bisection.status)),
                                  style.paint(Tone::strong, conclusion_text(bisection)));
   Labelled lines(style);
   lines.add("job", goal.job + (goal.metric ? ", by " + *goal.metric : ""));
@@ -156,7 +157,7 @@ std::string bisections_text(const std::vector<Bisection>& bisections, Style styl
   rows.reserve(bisections.size());
   for (const Bisection& one : bisections) {
     rows.push_back({{std::to_string(one.id)},
-                    {std::string(name_of(one.status)), status_tone(one.status)},
+                    {words_of(one.status), status_tone(one.status)},
                     {one.goal.project},
                     {one.goal.job},
                     {std::to_string(one.runs)},

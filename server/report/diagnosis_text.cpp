@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "common/core/words.h"
 #include "common/logs/text.h"
 #include "server/report/phrases.h"
 
@@ -20,10 +21,10 @@ std::string quoted(std::int64_t line, const std::string& text, std::size_t limit
 }
 
 std::string course_of(const Incident& incident) {
-  std::string text = fmt::format("{} {}", name_of(incident.status), incident.signature);
+  std::string text = standing_text(incident);
   if (incident.status != IncidentStatus::is_new) text += ", since " + milestone_text(incident.first);
   if (incident.last.pipeline != incident.first.pipeline) text += ", last in " + milestone_text(incident.last);
-  if (incident.fixed) return text + ", fixed in " + milestone_text(*incident.fixed);
+  if (incident.fixed) return text + ", ended in " + milestone_text(*incident.fixed);
   return incident.last_good ? text + ", last good in " + milestone_text(*incident.last_good) : text;
 }
 
@@ -41,7 +42,7 @@ void Labelled::add(std::string_view label, std::string_view value) {
 }
 
 void Labelled::add_cause(const Diagnosis& diagnosis) {
-  add("cause", fmt::format("{}: {}", name_of(diagnosis.category), diagnosis.summary));
+  add("cause", fmt::format("{}: {}", words_of(diagnosis.category), diagnosis.summary));
 }
 
 void Labelled::add_evidence(const Diagnosis& diagnosis) {
@@ -51,7 +52,7 @@ void Labelled::add_evidence(const Diagnosis& diagnosis) {
   label = "set aside";
   for (const Symptom& symptom : diagnosis.set_aside) {
     add(std::exchange(label, ""), quoted(symptom.line, symptom.text, kQuotedBytes / 2));
-    add("", fmt::format("  not {}: {}", name_of(symptom.category), symptom.reason));
+    add("", fmt::format("  not {}: {}", words_of(symptom.category), symptom.reason));
   }
 }
 
@@ -59,7 +60,6 @@ void Labelled::add_incident(const Incident& incident) {
   add("incident", course_of(incident));
   if (incident.issue) add("issue", incident.issue->url);
   if (incident.culprit) add("culprit", culprit_text(*incident.culprit));
-  if (incident.fixed_by) add("fixed by", culprit_text(*incident.fixed_by));
   add("lost", fmt::format("{:.2f} GPU-hours in {}", incident.gpu_hours_lost, counted(incident.failures, "failure")));
   std::vector<std::string> settings;
   settings.reserve(incident.shared_settings.size());
@@ -106,8 +106,8 @@ std::string retriaged_text(const std::vector<Retriaged>& attempts, bool dry_run,
     rows.push_back({{std::to_string(one.pipeline)},
                     {one.job},
                     {std::to_string(one.attempt)},
-                    {std::string(name_of(one.before.category))},
-                    {std::string(name_of(one.after.category)), Tone::strong},
+                    {words_of(one.before.category)},
+                    {words_of(one.after.category), Tone::strong},
                     {logs::shortened(one.after.summary, 100)}});
   }
   const std::string count =
@@ -115,21 +115,6 @@ std::string retriaged_text(const std::vector<Retriaged>& attempts, bool dry_run,
                   counted(std::ssize(attempts), "attempt"), rows.size(), dry_run ? "would change" : "changed");
   return rows.empty() ? count
                       : table({"PIPELINE", "JOB", "ATTEMPT", "WAS", "NOW", "SUMMARY"}, rows, style) + "\n" + count;
-}
-
-std::string incidents_text(const std::vector<Incident>& incidents, Style style) {
-  std::string text;
-  for (const Incident& incident : incidents) {
-    Labelled lines(style);
-    lines.add("jobs", some_of(incident.jobs));
-    if (!incident.owners.empty()) lines.add("owners", some_of(incident.owners));
-    lines.add_incident(incident);
-    text += fmt::format(
-        "{} {}\n{}\n",
-        style.paint(incident.fixed ? Tone::good : Tone::bad, fmt::format("{}:", name_of(incident.status))),
-        style.paint(Tone::strong, fmt::format("{}: {}", name_of(incident.category), incident.summary)), lines.text());
-  }
-  return text;
 }
 
 }  // namespace meshci::report

@@ -38,6 +38,4 @@ std::string triaged_text(const std::string& file, const Diagnosis& diagnosis, St
 
 std::string retriaged_text(const std::vector<Retriaged>& attempts, bool dry_run, Style style);
 
-std::string incidents_text(const std::vector<Incident>& incidents, Style style);
-
 }  // namespace meshci::report

@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include "common/core/text.h"
+#include "common/core/words.h"
 #include "common/logs/text.h"
 #include "server/report/diagnosis_text.h"
 #include "server/report/history_text.h"
@@ -35,7 +36,7 @@ std::string side_text(const std::optional<JobSide>& side, bool is_compared) {
                        side->summary.empty() ? "" : ": " + side->summary);
   return fmt::format("it fails{} {} with {}: {}", excused_text(side->excused),
                      side->last_step ? fmt::format("after step {}", *side->last_step) : "before its first step",
-                     side->cause, side->summary);
+                     words_of(from_name<Category>(side->cause).value_or(Category::unknown)), side->summary);
 }
 
 void add_numbers(const JobDiff& job, std::vector<std::string>& sentences) {
@@ -91,8 +92,6 @@ std::string job_text(const JobDiff& job) {
   return text;
 }
 
-std::string outcome_text(Outcome outcome) { return replace_all(std::string(name_of(outcome)), "_", " "); }
-
 std::string fix_text(const Backport& backport) {
   const Incident& incident = backport.incident;
   if (incident.fixed_by) {
@@ -100,15 +99,15 @@ std::string fix_text(const Backport& backport) {
     return fmt::format("Cherry-pick {}{}.", culprit_text(*incident.fixed_by),
                        is_for_all ? "" : ", which fixed " + backport.bisected_job);
   }
-  const Milestone& fixed = incident.fixed.value();
+  const Recovery& fix = incident.recoveries.back();
   return fmt::format("The fix is in {}, and meshci bisect{} --job {} --bad {} --good {} finds it.",
-                     range_text(incident.last, fixed), backport.scope == "nightly" ? "" : " --scope " + backport.scope,
-                     backport.jobs.front(), incident.last.commit.substr(0, 12), fixed.commit.substr(0, 12));
+                     range_text(fix.from, fix.to), backport.scope == "nightly" ? "" : " --scope " + backport.scope,
+                     backport.jobs.front(), fix.from.commit.substr(0, 12), fix.to.commit.substr(0, 12));
 }
 
 std::string backport_text(const Backport& backport) {
-  return fmt::format(": fixed on {}, and still red on {} ({}: {}). {}", backport.fixed_on, backport.red_on,
-                     name_of(backport.incident.category), backport.incident.summary, fix_text(backport));
+  return fmt::format(": fixed on {}, and still red on {} ({}). {}", backport.fixed_on, backport.red_on,
+                     title_of(backport.incident), fix_text(backport));
 }
 
 }  // namespace
@@ -121,7 +120,7 @@ std::string diff_text(const Diff& diff, Medium medium) {
   for (const JobDiff& job : diff.jobs) ++counts[job.outcome];
   std::vector<std::string> tally;
   tally.reserve(counts.size());
-  for (const auto& [outcome, count] : counts) tally.push_back(fmt::format("{} {}", count, outcome_text(outcome)));
+  for (const auto& [outcome, count] : counts) tally.push_back(fmt::format("{} {}", count, words_of(outcome)));
   const bool is_across = diff.before.branch != diff.after.branch;
   std::string text = prose(fmt::format("From {} to {}: {}.", end_text(diff.before, is_across),
                                        end_text(diff.after, is_across), fmt::join(tally, ", "))) +
@@ -130,7 +129,7 @@ std::string diff_text(const Diff& diff, Medium medium) {
   std::string items;
   for (const JobDiff& job : diff.jobs) {
     if (diff.jobs.size() > kFewJobs && job.outcome >= Outcome::within_noise) continue;
-    items += "- " + name(job.name) + prose(fmt::format(": {}.{}", outcome_text(job.outcome), job_text(job))) + "\n";
+    items += "- " + name(job.name) + prose(fmt::format(": {}.{}", words_of(job.outcome), job_text(job))) + "\n";
   }
   if (!items.empty()) text += "\n" + items;
   if (!diff.backports.empty()) text += "\nTo backport:\n\n";

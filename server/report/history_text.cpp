@@ -5,6 +5,7 @@
 
 #include <fmt/core.h>
 
+#include "common/core/words.h"
 #include "server/report/diagnosis_text.h"
 #include "server/report/phrases.h"
 #include "server/report/tally.h"
@@ -14,7 +15,7 @@ namespace {
 
 Cell result_cell(const std::optional<history::RunFailure>& failure) {
   if (!failure) return {"passed", Tone::good};
-  return {fmt::format("{}: {}", status_text(JobStatus::failed, failure->excused), name_of(failure->category)),
+  return {fmt::format("{}: {}", status_text(JobStatus::failed, failure->excused), words_of(failure->category)),
           failure->excused ? Tone::warning : Tone::bad};
 }
 
@@ -38,7 +39,7 @@ std::string comparison_text(const std::vector<Finding>& findings, std::size_t st
   const bool has_error = std::ranges::count(findings, Severity::error, &Finding::severity) > 0;
   Labelled lines(style);
   for (const Finding& finding : findings)
-    lines.add(name_of(finding.severity), fmt::format("{}: {}", name_of(finding.kind), finding.message));
+    lines.add(name_of(finding.severity), fmt::format("{}: {}", words_of(finding.kind), finding.message));
   return fmt::format("{}: {} compared\n{}",
                      has_error ? style.paint(Tone::bad, "regressed") : style.paint(Tone::good, "match"),
                      counted(static_cast<std::int64_t>(steps), "step"), lines.text());
@@ -133,7 +134,7 @@ std::string quarantines_text(const std::vector<Quarantine>& quarantines, Time no
   std::string text;
   for (const Quarantine& one : quarantines) {
     Labelled lines(style);
-    lines.add("covers", fmt::format("{}: {}", one.signature, one.summary));
+    lines.add("covers", one.summary);
     lines.add("reason", one.reason);
     lines.add("link", one.link);
     lines.add("owner", one.owner);

@@ -4,6 +4,7 @@
 
 #include <fmt/core.h>
 
+#include "common/core/words.h"
 #include "common/logs/text.h"
 #include "server/report/diagnosis_text.h"
 #include "server/report/outline.h"
@@ -63,7 +64,7 @@ std::string issue_description(const IssueSubject& subject) {
 
   std::string text =
       fmt::format("meshci found this on {}, in {}.\n\n", cut_code(pipeline.source.branch), where_text(pipeline));
-  text += fmt::format("- **cause**: {}: {}\n", markdown_text(name_of(incident.category)), cut_code(incident.summary));
+  text += fmt::format("- **cause**: {}: {}\n", markdown_text(words_of(incident.category)), cut_code(incident.summary));
   text += fmt::format("- **jobs**: {}\n", cut_code(some_of(incident.jobs)));
   text += fmt::format("- **{}**: {}\n", incident.owners.size() > 1 ? "owners" : "owner",
                       incident.owners.empty() ? "nobody" : cut_code(some_of(incident.owners)));

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "common/core/words.h"
 #include "server/report/diagnosis_text.h"
 #include "server/report/document_codec.h"
 #include "server/report/outline.h"
@@ -38,10 +39,16 @@ std::string share_text(const Share& share) {
   return fmt::format("{}", fmt::join(parts, ". "));
 }
 
-std::string headline(const Pipeline& pipeline) {
+std::string headline(const Morning& morning) {
+  const Pipeline& pipeline = morning.pipeline;
   const Source& source = pipeline.source;
-  return fmt::format("{} {}{}, {}", pipeline.project, scope_text(pipeline),
-                     source.branch.empty() ? "" : " on " + source.branch, day_text(pipeline.created_at));
+  return fmt::format("{} {}{}, {}{}", pipeline.project, scope_text(pipeline),
+                     source.branch.empty() ? "" : " on " + source.branch, day_text(pipeline.created_at),
+                     morning.owner ? ", for " + *morning.owner : "");
+}
+
+std::string verdict_text(const Morning& morning) {
+  return morning.owner && morning.pipeline.jobs.empty() ? "no job" : words_of(morning.pipeline.status);
 }
 
 std::vector<std::string> unplaced_in(const Pipeline& pipeline) {
@@ -156,8 +163,8 @@ std::vector<OwnerJobs> jobs_by_owner(const Morning& morning) {
 std::string morning_text(const Morning& morning, const Invocation& invocation, Style style) {
   const Pipeline& pipeline = morning.pipeline;
   const std::vector<Section> sections = outline_of(morning, invocation);
-  std::string text = fmt::format("{}: {}\n", style.paint(Tone::strong, headline(pipeline)),
-                                 style.paint(tone_of(pipeline.status), name_of(pipeline.status)));
+  std::string text = fmt::format("{}: {}\n", style.paint(Tone::strong, headline(morning)),
+                                 style.paint(tone_of(pipeline.status), verdict_text(morning)));
   for (const std::string& line : summary_of(morning, !sections.empty())) text += style.paint(Tone::plain, line) + "\n";
   for (const Section& section : sections) {
     text += "\n" + style.paint(section.tone, fmt::format("{} ({})", section.heading, section.items.size())) + "\n";
@@ -180,7 +187,7 @@ std::string morning_text(const Morning& morning, const Invocation& invocation, S
 std::string morning_markdown(const Morning& morning, const Invocation& invocation) {
   const Pipeline& pipeline = morning.pipeline;
   const std::vector<Section> sections = outline_of(morning, invocation);
-  std::string text = fmt::format("## {}: {}\n", markdown_text(headline(pipeline)), name_of(pipeline.status));
+  std::string text = fmt::format("## {}: {}\n", markdown_text(headline(morning)), verdict_text(morning));
   for (const std::string& line : summary_of(morning, !sections.empty())) text += "\n" + markdown_text(line) + "\n";
   for (const Section& section : sections) {
     text += fmt::format("\n### {} ({})\n\n", section.heading, section.items.size());
@@ -207,6 +214,7 @@ void fields(const ReportDocument& it, auto&& field) {
   fields(where, field);
   MESHCI_FIELDS(pipeline, status, project, scope);
   field("branch", pipeline.source.branch);
+  field("owner", morning.owner);
   field("unplaced", unplaced_in(pipeline));
   field("gpu_hours",
         GpuHours{pipeline.gpu_hours_used(), pipeline.gpu_hours_lost(), pipeline.gpu_hours_held_or_blocked()});

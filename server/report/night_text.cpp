@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "common/core/words.h"
 #include "server/report/pipeline_text.h"
 
 namespace meshci::report {
@@ -23,7 +24,7 @@ void add_retries(const Pipeline& pipeline, const Job& job, const Invocation& inv
     const std::string where = diagnosis.hosts.empty() ? "" : fmt::format(" on {}", fmt::join(diagnosis.hosts, ", "));
     lines.push_back(fmt::format("{} {}. Attempt {} met {}{}: {}", job.plan.name,
                                 job.passed_on_retry() ? "passed on retry" : "was retried", attempt.number,
-                                name_of(diagnosis.category), where, diagnosis.summary));
+                                words_of(diagnosis.category), where, diagnosis.summary));
     lines.push_back("  " + invocation.command({"logs", std::to_string(pipeline.id), job.plan.name, "--attempt",
                                                std::to_string(attempt.number)}));
   }
@@ -61,7 +62,7 @@ std::string night_text(const Pipeline& pipeline, const Invocation& invocation, S
 std::string remark_text(const Job& job) {
   const Diagnosis* earlier = last_diagnosis(job);
   if (job.passed_on_retry() && earlier != nullptr)
-    return fmt::format("passed on retry, after {}", name_of(earlier->category));
+    return fmt::format("passed on retry, after {}", words_of(earlier->category));
   if (job.status != JobStatus::running || job.last_attempt()->engine_job.waiting_for().empty()) return "";
   return "waiting: " + job.last_attempt()->engine_job.waiting_for();
 }

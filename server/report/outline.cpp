@@ -4,6 +4,8 @@
 
 #include <fmt/core.h>
 
+#include "server/report/diagnosis_text.h"
+#include "server/report/incident_text.h"
 #include "server/report/phrases.h"
 
 namespace meshci::report {
@@ -29,15 +31,11 @@ class Outliner {
 
   Item operator()(const MorningIncident& entry) const {
     const Incident& incident = entry.incident;
-    Item item{incident.jobs, incident.owners, fmt::format("{}: {}", name_of(incident.category), incident.summary)};
+    Item item{incident.jobs, incident.owners, title_of(incident)};
     if (incident.issue) item.details.push_back({.label = "issue", .link = incident.issue->url});
-    if (incident.fixed) {
-      item.details.push_back({"fixed", incident.is_gone         ? "only in that its jobs were removed"
-                                       : pipeline_.source.dirty ? "with the uncommitted changes"
-                                       : incident.fixed_by      ? "by " + culprit_text(*incident.fixed_by)
-                                                                : "in " + range_text(incident.last, *incident.fixed)});
-      return item;
-    }
+    const std::vector<Detail> progress = progress_details(incident, pipeline_, invocation_);
+    item.details.insert(item.details.end(), progress.begin(), progress.end());
+    if (incident.fixed) return item;
     if (incident.status == IncidentStatus::ongoing) {
       item.details.push_back(
           {"since", fmt::format("{}, {}", day_text(incident.first.time), milestone_text(incident.first))});
@@ -65,7 +63,8 @@ class Outliner {
     if (shift.culprit) item.details.push_back({"culprit", culprit_text(*shift.culprit)});
     add_contrast(shift.contrast, item);
     if (shift.is_worse && !shift.culprit && shift.kind != ChangeKind::drift && shift.from.commit != shift.to.commit) {
-      item.details.push_back(bisect(shift.job, shift.from, shift.to, {"--metric", shift.metric}));
+      item.details.push_back(
+          bisect_detail(pipeline_, invocation_, shift.job, shift.from, shift.to, {"--metric", shift.metric}));
     }
     return item;
   }
@@ -88,7 +87,7 @@ class Outliner {
           fmt::format("its quarantine {} on {}", end > pipeline_.created_at ? "expires" : "expired", day_text(end));
     }
     item.details.push_back(one.quarantine ? known_from(*one.quarantine) : Detail{"known", one.reason});
-    if (is_fixed && one.quarantine) {
+    if (is_fixed && one.quarantine && !one.quarantine->lifted_at) {
       item.details.push_back(
           {"enable", invocation_.command({"quarantine", "lift", std::to_string(one.quarantine->id)}), true});
     }
@@ -96,17 +95,13 @@ class Outliner {
   }
 
  private:
-  Detail bisect(const std::string& job, const Milestone& good, const Milestone& bad,
-                const std::vector<std::string>& more) const {
-    std::vector<std::string> words = {"bisect", near_path(pipeline_.source.tree)};
-    if (!invocation_.server.empty()) words = {"bisect", "--project", pipeline_.project};
-    words.insert(words.end(), {"--scope", pipeline_.scope, "--job", job, "--good", good.commit.substr(0, 12), "--bad",
-                               bad.commit.substr(0, 12)});
-    if (!pipeline_.source.project_file.empty() && invocation_.server.empty())
-      words.insert(words.end(), {"--config", near_path(pipeline_.source.project_file)});
-    if (!pipeline_.source.cluster.empty()) words.insert(words.end(), {"--cluster", pipeline_.source.cluster});
-    words.insert(words.end(), more.begin(), more.end());
-    return {"bisect", invocation_.command(words), true};
+  // Where only some of its jobs are in quarantine, this names them.
+  void add_covered_jobs(const std::string& signature, Item& item) const {
+    std::vector<std::string> covered;
+    for (const Job& job : pipeline_.jobs) {
+      if (job.cover() != nullptr && job.cover()->signature == signature) covered.push_back(job.plan.name);
+    }
+    if (!covered.empty()) item.details.push_back({"known", "a quarantine covered only " + some_of(covered)});
   }
 
   // The commands are for the incident's cheapest job.
@@ -119,13 +114,17 @@ class Outliner {
       item.details.push_back(cover != nullptr ? known_from(*cover) : Detail{"known", excuse});
     }
     if (cheapest == nullptr || entry.is_excused) return;
+    add_covered_jobs(incident.signature, item);
     for (const Finding& finding : cheapest->last_attempt()->findings) {
       if (finding.kind == FindingKind::beyond_quarantine) item.details.push_back({"worse", finding.message});
     }
     item.details.push_back(
         {"log", invocation_.command({"logs", std::to_string(pipeline_.id), cheapest->plan.name}), true});
-    if (has_range && !entry.is_flaky && !cheapest->diagnosis()->is_infrastructure()) {
-      item.details.push_back(bisect(cheapest->plan.name, *incident.last_good, incident.first, {}));
+    // A failure that a retry got past is not one that a commit brings every time.
+    const bool has_passed_since = std::ranges::count(incident.retries, JobStatus::passed, &Retry::status) > 0;
+    if (has_range && !entry.is_flaky && !has_passed_since && !cheapest->diagnosis()->is_infrastructure()) {
+      item.details.push_back(
+          bisect_detail(pipeline_, invocation_, cheapest->plan.name, *incident.last_good, incident.first));
     }
   }
 
@@ -171,7 +170,11 @@ std::vector<Section> outline_of(const Morning& morning, const Invocation& invoca
   add("drifting", "Drifting", Tone::warning, morning.drifting);
   add("flaky", "Flaky", Tone::warning, morning.flaky);
   add("expiring", "Quarantines that end", Tone::warning, morning.expiring);
-  add("fixed", "Fixed", Tone::good, morning.fixed);
+  std::vector<MorningIncident> removed;
+  std::vector<MorningIncident> fixed;
+  for (const MorningIncident& one : morning.fixed) (one.incident.is_gone ? removed : fixed).push_back(one);
+  add("removed", "Removed while failing", Tone::warning, removed);
+  add("fixed", "Fixed", Tone::good, fixed);
   add("improved", "Improved", Tone::good, morning.improved);
   add("ready_to_enable", "Ready to enable", Tone::good, morning.ready_to_enable);
   return sections;

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "common/core/words.h"
 #include "common/logs/text.h"
 #include "server/report/diagnosis_text.h"
 #include "server/report/text.h"
@@ -39,6 +40,10 @@ std::string culprit_text(const Culprit& culprit) {
   return fmt::format("{} {} ({})", culprit.candidate.substr(0, 8), culprit.subject, culprit.author);
 }
 
+std::string title_of(const Incident& incident) { return words_of(incident.category) + ": " + incident.summary; }
+
+std::string standing_text(const Incident& incident) { return incident.is_gone ? "removed" : words_of(incident.status); }
+
 // On a real cluster the hosts differ nearly every night, so they are named only if nothing else differs.
 std::string contrast_text(const Contrast& contrast) {
   std::map<Area, std::vector<std::string>> by_area;
@@ -69,8 +74,10 @@ std::string rate_text(const Flakiness& flakiness) {
 }
 
 std::string unlinked_quarantine_text(const Quarantine& quarantine) {
-  return fmt::format("quarantine {} of {}, until {}: {}", quarantine.id, quarantine.owner,
-                     day_text(quarantine.expires_at), quarantine.reason);
+  const bool is_lifted = quarantine.lifted_at && *quarantine.lifted_at < quarantine.expires_at;
+  return fmt::format("quarantine {} of {}, {} {}: {}", quarantine.id, quarantine.owner,
+                     is_lifted ? "lifted on" : "until",
+                     day_text(is_lifted ? *quarantine.lifted_at : quarantine.expires_at), quarantine.reason);
 }
 
 std::string quarantine_text(const Quarantine& quarantine) {

@@ -20,6 +20,12 @@ std::string move_text(double before, double after);
 // "a1b2c3d4 Fuse the router (Ada)", or "TRANSFORMERS=5.4.0".
 std::string culprit_text(const Culprit& culprit);
 
+// "import error: No module named 'deep_ep'"
+std::string title_of(const Incident& incident);
+
+// Its status, or "removed" if that is the only way in which it was fixed.
+std::string standing_text(const Incident& incident);
+
 // "transformers 5.3.0 → 5.4.0, no change to this recipe"
 std::string contrast_text(const Contrast& contrast);
 

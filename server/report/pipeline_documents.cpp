@@ -16,9 +16,11 @@ std::optional<double> seconds_in_queue(const Attempt& attempt) {
   return std::chrono::duration<double>(*attempt.started_at - attempt.created_at).count();
 }
 
-std::optional<Contrast> contrast_in(const Review& review, const Job& job) {
-  const auto found = review.contrasts.find(job.id);
-  return found == review.contrasts.end() ? std::nullopt : std::optional(found->second);
+ReviewedJob reviewed(const Job& job, const Review& review) {
+  const auto contrast = review.contrasts.find(job.id);
+  const auto retry = std::ranges::find(review.retries, job.plan.name, &Retry::job);
+  return {job, contrast == review.contrasts.end() ? std::nullopt : std::optional(contrast->second),
+          retry == review.retries.end() ? std::nullopt : std::optional(*retry)};
 }
 
 struct SettingDocument {
@@ -154,7 +156,7 @@ void fields(const ExplanationDocument& it, auto&& field) {
 
 void fields(const ReviewedJob& it, auto&& field) {
   fields(it.job, field);
-  field("what_changed", it.what_changed);
+  MESHCI_FIELDS(it, what_changed, retry);
 }
 
 void fields(const JobDetail& it, auto&& field) {
@@ -163,7 +165,7 @@ void fields(const JobDetail& it, auto&& field) {
 }
 
 JobDetail job_detail(const PipelineHeader& pipeline, const Job& job, const Review& review) {
-  return {{job, contrast_in(review, job)}, reproduce_command(pipeline, job)};
+  return {reviewed(job, review), reproduce_command(pipeline, job)};
 }
 
 void fields(const MatrixSummary& it, auto&& field) { MESHCI_FIELDS(it, recipe, variant, failed, passed, summary); }
@@ -172,7 +174,7 @@ void fields(const PipelineDocument& it, auto&& field) {
   const Pipeline& pipeline = it.pipeline;
   std::vector<ReviewedJob> jobs;
   jobs.reserve(pipeline.jobs.size());
-  for (const Job& job : pipeline.jobs) jobs.push_back({job, contrast_in(it.review, job)});
+  for (const Job& job : pipeline.jobs) jobs.push_back(reviewed(job, it.review));
   pipeline_head(pipeline, field);
   field("gpu_hours_used", pipeline.gpu_hours_used());
   field("gpu_hours_saved", pipeline.gpu_hours_held());

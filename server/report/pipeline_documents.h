@@ -52,10 +52,11 @@ struct PipelineList : List<"pipelines", std::variant<PipelineSummary, PipelineTo
 struct PipelinePage : Page<PipelineList> {};
 PipelineList pipeline_list(const store::Store& store, const std::vector<std::int64_t>& ids, PipelineDetail detail);
 
-// A job with what has changed since its last good run.
+// A job with what has changed since its last good run, and with its latest retry if it did not pass.
 struct ReviewedJob {
   Job job;
   std::optional<Contrast> what_changed;
+  std::optional<Retry> retry;
 };
 
 // One job that is asked for by itself.

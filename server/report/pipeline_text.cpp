@@ -8,9 +8,11 @@
 #include <fmt/ranges.h>
 
 #include "common/core/text.h"
+#include "common/core/words.h"
 #include "common/platform/hung_folder.h"
 #include "server/report/diagnosis_text.h"
 #include "server/report/history_text.h"
+#include "server/report/incident_text.h"
 #include "server/report/matrix.h"
 #include "server/report/phrases.h"
 #include "server/report/plan_text.h"
@@ -100,7 +102,10 @@ class Failure {
     if (names.size() > 1) add("jobs", some_of(names));
     if (diagnosis.category != Category::regression) add("rank", ranks_text(diagnosis, job_));
     add_owner();
-    if (incident != nullptr) lines_.add_incident(*incident);
+    if (incident != nullptr) {
+      lines_.add_incident(*incident);
+      for (const Detail& one : progress_details(*incident, pipeline_, invocation_)) add(one.label, one.text);
+    }
     if (const Quarantine* cover = job_.cover()) add("known", quarantine_text(*cover));
     lines_.add_contrast(review, job_);
     lines_.add_evidence(diagnosis);
@@ -246,7 +251,7 @@ std::string pipeline_text(const Pipeline& pipeline, const Review& review, const 
   std::vector<Incident> fixed;
   std::ranges::copy_if(review.incidents, std::back_inserter(fixed),
                        [](const Incident& one) { return one.fixed.has_value(); });
-  text += incidents_text(fixed, style);
+  text += incidents_text(fixed, pipeline, invocation, style);
   text += night_text(pipeline, invocation, style);
   text +=
       jobs_table(pipeline, now, style) + "\n" + probes_table(pipeline, style) + skipped_text(pipeline.skipped, style);
@@ -316,17 +321,16 @@ std::string scope_text(const Pipeline& pipeline) {
 }
 
 std::string cause_text(const Job& job) {
-  if (job.status == JobStatus::blocked) return std::string(name_of(job.plan.problems.front().code));
+  if (job.status == JobStatus::blocked) return words_of(job.plan.problems.front().code);
   const Diagnosis* diagnosis = job.diagnosis();
   if (job.plan.quarantine && job.status == JobStatus::passed) return "passed, though it is turned off";
   if (diagnosis == nullptr) return remark_text(job);
   if (diagnosis->category == Category::regression && !job.last_attempt()->findings.empty()) {
-    return std::string(name_of(std::ranges::min(job.last_attempt()->findings, {}, &Finding::severity).kind));
+    return words_of(std::ranges::min(job.last_attempt()->findings, {}, &Finding::severity).kind);
   }
-  const std::string_view category = name_of(diagnosis->category);
+  const std::string category = words_of(diagnosis->category);
   if (diagnosis->ranks.size() == 1) return fmt::format("{} on rank {}", category, diagnosis->ranks[0]);
-  return diagnosis->ranks.empty() ? std::string(category)
-                                  : fmt::format("{} on {} ranks", category, diagnosis->ranks.size());
+  return diagnosis->ranks.empty() ? category : fmt::format("{} on {} ranks", category, diagnosis->ranks.size());
 }
 
 std::string duration_text(const Job& job, Time now) {

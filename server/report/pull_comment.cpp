@@ -4,6 +4,7 @@
 
 #include <fmt/core.h>
 
+#include "common/core/words.h"
 #include "common/logs/text.h"
 #include "server/report/outline.h"
 
@@ -63,7 +64,7 @@ std::vector<std::string> finding_items(const Pipeline& pipeline) {
     for (const Finding& finding : job.last_attempt()->findings) {
       if (job.diagnosis() != nullptr && job.diagnosis()->summary == finding.message) continue;
       items.push_back(
-          fmt::format("{}: {}: {}", as_code(job.plan.name), name_of(finding.kind), as_code(finding.message)));
+          fmt::format("{}: {}: {}", as_code(job.plan.name), words_of(finding.kind), as_code(finding.message)));
     }
   }
   return items;

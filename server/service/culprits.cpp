@@ -15,8 +15,10 @@ void follow_up_incidents(const TaskContext& context, const Bisection& bisection,
   for (const Incident& incident : history::open_incidents(context.store, context.project.name, branch)) {
     if (!is_found_by(incident.culprit, bisection)) continue;
     tell_issue_of_culprit(context, branch, incident);
-    notify_of_culprit(context, {.pipeline = context.store.pipelines.find(incident.last.pipeline).value(),
-                                .still_failing = {{incident}}});
+    Morning morning{.pipeline = context.store.pipelines.find(incident.last.pipeline).value(),
+                    .still_failing = {{incident}}};
+    morning.still_failing[0].incident.jobs = incident.failing;
+    notify_of_culprit(context, morning);
   }
 }
 

@@ -4,6 +4,7 @@
 
 #include <fmt/core.h>
 
+#include "common/core/words.h"
 #include "common/platform/clock.h"
 
 namespace meshci::service {
@@ -16,8 +17,7 @@ void report_given_up(const TaskContext& context, const std::string& error) {
       fmt::format("given up {} {} {}", task.project, name_of(task.kind), to_iso8601(now).substr(0, 10));
   // A schedule has told the team in its own words.
   if (task.kind != TaskKind::schedule && !context.store.outbox.has(key)) {
-    tell_team(context, "task_given_up",
-              fmt::format("{} has given up a task of kind {}", task.project, name_of(task.kind)),
+    tell_team(context, "task_given_up", fmt::format("{} has given up a task: {}", task.project, words_of(task.kind)),
               fmt::format("{}. GET /api/v1/outbox lists it, and any more today.", error));
   }
   context.store.outbox.renew({.key = key}, now);

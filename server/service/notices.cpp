@@ -49,6 +49,7 @@ class OwnerNews {
       : context_(context), owner_(owner), own_(std::move(own)) {
     history::keep_only_owner(owner, own_);
     news_.pipeline = own_.pipeline;
+    news_.owner = owner;
     prefix_ =
         "told " + FlatJson{{"project", context.project.name}, {"branch", own_.pipeline.source.branch}, {"owner", owner}}
                       .to_json();
@@ -60,7 +61,7 @@ class OwnerNews {
   }
 
   // An incident that goes on is still news to an owner whose job has only now joined it.
-  void add_incidents(const std::vector<Incident>& open) {
+  void add_incidents(std::int64_t newest, const std::vector<Incident>& open) {
     std::set<std::string> failing;
     for (const auto* list : {&own_.is_new, &own_.still_failing}) {
       for (const MorningIncident& one : *list) {
@@ -79,7 +80,8 @@ class OwnerNews {
         return !one.fixed && name == "incident " + one.signature;
       };
       if (!key.starts_with("incident ") || told_meanwhile_.contains(key)) continue;
-      if (std::ranges::none_of(open, is_it) && end(key)) fixed_lines_.push_back(summary);
+      if (std::ranges::none_of(open, is_it) && end(key))
+        (has_ended_by_removal(newest, key) ? removed_lines_ : fixed_lines_).push_back(summary);
     }
   }
 
@@ -118,16 +120,17 @@ class OwnerNews {
     const auto removed = static_cast<std::size_t>(
         std::ranges::count_if(news_.fixed, [](const MorningIncident& one) { return one.incident.is_gone; }));
     std::string headline;
-    for (const auto& [count, word] :
-         {std::pair(news_.is_new.size(), "new"), std::pair(news_.blocked.size(), "blocked"),
-          std::pair(news_.regressed.size(), "regressed"),
-          std::pair(news_.fixed.size() - removed + fixed_lines_.size(), "fixed"), std::pair(removed, "removed")}) {
+    for (const auto& [count, word] : {std::pair(news_.is_new.size(), "new"), std::pair(news_.blocked.size(), "blocked"),
+                                      std::pair(news_.regressed.size(), "regressed"),
+                                      std::pair(news_.fixed.size() - removed + fixed_lines_.size(), "fixed"),
+                                      std::pair(removed + removed_lines_.size(), "removed")}) {
       if (count > 0) headline += fmt::format("{}{} {}", headline.empty() ? "" : ", ", count, word);
     }
     if (headline.empty()) return;
     Notice notice = notice_of(context_, news_, "owner", fmt::format("{} for {}", headline, owner_), owner_);
     std::string fixed;
     for (const std::string& line : fixed_lines_) fixed += "Fixed: " + logs::shown_text(line) + "\n";
+    for (const std::string& line : removed_lines_) fixed += "Removed while failing: " + logs::shown_text(line) + "\n";
     if (!fixed.empty()) notice.text = fixed + (begun_.empty() && news_.fixed.empty() ? "" : "\n" + notice.text);
     queue("news of " + owner_, notice);
   }
@@ -135,6 +138,13 @@ class OwnerNews {
  private:
   static std::string key_of(const Shift& shift) {
     return fmt::format("{} of {} in pipeline {}", shift.metric, shift.job, shift.to.pipeline);
+  }
+
+  // This reads the branch's whole history, which only an incident that the service did not see end needs.
+  bool has_ended_by_removal(std::int64_t newest, const std::string& key) const {
+    const auto all = history::incidents_after(context_.store, newest, history::IncidentsOf::all_time);
+    const auto latest = std::ranges::find(all, key, [](const Incident& one) { return "incident " + one.signature; });
+    return latest != all.end() && latest->is_gone;
   }
 
   // The notice is stored before the marks. After a crash in between, its key keeps it from being sent again.
@@ -172,6 +182,7 @@ class OwnerNews {
   std::set<std::string> begun_;
   std::set<std::string> ended_;
   std::vector<std::string> fixed_lines_;
+  std::vector<std::string> removed_lines_;
 };
 
 }  // namespace
@@ -203,7 +214,7 @@ void notify(const TaskContext& context, const Pipeline& pipeline) {
       history::incidents_after(context.store, newest.value_or(pipeline.id), history::IncidentsOf::open);
   for (const auto& [owner, receivers] : project.owners) {
     OwnerNews news(context, morning, owner);
-    news.add_incidents(open);
+    news.add_incidents(newest.value_or(pipeline.id), open);
     news.add_jobs();
     news.send();
   }

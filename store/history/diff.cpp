@@ -126,8 +126,10 @@ void add_backports(const store::Store& store, const Pipeline& fixed_on, const Pi
                    std::vector<Backport>& all) {
   // Open ones come first, and then the most recently fixed.
   std::vector<Incident> incidents = incidents_after(store, fixed_on.id, IncidentsOf::all_time);
-  // What came and went at one commit was a flake.
-  std::erase_if(incidents, [](const Incident& one) { return one.fixed && one.fixed->commit == one.last.commit; });
+  // What no commit fixed has nothing to backport.
+  for (Incident& one : incidents)
+    std::erase_if(one.recoveries, [](const Recovery& how) { return how.kind != RecoveryKind::commits; });
+  std::erase_if(incidents, [](const Incident& one) { return one.fixed && one.recoveries.empty(); });
   // The branch that has the fix may never have been run without it.
   const std::vector<Bisection> bisections = store.bisections.all();
   for (Incident& red : incidents_after(store, red_on.id, IncidentsOf::open)) {
@@ -142,7 +144,7 @@ void add_backports(const store::Store& store, const Pipeline& fixed_on, const Pi
   for (Incident& incident : incidents) {
     if (!seen.insert(incident.signature).second || (!incident.fixed && !incident.fixed_by)) continue;
     // If the red branch has the fix, it has broken anew.
-    const std::string& fix = incident.fixed_by ? incident.fixed_by->candidate : incident.fixed->commit;
+    const std::string& fix = incident.fixed_by ? incident.fixed_by->candidate : incident.recoveries.back().to.commit;
     if (platform::git_merge_base(red_on.source.tree, fix, red_on.source.commit) == fix) continue;
     Backport backport{fixed_on.source.branch, red_on.source.branch, still_red(incident.signature, fixed_on, red_on)};
     for (const Bisection& one : bisections) {

@@ -9,13 +9,21 @@
 namespace meshci::history {
 namespace {
 
+// Jobs that passed again together share one range of commits, so a bisection of one of them speaks for all.
+void name_fix(Incident& incident, const Bisection& bisection) {
+  for (Recovery& one : incident.recoveries) {
+    if (one.kind != RecoveryKind::commits || !found_between(bisection, one.from.commit, one.to.commit)) continue;
+    one.fixed_by = bisection.culprit;
+    if (incident.fixed && incident.fixed->pipeline == one.to.pipeline) incident.fixed_by = bisection.culprit;
+  }
+}
+
 void name_culprits(Incident& incident, const std::string& project, const std::vector<Bisection>& bisections) {
   const std::string good = incident.last_good.value_or(Milestone{}).commit;
   for (const Bisection& one : bisections) {
     if (one.goal.project != project || one.signature != incident.signature) continue;
     if (one.goal.finds_fix) {
-      if (incident.fixed && found_between(one, incident.last.commit, incident.fixed->commit))
-        incident.fixed_by = one.culprit;
+      name_fix(incident, one);
     } else if (found_between(one, good, incident.first.commit) ||
                (!one.goal.values.empty() && one.created_at >= incident.first.time &&
                 one.created_at <= incident.fixed.value_or(Milestone{.time = Time::max()}).time && one.culprit)) {
@@ -65,6 +73,9 @@ std::vector<Incident> incidents_after(const store::Store& store, std::int64_t pi
     if (const auto tracked = store.issues.find(pipeline.project, pipeline.source.branch, incident.signature))
       incident.issue = tracked->link;
     const Milestone& last = incident.last;
+    if (!incident.fixed) incident.retries = store.jobs.retries_after(last.pipeline);
+    std::erase_if(incident.retries,
+                  [&](const Retry& one) { return !std::ranges::binary_search(incident.failing, one.job); });
     const bool is_older = last.position <= earlier.position;
     if (is_older && (older.empty() || older[0].where.pipeline != last.pipeline)) {
       older = store.diagnoses.history_of(last.pipeline, last.position, last.position);

@@ -5,6 +5,8 @@
 #include <fmt/core.h>
 
 #include "analysis/regression/flaky.h"
+#include "analysis/triage/incidents.h"
+#include "common/core/final_status.h"
 #include "store/history/incidents.h"
 #include "store/history/recovery.h"
 #include "store/history/review.h"
@@ -30,37 +32,28 @@ bool is_flake(const Incident& incident, const Morning& morning) {
              });
 }
 
+bool is_excused_failure(const Job* job) { return !job->broken() || job->is_excused(); }
+
 // Lists as fixed the jobs of an open incident that have passed tonight for the first time.
-void add_recovered(const store::Store& store, const Incident& incident, const std::vector<const Job*>& passed,
-                   Morning& morning) {
-  const Pipeline& pipeline = morning.pipeline;
+void add_recovered(const Incident& incident, const std::vector<const Job*>& passed, Morning& morning) {
   std::vector<const Job*> recovered;
-  Milestone last;
-  const std::int64_t position = store.timeline.milestone(pipeline.id).position;
-  const auto failed_later = [&](const Run& run) {
-    return !run.passed() && run.where.position > position && run.where.time < pipeline.created_at;
-  };
-  for (const Job* job : passed) {
-    // A late retry of an old night has mended nothing.
-    if (std::ranges::any_of(store.runs.matching(store::RunQuery::latest(pipeline, job->plan.key(), kRecentRuns)),
-                            failed_later))
-      continue;
-    for (const Run& run : store.runs.matching(store::RunQuery::before(pipeline, job->plan.key(), 1))) {
-      if (!run.diagnosis || run.diagnosis->signature != incident.signature) continue;
-      recovered.push_back(job);
-      last = run.where;
-    }
+  const Recovery* latest = nullptr;
+  for (const Recovery& one : incident.recoveries) {
+    if (one.to.pipeline != morning.pipeline.id || one.kind == RecoveryKind::removed) continue;
+    latest = &one;
+    std::ranges::copy_if(passed, std::back_inserter(recovered),
+                         [&](const Job* job) { return std::ranges::count(one.jobs, job->plan.name) > 0; });
   }
-  if (recovered.empty()) return;
+  if (latest == nullptr) return;
   Incident part = narrowed(incident, recovered);
   part.status = IncidentStatus::fixed;
-  part.last = last;
-  part.fixed = store.timeline.milestone(pipeline.id);
+  part.last = latest->from;
+  part.fixed = latest->to;
+  part.fixed_by = latest->fixed_by;
   morning.fixed.push_back({std::move(part)});
 }
 
-void add_incident(const store::Store& store, const Incident& incident, bool is_news, const Review& review,
-                  Morning& morning) {
+void add_incident(const Incident& incident, bool is_news, const Review& review, Morning& morning) {
   std::vector<const Job*> failed;
   std::vector<const Job*> passed;
   for (const Job& job : morning.pipeline.jobs) {
@@ -77,11 +70,12 @@ void add_incident(const store::Store& store, const Incident& incident, bool is_n
     if (!is_flaky && (has_ended_tonight || !passed.empty())) morning.fixed.push_back({incident});
     return;
   }
-  if (!is_flaky) add_recovered(store, incident, passed, morning);
+  if (!is_flaky) add_recovered(incident, passed, morning);
   if (failed.empty()) return;
-  MorningIncident entry{.incident = narrowed(incident, failed), .is_flaky = is_flaky, .is_excused = true};
+  MorningIncident entry{.incident = narrowed(incident, failed),
+                        .is_flaky = is_flaky,
+                        .is_excused = std::ranges::all_of(failed, is_excused_failure)};
   for (const Job* job : failed) {
-    entry.is_excused = entry.is_excused && (!job->broken() || job->is_excused());
     if (const auto found = review.contrasts.find(job->id); found != review.contrasts.end() && !entry.contrast)
       entry.contrast = found->second;
   }
@@ -147,7 +141,8 @@ void add_quarantined_jobs(const store::Store& store, Morning& morning) {
   for (QuarantinedJob& one : quarantined_jobs_after(store, pipeline)) {
     if (one.passes >= one.passes_needed) {
       morning.ready_to_enable.push_back(std::move(one));
-    } else if (one.quarantine && one.quarantine->expires_at < pipeline.created_at + kExpiryNotice) {
+    } else if (one.quarantine && !one.quarantine->lifted_at &&
+               one.quarantine->expires_at < pipeline.created_at + kExpiryNotice) {
       morning.expiring.push_back(std::move(one));
     }
   }
@@ -173,6 +168,10 @@ Incident narrowed(Incident incident, const std::vector<const Job*>& jobs) {
   }
   incident.jobs.assign(names.begin(), names.end());
   incident.owners.assign(owners.begin(), owners.end());
+  const auto is_kept = [&](const std::string& name) { return names.contains(name); };
+  std::erase_if(incident.failing, std::not_fn(is_kept));
+  std::erase_if(incident.retries, [&](const Retry& one) { return !is_kept(one.job); });
+  triage::keep_jobs(incident.recoveries, is_kept);
   return incident;
 }
 
@@ -186,7 +185,18 @@ void keep_only_owner(const std::string& owner, Morning& morning) {
   };
   keep(morning.blocked, morning.differing, morning.low_headroom, morning.regressed, morning.improved, morning.suspect,
        morning.drifting, morning.flaky, morning.ready_to_enable, morning.expiring);
-  std::erase_if(morning.pipeline.jobs, [&](const Job& job) { return job.plan.owner != owner; });
+  morning.owner = owner;
+  std::vector<Job>& jobs = morning.pipeline.jobs;
+  std::erase_if(jobs, [&](const Job& job) { return job.plan.owner != owner; });
+  if (!jobs.empty() && std::ranges::all_of(jobs, &Job::ended)) morning.pipeline.status = final_status(jobs);
+  // An incident is red for an owner only if one of their own jobs makes it so.
+  for (auto* list : {&morning.is_new, &morning.still_failing}) {
+    for (MorningIncident& one : *list) {
+      one.is_excused = std::ranges::all_of(jobs, [&](const Job& job) {
+        return !has_failed_so(job, one.incident.signature) || is_excused_failure(&job);
+      });
+    }
+  }
 }
 
 Morning morning_after(const store::Store& store, Pipeline pipeline, const std::optional<std::string>& owner) {
@@ -195,7 +205,7 @@ Morning morning_after(const store::Store& store, Pipeline pipeline, const std::o
   morning.flaky = flaky_jobs(store, morning.pipeline);
   const std::int64_t news_since = store.timeline.news_since(morning.pipeline);
   for (const Incident& incident : incidents_after(store, morning.pipeline.id, IncidentsOf::night))
-    add_incident(store, incident, incident.first.position > news_since, review, morning);
+    add_incident(incident, incident.first.position > news_since, review, morning);
   const auto listed = morning.pipeline.source.makes_history() ? add_shifts(store, owner, morning)
                                                               : std::set<std::pair<std::string, std::string>>();
   for (const Job& job : morning.pipeline.jobs) add_remarks(job, review, listed, morning);

@@ -75,6 +75,23 @@ std::vector<const Job*> joined_jobs(std::vector<const Job*> some, const std::vec
   return some;
 }
 
+// The part of an incident whose jobs have passed in later runs.
+Incident passed_since(const Incident& incident, const LaterRuns::Parts& parts, const std::string& scope) {
+  Incident over = narrowed(incident, parts.passing);
+  const Job& job = *parts.passing.front();
+  const bool is_infrastructure = job.diagnosis() != nullptr && job.diagnosis()->is_infrastructure();
+  const RecoveryKind kind = job.passed_on_retry() || over.last.commit == parts.passed_at.commit
+                                ? RecoveryKind::same_commit
+                            : is_infrastructure ? RecoveryKind::infrastructure
+                                                : RecoveryKind::commits;
+  over.status = IncidentStatus::fixed;
+  over.fixed = parts.passed_at;
+  over.recoveries = {{kind, over.jobs, scope, over.last, parts.passed_at}};
+  over.failing.clear();
+  over.retries.clear();
+  return over;
+}
+
 }  // namespace
 
 void update_if_overtaken(const store::Store& store, Morning& morning) {
@@ -91,10 +108,7 @@ void update_if_overtaken(const store::Store& store, Morning& morning) {
     for (MorningIncident& one : *list) {
       const LaterRuns::Parts parts = later.parts_of(one.incident);
       if (parts.passing.empty()) continue;
-      Incident over = narrowed(one.incident, parts.passing);
-      over.status = IncidentStatus::fixed;
-      over.fixed = parts.passed_at;
-      if (!one.is_flaky) morning.fixed.push_back({std::move(over)});
+      if (!one.is_flaky) morning.fixed.push_back({passed_since(one.incident, parts, pipeline.scope)});
       one.incident = narrowed(one.incident, joined_jobs(parts.failing, parts.unknown));
     }
   }

@@ -44,6 +44,10 @@ Review review_of(const store::Store& store, const Pipeline& pipeline) {
 
 Review review_of_jobs(const store::Store& store, const Pipeline& pipeline) {
   Review review;
+  for (Retry& retry : store.jobs.retries_after(pipeline.id)) {
+    const auto is_its = [&](const Job& job) { return job.status != JobStatus::passed && job.plan.name == retry.job; };
+    if (std::ranges::any_of(pipeline.jobs, is_its)) review.retries.push_back(std::move(retry));
+  }
   if (pipeline.source.rehearsal) return review;
   for (const Job& job : pipeline.jobs) {
     const Attempt* attempt = job.last_attempt();

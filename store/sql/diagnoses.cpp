@@ -105,6 +105,20 @@ void Diagnoses::keep_ledger(const Pipeline& pipeline, const std::function<Ledger
   transaction.commit();
 }
 
+std::optional<std::int64_t> Diagnoses::last_failed_job(std::int64_t pipeline_id, const std::string& name,
+                                                       const std::string& signature) const {
+  const std::vector<std::int64_t> ids = read_ids(database_.query(R"sql(
+SELECT j.id FROM pipelines now
+CROSS JOIN pipelines p ON p.project = now.project AND p.branch = now.branch AND p.position <= now.position
+CROSS JOIN jobs j ON pipeline_id = p.id AND name = ?2
+CROSS JOIN attempts ON job_id = j.id AND json_extract(diagnosis, '$.signature') = ?3
+WHERE now.id = ?1 AND (p.id = now.id OR (p.dirty <= now.dirty AND p.id IN (SELECT id FROM history)))
+ORDER BY p.position DESC LIMIT 1
+)sql",
+                                                                 pipeline_id, name, signature));
+  return ids.empty() ? std::nullopt : std::optional(ids.front());
+}
+
 std::vector<std::int64_t> Diagnoses::pipelines() const {
   return read_ids(
       database_.query("SELECT DISTINCT pipeline_id FROM jobs JOIN attempts ON job_id = jobs.id WHERE diagnosis IS NOT "

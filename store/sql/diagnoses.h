@@ -16,6 +16,9 @@ class Diagnoses : public Tables {
   Ledger ledger_for(std::int64_t pipeline_id, std::int64_t up_to) const;
   // `make` runs inside the transaction, so that nothing that it reads can change before its result is kept.
   void keep_ledger(const Pipeline& pipeline, const std::function<Ledger()>& make);
+  // The job of that name which last failed with a signature, in a pipeline or in its branch's history before it.
+  std::optional<std::int64_t> last_failed_job(std::int64_t pipeline_id, const std::string& name,
+                                              const std::string& signature) const;
   std::vector<std::int64_t> pipelines() const;  // Those that have a diagnosis.
   void replace(std::int64_t attempt_id, const Diagnosis& diagnosis);
 };

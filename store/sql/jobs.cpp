@@ -103,6 +103,23 @@ std::vector<std::string> Jobs::step_patterns_of(std::int64_t job_id) const {
   return patterns;
 }
 
+std::vector<Retry> Jobs::retries_after(std::int64_t pipeline_id) const {
+  // With max(), SQLite takes the other columns from the row that has it. A later night is no retry.
+  Statement row = database_.query(R"sql(
+SELECT name, max(p.id), j.status FROM pipelines now
+CROSS JOIN pipelines p INDEXED BY pipelines_by_commit ON p.commit_sha = now.commit_sha AND p.id > now.id
+CROSS JOIN jobs j ON pipeline_id = p.id AND j.status NOT IN ('cancelled', 'skipped')
+WHERE now.id = ? AND now.purpose IN ('regular', 'pull_request') AND now.commit_sha != '' AND NOT now.dirty
+AND (p.project, p.branch, p.scope, p.purpose, p.rehearsal) = (now.project, now.branch, now.scope, now.purpose, now.rehearsal)
+AND NOT p.dirty AND NOT p.whole
+GROUP BY name
+)sql",
+                                  pipeline_id);
+  std::vector<Retry> retries;
+  for (Retry one; row.step(); retries.push_back(one)) row.read(one.job, one.pipeline, one.status);
+  return retries;
+}
+
 void Jobs::cancel(std::int64_t job_id) {
   database_.run("UPDATE jobs SET status = ? WHERE id = ?", JobStatus::cancelled, job_id);
 }

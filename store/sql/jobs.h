@@ -1,5 +1,6 @@
 #pragma once
 
+#include "common/core/incident.h"
 #include "common/core/pipeline.h"
 #include "store/sql/tables.h"
 
@@ -13,6 +14,9 @@ class Jobs : public Tables {
   std::int64_t pipeline_of(std::int64_t job_id) const;
   Work work_of(std::int64_t job_id) const;
   std::vector<std::string> step_patterns_of(std::int64_t job_id) const;  // This does not read its golden file.
+
+  // The jobs that have been run again since a pipeline, at its commit and for its purpose, each with its latest run.
+  std::vector<Retry> retries_after(std::int64_t pipeline_id) const;
 
   void cancel(std::int64_t job_id);
   void skip(std::int64_t job_id, const std::string& reason);

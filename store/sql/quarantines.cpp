@@ -3,21 +3,18 @@
 namespace meshci::store {
 
 std::int64_t Quarantines::add(const Quarantine& quarantine) {
-  Transaction transaction(database_);
   const auto& [recipe, variant, cluster] = quarantine.key;
   database_.run(
       "UPDATE quarantines SET lifted_at = ? WHERE lifted_at IS NULL AND project = ? AND recipe = ? AND variant IS ? "
       "AND cluster = ? AND signature = ? AND ? = (SELECT branch FROM attempts a JOIN jobs j ON j.id = job_id "
       "JOIN pipelines p ON p.id = pipeline_id WHERE a.id = attempt_id)",
       quarantine.created_at, quarantine.project, recipe, variant, cluster, quarantine.signature, quarantine.branch);
-  const std::int64_t id = database_.insert(
+  return database_.insert(
       "INSERT INTO quarantines (project, job, recipe, variant, cluster, attempt_id, signature, summary, reason, link, "
       "owner, every, created_at, expires_at) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
       quarantine.project, quarantine.job, recipe, variant, cluster, quarantine.attempt_id, quarantine.signature,
       quarantine.summary, quarantine.reason, quarantine.link, quarantine.owner, quarantine.every, quarantine.created_at,
       quarantine.expires_at);
-  transaction.commit();
-  return id;
 }
 
 void Quarantines::lift(std::int64_t id, Time now) {

@@ -119,7 +119,7 @@ sys.exit(1)""",
     )
     project.recipe("a", f"{sys.executable} job.py", nproc_per_node=1)
     report = project.call("run").stdout
-    assert "code_error: ValueError" in report
+    assert "code error: ValueError" in report
     assert "\x1b" not in report
     log = project.call("logs", 1, "a").stdout
     assert (log.count("x"), log.count("[rank 0] line\n"), log.count("\0")) == (3_000_001, 200_000, 1)

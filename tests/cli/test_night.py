@@ -14,7 +14,7 @@ def test_a_hardware_fault_is_retried_elsewhere_and_its_attempt_is_kept(project):
     job = by_name(project.json("show", 1))["flaky"]
     assert (done.returncode, job["passed_on_retry"], job["diagnosis"]) == (0, True, None)
     assert [attempt["hosts"] for attempt in job["attempts"]] == [["node01", "node02"], ["node01", "node03"]]
-    assert "flaky passed on retry. Attempt 1 met gpu_hardware on node02" in done.stdout
+    assert "flaky passed on retry. Attempt 1 met GPU hardware on node02" in done.stdout
     assert (project.log("flaky"), len(project.log("flaky", "--attempt", 1))) == ([], 1)
     assert "its attempts are 1 to 2" in refusal(project.call("logs", 1, "flaky", "--attempt", 3))
 
@@ -37,7 +37,7 @@ def test_a_host_that_fails_several_jobs_is_excluded_and_reported(project):
     project.recipe("c", "true")
     assert "node01 of cluster c is excluded until" in project.call("run").stdout
     later = project.json("run", "--job", "c")
-    assert [(one["host"], one["reason"]) for one in later["excluded_hosts"]] == [("node01", "gpu_hardware in a, b")]
+    assert [(one["host"], one["reason"]) for one in later["excluded_hosts"]] == [("node01", "GPU hardware in a, b")]
     assert later["jobs"][0]["attempts"][0]["hosts"] == ["node02"]
 
 

@@ -163,7 +163,7 @@ def test_annotations_point_from_the_repositorys_root(project):
     done = project.call("plan", "sub", "--format", "github")
     error, notice = [line for line in done.stdout.splitlines() if line.startswith("::")]
     assert done.returncode == 1
-    assert error.startswith("::error file=sub/recipes/a%2Cb.yaml,line=3,title=invalid_recipe in a%2Cb::ci.nodes must")
+    assert error.startswith("::error file=sub/recipes/a%2Cb.yaml,line=3,title=invalid recipe in a%2Cb::ci.nodes must")
     assert "'5%25%0A::stop-commands::x'%0Afix: " in error
     assert notice.startswith("::notice file=sub/recipes/c.yaml,line=2,")
 

@@ -53,7 +53,7 @@ def test_it_prints_the_cause_and_what_it_set_aside(project):
     project.write("a.out", LOG.decode() + "[rank0]: RuntimeError: Connection reset by peer \x1b[2J\n")
     done = project.call("triage", "a.out")
     assert done.returncode == 0
-    assert "  cause     code_error: KeyError: 'labels' (train.py:7 in <module>)\n  rank      2\n" in done.stdout
+    assert "  cause     code error: KeyError: 'labels' (train.py:7 in <module>)\n  rank      2\n" in done.stdout
     assert "  set aside line 5: RuntimeError: Connection reset by peer" in done.stdout
     assert "not network: ranks lose their connections when a peer ends" in done.stdout
     assert "\x1b" not in done.stdout

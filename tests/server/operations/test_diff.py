@@ -28,7 +28,7 @@ def test_two_pipelines_give_each_job_an_outcome(project):
     }
     done = project.call("diff", 1, 2)
     assert done.returncode == 1
-    for said in ("fails after step 3 with import_error", "50 → 53 (+6.0%)", "largest loss difference is 0.5"):
+    for said in ("fails after step 3 with import error", "50 → 53 (+6.0%)", "largest loss difference is 0.5"):
         assert said in done.stdout
     assert project.call("diff", 1, 2, "--job", "fixed").returncode == 0
     assert "no job" in refusal(project.call("diff", 1, 2, "--job", "none"))

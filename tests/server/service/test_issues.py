@@ -57,7 +57,7 @@ def test_an_issue_follows_its_incident_from_the_first_failure_to_its_return(proj
     link = tracker.link(issue)
     assert (issue.title.startswith("a failing on main: KeyError: '@\u2060all"), issue.labels) == (True, ["ci", "night"])
     rerun = f"    git checkout {project.git('rev-parse', 'HEAD')[:12]} && meshci run . --scope nightly --job a"
-    for part in ("**cause**: code_error", HOSTILE, "**jobs**: `a`", "**owner**: `a-team`", "### Evidence", rerun):
+    for part in ("**cause**: code error", HOSTILE, "**jobs**: `a`", "**owner**: `a-team`", "### Evidence", rerun):
         assert part in issue.text
     assert service.get("pipelines/2/incidents")["incidents"][0]["issue"] == {"number": issue.number, "url": link}
     for text in (project.call("incidents").stdout, service.cli("show", 2).stdout, owner.taken[0]["text"]):
