@@ -215,6 +215,7 @@ void fields(const ReportDocument& it, auto&& field) {
   MESHCI_FIELDS(pipeline, status, project, scope);
   field("branch", pipeline.source.branch);
   field("owner", morning.owner);
+  field("tally", tally_of(pipeline.jobs));
   field("unplaced", unplaced_in(pipeline));
   field("gpu_hours",
         GpuHours{pipeline.gpu_hours_used(), pipeline.gpu_hours_lost(), pipeline.gpu_hours_held_or_blocked()});

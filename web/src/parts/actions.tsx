@@ -37,12 +37,12 @@ export function Start({ project }: { project: Project }) {
         </select>
       </label>
       <Field label="Branch, tag or commit" name="ref" placeholder="the project's branch" />
-      <Field label="Only these jobs" name="jobs" placeholder="a name, or a pattern such as llama*" />
+      <Field label="Only these jobs" name="jobs" placeholder="names or patterns, such as moe_ep8, llama*" />
     </Action>
   );
 }
 
-export function Cancel({ pipeline }: { pipeline: number }) {
+export function Cancel({ pipeline, bisection }: { pipeline: number; bisection: number | null }) {
   return (
     <Action
       label="Cancel"
@@ -51,6 +51,7 @@ export function Cancel({ pipeline }: { pipeline: number }) {
       run={() => post(["pipelines", pipeline, "cancel"])}
     >
       <p>Running jobs are stopped, and queued ones never start. Results and logs are kept.</p>
+      {bisection && <p>This stops bisection {bisection} too. What it has found is kept, and it can be resumed.</p>}
     </Action>
   );
 }
@@ -110,7 +111,7 @@ export function Lift({ quarantine: { id, job } }: { quarantine: Quarantine }) {
   );
 }
 
-function Budget({ least = 0.001, usual }: { least?: number; usual?: string }) {
+function Budget({ least = 0.001, usual, advised }: { least?: number; usual?: string; advised?: number }) {
   return (
     <Field
       label="Budget in GPU-hours"
@@ -119,6 +120,7 @@ function Budget({ least = 0.001, usual }: { least?: number; usual?: string }) {
       min={least}
       step="any"
       placeholder={usual}
+      defaultValue={advised?.toString()}
       required={!usual}
     />
   );
@@ -152,7 +154,7 @@ export function Bisect({ pipeline, job, good, bad, metric }: BisectProps) {
   );
 }
 
-export function BisectionActions({ bisection: { id, status, served, limits } }: { bisection: Bisection }) {
+export function BisectionActions({ bisection: { id, status, served, budget_needed } }: { bisection: Bisection }) {
   if (status === "running" && served) {
     return (
       <Action
@@ -172,13 +174,16 @@ export function BisectionActions({ bisection: { id, status, served, limits } }: 
       question={`Resume bisection ${id}?`}
       run={(fields) => post(["bisections"], { resume: id, ...fields })}
     >
-      {status === "cancelled" ? (
-        <Budget usual="as before" />
-      ) : (
+      {budget_needed ? (
         <>
-          <p>Its budget of {limits.gpu_hours} GPU-hours was too small. The new one includes what it has used.</p>
-          <Budget least={limits.gpu_hours === null ? undefined : Number(limits.gpu_hours)} />
+          <p>
+            It needs {budget_needed.to_go_on} GPU-hours for its next run, and about {budget_needed.to_finish} to finish.
+            Both include what it has used, and count each run at its time limit.
+          </p>
+          <Budget least={Number(budget_needed.to_go_on)} advised={Number(budget_needed.to_finish)} />
         </>
+      ) : (
+        <Budget usual="as before" />
       )}
     </Action>
   );

@@ -11,7 +11,11 @@ export interface Wait {
   to: string | null;
 }
 
-export const waitOf = ({ waiting_since, started_at, ended_at }: Attempt): Wait => ({
+export const waitOf = ({
+  waiting_since,
+  started_at,
+  ended_at,
+}: Pick<Attempt, "waiting_since" | "started_at" | "ended_at">): Wait => ({
   from: waiting_since,
   to: started_at ?? ended_at,
 });

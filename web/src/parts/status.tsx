@@ -1,4 +1,4 @@
-import type { Job, JobCounts } from "../data/documents";
+import type { Job, JobsAlike } from "../data/documents";
 import { spaced, whole } from "../words";
 
 // The marks are drawn, since fonts differ in which symbols they have.
@@ -66,16 +66,15 @@ export const jobStatuses: Job["status"][] = [
   "skipped",
 ];
 
-export function Tally({ counts }: { counts: Partial<JobCounts> }) {
-  const some = jobStatuses.map((status) => ({ status, count: counts[status] ?? 0 })).filter(({ count }) => count > 0);
+export function Tally({ of }: { of: JobsAlike[] }) {
   return (
     <div class="tally">
       <div class="bar" aria-hidden="true">
-        {some.map(({ status, count }) => (
-          <span key={status} class={toneOf(status)} style={{ flexGrow: count }} />
+        {of.map((some) => (
+          <span key={endingName(some)} class={endingTone(some)} style={{ flexGrow: some.count }} />
         ))}
       </div>
-      {some.map(({ status, count }) => `${whole(count)} ${status}`).join(", ") || "No jobs"}
+      {of.map((some) => `${whole(some.count)} ${endingName(some)}`).join(", ") || "No jobs"}
     </div>
   );
 }

@@ -2,7 +2,7 @@ import { address, href, pathOf } from "../address";
 import { useCell } from "../cell";
 import { useAnswer } from "../data/answer";
 import { API, saved } from "../data/client";
-import type { Job, JobCounts, Pipeline } from "../data/documents";
+import type { Job, Pipeline } from "../data/documents";
 import { lineName, useLineForMenu } from "../data/lines";
 import { Cancel, Retry } from "../parts/actions";
 import { Cause } from "../parts/causes";
@@ -10,6 +10,7 @@ import { Choice, hasName, NameFilter, StatusChoice } from "../parts/filters";
 import { Head, Section, Table, useFew } from "../parts/layout";
 import { Commit, jobHref } from "../parts/links";
 import { Problems } from "../parts/problems";
+import { PausedQueue, waited, waitsOf } from "../parts/queue";
 import { Empty, Shown } from "../parts/states";
 import { JobStatus, jobStatuses, Mark, Status, Tally, toneOf } from "../parts/status";
 import { distinct, duration, gpuTime, moment, secondsBetween } from "../words";
@@ -19,17 +20,22 @@ import { Origin } from "./pipelines";
 function Timeline({ job, pipeline }: { job: Job; pipeline: Pipeline }) {
   const length = secondsBetween(pipeline.created_at, pipeline.ended_at) || 1;
   const at = (time: string | null) => Math.min(100, (100 * secondsBetween(pipeline.created_at, time)) / length);
-  const spans = job.attempts.flatMap(({ status, started_at, ended_at }, index) => [
-    {
-      kind: "wait",
-      name: "waited",
-      from: job.attempts[index - 1]?.ended_at ?? pipeline.created_at,
-      to: started_at ?? ended_at,
-    },
-    ...(started_at ? [{ kind: toneOf(status), name: "ran", from: started_at, to: ended_at }] : []),
-  ]);
-  if (spans.length === 0 && job.status === "queued")
-    spans.push({ kind: "wait", name: "waited", from: pipeline.created_at, to: null });
+  const spans = waitsOf(job).flatMap((wait, index) => {
+    const { status = "", started_at, ended_at = null } = job.attempts[index] ?? {};
+    return [
+      { kind: "wait", name: "waited", ...wait },
+      ...(started_at
+        ? [
+            {
+              kind: job.excused && status === "failed" ? "warning" : toneOf(status),
+              name: "ran",
+              from: started_at,
+              to: ended_at,
+            },
+          ]
+        : []),
+    ];
+  });
   if (spans.length === 0) return null;
   const words = spans.map(({ name, from, to }) => `${name} ${duration(secondsBetween(from, to))}`).join(", ");
   return (
@@ -43,6 +49,7 @@ function Timeline({ job, pipeline }: { job: Job; pipeline: Pipeline }) {
 
 function JobRow({ job, pipeline }: { job: Job; pipeline: Pipeline }) {
   const last = job.attempts.at(-1);
+  const wait = waitsOf(job).at(-1);
   return (
     <tr>
       <th scope="row">
@@ -54,6 +61,7 @@ function JobRow({ job, pipeline }: { job: Job; pipeline: Pipeline }) {
       <td>{job.diagnosis ? <Cause category={job.diagnosis.category} /> : job.reason || last?.waiting_for || null}</td>
       <td>{job.owner || null}</td>
       <td data-label="nodes">{job.nodes}</td>
+      <td data-label="waited">{wait && waited(wait)}</td>
       <td data-label="ran">{last?.started_at && duration(secondsBetween(last.started_at, last.ended_at))}</td>
       <td class="wide">
         <Timeline job={job} pipeline={pipeline} />
@@ -82,7 +90,7 @@ function Remarks({ pipeline }: { pipeline: Pipeline }) {
                   <a class="name" href={jobHref(pipeline.id, job.name)}>
                     {job.name}
                   </a>{" "}
-                  <span class="muted">{job.owner}</span>
+                  <span class="muted">{job.owner}</span> {job.excused && <span class="tag">allowed</span>}
                   <Problems job={job} />
                 </div>
               </li>
@@ -98,11 +106,11 @@ function Remarks({ pipeline }: { pipeline: Pipeline }) {
 function Jobs({ pipeline }: { pipeline: Pipeline }) {
   const { query } = useCell(address);
   const start = (job: Job) => Date.parse(job.attempts[0]?.started_at ?? "") || Number.MAX_SAFE_INTEGER;
+  // Excused failures come after the others, and before the jobs that passed.
+  const rank = ({ status, excused }: Job) => (excused ? jobStatuses.indexOf("running") : jobStatuses.indexOf(status));
   // While it runs the rows stay where they are, so that none moves from under the pointer.
   const order = (one: Job, other: Job) =>
-    pipeline.ended_at
-      ? jobStatuses.indexOf(one.status) - jobStatuses.indexOf(other.status) || start(one) - start(other)
-      : 0;
+    pipeline.ended_at ? rank(one) - rank(other) || start(one) - start(other) : 0;
   const jobs = pipeline.jobs
     .filter(
       (job) =>
@@ -122,7 +130,9 @@ function Jobs({ pipeline }: { pipeline: Pipeline }) {
       {jobs.length === 0 ? (
         <Empty title="No job matches">Loosen a filter.</Empty>
       ) : (
-        <Table heads={["Job", "Status", "Cause", "Owner", "Nodes", "Ran", `Waiting and running, over ${length}`]}>
+        <Table
+          heads={["Job", "Status", "Cause", "Owner", "Nodes", "Waited", "Ran", `Waiting and running, over ${length}`]}
+        >
           {jobs.map((job) => (
             <JobRow key={job.name} job={job} pipeline={pipeline} />
           ))}
@@ -135,8 +145,6 @@ function Jobs({ pipeline }: { pipeline: Pipeline }) {
 function Whole({ pipeline }: { pipeline: Pipeline }) {
   const { id, jobs, skipped, ended_at } = pipeline;
   useLineForMenu(pipeline);
-  const counts: Partial<JobCounts> = {};
-  for (const { status } of jobs) counts[status] = (counts[status] ?? 0) + 1;
   const about = (
     <>
       {lineName(pipeline)} · {moment(pipeline.created_at)} · <Commit hash={pipeline.commit} />
@@ -150,12 +158,13 @@ function Whole({ pipeline }: { pipeline: Pipeline }) {
         <a href={href(["morning", id])}>Report</a>
         {!saved && <a href={href(["compare"], { after: id })}>Compare</a>}
         {!saved && <a href={API + pathOf(["pipelines", id, "report"], { format: "html" })}>Save as a file</a>}
-        {!ended_at && <Cancel pipeline={id} />}
+        {!ended_at && <Cancel pipeline={id} bisection={pipeline.bisection} />}
         {jobs.some(({ status, quarantine }) => status !== "passed" && !quarantine) && <Retry pipeline={id} />}
       </Head>
       <div role="status">
-        <Tally counts={counts} />
+        <Tally of={pipeline.tally} />
       </div>
+      {jobs.some(({ status }) => status === "queued") && <PausedQueue />}
       <Remarks pipeline={pipeline} />
       <Jobs pipeline={pipeline} />
       {skipped.length > 0 && (

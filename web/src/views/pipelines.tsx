@@ -77,7 +77,7 @@ export function Pipelines() {
                       <Status of={one.status} />
                     </td>
                     <td class="wide">
-                      <Tally counts={one.job_counts} />
+                      <Tally of={one.tally} />
                     </td>
                     <td>
                       <Commit hash={one.commit} />

@@ -6,6 +6,7 @@ import { Issue, useIssue } from "../../parts/issue";
 import { Copy, Fact, Section, Table, useFew } from "../../parts/layout";
 import { jobHref, Link, logHref, Outside, When } from "../../parts/links";
 import { Problems } from "../../parts/problems";
+import { PausedQueue, waited, waitOf } from "../../parts/queue";
 import { Sentence } from "../../parts/states";
 import { Mark, Status, toneOf } from "../../parts/status";
 import { ContrastLine, SuspectCommits } from "../../parts/suspects";
@@ -71,7 +72,7 @@ function Attempts({ job, pipeline, shown }: { job: Job; pipeline: number; shown:
     <Section title="Attempts">
       <Table heads={["Attempt", "Status", "Cause", "Waited", "Ran", "Hosts", "Log"]}>
         {job.attempts.map(
-          ({ number, status, diagnosis, created_at, started_at, ended_at, hosts, slurm_job_id, waiting_for }) => (
+          ({ number, status, diagnosis, waiting_since, started_at, ended_at, hosts, slurm_job_id, waiting_for }) => (
             <tr key={number}>
               <th scope="row">
                 {number === shown ? (
@@ -85,7 +86,7 @@ function Attempts({ job, pipeline, shown }: { job: Job; pipeline: number; shown:
                 <Status of={status} />
               </td>
               <td>{diagnosis ? <Cause category={diagnosis.category} /> : waiting_for || null}</td>
-              <td data-label="waited">{duration(secondsBetween(created_at, started_at ?? ended_at))}</td>
+              <td data-label="waited">{waited(waitOf({ waiting_since, started_at, ended_at }))}</td>
               <td data-label="ran">{started_at && duration(secondsBetween(started_at, ended_at))}</td>
               <td data-label="on">
                 {hosts.length > 8
@@ -146,6 +147,7 @@ export function Overview({ pipeline, job, attempt }: { pipeline: PipelineSummary
   const isLive = attempt !== undefined && !attempt.ended_at;
   return (
     <>
+      {job.status === "queued" && <PausedQueue />}
       {job.reason && (
         <p class="notice">
           <Sentence text={job.reason} />

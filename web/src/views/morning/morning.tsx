@@ -51,7 +51,7 @@ function Headline({ report }: { report: Report }) {
           <Commit hash={report.commit} />
           {summary?.dirty && " with uncommitted changes"}
         </p>
-        {summary ? <Tally counts={summary.job_counts} /> : <div class="tally" />}
+        <Tally of={report.tally} />
       </div>
       <dl class="figures">
         {Object.entries({ [`${unit} used`]: used, "lost to failures": lost, "saved, at most": saved }).map(
