@@ -171,17 +171,19 @@ Recipe base_of(ReadContext& context, const RecipeFile& file, const std::string& 
 Recipe variant_of(const ReadContext& context, const RecipeFile& file, const std::string& folder,
                   const std::string& variant) {
   const Recipe& base = file.recipe;
-  Recipe recipe{
-      .path = base.path,
-      .variant = variant,
-      .matrix = base.matrix,
-      .needs_base = true,
-      .quarantine = base.quarantine,
-      .stage = "retrieval_eval",
-      .owner = base.owner,
-      .cluster_tag = base.cluster_tag,
-      .allow_failure = base.allow_failure,
-      .work = {.launcher = Launcher::node, .config = base.work.config, .templated_keys = base.work.templated_keys}};
+  Recipe recipe{.path = base.path,
+                .variant = variant,
+                .matrix = base.matrix,
+                .needs_base = true,
+                .quarantine = base.quarantine,
+                .stage = "retrieval_eval",
+                .owner = base.owner,
+                .cluster_tag = base.cluster_tag,
+                .allow_failure = base.allow_failure,
+                .work = {.launcher = Launcher::node,
+                         .config = base.work.config,
+                         .templated_keys = base.work.templated_keys,
+                         .record = base.work.record}};
   if (!base.matrix.empty()) {
     recipe.variant = variant + "," + to_text(base.matrix);
     recipe.name = base.name + "_" + variant;

@@ -137,6 +137,7 @@ CiExtras read_ci_block(const Value& config, const std::set<std::string>& phases,
   if (!recipe.cluster_tag.empty()) recipe.places.lines["ci.cluster_tag"] = ci.line_of("cluster_tag");
   recipe.allow_failure = ci.flag("allow_failure").value_or(false);
   read_command(ci, recipe.work);
+  recipe.work.record = ci.flag("record").value_or(true);
   recipe.work.expectation = read_expectation(ci);
   if (const Value* block = config.child("ci")) recipe.places.lines["ci"] = block->line;
 

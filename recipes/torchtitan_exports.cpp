@@ -11,7 +11,8 @@
 namespace meshci::recipes {
 namespace {
 
-constexpr const char* kRunGuard = "import sys; exec(sys.argv.pop(1), {'__name__': 'guard'}); ";
+constexpr const char* kRunGuard =
+    "import sys; exec(sys.argv.pop(1) + 'make_guard().install()', {'__name__': 'guard'}); ";
 constexpr const char* kExporter =
 #include "torchtitan_export.py.inc"
     ;

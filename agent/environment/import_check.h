@@ -2,47 +2,51 @@
 
 // A job passes only if it runs its own commit's code. See common/platform/import_guard.py.
 
+#include <sys/types.h>
+
 #include <chrono>
+#include <functional>
+#include <memory>
 #include <optional>
-#include <set>
 #include <stop_token>
 #include <vector>
 
 #include "agent/environment/interpreter.h"
+#include "agent/hook/hook_folder.h"
+#include "agent/hook/tree_watch.h"
+#include "agent/system/background.h"
 #include "common/core/event.h"
 #include "common/core/launch.h"
 
 namespace meshci::agent {
 
-// Points the search paths that lead into the user's tree at the attempt's own, and puts the guard on PYTHONPATH. It is
-// done on the node, since set-up lines and containers change those variables.
-void guard_imports(Launch& launch, const AttemptDir& dir);
-
 constexpr std::chrono::minutes kLongestImportCheck{5};
 
-// A Python that is started with -I, -E, -S or a PYTHONPATH of its own lacks the guard. This asks such a Python where it
-// would find the project's code. Its checks return the reason to fail the job, if there is one.
+// A Python that is started with -I, -E, -S or a PYTHONPATH of its own lacks the hook, and so the guard. This looks for
+// such Pythons among the job's processes, and asks each where it would find the project's code.
 class ImportCheck {
  public:
-  explicit ImportCheck(AttemptDir dir);
+  // With a `watch`, it also looks whenever something in the tree may have been imported.
+  ImportCheck(const Launch& launch, const HookFolder& hook, std::vector<pid_t> ranks, std::shared_ptr<TreeWatch> watch);
+  ImportCheck(const ImportCheck&) = delete;
+  ImportCheck& operator=(const ImportCheck&) = delete;
+  ~ImportCheck() { job_ended(); }
 
-  // Returns true the first time that it is given a call without the guard.
-  bool is_new_and_unguarded(const PythonCall& call);
+  bool has_seen_one() const;
+  // The function gives those that have answered so far, on any thread.
+  std::function<std::vector<JobPython>()> pythons() const;
 
-  // Checks the Pythons that a command names, before it starts. One that gives no answer passes here, because the job
-  // may never run it, or may install it first. If it does run, check_running sees it.
-  std::optional<AgentFailed> check_named(const std::vector<PythonCall>& calls);
-
-  // Checks a Python that the job was seen to run. One that gives no answer fails the job.
-  std::optional<AgentFailed> check_running(const PythonCall& call, const std::stop_token& stop) const;
+  void job_ended() { job_ended_.request_stop(); }
+  bool done(std::chrono::milliseconds limit) const { return !thread_ || thread_->done(limit); }
+  // Says why the job must fail: such a Python would import another commit's code, or has not answered.
+  std::optional<AgentFailed> finish();
 
  private:
-  AttemptDir dir_;
-  bool is_enabled_;
-  std::set<std::pair<std::vector<std::string>, Variables>> asked_;
-};
+  class Search;
 
-// The failure of a job whose Python has not said which code it imports. `why` completes the message.
-AgentFailed unchecked_imports(const PythonCall& call, const std::string& why = "it did not answer in time");
+  std::shared_ptr<Search> search_;
+  std::stop_source job_ended_;
+  std::optional<Background> thread_;
+};
 
 }  // namespace meshci::agent

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <optional>
-#include <stop_token>
 #include <string>
 #include <vector>
 
@@ -17,9 +15,6 @@ struct PythonCall {
   Variables variables;
   platform::Path directory;
 };
-
-// Accepts names such as python, python3.12 and python3.13t, but not python3-config.
-bool is_python_name(std::string_view name);
 
 struct PythonArguments {
   std::string flags;   // The letters of those options that change the search path.
@@ -37,12 +32,15 @@ bool is_installer(const PythonCall& call);
 
 struct Interpreter {
   std::string version;
-  platform::Path program;  // This is the real program, if the call went through a shim.
   platform::Path prefix;
-  std::vector<platform::Path> search_path;
+  std::vector<platform::Path> search_path;  // As sys.path is at the start, before it gains the script's folder.
 };
 
-// Starts the Python and asks for its paths, importing only `site` and `os`. Returns nothing if it does not answer.
-std::optional<Interpreter> ask_interpreter(const PythonCall& call, const std::stop_token& stop);
+// A Python that the job has run, as it described itself.
+struct JobPython {
+  PythonCall call;
+  Interpreter interpreter;
+  bool is_child = false;  // Of another Python of the job.
+};
 
 }  // namespace meshci::agent

@@ -3,9 +3,8 @@
 #include <algorithm>
 #include <mutex>
 
-#include "agent/environment/import_check.h"
-#include "agent/environment/seen_pythons.h"
 #include "agent/environment/software.h"
+#include "agent/hook/record_lines.h"
 #include "agent/system/nvidia_smi.h"
 #include "agent/system/variables.h"
 
@@ -22,11 +21,6 @@ constexpr auto kFirstRecordWithoutPython = 30s;
 // This is enough for a thread to kill its tool.
 constexpr auto kStopTimeout = 1s;
 constexpr std::size_t kLongestName = 100;
-
-// The job's processes are scanned often at first, so that a Python which soon dies is seen.
-milliseconds scan_pause(Clock::duration age, bool has_seen_one) {
-  return std::clamp<milliseconds>(std::chrono::duration_cast<milliseconds>(age / 20), 5ms, has_seen_one ? 5s : 250ms);
-}
 
 Environment describe_gpus(const std::vector<GpuState>& gpus, const std::optional<std::string>& visible) {
   std::vector<GpuSample> used = visible_samples(gpus, visible);
@@ -45,54 +39,44 @@ Environment describe_gpus(const std::vector<GpuState>& gpus, const std::optional
   return found;
 }
 
+struct Sources {
+  platform::Command command;
+  HookFolder hook;
+  std::function<std::vector<JobPython>()> unhooked;
+
+  // Installers are left out.
+  std::vector<JobPython> pythons() const {
+    std::vector<JobPython> all = unhooked();
+    std::ranges::move(hooked_pythons(hook), std::back_inserter(all));
+    std::erase_if(all, [](const JobPython& python) { return is_installer(python.call); });
+    return all;
+  }
+};
+
 }  // namespace
 
 struct EnvironmentRecorder::Findings {
   std::mutex mutex;
   std::optional<Environment> software;
   Environment gpus;
-  std::optional<AgentFailed> import_failure;
-  bool is_checking_imports = false;
 
-  void set_import_check(std::optional<AgentFailed> failure, bool is_under_way) {
-    const std::lock_guard lock(mutex);
-    import_failure = std::move(failure);
-    is_checking_imports = is_under_way;
-  }
-
-  // The calls count as unchecked until all have answered, so a job that ends meanwhile cannot pass.
-  void check_imports(ImportCheck& check, std::vector<PythonCall> calls, const std::stop_token& stop) {
-    std::erase_if(calls, [&](const PythonCall& call) { return !check.is_new_and_unguarded(call); });
-    if (import_failure) return;  // Only this thread writes it.
-    for (const PythonCall& call : calls) {
-      set_import_check(unchecked_imports(call), true);
-      if (auto failure = check.check_running(call, stop)) return set_import_check(std::move(failure), false);
-    }
-    set_import_check(std::nullopt, false);
-  }
-
-  void read_software(const platform::Command& command, const SeenPythons& seen, const std::stop_token& stop) {
-    Environment found = find_software(command, seen.calls(), stop);
+  void read_software(const Sources& sources, const std::vector<JobPython>& pythons, const std::stop_token& stop) {
+    Environment found = find_software(sources.command, pythons, sources.hook);
     const std::lock_guard lock(mutex);
     // A job may remove its virtual environment as it ends.
     const bool is_worse = software && software->versions.contains("python") && !found.versions.contains("python");
     if (!is_worse && !stop.stop_requested()) software = std::move(found);
   }
 
-  void follow(const AttemptDir& dir, const platform::Command& command, pid_t rank, const std::stop_token& ended,
-              const std::stop_token& stop) {
-    SeenPythons seen(rank);
-    ImportCheck check(dir);
+  void follow(const Sources& sources, const std::stop_token& ended, const std::stop_token& stop) {
     const auto began = Clock::now();
-    for (bool has_read = false; pause_for(scan_pause(Clock::now() - began, !seen.empty()), ended);) {
-      if (stop.stop_requested()) return;
-      seen.scan();
-      check_imports(check, seen.calls(), stop);
-      if (has_read || Clock::now() - began < (seen.empty() ? kFirstRecordWithoutPython : kFirstRecord)) continue;
-      read_software(command, seen, stop);
-      has_read = true;
+    for (bool has_read = false; pause_for(kFirstRecord, ended) && !stop.stop_requested();) {
+      if (has_read) continue;
+      const std::vector<JobPython> pythons = sources.pythons();
+      has_read = !pythons.empty() || Clock::now() - began >= kFirstRecordWithoutPython;
+      if (has_read) read_software(sources, pythons, stop);
     }
-    read_software(command, seen, stop);
+    if (!stop.stop_requested()) read_software(sources, sources.pythons(), stop);
   }
 
   void ask_for_gpus(const std::optional<std::string>& visible, const std::stop_token& stop) {
@@ -103,12 +87,13 @@ struct EnvironmentRecorder::Findings {
   }
 };
 
-EnvironmentRecorder::EnvironmentRecorder(SpoolWriter& spool, const AttemptDir& dir, const platform::Command& command,
-                                         pid_t rank)
+EnvironmentRecorder::EnvironmentRecorder(SpoolWriter& spool, const HookFolder& hook, const platform::Command& command,
+                                         const ImportCheck& imports)
     : spool_(spool), findings_(std::make_shared<Findings>()) {
-  software_.emplace([findings = findings_, dir, command, rank, ended = job_ended_.get_token()](
-                        const std::stop_token& stop) { findings->follow(dir, command, rank, ended, stop); },
-                    kStopTimeout);
+  software_.emplace(
+      [findings = findings_, sources = Sources{command, hook, imports.pythons()},
+       ended = job_ended_.get_token()](const std::stop_token& stop) { findings->follow(sources, ended, stop); },
+      kStopTimeout);
   const auto visible = value_of(*command.variables, "CUDA_VISIBLE_DEVICES");
   if (visible == "") return;
   gpus_.emplace([findings = findings_, visible](const std::stop_token& stop) { findings->ask_for_gpus(visible, stop); },
@@ -131,16 +116,6 @@ void EnvironmentRecorder::finish() {
   software_.reset();
   gpus_.reset();
   write();
-}
-
-bool EnvironmentRecorder::is_checking_imports() const {
-  const std::lock_guard lock(findings_->mutex);
-  return findings_->is_checking_imports;
-}
-
-std::optional<AgentFailed> EnvironmentRecorder::import_failure() const {
-  const std::lock_guard lock(findings_->mutex);
-  return findings_->import_failure;
 }
 
 void EnvironmentRecorder::write() {

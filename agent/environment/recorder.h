@@ -5,10 +5,11 @@
 #include <optional>
 #include <stop_token>
 
+#include "agent/environment/import_check.h"
+#include "agent/hook/hook_folder.h"
 #include "agent/output/spool_writer.h"
 #include "agent/system/background.h"
 #include "common/core/environment.h"
-#include "common/core/launch.h"
 #include "common/platform/process.h"
 
 namespace meshci::agent {
@@ -16,8 +17,8 @@ namespace meshci::agent {
 // Records a job's Environment early on, in case the node is lost, and again at the end if it has changed.
 class EnvironmentRecorder {
  public:
-  // `rank` is the process that runs `command`.
-  EnvironmentRecorder(SpoolWriter& spool, const AttemptDir& dir, const platform::Command& command, pid_t rank);
+  EnvironmentRecorder(SpoolWriter& spool, const HookFolder& hook, const platform::Command& command,
+                      const ImportCheck& imports);
 
   // Writes the first record once it is ready. This never waits.
   void record();
@@ -28,11 +29,6 @@ class EnvironmentRecorder {
   bool done(std::chrono::milliseconds limit) const;
   // Ends the threads and their tools, and records what they have found.
   void finish();
-
-  // Each Python of the job that lacks the import guard is checked as soon as it is seen.
-  bool is_checking_imports() const;
-  // Says why the job must fail: such a Python would import another commit's code, or has not answered.
-  std::optional<AgentFailed> import_failure() const;
 
  private:
   struct Findings;

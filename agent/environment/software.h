@@ -1,23 +1,22 @@
 #pragma once
 
 #include <map>
-#include <stop_token>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "agent/environment/interpreter.h"
+#include "agent/hook/hook_folder.h"
 #include "common/core/environment.h"
 #include "common/platform/files.h"
 #include "common/platform/process.h"
 
 namespace meshci::agent {
 
-// Returns the current versions of the job's Python, packages, CUDA and NCCL. `seen` are the Pythons that `command` was
-// seen to run. If the job's Python cannot be found or asked, the result is empty, since a guess would be reported as a
-// change.
-Environment find_software(const platform::Command& command, const std::vector<PythonCall>& seen,
-                          const std::stop_token& stop);
+// Returns the current versions of the job's Python, packages, CUDA and NCCL. `pythons` are those that `command` has
+// run, with the latest last. With none, it gives the system's CUDA and NCCL.
+Environment find_software(const platform::Command& command, const std::vector<JobPython>& pythons,
+                          const HookFolder& hook);
 
 // packages.cpp
 using Packages = std::map<std::string, std::string>;

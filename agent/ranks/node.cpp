@@ -6,7 +6,8 @@
 #include <csignal>
 #include <sstream>
 
-#include "agent/environment/import_check.h"
+#include "agent/hook/hook_folder.h"
+#include "agent/hook/tree_listing.h"
 #include "agent/output/spool_writer.h"
 #include "agent/ranks/peers.h"
 #include "agent/ranks/route.h"
@@ -44,11 +45,13 @@ void put_python_first(Variables& variables) {
 void start_and_supervise(const AttemptDir& dir, int node, const std::string& master_addr, Supervisor& supervisor) {
   Launch launch = read_launch(dir, node);
   if (!launch.cluster_programs.empty()) join_allocation(launch, dir, node, master_addr);
-  guard_imports(launch, dir);
+  const HookFolder hook = hook_folder(dir, node);
+  install_hook(launch, hook);
   put_python_first(launch.variables);
   std::optional<PortReservation> reservation;
   // No rank starts without the port, and node 0 chooses it only once every agent is up.
   if (node == 0) {
+    if (launch.record) save_tree_listing(launch, dir);
     if (!await_peers(dir, launch, supervisor, [&] { return absent_nodes(dir, launch).empty(); })) return;
     const std::string address = choose_own_address(launch, dir, node, master_addr);
     platform::replace_file(dir.port(), std::to_string(reservation.emplace().port()) + " " + address);
@@ -59,7 +62,7 @@ void start_and_supervise(const AttemptDir& dir, int node, const std::string& mas
   if (node != 0) choose_own_address(launch, dir, node, master_addr);
   Master master{master_addr};
   std::istringstream(port.value()) >> master.port >> master.address;
-  supervisor.run(launch, node, master);
+  supervisor.run(launch, node, master, hook);
 }
 
 }  // namespace

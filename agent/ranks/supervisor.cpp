@@ -13,10 +13,9 @@
 #include <cstdlib>
 #include <cstring>
 
-#include "agent/environment/import_check.h"
-#include "agent/environment/named_pythons.h"
 #include "agent/system/tool.h"
 #include "common/core/pace.h"
+#include "common/logs/spool.h"
 #include "common/platform/files.h"
 #include "common/platform/process.h"
 #include "common/platform/stop_file.h"
@@ -40,8 +39,9 @@ constexpr auto kStragglerGrace = 250ms;
 constexpr auto kStrayTermGrace = 1s;
 // A process stuck in a device driver survives SIGKILL.
 constexpr auto kKillTimeout = 15s;
-constexpr auto kEnvironmentTimeout = 4s;
-constexpr auto kEnvironmentTimeoutOnCancel = 300ms;
+constexpr auto kRecorderTimeout = 4s;
+constexpr auto kRecorderTimeoutOnCancel = 300ms;
+constexpr auto kCodeRecordTimeout = 20s;
 // A rank waits whenever its pipe is full, and the usual 64 KiB last a third of a millisecond at 200 MB/s. The kernel
 // gives each user 64 MiB for all pipes, so only a node's first few are widened.
 constexpr int kPipeBytes = 256 << 10;
@@ -81,7 +81,7 @@ void Supervisor::give_up_on(PeersAbsent peers) {
   if (!stopping_) stop(StopReason::peer_failed);
 }
 
-void Supervisor::run(Launch launch, int node, const Master& master) {
+void Supervisor::run(Launch launch, int node, const Master& master, const HookFolder& hook) {
   if (::prctl(PR_SET_CHILD_SUBREAPER, 1) != 0) platform::throw_errno("become a subreaper");
   step_lines_ = StepLineFilter(launch.step_words);
   spool_.keep_lines_with(launch.step_words);
@@ -90,15 +90,12 @@ void Supervisor::run(Launch launch, int node, const Master& master) {
   if (!launch.secrets.empty()) mask_.emplace(launch.secrets);
   flight_recorder_.emplace(dir_, launch.nodes * launch.ranks_per_node).prepare(launch.variables);
   const std::vector<ProcessPlan> plans = processes_for(launch, node, master);
-  if (node == 0) {
-    auto foreign = ImportCheck(dir_).check_named(pythons_named_by(plans.at(0).command).calls);
-    if (foreign) return fail(std::move(*foreign));
-  }
+  if (launch.record) code_.emplace(launch, dir_, node, hook);
   observer_.emplace(spool_, NodeRanks{node * launch.ranks_per_node, launch.ranks_per_node},
                     *plans.at(0).command.variables);
   const auto deadline = Clock::now() + launch.time_limit;
   for (const ProcessPlan& plan : plans) start(plan);
-  if (node == 0) recorder_.emplace(spool_, dir_, plans[0].command, children_[0].pid);
+  start_recording(launch, node, plans[0].command, hook);
 
   auto next_redraw = Clock::now() + kRedrawPause;
   // These checks run once a tick, however often output wakes the loop.
@@ -127,7 +124,8 @@ void Supervisor::fail(AgentFailed why) {
 
 bool Supervisor::finish() {
   if (observer_) observer_->finish();
-  if (recorder_) finish_recording();
+  if (imports_) finish_import_check();
+  if (recorder_) finish_environment();
   reap();
   for (const auto until = Clock::now() + kStragglerGrace; has_children_ && Clock::now() < until;) wait_and_record(10ms);
   NodeFinished finished{.strays_killed = has_children_ ? end_descendants(kStrayTermGrace) : 0};
@@ -135,6 +133,7 @@ bool Supervisor::finish() {
     drain_output(child);
     finished.bytes_dropped += child.output.bytes_dropped();
   }
+  if (code_) finish_code_record();
   if (flight_recorder_) flight_recorder_->remove_pipes();
   finished.bytes_dropped += spool_.bytes_dropped();
   spool_.append(finished);
@@ -274,18 +273,43 @@ void Supervisor::await_flight_recorder() {
 
 bool Supervisor::is_cancelled() const { return signalled_ || control_files_.stop() == StopReason::cancelled; }
 
-void Supervisor::finish_recording() {
-  recorder_->job_ended();
-  const auto check_deadline = Clock::now() + kLongestImportCheck;
-  for (auto waiting_since = Clock::now(); !recorder_->done(10ms);) {
+void Supervisor::start_recording(const Launch& launch, int node, const platform::Command& command,
+                                 const HookFolder& hook) {
+  std::vector<pid_t> ranks(children_.size());
+  std::ranges::transform(children_, ranks.begin(), &Child::pid);
+  imports_.emplace(launch, hook, std::move(ranks), code_ ? code_->watch() : nullptr);
+  if (node == 0) recorder_.emplace(spool_, hook, command, *imports_);
+}
+
+void Supervisor::await_recorder(const std::function<bool()>& is_done, std::chrono::milliseconds limit_if_passed) {
+  for (const auto began = Clock::now(); !is_done();) {
     wait_and_record(0ms);
-    const auto now = Clock::now();
-    // A job cannot pass until its imports have been checked, so the short wait begins only after that check.
-    if (passed_ && !is_cancelled() && recorder_->is_checking_imports() && now < check_deadline) waiting_since = now;
-    if (now - waiting_since >= (is_cancelled() ? kEnvironmentTimeoutOnCancel : kEnvironmentTimeout)) break;
+    const std::chrono::milliseconds limit = passed_ ? limit_if_passed : kRecorderTimeout;
+    if (Clock::now() - began >= (is_cancelled() ? kRecorderTimeoutOnCancel : limit)) return;
   }
+}
+
+// A job cannot pass until its imports have been checked.
+void Supervisor::finish_import_check() {
+  imports_->job_ended();
+  await_recorder([&] { return imports_->done(10ms); }, kLongestImportCheck);
+  if (auto failure = imports_->finish(); failure && passed_) fail(std::move(*failure));
+}
+
+void Supervisor::finish_environment() {
+  recorder_->job_ended();
+  await_recorder([&] { return recorder_->done(10ms); }, kRecorderTimeout);
   recorder_->finish();
-  if (auto failure = recorder_->import_failure(); failure && passed_) fail(std::move(*failure));
+}
+
+void Supervisor::finish_code_record() {
+  code_->job_ended();
+  await_recorder([&] { return code_->done(10ms); }, kCodeRecordTimeout);
+  CodeRecord record;
+  if (imports_ && imports_->has_seen_one())
+    record.add_gap(RecordGap::unrecorded, "a Python was started with -E, -I, -S or a PYTHONPATH of its own");
+  record.add(code_->take());
+  spool_.append(logs::fitted(std::move(record)));
 }
 
 // Returns how many processes there were to end.

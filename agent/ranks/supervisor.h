@@ -1,11 +1,14 @@
 #pragma once
 
 #include <chrono>
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "agent/environment/import_check.h"
 #include "agent/environment/recorder.h"
+#include "agent/hook/code_recorder.h"
 #include "agent/observation/flight_recorder.h"
 #include "agent/observation/observer.h"
 #include "agent/output/output_stream.h"
@@ -31,7 +34,7 @@ class Supervisor {
   void give_up_on(PeersAbsent peers);
 
   // Returns when every process has exited, by itself or by force.
-  void run(Launch launch, int node, const Master& master);
+  void run(Launch launch, int node, const Master& master, const HookFolder& hook);
 
   // Records that the agent itself could not go on.
   void fail(AgentFailed why);
@@ -64,7 +67,11 @@ class Supervisor {
   void stop(StopReason reason);
   bool is_cancelled() const;
   void await_flight_recorder();
-  void finish_recording();
+  void start_recording(const Launch& launch, int node, const platform::Command& command, const HookFolder& hook);
+  void await_recorder(const std::function<bool()>& is_done, std::chrono::milliseconds limit_if_passed);
+  void finish_import_check();
+  void finish_environment();
+  void finish_code_record();
   int end_descendants(std::chrono::milliseconds grace);
 
   AttemptDir dir_;
@@ -73,6 +80,8 @@ class Supervisor {
   ControlFiles control_files_;
   std::optional<FlightRecorder> flight_recorder_;
   std::optional<Observer> observer_;
+  std::optional<CodeRecorder> code_;
+  std::optional<ImportCheck> imports_;
   std::optional<EnvironmentRecorder> recorder_;
   std::optional<logs::Mask> mask_;  // It is set if the job has secrets.
   std::vector<Child> children_;

@@ -43,7 +43,11 @@ Contrast contrast_of(const RunContext& before, const RunContext& after) {
     contrast.packages_known = was.versions.contains("python") == is.versions.contains("python");
     if (contrast.packages_known) add_differences(Area::package, was.packages, is.packages, found);
     add_differences(Area::version, was.versions, is.versions, found);
-    std::erase_if(found, [](const Difference& one) { return one.area == Area::version && !(one.before && one.after); });
+    // A job that died before its Python started has the system's CUDA and NCCL, and not PyTorch's.
+    std::erase_if(found, [&](const Difference& one) {
+      const bool is_pythons = one.name == "cuda" || one.name == "nccl";
+      return one.area == Area::version && (!one.before || !one.after || (is_pythons && !contrast.packages_known));
+    });
   }
   add_differences(Area::image, one_value("image", before.image), one_value("image", after.image), found);
   add_differences(Area::setting, before.settings, after.settings, found);

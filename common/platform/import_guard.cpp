@@ -27,7 +27,7 @@ std::string python_bytes(const std::string& text) {
 
 std::string import_guard(const Origin& origin, const Path& own) {
   std::string text =
-      std::string(kImportGuard) + "\n\nstart(" + python_bytes(own) + ", " + python_bytes(origin.tree) + ", [";
+      std::string(kImportGuard) + "\n\nTREES = (" + python_bytes(own) + ", " + python_bytes(origin.tree) + ", [";
   for (const std::string& path : origin.ignored) text += python_bytes(path) + ", ";
   return text + "])\n";
 }

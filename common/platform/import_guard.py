@@ -3,8 +3,11 @@
 PYTHONPATH, a .pth file, an editable install's finder or a link can each lead to the user's own tree, whose code is
 today's. So the answer of every finder is looked at, and a file of that tree is replaced by the commit's.
 
-This runs in every Python of a job, as its sitecustomize. It must start quickly, and work from Python 3.6 on.
-platform/import_guard.cpp adds the line that calls `start`.
+An installed copy of the project has compiled parts that the tree lacks, so it cannot be replaced in that way.
+It is refused where it differs from the commit.
+
+This runs in every Python of a job, as part of agent/python/meshci_hook. It must start quickly, and work from Python 3.6
+on. It stands alone, since planning and the agent's check also run it. platform/import_guard.cpp sets TREES.
 """
 
 import os
@@ -12,9 +15,11 @@ import sys
 
 TYPE_CHECKING = False  # To import typing takes longer than all of this.
 if TYPE_CHECKING:
-    from collections.abc import Iterator, Sequence
+    from collections.abc import Callable, Iterator, Sequence
     from importlib.machinery import ModuleSpec
     from types import ModuleType
+
+TREES: "tuple[bytes, bytes, Sequence[bytes]]"  # The job's, the user's, and what git ignores in the user's.
 
 
 def is_within(path: str, folder: str) -> bool:
@@ -61,27 +66,47 @@ def project_name(tree: str) -> str:
     return ""
 
 
-def editable_clones(name: str) -> "Iterator[str]":
-    """The folders from which this Python has an editable install of the project, such as an image's /opt/Automodel."""
+def installs_of(name: str) -> "Iterator[str]":
+    """The records that installers have left of the project, in this Python's folders of packages."""
     for folder in filter(is_installed, sys.path if name else []):
         for entry in names_in(folder):
             stem, kind = os.path.splitext(entry)
-            if kind == ".egg-link" and normalised(stem) == name:
-                yield os.path.join("/", *lines_of(os.path.join(folder, entry))[:2])
-            elif kind == ".dist-info" and normalised(stem.partition("-")[0]) == name:
-                yield from editable_source(os.path.join(folder, entry, "direct_url.json"))
+            if kind == ".dist-info":
+                stem = stem.partition("-")[0]
+            if kind in (".dist-info", ".egg-link") and normalised(stem) == name:
+                yield os.path.join(folder, entry)
 
 
-def editable_source(record: str) -> "Iterator[str]":
+def source_of(install: str) -> "tuple[str, bool]":
+    """The folder from which it was installed, or "", and whether that was in editable mode."""
+    if install.endswith(".egg-link"):
+        return os.path.realpath(os.path.join("/", *lines_of(install)[:2])), True
+    record = contents(os.path.join(install, "direct_url.json")) or b""
+    if b"file:" not in record:
+        return "", False
     import json
     from urllib.parse import unquote, urlsplit
 
     try:
-        source = json.loads(contents(record) or b"")
-        if source["dir_info"]["editable"] and source["url"].startswith("file:"):
-            yield unquote(urlsplit(source["url"]).path)
+        source = json.loads(record)
+        folder = os.path.realpath(unquote(urlsplit(source["url"]).path))
+        return folder, bool(source.get("dir_info", {}).get("editable"))
     except (ValueError, LookupError, TypeError, AttributeError):
-        return
+        return "", False
+
+
+def copied_files(install: str, own: str) -> "Iterator[tuple[str, str]]":
+    """Each Python file of an installed copy, and where the commit has it or would have it."""
+    roots: dict[str, str | None] = {}
+    for line in lines_of(os.path.join(install, "RECORD")):
+        file = line.partition(",")[0]
+        top = file.partition("/")[0]
+        if not file.endswith(".py") or top in ("", ".."):
+            continue
+        if top not in roots:
+            roots[top] = next((root for root in (own + "/src", own) if os.path.exists(f"{root}/{top}")), None)
+        if roots[top] is not None:
+            yield f"{os.path.dirname(install)}/{file}", f"{roots[top]}/{file}"
 
 
 class Guard:
@@ -92,8 +117,15 @@ class Guard:
         self.ignored = [os.path.join(origin, path) for path in ignored]
         # A shared file system is slow to resolve each part of each path.
         self.real_folders = {"/": "/"}
-        clones = map(os.path.realpath, editable_clones(project_name(own)))
-        self.others = [origin, *(clone for clone in clones if not is_within(clone, origin))]
+        self.others = [origin] if origin else []
+        self.copies: dict[str, str] = {}
+        self.on_installed_copy: Callable[[], None] = lambda: None
+        for install in installs_of(project_name(own)):
+            source, is_editable = source_of(install)
+            if is_editable and not any(is_within(source, tree) for tree in self.others):
+                self.others.append(source)  # Such as an image's /opt/Automodel.
+            elif not is_editable and not is_within(source, self.own):
+                self.copies.update(copied_files(install, self.own))
 
     def resolved(self, path: str) -> str:
         folder, name = os.path.split(os.path.abspath(path))
@@ -133,6 +165,13 @@ class Guard:
             if any(map(self.counterpart, folders)):
                 spec.submodule_search_locations = [self.counterpart(folder) or folder for folder in folders]
             return spec
+        if spec.origin in self.copies:
+            self.on_installed_copy()
+            if self.is_stale_copy(spec.origin):
+                message = (
+                    f"{spec.origin} is not this commit's code: install the project from the job's tree, or with -e"
+                )
+                raise ImportError(message, name=spec.name)
         own = self.counterpart(spec.origin)
         if own is None:
             return spec
@@ -145,6 +184,11 @@ class Guard:
                 return spec_from_file_location(spec.name, file)
         message = f"No module named {spec.name!r} in this commit, and {spec.origin} is not this commit's"
         raise ModuleNotFoundError(message, name=spec.name)
+
+    def is_stale_copy(self, path: str) -> bool:
+        own = contents(self.copies[path])
+        # A build writes files such as _version.py, which no commit has.
+        return "version" not in os.path.basename(path) if own is None else own != contents(path)
 
     def differs(self, path: str) -> bool:
         """Whether this file, or the Python under this folder, is another tree's and unlike the commit's."""
@@ -171,6 +215,7 @@ class Guard:
 
         folders = [*filter(self.counterpart, sys.path), *self.others, *(tree + "/src" for tree in self.others)]
         names = {os.path.splitext(name)[0] for folder in folders for name in names_in(folder)}
+        names.update(os.path.splitext(file.partition("-packages/")[2].partition("/")[0])[0] for file in self.copies)
         for name, module in list(sys.modules.items()):
             names.update(getattr(module, "MAPPING", ()) if name.startswith("__editable__") else ())
         for name in sorted(filter(str.isidentifier, names - set(sys.modules))):
@@ -178,40 +223,22 @@ class Guard:
             # Any folder is a namespace package, so one that is found says nothing of what the job imports.
             if spec is not None and spec.has_location and spec.origin:
                 place = os.path.dirname(spec.origin) if spec.submodule_search_locations else spec.origin
-                if self.differs(place) or self.differs(spec.origin):
+                copies = (file for file in self.copies if is_within(file, place))
+                if self.differs(place) or self.differs(spec.origin) or any(map(self.is_stale_copy, copies)):
                     return place
         return None
 
 
-def run_next_sitecustomize() -> None:
-    this = sys.modules.pop("sitecustomize")
-    try:
-        __import__("sitecustomize")
-    except ImportError as error:
-        if error.name != "sitecustomize":
-            raise
-    finally:
-        sys.modules.setdefault("sitecustomize", this)
+def make_guard() -> Guard:
+    own, origin, ignored = TREES  # noqa: F821
+    return Guard(os.fsdecode(own), os.fsdecode(origin), [os.fsdecode(path) for path in ignored])
 
 
-def start(own: bytes, origin: bytes, ignored: "Sequence[bytes]") -> None:
-    guard = Guard(os.fsdecode(own), os.fsdecode(origin), [os.fsdecode(path) for path in ignored])
-    if "__file__" not in globals():  # It has been put before another program's text.
-        guard.install()
-        return
-    here = os.path.dirname(os.path.abspath(__file__))
-    sys.path[:] = [folder for folder in sys.path if os.path.realpath(folder) != os.path.realpath(here)]
-    if __name__ == "__main__":  # See agent/environment/import_check.cpp.
-        script, *first_folders = sys.argv[1:]
-        sys.path[:0] = first_folders
-        leak = script if os.path.isfile(script) and guard.differs(script) else guard.first_leak()
-        sys.stdout.buffer.write(b"\0" + os.fsencode(leak or "") + b"\0")
-        return
-    script = getattr(sys, "argv", [""])[0]
-    if os.path.isfile(script) and guard.differs(script):
-        os.write(
-            2, os.fsencode(f"ImportError: {script} is not this commit's: name it by a path within the job's tree\n")
-        )
-        os._exit(1)
-    guard.install()
-    run_next_sitecustomize()
+def answer(script: str, *first_folders: str) -> None:
+    """Tells agent/environment/import_check.cpp which foreign code this Python would use, and which Python it is."""
+    guard = make_guard()
+    path = list(sys.path)
+    sys.path[:0] = first_folders
+    leak = script if os.path.isfile(script) and guard.differs(script) else guard.first_leak()
+    parts = ["", leak or "", sys.version.split()[0], sys.prefix, *path, ""]
+    sys.stdout.buffer.write(os.fsencode("\0".join(parts)))

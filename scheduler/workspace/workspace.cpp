@@ -229,7 +229,8 @@ void write_launch(const store::StateDir& state, const Pipeline& pipeline, const 
                 .origin = decode<Origin>(platform::read_file(workspace.origin()).value_or("{}")),
                 .variables = job_variables(workspace, pipeline, job, work, programs),
                 .secrets = secrets_of(state, pipeline, job),
-                .gpus = job.last_attempt()->placement.gpus};
+                .gpus = job.last_attempt()->placement.gpus,
+                .record = work.record};
   for (const auto& [name, value] : variables_in(workspace.secrets())) launch.variables[name] = value;
   for (const std::string& pattern : work.step_patterns) {
     // Every line holds the empty word.
@@ -267,11 +268,6 @@ void write_launch(const store::StateDir& state, const Pipeline& pipeline, const 
   for (const auto& [name, text] : work.modules) {
     fs::create_directories(dir.path / "python");
     platform::replace_file(dir.path / "python" / (name + ".py"), text);
-  }
-  if (!launch.origin.tree.empty()) {
-    fs::create_directories(dir.imports());
-    platform::replace_file(dir.imports() / "sitecustomize.py", platform::import_guard(launch.origin, dir.checkout()),
-                           0644);
   }
   platform::replace_file(dir.launch(), encode(launch));
   make_job_folder(workspace.path, pipeline, job, work, dir);

@@ -1,83 +1,12 @@
-#include <random>
-
 #include <gtest/gtest.h>
 
 #include "agent/environment/interpreter.h"
-#include "agent/environment/named_pythons.h"
-#include "agent/environment/shell_text.h"
 #include "agent/environment/software.h"
 
 namespace meshci::agent {
 namespace {
 
-TEST(CommandsIn, FindsEachSimpleCommand) {
-  struct Case {
-    const char* name;
-    const char* text;
-    std::vector<Words> want;
-  };
-  const Case cases[] = {
-      {"lists and pipes", "a 1 && b | c; d &\ne", {{"a", "1"}, {"b"}, {"c"}, {"d"}, {"e"}}},
-      {"marks", "(a) || f()", {{"("}, {"a"}, {")"}, {"||"}, {"f"}, {"()"}}},
-      {"quotes hold separators", R"sh(a 'b; c' "it's $(d "e;)")")sh", {{"a", "'b; c'", R"sh("it's $(d "e;)")")sh"}}},
-      {"a comment", "a # it's b\nc#d", {{"a"}, {"c#d"}}},
-      {"redirections", "a >log 2>&1 b < in", {{"a", "b"}}},
-      {"a continued line", "a \\\n  b", {{"a", "b"}}},
-      {"a here-document", "a <<-'END' b\npython3 no\n\tEND\nc", {{"a", "b"}, {"c"}}},
-      {"a quote left open", "a 'b; c", {{"a", "'b; c"}}},
-      {"nothing", " \n;", {}},
-  };
-  for (const Case& c : cases) {
-    SCOPED_TRACE(c.name);
-    EXPECT_EQ(commands_in(c.text), c.want);
-  }
-}
-
-TEST(ShellState, ExpandsWhatItCanAndMarksTheRest) {
-  const ShellState shell{.variables = {{"A", "x y"}, {"HOME", "/h"}, {"PWD", "/w"}}, .arguments = {"s/run.sh", "1 2"}};
-  const std::string unknown{kUnknown};
-  const std::pair<std::string, Words> cases[] = {
-      {"$A", {"x", "y"}},
-      {"\"$A\"/b", {"x y/b"}},
-      {"'$A'\\$", {"$A$"}},
-      {"$UNSET", {}},
-      {"${UNSET:-$HOME}${HOME:+:}${UNSET:+no}", {"/h:"}},
-      {"~/v", {"/h/v"}},
-      {"\"$@\"", {"1 2"}},
-      {R"sh("$(cd "$(dirname "$0")/.." && pwd)/v")sh", {"/w/v"}},
-      {"`pwd`", {"/w"}},
-      {"a$(date)", {"a" + unknown}},
-      {"${A%y}", {unknown}},
-  };
-  for (const auto& [word, want] : cases) EXPECT_EQ(shell.expand_all({word}), want) << word;
-}
-
-TEST(ShellState, GivesUpOnAWordWithoutEnd) {
-  const ShellState shell{.variables = {{"A", std::string(20'000, 'a')}}};
-  std::string nested;
-  for (int depth = 0; depth < 100'000; ++depth) nested += "${B:-";
-  EXPECT_FALSE(is_known(shell.expand_one(nested)));
-  EXPECT_FALSE(is_known(shell.expand_one("$A$A")));
-}
-
-// An assertion that failed here would end the agent, and with it the job.
-TEST(PythonsNamedBy, TakesAnyText) {
-  const Words pieces = commands_in(
-                           "cd export . sh -c -o env uv run conda activate -n for if fi { } case shift unset "
-                           "/bin/sh python3 -m A= PATH= $A $0 $@ ~/ dirname pwd :- :+")
-                           .front();
-  const std::string marks = "'\"`\\$(){}<>|&;#= \n";
-  std::mt19937 random(7);
-  for (int round = 0; round < 20'000; ++round) {
-    std::string text;
-    for (auto left = random() % 24; left > 0; --left) {
-      text += random() % 2 == 0 ? pieces[random() % pieces.size()] + " " : marks.substr(random() % marks.size(), 1);
-    }
-    const platform::Command command{
-        .argv = {"sh", "-c", text}, .variables = Variables{{"PATH", "/usr/bin"}}, .directory = "/nonexistent"};
-    for (const PythonCall& call : pythons_named_by(command).calls) EXPECT_TRUE(call.program.is_absolute()) << text;
-  }
-}
+using Words = std::vector<std::string>;
 
 TEST(PythonArguments, EndAtTheScript) {
   const std::pair<Words, Words> cases[] = {

@@ -5,7 +5,6 @@ import os
 import platform
 import shutil
 import signal
-import struct
 import subprocess
 import sys
 import time
@@ -13,135 +12,30 @@ from pathlib import Path
 
 import pytest
 from fake_node import FakeNode
-from harness import BIN, PATIENCE_S, wait_for
-
-UNTIL_END = "import os, time\nwhile not os.path.exists('end'): time.sleep(0.02)\n"
-
-
-def write(path, text, mode=0o644):
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text(text)
-    path.chmod(mode)
-
-
-def install(folder, name, version, origin=None):
-    record = folder / f"{name.replace('-', '_')}-{version}.dist-info"
-    write(record / "METADATA", f"Metadata-Version: 2.1\nName: {name}\nVersion: {version}\n")
-    if origin:
-        write(record / "direct_url.json", json.dumps(origin))
-    return record
-
-
-class Job:
-    """Runs the agent alone. Of its two virtual environments `other` is on PATH, and `.venv` is in the checkout."""
-
-    def __init__(self, root):
-        self.root, self.tree, self.agents = root, root / "the tree", []
-        self.venv = self.tree / ".venv"
-        self.site, self.other_site = self.make_venv(self.venv, "2"), self.make_venv(root / "other", "1")
-        self.variables = {
-            "PATH": f"{root}/other/bin:{root}/bin:/usr/bin:/bin",
-            "HOME": str(root),
-            "VENV": str(self.venv),
-        }
-        write(self.tree / "train.py", "import missing")
-        write(self.tree / "wait.py", UNTIL_END)
-
-    @staticmethod
-    def make_venv(folder, version):
-        subprocess.run([sys.executable, "-m", "venv", "--without-pip", folder], check=True, timeout=PATIENCE_S)
-        (site,) = folder.glob("lib/*/site-packages")
-        install(site, "lib", version)
-        return site
-
-    def start(self, command, node=0, launcher="ranks", path=os.environ["PATH"], **variables):
-        self.folder = self.root / f"attempt-{len(self.agents)}"
-        self.spool = self.folder / f"node-{node}.spool"
-        variables = {**self.variables, "CUDA_VISIBLE_DEVICES": "", **variables}
-        launch = {"command": command, "launcher": launcher, "nodes": node + 1, "time_limit_s": PATIENCE_S}
-        write(self.folder / "launch.json", json.dumps({**launch, "checkout": str(self.tree), "variables": variables}))
-        write(self.folder / "port", "29500")
-        words = [BIN / "ci-agent", "exec", self.folder, "--node", str(node), "--master-addr", "127.0.0.1"]
-        self.agents.append(subprocess.Popen(words, env={**os.environ, "PATH": path}))
-
-    def events(self, kind=None):
-        data, found = self.spool.read_bytes() if self.spool.exists() else b"", []
-        while len(data) >= 32 and len(data) >= (size := struct.unpack_from("<I", data, 4)[0]):
-            body = 32 + struct.unpack_from("<H", data, 10)[0]
-            found.append((data[32:body].decode(), data[body:size]))
-            data = data[size:]
-        return [json.loads(body) for name, body in found if name == kind] if kind else [name for name, _ in found]
-
-    def finish(self, strays=0):
-        self.agents[-1].wait(PATIENCE_S)
-        assert self.events()[-1] == "node_finished"
-        assert self.events("node_finished")[0]["strays_killed"] == strays
-        return (self.events("environment") or [None])[-1]
-
-    def run(self, command, **options):
-        self.start(command, **options)
-        return self.finish()
-
-    def end(self):
-        (self.tree / "end").touch()
-        return self.finish()
+from harness import wait_for
+from lone_agent import LoneAgent, install, write
 
 
 @pytest.fixture
 def job(tmp_path):
-    made = Job(tmp_path)
+    made = LoneAgent(tmp_path)
     yield made
-    for agent in made.agents:
-        agent.terminate()
-        agent.wait(PATIENCE_S)
+    made.close()
 
 
 @pytest.mark.parametrize(
     ("command", "version"),
     [
         ("python3 train.py", "1"),
-        ('"$VENV/bin/python" -u train.py 2>&1 | cat', "2"),
-        ("cd .venv/bin && A=1 exec timeout 60 ./python ../../train.py", "2"),
-        (". .venv/bin/activate && python train.py", "2"),
-        ("(. .venv/bin/activate); python train.py", "1"),
-        ('export PATH="$PWD/.venv/bin:$PATH"; python train.py', "2"),
-        ('env PATH="$VENV/bin" python train.py', "2"),
+        ('if true; then eval ". .venv/bin/activate"; fi; python train.py', "2"),
         (".venv/bin/python train.py; python3 -m pip list", "2"),
-        ("bash -eo pipefail scripts/outer.sh python", "2"),
-        ("scripts/outer.sh python", "2"),
-        ('readonly PY="$VENV/bin/python"; "$PY" train.py', "2"),
-        ("entry", "2"),
-        ("uv run --frozen train.py", "2"),
-        ("uv run --python /usr/bin/python3 --extra test train.py", "2"),
-        ("uv run scripts/plain.sh", "2"),
-        ("scripts/plain.sh", "1"),
-        ("conda run -n named python train.py", "2"),
-        ('eval "$(conda shell.bash hook)"; conda activate named; python train.py', "2"),
+        ('.venv/bin/python -c \'import os; os.spawnlp(os.P_WAIT, "python3", "python3", "train.py")\'', "2"),
     ],
+    ids=["on_path", "chosen_by_the_shell", "not_an_installer", "not_a_helper"],
 )
-def test_the_commands_python_is_found_though_it_never_starts(job, command, version):
-    outer = (
-        '#!/usr/bin/env bash\nHERE="$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)"\nsource "$HERE/env.sh"\n"$@" a.py'
-    )
-    write(job.tree / "scripts/outer.sh", outer, 0o755)
-    write(job.tree / "scripts/env.sh", 'source "$HERE/../.venv/bin/activate"')
-    write(job.tree / "scripts/plain.sh", "#!/bin/sh\npython3 train.py", 0o755)
-    write(job.root / "bin/entry", f"#!/bin/sh\n'''exec' \"{job.venv}/bin/python\" \"$0\" \"$@\"\n' '''", 0o755)
-    (job.venv / "conda-meta").mkdir()
-    (job.root / ".conda/envs").mkdir(parents=True)
-    (job.root / ".conda/envs/named").symlink_to(job.venv)
-    found = job.run(f"exit 1; {command}")
+def test_the_jobs_python_is_the_one_that_ran_however_soon_it_died(job, command, version):
+    found = job.run(command)
     assert (found["packages"], found["versions"]["python"]) == ({"lib": version}, platform.python_version())
-
-
-def test_a_pyenv_shim_leads_to_the_version_that_the_job_chose(job):
-    shims = Path(os.environ.get("PYENV_ROOT", Path.home() / ".pyenv"), "shims")
-    versions = [path.name for path in shims.parent.glob("versions/[23].*[0-9]")]
-    if not versions:
-        pytest.skip("needs pyenv with a Python, which Debian 12 lacks: see https://github.com/pyenv/pyenv#installation")
-    for version in versions:
-        found = job.run("exit; python train.py", PATH=f"{shims}:/usr/bin:/bin", PYENV_VERSION=version)
-        assert (found["versions"]["python"], "pip" in found["packages"]) == (version, True)
 
 
 def test_a_long_job_is_recorded_early_and_as_a_short_one_is(job):
@@ -166,12 +60,11 @@ def test_an_environment_that_the_job_removes_is_remembered(job):
     assert job.end()["packages"] == {"lib": "2"}
 
 
-@pytest.mark.parametrize("choice", ['eval "PATH=\\$VENV/bin"', "if true; then . .venv/bin/activate; fi"])
-def test_a_python_that_cannot_be_read_from_the_command_is_seen_and_never_guessed(job, choice):
-    assert job.run(f"exit 1; {choice}; python wait.py") == {"packages": {}, "versions": {}, "gpu_memory_gib": None}
-    job.start(f"{choice}; python wait.py")
+def test_a_python_without_the_hook_is_seen_and_asked(job):
+    install(job.tree / "deps", "lib", "3")
+    job.start("python3 -E wait.py", PYTHONPATH="deps")
     wait_for(lambda: job.events("environment"))
-    assert job.end()["packages"] == {"lib": "2"}
+    assert job.end()["packages"] == {"lib": "1"}
 
 
 def test_of_two_pythons_the_one_with_pytorch_is_the_jobs(job):
@@ -187,9 +80,8 @@ def test_the_search_path_is_the_jobs_and_the_first_install_wins(job):
     write(job.other_site / "extra.pth", str(job.root / "extra"))
     install(job.root / "layer", "layered", "5")
     write(job.other_site / "layer.pth", f"import site; site.addsitedir({str(job.root / 'layer')!r})")
-    assert job.run("PYTHONPATH=deps python3 train.py")["packages"] == {"lib": "3", "from-pth": "4", "layered": "5"}
-    assert job.run("python3 -E train.py", PYTHONPATH="deps")["packages"]["lib"] == "1"
-    assert job.run("PYTHONPATH=deps; python3 train.py")["packages"]["lib"] == "1"
+    found = job.run("PYTHONPATH=$PYTHONPATH:deps python3 train.py")
+    assert found["packages"] == {"lib": "3", "from-pth": "4", "layered": "5"}
 
 
 def test_the_users_own_packages_count_outside_a_virtual_environment(job):
@@ -215,17 +107,11 @@ def test_a_commit_is_recorded_and_nothing_that_follows_the_checkout(job):
     }
 
 
-def test_no_package_is_imported(job):
-    write(job.other_site / "eager.pth", "import os; os.mkdir('imported')")
-    write(job.tree / "deps/sitecustomize.py", "import os; os.mkdir('imported')")
-    assert job.run("exit; python3 train.py", PYTHONPATH="deps")["packages"] == {"lib": "1"}
-    assert not (job.tree / "imported").exists()
-
-
 def test_a_huge_environment_fits_one_record(job):
     for number in range(5100):
         install(job.site, f"{number:a<100}", "1" * 100)
-    job.start(".venv/bin/python wait.py")  # The record at a job's end has a time limit, and the first has none.
+    # The record at a job's end has a time limit, and the first has none.
+    job.start(".venv/bin/python wait.py", launch={"record": False})
     wait_for(lambda: job.events("environment"))
     assert len(job.end()["packages"]) == 5000
     assert job.spool.stat().st_size < 2 << 20
@@ -264,40 +150,17 @@ def test_the_gpu_is_the_smallest_of_the_jobs_own(job):
     assert job.run("true", path=node.path)["gpu_memory_gib"] is None
 
 
-def test_no_interpreter_starts_for_a_job_without_one_or_on_another_node(job):
-    write(job.root / "bin/python3", "#!/bin/sh\ntouch started", 0o755)
-    job.variables["PATH"] = f"{job.root}/bin:/usr/bin:/bin"
-    assert job.run("true; echo python3 | cat")["packages"] == {}
-    assert job.run("exit; python3 train.py", node=1) is None
-    assert not (job.tree / "started").exists()
-    job.run("exit; python3 train.py")
-    assert (job.tree / "started").exists()
-
-
-def test_a_script_that_calls_itself_is_given_up(job):
-    write(job.tree / "loop.sh", ". ./loop.sh; sh loop.sh; . ./loop.sh; python3 train.py")
-    assert job.run("exit; sh loop.sh")["packages"] == {}
-    assert job.agents[-1].returncode == 0
-
-
-def hang_python(job):
-    write(job.tree / "python3", "#!/bin/sh\necho $$ > draft; mv draft pid; exec sleep 1000", 0o755)
-    return lambda: wait_for((job.tree / "pid").exists) and Path("/proc", (job.tree / "pid").read_text().strip())
-
-
-def test_a_python_that_hangs_fails_no_job_and_is_no_stray(job):
-    process = hang_python(job)
-    job.start("sleep 1000 & exit; ./python3 train.py")
-    assert job.finish(strays=1)["packages"] == {}
-    assert job.agents[-1].returncode == 0
-    assert not process().exists()
+def test_only_the_first_node_records_and_a_python_that_never_ran_is_not_guessed(job):
+    found = job.run("exit; python3 train.py")
+    assert (found["packages"], "python" in found["versions"]) == ({}, False)
+    assert job.run("python3 train.py", node=1) is None
 
 
 def test_a_signal_cuts_short_the_wait_for_a_check_of_imports(job):
     # Without the signal the agent would wait for five minutes, which is longer than `finish` does.
-    guard = "import os, time\nos.symlink(f'/proc/{os.getpid()}', 'checker')\ntime.sleep(1000)"
-    write(job.root / "attempt-0/imports/sitecustomize.py", guard)
-    job.start('eval ".venv/bin/python -I wait.py"')
+    hang = "(os.symlink(f'/proc/{os.getpid()}', 'checker'), time.sleep(1000))"
+    write(job.site / "hang.pth", f"import os, time; 'answer(' in open('/proc/self/cmdline').read() and {hang}")
+    job.start(".venv/bin/python -I wait.py")
     wait_for((job.tree / "checker").exists)
     (job.tree / "end").touch()
     wait_for(lambda: job.events("process_exited"))
@@ -309,7 +172,7 @@ def test_a_signal_cuts_short_the_wait_for_a_check_of_imports(job):
 def test_a_stuck_file_system_does_not_hold_the_agent(job):
     if not shutil.which("strace") or (os.geteuid() != 0 and Path("/proc/sys/kernel/yama").exists()):
         pytest.skip("needs strace, and the right to attach it to the agent")
-    job.start("until [ -e end ]; do sleep 0.1; done; exit; .venv/bin/python train.py")
+    job.start("until [ -e end ]; do sleep 0.1; done; .venv/bin/python train.py")
     stuck = f"--trace-path={job.site}/lib-2.dist-info/METADATA"
     command = ["strace", "-f", "-o", os.devnull, stuck, "--inject=all:delay_enter=1000s", "-p", str(job.agents[-1].pid)]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as strace:

@@ -59,6 +59,13 @@ class Environment:
         record = {"url": clone.as_uri(), "dir_info": {"editable": True}}
         (self.site / "the_model-1.0.dist-info/direct_url.json").write_text(json.dumps(record))
 
+    def install_a_copy(self):
+        shutil.copytree(self.project.tree / "src/model", self.site / "model")
+        (self.site / "model/_version.py").write_text("")
+        (self.site / "the_model-1.0.dist-info").mkdir()
+        files = "".join(f"model/{file.name},,\n" for file in (self.site / "model").iterdir())
+        (self.site / "the_model-1.0.dist-info/RECORD").write_text(files)
+
 
 @pytest.fixture
 def environment(project):
@@ -99,56 +106,63 @@ def test_each_commit_imports_its_own_code(project, environment, way):
     assert "old package" in project.call("logs", 1, "old").stdout
 
 
-@pytest.mark.parametrize(
-    ("way", "command"),
-    [
-        ("by_pth_file", "PYTHONPATH=. python3 bin/train.py"),
-        ("by_finder", "python3 -I bin/train.py"),
-    ],
-)
-def test_a_python_without_the_guard_fails_only_where_it_would_find_other_code(project, environment, way, command):
-    commits = two_commits(project, command)
-    getattr(environment, way)()
+def test_an_installed_copy_is_used_only_if_it_is_the_commits(project, environment):
+    commits = two_commits(project, "python3 bin/train.py")
+    environment.install_a_copy()
     old, new = jobs_at(project, commits, environment)
-    assert "src/model, which is not this commit's code" in old["new"]["diagnosis"]["summary"]
-    assert "PYTHONPATH=src:$PYTHONPATH" in old["new"]["diagnosis"]["advice"]
+    assert statuses(old) == {"old": "failed", "new": "failed"}
+    assert "model/__init__.py is not this commit's code" in old["new"]["diagnosis"]["summary"]
     assert new["new"]["status"] == "passed"
 
 
-# The agent cannot read this command, and sees its Python only in /proc. The job ends once its check has begun.
-HIDDEN = "sh -c \"$(echo 'unset PYTHONPATH; python3 bin/until_checked.py $0')\""
-UNTIL_CHECKED = """import os, time, train
+# The agent sees a Python without the guard only in /proc. So this script ends once its check has begun.
+UNTIL_CHECKED = """import importlib, os, sys, time
 while not os.path.exists(os.environ["MARKS"] + "/check" + os.environ["MESHCI_PIPELINE"]):
     time.sleep(0.02)
+importlib.import_module("model." + sys.argv[1])
 """
 
 
-def start_hidden_python(project, environment, while_checked):
-    """Runs two commits with a Python that imports the newer one. Each check first runs `while_checked`."""
+def checked_jobs(project, environment, python, way, while_checked="0"):
+    """Runs two commits with a Python that lacks the guard. Each check first runs `while_checked`."""
     project.write("bin/until_checked.py", UNTIL_CHECKED)
-    commits = two_commits(project, HIDDEN)
-    environment.by_finder()
+    commits = two_commits(project, f"{python} bin/until_checked.py")
+    getattr(environment, way)()
     mark = "os.environ['MARKS'] + '/check' + os.environ['MESHCI_PIPELINE']"
     hook = f"not os.path.exists({mark}) and (open({mark}, 'w'), {while_checked})"
     (environment.site / "hook.pth").write_text(
-        f"import os, sys, time; 'sitecustomize.py' in open('/proc/self/cmdline').read() and {hook}\n"
+        f"import os, sys, time; 'answer(' in open('/proc/self/cmdline').read() and {hook}\n"
     )
-    return project.start("diff", *commits, "--job", "new", env=environment.variables)
+    project.call("diff", *commits, "--job", "new", env=environment.variables)
+    return [by_name(project.json("show", number))["new"] for number in (1, 2)]
+
+
+@pytest.mark.parametrize(
+    ("way", "python", "leak"),
+    [
+        ("by_pth_file", "PYTHONPATH=. python3", "src/model"),
+        ("by_finder", "python3 -I", "src/model"),
+        ("install_a_copy", "python3 -E", "site-packages/model"),
+    ],
+)
+def test_a_python_without_the_guard_fails_only_where_it_would_find_other_code(project, environment, way, python, leak):
+    old, new = checked_jobs(project, environment, python, way)
+    assert f"{leak}, which is not this commit's code" in old["diagnosis"]["summary"]
+    assert "PYTHONPATH=src:$PYTHONPATH" in old["diagnosis"]["advice"]
+    assert new["status"] == "passed"
 
 
 @pytest.mark.parametrize(
     ("while_checked", "says"),
     [
-        ("0", "src/model, which is not this commit's code"),
         # This is longer than the agent waits, after a job's end, for anything but this check.
         ("time.sleep(5)", "src/model, which is not this commit's code"),
         ("os._exit(os.write(2, b'broken'))", "check that the job's python3 imports this commit's code: broken"),
     ],
-    ids=["quick", "slow", "broken"],
+    ids=["slow", "broken"],
 )
 def test_a_job_does_not_pass_before_its_python_has_answered(project, environment, while_checked, says):
-    project.finish(start_hidden_python(project, environment, while_checked))
-    old, new = (by_name(project.json("show", number))["new"] for number in (1, 2))
+    old, new = checked_jobs(project, environment, "unset PYTHONPATH; python3", "by_finder", while_checked)
     assert says in old["diagnosis"]["summary"]
     assert new["status"] == ("failed" if "broken" in says else "passed")
 
