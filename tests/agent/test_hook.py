@@ -145,13 +145,18 @@ def test_an_imported_file_that_another_program_reads_counts_whole(job):
     "harm",
     [
         "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (0, 0))",
-        "import meshci_hook.file_use; meshci_hook.file_use.name_in_tree = None",
+        "import meshci_hook.file_use; meshci_hook.file_use.name_in_tree = lambda _: 1 / 0",
     ],
     ids=["no_room", "bug"],
 )
 def test_a_fault_in_the_package_is_a_gap_and_the_job_goes_on(job, harm):
     write(job.tree / "train.py", f"{harm}\nimport layers\nprint(layers.Model().forward())\n")
     assert (record_of(job, "python3 -B train.py")["gap"], output_of(job)) == ("recorder_failed", "1\n")
+
+
+def test_a_job_runs_where_the_package_cannot_be_written(job):
+    write(job.root / "attempt-0/imports", "Not a folder.")
+    assert record_of(job, "python3 train.py")["gap"] in ("recorder_failed", "unrecorded")
 
 
 def test_a_job_keeps_its_descriptors_and_its_timeouts(job):

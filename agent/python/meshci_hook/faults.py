@@ -12,16 +12,19 @@ if TYPE_CHECKING:
     Parameters = ParamSpec("Parameters")
     Result = TypeVar("Result")
 
-# The package's code, and that which it calls.
-OWN_MODULES = ("meshci_hook", "os", "posixpath", "genericpath", "importlib", "_frozen_importlib", "json", "urllib")
 
+def is_from_a_signal(error: Exception) -> bool:
+    """A signal's handler runs inside whatever Python was doing, and a job's timeout may depend on what it raises.
 
-def is_the_jobs(error: Exception) -> bool:
-    """A signal's handler runs inside whatever Python was doing, and a job's timeout may depend on what it raises."""
+    A handler is known by its argument, which is the frame that it interrupted.
+    """
     step = error.__traceback__
-    while step is not None and step.tb_frame.f_globals.get("__name__", "").partition(".")[0] in OWN_MODULES:
-        step = step.tb_next
-    return step is not None
+    while step is not None and step.tb_next is not None:
+        interrupted, step = step.tb_frame, step.tb_next
+        for value in step.tb_frame.f_locals.values():
+            if value is interrupted or (type(value) is tuple and any(item is interrupted for item in value)):
+                return True
+    return False
 
 
 def harmless(function: "Callable[Parameters, Result]") -> "Callable[Parameters, Result | None]":
@@ -34,7 +37,7 @@ def harmless(function: "Callable[Parameters, Result]") -> "Callable[Parameters, 
         except Exception as error:
             if is_ending():
                 return None
-            if is_the_jobs(error):
+            if is_from_a_signal(error):
                 raise
             give_up(f"{type(error).__name__}: {error}")
             return None
