@@ -205,3 +205,14 @@ def test_every_python_of_pyenvs_runs_as_it_would_alone(job):
         assert (output_of(job), record["gap"] is None) == ("next\n", version >= (3, 8)), folder
         assert version < (3, 6) or job.events("environment")[-1]["versions"]["python"] == folder.name
         assert version < (3, 8) or set(record["opened"]) <= PACKAGING, folder
+
+
+def test_a_job_with_record_false_is_chosen_for_code_that_it_never_ran(project):
+    project.write("unused.py", "A = 1\n")
+    project.recipe("recorded", f"{sys.executable} -c pass", nodes=2)
+    project.recipe("unrecorded", f"{sys.executable} -c pass", record=False)
+    base = project.commit()
+    project.run()
+    project.write("unused.py", "A = 2\n")
+    (job,) = project.json("plan", project.tree, "--changed-since", base)["jobs"]
+    assert (job["name"], job["reasons"][0]["kind"]) == ("unrecorded", "no_record")
