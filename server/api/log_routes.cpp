@@ -141,9 +141,14 @@ Response events(Call& call) {
   if (is_lost) after = newest;
   // With an id from the start, a client that loses the stream before any event still misses none.
   std::string opening = fmt::format("id: {}\nevent: {}\ndata: {{}}\n\n", after, is_lost ? "reset" : "open");
-  return stream_of([&hub = call.hub, only = call.integer("pipeline"), after, opening]() mutable {
+  auto edition = call.flag("changes") ? std::optional(call.store.listings.edition()) : std::nullopt;
+  return stream_of([&hub = call.hub, only = call.integer("pipeline"), after, opening, edition]() mutable {
     const std::vector<store::FeedItem> items = store_of(hub).listings.feed(after, kEventsAtOnce);
     Piece piece{std::exchange(opening, {}), items.size() == kEventsAtOnce};
+    if (edition) {
+      const std::int64_t latest = store_of(hub).listings.edition();
+      if (std::exchange(*edition, latest) != latest) piece.text += "event: change\ndata: {}\n\n";
+    }
     for (const store::FeedItem& one : items) {
       after = one.id;
       if (only && only != one.pipeline) continue;
@@ -176,11 +181,13 @@ std::vector<Route> log_routes() {
       Route("GET", "/api/v1/pipelines/{id}/jobs/{job}/log/live", Role::viewer,
             "A job's log until it ends. It resumes from Last-Event-ID", live_log, {attempt, rank, from},
             {.type = "text/event-stream"}),
-      Route("GET", "/api/v1/events", Role::viewer,
-            "Each new status of a pipeline or job. It resumes from Last-Event-ID", events,
-            {{"after", Type::integer, "An event's id; by default the latest"},
-             {"pipeline", Type::integer, "Only this one's"}},
-            {.type = "text/event-stream"}),
+      Route(
+          "GET", "/api/v1/events", Role::viewer, "Each new status of a pipeline or job. It resumes from Last-Event-ID",
+          events,
+          {{"after", Type::integer, "An event's id; by default the latest"},
+           {"pipeline", Type::integer, "Only this one's"},
+           {"changes", Type::flag, "Also `change`, when a quarantine, bisection, issue or diagnosis may have changed"}},
+          {.type = "text/event-stream"}),
   };
 }
 

@@ -68,6 +68,7 @@ void fields(const RankEnd& it, auto&& field) {
   field("after_s", it.after_s);
   field("line", unless_zero(it.line));
   field("state", it.state);
+  field("activity", it.state ? std::optional<std::string>(logs::describe(it.state->doing)) : std::nullopt);
 }
 
 void fields(const NodeRanks& it, auto&& field) { MESHCI_FIELDS(it, node, host, ranks); }

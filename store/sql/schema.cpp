@@ -530,6 +530,11 @@ END;
 CREATE TRIGGER code_pruned AFTER DELETE ON attempt_code BEGIN
   DELETE FROM code_records WHERE id = OLD.record_id AND NOT EXISTS (SELECT 1 FROM attempt_code WHERE record_id = id);
 END;
+
+-- A retry shows in the documents of the pipeline that it repeats, from the time that it is queued.
+CREATE TRIGGER edition_by_retry AFTER INSERT ON pipelines WHEN NOT NEW.whole BEGIN
+  UPDATE service SET edition = edition + 1;
+END;
 )sql"};
 
 }  // namespace

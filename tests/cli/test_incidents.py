@@ -47,7 +47,7 @@ def test_jobs_broken_by_one_import_are_one_incident_from_new_to_fixed(project):
     report = project.call("show", 3).stdout
     assert report.count("  cause ") == 1
     assert "failed: moe0 and 3 other jobs\n" in report
-    assert f"ongoing {incident['signature']}, since pipeline 2 at {commits[1][:8]}" in report
+    assert f"ongoing, since pipeline 2 at {commits[1][:8]}" in report
     assert "model.moe=true, which no passing job has" in report
     assert "fixed: import error: ModuleNotFoundError: No module named 'fused_gone'" in project.call("show", 4).stdout
 

@@ -71,7 +71,7 @@ test("the morning says what is new, why and whose, and an incident leads to its 
   await expect(page.getByRole("heading", { level: 1 })).toContainText("Red: 2 new incidents");
   await expect(section(page, "Regressed")).toContainText(/llama_lora.*Throughput.*Keep adapters in fp32/);
   await expect(section(page, "Low headroom")).toContainText("81% of the device");
-  await expect(section(page, "Fixed")).toContainText("CUDA OOM");
+  await expect(section(page, "Fixed")).toContainText(/CUDA OOM.*fixed by a commit among.*Bisect for the fix/);
   await expect(section(page, "Ready to enable")).toContainText("gemma_vlm");
   const incident = page.getByRole("article").filter({ hasText: "deep_ep" });
   await expect(incident).toContainText(/3 jobs.*moe_lora.*moe-team, qwen-team.*Culprit.*Dispatch tokens with DeepEP/);

@@ -99,7 +99,7 @@ test("a job that is put in quarantine leaves the next night green", async ({ pag
   await expect(row(page, "broken")).toContainText(/active.*It waits for a wheel.*bo/);
   await page.getByRole("link", { name: "Morning" }).click();
   service.meshci("run");
-  await expect(page.getByRole("heading", { level: 1 })).toHaveText("Green");
+  await expect(page.getByRole("heading", { level: 1 })).toHaveText("Green, with 1 known failure");
 });
 
 test("a failure that only a run by hand has leads to its incident, and is not put on the cluster", async ({
@@ -151,9 +151,13 @@ test("text from logs, recipes, commits and people is never markup", async ({ pag
   service.meshci("quarantine", "add", "last", job, "--reason", markup, "--link", "javascript:alert(1)");
   await service.open(page);
   const file = savedReport(service.state);
-  for (const url of [service.url(), `file://${file}`]) {
+  // Only the service knows of the quarantine, with its owner and reason.
+  for (const [url, times] of [
+    [service.url(), 6],
+    [`file://${file}`, 4],
+  ] as const) {
     await page.goto(url);
-    await expect.poll(async () => (await page.getByRole("article").innerText()).split(markup).length - 1).toBe(4);
+    await expect.poll(async () => (await page.getByRole("article").innerText()).split(markup).length - 1).toBe(times);
     await page.getByRole("link", { name: "Open the log" }).click();
     await expect(page.locator(".line.target")).toContainText(markup);
     await expect(page.locator("samp", { has: page.locator(".ansi-1.bold", { hasText: /^red$/ }) })).toHaveText("red.");

@@ -19,7 +19,7 @@ std::vector<JobOutcome> history_of(const std::vector<std::string>& nights) {
       const char letter = nights[night - 1][job];
       if (letter == '-') continue;
       const std::string name = std::to_string(job);
-      history.push_back({{.pipeline = night, .position = night},
+      history.push_back({{.pipeline = night, .commit = std::to_string(night), .position = night},
                          "nightly",
                          nights[night - 1].find('-') == std::string::npos,
                          job,
@@ -69,6 +69,49 @@ TEST(Incidents, LastUntilEveryJobHasPassed) {
     EXPECT_EQ(story_of(incidents_in(history_of(nights), std::ssize(nights))), story);
 }
 
+// "0 commits 1-2; 1 failing; "
+std::string courses_of(const Incident& incident) {
+  std::string text;
+  for (const Recovery& one : incident.recoveries) {
+    for (const std::string& job : one.jobs) text += job + " ";
+    text += std::string(name_of(one.kind)) + " " + std::to_string(one.from.pipeline) + "-" +
+            std::to_string(one.to.pipeline) + "; ";
+  }
+  for (const std::string& job : incident.failing) text += job + " failing; ";
+  return incident.is_gone ? text + "gone" : text;
+}
+
+TEST(Incidents, SayHowEachJobLeftThem) {
+  using Change = void (*)(std::vector<JobOutcome>&);
+  struct Case {
+    const char* name;
+    std::vector<std::string> nights;
+    const char* want;
+    Change change = [](auto&) {};
+  };
+  const Case cases[] = {
+      {"together", {"aa", ".."}, "0 1 commits 1-2; "},
+      {"one of two", {"aa", ".a"}, "0 commits 1-2; 1 failing; "},
+      {"one that fails again", {"aa", ".a", "aa"}, "0 failing; 1 failing; "},
+      {"on retry", {"A", "."}, "0 same_commit 1-2; "},
+      {"removed", {".a", "."}, "1 removed 1-2; gone"},
+      {"fixed, and then removed", {"aa", ".a", "."}, "0 commits 1-2; 1 removed 2-3; "},
+      {"at one commit", {"a", "."}, "0 same_commit 1-2; ", [](auto& all) { all[1].where.commit = "1"; }},
+      {"uncommitted", {"a", "."}, "0 uncommitted 1-2; ", [](auto& all) { all[1].dirty = true; }},
+      {"a lost node",
+       {"a", "."},
+       "0 infrastructure 1-2; ",
+       [](auto& all) { all[0].failures[0].is_infrastructure = true; }},
+      {"on another cluster", {"a", "."}, "0 commits 1-2; ", [](auto& all) { all[1].key.cluster = "d"; }},
+      {"the cheapest first", {"aa", ".."}, "1 0 commits 1-2; ", [](auto& all) { all[0].planned_gpu_hours = 8; }},
+  };
+  for (const Case& one : cases) {
+    std::vector<JobOutcome> history = history_of(one.nights);
+    one.change(history);
+    EXPECT_EQ(courses_of(incidents_in(history, std::ssize(one.nights)).at(0)), one.want) << one.name;
+  }
+}
+
 TEST(Incidents, AreTheSameFromAStoredLedgerAsFromTheWholeHistory) {
   for (unsigned seed = 1; seed <= 50; ++seed) {
     std::mt19937 random(seed);
@@ -83,6 +126,7 @@ TEST(Incidents, AreTheSameFromAStoredLedgerAsFromTheWholeHistory) {
       const std::vector<Incident> short_cut = incidents_in(history, now, ledger);
       ASSERT_EQ(story_of(short_cut), story_of(whole)) << seed;
       ASSERT_TRUE(std::ranges::equal(short_cut, whole, {}, &Incident::jobs, &Incident::jobs)) << seed;
+      ASSERT_TRUE(std::ranges::equal(short_cut, whole, {}, courses_of, courses_of)) << seed;
       ledger = decode<Ledger>(encode(ledger_after(history, now, ledger)));
     }
   }

@@ -5,7 +5,7 @@ import sqlite3
 
 import pytest
 from harness import by_name, refusal
-from training import EVERY_THIRD, add_job, commit_with, curve
+from training import EVERY_THIRD, add_job, commit_with, curve, turn
 
 WHY = ("--reason", "Upstream's", "--link", "https://example.com/12")
 
@@ -37,6 +37,28 @@ def test_a_quarantine_covers_one_signature_until_it_is_lifted(project):
     assert project.call("run").returncode == 1
     assert [project.call("show", pipeline).returncode for pipeline in (1, 2)] == [1, 0]
     assert project.json("quarantine", "list")["quarantines"] == []
+
+
+def test_it_covers_an_incidents_other_jobs_and_replaces_another_only_if_asked(project):
+    for name in "abc":
+        add_job(project, name)
+        turn(project, name, lacks="known")
+    project.commit()
+    project.run()
+    project.call("retry", 1, "--job", "a")
+    add = ("quarantine", "add", "last", "a")
+    assert "failing in the same way: b, c." in project.call(*add, *WHY).stdout
+    assert "matches 'd'" in refusal(project.call(*add, *WHY, "--also", "d"))
+    other = (*add, "--reason", "Mine", "--link", "AM-2", "--also", "*")
+    assert "already in quarantine 1, of a-team: Upstream's" in refusal(project.call(*other))
+    assert [one["job"] for one in project.json("quarantine", "list")["quarantines"]] == ["a"]
+
+    project.call(*other, "--replace")
+    listed = project.json("quarantine", "list")["quarantines"]
+    assert [(one["owner"], one["reason"]) for one in listed] == [(f"{name}-team", "Mine") for name in "abc"]
+    assert project.call("run").returncode == 0
+    project.call("quarantine", "lift", listed[0]["id"])
+    assert "of a-team, lifted on" in project.call("show").stdout
 
 
 @pytest.mark.parametrize(

@@ -43,7 +43,8 @@ interface Options {
 }
 
 function savedAnswer(path: string): unknown {
-  const answer = saved?.answers[decodeURIComponent(path)];
+  // A query has + for a space.
+  const answer = saved?.answers[decodeURIComponent(path.replaceAll("+", " "))];
   if (answer === undefined) throw new Failure("this file does not hold that", "`meshci serve` has all of it", 404);
   return answer;
 }

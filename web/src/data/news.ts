@@ -39,13 +39,14 @@ export function listen(): () => void {
     close();
     hasMissed ||= document.hidden;
     if (document.hidden) return;
-    source = new EventSource(`${API}events`);
+    source = new EventSource(`${API}events?changes=true`);
     source.addEventListener("open", () => {
       isConnected.set(true);
       if (hasMissed) refreshAll();
       hasMissed = false;
     });
     source.addEventListener("pipeline", () => gather());
+    source.addEventListener("change", () => gather());
     source.addEventListener("job", (event) => gather(JSON.parse(event.data).pipeline));
     // A browser does not try again after a proxy's error, and does not tell that from a token that has ended.
     source.addEventListener("error", () => {

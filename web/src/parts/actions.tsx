@@ -1,25 +1,16 @@
 // All that the dashboard can have the service do.
 
-import { go, href, type Parts, pathOf } from "../address";
+import { go, type Parts, pathOf } from "../address";
 import { useAnswer } from "../data/answer";
-import { ask, saved } from "../data/client";
-import type {
-  Bisection,
-  JobDetail,
-  Milestone,
-  PipelineSummary,
-  Project,
-  Quarantine,
-  QuarantinePage,
-} from "../data/documents";
+import { ask } from "../data/client";
+import type { Bisection, Milestone, PipelineSummary, Project, Quarantine } from "../data/documents";
 import { lineOf } from "../data/lines";
 import { range } from "../words";
 import { Action } from "./action";
-import { useIssue } from "./issue";
 import { Field } from "./layout";
 
 const post = (parts: Parts, body: object = {}) => ask<{ id: number }>("POST", pathOf(parts), { body });
-const useSummary = (pipeline: number) => useAnswer<PipelineSummary>(["pipelines", pipeline, "summary"]).value;
+export const useSummary = (pipeline: number) => useAnswer<PipelineSummary>(["pipelines", pipeline, "summary"]).value;
 const showIn = (view: string) => (made: { id: number }) => go([view, made.id]);
 
 export function Start({ project }: { project: Project }) {
@@ -69,36 +60,6 @@ export function Retry({ pipeline, jobs }: { pipeline: number; jobs?: string[] })
   );
 }
 
-/** Left empty, it is the incident's issue. */
-function TrackerField({ pipeline, signature }: { pipeline: number; signature?: string }) {
-  const issue = useIssue(pipeline, signature);
-  return <Field label="Link to where the fix is tracked" name="link" placeholder={issue?.url} required={!issue} />;
-}
-
-export function PutInQuarantine({ pipeline, job }: { pipeline: number; job: string }) {
-  const failed = useAnswer<JobDetail>(saved ? null : ["pipelines", pipeline, "jobs", job]).value;
-  const project = useSummary(pipeline)?.project;
-  const active = useAnswer<QuarantinePage>(project && !saved ? ["quarantines"] : null, {
-    project,
-    limit: 1000,
-  }).value;
-  if (!failed || !active) return null;
-  const { owner, diagnosis } = failed;
-  if (active.quarantines.some((one) => one.job === job && one.signature === diagnosis?.signature))
-    return <a href={href(["quarantine"])}>In quarantine from its next run</a>;
-  const run = (fields: object) =>
-    post(["pipelines", pipeline, "jobs", job, "quarantine"], fields).then(() => go(["quarantine"]));
-  return (
-    <Action label="Quarantine" question={`Put ${job} in quarantine?`} run={run}>
-      <p>From its next run, this failure turns no pipeline red. Any other failure of the job still does.</p>
-      <Field label="Reason" name="reason" required />
-      <TrackerField pipeline={pipeline} signature={diagnosis?.signature} />
-      <Field label="Owner" name="owner" placeholder={owner} required={!owner} />
-      <Field label="Days" name="days" type="number" min="1" max="3650" defaultValue="14" />
-    </Action>
-  );
-}
-
 export function Lift({ quarantine: { id, job } }: { quarantine: Quarantine }) {
   return (
     <Action
@@ -133,21 +94,24 @@ interface BisectProps {
   good: Milestone;
   bad: Milestone;
   metric?: string;
+  /** The bad end is then the older one. */
+  findsFix?: boolean;
 }
 
-export function Bisect({ pipeline, job, good, bad, metric }: BisectProps) {
+export function Bisect({ pipeline, job, good, bad, metric, findsFix }: BisectProps) {
   const like = useSummary(pipeline);
   if (!like || !good.commit || !bad.commit || good.commit === bad.commit) return null;
   const goal = { ...lineOf(like), cluster: like.chosen_cluster, job, good: good.commit, bad: bad.commit, metric };
   return (
     <Action
-      label="Bisect"
+      label={findsFix ? "Bisect for the fix" : "Bisect"}
+      confirm="Bisect"
       question={`Bisect ${job}?`}
       run={(fields) => post(["bisections"], { ...goal, ...fields }).then(showIn("bisections"))}
     >
       <p>
-        It runs at the commits in <code>{range(good, bad)}</code> until the one that{" "}
-        {metric ? `moved ${metric}` : "broke it"} is found.
+        It runs at the commits in <code>{findsFix ? range(bad, good) : range(good, bad)}</code> until the one that{" "}
+        {metric ? `moved ${metric}` : findsFix ? "fixed it" : "broke it"} is found.
       </p>
       <Budget usual="no limit" />
     </Action>

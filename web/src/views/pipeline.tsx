@@ -2,7 +2,7 @@ import { address, href, pathOf } from "../address";
 import { useCell } from "../cell";
 import { useAnswer } from "../data/answer";
 import { API, saved } from "../data/client";
-import type { Job, Pipeline } from "../data/documents";
+import type { Job, Pipeline, ReviewedJob } from "../data/documents";
 import { lineName, useLineForMenu } from "../data/lines";
 import { Cancel, Retry } from "../parts/actions";
 import { Cause } from "../parts/causes";
@@ -11,6 +11,7 @@ import { Head, Section, Table, useFew } from "../parts/layout";
 import { Commit, jobHref } from "../parts/links";
 import { Problems } from "../parts/problems";
 import { PausedQueue, waited, waitsOf } from "../parts/queue";
+import { RetryLink } from "../parts/recovery";
 import { Empty, Shown } from "../parts/states";
 import { JobStatus, jobStatuses, Mark, Status, Tally, toneOf } from "../parts/status";
 import { distinct, duration, gpuTime, moment, secondsBetween } from "../words";
@@ -47,7 +48,7 @@ function Timeline({ job, pipeline }: { job: Job; pipeline: Pipeline }) {
   );
 }
 
-function JobRow({ job, pipeline }: { job: Job; pipeline: Pipeline }) {
+function JobRow({ job, pipeline }: { job: ReviewedJob; pipeline: Pipeline }) {
   const last = job.attempts.at(-1);
   const wait = waitsOf(job).at(-1);
   return (
@@ -57,6 +58,11 @@ function JobRow({ job, pipeline }: { job: Job; pipeline: Pipeline }) {
       </th>
       <td>
         <JobStatus job={job} />
+        {job.retry && (
+          <p>
+            <RetryLink retry={job.retry} />
+          </p>
+        )}
       </td>
       <td>{job.diagnosis ? <Cause category={job.diagnosis.category} /> : job.reason || last?.waiting_for || null}</td>
       <td>{job.owner || null}</td>

@@ -6,9 +6,12 @@ import { useAnswer } from "../../data/answer";
 import { saved } from "../../data/client";
 import type { JobDetail, PipelineSummary } from "../../data/documents";
 import { useLineForMenu } from "../../data/lines";
-import { Bisect, PutInQuarantine, Retry } from "../../parts/actions";
+import { Bisect, Retry } from "../../parts/actions";
+import { useIncident } from "../../parts/incident";
 import { Head } from "../../parts/layout";
 import { Commit, PipelineLink } from "../../parts/links";
+import { PutInQuarantine, useCovers } from "../../parts/quarantine";
+import { needsNoRetry } from "../../parts/recovery";
 import { Empty, Shown, WrongQuery } from "../../parts/states";
 import { JobStatus } from "../../parts/status";
 import { capital, counted, moment } from "../../words";
@@ -24,15 +27,27 @@ interface Props {
 
 function Actions({ job, pipeline }: Omit<Props, "tab">) {
   const { id, commit, created_at } = pipeline;
-  const hasFailed = job.status === "failed";
+  const signature = job.status === "failed" ? job.diagnosis?.signature : undefined;
+  const incident = useIncident(id, signature);
+  const covers = useCovers(id, signature);
   const good = job.what_changed?.since;
+  const isExplained = incident === undefined || incident?.culprit || job.retry?.status === "passed";
   return (
     <>
-      <Retry pipeline={id} jobs={[job.name]} />
-      {hasFailed && good && (
+      {!needsNoRetry(job.retry) && <Retry pipeline={id} jobs={[job.name]} />}
+      {good && !isExplained && (
         <Bisect pipeline={id} job={job.name} good={good} bad={{ pipeline: id, commit, time: created_at }} />
       )}
-      {hasFailed && job.covered_by === null && <PutInQuarantine pipeline={id} job={job.name} />}
+      {signature && covers && incident !== undefined && (
+        <PutInQuarantine
+          pipeline={id}
+          signature={signature}
+          jobs={incident?.failing ?? [job.name]}
+          covers={covers}
+          hasOwner={Boolean(job.owner)}
+          issue={incident?.issue ?? null}
+        />
+      )}
     </>
   );
 }

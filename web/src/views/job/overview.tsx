@@ -1,16 +1,18 @@
-import type { Attempt, Contrast, Diagnosis, Job, JobDetail, PipelineSummary } from "../../data/documents";
+import type { Attempt, Contrast, Diagnosis, Incident, Job, JobDetail, PipelineSummary } from "../../data/documents";
 import { Cause, causeName, familyOf } from "../../parts/causes";
 import { type Place, Quoted } from "../../parts/evidence";
-import { incidentHref } from "../../parts/incident";
-import { Issue, useIssue } from "../../parts/issue";
+import { incidentHref, useIncident } from "../../parts/incident";
+import { Issue } from "../../parts/issue";
 import { Copy, Fact, Section, Table, useFew } from "../../parts/layout";
-import { jobHref, Link, logHref, Outside, When } from "../../parts/links";
+import { jobHref, Link, logHref, When } from "../../parts/links";
 import { Problems } from "../../parts/problems";
+import { Terms, useCovers } from "../../parts/quarantine";
 import { PausedQueue, waited, waitOf } from "../../parts/queue";
+import { RetryLink } from "../../parts/recovery";
 import { Sentence } from "../../parts/states";
 import { Mark, Status, toneOf } from "../../parts/status";
-import { ContrastLine, SuspectCommits } from "../../parts/suspects";
-import { day, duration, secondsBetween } from "../../words";
+import { ContrastLine, CulpritLine, SuspectCommits } from "../../parts/suspects";
+import { counted, day, duration, secondsBetween } from "../../words";
 import { CurveCharts } from "./curves";
 import { Probes } from "./probes";
 import { RankMap } from "./ranks";
@@ -19,13 +21,14 @@ function DiagnosisCard({
   diagnosis,
   place,
   pipeline,
+  incident,
 }: {
+  incident?: Incident | null;
   diagnosis: Diagnosis;
   place: Place;
   pipeline: PipelineSummary;
 }) {
-  const { category, summary, evidence, advice, set_aside, signature } = diagnosis;
-  const issue = useIssue(pipeline.id, signature);
+  const { category, summary, evidence, advice, set_aside } = diagnosis;
   return (
     <article class={`card incident ${familyOf(category).key}`}>
       <div class="title">
@@ -41,16 +44,21 @@ function DiagnosisCard({
             <Sentence text={advice} />
           </Fact>
         )}
-        {pipeline.purpose === "regular" && (
+        {incident?.culprit && (
+          <Fact name="Culprit">
+            <CulpritLine culprit={incident.culprit} />
+          </Fact>
+        )}
+        {incident && pipeline.purpose === "regular" && (
           <Fact name="Incident">
             <Link to={incidentHref(diagnosis, pipeline.id)}>
-              <code>{signature}</code>
+              {counted(incident.jobs.length, "job")}, since {day(incident.first.time)}
             </Link>
           </Fact>
         )}
-        {issue && (
+        {incident?.issue && (
           <Fact name="Tracked in">
-            <Issue of={issue} />
+            <Issue of={incident.issue} />
           </Fact>
         )}
       </dl>
@@ -139,10 +147,33 @@ function WhatChanged({ contrast, pipeline }: { contrast: Contrast; pipeline: Pip
   );
 }
 
+/** The quarantine that holds now may not be the one, if any, that excused this run. */
+function QuarantineNotice({ pipeline, job }: { pipeline: number; job: JobDetail }) {
+  const then = job.quarantines.find(({ id }) => id === job.covered_by);
+  const covers = useCovers(pipeline, job.diagnosis?.signature);
+  const now = covers?.find((one) => one.job === job.name);
+  if (now) {
+    return (
+      <p class="notice warning">
+        In quarantine{job.quarantines.some(({ id }) => id === now.id) || then ? "" : " from a later run"}{" "}
+        <Terms quarantine={now} />
+      </p>
+    );
+  }
+  if (!then) return null;
+  const end = then.lifted_at ? `was lifted on ${day(then.lifted_at)}` : covers && `expired on ${day(then.expires_at)}`;
+  return (
+    <p class="notice">
+      This run was in quarantine, for {then.owner}: {then.reason}
+      {end && ` (the quarantine ${end})`}
+    </p>
+  );
+}
+
 export function Overview({ pipeline, job, attempt }: { pipeline: PipelineSummary; job: JobDetail; attempt?: Attempt }) {
   const place = { pipeline: pipeline.id, job: job.name, attempt: attempt?.number ?? 0 };
   const isLast = attempt === job.attempts.at(-1);
-  const cover = job.quarantines.find(({ id }) => id === job.covered_by);
+  const incident = useIncident(pipeline.id, attempt?.diagnosis?.signature);
   const findings = isLast ? job.findings.filter(({ message }) => message !== job.diagnosis?.summary) : [];
   const isLive = attempt !== undefined && !attempt.ended_at;
   return (
@@ -159,11 +190,12 @@ export function Overview({ pipeline, job, attempt }: { pipeline: PipelineSummary
           <a href={jobHref(pipeline.id, job.name)}>See the last</a>.
         </p>
       )}
-      {cover && (
-        <p class="notice warning">
-          In quarantine until {day(cover.expires_at)}, for {cover.owner}: {cover.reason} <Outside url={cover.link} />
+      {job.retry && (
+        <p class={`notice ${toneOf(job.retry.status)}`}>
+          At this commit, it <RetryLink retry={job.retry} />.
         </p>
       )}
+      <QuarantineNotice pipeline={pipeline.id} job={job} />
       {job.problems.length > 0 && (
         <Section title={job.status === "blocked" ? "Why it could not start" : "Remarks on its recipe"}>
           <div class="card">
@@ -173,7 +205,7 @@ export function Overview({ pipeline, job, attempt }: { pipeline: PipelineSummary
       )}
       {attempt?.diagnosis && (
         <Section title="Diagnosis">
-          <DiagnosisCard diagnosis={attempt.diagnosis} place={place} pipeline={pipeline} />
+          <DiagnosisCard diagnosis={attempt.diagnosis} place={place} pipeline={pipeline} incident={incident} />
         </Section>
       )}
       {findings.length > 0 && (

@@ -6,7 +6,7 @@ import type { Place } from "../../parts/evidence";
 import { Section, useFew } from "../../parts/layout";
 import { logHref } from "../../parts/links";
 import { Shown } from "../../parts/states";
-import { duration, spaced } from "../../words";
+import { duration } from "../../words";
 
 /** The ranks at fault come first, and then those that followed them. */
 const fates: Record<RankEnd["fate"], { sign: string; words: string }> = {
@@ -29,8 +29,8 @@ function spans(ranks: number[]): string {
     .join(", ");
 }
 
-function endOf({ exit, exit_of_node, state }: RankEnd): string {
-  const seen = state && `it was ${spaced(state.doing)}${state.stack[0] ? ` in ${state.stack[0]}` : ""}`;
+function endOf({ exit, exit_of_node, state, activity }: RankEnd): string {
+  const seen = state && `it ${activity}${state.stack[0] ? ` in ${state.stack[0]}` : ""}`;
   return [seen, exit && (exit_of_node ? `its node's launcher ${exit}` : exit)].filter(Boolean).join("; ");
 }
 

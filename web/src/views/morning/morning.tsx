@@ -11,15 +11,20 @@ import { NoNight, Shown } from "../../parts/states";
 import { Mark, Tally, toneOf } from "../../parts/status";
 import { amount, counted, distinct, gpuUnit, moment } from "../../words";
 import { Mine } from "./mine";
-import { ownedBy, Sections } from "./sections";
+import { Sections } from "./sections";
 import { Strip } from "./strip";
 
-function headlineOf(report: Report): string {
+function verdictOf(report: Report): string {
   const red = (list: Report["new"]) => list.filter(({ excused }) => !excused).length;
+  // An incident whose jobs passed on retry is excused too, and they are counted as passed.
+  const known = [...report.new, ...report.still_failing].filter(
+    ({ excused, example }) => excused && example?.job_status !== "passed",
+  );
   const news: [number, string][] = [
     [red(report.new), "new incident"],
     [report.regressed.length, "regression"],
     [red(report.still_failing), "older incident"],
+    [report.status === "passed" ? known.length : 0, "known failure"],
   ];
   const words = news.filter(([count]) => count > 0).map(([count, noun]) => counted(count, noun).replace(" ", "\u00a0"));
   if (report.status === "passed") return words.length > 0 ? `Green, with ${words.join(" and ")}` : "Green";
@@ -37,13 +42,15 @@ function Headline({ report }: { report: Report }) {
   const { used, lost, saved } = report.gpu_hours;
   const [unit, inAnHour] = gpuUnit(Math.max(Number(used), Number(saved)));
   useLineForMenu(summary ?? report);
-  const headline = headlineOf(report);
+  const hasNoJob = report.owner !== null && report.tally.length === 0;
+  const tone = hasNoJob ? "idle" : toneOf(report.status);
+  const headline = `${report.owner === null ? "" : `${report.owner} · `}${hasNoJob ? "No job" : verdictOf(report)}`;
   useTitle(headline);
   return (
-    <div class={`card headline ${toneOf(report.status)}`}>
+    <div class={`card headline ${tone}`}>
       <div>
         <div class="title">
-          <Mark tone={toneOf(report.status)} />
+          <Mark tone={tone} />
           <h1>{headline}</h1>
         </div>
         <p class="about">
@@ -70,6 +77,8 @@ function Headline({ report }: { report: Report }) {
 function Night({ report }: { report: Report }) {
   const { owner } = useCell(address).query;
   const line = lineOf(report);
+  const { pipeline } = report;
+  const theirs = useAnswer<Report>(owner ? ["pipelines", pipeline, "report"] : null, { owner }, { pipeline });
   const history = useAnswer<Nights>(saved ? null : ["pipelines", "night", "nights"], { ...line, limit: 14 }).value;
   const since = useAnswer<PipelinePage>(saved ? null : ["pipelines"], {
     ...line,
@@ -96,8 +105,14 @@ function Night({ report }: { report: Report }) {
           A later run {later.ended_at ? "was cancelled" : "is under way"}: <PipelineLink id={later.id} />.
         </p>
       )}
-      <Headline report={report} />
-      <Sections report={owner ? ownedBy(report, owner) : report} owner={owner} />
+      <Shown answer={owner ? theirs : { value: report }}>
+        {(shown) => (
+          <>
+            <Headline report={shown} />
+            <Sections report={shown} />
+          </>
+        )}
+      </Shown>
     </>
   );
 }

@@ -11,10 +11,10 @@ import { IncidentCard, incidentHref } from "../../parts/incident";
 import { Issue } from "../../parts/issue";
 import { Section, useFew } from "../../parts/layout";
 import { JobLinks, jobHref, Link, Outside } from "../../parts/links";
+import { RecoveryLine } from "../../parts/recovery";
 import { Empty } from "../../parts/states";
 import { Mark, type Tone } from "../../parts/status";
-import { CulpritLine } from "../../parts/suspects";
-import { capital, counted, day, range } from "../../words";
+import { capital, counted, day } from "../../words";
 
 const lists = [
   "new",
@@ -31,12 +31,6 @@ const lists = [
   "improved",
   "ready_to_enable",
 ] as const;
-
-export function ownedBy(report: Report, owner: string): Report {
-  const isTheirs = (item: Report[(typeof lists)[number]][number]) =>
-    "owners" in item ? item.owners.includes(owner) : item.owner === owner;
-  return { ...report, ...Object.fromEntries(lists.map((list) => [list, report[list].filter(isTheirs)])) };
-}
 
 interface ListProps<T> {
   title: string;
@@ -56,8 +50,8 @@ function List<T>({ title, items, show, areCards }: ListProps<T>) {
   );
 }
 
-export function Sections({ report, owner }: { report: Report; owner?: string }) {
-  const { pipeline } = report;
+export function Sections({ report }: { report: Report }) {
+  const { pipeline, owner } = report;
   const ofJob = (
     tone: Tone,
     item: { job: string; owner: string },
@@ -106,27 +100,16 @@ export function Sections({ report, owner }: { report: Report; owner?: string }) 
     );
   const fixed = (one: MorningIncident) => (
     <li key={one.signature}>
-      <Mark tone="good" />
+      <Mark tone={one.gone ? "idle" : "good"} />
       <div>
         <p>
           <Cause category={one.category} /> <Link to={incidentHref(one, pipeline)}>{one.summary}</Link>{" "}
-          {one.issue && <Issue of={one.issue} />}
-        </p>
-        <p>
-          {one.gone ? (
-            `Only in that ${one.jobs.join(", ")} no longer ran`
-          ) : (
-            <>
-              <JobLinks names={one.jobs} to={(name) => jobHref(pipeline, name)} /> passed again, with{" "}
-              {one.fixed_by ? (
-                <CulpritLine culprit={one.fixed_by} />
-              ) : (
-                <code>{range(one.last, one.fixed ?? report)}</code>
-              )}
-            </>
-          )}{" "}
+          {one.issue && <Issue of={one.issue} />}{" "}
           <span class="muted">{one.owners.length > 0 && `(${one.owners.join(", ")})`}</span>
         </p>
+        {one.recoveries.map((recovery) => (
+          <RecoveryLine key={recovery.jobs[0]} recovery={recovery} />
+        ))}
       </div>
     </li>
   );
@@ -163,7 +146,8 @@ export function Sections({ report, owner }: { report: Report; owner?: string }) 
         <div>
           <List title="Regressed" items={report.regressed} show={change} />
           <List title="Low headroom" items={report.low_headroom} show={remark} />
-          <List title="Fixed" items={report.fixed} show={fixed} />
+          <List title="Fixed" items={report.fixed.filter(({ gone }) => !gone)} show={fixed} />
+          <List title="Removed while failing" items={report.fixed.filter(({ gone }) => gone)} show={fixed} />
           <List title="Ready to enable" items={report.ready_to_enable} show={ready} />
           <List title="Blocked" items={report.blocked} show={remark} />
           <List title="Worse, but not yet confirmed" items={report.suspect} show={change} />
