@@ -6,12 +6,15 @@ import sys
 # Where one job of meshci's runs inside another, the inner one's package has already started.
 is_first = sys.version_info >= (3, 6) and "meshci_hook" not in sys.modules
 if is_first:
+    # Many images turn bytecode off. To compile the package at every start would double its cost.
+    dont_write_bytecode, sys.dont_write_bytecode = sys.dont_write_bytecode, False
     try:
         import meshci_hook
     except Exception:
         is_first = False
-    else:
-        meshci_hook.start()
+    sys.dont_write_bytecode = dont_write_bytecode
+if is_first:
+    meshci_hook.start()
 
 # This file hides any other of its name, so it runs the next one. The folder then returns to the search path, from which
 # PyTorch's compiler makes its workers' PYTHONPATH.

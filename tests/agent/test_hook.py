@@ -20,7 +20,7 @@ def in_fork(): pass
 def in_spawn(): pass
 def before_kill(): pass
 """
-TRAIN = """import glob, importlib, inspect, multiprocessing, os, pathlib, subprocess
+TRAIN = """import glob, importlib, inspect, multiprocessing, os, pathlib, subprocess, traceback
 import kernels, layers
 
 if __name__ == "__main__":
@@ -40,6 +40,7 @@ if __name__ == "__main__":
         import models.audio
     except ImportError:
         pass
+    traceback.format_stack(), inspect.stack()
     inspect.getsource(kernels)
     pathlib.Path("data/a\\tb.json").read_text()
     os.path.exists("absent.yaml")
@@ -102,7 +103,7 @@ def test_a_record_has_what_every_rank_worker_and_child_used(job, new_python, kno
     functions = {"train.py": set(), "kernels.py": set(), "models/vision.py": set(), "layers.py": ran}
     assert functions_of(record) == (functions if knows_functions else dict.fromkeys(functions))
     opened = {"run.sh", "kernels.py", "data/a\tb.json", "data/for_cat.txt", "linked"}
-    assert set(record["opened"]) - PACKAGING == opened | ({"absent.yaml"} if knows_functions else set())
+    assert set(record["opened"]) - PACKAGING == opened | ({"absent.yaml"} if knows_functions else {"train.py"})
     assert record["listed"] == ["configs", "scripts"]
     assert {"glob", "os", "models.audio"} <= set(record["sought"])
     assert (record["gap"], output_of(job)) == (None, "scripts/a.sh\n" * 2)

@@ -7,6 +7,7 @@ each time and before they happen, and the agent takes any beyond them for anothe
 import os
 import sys
 from os import fspath
+from sys import _getframe
 
 from . import events
 from .records import write, write_once
@@ -42,6 +43,12 @@ def is_importer(frame: "FrameType | None") -> bool:
     return frame is None or frame.f_globals.get("__name__") in IMPORTERS
 
 
+def is_linecache(frame: "FrameType | None") -> bool:
+    """It opens a file through tokenize. From Python 3.12 on, on_source_lines tells what for."""
+    caller = frame.f_back if frame is not None and hasattr(sys, "monitoring") else None
+    return caller is not None and caller.f_globals.get("__name__") == "linecache"
+
+
 def name_of(path: object) -> "str | None":
     is_pathlibs = type(path).__module__.startswith("pathlib")  # Another class's __fspath__ may do anything.
     return name_in_tree(fspath(path) if is_pathlibs else path)  # type: ignore[call-overload]
@@ -52,7 +59,7 @@ def on_open(arguments: "tuple[Any, ...]", cause: "FrameType | None") -> None:
     name = name_of(path)
     if name is None or flags & os.O_ACCMODE == os.O_WRONLY:
         return
-    if is_importer(cause):
+    if is_importer(cause) or is_linecache(cause):
         write("loaded", name)
     else:
         write_once("read", name)
@@ -74,12 +81,28 @@ def on_question(path: object) -> None:
         write_once("looked_for", name)
 
 
+def on_source_lines(path: object) -> None:
+    """Triton and TorchScript compile a file's text. A traceback or a warning only quotes it, as `import torch` does."""
+    name = name_of(path)
+    if name is None:
+        return
+    frame: FrameType | None = _getframe()
+    while frame is not None and frame.f_globals.get("__package__") == __package__:
+        frame = frame.f_back
+    while frame is not None and frame.f_globals.get("__name__") in ("linecache", "inspect"):
+        if frame.f_code.co_name in ("getline", "getframeinfo"):
+            return
+        frame = frame.f_back
+    write_once("read", name)
+
+
 def start() -> None:
     for folder in list(sys.path_importer_cache):  # Python listed these as it started.
         on_listing((folder,), None)
     events.listen("open", on_open)
     events.listen("os.listdir", on_listing)
     events.listen("os.scandir", on_listing)
+    events.read_argument("linecache", "getlines", "filename", on_source_lines)
     for module, parameter, functions in QUESTIONS:
         for function in functions:
             events.read_argument(module, function, parameter, on_question)

@@ -87,8 +87,8 @@ TEST(Contrast, ListsWhatChangedBeforeWhatCameOrWent) {
 }
 
 TEST(Contrast, PackagesThatWereNotRecordedAreNotGone) {
-  const RunContext before{.environment = Environment{{{"torch", "2.9"}}, {{"python", "3.12"}}}};
-  for (const RunContext& after : {RunContext{}, RunContext{.environment = Environment{}}}) {
+  const RunContext before{.environment = Environment{{{"torch", "2.9"}}, {{"python", "3.12"}, {"cuda", "12.8"}}}};
+  for (const RunContext& after : {RunContext{}, RunContext{.environment = Environment{{}, {{"cuda", "12.4"}}}}}) {
     EXPECT_EQ(differences_of(before, after), "");
     EXPECT_FALSE(contrast_of(before, after).packages_known);
   }
