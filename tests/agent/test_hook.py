@@ -216,4 +216,4 @@ def test_a_job_with_record_false_is_chosen_for_code_that_it_never_ran(project):
     project.run()
     project.write("unused.py", "A = 2\n")
     (job,) = project.json("plan", project.tree, "--changed-since", base)["jobs"]
-    assert (job["name"], job["reasons"][0]["kind"]) == ("unrecorded", "no_record")
+    assert (job["name"], job["choice"]["reasons"][0]["kind"]) == ("unrecorded", "no_record")
