@@ -7,6 +7,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "common/core/words.h"
 #include "server/report/document_codec.h"
 
 namespace meshci::report {
@@ -20,9 +21,9 @@ struct HostExclusion {
 
 void fields(const HostExclusion& it, auto&& field) { MESHCI_FIELDS(it.exclusion, until, reason); }
 
-std::map<std::string, int> causes_on(const store::HostRecord& record) {
+std::map<std::string, int> causes_on(const store::HostRecord& record, auto as_text) {
   std::map<std::string, int> by_category;
-  for (const store::HostFailure& one : record.arose_here) ++by_category[std::string(name_of(one.category))];
+  for (const store::HostFailure& one : record.arose_here) ++by_category[std::string(as_text(one.category))];
   return by_category;
 }
 
@@ -37,7 +38,8 @@ std::string hosts_text(const std::vector<store::HostRecord>& hosts, Style style)
   rows.reserve(hosts.size());
   for (const store::HostRecord& record : hosts) {
     std::vector<std::string> causes;
-    for (const auto& [category, count] : causes_on(record)) causes.push_back(fmt::format("{} {}", count, category));
+    for (const auto& [category, count] : causes_on(record, [](Category one) { return words_of(one); }))
+      causes.push_back(fmt::format("{} {}", count, category));
     const std::int64_t own = own_faults_of(record);
     rows.push_back({{record.cluster},
                     {record.host + (record.exclusion ? " (excluded)" : "")},
@@ -65,7 +67,7 @@ void fields(const HostRecord& it, auto&& field) {
   field("arose", static_cast<std::int64_t>(it.arose_here.size()));
   field("rate", it.rate());
   field("host_faults", report::own_faults_of(it));
-  field("arose_here", report::causes_on(it));
+  field("arose_here", report::causes_on(it, name_of<Category>));
   field("latest", std::vector(latest.begin(), latest.end()));
   field("excluded", it.exclusion ? std::optional(report::HostExclusion{*it.exclusion}) : std::nullopt);
 }
