@@ -203,7 +203,7 @@ export const test = base.extend<{ service: Service; refused: RegExp | null }, { 
   service: async ({ page }, use) => {
     const service = new Service();
     await use(service);
-    await page.goto("about:blank");
+    await page.close();
     await service.close();
   },
   demo: [
