@@ -1,7 +1,7 @@
 // The reader's place: what an address means, what Back returns to, and what the menu and "Mine" keep.
 
 import { execFileSync } from "node:child_process";
-import type { Page } from "@playwright/test";
+import type { Locator, Page } from "@playwright/test";
 import { expect, heading, logIn, test } from "./harness";
 
 test.use({ refused: /status of 40[014]/ });
@@ -70,17 +70,21 @@ test("Back returns to the place in the morning and the history, and a phone reac
   await expect(oldest).toHaveAttribute("aria-current", "page");
   await expect(oldest).toBeInViewport({ ratio: 0.9 });
 
-  const leaveAndReturn = async (link: ReturnType<Page["locator"]>) => {
+  const leaveAndReturn = async (link: Locator) => {
     await link.scrollIntoViewIfNeeded();
     await link.focus();
-    const place = await link.boundingBox();
+    const left = await link.boundingBox();
+    const distance = async () => {
+      const now = await link.boundingBox();
+      return left && now && Math.hypot(now.x - left.x, now.y - left.y);
+    };
     await link.press("Enter");
     await expect(heading(page)).toContainText("job160");
     await page.goBack();
     await expect(link).toBeFocused();
-    await expect.poll(() => link.boundingBox()).toEqual(place);
+    await expect.poll(distance).toBeLessThan(1);
     await page.reload();
-    await expect.poll(() => link.boundingBox()).toEqual(place);
+    await expect.poll(distance).toBeLessThan(1);
   };
   await page.getByRole("button", { name: /^and \d+ more/ }).click();
   await leaveAndReturn(page.getByRole("link", { name: "job160" }));

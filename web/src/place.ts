@@ -75,6 +75,11 @@ addEventListener("popstate", () => {
   leave();
   place.set(enter());
 });
+// A link to the present address would replace its entry and lose the key, and Firefox does not tell of that.
+addEventListener("click", (event) => {
+  const isPlain = !(event.ctrlKey || event.metaKey || event.shiftKey || event.altKey);
+  if (isPlain && (event.target as Element).closest("a")?.href === location.href) event.preventDefault();
+});
 addEventListener("pagehide", () => {
   leave();
   stored.set(JSON.stringify([...places]));
