@@ -35,27 +35,16 @@ bool is_of_the_build(const std::string& path) {
   return is_under_any(patterns, path);
 }
 
-bool is_in_a_script(const std::string& path, const platform::Path& repository, const std::string& commit) {
-  const std::string name = platform::Path(path).filename();
-  return platform::git(repository, {"grep", "-qF", "-e", name.c_str(), commit.c_str(), "--", "*.sh", "*.bash"})
-      .has_value();
+bool is_data(const std::string& path) {
+  constexpr std::string_view kEndings[] = {".csv",     ".ini",  ".ipynb", ".j2",          ".jinja", ".jpeg",
+                                           ".jpg",     ".json", ".jsonl", ".md",          ".npy",   ".npz",
+                                           ".parquet", ".png",  ".pt",    ".safetensors", ".svg",   ".toml",
+                                           ".tsv",     ".txt",  ".wav",   ".yaml",        ".yml"};
+  return std::ranges::any_of(kEndings, [&](std::string_view ending) { return path.ends_with(ending); }) &&
+         !is_of_the_build(path);
 }
 
-// A record shows only what Python opens. So a file counts as data only if it is a recipe, or some job's Python has been
-// seen to read it, and never if a shell or a compiler is likely to read it too.
-bool is_known_data(const std::string& path, const Comparison& comparison, const std::string& older) {
-  constexpr std::string_view kEndings[] = {".csv",  ".ini", ".j2",  ".jinja", ".json", ".jsonl",
-                                           ".toml", ".tsv", ".txt", ".yaml",  ".yml"};
-  if (std::ranges::none_of(kEndings, [&](std::string_view ending) { return path.ends_with(ending); }) ||
-      is_of_the_build(path))
-    return false;
-  if (comparison.planned_from.contains(path) || is_under_any(comparison.recipe_patterns, path)) return true;
-  return std::ranges::any_of(comparison.records,
-                             [&](const CodeRecord* record) { return record->opened.contains(path); }) &&
-         !is_in_a_script(path, comparison.repository, older);
-}
-
-// The texts of Python files, at a commit or on disk. It leaves out what is too large, or is not a plain file.
+// The texts of files, at a commit or on disk. It leaves out what is too large, or is not a plain file.
 class Sources {
  public:
   explicit Sources(platform::Path tree) : tree_(std::move(tree)) {}
@@ -105,14 +94,13 @@ std::vector<std::string> unchanged_imports(const std::vector<const CodeRecord*>&
   return {paths.begin(), paths.end()};
 }
 
-changes::Diff diff_of(const Comparison& asked, const std::string& older, const std::optional<std::string>& newer,
-                      const ChangesByPath& changed) {
+changes::Diff diff_of(const Comparison& asked, const platform::GitListing& before,
+                      const std::optional<std::string>& newer, const ChangesByPath& changed) {
   std::vector<std::string> python;
   for (const auto& [path, change] : changed) {
     if (changes::is_python(path) && change.is_plain && !is_of_the_build(path)) python.push_back(path);
   }
-  platform::GitListing before = platform::git_listing(asked.repository, older);
-  changes::Diff diff{.old_folders = std::move(before.folders)};
+  changes::Diff diff{.old_folders = before.folders};
   Sources sources(asked.repository);
   auto old_texts = sources.in(before, python);
   auto new_texts = newer && !python.empty() ? sources.in(platform::git_listing(asked.repository, *newer), python)
@@ -126,6 +114,33 @@ changes::Diff diff_of(const Comparison& asked, const std::string& older, const s
                           change.is_plain && (has_texts || !changes::is_python(path))});
   }
   return diff;
+}
+
+// No record shows what a script reads while it builds an image, nor the files that a shell only tests for.
+std::string scripts_in(const platform::Path& repository, const platform::GitListing& listing) {
+  std::vector<std::string> paths;
+  for (const auto& [path, file] : listing.files) {
+    if (path.ends_with(".sh") || path.ends_with(".bash") || has(path, "Dockerfile") || has(path, "Containerfile"))
+      paths.push_back(path);
+  }
+  std::string text;
+  for (const auto& entry : Sources(repository).in(listing, paths)) text += entry.second;
+  return text;
+}
+
+std::set<std::string> passive_among(const ChangesByPath& changed, const Comparison& asked,
+                                    const platform::GitListing& before) {
+  std::set<std::string> passive;
+  std::optional<std::string> scripts;
+  for (const auto& [path, change] : changed) {
+    if (is_under_any(asked.documentation, path) || (asked.planned_from.contains(path) && !changes::is_python(path))) {
+      passive.insert(path);
+    } else if (change.is_plain && is_data(path)) {
+      if (!scripts) scripts = scripts_in(asked.repository, before);
+      if (!has(*scripts, platform::Path(path).filename().native())) passive.insert(path);
+    }
+  }
+  return passive;
 }
 
 }  // namespace
@@ -153,15 +168,13 @@ Result<TreeChanges> changes_between(const Comparison& comparison) {
   const ChangesByPath changed = platform::git_changes(comparison.repository, *older, newer);
   TreeChanges found;
   if (changed.empty()) return found;
-  found.changes = changes::read_changes(diff_of(comparison, *older, newer, changed));
+  const platform::GitListing before = platform::git_listing(comparison.repository, *older);
+  found.changes = changes::read_changes(diff_of(comparison, before, newer, changed));
   for (changes::Change& change : found.changes) {
     if (change.kind == changes::Kind::unreadable && is_of_the_build(change.path)) change.detail = "the build changed";
   }
-  for (const auto& [path, change] : changed) {
-    found.paths.insert(path);
-    if ((change.is_plain && is_known_data(path, comparison, *older)) || is_under_any(comparison.documentation, path))
-      found.passive.insert(path);
-  }
+  for (const auto& entry : changed) found.paths.insert(entry.first);
+  found.passive = passive_among(changed, comparison, before);
   return found;
 }
 

@@ -20,9 +20,8 @@ struct Comparison {
   std::string older;
   std::optional<std::string> newer;        // Unset for the files on disk.
   std::vector<const CodeRecord*> records;  // All that the changes will be asked about.
-  // Documentation and recipes affect only the jobs that open them, beside those that are planned from them.
-  std::vector<std::string> documentation;
-  std::vector<std::string> recipe_patterns;
+  // Like data, these affect only the jobs that open them, beside those that are planned from them.
+  std::vector<std::string> documentation;  // Patterns.
   std::set<std::string> planned_from;
 };
 

@@ -231,7 +231,7 @@ class Chooser {
       selection_.gpu_hours_unaffected += job.gpu_hours();
     }
     std::erase_if(plan_.jobs, [](const PlannedJob& job) { return !job.choice; });
-    if (code_.empty())
+    if (code_.empty() || plan_.jobs.empty())
       std::erase_if(plan_.skipped, [&](const SkippedRecipe& skipped) { return !claims_.claim(skipped.recipe); });
     if (selection_.budget) selection_.left_out = policy::beyond_budget(plan_.jobs, *selection_.budget);
     plan_.selection = std::move(selection_);
@@ -257,8 +257,6 @@ Comparison comparison_for(const Request& request, const Planned& planned, const 
   std::set<const CodeRecord*> distinct;
   for (const auto& entry : records.by_job) distinct.insert(entry.second.code.get());
   comparison.records.assign(distinct.begin(), distinct.end());
-  for (const auto& entry : planned.project.scopes)
-    std::ranges::copy(entry.second.patterns, std::back_inserter(comparison.recipe_patterns));
   for (const PlannedJob& job : planned.plan.jobs) {
     comparison.planned_from.insert(job.recipe);
     comparison.planned_from.insert(job.inputs.begin(), job.inputs.end());
