@@ -3,6 +3,7 @@
 #include "server/report/document_codec.h"
 #include "server/report/matrix.h"
 #include "server/report/pipeline_text.h"
+#include "server/report/selection_text.h"
 
 namespace meshci::report {
 namespace {
@@ -82,14 +83,15 @@ void fields(const NodeSample& it, auto&& field) {
 namespace meshci {
 
 void fields(const Plan& it, auto&& field) {
-  std::vector<std::string> notes;
+  std::vector<std::string> notes = report::selection_notes(it);
   if (it.has_inferred_nodes()) notes.emplace_back(kInferredCaveat);
   MESHCI_FIELDS(it, project, scope);
   field("jobs", report::each_as<report::JobOfPlan>(it.jobs));
   field("gpu_hours", it.gpu_hours(PlanStatus::ready));
   field("gpu_hours_saved", it.gpu_hours_blocked());
   field("notes", notes);
-  field("skipped", it.skipped);
+  MESHCI_FIELDS(it, skipped, selection);
+  field("untested", it.selection ? it.selection->untested : std::vector<ChangedFunction>());
 }
 
 void fields(const ProbeResult& it, auto&& field) {
@@ -181,7 +183,7 @@ void fields(const PipelineDocument& it, auto&& field) {
   field("excluded_hosts", pipeline.exclusions);
   field("tally", tally_of(pipeline.jobs));
   field("jobs", jobs);
-  field("skipped", pipeline.skipped);
+  MESHCI_FIELDS(pipeline, skipped, selection);
   field("incidents", it.review.incidents);
   field("matrices", matrix_summaries(pipeline));
 }

@@ -16,6 +16,7 @@
 #include "server/report/matrix.h"
 #include "server/report/phrases.h"
 #include "server/report/plan_text.h"
+#include "server/report/selection_text.h"
 #include "server/report/usage.h"
 
 namespace meshci::report {
@@ -255,6 +256,10 @@ std::string pipeline_text(const Pipeline& pipeline, const Review& review, const 
   text += night_text(pipeline, invocation, style);
   text +=
       jobs_table(pipeline, now, style) + "\n" + probes_table(pipeline, style) + skipped_text(pipeline.skipped, style);
+  if (const auto& selection = pipeline.selection) {
+    text += selection_text(reason_groups(pipeline), *selection, style);
+    if (!selection->unaffected.empty()) text += unaffected_text(*selection) + "\n";
+  }
   if (const std::string note = gpu_note(pipeline); !note.empty()) text += style.paint(Tone::plain, note) + "\n";
   const store::StateDir& state = store.state();
   std::set<std::string> kept;

@@ -7,13 +7,14 @@
 #include "common/core/words.h"
 #include "common/logs/text.h"
 #include "server/report/outline.h"
+#include "server/report/selection_text.h"
 
 namespace meshci::report {
 namespace {
 
 // With these limits, a comment stays far under GitHub's 65,536 characters.
 constexpr std::size_t kMostItems = 15;
-constexpr std::size_t kMostListBytes = 5000;
+constexpr std::size_t kMostListBytes = 4500;
 constexpr std::size_t kMostBytes = 300;
 
 // Formats text as code, in which nothing is a link, a mention or one of GitLab's quick actions.
@@ -115,19 +116,45 @@ std::string excuses_text(const Pipeline& pipeline, const PullVerdict& verdict, c
                                     : fmt::format("\n{} has agreed.\n", as_code(verdict.excused_by)));
 }
 
-std::string results_line(const Pipeline& pipeline, const PullVerdict& verdict) {
+std::string selection_lists(const Pipeline& pipeline) {
+  constexpr std::size_t kMostJobNames = 8;
+  if (!pipeline.selection) return "";
+  const Selection& selection = *pipeline.selection;
+  std::vector<std::string> unrun;
+  for (const ChangedFunction& one : unrun_functions(selection))
+    unrun.push_back(fmt::format("{}: {}", as_code(one.file), as_code(one.function)));
+  std::vector<std::string> reasons;
+  for (ReasonGroup& group : reason_groups(pipeline)) {
+    std::ranges::transform(group.jobs, group.jobs.begin(), as_code);
+    reasons.push_back(fmt::format("{}: {}", some_names(group.jobs, kMostJobNames), as_code(group.reason)));
+  }
+  return listed(unrun_heading(selection), unrun) + listed("Reasons for selecting these jobs", reasons) +
+         (selection.unaffected.empty() ? "" : "\n" + unaffected_text(selection) + "\n");
+}
+
+std::string jobs_line(const Pipeline& pipeline, const PullVerdict& verdict) {
   if (pipeline.jobs.empty())
     return pipeline.skipped.empty() ? "This change touches no job"
                                     : "This change touches only recipes that are skipped";
   std::string line = fmt::format(
       "{} of {}", verdict.is_new.empty() ? "No new failure" : counted(std::ssize(verdict.is_new), "new failure"),
       counted(std::ssize(pipeline.jobs), "job"));
-  for (const auto& [jobs, words] : {std::pair(&verdict.withheld, "withheld"),
-                                    std::pair(&verdict.unconfirmed, "not known to fail on the base branch"),
-                                    std::pair(&verdict.on_base, "already on the base branch")}) {
-    if (!jobs->empty()) line += fmt::format("; {} {}", jobs->size(), words);
+  const auto is_left_out = [](const Job* job) { return !job->broken(); };
+  for (const auto& [count, words] :
+       {std::pair(std::ssize(verdict.withheld), "withheld"),
+        std::pair(std::ranges::count_if(verdict.excused, is_left_out), "left out, and allowed to fail"),
+        std::pair(std::ssize(verdict.unconfirmed), "not known to fail on the base branch"),
+        std::pair(std::ssize(verdict.on_base), "already on the base branch"),
+        std::pair(pipeline.selection ? std::ssize(pipeline.selection->unaffected) : 0, "not affected")}) {
+    if (count > 0) line += fmt::format("; {} {}", count, words);
   }
   return line;
+}
+
+std::string results_line(const Pipeline& pipeline, const PullVerdict& verdict) {
+  const auto untested = pipeline.selection ? std::ssize(pipeline.selection->untested) : 0;
+  return jobs_line(pipeline, verdict) +
+         (untested == 0 ? "" : fmt::format("; {} untested", counted(untested, "function")));
 }
 
 }  // namespace
@@ -183,7 +210,8 @@ std::string fork_comment() {
 
 std::string running_comment(const Pipeline& pipeline) {
   return fmt::format("### meshci is running\n\nPipeline {} has {} for {}.\n", pipeline.id,
-                     counted(std::ssize(pipeline.jobs), "job"), what_ran(pipeline));
+                     counted(std::ssize(pipeline.jobs), "job"), what_ran(pipeline)) +
+         selection_lists(pipeline);
 }
 
 std::string unfetched_comment(const std::string& commit, const std::string& why, bool is_given_up,
@@ -228,7 +256,8 @@ std::string verdict_comment(const Pipeline& pipeline, const PullVerdict& verdict
                 broken_items(verdict.unconfirmed, verdict)) +
          listed("Already failing on " + base, broken_items(verdict.on_base, verdict)) +
          listed("Allowed to fail, or in quarantine", broken_items(verdict.excused, verdict)) +
-         listed("Findings", finding_items(pipeline)) + listed("Skipped", skipped_items(pipeline));
+         listed("Findings", finding_items(pipeline)) + listed("Skipped", skipped_items(pipeline)) +
+         selection_lists(pipeline);
 }
 
 }  // namespace meshci::report

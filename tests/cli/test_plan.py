@@ -99,13 +99,12 @@ def test_changed_since_keeps_what_this_branch_touched(project):
     assert project.plan("--changed-since", "main") == {}
 
     project.write("recipes/committed.yaml", NEEDS_TWO + "# More.")
-    project.git("rm", "pkg/models.py")
     project.commit()
     project.write("recipes/édité.yaml", NEEDS_TWO + "# More.")
     project.write("recipes/new.yaml", NEEDS_TWO)
-    jobs = project.plan("--changed-since", "main")
-    assert set(jobs) == {"committed", "édité", "new", "user"}
-    assert problems(jobs["user"]) == [("error", "target_not_found")]
+    assert set(project.plan("--changed-since", "main")) == {"committed", "édité", "new"}
+    project.git("rm", "pkg/models.py")
+    assert problems(project.plan("--changed-since", "main")["user"]) == [("error", "target_not_found")]
 
     project.configure(nodes=5)
     assert len(project.plan("--changed-since", "HEAD")) == 6

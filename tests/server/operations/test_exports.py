@@ -24,10 +24,12 @@ def test_a_commit_whose_gitmodules_cannot_be_parsed_is_refused(project):
     project.commit()
     pin(project, {"lib": ("../lib", Library(project, "lib").commit({"name": "lib\n"}))})
     project.write(".gitmodules", '[submodule "lib"\n')
-    broken = project.commit()
-    project.git("rm", "--cached", "lib", ".gitmodules")
+    # `git commit` would refuse it.
+    project.git("update-index", ".gitmodules")
+    broken = project.git("commit-tree", project.git("write-tree"), "-p", "HEAD", "-m", "Break it")
+    (project.tree / ".gitmodules").unlink()
     (project.tree / "lib").rmdir()
-    project.commit()
+    project.git("read-tree", "HEAD")
     done = project.call("diff", broken, "HEAD", "--job", "a")
     assert (done.returncode, f"git cannot parse .gitmodules at {broken[:8]}" in done.stderr) == (2, True)
 
