@@ -12,6 +12,7 @@ import { Commit, jobHref } from "../parts/links";
 import { Problems } from "../parts/problems";
 import { PausedQueue, waited, waitsOf } from "../parts/queue";
 import { RetryLink } from "../parts/recovery";
+import { LeftOut, Selected } from "../parts/selection";
 import { Empty, Shown } from "../parts/states";
 import { JobStatus, jobStatuses, Mark, Status, Tally, toneOf } from "../parts/status";
 import { distinct, duration, gpuTime, moment, secondsBetween } from "../words";
@@ -171,8 +172,10 @@ function Whole({ pipeline }: { pipeline: Pipeline }) {
         <Tally of={pipeline.tally} />
       </div>
       {jobs.some(({ status }) => status === "queued") && <PausedQueue />}
+      <LeftOut pipeline={pipeline} />
       <Remarks pipeline={pipeline} />
-      <Jobs pipeline={pipeline} />
+      {jobs.length > 0 && <Jobs pipeline={pipeline} />}
+      <Selected pipeline={pipeline} />
       {skipped.length > 0 && (
         <details>
           <summary>Recipes that were left out ({skipped.length})</summary>

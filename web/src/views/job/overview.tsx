@@ -9,6 +9,7 @@ import { Problems } from "../../parts/problems";
 import { Terms, useCovers } from "../../parts/quarantine";
 import { PausedQueue, waited, waitOf } from "../../parts/queue";
 import { RetryLink } from "../../parts/recovery";
+import { WhySelected } from "../../parts/selection";
 import { Sentence } from "../../parts/states";
 import { Mark, Status, toneOf } from "../../parts/status";
 import { ContrastLine, CulpritLine, SuspectCommits } from "../../parts/suspects";
@@ -226,6 +227,7 @@ export function Overview({ pipeline, job, attempt }: { pipeline: PipelineSummary
       {attempt?.started_at && <CurveCharts place={place} isLive={isLive} />}
       {isLast && job.probes.length > 0 && <Probes probes={job.probes} />}
       {job.what_changed && <WhatChanged contrast={job.what_changed} pipeline={pipeline} />}
+      <WhySelected job={job} />
       {attempt && <Attempts job={job} pipeline={pipeline.id} shown={attempt.number} />}
       {job.reproduce && (
         <Section title="Reproduce it">
