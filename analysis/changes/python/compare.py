@@ -17,8 +17,8 @@ from outline import FUNCTIONS, Outline, Statement, dotted, dump, names_in, split
 # In a file with one of these, a name can matter that no code spells out.
 LOOKS_AT_ITSELF = re.compile(r"\b(?:globals|vars|dir|locals)\(\)|modules\[__name__|import\s+\*|^def __getattr__", re.M)
 TEST_FILE = re.compile(r"(?:^|/)(?:test[^/]*|[^/]*_test|conftest)\.py$")
-READS_DOCSTRINGS = r"__doc__|getdoc|doctest"
-READS_SIGNATURES = r"signature\(|getfullargspec|get_type_hints|co_varnames|__annotations__|defaults__"
+READS_DOCSTRINGS = ("__doc__", "getdoc", "doctest")
+READS_SIGNATURES = ("signature(", "getfullargspec", "get_type_hints", "co_varnames", "__annotations__", "defaults__")
 
 
 @dataclass
@@ -124,8 +124,8 @@ class Comparison:
         change.reaches_importers |= "yield" in self.old.text and _is_generator(was) and not _is_generator(now)
         if not same_signature:
             change.reaches_importers |= not self._is_signature_inert(was, now)
-            change.reaches_importers |= bool(re.search(READS_SIGNATURES, self.old.text))
-            change.seen_from |= self.tree.matching(now.name, READS_SIGNATURES, self.path)
+            change.reaches_importers |= any(call in self.old.text for call in READS_SIGNATURES)
+            change.seen_from |= self.tree.using(READS_SIGNATURES, now.name, self.path)
             change.scopes += [new.name.removesuffix(now.name)] if new.owner else []
         return change
 
@@ -215,8 +215,8 @@ class Comparison:
         word = statement.name.split(".")[0] or posixpath.basename(module_path(self.path))
         change = Change("docstring", statement.name, line)
         is_decorated = documented is not None and not has_plain_decorators(documented, self.new)
-        change.reaches_importers = is_decorated or bool(re.search(READS_DOCSTRINGS, self.new.text))
-        change.seen_from = self.tree.matching(word, READS_DOCSTRINGS, self.path)
+        change.reaches_importers = is_decorated or any(call in self.new.text for call in READS_DOCSTRINGS)
+        change.seen_from = self.tree.using(READS_DOCSTRINGS, word, self.path)
         return change
 
     def _is_signature_inert(self, was: Any, now: Any) -> bool:

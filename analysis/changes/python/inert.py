@@ -17,6 +17,7 @@ PLAIN_DECORATORS = {
 }
 CONTAINERS = {f"builtins.{name}" for name in ("dict", "frozenset", "list", "set", "tuple", "type")}
 TYPES = CONTAINERS | {f"builtins.{name}" for name in ("bool", "bytes", "complex", "float", "int", "object", "str")}
+IMPORTED_TYPES = {"torch.Tensor", "torch.device", "torch.dtype", "torch.nn.Module", "typing.Any"}
 BUILT_IN = {name for name in TYPES | PLAIN_DECORATORS if name.startswith("builtins.")}
 
 
@@ -77,4 +78,4 @@ class Inertness:
         if not isinstance(node, (ast.Name, ast.Attribute)):
             return False
         name = self._outline.full_name(node)
-        return name in TYPES or (name == "torch.Tensor" and self._outline.is_bound(dotted(node).split(".")[0], line))
+        return name in TYPES or (name in IMPORTED_TYPES and self._outline.is_bound(dotted(node).split(".")[0], line))

@@ -23,7 +23,7 @@ QUIET_MODULES = {
 }
 IMPORT = re.compile(r"(?:\bfrom\s+([\w.]+)\s+)?\bimport\s+(\([^)]*|(?:.*\\\n)*.*)")
 FIRST_DEFINITION = re.compile(r"^[ \t]*(?:def |async def |class |@)", re.MULTILINE)
-LISTS_MEMBERS = re.compile(r"getmembers\(|\bdir\(\w|\bvars\((?!self\b|args\b)\w")
+LISTS_MEMBERS = ("getmembers(", " dir(", "(dir(", " vars(", "(vars(")
 
 
 def module_path(path: str) -> str:
@@ -50,6 +50,13 @@ class Neighbours:
         self.old, self.new = old, new
         self._first_imports: dict[str, set[tuple[str, str]]] = {}
         self._imports: dict[str, set[str]] = {}
+        self._using: dict[tuple[str, ...], list[str]] = {}
+
+    def using(self, calls: tuple[str, ...], word: str, path: str) -> set[str]:
+        """The files besides `path` that have one of the calls, and the word."""
+        if calls not in self._using:
+            self._using[calls] = [other for other, text in self.old.items() if any(call in text for call in calls)]
+        return {other for other in self._using[calls] if word in self.old[other] and other != path}
 
     def matching(self, word: str, pattern: str, path: str, *, newer: bool = False) -> set[str]:
         """The files besides `path` that have the word and match the pattern."""
@@ -67,7 +74,7 @@ class Neighbours:
             *self.matching(stem, taken, path, newer=newer),
             *(one for one in self.matching(name, rf"\.{word}\b", path, newer=newer) if stem in texts[one]),
             *(self.matching("from .", taken_nearby, path, newer=newer) if path.endswith("__init__.py") else ()),
-            *(one for one in self._listing_members if stem in self.old[one] and one != path),
+            *self.using(LISTS_MEMBERS, stem, path),
         }
 
     def is_quiet(self, module: str, name: str) -> bool:
@@ -127,12 +134,6 @@ class Neighbours:
     @cached_property
     def _heads(self) -> dict[str, str]:
         return {path: FIRST_DEFINITION.split(text, maxsplit=1)[0] for path, text in self.old.items()}
-
-    @cached_property
-    def _listing_members(self) -> list[str]:
-        words = ("getmembers(", "dir(", "vars(")
-        texts = ((path, text) for path, text in self.old.items() if any(word in text for word in words))
-        return [path for path, text in texts if LISTS_MEMBERS.search(text)]
 
     @cached_property
     def _files_at(self) -> dict[str, set[str]]:

@@ -51,14 +51,17 @@ def names_in(node: ast.AST) -> set[str]:
     """Every name that the code binds or looks up, by attribute or through a string too."""
     names: set[str] = set()
     for one in ast.walk(node):
-        if isinstance(one, ast.Constant):
+        if isinstance(one, ast.Name):
+            names.add(one.id)
+        elif isinstance(one, ast.Attribute):
+            names.add(one.attr)
+        elif isinstance(one, ast.Constant):
             if isinstance(one.value, str) and re.fullmatch(r"[\w.:]+", one.value):
                 names.update(re.split(r"[.:]", one.value))
         elif isinstance(one, ast.alias):
             names.update(one.name.split("."), [one.asname or one.name])
-        else:
-            fields = (getattr(one, field, None) for field in ("id", "attr", "name", "rest"))
-            names.update(name for name in fields if isinstance(name, str))
+        elif isinstance(name := getattr(one, "name", None) or getattr(one, "rest", None), str):
+            names.add(name)
     return names
 
 
@@ -84,6 +87,7 @@ class Outline:
         self._counts: Counter[str] = Counter()
         self._bound: dict[str, int] = {}  # The line by which each of the module's names is sure to exist.
         self._imported: dict[str, str] = {}  # The full name of each that an import binds.
+        self._own: set[str] = set()  # What anything else binds, in a class too: a method may be called `list`.
         self._add_scope(self.tree.body, "", None, conditional=False)
 
     def is_bound(self, name: str, before: int) -> bool:
@@ -92,9 +96,9 @@ class Outline:
     def full_name(self, node: ast.AST) -> str:
         """Gives "functools.cache" for `cache`, and "builtins.int" for `int`. It is "" for the file's own names."""
         first, dot, rest = dotted(node).partition(".")
-        if first in self._imported:
-            return self._imported[first] + dot + rest
-        return "" if first in self._bound or dot else f"builtins.{first}"
+        if first in self._own:
+            return ""
+        return self._imported.get(first, f"builtins.{first}") + dot + rest
 
     def uses(self, name: str) -> bool:
         return name in self.text and name in self._names
@@ -117,6 +121,8 @@ class Outline:
     def _add(self, key: str, statement: Statement) -> None:
         self._counts[key] += 1
         self.statements[key, self._counts[key]] = statement
+        if statement.kind != "docstring" and (statement.kind != "import" or statement.conditional or statement.owner):
+            self._own.add(statement.name.rpartition(".")[2])
         if statement.owner is None and not statement.conditional:
             self._bound.setdefault(statement.name, statement.node.end_lineno)
 

@@ -77,7 +77,7 @@ class Block(torch.nn.Module):
 
 
 class Mixin:
-    def step(self):
+    def list(self):
         return 9
 )";
 
@@ -147,6 +147,7 @@ TEST(Meaning, AFunctionReachesTheJobsThatRanIt) {
       {"a default that runs code", "k=1", "k=load()", kImporters},
       {"an annotation that may fail", "x: torch.Tensor", "x: torch.Tensr", kImporters},
       {"a union that fails", "k=1", "k: 'int' | None = 1", kImporters},
+      {"a type that a method hides", "self, x)", "self, x: list[int])", kImporters},
       {"a decorator", "def _spare", "@register\ndef _spare", kImporters},
       {"a method's parameters, which libraries inspect", "forward(self, x)", "forward(self, x, y=0)", "block"},
       {"parameters that the tree inspects", "_spare()", "_spare(y)", "block", "inspect.signature(layers._spare)"},
