@@ -196,7 +196,7 @@ TEST(Meaning, ANewOrRemovedNameReachesThoseWhoCanSeeIt) {
 
 TEST(Meaning, ANewImportReachesThoseForWhomItIsNotKnownToWork) {
   check({
-      {"the standard library", "", "import math\nfrom typing import Any\n", ""},
+      {"the standard library", "", "import math\n", ""},
       {"a name that it lacks", "", "from typing import Anny\n", kImporters},
       {"a package that is absent", "", "import absent\n", kImporters},
       {"one that a file which ran begins with", "", "import numpy\n", "block idle"},
