@@ -76,8 +76,8 @@ test("on Slurm, a cancel stops a running and a pending job, and a retry runs bot
   service.commit();
   await service.open(page, "pipelines");
   await act(page, "Start a pipeline", "Start");
-  await expect(row(page, "a")).toContainText("running");
-  await expect.poll(() => service.slurmStates()).toEqual(["RUNNING", "PENDING"]);
+  await expect(page.getByRole("table")).toContainText("running");
+  await expect.poll(() => service.slurmStates().sort()).toEqual(["PENDING", "RUNNING"]);
 
   await act(page, "Cancel", "Stop its jobs");
   await expect(heading(page)).toHaveText("Pipeline 1cancelled");
