@@ -1,5 +1,7 @@
 import { expect, expectAccessible, test } from "./harness";
 
+test.use({ refused: /status of 401/ });
+
 test("a pipeline says why each job was selected, and what was left out", async ({ page, service }) => {
   service.recipe("short", "true");
   service.recipe("long", "true", { time: "09:00:00", allow_failure: true });
