@@ -7,6 +7,7 @@
 #include "common/platform/clock.h"
 #include "server/api/log_reader.h"
 #include "server/report/curves.h"
+#include "server/report/history_documents.h"
 #include "server/report/morning.h"
 #include "server/report/overview.h"
 #include "server/report/ranks.h"
@@ -67,10 +68,33 @@ std::map<std::string, std::pair<std::string, std::string>> ranges_in(const Morni
       if (one.incident.last_good) add(*one.incident.last_good, one.incident.first);
     }
   }
+  for (const MorningIncident& one : morning.fixed) {
+    for (const Recovery& recovery : one.incident.recoveries) {
+      if (recovery.kind == RecoveryKind::commits) add(recovery.from, recovery.to);
+    }
+  }
   for (const auto* list : {&morning.regressed, &morning.improved, &morning.suspect, &morning.drifting}) {
     for (const Shift& one : *list) add(one.from, one.to);
   }
   return ranges;
+}
+
+// A quarantine's owner need not have a job.
+std::set<std::string> owners_in(const Morning& morning) {
+  std::set<std::string> owners;
+  for (const Job& job : morning.pipeline.jobs) owners.insert(job.plan.owner);
+  for (const auto* list : {&morning.ready_to_enable, &morning.expiring}) {
+    for (const QuarantinedJob& one : *list) owners.insert(one.owner);
+  }
+  owners.erase("");
+  return owners;
+}
+
+// The count of earlier regressions is everyone's, and finding each owner's would read the history again.
+Morning part_of(const std::string& owner, Morning morning) {
+  history::keep_only_owner(owner, morning);
+  morning.earlier_regressions = 0;
+  return morning;
 }
 
 }  // namespace
@@ -88,6 +112,9 @@ std::string one_file(const store::Store& store, const Pipeline& pipeline) {
   add(root + "/summary", report::pipeline_summary(store, pipeline.id));
   const Morning morning = history::morning_after(store, pipeline, std::nullopt);
   add(root + "/report", report::ReportDocument{morning});
+  for (const std::string& owner : owners_in(morning))
+    add(fmt::format("{}/report?owner={}", root, owner), report::ReportDocument{part_of(owner, morning)});
+  add(root + "/incidents", report::IncidentList{review.incidents});
   for (const auto& [path, ends] : ranges_in(morning))
     add(path, report::commits_document(pipeline.source.tree, ends.first, ends.second));
   for (const Job& job : pipeline.jobs) {

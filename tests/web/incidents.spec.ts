@@ -136,7 +136,14 @@ test("an incident links to the issue that was filed for it, and a job's page nam
   service.commit("Break the import");
   const [config, token] = [join(service.root, "service.yaml"), join(service.root, "token")];
   const api = `http://127.0.0.1:${(github.address() as AddressInfo).port}`;
-  const forge = { api, repository: "acme/train", token_file: token, poll: "off", trust_writers: true };
+  const forge = {
+    api,
+    repository: "acme/train",
+    token_file: token,
+    webhook_secret_file: token,
+    poll: "off",
+    trust_writers: true,
+  };
   writeFileSync(token, "not-a-real-token\n");
   const project = { git: service.tree, config: join(service.tree, "meshci.yaml"), github: forge, issues: true };
   writeFileSync(config, JSON.stringify({ projects: { p: project } }));
