@@ -125,7 +125,7 @@ def test_the_comment_has_the_findings_of_a_job_that_passed_even_after_a_retry(pr
     service.run()
     project.recipe("b", "bash train.sh", launcher="node", nodes=2)
     turn(project, "a", lacks="$([ $MESHCI_PIPELINE != 2 ] || echo fault)")
-    assert (push(provider), "`b`: baseline_restarted" in provider.own_comment()) == ("failure", True)
+    assert (push(provider), "`b`: its baseline began anew" in provider.own_comment()) == ("failure", True)
     assert service.call("POST", "pipelines/2/retry", {}).status == 201
     service.settle()
-    assert (provider.states()[-1], "`b`: baseline_restarted" in provider.own_comment()) == ("success", True)
+    assert (provider.states()[-1], "`b`: its baseline began anew" in provider.own_comment()) == ("success", True)
