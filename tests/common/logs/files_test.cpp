@@ -59,6 +59,24 @@ TEST(Spool, TakesAnyCutOrDamagedTailAsNotYetWritten) {
   }
 }
 
+TEST(Spool, ARecordOfCodeThatIsTooLargeSaysWhatItLacks) {
+  const Scratch scratch;
+  const auto sent = [&](const CodeRecord& record) {
+    const auto path = scratch.write("s", encode_record({.fact = fitted(record)}));
+    return std::get<CodeRecord>(read_spool(path, 0, 0).events.at(0).fact);
+  };
+  CodeRecord record{.imported = {{"a.py", {{"f"}}}}, .opened = {"b"}, .listed = {"."}, .sought = {"numpy"}};
+  EXPECT_EQ(sent(record), record);
+
+  CodeRecord by_file = record;
+  by_file.imported["a.py"] = {.knows_functions = false};
+  record.imported["a.py"].functions.emplace(kMaxRecordBytes, 'g');
+  EXPECT_EQ(sent(record), by_file);
+
+  record.opened.emplace(kMaxRecordBytes, 'c');
+  EXPECT_EQ(sent(record).gap, RecordGap::too_large);
+}
+
 TEST(Spool, SaysWhenTheLimitEndedARead) {
   const Scratch scratch;
   const auto path = scratch.write("s", output_record() + exit_record());

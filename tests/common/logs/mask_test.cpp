@@ -37,6 +37,10 @@ TEST(Mask, CoversAllThatAnAgentRecords) {
   Event software{.fact = Environment{.packages = {{"private", "1.0+" + secret}}, .versions = {{"cuda", secret}}}};
   mask.apply(state);
   mask.apply(software);
+  Event code{.fact = CodeRecord{.opened = {"cache/" + secret}, .listed = {secret}, .gap_detail = secret}};
+  mask.apply(code);
+  EXPECT_EQ(std::get<CodeRecord>(code.fact),
+            (CodeRecord{.opened = {"cache/***"}, .listed = {"***"}, .gap_detail = "***"}));
   const auto& rank = std::get<RankState>(state.fact);
   EXPECT_EQ(rank.last_line + rank.stack.at(0) + rank.no_stack, "cut at ***get (***.py:1)***");
   EXPECT_EQ(std::get<Environment>(software.fact), (Environment{{{"private", "1.0+***"}}, {{"cuda", "***"}}}));
