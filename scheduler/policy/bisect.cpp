@@ -70,38 +70,61 @@ Suspects suspects_of(const Parents& parents, const std::vector<Set>& ancestors,
   return suspects;
 }
 
-// Puts the suspects on a line, each at the number of suspects among its ancestors. Candidates that are running or were
-// skipped are marks on that line.
+// The likely candidates together weigh about four times as much as the others, so that it takes only two or three
+// halvings of the weight to get past them if they are innocent.
+class Weights {
+ public:
+  Weights(std::size_t candidates, const std::set<std::size_t>& likely)
+      : extra_(likely.empty() ? 0 : 4 * (candidates - likely.size()) / likely.size()) {
+    for (const std::size_t index : likely) likely_.set(index);
+  }
+
+  std::size_t of(const Set& set) const { return set.count() + (extra_ == 0 ? 0 : extra_ * (set & likely_).count()); }
+
+ private:
+  std::size_t extra_;
+  Set likely_;
+};
+
+// Puts the suspects on a line, each at the weight of the suspects among its ancestors. Candidates that are running or
+// were skipped are marks on that line.
 class SuspectLine {
  public:
   SuspectLine(std::size_t length, std::size_t slots) : slots_(slots), marks_{{0, false}, {length, false}} {}
 
-  void add_choice(std::size_t place, std::size_t index) { choices_.emplace_back(place, index); }
+  struct Choice {
+    std::size_t place = 0;
+    std::size_t index = 0;
+    bool is_likely = false;
+  };
+
+  void add_choice(Choice choice) { choices_.push_back(choice); }
   void add_mark(std::size_t place, bool is_skipped) { marks_.emplace(place, is_skipped); }
   bool has_choice() const { return !choices_.empty(); }
 
-  // Takes the choice that is furthest from any mark. One between two skipped candidates is likely to be skipped too.
+  // Takes the choice that is furthest from any mark, from the likely ones while there are some. One between two skipped
+  // candidates will probably be skipped too.
   std::size_t take() {
-    const auto worth = [&](const std::pair<std::size_t, std::size_t>& choice) {
-      const auto above = marks_.lower_bound(choice.first);
+    const auto worth = [&](const Choice& choice) {
+      const auto above = marks_.lower_bound(choice.place);
       const auto below = std::prev(above);
-      const auto low = static_cast<double>(choice.first - below->first);
-      const auto high = static_cast<double>(above->first - choice.first);
+      const auto low = static_cast<double>(choice.place - below->first);
+      const auto high = static_cast<double>(above->first - choice.place);
       // Two runs at once do best at a third and two thirds.
       const double distance = marks_.size() == 2 && slots_ == 2 ? std::min(2 * low, high) : std::min(low, high);
-      return above->second && below->second ? distance / 8 : distance;
+      return std::pair(choice.is_likely, above->second && below->second ? distance / 8 : distance);
     };
     const auto best = std::ranges::max_element(choices_, {}, worth);
-    const auto [place, index] = *best;
+    const Choice taken = *best;
     choices_.erase(best);
-    add_mark(place, false);
-    return index;
+    add_mark(taken.place, false);
+    return taken.index;
   }
 
  private:
   std::size_t slots_;
   std::map<std::size_t, bool> marks_;
-  std::vector<std::pair<std::size_t, std::size_t>> choices_;
+  std::vector<Choice> choices_;
 };
 
 // The candidates to run again before these suspects are named.
@@ -170,7 +193,7 @@ Search try_ends(const std::vector<CommitVerdict>& verdicts, bool finds_fix, cons
 }  // namespace
 
 Search search(const Parents& parents, const Judgement& judgement, bool finds_fix, const std::set<std::size_t>& running,
-              int parallel) {
+              int parallel, const std::set<std::size_t>& likely) {
   const std::vector<CommitVerdict>& verdicts = judgement.verdicts;
   const auto slots = static_cast<std::size_t>(parallel);
   const auto ends = finds_fix ? std::pair(CommitVerdict::bad, CommitVerdict::good)
@@ -180,16 +203,18 @@ Search search(const Parents& parents, const Judgement& judgement, bool finds_fix
   const std::vector<Set> ancestors = ancestry_of(parents);
   const auto [suspects, forks] = suspects_of(parents, ancestors, verdicts);
   Search next;
-  SuspectLine line(suspects.count(), slots);
+  const Weights weights(parents.size(), likely);
+  SuspectLine line(weights.of(suspects), slots);
   std::size_t busy = 0;
   for (std::size_t index = 0; index < verdicts.size(); ++index) {
     if (!suspects[index]) continue;
     next.suspects.push_back(index);
-    const std::size_t place = (ancestors[index] & suspects).count();
+    const std::size_t place = weights.of(ancestors[index] & suspects);
     const bool is_running = running.contains(index) && verdicts[index] == CommitVerdict::untested;
     busy += is_running ? 1 : 0;
     if (is_running || verdicts[index] == CommitVerdict::skipped) line.add_mark(place, !is_running);
-    if (!is_running && verdicts[index] == CommitVerdict::untested) line.add_choice(place, index);
+    if (!is_running && verdicts[index] == CommitVerdict::untested)
+      line.add_choice({place, index, likely.contains(index)});
   }
   const bool is_narrowed = busy == 0 && !line.has_choice();
   // Skip after skip may mean that nothing works here any more, and the older end shows whether that is so.

@@ -25,8 +25,10 @@ struct Search {
   std::vector<std::size_t> to_stop;  // These are running, but their results no longer matter.
 };
 
+// The `likely` candidates are tried first. That changes only the order: a wrong guess costs a few more runs, and clears
+// nobody.
 Search search(const Parents& parents, const Judgement& judgement, bool finds_fix, const std::set<std::size_t>& running,
-              int parallel);
+              int parallel, const std::set<std::size_t>& likely = {});
 
 // confirmation.cpp: Whether a commit and its parent really differ. A culprit is wrongly named only if the two fail
 // equally often, whatever that rate is. So both are run again until luck can hardly explain their difference.

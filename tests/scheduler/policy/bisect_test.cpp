@@ -21,6 +21,7 @@ struct Played {
   Indices suspects;
   int runs = 0;
   int rounds = 0;
+  Indices order;  // In which they were started.
 };
 
 Parents line_of(std::size_t length) {
@@ -56,17 +57,18 @@ std::vector<bool> heirs_of(const Parents& parents, std::size_t culprit) {
 
 // In each round every run ends, or with `random` only some.
 Played play(const Parents& parents, Observations all, const Oracle& run, int parallel = 1,
-            std::mt19937* random = nullptr) {
+            std::mt19937* random = nullptr, const std::set<std::size_t>& likely = {}) {
   all.seen.resize(parents.size());
   Played played;
   for (std::set<std::size_t> running; played.rounds < 2000; ++played.rounds) {
-    const Search next = search(parents, judge(all), all.finds_fix, running, parallel);
+    const Search next = search(parents, judge(all), all.finds_fix, running, parallel, likely);
     played.status = next.status;
     played.suspects = next.suspects;
     if (next.status != BisectionStatus::running) break;
     for (const std::size_t index : next.to_stop) running.erase(index);
     for (const std::size_t index : next.to_start) EXPECT_TRUE(running.insert(index).second);
     EXPECT_FALSE(running.empty()) << "it waits for nothing";
+    played.order.insert(played.order.end(), next.to_start.begin(), next.to_start.end());
     played.runs += static_cast<int>(next.to_start.size());
     std::erase_if(running, [&](std::size_t index) {
       if (random != nullptr && (*random)() % 2 == 0) return false;
@@ -92,6 +94,27 @@ TEST(Bisect, TakesALogarithmOfRunsAndFewerRoundsInParallel) {
   }
 }
 
+TEST(Bisect, TriesTheLikelyCommitsFirstAndLosesLittleIfTheyAreInnocent) {
+  constexpr int kEndsAndRepeats = 10;
+  std::set<std::size_t> older_half;
+  for (std::size_t index = 1; index <= 32; ++index) older_half.insert(index);
+  struct Case {
+    std::set<std::size_t> likely;
+    int most_if_right;  // Without a guess it takes six.
+  };
+  const Case cases[] = {{{1}, 1},       {{50}, 2}, {{2, 3, 4}, 3}, {{9, 30, 60}, 3}, {{5, 10, 15, 20, 40, 45, 63}, 5},
+                        {older_half, 7}};
+  for (const auto& [likely, most_if_right] : cases) {
+    for (std::size_t culprit = 1; culprit <= 64; ++culprit) {
+      SCOPED_TRACE(testing::PrintToString(likely) + " " + std::to_string(culprit));
+      const Played played = play(line_of(65), {}, broken_from(culprit), 1, nullptr, likely);
+      EXPECT_EQ(played.suspects, Indices{culprit});
+      EXPECT_TRUE(likely.contains(played.order.at(2)));
+      EXPECT_LE(played.runs - kEndsAndRepeats, likely.contains(culprit) ? most_if_right : 10);
+    }
+  }
+}
+
 TEST(Bisect, NeverLosesTheCulpritAmongMergesOtherBreakageAndClusterFaults) {
   int found = 0;
   for (unsigned seed = 1; seed <= 200; ++seed) {
@@ -109,7 +132,11 @@ TEST(Bisect, NeverLosesTheCulpritAmongMergesOtherBreakageAndClusterFaults) {
       if (random() % 10 == 0 && ++voids[index] < 3) return Observation{.signature = "network", .is_void = true};
       return Observation{other[index] ? "other" : heirs[index] != finds_fix ? "it" : ""};
     };
-    const Played played = play(parents, {.finds_fix = finds_fix}, run, 1 + static_cast<int>(random() % 4), &random);
+    std::set<std::size_t> likely;
+    while (likely.size() < std::min<std::size_t>(seed % 5, parents.size() - 1))
+      likely.insert(1 + (random() % (parents.size() - 1)));
+    const Played played =
+        play(parents, {.finds_fix = finds_fix}, run, 1 + static_cast<int>(random() % 4), &random, likely);
     EXPECT_EQ(std::ranges::count(played.suspects, culprit), 1) << seed;
     EXPECT_EQ(played.status, played.suspects.size() == 1 ? BisectionStatus::found : BisectionStatus::ambiguous) << seed;
     // All but one of those that are left could not be judged.
