@@ -7,12 +7,12 @@
 #include "cli/lookup.h"
 #include "cli/remote.h"
 #include "server/api/one_file.h"
+#include "server/operations/suspects.h"
 #include "server/report/history_documents.h"
 #include "server/report/history_text.h"
 #include "server/report/junit.h"
 #include "server/report/morning.h"
 #include "store/history/job_history.h"
-#include "store/history/morning.h"
 #include "store/history/review.h"
 
 namespace meshci::cli {
@@ -75,7 +75,7 @@ struct ReportCommand : NightCommand {
                              : report::junit_xml(pipeline, history::review_of(store, pipeline)));
       return ExitCode::all_is_well;
     }
-    const Morning news = history::morning_after(store, pipeline, owner);
+    const Morning news = operations::morning_report(store, pipeline, owner);
     if (owner && news.pipeline.jobs.empty()) {
       print_problem({.message = fmt::format("no job of pipeline {} belongs to '{}'", pipeline.id, *owner)},
                     Severity::warning);

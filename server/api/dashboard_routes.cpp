@@ -3,6 +3,7 @@
 #include "common/platform/clock.h"
 #include "server/api/route.h"
 #include "server/api/router.h"
+#include "server/operations/suspects.h"
 #include "server/report/hosts.h"
 #include "server/report/overview.h"
 #include "server/report/service_documents.h"
@@ -56,7 +57,8 @@ Reply<report::NightsDocument> nights(Call& call) {
 Reply<report::CommitsDocument> commits(Call& call) {
   const auto since = find_pipeline(call, *call.text("since"));
   if (!since) return problem(404, since.error());
-  return report::commits_document(call.pipeline.source.tree, since->source.commit, call.pipeline.source.commit);
+  return report::CommitsDocument{
+      operations::SuspectFinder(call.store).between(since->id, call.pipeline.id, call.texts("job"))};
 }
 
 Reply<report::HostList> hosts(Call& call) {
@@ -81,7 +83,9 @@ std::vector<Route> dashboard_routes() {
             of_a_night({integer_in("limit", "How many nights; 30 by default", 1, 120)}), {.is_cached = true}),
       Route("GET", "/api/v1/pipelines/{id}/commits", Role::viewer,
             "The commits that a pipeline has and an earlier one lacks", commits,
-            {{"since", Type::integer, "The earlier one", true}}, {.is_cached = true}),
+            {{"since", Type::integer, "The earlier one", true},
+             {"job", Type::texts, "Those that changed code which it ran come first"}},
+            {.is_cached = true}),
       Route("GET", "/api/v1/projects/{project}/hosts", Role::viewer,
             "The failures that arose on each host, the most first", hosts,
             printable({{"cluster"}, integer_in("days", "How far back; 14 by default", 1, report::kMostHostDays)})),

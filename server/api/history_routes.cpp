@@ -6,6 +6,7 @@
 
 #include "server/api/one_file.h"
 #include "server/api/route.h"
+#include "server/operations/suspects.h"
 #include "server/report/history_documents.h"
 #include "server/report/history_text.h"
 #include "server/report/incident_text.h"
@@ -15,7 +16,6 @@
 #include "store/history/incidents.h"
 #include "store/history/job_history.h"
 #include "store/history/lookup.h"
-#include "store/history/morning.h"
 #include "store/history/review.h"
 
 namespace meshci::api {
@@ -33,7 +33,7 @@ Reply<report::ReportDocument> morning(Call& call) {
   }
   if (format == "junit")
     return response_of(report::junit_xml(pipeline, history::review_of(call.store, pipeline)), "application/xml");
-  const report::ReportDocument document{history::morning_after(call.store, pipeline, call.text("owner"))};
+  const report::ReportDocument document{operations::morning_report(call.store, pipeline, call.text("owner"))};
   if (format == "markdown")
     return response_of(report::morning_markdown(document.morning, call.invocation()), kMarkdown);
   return call.answer(document, [&] { return report::morning_text(document.morning, call.invocation(), call.style()); });

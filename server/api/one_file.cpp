@@ -6,6 +6,7 @@
 #include "common/logs/text.h"
 #include "common/platform/clock.h"
 #include "server/api/log_reader.h"
+#include "server/operations/suspects.h"
 #include "server/report/curves.h"
 #include "server/report/history_documents.h"
 #include "server/report/morning.h"
@@ -57,24 +58,27 @@ report::LogPage excerpt_of(const store::Store& store, const Attempt& attempt) {
   return page;
 }
 
-// The commits at the ends of each range that the report suspects, by the path of its route.
-std::map<std::string, std::pair<std::string, std::string>> ranges_in(const Morning& morning) {
-  std::map<std::string, std::pair<std::string, std::string>> ranges;
-  const auto add = [&](const Milestone& from, const Milestone& to) {
-    ranges[fmt::format("pipelines/{}/commits?since={}", to.pipeline, from.pipeline)] = {from.commit, to.commit};
+// The ranges of commits that the page asks for, by the paths of their routes. The report carries its own.
+std::map<std::string, report::CommitsDocument> ranges_in(const store::Store& store, const Morning& morning,
+                                                         const Review& review) {
+  std::map<std::string, report::CommitsDocument> ranges;
+  operations::SuspectFinder finder(store);
+  const auto add = [&](std::int64_t from, std::int64_t to, const std::vector<std::string>& jobs) {
+    std::string path = fmt::format("pipelines/{}/commits?since={}", to, from);
+    for (const std::string& job : jobs) path += "&job=" + job;
+    ranges[path] = {finder.between(from, to, jobs)};
   };
-  for (const auto* list : {&morning.is_new, &morning.still_failing}) {
-    for (const MorningIncident& one : *list) {
-      if (one.incident.last_good) add(*one.incident.last_good, one.incident.first);
-    }
+  for (const Incident& one : review.incidents) {
+    if (one.last_good) add(one.last_good->pipeline, one.first.pipeline, one.jobs);
   }
   for (const MorningIncident& one : morning.fixed) {
     for (const Recovery& recovery : one.incident.recoveries) {
-      if (recovery.kind == RecoveryKind::commits) add(recovery.from, recovery.to);
+      if (recovery.kind == RecoveryKind::commits) add(recovery.from.pipeline, recovery.to.pipeline, recovery.jobs);
     }
   }
-  for (const auto* list : {&morning.regressed, &morning.improved, &morning.suspect, &morning.drifting}) {
-    for (const Shift& one : *list) add(one.from, one.to);
+  for (const Job& job : morning.pipeline.jobs) {
+    if (const auto contrast = review.contrasts.find(job.id); contrast != review.contrasts.end())
+      add(contrast->second.since.pipeline, morning.pipeline.id, {job.plan.name});
   }
   return ranges;
 }
@@ -110,13 +114,12 @@ std::string one_file(const store::Store& store, const Pipeline& pipeline) {
   };
   add(root, report::PipelineDocument{pipeline, review});
   add(root + "/summary", report::pipeline_summary(store, pipeline.id));
-  const Morning morning = history::morning_after(store, pipeline, std::nullopt);
+  const Morning morning = operations::morning_report(store, pipeline, std::nullopt);
   add(root + "/report", report::ReportDocument{morning});
   for (const std::string& owner : owners_in(morning))
     add(fmt::format("{}/report?owner={}", root, owner), report::ReportDocument{part_of(owner, morning)});
   add(root + "/incidents", report::IncidentList{review.incidents});
-  for (const auto& [path, ends] : ranges_in(morning))
-    add(path, report::commits_document(pipeline.source.tree, ends.first, ends.second));
+  for (const auto& [path, commits] : ranges_in(store, morning, review)) add(path, commits);
   for (const Job& job : pipeline.jobs) {
     const std::string path = root + "/jobs/" + job.plan.name;
     add(path, report::job_detail(pipeline, job, review));

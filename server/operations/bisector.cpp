@@ -1,6 +1,7 @@
 #include "server/operations/bisector.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "analysis/regression/flaky.h"
 #include "analysis/regression/metrics.h"
@@ -9,6 +10,7 @@
 #include "common/platform/lock.h"
 #include "scheduler/workspace/workspace.h"
 #include "server/operations/revision.h"
+#include "server/operations/suspects.h"
 #include "store/history/review.h"
 #include "store/sql/attendance.h"
 
@@ -188,13 +190,25 @@ void Bisector::observe(std::size_t candidate, std::int64_t pipeline, const Job& 
   }
 }
 
+// The ends' runs say what the job ran, so the commits are ranked once both have been judged.
+std::set<std::size_t> Bisector::likely(const policy::Judgement& judgement) {
+  const std::vector<CommitVerdict>& verdicts = judgement.verdicts;
+  const bool has_ends = verdicts.front() != CommitVerdict::untested && verdicts.back() != CommitVerdict::untested;
+  const bool has_choice = bisection_.goal.values.empty() && verdicts.size() > 2;
+  if (has_ends && has_choice && !is_cancelled_ && bisection_.likely.empty() && !std::exchange(has_ranked_, true))
+    bisection_.likely = likely_commits(*store_, bisection_.goal, candidates_.names);
+  std::set<std::size_t> places;
+  for (const std::string& commit : bisection_.likely) places.insert(places_.at(commit));
+  return places;
+}
+
 bool Bisector::step(Time now) {
   Evidence evidence = gather();
   const policy::Judgement judgement = policy::judge(evidence.observations);
   std::set<std::size_t> running;
   for (const auto& entry : evidence.running) running.insert(entry.first);
-  policy::Search search =
-      policy::search(candidates_.parents, judgement, bisection_.goal.finds_fix, running, bisection_.limits.parallel);
+  policy::Search search = policy::search(candidates_.parents, judgement, bisection_.goal.finds_fix, running,
+                                         bisection_.limits.parallel, likely(judgement));
   if (ends_are_alike(bisection_.goal, judgement)) {
     search = {.status = BisectionStatus::inconclusive, .to_stop = {running.begin(), running.end()}};
   } else if (is_cancelled_ && search.status == BisectionStatus::running) {

@@ -41,6 +41,7 @@ class Bisector {
   void add_own(const Pipeline& pipeline, Evidence& evidence);
   void add_stored(Evidence& evidence);
   void observe(std::size_t candidate, std::int64_t pipeline, const Job& job, Evidence& evidence) const;
+  std::set<std::size_t> likely(const policy::Judgement& judgement);
   // Returns whether another step is due at once.
   bool step(Time now);
   enum class Start { started, unplannable, over_budget };
@@ -57,6 +58,7 @@ class Bisector {
   std::set<std::int64_t> stopped_;                         // The pipelines that it cancelled itself.
   std::vector<InputError> warnings_;
   bool is_cancelled_ = false;
+  bool has_ranked_ = false;
 };
 
 }  // namespace meshci::operations

@@ -16,10 +16,10 @@ std::string short_name(const Bisection& bisection, const std::string& candidate)
   return bisection.goal.values.empty() ? candidate.substr(0, 8) : candidate;
 }
 
-std::string suspects_text(const Bisection& bisection) {
+std::string short_names(const Bisection& bisection, const std::vector<std::string>& candidates) {
   std::vector<std::string> names;
-  names.reserve(bisection.suspects.size());
-  for (const std::string& one : bisection.suspects) names.push_back(short_name(bisection, one));
+  names.reserve(candidates.size());
+  for (const std::string& one : candidates) names.push_back(short_name(bisection, one));
   return some_of(names);
 }
 
@@ -98,8 +98,9 @@ std::string conclusion_text(const Bisection& bisection) {
   const std::string sought = what_is_sought(bisection.goal);
   if (bisection.culprit) return fmt::format("{} is {}", sought, culprit_text(*bisection.culprit));
   if (bisection.status == BisectionStatus::inconclusive) return why_inconclusive(bisection);
-  std::string left = bisection.suspects.empty() ? sought + " is not known yet"
-                                                : fmt::format("{} is one of {}", sought, suspects_text(bisection));
+  std::string left = bisection.suspects.empty()
+                         ? sought + " is not known yet"
+                         : fmt::format("{} is one of {}", sought, short_names(bisection, bisection.suspects));
   if (bisection.status == BisectionStatus::ambiguous)
     return left + ": all but one of those fail in other ways or cannot run";
   const auto needed = budget_needed(bisection);
@@ -126,6 +127,8 @@ std::string bisection_text(const Bisection& bisection, const Invocation& invocat
   lines.add("job", goal.job + (goal.metric ? ", by " + *goal.metric : ""));
   if (!goal.todays_recipe.empty()) lines.add("recipe", "today's, at every commit");
   if (bisection.culprit && goal.values.empty()) lines.add("commit", bisection.culprit->candidate);
+  if (!bisection.likely.empty())
+    lines.add("first", short_names(bisection, bisection.likely) + ", which changed code that the job ran");
   lines.add("cost", fmt::format("{} and {:.2f} GPU-hours, with {} reused", counted(bisection.runs, "run"),
                                 bisection.gpu_hours, counted(bisection.reused, "stored result")));
   if (bisection.can_go_on()) {

@@ -7,6 +7,7 @@
 #include "server/report/diagnosis_text.h"
 #include "server/report/incident_text.h"
 #include "server/report/phrases.h"
+#include "server/report/suspects_text.h"
 
 namespace meshci::report {
 namespace {
@@ -44,6 +45,10 @@ class Outliner {
     const bool has_range = !incident.culprit && incident.last_good && !pipeline_.source.dirty &&
                            incident.last_good->commit != incident.first.commit;
     if (has_range) item.details.push_back({"commits", range_text(*incident.last_good, incident.first)});
+    const Job* failed = cheapest_failure(pipeline_, incident.signature);
+    if (has_range && !entry.is_flaky && failed != nullptr && !failed->diagnosis()->is_infrastructure())
+      add_suspects(entry.suspects, item);
+    add_unselected(entry.suspects, item);
     if (entry.is_flaky) item.details.push_back({"flaky", "one commit has both passed and failed this way"});
     add_contrast(entry.contrast, item);
     add_next_steps(entry, has_range, item);
@@ -61,6 +66,7 @@ class Outliner {
   Item operator()(const Shift& shift) const {
     Item item = item_of(shift.job, shift.owner, shift_text(shift));
     if (shift.culprit) item.details.push_back({"culprit", culprit_text(*shift.culprit)});
+    if (shift.is_worse && !shift.culprit) add_suspects(shift.suspects, item);
     add_contrast(shift.contrast, item);
     if (shift.is_worse && !shift.culprit && shift.kind != ChangeKind::drift && shift.from.commit != shift.to.commit) {
       item.details.push_back(

@@ -11,22 +11,10 @@ void fields(const Branch& it, auto&& field) { MESHCI_FIELDS(it, project, scope, 
 namespace meshci::report {
 namespace {
 
-constexpr int kMostCommits = 100;
-
 std::string cell_of(const store::JobInShort& job) {
   std::string cell(name_of(job.status));
   if (job.cause) cell.append(":").append(name_of(*job.cause));
   return cell;
-}
-
-struct CommitDocument {
-  std::pair<std::string, platform::GitTitle> commit;
-};
-
-void fields(const CommitDocument& it, auto&& field) {
-  const auto& [hash, title] = it.commit;
-  field("commit", hash);
-  MESHCI_FIELDS(title, subject, author);
 }
 
 }  // namespace
@@ -58,10 +46,6 @@ NightsDocument nights_document(const store::Store& store, const std::vector<std:
   return document;
 }
 
-CommitsDocument commits_document(const std::string& tree, const std::string& older, const std::string& newer) {
-  return {platform::git_log(tree, older, newer, kMostCommits)};
-}
-
 void fields(const Night& it, auto&& field) {
   fields(it.where, field);
   field("status", it.status);
@@ -79,8 +63,8 @@ void fields(const JobNights& it, auto&& field) {
 void fields(const NightsDocument& it, auto&& field) { MESHCI_FIELDS(it, nights, earlier, jobs); }
 
 void fields(const CommitsDocument& it, auto&& field) {
-  field("total", it.log ? std::optional(it.log->total) : std::nullopt);
-  field("commits", each_as<CommitDocument>(it.log.value_or(platform::GitLog()).newest));
+  field("total", it.suspects ? std::optional(it.suspects->total) : std::nullopt);
+  field("commits", it.suspects.value_or(Suspects()).commits);
 }
 
 MESHCI_API_DOCUMENT(BranchList);

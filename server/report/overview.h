@@ -2,7 +2,7 @@
 
 // The documents that span many nights. docs/dashboard.md describes each.
 
-#include "common/platform/git.h"
+#include "common/core/suspects.h"
 #include "server/report/documents.h"
 #include "store/sql/store.h"
 
@@ -36,10 +36,7 @@ NightsDocument nights_document(const store::Store& store, const std::vector<std:
                                std::optional<std::int64_t> earlier);
 
 struct CommitsDocument {
-  std::optional<platform::GitLog> log;  // Empty if git lacks either end.
+  std::optional<Suspects> suspects;  // Empty if git lacks either end.
 };
-
-// The commits that `newer` has and `older` lacks. Both must be stored pipelines' hashes, and never a caller's input.
-CommitsDocument commits_document(const std::string& tree, const std::string& older, const std::string& newer);
 
 }  // namespace meshci::report

@@ -6,6 +6,7 @@
 
 #include "common/logs/text.h"
 #include "common/platform/clock.h"
+#include "server/operations/suspects.h"
 #include "server/report/morning.h"
 #include "server/service/digest.h"
 #include "server/service/start.h"
@@ -202,7 +203,7 @@ void notify(const TaskContext& context, const Pipeline& pipeline) {
       (project.team.empty() && project.owners.empty()) ||
       (!is_scheduled && !watched_branches(project).contains(pipeline.source.branch)))
     return;
-  Morning morning = history::morning_after(context.store, pipeline, std::nullopt);
+  Morning morning = operations::morning_report(context.store, pipeline, std::nullopt);
   history::update_if_overtaken(context.store, morning);
   if (is_scheduled)
     queue_notice(context, project.team, "report",

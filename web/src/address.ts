@@ -3,7 +3,7 @@
 import { cell } from "./cell";
 
 export type Parts = readonly (string | number)[];
-export type Query = Readonly<Record<string, string | number | boolean | null | undefined>>;
+export type Query = Readonly<Record<string, string | string[] | number | boolean | null | undefined>>;
 
 export interface Address {
   parts: string[];
@@ -18,7 +18,9 @@ const isGiven = ([name, value]: [string, Query[string]]): boolean =>
 
 export function pathOf(parts: Parts, query: Query = {}): string {
   const given = Object.entries(query).filter(isGiven);
-  const search = new URLSearchParams(given.map(([name, value]) => [name, String(value)])).toString();
+  const search = new URLSearchParams(
+    given.flatMap(([name, value]) => [value].flat().map((one) => [name, String(one)])),
+  ).toString();
   return parts.map(encodeURIComponent).join("/") + (search && `?${search}`);
 }
 

@@ -8,6 +8,7 @@
 #include <fmt/core.h>
 
 #include "common/platform/clock.h"
+#include "server/operations/suspects.h"
 #include "server/report/issue_text.h"
 #include "server/report/outline.h"
 #include "server/service/digest.h"
@@ -36,7 +37,7 @@ class IssueRound {
   IssueRound(const TaskContext& context, const Pipeline& pipeline)
       : context_(context),
         issues_(context.store.issues),
-        morning_(history::morning_after(context.store, pipeline, std::nullopt)),
+        morning_(operations::morning_report(context.store, pipeline, std::nullopt)),
         pipeline_(morning_.pipeline),
         position_(context.store.timeline.milestone(pipeline.id).position),
         open_(history::open_incidents(context.store, pipeline.project, pipeline.source.branch)) {

@@ -64,7 +64,14 @@ def test_nights_have_each_jobs_outcome_and_the_commits_between_them(project, ser
     assert service.get("pipelines/night/nights?limit=1")["earlier"] == 1
     between = service.get("pipelines/2/commits?since=1")
     assert (between["total"], [one["subject"] for one in between["commits"]]) == (2, ["Break it", ""])
-    assert between["commits"][0] == {"commit": commit, "subject": "Break it", "author": "test"}
+    assert between["commits"][0] == {
+        "commit": commit,
+        "subject": "Break it",
+        "author": "test",
+        "relevance": "unknown",
+        "code": [],
+        "more_code": 0,
+    }
     (project.tree / ".git").rename(project.tree / "gone")
     assert service.get("pipelines/3/commits?since=1") == {"total": None, "commits": []}
 

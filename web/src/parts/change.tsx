@@ -28,7 +28,11 @@ export function ChangeItem({ change, pipeline }: { change: Shift; pipeline: numb
             <When at={to} />
           </Fact>
           <Fact name={culprit ? "Culprit" : worse ? "Suspects" : "Commits"}>
-            {culprit ? <CulpritLine culprit={culprit} /> : <SuspectCommits from={from} to={to} />}
+            {culprit ? (
+              <CulpritLine culprit={culprit} />
+            ) : (
+              <SuspectCommits from={from} to={to} jobs={[change.job]} known={change.suspects} />
+            )}
           </Fact>
           {change.what_changed && (
             <Fact name="Changed">

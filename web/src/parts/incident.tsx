@@ -11,7 +11,7 @@ import { JobLinks, jobHref, Link, logHref, When } from "./links";
 import { CoverFact, PutInQuarantine, useCovers } from "./quarantine";
 import { needsNoRetry, RecoveryLine, RetryLink } from "./recovery";
 import { Sentence } from "./states";
-import { ContrastLine, CulpritLine, SuspectCommits } from "./suspects";
+import { ContrastLine, CulpritLine, SuspectCommits, Unselected } from "./suspects";
 
 /** A report's incidents have more fields than others, and those of a report that are still open have an example. */
 export type AnyIncident = Incident & Partial<OpenIncident>;
@@ -144,7 +144,12 @@ export function IncidentCard({ incident, pipeline, elsewhere }: Props) {
         )}
         {!culprit && last_good && !example?.diagnosis.retryable && (
           <Fact name="Suspects">
-            <SuspectCommits from={last_good} to={incident.first} />
+            <SuspectCommits from={last_good} to={incident.first} jobs={incident.jobs} known={incident.suspects} />
+          </Fact>
+        )}
+        {incident.suspects && incident.suspects.unselected_jobs.length > 0 && (
+          <Fact name="Selection">
+            <Unselected jobs={incident.suspects.unselected_jobs} />
           </Fact>
         )}
         {incident.what_changed && (

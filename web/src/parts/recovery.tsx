@@ -25,7 +25,7 @@ function How({ recovery }: { recovery: Recovery }) {
   }
   return (
     <>
-      by a commit among: <SuspectCommits from={from} to={to} />
+      by a commit among: <SuspectCommits from={from} to={to} jobs={jobs} />
       <div class="controls">
         <Bisect pipeline={from.pipeline} job={jobs[0] ?? ""} good={to} bad={from} findsFix />
       </div>
@@ -38,8 +38,8 @@ export function RecoveryLine({ recovery }: { recovery: Recovery }) {
   if (kind === "removed") {
     return (
       <div>
-        <JobLinks names={jobs} to={(name) => jobHref(from.pipeline, name)} /> left {scope} on <When at={to} />, and
-        never passed
+        <JobLinks names={jobs} to={(name) => jobHref(from.pipeline, name)} /> left {scope} on <When at={to} />, without
+        passing again
       </div>
     );
   }

@@ -2,7 +2,15 @@
 
 import { href } from "../address";
 import { useAnswer } from "../data/answer";
-import type { Commits, Contrast, Culprit, Milestone, PipelineSummary } from "../data/documents";
+import type {
+  Commits,
+  Contrast,
+  Culprit,
+  Milestone,
+  PipelineSummary,
+  SuspectCommit,
+  Suspects,
+} from "../data/documents";
 import { counted, range } from "../words";
 import { useFew } from "./layout";
 import { Commit, Link } from "./links";
@@ -23,10 +31,39 @@ export function CulpritLine({ culprit }: { culprit: Culprit }) {
   );
 }
 
-export function SuspectCommits({ from, to }: { from: Milestone; to: Milestone }) {
+function WhatItChanged({ of: { relevance, code, more_code } }: { of: SuspectCommit }) {
+  if (relevance === "unrelated") return <span class="muted"> changed nothing that ran</span>;
+  if (code.length === 0) return null;
+  return (
+    <span class={relevance === "ran" ? undefined : "muted"}>
+      {" "}
+      changed <code>{code.join(", ")}</code>
+      {more_code > 0 && ` and ${more_code} more`}
+      {relevance === "unknown" && ", which may matter"}
+    </span>
+  );
+}
+
+// An address has a limited length, and a few jobs show what the rest ran.
+const MOST_JOBS = 20;
+
+interface SuspectsProps {
+  from: Milestone;
+  to: Milestone;
+  /** The commits that changed code which these ran come first. */
+  jobs?: string[];
+  /** A report has them already. */
+  known?: Suspects | null;
+}
+
+export function SuspectCommits({ from, to, jobs = [], known }: SuspectsProps) {
   const differ = from.commit !== to.commit;
   const later = useAnswer<PipelineSummary>(differ ? null : ["pipelines", to.pipeline, "summary"]).value;
-  const log = useAnswer<Commits>(differ ? ["pipelines", to.pipeline, "commits"] : null, { since: from.pipeline }).value;
+  const asked = useAnswer<Commits>(differ && !known ? ["pipelines", to.pipeline, "commits"] : null, {
+    since: from.pipeline,
+    job: jobs.slice(0, MOST_JOBS),
+  });
+  const log = known ?? asked.value;
   const [shown, more] = useFew(log?.commits ?? [], 3);
   if (later?.dirty) return <>Changes that were not committed.</>;
   if (!differ) return <>No new commit{later && ", so look to the cluster, the data or chance"}.</>;
@@ -34,9 +71,11 @@ export function SuspectCommits({ from, to }: { from: Milestone; to: Milestone })
   if (shown.length === 0) return <code>{range(from, to)}</code>;
   return (
     <ul class="commits">
-      {shown.map(({ commit, subject, author }) => (
-        <li key={commit}>
-          <Commit hash={commit} /> {subject} <span class="muted">by {author}</span>
+      {shown.map((one) => (
+        <li key={one.commit}>
+          <Commit hash={one.commit} /> {one.relevance === "ran" ? <strong>{one.subject}</strong> : one.subject}{" "}
+          <span class="muted">by {one.author}</span>
+          <WhatItChanged of={one} />
         </li>
       ))}
       {more && <li>{more}</li>}
@@ -46,6 +85,16 @@ export function SuspectCommits({ from, to }: { from: Milestone; to: Milestone })
         </li>
       )}
     </ul>
+  );
+}
+
+export function Unselected({ jobs }: { jobs: string[] }) {
+  const [shown, more] = useFew(jobs, 3);
+  return (
+    <>
+      A pull request of these commits would not have run {shown.join(", ")}
+      {more && <> {more}</>}. If one of them is the cause, the choice of jobs has a blind spot.
+    </>
   );
 }
 

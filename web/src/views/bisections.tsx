@@ -67,7 +67,7 @@ export function Bisections() {
 }
 
 function Whole({ bisection }: { bisection: Bisection }) {
-  const { id, status, goal, tested, found } = bisection;
+  const { id, status, goal, tested, found, likely } = bisection;
   const about = `${goalOf(bisection)}, from ${short(goal.good)} to ${short(goal.bad)} · ${moment(bisection.created_at)} · ${costOf(bisection)}, ${bisection.reused} reused`;
   return (
     <>
@@ -83,7 +83,8 @@ function Whole({ bisection }: { bisection: Bisection }) {
             {tested.map(({ candidate, standing, pipelines, value, note, good_runs, bad_runs }) => (
               <tr key={candidate}>
                 <th scope="row">
-                  <Commit hash={candidate} /> {candidate === found?.candidate && <span class="tag">culprit</span>}
+                  <Commit hash={candidate} /> {candidate === found?.candidate && <span class="tag">culprit</span>}{" "}
+                  {likely.includes(candidate) && <span class="tag">changed code that ran</span>}
                 </th>
                 <td>
                   <Status of={standing} />

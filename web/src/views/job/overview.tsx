@@ -14,6 +14,7 @@ import { Sentence } from "../../parts/states";
 import { Mark, Status, toneOf } from "../../parts/status";
 import { ContrastLine, CulpritLine, SuspectCommits } from "../../parts/suspects";
 import { counted, day, duration, secondsBetween } from "../../words";
+import { CodeThatRan } from "./code";
 import { CurveCharts } from "./curves";
 import { Probes } from "./probes";
 import { RankMap } from "./ranks";
@@ -113,7 +114,7 @@ function Attempts({ job, pipeline, shown }: { job: Job; pipeline: number; shown:
   );
 }
 
-function WhatChanged({ contrast, pipeline }: { contrast: Contrast; pipeline: PipelineSummary }) {
+function WhatChanged({ contrast, job, pipeline }: { contrast: Contrast; job: string; pipeline: PipelineSummary }) {
   const [differences, more] = useFew(contrast.differences, 12);
   return (
     <Section title="Since the last good run">
@@ -123,6 +124,7 @@ function WhatChanged({ contrast, pipeline }: { contrast: Contrast; pipeline: Pip
         </Fact>
         <Fact name="Commits">
           <SuspectCommits
+            jobs={[job]}
             from={contrast.since}
             to={{ pipeline: pipeline.id, commit: pipeline.commit, time: pipeline.created_at }}
           />
@@ -226,7 +228,8 @@ export function Overview({ pipeline, job, attempt }: { pipeline: PipelineSummary
       {attempt?.started_at && <RankMap place={place} isLive={isLive} />}
       {attempt?.started_at && <CurveCharts place={place} isLive={isLive} />}
       {isLast && job.probes.length > 0 && <Probes probes={job.probes} />}
-      {job.what_changed && <WhatChanged contrast={job.what_changed} pipeline={pipeline} />}
+      {job.what_changed && <WhatChanged contrast={job.what_changed} job={job.name} pipeline={pipeline} />}
+      {attempt?.ended_at && <CodeThatRan place={place} />}
       <WhySelected job={job} />
       {attempt && <Attempts job={job} pipeline={pipeline.id} shown={attempt.number} />}
       {job.reproduce && (
