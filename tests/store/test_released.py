@@ -35,6 +35,9 @@ def less_new_fields(now, then):
 
 def assert_prints_as_it_did(project, release, documents="documents.json", **options):
     for words, then in json.loads((release / documents).read_text()).items():
+        if "markdown" in then:
+            # This is prose, which now names a category in words.
+            then["markdown"] = then["markdown"].replace("with import_error:", "with import error:")
         assert less_new_fields(project.json(*words.split(), **options), then) == then, words
 
 
