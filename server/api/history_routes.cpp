@@ -75,10 +75,11 @@ Reply<report::ShiftList> changes_of_job(Call& call) {
 
 Reply<report::DiffDocument> diff(Call& call) {
   if (!call.request.is_deferred) return deferred();
+  const auto offset = [&](const char* name) { return std::chrono::minutes(call.count(name).value_or(0)); };
   const auto pair =
       history::find_pair(call.store, *call.text("before"), *call.text("after"),
                          {call.text("branch"), call.text("project"), call.text("scope")},
-                         history::OtherProjects::left_out, std::chrono::minutes(call.count("utc_offset").value_or(0)));
+                         history::OtherProjects::left_out, {offset("before_utc_offset"), offset("after_utc_offset")});
   if (!pair) return fail(pair.error());
   const auto found = history::diff_of(call.store, pair->first, pair->second, call.texts("jobs"));
   if (!found) return fail(found.error());
@@ -114,13 +115,15 @@ std::vector<Route> history_routes() {
             printable({runs})),
       Route("GET", "/api/v1/pipelines/{id}/jobs/{job}/changes", Role::viewer,
             "The changes in a job's metrics, and what came with each", changes_of_job, {runs}),
-      Route("GET", "/api/v1/diff", Role::viewer, "Compare two pipelines, branches, dates or commits", diff,
-            of_a_night({{"before", Type::text, "A pipeline, or a branch, date or commit for its latest night", true},
-                        {"after", Type::text, "Likewise", true},
-                        integer_in("utc_offset", "Minutes by which the dates' time zone is ahead of UTC", -1440, 1440),
-                        {"jobs", Type::texts, "Names or patterns"},
-                        color,
-                        {"format", Type::text, "", false, {"json", "text", "markdown"}}})),
+      Route(
+          "GET", "/api/v1/diff", Role::viewer, "Compare two pipelines, branches, dates or commits", diff,
+          of_a_night({{"before", Type::text, "A pipeline, or a branch, date or commit for its latest night", true},
+                      {"after", Type::text, "Likewise", true},
+                      integer_in("before_utc_offset", "Minutes by which that date's zone is ahead of UTC", -1440, 1440),
+                      integer_in("after_utc_offset", "Likewise", -1440, 1440),
+                      {"jobs", Type::texts, "Names or patterns"},
+                      color,
+                      {"format", Type::text, "", false, {"json", "text", "markdown"}}})),
   };
 }
 

@@ -38,7 +38,8 @@ Reply<report::QuarantinePage> list_quarantines(Call& call) {
   const Time now = platform::now();
   std::vector<Quarantine> all = call.store.quarantines.all();
   std::erase_if(all, [&](const Quarantine& one) {
-    return (!call.flag("all") && !one.holds_at(now)) || one.project != call.text("project").value_or(one.project);
+    return (!call.flag("all") && !one.holds_at(now)) || one.project != call.text("project").value_or(one.project) ||
+           one.signature != call.text("signature").value_or(one.signature);
   });
   const auto next = page_from_newest(call, all);
   const auto text = [&] { return report::quarantines_text(all, now, call.style()); };
@@ -135,7 +136,9 @@ std::vector<Parameter> quarantining(std::vector<Parameter> more) {
 std::vector<Route> triage_routes() {
   return {
       Route("GET", "/api/v1/quarantines", Role::viewer, "List quarantines, newest first", list_quarantines,
-            printable(pageable({{"project"}, {"all", Type::flag, "Also those that have ended"}}))),
+            printable(pageable({{"project"},
+                                {"signature", Type::text, "Only those of this failure"},
+                                {"all", Type::flag, "Also those that have ended"}}))),
       Route("POST", "/api/v1/pipelines/{id}/jobs/{job}/quarantine", Role::operates,
             "Cover the way in which a job failed", add_quarantines,
             quarantining({{"also", Type::texts, "Names or patterns of other jobs that fail in the same way"}}),

@@ -51,16 +51,23 @@ std::map<std::string, Job> jobs_failing_with(const store::Store& store, const Pi
   return jobs;
 }
 
-Result<std::set<std::string>> names_chosen(const std::map<std::string, Job>& jobs,
-                                           const std::vector<std::string>& patterns) {
+// Beside jobs that are named, one that only a pattern matches keeps the quarantine that it has.
+struct ChosenJobs {
+  std::set<std::string> all;
+  std::set<std::string> named;
+};
+
+Result<ChosenJobs> names_chosen(const std::map<std::string, Job>& jobs, const std::vector<std::string>& patterns) {
   std::set<std::string> names;
   for (const auto& entry : jobs) names.insert(entry.first);
-  for (const std::string& pattern : patterns) {
+  ChosenJobs chosen{patterns.empty() ? names : history::names_matching(names, patterns)};
+  for (const std::string& pattern : history::patterns_in(patterns, names)) {
+    if (names.contains(pattern)) chosen.named.insert(pattern);
     if (!history::names_matching(names, {pattern}).empty()) continue;
     return fail({.message = fmt::format("no job that fails in this way matches '{}'", pattern),
                  .fix = "`meshci incidents` lists them"});
   }
-  return patterns.empty() ? names : history::names_matching(names, patterns);
+  return chosen;
 }
 
 // Fills in what `shared` lacks, for one job.
@@ -93,8 +100,8 @@ Result<void> check_replaces_none(const Quarantine& wanted, const std::vector<Qua
 }
 
 // The check and the change are one transaction, so of two people who ask at once, the second is told of the first.
-Result<Quarantined> add_for_jobs(store::Store& store, const std::map<std::string, Job>& jobs,
-                                 const std::set<std::string>& chosen, const Quarantine& shared, bool may_replace) {
+Result<Quarantined> add_for_jobs(store::Store& store, const std::map<std::string, Job>& jobs, const ChosenJobs& chosen,
+                                 const Quarantine& shared, bool may_replace) {
   store::Transaction transaction(store.database());
   std::vector<Quarantine> holding = store.quarantines.all();
   std::erase_if(holding, [&](const Quarantine& one) {
@@ -103,14 +110,17 @@ Result<Quarantined> add_for_jobs(store::Store& store, const std::map<std::string
   });
   Quarantined done;
   for (const auto& [name, job] : jobs) {
-    if (!chosen.contains(name)) {
+    if (!chosen.all.contains(name)) {
       if (job.broken() && !job.plan.allow_failure && std::ranges::count(holding, job.plan.key(), &Quarantine::key) == 0)
         done.uncovered.push_back(name);
       continue;
     }
     auto one = quarantine_of(job, shared);
     if (!one) return fail(one.error());
-    if (const auto fit = check_replaces_none(*one, holding); !fit && !may_replace) return fail(fit.error());
+    if (const auto fit = check_replaces_none(*one, holding); !fit && !may_replace) {
+      if (chosen.named.contains(name) || chosen.named.empty()) return fail(fit.error());
+      continue;
+    }
     one->id = store.quarantines.add(*one);
     done.added.push_back(std::move(*one));
   }

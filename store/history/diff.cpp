@@ -168,6 +168,11 @@ Result<Diff> diff_of(const store::Store& store, const Pipeline& before, const Pi
   for (const Pipeline* side : {&before, &after}) {
     for (const Job& job : side->jobs) names.insert(job.plan.name);
   }
+  for (const std::string& pattern : patterns_in(patterns, names)) {
+    if (!names_matching(names, {pattern}).empty()) continue;
+    return fail({.message = fmt::format("no job of pipeline {} or {} matches '{}'", before.id, after.id, pattern),
+                 .fix = "`meshci show` lists them"});
+  }
   if (!patterns.empty()) names = names_matching(names, patterns);
   const auto is_wanted = [&](const Job& job) { return names.contains(job.plan.name); };
   Diff diff{end_of(before), end_of(after)};
@@ -185,11 +190,6 @@ Result<Diff> diff_of(const store::Store& store, const Pipeline& before, const Pi
   for (const Job& job : before.jobs) {
     if (is_wanted(job) && counterpart(job, after) == nullptr)
       diff.jobs.push_back({.name = job.plan.name, .before = side_of(job, curves_of(store, job), {})});
-  }
-  if (diff.jobs.empty() && !patterns.empty()) {
-    return fail(
-        {.message = fmt::format("no job of pipeline {} or {} matches '{}'", before.id, after.id, patterns.front()),
-         .fix = "`meshci show` lists them"});
   }
   std::ranges::stable_sort(diff.jobs, {}, &JobDiff::outcome);
   if (before.source.branch != after.source.branch) {

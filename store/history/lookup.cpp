@@ -170,14 +170,14 @@ bool names_a_pipeline(const std::string& word) {
 
 Result<std::pair<Pipeline, Pipeline>> find_pair(const store::Store& store, const std::string& before,
                                                 const std::string& after, const store::Line& line, OtherProjects others,
-                                                std::chrono::minutes utc_offset) {
-  const auto newer_id = find_end(store, after, line, others, utc_offset);
+                                                UtcOffsets offsets) {
+  const auto newer_id = find_end(store, after, line, others, offsets.after);
   if (!newer_id) return fail(newer_id.error());
   Pipeline newer = store.pipelines.find(*newer_id).value();
   store::Line older_line{line.branch, newer.project, newer.scope};
   if (!line.branch && day_in(before) && newer.source.purpose == Purpose::regular)
     older_line.branch = newer.source.branch;
-  const auto older_id = find_end(store, before, older_line, others, utc_offset);
+  const auto older_id = find_end(store, before, older_line, others, offsets.before);
   if (!older_id) return fail(older_id.error());
   return std::pair(store.pipelines.find(*older_id).value(), std::move(newer));
 }

@@ -34,11 +34,16 @@ bool names_a_pipeline(const std::string& word);
 // Whether a branch that has never run in the project that is asked for may be another project's.
 enum class OtherProjects { searched, left_out };
 
+// How far each date's time zone is ahead of UTC. Summer time may end between the two.
+struct UtcOffsets {
+  std::chrono::minutes before{};
+  std::chrono::minutes after{};
+};
+
 // The pipelines before and after. Each word is a pipeline, or else stands for the latest night of a branch, a date or a
-// commit: `after` for one in `line`, and `before` for one of the same project and scope as `after`. A date is of the
-// time zone that is `utc_offset` ahead.
+// commit: `after` for one in `line`, and `before` for one of the same project and scope as `after`.
 Result<std::pair<Pipeline, Pipeline>> find_pair(const store::Store& store, const std::string& before,
                                                 const std::string& after, const store::Line& line, OtherProjects others,
-                                                std::chrono::minutes utc_offset = {});
+                                                UtcOffsets offsets = {});
 
 }  // namespace meshci::history

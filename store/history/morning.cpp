@@ -1,6 +1,7 @@
 #include "store/history/morning.h"
 
 #include <algorithm>
+#include <list>
 
 #include <fmt/core.h>
 
@@ -53,7 +54,34 @@ void add_recovered(const Incident& incident, const std::vector<const Job*>& pass
   morning.fixed.push_back({std::move(part)});
 }
 
-void add_incident(const Incident& incident, bool is_news, const Review& review, Morning& morning) {
+// An incident of which some jobs were removed and others passed is listed in two parts, and of each only what is news.
+void add_ended(const store::Store& store, const Incident& incident, std::int64_t news_since, Morning& morning) {
+  if (incident.is_gone || std::ranges::count(incident.recoveries, RecoveryKind::removed, &Recovery::kind) == 0) {
+    morning.fixed.push_back({incident});
+    return;
+  }
+  for (const bool is_gone : {false, true}) {
+    std::list<Job> stored;
+    std::vector<const Job*> jobs;
+    for (const Recovery& one : incident.recoveries) {
+      if ((one.kind == RecoveryKind::removed) != is_gone || one.to.position <= news_since) continue;
+      const PipelineHeader failed_in = store.pipelines.header(one.from.pipeline).value();
+      for (const std::string& name : one.jobs) {
+        if (auto job = store.pipelines.job_named(failed_in, name))
+          jobs.push_back(&stored.emplace_back(std::move(*job)));
+      }
+    }
+    if (jobs.empty()) continue;
+    Incident part = narrowed(incident, jobs);
+    part.is_gone = is_gone;
+    part.fixed_by = part.recoveries.back().fixed_by;
+    morning.fixed.push_back({std::move(part)});
+  }
+}
+
+void add_incident(const store::Store& store, const Incident& incident, std::int64_t news_since, const Review& review,
+                  Morning& morning) {
+  const bool is_news = incident.first.position > news_since;
   std::vector<const Job*> failed;
   std::vector<const Job*> passed;
   for (const Job& job : morning.pipeline.jobs) {
@@ -67,7 +95,7 @@ void add_incident(const Incident& incident, bool is_news, const Review& review, 
   if (incident.fixed) {
     const bool has_ended_tonight = incident.fixed->pipeline == morning.pipeline.id;
     // A flake that stayed away tonight was not fixed.
-    if (!is_flaky && (has_ended_tonight || !passed.empty())) morning.fixed.push_back({incident});
+    if (!is_flaky && (has_ended_tonight || !passed.empty())) add_ended(store, incident, news_since, morning);
     return;
   }
   if (!is_flaky) add_recovered(incident, passed, morning);
@@ -205,7 +233,7 @@ Morning morning_after(const store::Store& store, Pipeline pipeline, const std::o
   morning.flaky = flaky_jobs(store, morning.pipeline);
   const std::int64_t news_since = store.timeline.news_since(morning.pipeline);
   for (const Incident& incident : incidents_after(store, morning.pipeline.id, IncidentsOf::night))
-    add_incident(incident, incident.first.position > news_since, review, morning);
+    add_incident(store, incident, news_since, review, morning);
   const auto listed = morning.pipeline.source.makes_history() ? add_shifts(store, owner, morning)
                                                               : std::set<std::pair<std::string, std::string>>();
   for (const Job& job : morning.pipeline.jobs) add_remarks(job, review, listed, morning);

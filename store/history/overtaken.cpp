@@ -78,15 +78,20 @@ std::vector<const Job*> joined_jobs(std::vector<const Job*> some, const std::vec
 // The part of an incident whose jobs have passed in later runs.
 Incident passed_since(const Incident& incident, const LaterRuns::Parts& parts, const std::string& scope) {
   Incident over = narrowed(incident, parts.passing);
-  const Job& job = *parts.passing.front();
-  const bool is_infrastructure = job.diagnosis() != nullptr && job.diagnosis()->is_infrastructure();
-  const RecoveryKind kind = job.passed_on_retry() || over.last.commit == parts.passed_at.commit
-                                ? RecoveryKind::same_commit
-                            : is_infrastructure ? RecoveryKind::infrastructure
-                                                : RecoveryKind::commits;
   over.status = IncidentStatus::fixed;
   over.fixed = parts.passed_at;
-  over.recoveries = {{kind, over.jobs, scope, over.last, parts.passed_at}};
+  over.recoveries.clear();
+  for (const Job* job : parts.passing) {
+    const bool is_infrastructure = job->diagnosis() != nullptr && job->diagnosis()->is_infrastructure();
+    const RecoveryKind kind = job->passed_on_retry() || over.last.commit == parts.passed_at.commit
+                                  ? RecoveryKind::same_commit
+                              : is_infrastructure ? RecoveryKind::infrastructure
+                                                  : RecoveryKind::commits;
+    auto alike = std::ranges::find(over.recoveries, kind, &Recovery::kind);
+    if (alike == over.recoveries.end())
+      alike = over.recoveries.insert(alike, {kind, {}, scope, over.last, parts.passed_at});
+    alike->jobs.push_back(job->plan.name);
+  }
   over.failing.clear();
   over.retries.clear();
   return over;

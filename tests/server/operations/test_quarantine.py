@@ -53,6 +53,10 @@ def test_it_covers_an_incidents_other_jobs_and_replaces_another_only_if_asked(pr
     assert "already in quarantine 1, of a-team: Upstream's" in refusal(project.call(*other))
     assert [one["job"] for one in project.json("quarantine", "list")["quarantines"]] == ["a"]
 
+    project.call("quarantine", "add", 1, "b", *other[4:])
+    reasons = {one["job"]: one["reason"] == "Mine" for one in project.json("quarantine", "list")["quarantines"]}
+    assert reasons == {"a": False, "b": True, "c": True}
+
     project.call(*other, "--replace")
     listed = project.json("quarantine", "list")["quarantines"]
     assert [(one["owner"], one["reason"]) for one in listed] == [(f"{name}-team", "Mine") for name in "abc"]

@@ -34,7 +34,9 @@ def test_a_partly_fixed_incident_blames_who_still_fails_and_its_command_finds_th
     (project.tree / "recipes/b.yaml").unlink()
     project.commit()
     project.run()
-    assert "removed   b: not fixed, but gone from scope nightly" in project.call("report").stdout
+    assert "removed   not fixed, but gone from scope nightly" in project.call("report").stdout
+    (ended,) = project.json("report")["fixed"]
+    assert (ended["gone"], ended["jobs"], ended["owners"]) == (True, ["b"], ["b-team"])
 
 
 def test_a_retry_shows_on_the_night_that_it_repeats_and_is_no_commits_fix(project):

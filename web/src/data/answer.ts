@@ -14,6 +14,27 @@ interface Following<T> {
   pipeline?: number;
   /** It is also asked every few seconds while this holds, for data that changes with no event. */
   pollsWhile?: (value: T) => boolean;
+  /** The list that is wanted whole, from all of its pages. */
+  allOf?: keyof T;
+}
+
+const justAsked = new Map<string, Promise<unknown>>();
+
+/** Many cards want one document at the same moment. A later request is not shared, since it may follow a change. */
+function askOnce<T>(path: string): Promise<T> {
+  if (justAsked.size === 0) setTimeout(() => justAsked.clear());
+  if (!justAsked.has(path)) justAsked.set(path, ask<T>("GET", path));
+  return justAsked.get(path) as Promise<T>;
+}
+
+/** The path must have a query, such as its limit. */
+async function askAll<T>(path: string, list: keyof T, cursor?: unknown): Promise<T> {
+  const page = await askOnce<T & { next_cursor?: unknown }>(
+    cursor ? `${path}&cursor=${encodeURIComponent(String(cursor))}` : path,
+  );
+  if (!page.next_cursor) return page;
+  const rest = await askAll<T>(path, list, page.next_cursor);
+  return { ...rest, [list]: [page[list], rest[list]].flat() };
 }
 
 const POLL_MS = 3000;
@@ -27,9 +48,8 @@ export function useAnswer<T>(parts: Parts | null | undefined, query?: Query, fol
 
   useEffect(() => {
     if (path === null) return;
-    const stop = new AbortController();
     let value: T | undefined;
-    let [isBusy, isStale] = [false, false];
+    let [isBusy, isStale, isOver] = [false, false, false];
 
     const load = async (): Promise<void> => {
       isStale = isBusy;
@@ -37,12 +57,13 @@ export function useAnswer<T>(parts: Parts | null | undefined, query?: Query, fol
       isBusy = true;
       let failure: Failure | undefined;
       try {
-        value = await ask<T>("GET", path, { signal: stop.signal });
+        const { allOf } = follow.current;
+        value = await (allOf ? askAll<T>(path, allOf) : askOnce<T>(path));
       } catch (error) {
         failure = failureOf(error);
       }
       isBusy = false;
-      if (stop.signal.aborted) return;
+      if (isOver) return;
       setAnswer({ path, value, failure });
       if (isStale) await load();
     };
@@ -55,7 +76,7 @@ export function useAnswer<T>(parts: Parts | null | undefined, query?: Query, fol
       if (of === "all" || of.has(follow.current.pipeline ?? 0)) void load();
     });
     return () => {
-      stop.abort();
+      isOver = true;
       clearInterval(poll);
       unwatch();
     };

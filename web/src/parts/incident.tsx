@@ -52,7 +52,7 @@ function NextSteps({ incident, pipeline, elsewhere, example, covers }: Props & S
   const { signature, failing, retries, owners, issue } = incident;
   const { job, attempt, diagnosis } = example;
   const hasLines = diagnosis.evidence.some(({ line }) => line > 0);
-  const isFailing = example.job_status === "failed" && !incident.fixed;
+  const isFailing = (example.job_status === "failed" || Boolean(elsewhere?.jobs.length)) && !incident.fixed;
   const isOfCode =
     isFailing && !diagnosis.retryable && !incident.flaky && !retries.some(({ status }) => status === "passed");
   const toRetry = failing.filter(

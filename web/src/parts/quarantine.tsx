@@ -14,8 +14,9 @@ import { Link, Outside } from "./links";
 export function useCovers(pipeline: number, signature: string | undefined): Quarantine[] | undefined {
   const project = useSummary(pipeline)?.project;
   const isAsked = project && signature && !saved;
-  const { value } = useAnswer<QuarantinePage>(isAsked ? ["quarantines"] : null, { project, limit: 1000 });
-  return value?.quarantines.filter((one) => one.signature === signature);
+  const query = { project, signature, limit: 1000 };
+  return useAnswer<QuarantinePage>(isAsked ? ["quarantines"] : null, query, { allOf: "quarantines" }).value
+    ?.quarantines;
 }
 
 /** "until 3 May, for bo: It waits for a wheel" */

@@ -1,6 +1,7 @@
 // What has become of a failure since: the retries of its jobs, and how each stopped failing.
 
 import type { Recovery, Retry } from "../data/documents";
+import { spaced } from "../words";
 import { Bisect } from "./actions";
 import { Commit, JobLinks, jobHref, Link, When } from "./links";
 import { CulpritLine, SuspectCommits } from "./suspects";
@@ -60,7 +61,8 @@ const retryWords: Partial<Record<Retry["status"], string>> = {
 export function RetryLink({ retry: { job, pipeline, status } }: { retry: Retry }) {
   return (
     <Link to={jobHref(pipeline, job)}>
-      {retryWords[status] ?? "failed again on a retry"}, in pipeline {pipeline}
+      {retryWords[status] ?? `${status === "failed" ? "failed again" : `was ${spaced(status)}`} on a retry`}, in
+      pipeline {pipeline}
     </Link>
   );
 }

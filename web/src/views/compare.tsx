@@ -167,9 +167,9 @@ function EndChoice({ label, name, value, nights, branches, onChoose }: EndProps)
 }
 
 /** The page shows days in the browser's zone, so that is what a typed date means. */
-function utcOffsetOf(words: string[]): number | undefined {
-  const noon = words.map((word) => new Date(`${word}T12:00`)).find((date) => !Number.isNaN(date.getTime()));
-  return noon && -noon.getTimezoneOffset();
+function utcOffsetOf(word: string): number | undefined {
+  const offset = new Date(`${word}T12:00`).getTimezoneOffset();
+  return Number.isNaN(offset) ? undefined : -offset;
 }
 
 export function Compare() {
@@ -183,8 +183,8 @@ export function Compare() {
   });
   const after = String(query.after ?? usual.value?.nights[0]?.pipeline ?? "");
   const before = String(query.before ?? usual.value?.earlier ?? "");
-  const utc_offset = utcOffsetOf([after, before]);
-  const answer = useAnswer<Diff>(before && after ? ["diff"] : null, { ...line, before, after, utc_offset });
+  const zones = { before_utc_offset: utcOffsetOf(before), after_utc_offset: utcOffsetOf(after) };
+  const answer = useAnswer<Diff>(before && after ? ["diff"] : null, { ...line, before, after, ...zones });
   const nights = useAnswer<Nights>(["pipelines", "night", "nights"], { ...line, limit: 30 }).value?.nights ?? [];
   const lines = useAnswer<BranchList>(["branches"]).value?.branches ?? [];
   const branches = distinct(lines.map(({ branch }) => branch));

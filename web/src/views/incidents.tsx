@@ -15,7 +15,11 @@ import { capital, counted, day, distinct, gpuTime } from "../words";
 /** An incident with the evidence of its last failure, in its smallest job. */
 function Occurrence({ incident, night }: { incident: Incident; night: number }) {
   const { signature, last } = incident;
-  const answer = useAnswer<JobPage>(["pipelines", last.pipeline, "jobs"], { signature, limit: 1000 });
+  const answer = useAnswer<JobPage>(
+    ["pipelines", last.pipeline, "jobs"],
+    { signature, limit: 1000 },
+    { allOf: "jobs" },
+  );
   const card = ({ jobs }: { jobs: Job[] }) => {
     const hasRecovered = ({ name }: Job) => Number(!incident.failing.includes(name));
     const [job] = jobs.toSorted((one, other) => hasRecovered(one) - hasRecovered(other) || one.nodes - other.nodes);
@@ -28,12 +32,12 @@ function Occurrence({ incident, night }: { incident: Incident; night: number }) 
         covered_by: job.covered_by,
         diagnosis: attempt.diagnosis,
       };
-    const excused = jobs.every((one) => one.status === "passed" || one.allow_failure || one.covered_by !== null);
     // Its last pipeline may be a retry of only some of its jobs.
     const elsewhere = {
       jobs: incident.failing.filter((name) => !jobs.some((one) => one.name === name)),
       pipeline: night,
     };
+    const excused = elsewhere.jobs.length === 0 && jobs.every((one) => one.status === "passed" || one.excused);
     return <IncidentCard incident={{ ...incident, example, excused }} pipeline={last.pipeline} elsewhere={elsewhere} />;
   };
   return (
