@@ -1,5 +1,7 @@
 import { expect, expectAccessible, row, savedReport, test } from "./harness";
 
+test.use({ refused: /401/ });
+
 test("the commits that changed what a job ran come first, and its page shows what that is", async ({
   page,
   service,
