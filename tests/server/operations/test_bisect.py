@@ -104,7 +104,8 @@ def test_it_finds_the_first_bad_value(project):
 
 
 def test_stored_results_are_reused_and_its_own_runs_are_no_nights(project):
-    commits = breaks_at(project, 3, length=5)
+    # Each run starts Python, since only runs in one environment are reused.
+    commits = history(project, *({"lacks": "gone" if number >= 3 else "sys"} for number in range(5)))
     for commit in (commits[0], commits[2], commits[4]):
         project.git("checkout", commit)
         project.run("--branch", "main")

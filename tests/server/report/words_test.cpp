@@ -1,6 +1,7 @@
 #include <gmock/gmock.h>
 
 #include "analysis/triage/diagnose.h"
+#include "analysis/triage/files.h"
 #include "server/report/bisection_text.h"
 
 namespace meshci::report {
