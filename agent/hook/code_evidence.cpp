@@ -76,7 +76,7 @@ CodeRecord CodeEvidence::record(const std::map<std::string, int>& openings) cons
     if (listing_.files.contains(path) && !record.imported.contains(path)) record.opened.insert(path);
   }
   for (const std::string& path : looked_for_) {
-    if (!record.imported.contains(source_of(path)) && !listing_.folders.contains(path)) record.opened.insert(path);
+    if (!record.imported.contains(source_of(path)) && path != ".") record.opened.insert(path);
   }
   for (const auto& [path, count] : openings) add_openings(path, count, record);
   // The watch sees only where a link leads, so any link may have been followed.

@@ -35,6 +35,7 @@ struct Diff {
   // depends on these.
   std::map<std::string, std::string> unchanged;
   std::set<std::string> old_folders;  // All those of the older tree.
+  std::set<std::string> new_folders;  // And of the newer.
 };
 
 enum class Kind {
@@ -68,7 +69,8 @@ struct Change {
   bool reaches_importers = false;      // Of this file.
   std::vector<std::string> seen_from;  // Other files, whose code can tell the difference.
   std::vector<std::string> proven_by;  // Files that begin with the same import: it worked in a job that ran one.
-  std::string folder;                  // The one that gains or loses an entry.
+  std::string top_module;              // That proof holds only for a job that imported something under this name.
+  std::string folder;                  // The innermost one that gains or loses an entry, and is in both trees.
   std::vector<std::string> now_names;  // The names that the changed code has begun to use.
 };
 

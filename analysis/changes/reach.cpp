@@ -1,6 +1,8 @@
 #include <algorithm>
+#include <map>
 #include <set>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include <fmt/format.h>
@@ -40,17 +42,17 @@ bool reaches_importer(const Change& change, const ImportedFile& file, const Code
   if (!file.knows_functions && change.kind != Kind::docstring) return true;
   const auto imported = [&](const std::string& path) { return record.imported.contains(path); };
   const auto proves = [&](const std::string& path) { return got_past_imports(record, path); };
-  return std::ranges::any_of(change.seen_from, imported) ||
-         (!change.proven_by.empty() && std::ranges::none_of(change.proven_by, proves));
+  if (std::ranges::any_of(change.seen_from, imported)) return true;
+  // The job may have loaded that file under another name, or as a script.
+  return !change.proven_by.empty() &&
+         (!record.sought.contains(change.top_module) || std::ranges::none_of(change.proven_by, proves));
 }
 
-// Whether the job looked for a folder that comes or goes with this file.
-bool looked_for_folder(const Change& change, const CodeRecord& record) {
-  for (std::size_t end = change.path.find('/'); end != std::string::npos; end = change.path.find('/', end + 1)) {
-    const std::string folder = change.path.substr(0, end);
-    const bool is_new = change.folder == "." || end > change.folder.size();
-    const bool may_go = change.kind != Kind::new_file && !imported_under(record, folder + "/");
-    if ((is_new || may_go) && record.opened.contains(folder)) return true;
+// Whether one of the paths is a folder that comes or goes with this file.
+bool has_its_folder(const Change& change, const std::set<std::string>& paths) {
+  const std::size_t start = change.folder == "." ? 0 : change.folder.size() + 1;
+  for (std::size_t end = change.path.find('/', start); end != std::string::npos; end = change.path.find('/', end + 1)) {
+    if (paths.contains(change.path.substr(0, end))) return true;
   }
   return false;
 }
@@ -82,11 +84,6 @@ bool may_be_used(const Change& change, const CodeRecord& record) {
   return is_unseen && record.imported.contains(change.path);
 }
 
-// By its own name, or by that of its class.
-bool is_named(const Change& function, const std::set<std::string_view>& names) {
-  return std::ranges::any_of(split(function.name, '.'), [&](std::string_view part) { return names.contains(part); });
-}
-
 }  // namespace
 
 std::optional<Why> reach_of(const Change& change, const CodeRecord& record) {
@@ -96,8 +93,8 @@ std::optional<Why> reach_of(const Change& change, const CodeRecord& record) {
   }
   if (record.opened.contains(change.path)) return Why::opened;
   if (!change.folder.empty()) {
-    if (record.listed.contains(change.folder)) return Why::listed;
-    if (looked_for_folder(change, record)) return Why::opened;
+    if (record.listed.contains(change.folder) || has_its_folder(change, record.listed)) return Why::listed;
+    if (has_its_folder(change, record.opened)) return Why::opened;
   }
   if (change.kind == Kind::new_file && may_load(change, record)) return Why::may_load;
   if (change.kind == Kind::unreadable || change.kind == Kind::other_file) return Why::unknown;
@@ -123,13 +120,24 @@ std::vector<const Change*> untested(const std::vector<Change>& changes, std::spa
       left.push_back(&change);
     }
   }
-  while (!used.empty()) {
-    std::set<std::string_view> names;
-    for (const Change* change : used) names.insert(change->now_names.begin(), change->now_names.end());
-    const auto named = std::ranges::stable_partition(left, [&](const Change* one) { return !is_named(*one, names); });
-    used.assign(named.begin(), named.end());
-    left.erase(named.begin(), named.end());
+  // A function is named by its own name, or by that of its class.
+  std::map<std::string_view, std::vector<const Change*>> by_name;
+  for (const Change* function : left) {
+    for (const std::string_view part : split(function->name, '.')) by_name[part].push_back(function);
   }
+  std::set<const Change*> named;
+  while (!used.empty()) {
+    const Change* user = used.back();
+    used.pop_back();
+    for (const std::string& name : user->now_names) {
+      const auto entry = by_name.extract(name);
+      if (entry.empty()) continue;
+      for (const Change* function : entry.mapped()) {
+        if (named.insert(function).second) used.push_back(function);
+      }
+    }
+  }
+  std::erase_if(left, [&](const Change* function) { return named.contains(function); });
   return left;
 }
 

@@ -17,7 +17,7 @@
 namespace meshci::changes {
 
 void fields(Is<Change> auto& it, auto&& field) {
-  MESHCI_FIELDS(it, kind, name, line, detail, scopes, reaches_importers, seen_from, proven_by, now_names);
+  MESHCI_FIELDS(it, kind, name, line, detail, scopes, reaches_importers, seen_from, proven_by, top_module, now_names);
 }
 
 namespace {
@@ -90,17 +90,18 @@ std::string failure_of(const platform::Captured& reader) {
   return fmt::format("python3 could not compare it{}{}", last_line.empty() ? "" : ": ", last_line.substr(0, 200));
 }
 
-// The innermost folder of the older tree that holds `path`.
-std::string old_folder_of(const std::string& path, const Diff& diff) {
+// The innermost of the folders that holds `path`.
+std::string folder_among(const std::set<std::string>& folders, const std::string& path) {
   platform::Path folder = platform::Path(path).parent_path();
-  while (folder.has_relative_path() && !diff.old_folders.contains(folder)) folder = folder.parent_path();
+  while (folder.has_relative_path() && !folders.contains(folder)) folder = folder.parent_path();
   return folder.empty() ? "." : folder.string();
 }
 
 // What can be said without reading it. Nothing for a Python file that was edited.
 std::optional<Change> change_of_file(const ChangedFile& file, const Diff& diff) {
   Change change{.path = file.path, .reaches_importers = true};
-  if (!file.old_text || !file.new_text) change.folder = old_folder_of(file.path, diff);
+  if (!file.old_text || !file.new_text)
+    change.folder = folder_among(file.new_text ? diff.old_folders : diff.new_folders, file.path);
   if (!is_python(file.path)) return change;
   if (!is_comparable(file)) {
     change.kind = Kind::unreadable;

@@ -94,13 +94,30 @@ std::vector<std::string> unchanged_imports(const std::vector<const CodeRecord*>&
   return {paths.begin(), paths.end()};
 }
 
+std::set<std::string> folders_after(const platform::GitListing& before, const ChangesByPath& changed) {
+  std::set<std::string> folders;
+  const auto keep = [&](std::string path) {
+    for (std::size_t end = path.rfind('/'); end != std::string::npos; end = path.rfind('/')) {
+      path.resize(end);
+      if (!folders.insert(path).second) break;
+    }
+  };
+  for (const auto& entry : before.files) {
+    if (!changed.contains(entry.first)) keep(entry.first);
+  }
+  for (const auto& [path, change] : changed) {
+    if (change.is_there) keep(path);
+  }
+  return folders;
+}
+
 changes::Diff diff_of(const Comparison& asked, const platform::GitListing& before,
                       const std::optional<std::string>& newer, const ChangesByPath& changed) {
   std::vector<std::string> python;
   for (const auto& [path, change] : changed) {
     if (changes::is_python(path) && change.is_plain && !is_of_the_build(path)) python.push_back(path);
   }
-  changes::Diff diff{.old_folders = before.folders};
+  changes::Diff diff{.old_folders = before.folders, .new_folders = folders_after(before, changed)};
   Sources sources(asked.repository);
   auto old_texts = sources.in(before, python);
   auto new_texts = newer && !python.empty() ? sources.in(platform::git_listing(asked.repository, *newer), python)
@@ -128,26 +145,33 @@ std::string scripts_in(const platform::Path& repository, const platform::GitList
   return text;
 }
 
-std::set<std::string> passive_among(const ChangesByPath& changed, const Comparison& asked,
-                                    const platform::GitListing& before) {
-  std::set<std::string> passive;
+void mark_passive(const ChangesByPath& changed, const Comparison& asked, const platform::GitListing& before,
+                  TreeChanges& found) {
   std::optional<std::string> scripts;
   for (const auto& [path, change] : changed) {
     if (is_under_any(asked.documentation, path) || (asked.planned_from.contains(path) && !changes::is_python(path))) {
-      passive.insert(path);
+      found.passive.insert(path);
     } else if (change.is_plain && is_data(path)) {
       if (!scripts) scripts = scripts_in(asked.repository, before);
-      if (!has(*scripts, platform::Path(path).filename().native())) passive.insert(path);
+      if (has(*scripts, platform::Path(path).filename().native())) continue;
+      found.passive.insert(path);
+      found.data.insert(path);
     }
   }
-  return passive;
+}
+
+// Before Python 3.12 a record has neither functions nor the files that were only tested for.
+bool may_lack_questions(const CodeRecord& record) {
+  return std::ranges::any_of(record.imported, [](const auto& entry) { return !entry.second.knows_functions; });
 }
 
 }  // namespace
 
 std::optional<changes::Why> TreeChanges::reach_of(const changes::Change& change, const CodeRecord& record) const {
   const auto why = changes::reach_of(change, record);
-  return why == changes::Why::unknown && passive.contains(change.path) ? std::nullopt : why;
+  if (why != changes::Why::unknown || !passive.contains(change.path)) return why;
+  const bool comes_or_goes = !change.folder.empty();
+  return comes_or_goes && data.contains(change.path) && may_lack_questions(record) ? why : std::nullopt;
 }
 
 const changes::Change* TreeChanges::first_to_reach(const CodeRecord& record) const {
@@ -174,7 +198,7 @@ Result<TreeChanges> changes_between(const Comparison& comparison) {
     if (change.kind == changes::Kind::unreadable && is_of_the_build(change.path)) change.detail = "the build changed";
   }
   for (const auto& entry : changed) found.paths.insert(entry.first);
-  found.passive = passive_among(changed, comparison, before);
+  mark_passive(changed, comparison, before, found);
   return found;
 }
 

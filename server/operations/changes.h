@@ -29,6 +29,7 @@ struct TreeChanges {
   std::set<std::string> paths;  // With those in which only comments have changed.
   std::vector<changes::Change> changes;
   std::set<std::string> passive;  // Those of the paths that affect only the jobs which open them.
+  std::set<std::string> data;     // Those of the passive that are neither documentation nor planned from.
 
   // Nothing if the change, which is one of these, cannot affect the job.
   std::optional<changes::Why> reach_of(const changes::Change& change, const CodeRecord& record) const;

@@ -15,6 +15,7 @@
 #include "server/operations/drift.h"
 #include "server/operations/job_records.h"
 #include "server/operations/selection.h"
+#include "server/operations/set_up.h"
 
 namespace meshci::operations {
 namespace {
@@ -76,11 +77,17 @@ class Chooser {
         change_(std::move(change)),
         claims_(project_.tree, change_.paths),
         drift_(comparison),
-        selection_{.base = comparison.older, .branch = records.branch} {}
+        selection_{.base = comparison.older, .branch = records.branch} {
+    for (const Cluster& cluster : project_.clusters)
+      set_ups_.try_emplace(cluster.name, cluster.remote.setup, comparison);
+  }
 
   void choose() && {
     add_claims();
-    for (PlannedJob& job : plan_.jobs) add_observed(job);
+    for (PlannedJob& job : plan_.jobs) {
+      add_observed(job);
+      if (!job.choice) add_named(job);
+    }
     const std::vector<ChangedFunction> unrun = unrun_functions();
     // It costs time to learn whether a record still holds, which for a selected job matters only to `unrun`.
     for (PlannedJob& job : plan_.jobs) {
@@ -101,6 +108,9 @@ class Chooser {
     const JobRecord* record = records_.of(job);
     return record != nullptr && record->is_same_work && !job.blocked();
   }
+
+  // A job that no cluster takes has no set-up.
+  const SetUp& set_up_of(const PlannedJob& job) { return set_ups_.try_emplace(job.cluster).first->second; }
 
   PlannedJob* base_of(const PlannedJob& job) {
     return job.needs ? &*std::ranges::find(plan_.jobs, *job.needs, &PlannedJob::name) : nullptr;
@@ -125,7 +135,10 @@ class Chooser {
     for (const SkippedRecipe& skipped : plan_.skipped) claims_.claim(skipped.recipe);
     for (const std::string& path : change_.paths) {
       const bool is_only_planned = claims_.claimed().contains(path) && !changes::is_python(path);
-      if (is_only_planned) change_.passive.insert(path);
+      if (is_only_planned) {
+        change_.passive.insert(path);
+        change_.data.erase(path);
+      }
       if (!is_only_planned && !is_under_any(project_.documentation, path)) code_.insert(path);
     }
   }
@@ -144,10 +157,28 @@ class Chooser {
           changes::is_function(change) ? changes::ran_function(change, *record->code) : why != changes::Why::unknown;
       if (runs_it) parts_[job.name].push_back(index);
     }
-    if (job.choice) return;
+  }
+
+  // What the job may use without its record showing it.
+  void add_named(PlannedJob& job) {
     for (const std::string& path : change_.passive) {
       if ((!changes::is_python(path) || !has_own_record(job)) && names_file(job.work, path))
         add_reason(job, {ReasonKind::file, path, {}, path + " has changed, and the job's command or recipe names it"});
+    }
+    const JobRecord* record = records_.of(job);
+    const std::set<std::string> names = names_in(job.work.command + "\n" + job.work.config, "");
+    const SetUp& set_up = set_up_of(job);
+    for (const changes::Change& change : change_.changes) {
+      const auto add = [&](ReasonKind kind, const char* why) {
+        add_reason(job,
+                   {kind, change.path, {}, fmt::format("{}: {}, and {}", change.path, changes::describe(change), why)});
+      };
+      const bool is_removed =
+          change.kind == changes::Kind::removed_function || change.kind == changes::Kind::removed_import;
+      if (is_removed && names.contains(change.name) && record != nullptr &&
+          record->code->imported.contains(change.path))
+        add(ReasonKind::import, "the job's command or recipe has that name");
+      if (set_up.names(change.path)) add(ReasonKind::file, "the cluster's set-up lines may use that file");
     }
   }
 
@@ -164,7 +195,7 @@ class Chooser {
     if (!record->is_same_work) return because("the job's record is of another recipe or command");
     const auto is_code = [&](const changes::Change& one) { return code_.contains(one.path); };
     if (std::ranges::none_of(change_.changes, is_code)) return std::nullopt;
-    return job.choice ? drift_.at_base(*record) : drift_.with_change(*record);
+    return job.choice ? drift_.at_base(*record, set_up_of(job)) : drift_.with_change(*record, set_up_of(job));
   }
 
   // A job that may run anything is affected by any change to code. One that only follows another, and would not run,
@@ -244,6 +275,7 @@ class Chooser {
   TreeChanges change_;
   Claims claims_;
   Drift drift_;
+  std::map<std::string, SetUp> set_ups_;  // By cluster.
   Selection selection_;
   std::set<std::string> code_;  // The changed files that are neither documentation nor only read by the planner.
   std::map<std::string, std::vector<std::size_t>> parts_;  // By job, the changes that it is known to run.

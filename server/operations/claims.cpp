@@ -1,5 +1,8 @@
 #include "server/operations/claims.h"
 
+#include <algorithm>
+#include <cctype>
+
 #include "common/core/text.h"
 
 namespace meshci::operations {
@@ -28,6 +31,20 @@ std::vector<std::string> Claims::claim(const PlannedJob& job) {
 bool names_file(const Work& work, const platform::Path& path) {
   const std::string name = path.filename();
   return has(work.command, path.extension() == ".py" ? path.stem().string() : name) || has(work.config, name);
+}
+
+std::set<std::string> names_in(std::string_view text, std::string_view marks) {
+  const auto is_in_name = [&](char one) {
+    const auto byte = static_cast<unsigned char>(one);
+    return std::isalnum(byte) != 0 || byte >= 0x80 || one == '_' || marks.find(one) != std::string_view::npos;
+  };
+  std::set<std::string> names;
+  while (!text.empty()) {
+    const auto size = static_cast<std::size_t>(std::ranges::find_if_not(text, is_in_name) - text.begin());
+    if (size > 0) names.emplace(text.substr(0, size));
+    text.remove_prefix(std::min(size + 1, text.size()));
+  }
+  return names;
 }
 
 }  // namespace meshci::operations

@@ -4,6 +4,7 @@
 #include <optional>
 #include <set>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "common/core/plan.h"
@@ -31,5 +32,8 @@ class Claims {
 
 // A record has only what Python opened, and a command or recipe may give a file to any program.
 bool names_file(const Work& work, const platform::Path& path);
+
+// The runs of letters, digits, underscores and these marks.
+std::set<std::string> names_in(std::string_view text, std::string_view marks);
 
 }  // namespace meshci::operations

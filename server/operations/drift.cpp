@@ -1,5 +1,7 @@
 #include "server/operations/drift.h"
 
+#include <algorithm>
+
 #include <fmt/core.h>
 
 namespace meshci::operations {
@@ -16,27 +18,30 @@ const TreeChanges* Drift::between(const std::string& older, const std::optional<
   return entry->second ? &*entry->second : nullptr;
 }
 
-std::optional<SelectionReason> Drift::until(const std::optional<std::string>& newer, const JobRecord& record) {
+std::optional<SelectionReason> Drift::until(const std::optional<std::string>& newer, const JobRecord& record,
+                                            const SetUp& set_up) {
   const std::string commit = record.commit.substr(0, 8);
   const TreeChanges* since = between(record.commit, newer);
   if (since == nullptr)
     return SelectionReason{.message = fmt::format("the job's record is of {}, which could not be compared", commit)};
-  const changes::Change* change = since->first_to_reach(*record.code);
-  if (change == nullptr) return std::nullopt;
+  const auto change = std::ranges::find_if(since->changes, [&](const changes::Change& one) {
+    return since->reach_of(one, *record.code).has_value() || set_up.names(one.path);
+  });
+  if (change == since->changes.end()) return std::nullopt;
   return SelectionReason{
       .file = change->path,
       .message = fmt::format("{} has changed since the job's record of {}, so the job may now run other code",
                              change->path, commit)};
 }
 
-std::optional<SelectionReason> Drift::at_base(const JobRecord& record) {
-  return record.commit == change_.older ? std::nullopt : until(change_.older, record);
+std::optional<SelectionReason> Drift::at_base(const JobRecord& record, const SetUp& set_up) {
+  return record.commit == change_.older ? std::nullopt : until(change_.older, record, set_up);
 }
 
-std::optional<SelectionReason> Drift::with_change(const JobRecord& record) {
+std::optional<SelectionReason> Drift::with_change(const JobRecord& record, const SetUp& set_up) {
   if (record.commit == change_.older) return std::nullopt;
-  if (auto reason = at_base(record)) return reason;
-  return between(record.commit, change_.older)->changes.empty() ? std::nullopt : until(change_.newer, record);
+  if (auto reason = at_base(record, set_up)) return reason;
+  return between(record.commit, change_.older)->changes.empty() ? std::nullopt : until(change_.newer, record, set_up);
 }
 
 }  // namespace meshci::operations

@@ -40,6 +40,13 @@ TEST(CodeEvidence, TakesOpeningsThatNoImportExplainsForAnotherPrograms) {
   }
 }
 
+TEST(CodeEvidence, KeepsAFolderThatWasOnlyAskedAbout) {
+  const TreeListing listing{.folders = {".", "plugins"}};
+  CodeEvidence evidence(listing, nullptr);
+  evidence.add("looked_for\t.\nlooked_for\tplugins\n");
+  EXPECT_EQ(evidence.record({}).opened, Names{"plugins"});
+}
+
 TEST(CodeEvidence, KnowsADamagedFile) {
   using namespace std::string_view_literals;
   const TreeListing listing;

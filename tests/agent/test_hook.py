@@ -103,10 +103,19 @@ def test_a_record_has_what_every_rank_worker_and_child_used(job, new_python, kno
     functions = {"train.py": set(), "kernels.py": set(), "models/vision.py": set(), "layers.py": ran}
     assert functions_of(record) == (functions if knows_functions else dict.fromkeys(functions))
     opened = {"run.sh", "kernels.py", "data/a\tb.json", "data/for_cat.txt", "linked"}
-    assert set(record["opened"]) - PACKAGING == opened | ({"absent.yaml"} if knows_functions else {"train.py"})
+    asked_about = {"absent.yaml", "models"}  # The import guard asks whether a package's folder is a link.
+    assert set(record["opened"]) - PACKAGING == opened | (asked_about if knows_functions else {"train.py"})
     assert record["listed"] == ["configs", "scripts"]
     assert {"glob", "os", "models.audio"} <= set(record["sought"])
     assert (record["gap"], output_of(job)) == (None, "scripts/a.sh\n" * 2)
+
+
+def test_a_record_has_what_os_path_was_asked_about(job, new_python):
+    questions = {"exists", "lexists", "isfile", "islink", "ismount", "getsize", "getatime", "getmtime", "getctime"}
+    for name in questions:
+        write(job.tree / name, "")
+    write(job.tree / "train.py", f"import os\nfor name in {questions}:\n    getattr(os.path, name)(name)\n")
+    assert set(record_of(job, f"{new_python} train.py")["opened"]) - PACKAGING == questions
 
 
 def test_a_function_that_torch_compile_inlines_counts_as_run(job, new_python):

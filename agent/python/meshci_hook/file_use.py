@@ -31,7 +31,9 @@ IMPORTERS = frozenset(
 
 # These raise no audit event.
 QUESTIONS = (
-    ("genericpath", "path", ("exists", "lexists", "isfile")),
+    ("genericpath", "path", ("exists", "lexists", "isfile", "islink")),
+    ("genericpath", "filename", ("getsize", "getatime", "getmtime", "getctime")),
+    ("posixpath", "path", ("lexists", "ismount")),
     ("genericpath", "s", ("isdir",)),
     ("pathlib", "self", ("stat",)),
     ("pathlib._local", "self", ("stat",)),

@@ -33,6 +33,7 @@ class Change:
     reaches_importers: bool = False
     seen_from: set[str] = field(default_factory=set)
     proven_by: set[str] = field(default_factory=set)
+    top_module: str = ""
     now_names: set[str] = field(default_factory=set)
 
 
@@ -74,7 +75,7 @@ class Comparison:
             line = 0 if change.kind in ("at_import", "docstring") else change.line
             first = merged.setdefault((change.kind, change.name, line), change)
             first.now_names |= change.now_names
-            first.reaches_importers |= change.reaches_importers
+            first.reaches_importers |= change.reaches_importers or first.proven_by != change.proven_by
         return list(merged.values())
 
     def _added(self, added: Statement) -> Change:
@@ -120,8 +121,9 @@ class Comparison:
         change.scopes = [new.name]
         change.now_names = names_in(now) - names_in(was)
         change.reaches_importers |= not has_plain_decorators(now, self.new)
-        # A generator that is called but never iterated is not seen to run.
-        change.reaches_importers |= "yield" in self.old.text and _is_generator(was) and not _is_generator(now)
+        # A generator or coroutine that is called but never iterated is not seen to run, yet it takes its arguments.
+        if isinstance(was, ast.AsyncFunctionDef) or ("yield" in self.old.text and _is_generator(was)):
+            change.reaches_importers |= not same_signature or _is_generator(was) != _is_generator(now)
         if not same_signature:
             change.reaches_importers |= not self._is_signature_inert(was, now)
             change.reaches_importers |= any(call in self.old.text for call in READS_SIGNATURES)
@@ -154,6 +156,7 @@ class Comparison:
         self._reach_of_new_name(change)
         if not change.reaches_importers and not self.tree.is_quiet(module, name):
             change.proven_by = self._proofs_of(module, name)
+            change.top_module = self.tree.top_of(module)
             change.reaches_importers = not change.proven_by
         return change
 
@@ -180,11 +183,13 @@ class Comparison:
         return self.outlines[path].is_bound(name, len(self.outlines[path].lines) + 1)
 
     def _is_needless(self, removed: Statement) -> bool:
-        """Whether the same modules are loaded without this import."""
+        """Whether the same modules are loaded without this import, and no configuration is likely to name it."""
         assert removed.alias
         module, name = imported_by(self.path, removed.node, removed.alias)
         if self.tree.is_quiet(module, "") and name != "*":
             return bool(name) or "/" not in module
+        if not removed.name.startswith("_"):  # As in `_target_: package.Name`.
+            return False
         others = (imported_by(self.path, one.node, one.alias) for one in self._sure_imports if one.alias)
         is_module = self.tree.file_of(module) == module.lstrip("/") + ".py"
         return is_module and name != "*" and any(module == other for other, _ in others)

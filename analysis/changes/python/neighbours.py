@@ -91,6 +91,14 @@ class Neighbours:
         paths = ((root + module + end).lstrip("/") for root in roots for end in ("/__init__.py", ".py"))
         return next((path for path in paths if path in self.new), None)
 
+    def top_of(self, module: str) -> str:
+        """The top-level name under which a job must have imported something for this import to work."""
+        parts = module.lstrip("/").split("/")
+        if not module.startswith("/"):
+            return parts[0]
+        packages = (parts[end] for end in range(len(parts)) if "/".join([*parts[: end + 1], "__init__.py"]) in self.new)
+        return next(packages, "")
+
     def beginning_with(self, module: str, name: str) -> set[str]:
         """The files that made this import before they defined anything."""
         word = name or posixpath.basename(module)

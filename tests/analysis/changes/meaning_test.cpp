@@ -89,6 +89,7 @@ std::map<std::string, CodeRecord> jobs() {
   std::map<std::string, CodeRecord> records = {
       {"block", ran({"Block.__init__", "Block.depth"})}, {"idle", ran({})}, {"moe", ran({"experts"})}};
   records["moe"].imported["other.py"].functions = {"helper"};
+  records["moe"].sought = {"numpy", "other"};
   records["block"].imported["third.py"] = {};
   records["elsewhere"].imported["other.py"] = {};
   return records;
@@ -143,6 +144,8 @@ TEST(Meaning, AFunctionReachesTheJobsThatRanIt) {
       {"a setter, which shares its getter's name", "size = 7", "size = 0", "block"},
       {"a kernel, which never runs as Python", "x * 4", "x * 5", kImporters},
       {"a generator that ceases to be one", "yield 1", "return [1]", kImporters},
+      {"a generator's body", "yield 1", "yield 2", ""},
+      {"its parameters, which it takes before it is seen to run", "batches()", "batches(size)", kImporters},
       {"a default", "k=1", "k=-2, n: int | None = None, m: Optional[torch.Tensor] = None", "moe"},
       {"a default that runs code", "k=1", "k=load()", kImporters},
       {"an annotation that may fail", "x: torch.Tensor", "x: torch.Tensr", kImporters},
@@ -154,6 +157,14 @@ TEST(Meaning, AFunctionReachesTheJobsThatRanIt) {
       {"a docstring", "Routes.", "Chooses.", ""},
       {"a docstring that is read", "Routes.", "Chooses.", "block", "print(layers.experts.__doc__)"},
   });
+}
+
+TEST(Meaning, ACoroutinesSignatureReachesImporters) {
+  const auto reach = [](const char* text) {
+    return reached(read_changes({.files = {{"layers.py", "async def save(): return 1\n", text}}}));
+  };
+  EXPECT_EQ(reach("async def save(): return 2\n"), "");
+  EXPECT_EQ(reach("async def save(path): return 1\n"), kImporters);
 }
 
 TEST(Meaning, WhatRunsAtImportReachesImporters) {
@@ -211,6 +222,30 @@ TEST(Meaning, ANewImportReachesThoseForWhomItIsNotKnownToWork) {
       {"one that another file takes goes", ", Optional", "", "block", "from layers import Optional"},
       {"a used one goes", "import os\n", "", kImporters},
   });
+}
+
+TEST(Meaning, ARemovedReExportReachesImportersSinceARecipeMayNameIt) {
+  const auto reach = [](const char* text) {
+    const auto changes = read_changes({.files = {{"pkg/__init__.py", "from .optim import Adam, Lion, _own\n", text}},
+                                       .unchanged = {{"pkg/optim.py", "Adam = Lion = _own = 1\n"}}});
+    return reach_of(changes.at(0), {.imported = {{"pkg/__init__.py", {}}, {"pkg/optim.py", {}}}});
+  };
+  EXPECT_EQ(reach("from .optim import Adam, _own\n"), Why::imported);
+  EXPECT_EQ(reach("from .optim import Adam, Lion\n"), std::nullopt);
+}
+
+TEST(Meaning, AFileProvesAnImportOnlyUnderTheNameThatTheJobGaveIt) {
+  const auto reach = [](const char* line, const char* sought) {
+    const auto changes =
+        read_changes({.files = {{"src/pkg/a.py", "", line}},
+                      .unchanged = {{"src/pkg/__init__.py", ""}, {"src/pkg/u.py", "def g(): pass\n"}}});
+    return reach_of(changes.at(0),
+                    {.imported = {{"src/pkg/a.py", {}}, {"src/pkg/u.py", {.functions = {"g"}}}}, .sought = {sought}});
+  };
+  EXPECT_EQ(reach("from pkg.u import g\n", "pkg"), std::nullopt);
+  EXPECT_EQ(reach("from src.pkg.u import g\n", "pkg"), Why::imported);
+  EXPECT_EQ(reach("from .u import g\n", "pkg"), std::nullopt);
+  EXPECT_EQ(reach("from .u import g\n", "u"), Why::imported);
 }
 
 TEST(Meaning, WhatCannotBeReadReachesEveryJob) {
@@ -288,6 +323,36 @@ TEST(Meaning, AFileThatComesOrGoesReachesThoseWhoWouldFindIt) {
   const auto data = read_changes({.files = {{"sizes.json", "", ""}}});
   EXPECT_EQ(reach_of(data.at(0), records.at("looks")), Why::opened);
   EXPECT_EQ(reach_of(data.at(0), records.at("lists")), Why::unknown);
+}
+
+TEST(Meaning, AFolderThatGoesReachesThoseWhoWouldMissIt) {
+  const std::map<std::string, CodeRecord> records = {{"inner", {.listed = {"plugins/audio"}}},
+                                                     {"looks", {.opened = {"plugins/audio"}}},
+                                                     {"outer", {.listed = {"plugins"}}},
+                                                     {"stays", {.opened = {"plugins"}}}};
+  const auto reach = [&](std::set<std::string> left) {
+    return reached(read_changes({.files = {{"plugins/audio/a.py", "", std::nullopt}},
+                                 .old_folders = {"plugins", "plugins/audio"},
+                                 .new_folders = std::move(left)}),
+                   records);
+  };
+  EXPECT_EQ(reach({"plugins", "plugins/audio"}), "inner");
+  EXPECT_EQ(reach({"plugins"}), "inner looks outer");
+}
+
+TEST(Meaning, UntestedFollowsALongChainOfNewFunctions) {
+  constexpr int kLength = 100'000;
+  std::vector<Change> changes;
+  changes.reserve(kLength + 1);
+  for (int link = 0; link < kLength; ++link) {
+    changes.push_back({.path = "a.py",
+                       .kind = Kind::new_function,
+                       .name = "f" + std::to_string(link),
+                       .now_names = {"f" + std::to_string(link + 1), "f1"}});
+  }
+  changes.push_back({.path = "a.py", .kind = Kind::new_function, .name = "stray"});
+  const CodeRecord record{.imported = {{"a.py", {.functions = {"f0"}}}}};
+  EXPECT_THAT(untested(changes, std::vector{&record}), ElementsAre(&changes.back()));
 }
 
 TEST(Meaning, UntestedIsWhatNeitherRanNorIsNowCalled) {

@@ -1,6 +1,7 @@
 """Which jobs a change selects once a night has recorded them, in a plan, a run and a pull request."""
 
 import json
+import sys
 
 import pytest
 from harness import by_name
@@ -73,6 +74,61 @@ def test_records_say_whom_each_kind_of_file_reaches(library):
     library.write("layers.py", LAYERS + "open('ran', 'w')\n")
     library.call("plan", "--changed-since", "main")
     assert not (library.tree / "ran").exists()
+
+
+def test_a_job_is_chosen_for_what_it_only_names_or_tests_for(library):
+    library.write("layers.py", LAYERS + "def _hidden():\n    pass\n")
+    library.write("plugins/audio/a.json", "")
+    library.write("looks.py", "import os\nos.path.isdir('plugins/audio')\n")
+    library.recipe("looks", "python3 looks.py")
+    library.recipe("names", "python3 -c 'import layers' layers._hidden")
+    library.commit()
+    library.run()
+    library.write("layers.py", LAYERS)
+    assert chosen(library)[0] == {"names": "import"}
+    library.write("plugins/audio/b.json", "")
+    assert chosen(library)[0] == {}
+    (library.tree / "plugins/audio/a.json").unlink()
+    assert chosen(library)[0] == {"looks": "file"}
+
+
+def test_before_python_3_12_a_data_file_that_comes_or_goes_selects_the_job(project):
+    if sys.version_info >= (3, 12):
+        pytest.skip("needs the tests' own Python to be older than 3.12")
+    project.write("train.py", "import os\nos.path.exists('old.json'), os.path.exists('new.json')\n")
+    project.write("old.json", "1")
+    project.recipe("a", f"{sys.executable} train.py")
+    project.commit()
+    project.run()
+    for path, want in (("old.json", {}), ("README.md", {}), ("new.json", {"a": "unknown_change"})):
+        project.write(path, "2")
+        assert chosen(project)[0] == want, path
+    (project.tree / "old.json").unlink()
+    assert chosen(project)[0] == {"a": "unknown_change"}
+
+
+def test_what_a_clusters_set_up_lines_use_selects_its_jobs(library):
+    library.write("env.sh", "python3 -m tools.gen")
+    library.write("tools/gen.py", "from tools import (\n    helper,\n)\nopen('table.json')\n")
+    library.write("setup.py", "open('version.txt'), open('README.md')\n")
+    used = ("tools/prepare.py", "tools/gen.py", "tools/helper.py", "table.json", "version.txt")
+    unused = ("tools/spare.py", "spare.json", "README.md")
+    for path in {*used, *unused} - {"tools/gen.py"}:
+        library.write(path, "1")
+    library.commit()
+    library.run()
+    # To plan takes no Slurm, and the records are of a cluster of this name.
+    lines = ["source env.sh", "python3 tools/prepare.py", "pip install -e ."]
+    library.configure(executor="slurm", work_dir=str(library.marks), setup=lines)
+    library.commit()
+    for path in (*used, *unused):
+        library.write(path, "2")
+        assert chosen(library)[0] == (dict.fromkeys(ALL, "file") if path in used else {}), path
+
+    library.write("table.json", "2")
+    library.commit()
+    edit(library, "unused")
+    assert chosen(library)[0] == dict.fromkeys(ALL, "no_record")
 
 
 def test_a_record_drops_a_job_only_while_it_holds(library):
