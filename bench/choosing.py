@@ -21,8 +21,8 @@ def main() -> bool:
     parser.add_argument("checkout", nargs="?", type=os.path.abspath, help="Automodel's; or for `bytecode`, any")
     parser.add_argument("--work", type=os.path.abspath, default="build/choosing", help="keeps each job's result")
     parser.add_argument("--seed", type=int, default=1)
-    parser.add_argument("--sample", type=int, default=10, help="the chosen pairs that are run")
-    parser.add_argument("--at-once", type=int, default=2, help="the jobs that run side by side")
+    parser.add_argument("--sample", type=int, default=8, help="the chosen pairs that are run")
+    parser.add_argument("--at-once", type=int, default=2, help="the jobs or plans that run side by side")
     parser.add_argument("--commits", type=int, default=100)
     asked = parser.parse_args()
     if asked.what != "faults" and not asked.checkout:
@@ -34,7 +34,7 @@ def main() -> bool:
     project = projects.automodel(work, Path(asked.checkout)) if asked.checkout else projects.torchtitan(work)
     if asked.what == "faults":
         return measure_faults(project, asked.seed, asked.sample, asked.at_once)
-    measure_commits(project, asked.commits)
+    measure_commits(project, asked.commits, asked.at_once)
     return True
 
 

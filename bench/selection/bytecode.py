@@ -32,6 +32,9 @@ def _compiled(text: bytes) -> tuple[list[Any], dict[str, list[Any]]]:
         if isinstance(node, ast.Module | ast.ClassDef | ast.FunctionDef | ast.AsyncFunctionDef):
             is_documented = ast.get_docstring(node) is not None
             node.body = node.body[is_documented:] or [ast.Pass()]
+        elif isinstance(node, ast.If) and ast.unparse(node.test) in ("TYPE_CHECKING", "typing.TYPE_CHECKING"):
+            node.test = ast.Constant(False)
+            node.body = [ast.Pass()]
     for node in ast.walk(tree):
         vars(node).update(lineno=1, end_lineno=1, col_offset=1, end_col_offset=1)
     at_import, functions = [], defaultdict(list)

@@ -32,15 +32,14 @@ class Trials:
 
     def chosen_for(self, fault: Fault) -> set[str]:
         with self._with([fault]) as copy:
-            plan = self.project.meshci("plan", str(copy.tree), "--changed-since", "main")
-        return {job["name"] for job in plan["jobs"]}
+            return {job["name"] for job in self.project.plan_change(copy)["jobs"]}
 
     def failure(self, job: str, faults: list[Fault]) -> str | None:
         """A job also fails if a loss or a gradient's norm is not what it was."""
 
         def run() -> Any:
             with self._with(faults) as copy:
-                return copy.run(job)
+                return copy.run("--job", job)[job]
 
         result = self.project.once(repr((job, faults)), run)
         return None if result == self.sound[job] else result if isinstance(result, str) else "its numbers differ"

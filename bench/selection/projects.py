@@ -7,8 +7,6 @@ import shutil
 import subprocess
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from fnmatch import fnmatch
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +14,6 @@ ROOT = Path(__file__).resolve().parents[2]
 MESHCI = Path(os.environ.get("MESHCI_BIN", ROOT / "build/bin")) / "meshci"
 EXAMPLE = ROOT / "examples/frameworks"
 ENVIRONMENTS = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "meshci/venvs"
-RECIPES = "jobs/*.yaml"
 STEPS = 3
 
 SIZES = {"vocab_size": 256, "hidden_size": 64, "intermediate_size": 128, "num_hidden_layers": 2}
@@ -62,10 +59,10 @@ class Project:
     added: dict[str, str]  # The files that the framework's own tree lacks.
 
     def copy(self, name: str) -> "Project":
-        """Another work tree, with a state directory of its own."""
+        """A clone, with a state directory of its own."""
         tree = self.tree.with_name(f"{self.tree.name}-{name}")
         if not tree.exists():
-            self.git("worktree", "add", "--quiet", "--detach", str(tree), "main")
+            self.git("clone", "--quiet", "--shared", "--branch", "main", ".", str(tree))
         return replace(self, tree=tree)
 
     @property
@@ -82,6 +79,10 @@ class Project:
         if done.returncode > 1:
             raise SystemExit(f"meshci {' '.join(words)}: {done.stderr or done.stdout}")
         return json.loads(done.stdout)
+
+    def plan_change(self, copy: "Project") -> Any:
+        """What the copy's change selects, by this project's records."""
+        return self.meshci("plan", str(copy.tree), "--changed-since", "main")
 
     def write(self, files: dict[str, str]) -> None:
         for path, text in files.items():
@@ -103,26 +104,27 @@ class Project:
             file.write_text(json.dumps(work()))
         return json.loads(file.read_text())
 
-    def run(self, job: str) -> Any:
-        """Its losses and gradients' norms, or else why it failed."""
-        (ended,) = self.meshci("run", "--job", job)["jobs"]
-        if ended["status"] != "passed":
-            return (ended["diagnosis"] or {}).get("summary", ended["status"])
-        return [[step["loss"], step["grad_norm"]] for step in self.meshci("steps", "last", job)["steps"]]
+    def run(self, *words: str) -> dict[str, Any]:
+        """Each job's losses and gradients' norms, or else why it failed."""
+
+        def result(job: Any) -> Any:
+            if job["status"] != "passed":
+                return (job["diagnosis"] or {}).get("summary", job["status"])
+            return [[step["loss"], step["grad_norm"]] for step in self.meshci("steps", "last", job["name"])["steps"]]
+
+        return {job["name"]: result(job) for job in self.meshci("run", *words)["jobs"]}
 
     def night(self) -> Any:
         """Runs every job on main, which gives each its record."""
         self.git("checkout", "--quiet", "--force", "main")
-        curves = {}
-        for job in (Path(path).stem for path in self.added if fnmatch(path, RECIPES)):
-            curves[job] = self.once(job, partial(self._run_sound, job))
-        return curves
+        return self.once("night", self._run_sound)
 
-    def _run_sound(self, job: str) -> Any:
-        curve = self.run(job)
-        if len(curve) != STEPS:
-            raise SystemExit(f"{job} fails with no fault: see `meshci show last --state {self.state}`")
-        return curve
+    def _run_sound(self) -> dict[str, Any]:
+        results = self.run()
+        for job, result in results.items():
+            if isinstance(result, str) or len(result) != STEPS:
+                raise SystemExit(f"{job} does not train with no fault: {result}")
+        return results
 
 
 def _project_files(name: str, recipes: dict[str, Any], more_mends: list[str]) -> dict[str, str]:
@@ -132,8 +134,8 @@ def _project_files(name: str, recipes: dict[str, Any], more_mends: list[str]) ->
     project = {
         "name": name,
         "format": "native",
-        "scopes": {"nightly": {"recipes": [RECIPES], "retries": 0, "ci": ci}},
-        "clusters": {"here": {"nodes": 1, "gpus_per_node": 2}},
+        "scopes": {"nightly": {"recipes": ["jobs/*.yaml"], "retries": 0, "ci": ci}},
+        "clusters": {"here": {"nodes": len(recipes), "gpus_per_node": 2}},
     }
     without_gpu = (EXAMPLE / "without_gpu/sitecustomize.py").read_text()
     return {

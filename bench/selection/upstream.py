@@ -1,8 +1,9 @@
 """Plans each of a framework's latest commits as a pull request, and adds up the GPU-hours that it would not take."""
 
 import json
-from collections import Counter
-from collections.abc import Iterator
+from collections import ChainMap, Counter
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from typing import Any
 
 from selection.projects import Project
@@ -15,25 +16,26 @@ DOCUMENTATION = [
 ]
 
 
-def _plans(project: Project, commits: list[str], added: dict[str, str]) -> Iterator[Any]:
+def _plans(project: Project, added: dict[str, str], copy: Project, commits: list[str]) -> dict[str, Any]:
     """One night's records stand in for those of every commit's parent: git is told that the night ran on that tree."""
-    night = project.git("rev-parse", "main")
+    night = copy.git("rev-parse", "main")
 
     def with_jobs(commit: str) -> str:
-        project.git("read-tree", "-u", "--reset", commit)
-        project.write(added)
-        project.git("add", "--force", *added)
-        return project.git("write-tree")
+        copy.git("read-tree", "-u", "--reset", commit)
+        copy.write(added)
+        copy.git("add", "--force", *added)
+        return copy.git("write-tree")
 
+    plans = {}
+    copy.restore()
     try:
         for commit in commits:
-            parent = project.git("commit-tree", with_jobs(f"{commit}^"), "-m", "Before")
-            project.git("replace", "--force", night, parent)
-            project.git("reset", "--soft", project.git("commit-tree", with_jobs(commit), "-p", night, "-m", "After"))
-            yield project.meshci("plan", "--changed-since", "main")
+            copy.git("replace", "--force", night, copy.git("commit-tree", with_jobs(f"{commit}^"), "-m", "Before"))
+            copy.git("reset", "--soft", copy.git("commit-tree", with_jobs(commit), "-p", night, "-m", "After"))
+            plans[commit] = project.plan_change(copy)
     finally:
-        project.git("update-ref", "-d", f"refs/replace/{night}")
-        project.restore()
+        copy.git("update-ref", "-d", f"refs/replace/{night}")
+    return plans
 
 
 def _hours(jobs: list[Any]) -> float:
@@ -44,17 +46,21 @@ def _selects_every_job_blindly(plan: Any) -> bool:
     return any(reason["kind"] == "unknown_change" for job in plan["jobs"] for reason in job["choice"]["reasons"])
 
 
-def measure_commits(project: Project, count: int) -> None:
+def measure_commits(project: Project, count: int, at_once: int) -> None:
     project.night()
-    project.restore()
+    copies = [project.copy(f"upstream-{number}") for number in range(at_once)]
     whole = _hours(project.meshci("plan")["jobs"])
     commits = project.git("rev-list", "--first-parent", "--reverse", f"--max-count={count}", "upstream").split()
     in_package = [one for one in commits if project.git("diff", "--name-only", f"{one}^", one, "--", project.package)]
     tuned = {"meshci.yaml": json.dumps(json.loads(project.added["meshci.yaml"]) | {"documentation": DOCUMENTATION})}
     print(f"{project.package}: {count} commits up to {commits[-1][:8]}, of which {len(in_package)} change the package")
+    plans: dict[str, Any] = {}
     for name, added in (("default", project.added), ("tuned", project.added | tuned)):
-        plans = dict(zip(commits, _plans(project, commits, added), strict=True))
-        project.tree.with_suffix(f".{name}.json").write_text(json.dumps(plans))
+        # More patterns can alter only a plan in which some file is unknown.
+        left = [one for one in commits if one not in plans or _selects_every_job_blindly(plans[one])]
+        with ThreadPoolExecutor(at_once) as pool:
+            turns = [left[first::at_once] for first in range(at_once)]
+            plans |= ChainMap(*pool.map(partial(_plans, project, added), copies, turns))
         saved = {commit: 1 - _hours(plan["jobs"]) / whole for commit, plan in plans.items()}
         shares = Counter("none" if share > 0.999 else "all" if share < 0.001 else "some" for share in saved.values())
         print(
