@@ -8,6 +8,7 @@
 
 #include "analysis/regression/tolerance.h"
 #include "common/core/finding.h"
+#include "common/core/metrics.h"
 
 namespace meshci::regression {
 
@@ -41,8 +42,17 @@ struct Peak {
   double gib = 0;
 };
 
+// The figure of an attempt that says best how full its fullest GPU was.
+struct GpuPeak {
+  std::string metric;
+  double gib = 0;
+  std::optional<int> rank;
+};
+std::optional<GpuPeak> gpu_peak_of(const Metrics& metrics);
+
 // Returns a warning if the last peak leaves less than `least_share` of the device free. It names the commits between
-// which the peak last rose, and those of any larger rise before.
-std::optional<Finding> check_headroom(std::span<const Peak> peaks, double capacity_gib, double least_share);
+// which the peak last rose, those of any larger rise before, and `rank`, which has the last peak.
+std::optional<Finding> check_headroom(std::span<const Peak> peaks, double capacity_gib, double least_share,
+                                      std::optional<int> rank = std::nullopt);
 
 }  // namespace meshci::regression

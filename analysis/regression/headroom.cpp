@@ -35,7 +35,19 @@ std::vector<Rise> rises_in(std::span<const Peak> peaks) {
 
 }  // namespace
 
-std::optional<Finding> check_headroom(std::span<const Peak> peaks, double capacity_gib, double least_share) {
+// A job may print more than its tensors hold: the allocator's cache, or memory that is not PyTorch's. What nvidia-smi
+// sees always includes the cache, and so comes last.
+std::optional<GpuPeak> gpu_peak_of(const Metrics& metrics) {
+  const Usage& usage = metrics.usage;
+  if (usage.peak_allocated_gib && !is_well_above(metrics.peak_mem_gib.value_or(0), *usage.peak_allocated_gib))
+    return GpuPeak{"peak_allocated_gib", *usage.peak_allocated_gib, usage.fullest_rank};
+  if (metrics.peak_mem_gib) return GpuPeak{"peak_mem_gib", *metrics.peak_mem_gib, std::nullopt};
+  if (usage.peak_gpu_mem_gib) return GpuPeak{"peak_gpu_mem_gib", *usage.peak_gpu_mem_gib, std::nullopt};
+  return std::nullopt;
+}
+
+std::optional<Finding> check_headroom(std::span<const Peak> peaks, double capacity_gib, double least_share,
+                                      std::optional<int> rank) {
   const double share = peaks.back().gib / capacity_gib;
   if (least_share == 0 || share < 1 - least_share) return std::nullopt;
   const std::vector<Rise> rises = rises_in(peaks);
@@ -43,6 +55,7 @@ std::optional<Finding> check_headroom(std::span<const Peak> peaks, double capaci
       fmt::format("peak {} {:.0f}% of the device: {:.4g} of {:.4g} GiB",
                   rises.empty() ? "is" : fmt::format("rose {:.3g} GiB {} and is now", rises[0].gib, rises[0].where),
                   100 * share, peaks.back().gib, capacity_gib);
+  if (rank) message += fmt::format(" on rank {}", *rank);
   if (const auto largest = std::ranges::max_element(rises, {}, &Rise::gib); largest != rises.begin())
     message += fmt::format("; before that it rose {:.3g} GiB {}", largest->gib, largest->where);
   return Finding{FindingKind::low_headroom, Severity::warning, "mem", std::nullopt, message};

@@ -13,6 +13,7 @@ constexpr MetricKind kKinds[] = {
     {"step_time_s", false, 0.01, 2e-4},
     {"grad_norm", false, 0.05, 2e-3, true},
     {"peak_mem_gib", false, 0.01, 0.02},
+    {"peak_allocated_gib", false, 0.01, 0.02},
     {"peak_gpu_mem_gib", false, 0.02, 0.1},
     {"peak_host_mem_gib", false, 0.1, 0.25},
     {"last_loss", false, 0.01, 2e-4},
@@ -38,6 +39,7 @@ Measurements measure(const Attempt& attempt, const Curve& curve, const Tolerance
   add("last_loss", metrics.last_loss);
   add("grad_norm", level_of(curve, kGradNorm, std::nullopt));
   add("peak_mem_gib", metrics.peak_mem_gib);
+  add("peak_allocated_gib", metrics.usage.peak_allocated_gib);
   add("peak_host_mem_gib", metrics.usage.peak_host_mem_gib);
   const bool had_room = attempt.placement.gpu_use != GpuUse::shared;
   for (const ProbeResult& result : metrics.probes) {

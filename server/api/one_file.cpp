@@ -125,7 +125,7 @@ std::string one_file(const store::Store& store, const Pipeline& pipeline) {
     add(path, report::job_detail(pipeline, job, review));
     for (const Attempt& attempt : job.attempts) {
       const auto of = [&](const char* what) { return fmt::format("{}/{}?attempt={}", path, what, attempt.number); };
-      add(of("ranks"), report::ranks_document(job.plan, attempt, store.attempts.events_of(attempt.id)));
+      add(of("ranks"), report::ranks_document(store, job.plan, attempt));
       add(of("curves"), report::curves_document(store, pipeline, job, attempt, kPoints));
       if (!pipeline.logs_removed) add(of("log"), excerpt_of(store, attempt));
     }

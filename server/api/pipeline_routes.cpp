@@ -89,7 +89,7 @@ Reply<report::CurvesDocument> curves(const Call& call, const Attempt& attempt) {
 }
 
 Reply<report::RanksDocument> ranks(const Call& call, const Attempt& attempt) {
-  return on_one_line(report::ranks_document(call.job().plan, attempt, call.store.attempts.events_of(attempt.id)));
+  return on_one_line(report::ranks_document(call.store, call.job().plan, attempt));
 }
 
 Reply<report::SampleList> samples(const Call& call, const Attempt& attempt) {

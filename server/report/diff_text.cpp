@@ -43,11 +43,10 @@ void add_numbers(const JobDiff& job, std::vector<std::string>& sentences) {
   if (!job.before || !job.after) return;
   const Measurements& before = job.before->measurements;
   const Measurements& after = job.after->measurements;
-  const std::map<std::string, std::string> words = {{"peak_mem_gib", "Peak memory in GiB"},
-                                                    {"peak_gpu_mem_gib", "Peak GPU memory in GiB"},
-                                                    {"tps", "Throughput in tokens a second"},
-                                                    {"step_time_s", "Step time in seconds"},
-                                                    {"grad_norm", "Median gradient norm"}};
+  const std::map<std::string, std::string> words = {
+      {"peak_mem_gib", "Peak memory in GiB"},         {"peak_allocated_gib", "Peak memory of the fullest rank in GiB"},
+      {"peak_gpu_mem_gib", "Peak GPU memory in GiB"}, {"tps", "Throughput in tokens a second"},
+      {"step_time_s", "Step time in seconds"},        {"grad_norm", "Median gradient norm"}};
   for (const auto& [metric, value] : after) {
     const bool is_probes = metric.find('.') != std::string::npos;
     if (!is_probes && !words.contains(metric)) continue;

@@ -49,8 +49,11 @@ std::vector<RankEnd> rank_ends(const JobPlan& plan, const Attempt& attempt, cons
   return ends;
 }
 
-RanksDocument ranks_document(const JobPlan& plan, const Attempt& attempt, const std::vector<Event>& events) {
-  const std::vector<RankEnd> ends = rank_ends(plan, attempt, events);
+RanksDocument ranks_document(const store::Store& store, const JobPlan& plan, const Attempt& attempt) {
+  std::vector<RankEnd> ends = rank_ends(plan, attempt, store.attempts.events_of(attempt.id));
+  for (const auto& [rank, gib] : store.observations.rank_peaks_of(attempt.id)) {
+    for (RankEnd& end : ranks_of_event(ends, plan, {}, rank)) end.peak_allocated_gib = gib;
+  }
   const std::vector<std::string>& hosts = attempt.placement.hosts;
   RanksDocument document;
   for (int node = 0; node < plan.nodes; ++node) {
@@ -69,6 +72,7 @@ void fields(const RankEnd& it, auto&& field) {
   field("line", unless_zero(it.line));
   field("state", it.state);
   field("activity", it.state ? std::optional<std::string>(logs::describe(it.state->doing)) : std::nullopt);
+  field("peak_allocated_gib", it.peak_allocated_gib);
 }
 
 void fields(const NodeRanks& it, auto&& field) { MESHCI_FIELDS(it, node, host, ranks); }

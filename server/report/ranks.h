@@ -8,6 +8,7 @@
 #include "common/core/event.h"
 #include "common/core/pipeline.h"
 #include "server/report/documents.h"
+#include "store/sql/store.h"
 
 namespace meshci::report {
 
@@ -24,6 +25,7 @@ struct RankEnd {
   std::optional<double> after_s;  // Since the first exit that was not clean, by the nodes' own clocks.
   std::int64_t line = 0;          // The line of the log that reports the exit.
   std::optional<RankState> state;
+  std::optional<double> peak_allocated_gib;
 };
 
 // By global rank. `events` are in order of time.
@@ -36,6 +38,6 @@ struct NodeRanks {
 };
 
 struct RanksDocument : List<"nodes", NodeRanks> {};
-RanksDocument ranks_document(const JobPlan& plan, const Attempt& attempt, const std::vector<Event>& events);
+RanksDocument ranks_document(const store::Store& store, const JobPlan& plan, const Attempt& attempt);
 
 }  // namespace meshci::report

@@ -4,6 +4,8 @@
 
 #include <fmt/core.h>
 
+#include "analysis/regression/golden.h"
+
 namespace meshci::report {
 namespace {
 
@@ -12,9 +14,10 @@ std::string gib_text(double gib) { return fmt::format("{:.{}f}", gib, gib < 0.1 
 }  // namespace
 
 std::string peak_memory_text(const Metrics& metrics) {
-  const Usage& usage = metrics.usage;
-  if (!metrics.peak_mem_gib && usage.peak_gpu_mem_gib) return gib_text(*usage.peak_gpu_mem_gib) + " (GPU)";
-  if (!metrics.peak_mem_gib && usage.peak_host_mem_gib) return gib_text(*usage.peak_host_mem_gib) + " (host)";
+  const auto peak = regression::gpu_peak_of(metrics);
+  if (peak && peak->metric != "peak_mem_gib")
+    return gib_text(peak->gib) + (peak->rank ? fmt::format(" (rank {})", *peak->rank) : " (GPU)");
+  if (!peak && metrics.usage.peak_host_mem_gib) return gib_text(*metrics.usage.peak_host_mem_gib) + " (host)";
   return number_text(metrics.peak_mem_gib);
 }
 

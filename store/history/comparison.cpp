@@ -193,23 +193,23 @@ class Comparer {
                                  move == moves.end() ? "" : "; " + move->message)});
   }
 
-  // What nvidia-smi sees includes the allocator's cache, so the job's own figure comes first.
   std::optional<Finding> headroom() const {
-    const bool is_printed = attempt_.metrics.peak_mem_gib.has_value();
-    const auto peak = is_printed ? attempt_.metrics.peak_mem_gib : attempt_.metrics.usage.peak_gpu_mem_gib;
-    if (!peak || (!is_printed && attempt_.placement.gpu_use == GpuUse::shared)) return std::nullopt;
+    const auto peak = regression::gpu_peak_of(attempt_.metrics);
+    // What nvidia-smi sees of a shared GPU is not the job's alone.
+    if (!peak || (peak->metric == "peak_gpu_mem_gib" && attempt_.placement.gpu_use == GpuUse::shared))
+      return std::nullopt;
     const auto device = capacity();
-    std::vector<regression::Peak> peaks{{pipeline_.source.dirty ? "" : pipeline_.source.commit, *peak}};
+    std::vector<regression::Peak> peaks{{pipeline_.source.dirty ? "" : pipeline_.source.commit, peak->gib}};
     if (!device || !regression::check_headroom(peaks, *device, tolerance_.headroom)) return std::nullopt;
 
     for (const Series& series : store_.runs.series_of(pipeline_, job_.plan.key(), kPeaks)) {
-      if (series.metric != (is_printed ? "peak_mem_gib" : "peak_gpu_mem_gib")) continue;
+      if (series.metric != peak->metric) continue;
       for (std::size_t index = 0; index < series.values.size(); ++index) {
         peaks.insert(peaks.end() - 1,
                      {store_.timeline.milestone(series.pipelines[index]).commit, series.values[index]});
       }
     }
-    return regression::check_headroom(peaks, *device, tolerance_.headroom);
+    return regression::check_headroom(peaks, *device, tolerance_.headroom, peak->rank);
   }
 
   const store::Store& store_;

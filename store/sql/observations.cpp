@@ -31,6 +31,12 @@ ON CONFLICT DO UPDATE SET
   peak_gpu_temperature_c = coalesce(max(peak_gpu_temperature_c, ?4), peak_gpu_temperature_c, ?4)
 )sql";
 
+// Of ranks that are equally full, the lowest is named, in whatever order the nodes are read.
+constexpr const char* kRaiseFullestRank = R"sql(
+UPDATE usages SET peak_allocated_gib = ?3, fullest_rank = ?2
+WHERE attempt_id = ?1 AND (peak_allocated_gib IS NULL OR (peak_allocated_gib, ?2) < (?3, fullest_rank))
+)sql";
+
 Pace read_pace(const Statement& row) {
   Pace pace;
   std::int64_t startup = 0;
@@ -114,18 +120,38 @@ void Observations::add(std::int64_t attempt_id, const Batch& batch) {
     database_.run(kRaiseUsage, attempt_id, usage.peak_host_mem_gib, usage.peak_gpu_mem_gib,
                   usage.peak_gpu_temperature_c);
   }
+  for (const Event& event : batch.samples) {
+    for (const RankPeak& peak : std::get<Sample>(event.fact).rank_peaks) add_rank_peak(attempt_id, peak);
+  }
+}
+
+void Observations::add_rank_peak(std::int64_t attempt_id, const RankPeak& peak) {
+  database_.run(kRaiseFullestRank, attempt_id, peak.rank, peak.allocated_gib);
+  if (!peak.rank) return;
+  database_.run("REPLACE INTO rank_peaks (attempt_id, rank, allocated_gib) VALUES (?, ?, ?)", attempt_id, *peak.rank,
+                peak.allocated_gib);
+}
+
+std::map<int, double> Observations::rank_peaks_of(std::int64_t attempt_id) const {
+  Statement row = database_.query("SELECT rank, allocated_gib FROM rank_peaks WHERE attempt_id = ?", attempt_id);
+  std::map<int, double> peaks;
+  int rank = 0;
+  for (double gib = 0; row.step(); peaks[rank] = gib) row.read(rank, gib);
+  return peaks;
 }
 
 std::map<std::int64_t, Usage> Observations::usage_by_attempt(const char* column, std::int64_t id) const {
   Statement row = database_.query(
-      fmt::format("SELECT attempt_id, peak_host_mem_gib, peak_gpu_mem_gib, peak_gpu_temperature_c FROM jobs "
+      fmt::format("SELECT attempt_id, peak_host_mem_gib, peak_gpu_mem_gib, peak_gpu_temperature_c, peak_allocated_gib, "
+                  "fullest_rank FROM jobs "
                   "JOIN attempts ON job_id = jobs.id JOIN usages ON attempt_id = attempts.id WHERE {} = ?",
                   column),
       id);
   std::map<std::int64_t, Usage> usages;
   for (std::int64_t attempt_id = 0; row.step();) {
     Usage usage;
-    row.read(attempt_id, usage.peak_host_mem_gib, usage.peak_gpu_mem_gib, usage.peak_gpu_temperature_c);
+    row.read(attempt_id, usage.peak_host_mem_gib, usage.peak_gpu_mem_gib, usage.peak_gpu_temperature_c,
+             usage.peak_allocated_gib, usage.fullest_rank);
     usages[attempt_id] = usage;
   }
   return usages;

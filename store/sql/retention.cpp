@@ -47,7 +47,7 @@ void Retention::mark_files_removed(std::int64_t pipeline_id) const {
 
 void Retention::forget_logs(std::int64_t pipeline_id) const {
   Transaction transaction(database_);
-  for (const std::string table : {"log_frames", "samples", "attempt_code"}) {
+  for (const std::string table : {"log_frames", "samples", "rank_peaks", "attempt_code"}) {
     database_.run(
         "DELETE FROM " + table +
             " WHERE attempt_id IN (SELECT a.id FROM jobs j JOIN attempts a ON job_id = j.id WHERE pipeline_id = ?)",

@@ -535,6 +535,15 @@ END;
 CREATE TRIGGER edition_by_retry AFTER INSERT ON pipelines WHEN NOT NEW.whole BEGIN
   UPDATE service SET edition = edition + 1;
 END;
+-- The most that PyTorch's allocator held. Each rank's figure is forgotten with the samples, and the fullest is kept.
+CREATE TABLE rank_peaks (
+  attempt_id    INTEGER NOT NULL REFERENCES attempts ON DELETE CASCADE,
+  rank          INTEGER NOT NULL,
+  allocated_gib REAL NOT NULL,
+  PRIMARY KEY (attempt_id, rank)
+) WITHOUT ROWID;
+ALTER TABLE usages ADD peak_allocated_gib REAL;
+ALTER TABLE usages ADD fullest_rank INTEGER;
 )sql"};
 
 }  // namespace

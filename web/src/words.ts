@@ -66,6 +66,7 @@ export const range = (from: Milestone, to: Milestone): string =>
 const metricNames: Partial<Record<string, string>> = {
   tps: "Throughput, tokens/s",
   peak_mem_gib: "Peak memory, GiB",
+  peak_allocated_gib: "Peak memory of the fullest rank, GiB",
   peak_gpu_mem_gib: "Peak GPU memory as sampled, GiB",
   peak_host_mem_gib: "Peak host memory, GiB",
   last_loss: "Final loss",

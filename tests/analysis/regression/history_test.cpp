@@ -29,6 +29,20 @@ TEST(Headroom, NamesTheCommitsOfTheLastRiseThatStayed) {
   EXPECT_EQ(headroom_of({68, 75, 68}), "peak is 85% of the device: 68 of 80 GiB");
 }
 
+TEST(Headroom, IsOfTheFullestRankUnlessTheJobPrintsClearlyMore) {
+  const auto metric_of = [](std::optional<double> printed, std::optional<double> allocated) {
+    const Usage usage{.peak_gpu_mem_gib = 79, .peak_allocated_gib = allocated, .fullest_rank = 5};
+    const GpuPeak peak = gpu_peak_of({.peak_mem_gib = printed, .usage = usage}).value();
+    return peak.metric + (peak.rank == 5 ? " of 5" : "");
+  };
+  EXPECT_EQ(metric_of(40, 70), "peak_allocated_gib of 5");
+  EXPECT_EQ(metric_of(70.01, 70), "peak_allocated_gib of 5");
+  EXPECT_EQ(metric_of(std::nullopt, 70), "peak_allocated_gib of 5");
+  EXPECT_EQ(metric_of(75, 70), "peak_mem_gib");
+  EXPECT_EQ(metric_of(40, std::nullopt), "peak_mem_gib");
+  EXPECT_EQ(metric_of(std::nullopt, std::nullopt), "peak_gpu_mem_gib");
+}
+
 // Each word is one commit's runs: . passed, n met the network, and any other letter is a signature.
 std::string flakiness_in(const std::string& commits) {
   std::vector<Run> runs;

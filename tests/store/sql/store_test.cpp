@@ -135,6 +135,18 @@ TEST_F(StoreTest, MergesTheRanksOfAStepInAnyOrder) {
   }
 }
 
+TEST_F(StoreTest, NamesTheLowestOfTheFullestRanksInAnyOrder) {
+  std::vector<RankPeak> peaks = {{0, 40}, {1, 70}, {2, 70}};
+  do {
+    const std::int64_t id = new_attempt();
+    for (const RankPeak& peak : peaks)
+      store.attempts.add_batch(id, {.samples = {{.node = peak.rank.value(), .fact = Sample{.rank_peaks = {peak}}}}});
+    EXPECT_EQ(metrics().usage.peak_allocated_gib, 70);
+    EXPECT_EQ(metrics().usage.fullest_rank, 1);
+    EXPECT_EQ(store.observations.rank_peaks_of(id), (std::map<int, double>{{0, 40}, {1, 70}, {2, 70}}));
+  } while (std::ranges::next_permutation(peaks, {}, &RankPeak::rank).found);
+}
+
 TEST_F(StoreTest, StoresABatchWholeOrNotAtAll) {
   const std::int64_t id = new_attempt();
   const Event event{.number = 1, .fact = OomKill{}};

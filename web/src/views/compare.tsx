@@ -23,7 +23,7 @@ const outcomes = [
   "within_noise",
   "same",
 ];
-const headline = ["last_loss", "grad_norm", "peak_mem_gib", "tps", "step_time_s"];
+const headline = ["last_loss", "grad_norm", "peak_mem_gib", "peak_allocated_gib", "tps", "step_time_s"];
 
 /** The numbers of a run that stopped early say nothing. */
 function movedMetrics(before: JobSide | null, after: JobSide | null): string[] {

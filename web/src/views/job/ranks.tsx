@@ -74,6 +74,28 @@ function Story({ ranks }: { ranks: RankEnd[] }) {
   );
 }
 
+const peakOf = ({ peak_allocated_gib }: RankEnd) =>
+  peak_allocated_gib === null ? "" : `${Number(peak_allocated_gib).toFixed(2)} GiB`;
+
+function Memory({ ranks }: { ranks: RankEnd[] }) {
+  const measured = ranks
+    .filter(peakOf)
+    .sort((one, other) => Number(other.peak_allocated_gib) - Number(one.peak_allocated_gib));
+  const [most, least] = [measured[0], measured.at(-1)];
+  if (!most || !least) return null;
+  return (
+    <p>
+      Peak GPU memory in tensors: <strong>{peakOf(most)}</strong> on rank {most.rank}.
+      {peakOf(least) !== peakOf(most) && (
+        <span class="muted">
+          {" "}
+          The lowest peak is {peakOf(least)}, on rank {least.rank}.
+        </span>
+      )}
+    </p>
+  );
+}
+
 export function RankMap({ place, isLive }: { place: Place; isLive: boolean }) {
   const { pipeline, job, attempt } = place;
   const answer = useAnswer<Ranks>(
@@ -87,13 +109,14 @@ export function RankMap({ place, isLive }: { place: Place; isLive: boolean }) {
         {({ nodes }) => (
           <div class="card">
             <Story ranks={nodes.flatMap(({ ranks }) => ranks)} />
+            <Memory ranks={nodes.flatMap(({ ranks }) => ranks)} />
             <div class="nodes">
               {nodes.map(({ node, host, ranks }) => (
                 <div key={node}>
                   <span class="muted">{host ?? `node ${node}`}</span>
                   <div>
                     {ranks.map((one) => {
-                      const words = [`Rank ${one.rank}: ${fates[one.fate].words}`, endOf(one)]
+                      const words = [`Rank ${one.rank}: ${fates[one.fate].words}`, endOf(one), peakOf(one) && `peak ${peakOf(one)}`]
                         .filter(Boolean)
                         .join("; ");
                       return (
