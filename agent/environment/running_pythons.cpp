@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "agent/observation/examine.h"
 #include "agent/system/job_processes.h"
 #include "agent/system/variables.h"
 #include "common/core/text.h"

@@ -20,6 +20,7 @@ struct HookFolder {
   // Written by the job, and so to be read with limits. Each Python has a file of its own here, ending in .code.
   platform::Path records() const { return path / "records"; }
   platform::Path pythons() const { return records() / "pythons"; }
+  platform::Path gpu_memory() const { return records() / "gpu-memory"; }
   // The hook removes the first when it misses something, and then tries to say why in the second.
   platform::Path intact() const { return records() / "intact"; }
   platform::Path failure() const { return records() / "failure"; }

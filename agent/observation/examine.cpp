@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "agent/observation/python_stack.h"
 #include "agent/system/job_processes.h"
 #include "agent/system/nvidia_smi.h"
 #include "common/core/text.h"
@@ -20,7 +21,6 @@ constexpr auto kStateSamplePause = 100ms;
 constexpr double kLeastBusyCores = 0.25;  // A loop that polls and sleeps takes far less.
 // The driver waits a minute for an answer.
 constexpr auto kGpuLimit = 10s;
-constexpr auto kStacksLimit = 30s;
 
 // The job's processes that lived through a whole examination, and what each did during it.
 struct Watch {
@@ -136,15 +136,7 @@ std::vector<RankState> examine(const NodeView& view, const std::stop_token& stop
   std::vector<RankState> states = find_ranks(view, watch_processes(stop));
   for (RankState& state : states) view.last_lines.fill(state, asked_at);
   add_gpus(states, view, stop);
-  const auto deadline = Clock::now() + kStacksLimit;
-  for (RankState& state : states) {
-    if (!is_python(state.pid) || stop.stop_requested()) continue;
-    if (Clock::now() < deadline) {
-      add_python_stack(state, view.search_path, stop);
-    } else {
-      state.no_stack = "the other ranks' took too long";
-    }
-  }
+  add_python_stacks(states, view.trees, stop);
   return states;
 }
 

@@ -10,15 +10,15 @@ constexpr std::chrono::seconds kBusyPause{1};
 
 }  // namespace
 
-Observer::Observer(SpoolWriter& spool, NodeRanks ranks, const Variables& variables)
+Observer::Observer(SpoolWriter& spool, NodeRanks ranks, const Variables& variables, const platform::Path& tree,
+                   const HookFolder& hook)
     : spool_(spool),
       view_{.ranks = ranks,
             .last_lines = LastLines(ranks),
             .visible_gpus = value_of(variables, "CUDA_VISIBLE_DEVICES"),
-            .search_path = value_of(variables, "PATH").value_or("")} {
-  sampler_.emplace([visible = view_.visible_gpus, mailbox = mailbox_](const std::stop_token& stop) {
-    sample_until_stopped(visible, *mailbox, stop);
-  });
+            .trees = {tree.string(), platform::real_path(tree).string()}} {
+  sampler_.emplace([visible = view_.visible_gpus, peaks = RankPeaks(hook.gpu_memory(), ranks), mailbox = mailbox_](
+                       const std::stop_token& stop) { sample_until_stopped(visible, peaks, *mailbox, stop); });
 }
 
 void Observer::saw_lines(std::optional<int> rank, std::string_view lines) {

@@ -6,10 +6,12 @@
 #include <string_view>
 #include <vector>
 
+#include "agent/hook/hook_folder.h"
 #include "agent/observation/examine.h"
 #include "agent/output/spool_writer.h"
 #include "agent/system/background.h"
 #include "common/core/recipe.h"
+#include "common/platform/files.h"
 
 namespace meshci::agent {
 
@@ -18,7 +20,8 @@ namespace meshci::agent {
 class Observer {
  public:
   // `variables` is the environment of the ranks.
-  Observer(SpoolWriter& spool, NodeRanks ranks, const Variables& variables);
+  Observer(SpoolWriter& spool, NodeRanks ranks, const Variables& variables, const platform::Path& tree,
+           const HookFolder& hook);
 
   void saw_lines(std::optional<int> rank, std::string_view lines);
   // Notes output that does not reach the spool for now: part of a line, or anything past the cap.

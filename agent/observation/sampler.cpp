@@ -50,8 +50,8 @@ Totals totals_of(const std::vector<Process>& processes) {
 
 class Sampler {
  public:
-  Sampler(std::optional<std::string> visible_gpus, Mailbox& mailbox)
-      : visible_gpus_(std::move(visible_gpus)), mailbox_(mailbox) {
+  Sampler(std::optional<std::string> visible_gpus, RankPeaks rank_peaks, Mailbox& mailbox)
+      : visible_gpus_(std::move(visible_gpus)), rank_peaks_(std::move(rank_peaks)), mailbox_(mailbox) {
     if (visible_gpus_ == "") return;
     gpus_.emplace([](Tool& tool, const std::stop_token& stop) { return ask_gpus(tool, kGpuTimeout, stop); });
   }
@@ -66,13 +66,15 @@ class Sampler {
     if (++scans_ == due_ && gpus_) gpus_->request();
     const bool has_answer = take_gpus();
     if (scans_ < due_ || (gpus_ && !has_answer && scans_ < due_ + kGpuWait)) return;
+    sample_.rank_peaks = rank_peaks_.take_risen();
     post();
     due_ = scans_ + std::min(scans_, kSamplePeriod);
   }
 
   void finish() {
     take_gpus();
-    if (sample_.host_mem_gib > 0 || !sample_.gpus.empty()) post();
+    sample_.rank_peaks = rank_peaks_.take_risen();
+    if (sample_.host_mem_gib > 0 || !sample_.gpus.empty() || !sample_.rank_peaks.empty()) post();
   }
 
  private:
@@ -100,6 +102,7 @@ class Sampler {
   }
 
   std::optional<std::string> visible_gpus_;
+  RankPeaks rank_peaks_;
   Mailbox& mailbox_;
   JobProcesses job_processes_;
   std::optional<GpuWatch> gpus_;
@@ -114,9 +117,9 @@ class Sampler {
 
 }  // namespace
 
-void sample_until_stopped(const std::optional<std::string>& visible_gpus, Mailbox& mailbox,
+void sample_until_stopped(const std::optional<std::string>& visible_gpus, RankPeaks rank_peaks, Mailbox& mailbox,
                           const std::stop_token& stop) {
-  Sampler sampler(visible_gpus, mailbox);
+  Sampler sampler(visible_gpus, std::move(rank_peaks), mailbox);
   while (pause_for(kScanPause, stop)) sampler.scan();
   sampler.finish();
 }

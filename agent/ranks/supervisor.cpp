@@ -92,7 +92,7 @@ void Supervisor::run(Launch launch, int node, const Master& master, const HookFo
   const std::vector<ProcessPlan> plans = processes_for(launch, node, master);
   if (launch.record) code_.emplace(launch, dir_, node, hook);
   observer_.emplace(spool_, NodeRanks{node * launch.ranks_per_node, launch.ranks_per_node},
-                    *plans.at(0).command.variables);
+                    *plans.at(0).command.variables, launch.checkout, hook);
   const auto deadline = Clock::now() + launch.time_limit;
   for (const ProcessPlan& plan : plans) start(plan);
   start_recording(launch, node, plans[0].command, hook);

@@ -47,6 +47,13 @@ Variables variables_of(pid_t pid) {
   return variables;
 }
 
+// This goes by the executable and not by the process's name, since PyTorch renames the main thread.
+bool is_python(pid_t pid) {
+  std::error_code ignored;
+  const auto program = std::filesystem::read_symlink(proc_of(pid) / "exe", ignored);
+  return program.filename().string().starts_with("python");
+}
+
 std::optional<Process> read_process(pid_t pid) {
   // The process's name is in brackets, and may itself contain spaces and brackets.
   const std::string text = read_proc(pid, "stat");

@@ -30,6 +30,7 @@ std::string read_proc(pid_t pid, const char* entry);
 // Returns the variables that the process was started with.
 Variables variables_of(pid_t pid);
 
+bool is_python(pid_t pid);
 std::optional<Process> read_process(pid_t pid);
 
 // Returns `root` and its descendants among `processes`, parents first.

@@ -3,8 +3,8 @@
 #include <gtest/gtest.h>
 
 #include "agent/health/kernel_log.h"
-#include "agent/observation/examine.h"
 #include "agent/observation/last_lines.h"
+#include "agent/observation/python_stack.h"
 #include "agent/system/nvidia_smi.h"
 
 namespace meshci::agent {
@@ -53,12 +53,22 @@ TEST(KernelRecord, IsReadOnlyIfTheKernelWroteIt) {
   }
 }
 
-TEST(ParsePySpy, TakesTheMainThreadWhereverItIs) {
-  const std::string output =
-      "Process 7: python3 -c \n    x\nPython v3.11.7 (/bin/python3)\n\n"
-      "Thread 9 (idle): \"Thread-1 (f)\"\n    run (threading.py:982)\n"
-      "Thread 7 (idle)\n    f (a.py:3)\n    <module> (a.py:5)\n";
-  EXPECT_EQ(parse_py_spy(output, 7), (Texts{"f (a.py:3)", "<module> (a.py:5)"}));
+TEST(MainFrames, TakesTheLastThreadAndShortensItsFiles) {
+  const std::string dump = R"(?Current thread 0x00007f01 (most recent call first):
+  File "/other.py", line 1 in run
+
+Thread 0x00007f02 [python] (most recent call first):
+  File "/w/tr\xe9e/.venv/lib/python3.12/site-packages/torch/cuda/__init__.py", line 3 in synchronize
+  File "/opt/pytorch/torch/nn/module.py", line 12 in call
+  File "/usr/lib/python3.12/concurrent/futures.py", line 5 in wait
+  File "/w/tr\xe9e/torch_a/\u4e2d\U0001f600\x07\udce9.py", line 6 in f
+  File "/w/tr\xe9e2/a b.py", line 7 in <module>
+)";
+  EXPECT_EQ(
+      main_frames(dump, {"/link", "/w/trée"}),
+      (Texts{"synchronize (torch/cuda/__init__.py:3)", "call (torch/nn/module.py:12)", "wait (concurrent/futures.py:5)",
+             R"(f (torch_a/中😀\x07\udce9.py:6))", "<module> (/w/trée2/a b.py:7)"}));
+  EXPECT_EQ(main_frames(dump + "\n...\n", {}), Texts{}) << "the main thread was left out";
 }
 
 TEST(LastLines, TellsALaunchersRanksApart) {

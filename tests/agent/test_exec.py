@@ -40,6 +40,8 @@ def test_peaks_are_known_of_a_job_that_logs_none(project, tmp_path):
         "peak_host_mem_gib": pytest.approx(0.45, abs=0.06),
         "peak_gpu_mem_gib": 60,
         "peak_gpu_temperature_c": 71,
+        "peak_allocated_gib": None,
+        "fullest_rank": None,
     }
 
 

@@ -4,10 +4,8 @@ import json
 import os
 import pickle
 import re
-import shutil
 import signal
 import sys
-from pathlib import Path
 
 import pytest
 from fake_node import FakeNode
@@ -47,10 +45,9 @@ def test_the_rank_that_the_others_wait_for_is_named_by_its_state(project):
     }
     project.configure(nodes=10)
     project.write("job.py", MEETING)
-    for name, (fault, _, _) in faults.items():
-        project.recipe(name, f"{sys.executable} job.py '{fault}'", nodes=2, **QUICKLY)
-    # With py-spy the stacks would tell first.
-    jobs = project.run(env={"PATH": "/usr/bin:/bin"})
+    for name, (fault, _, _) in faults.items():  # With the record, the stacks would tell first.
+        project.recipe(name, f"{sys.executable} job.py '{fault}'", nodes=2, record=False, **QUICKLY)
+    jobs = project.run()
     for name, (_, rank, says) in faults.items():
         assert blame(jobs[name]) == ("watchdog_timeout", rank), name
         assert says in jobs[name]["diagnosis"]["summary"]
@@ -206,9 +203,8 @@ for step in range(5):
     assert any(item["text"].startswith("rank_") for item in job["diagnosis"]["evidence"])
     assert project.json("retriage")["attempts"][0]["diagnosis"] == job["diagnosis"]
 
-    if not shutil.which("py-spy", path=torch_path):
-        pytest.skip("the rest needs py-spy on PATH")
-    if os.geteuid() != 0 and Path("/proc/sys/kernel/yama").exists():
-        pytest.skip("Yama may keep py-spy from reading a process")
     assert job["diagnosis"]["rank"] == 1
+    assert re.search(
+        r"rank 0 waits .* in all_reduce \(torch/distributed/distributed_c10d", "\n".join(notes(project, "a"))
+    )
     assert "    load_batch (job.py:" in "\n".join(notes(project, "a"))

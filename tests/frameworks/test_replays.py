@@ -55,7 +55,10 @@ def test_a_rank_whose_experts_get_no_tokens_is_named_with_the_function(example):
     (job,) = example.json("show", "last")["jobs"]
     assert blame(job) == ("watchdog_timeout", 0)
     assert "called from compute_lm_head_logits" in job["diagnosis"]["summary"]
-    assert any("called from GroupedExperts.forward" in one["text"] for one in job["diagnosis"]["evidence"])
+    assert any(
+        "called from forward (nemo_automodel/components/moe/experts.py" in one["text"]
+        for one in job["diagnosis"]["evidence"]
+    )
 
 
 def test_a_bias_without_the_routers_weight_fails_ep_parity(example):

@@ -28,10 +28,13 @@ def start_recording() -> None:
     if not hasattr(sys, "addaudithook"):
         records.write("unrecorded", "Python 3.6 and 3.7 cannot be recorded")
         return
+    from . import watcher  # It needs Python 3.8 even to be imported.
+
     file_use.start()
     code_use.start()
     import_names.start()
     children.start()
+    watcher.start()
 
 
 @harmless

@@ -49,6 +49,16 @@ def append(name: str, *fields: str) -> None:
         close(descriptor)
 
 
+def out_of_the_way(descriptor: int) -> int:
+    """Moves a descriptor that is to stay open."""
+    from fcntl import F_DUPFD_CLOEXEC, fcntl
+
+    try:
+        return fcntl(descriptor, F_DUPFD_CLOEXEC, LOWEST_DESCRIPTOR)
+    finally:
+        close(descriptor)
+
+
 class CodeFile:
     """What one Python has used of the tree. Those that it forks share the file, and its offset."""
 
@@ -60,13 +70,8 @@ class CodeFile:
         self.has_failed = False
 
     def open(self) -> None:
-        from fcntl import F_DUPFD_CLOEXEC, fcntl
-
         first = open_descriptor(f"{FOLDER}/{getpid()}-{urandom(6).hex()}.code", os.O_WRONLY | os.O_CREAT, 0o600)
-        try:
-            self.descriptor = fcntl(first, F_DUPFD_CLOEXEC, LOWEST_DESCRIPTOR)
-        finally:
-            close(first)
+        self.descriptor = out_of_the_way(first)
         self.path = readlink(f"/proc/self/fd/{self.descriptor}")
 
     def is_open(self) -> bool:

@@ -116,7 +116,11 @@ export function RankMap({ place, isLive }: { place: Place; isLive: boolean }) {
                   <span class="muted">{host ?? `node ${node}`}</span>
                   <div>
                     {ranks.map((one) => {
-                      const words = [`Rank ${one.rank}: ${fates[one.fate].words}`, endOf(one), peakOf(one) && `peak ${peakOf(one)}`]
+                      const words = [
+                        `Rank ${one.rank}: ${fates[one.fate].words}`,
+                        endOf(one),
+                        peakOf(one) && `peak ${peakOf(one)}`,
+                      ]
                         .filter(Boolean)
                         .join("; ");
                       return (
