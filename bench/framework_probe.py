@@ -10,6 +10,8 @@ import json
 import os
 import sys
 import time
+import timeit
+from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -26,6 +28,10 @@ class Probe:
         self.turn, self.turns = int(os.environ["PROBE_TURN"]), int(os.environ["PROBE_TURNS"])
         self.losses: list[str] = []
         self.cpu_s: list[float] = []
+        self.events: Counter[str] = Counter()
+        self.last_events: dict[str, int] = {}
+        self.event_s = 0.0
+        self.steps = int(os.environ["PROBE_STEPS"])
         self.optimizers: dict[int, Any] = {}
         self.began = time.process_time()
         self.mine, self.next = (
@@ -47,11 +53,19 @@ class Probe:
         if id(optimizer) != next(iter(self.optimizers)):
             return
         self.cpu_s.append(time.process_time() - self.began)
+        self.last_events = dict(self.events)
+        if len(self.cpu_s) == self.steps - 1 and not os.environ["PROBE_BACKEND"]:
+            self.count_events()
         if len(self.cpu_s) > 1 or self.turn == 0:
             os.write(self.next, b".")
-        if len(self.cpu_s) < int(os.environ["PROBE_STEPS"]):
+        if len(self.cpu_s) < self.steps:
             os.read(self.mine, 1)
         self.began = time.process_time()
+
+    def count_events(self) -> None:
+        """The package's audit hook is called for each. Unlike a step's time, their count does not vary by chance."""
+        self.event_s = min(timeit.repeat("id(0)", timer=time.process_time, number=10_000, repeat=20)) / 10_000
+        sys.addaudithook(lambda event, _: self.events.update([event]))
 
     def write(self) -> None:
         groups = [group for optimizer in self.optimizers.values() for group in optimizer.param_groups]
@@ -69,6 +83,7 @@ class Probe:
             "compiled": compiled,
             "cpu_s": self.cpu_s,
         }
+        result |= {"events": self.last_events, "event_s": self.event_s}
         result["is_recorded"] = sys.monitoring.get_tool(4) is not None
         (self.folder / f"result-{self.turn}-{self.rank}").write_text(json.dumps(result))
 
