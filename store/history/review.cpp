@@ -1,6 +1,7 @@
 #include "store/history/review.h"
 
 #include <algorithm>
+#include <map>
 
 #include <fmt/core.h>
 
@@ -32,6 +33,30 @@ regression::RunContext context_of(const store::Store& store, const JobAt& at) {
 
 bool tells_of_a_move(const Finding& finding) {
   return finding.is_about_change() || finding.kind == FindingKind::loss_moved;
+}
+
+regression::RunContext surroundings_of(const store::Store& store, const Run& run) {
+  const Job job = store.jobs.find(run.job_id).value();
+  const auto attempt = std::ranges::find(job.attempts, run.attempt_id, &Attempt::id);
+  return {.environment = store.observations.environment_of(run.attempt_id), .image = attempt->engine_job.image};
+}
+
+// A run that ended before its Python started has no packages on record. That is no change of the environment.
+void match_runs_without_python(const store::Store& store, std::vector<Run>& runs) {
+  std::map<std::pair<std::string, std::string>, bool> are_alike;
+  for (Run& failed : runs) {
+    if (failed.passed()) continue;
+    const auto passed = std::ranges::find_if(runs, [&](const Run& run) {
+      if (!run.passed() || run.where.commit != failed.where.commit) return false;
+      const auto [entry, is_new] = are_alike.try_emplace({run.surroundings, failed.surroundings}, true);
+      if (is_new && run.surroundings != failed.surroundings) {
+        const Contrast contrast = regression::contrast_of(surroundings_of(store, run), surroundings_of(store, failed));
+        entry->second = !contrast.packages_known && contrast.differences.empty();
+      }
+      return entry->second;
+    });
+    if (passed != runs.end()) failed.surroundings = passed->surroundings;
+  }
 }
 
 }  // namespace
@@ -77,7 +102,9 @@ std::optional<Run> last_good_run(const store::Store& store, const PipelineHeader
 
 std::optional<Flakiness> flakiness_of(const store::Store& store, store::RunQuery query) {
   query.with_bisections = true;
-  return regression::flakiness_of(store.runs.matching(query));
+  std::vector<Run> runs = store.runs.matching(query);
+  match_runs_without_python(store, runs);
+  return regression::flakiness_of(runs);
 }
 
 std::vector<FlakyJob> flaky_jobs(const store::Store& store, const Pipeline& pipeline) {
