@@ -78,8 +78,10 @@ void CommitRanker::rank(SuspectCommit& commit) const {
   std::map<std::string, changes::Why> reached;
   for (const std::string& path : change->paths) {
     if (own_files_.contains(path) && !code_.imported.contains(path)) reached.emplace(path, changes::Why::opened);
-    if (is_under_any(documentation_, path) || (planned_from_.contains(path) && !changes::is_python(path)))
+    if (is_under_any(documentation_, path) || (planned_from_.contains(path) && !changes::is_python(path))) {
       change->passive.insert(path);
+      change->data.erase(path);
+    }
   }
   for (const changes::Change& one : change->changes) {
     if (const auto why = change->reach_of(one, code_))

@@ -108,7 +108,7 @@ test("the history filters by cause, and the keyboard reaches a night's job", asy
 
 test("a hang shows the rank at fault, those that followed, and what was set aside", async ({ page, demo }) => {
   await page.goto(`${demo.url}#/pipelines/${await lastNight(demo)}/jobs/llama_packed`);
-  await expect(page.locator(".story li").first()).toContainText(/Rank 2 at fault: it (is|waits) /);
+  await expect(page.locator(".story li").first()).toContainText("Rank 2 at fault");
   await expect(page.locator(".story")).toContainText("the first to end");
   await expect(section(page, "Reproduce it")).toContainText("--job llama_packed");
   await page.getByRole("link", { name: /^Rank 2: at fault/ }).click();

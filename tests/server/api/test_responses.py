@@ -27,6 +27,8 @@ def test_every_json_route_answers_as_its_schema_says(project, service, peers):
         assert reply.status < 300, (method, path, reply.text)
 
     succeed("POST", "pipelines/2/jobs/a/quarantine", {"reason": "Known", "link": "AM-1"})
+    (incident,) = service.get("pipelines/2/incidents")["incidents"]
+    succeed("POST", "pipelines/2/quarantine", {"signature": incident["signature"], "reason": "Known", "link": "AM-1"})
     succeed("POST", "pipelines/1/accept", {"jobs": ["good"], "reason": "New"})
     succeed("POST", "bisections", {"job": "a"})
     wait_for(lambda: service.get("bisections/1")["culprit"])
