@@ -6,6 +6,7 @@ function(meshci_sources result)
   if(arg_FOLDERS)
     file(GLOB_RECURSE found CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} ${arg_FOLDERS})
     list(REMOVE_ITEM found ${arg_EXCEPT})
+    list(FILTER found EXCLUDE REGEX "(^|/)\\.[^/]*$") # Editors and scripts/lint leave hidden files for a while.
   endif()
   set(${result} ${arg_SOURCES} ${found} PARENT_SCOPE)
 endfunction()
