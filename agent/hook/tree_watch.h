@@ -1,5 +1,7 @@
 #pragma once
 
+#include <sys/inotify.h>
+
 #include <chrono>
 #include <condition_variable>
 #include <map>
@@ -9,8 +11,6 @@
 
 #include "agent/hook/tree_listing.h"
 #include "common/platform/files.h"
-
-struct inotify_event;
 
 namespace meshci::agent {
 
