@@ -112,7 +112,7 @@ struct Edit {
   std::string from;  // Empty to append.
   std::string to;
   const char* reaches;
-  std::string third = {};  // Only "block" imports this file.
+  std::string third;  // Only "block" imports this file.
   std::string other = "import numpy\n\ndef helper(): pass\n";
 };
 

@@ -39,7 +39,9 @@ Job running(const std::string& name, int nodes, Attempt attempt = {}) {
 }
 
 Pipeline on_slurm(std::vector<Job> jobs, Policy policy = {}) {
-  return {{.project = "p", .clusters = {{.name = "c", .executor = ExecutorKind::slurm, .nodes = 8}}, .policy = policy},
+  return {{.project = "p",
+           .clusters = {{.name = "c", .executor = ExecutorKind::slurm, .nodes = 8}},
+           .policy = std::move(policy)},
           std::move(jobs)};
 }
 
