@@ -19,10 +19,9 @@ std::optional<store::Conclusion> storage_failure(const AttemptDir& dir, Time now
   return std::nullopt;
 }
 
-// The batch script prints a line on each of its paths. The disk may have room again by the time that the driver looks.
-store::Conclusion silent_ending(Time now) {
-  store::Conclusion conclusion = failure_to_start("the batch job could not write to work_dir", now,
-                                                  "Check the free space and the quota of the cluster's work_dir.");
+// A retry has other files, and the disk may have room again by then.
+store::Conclusion failure_to_write(const std::string& why, Time now, const std::string& advice) {
+  store::Conclusion conclusion = failure_to_start(why, now, advice);
   conclusion.diagnosis->category = Category::storage;
   conclusion.diagnosis->transient = true;
   return conclusion;
@@ -55,7 +54,11 @@ std::optional<store::Conclusion> ending_before_agents(const store::Store& store,
     if ((!has_exited && !is_overdue) || !store.attempts.events_of(attempt.id).empty()) return std::nullopt;
     if (!pipeline.cancel_requested_at) {
       if (auto failure = storage_failure(dir, now)) return failure;
-      if (has_exited && store.attempts.cursor_of(attempt.id).last_frame.lines == 0) return silent_ending(now);
+      // The batch script prints a line on each of its paths, so silence shows a disk that was full before now.
+      if (has_exited && store.attempts.cursor_of(attempt.id).last_frame.lines == 0) {
+        return failure_to_write("the batch job could not write to work_dir", now,
+                                "Check the free space and the quota of the cluster's work_dir.");
+      }
       // An agent that made its spool did start. If the spool is empty, its node counts as lost.
       return platform::is_present(dir.spool(0)) ? std::nullopt
                                                 : std::optional(ending_without_agents(store, cluster, attempt, now));
@@ -92,11 +95,9 @@ store::Conclusion ending_of(const store::Store& store, const Pipeline& pipeline,
 
 store::Conclusion unrecorded_ending(const Pipeline& pipeline, const Job& job, const std::string& error, Time now) {
   if (pipeline.cancel_requested_at) return {AttemptStatus::cancelled, JobStatus::cancelled, now};
-  store::Conclusion conclusion = failure_to_start(
+  store::Conclusion conclusion = failure_to_write(
       "meshci could not record the job, and ended it: " + error, now,
       "Check the owner and the free space of the state directory's logs, and of the cluster's work_dir.");
-  conclusion.diagnosis->category = Category::storage;
-  conclusion.diagnosis->transient = true;  // A retry has other files.
   if (policy::deserves_retry(pipeline, job, *conclusion.diagnosis)) conclusion.job_status = JobStatus::queued;
   return conclusion;
 }
